@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.24)
+project(vsmcore LANGUAGES CXX)
+
+option(VSMCORE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(VSMCORE_BENCHMARKS "Build the microbenchmarks, which need Google Benchmark" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Link-time optimisation would mix the SIMD levels, and it breaks CUDA objects.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+find_package(Threads REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+include_directories(csrc)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+if(VSMCORE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_library(vsm_cpu STATIC
+  csrc/cpu/levels.cpp
+  csrc/cpu/sampling_tables.cpp
+  csrc/cpu/top_k.cpp
+  csrc/cpu/word2vec.cpp
+  csrc/text/encoder.cpp
+  csrc/text/splitter.cpp
+  csrc/text/vector_rows.cpp
+  csrc/text/word_table.cpp)
+target_link_libraries(vsm_cpu PUBLIC Threads::Threads)
+
+# Compiles `source` into `target` once for each SIMD level, in the namespace VSM_LEVEL.
+# levels.cpp checks the processor for the same features.
+function(add_simd_levels target source)
+  set(levels baseline)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+    list(APPEND levels avx2 avx512)
+    set(avx2_flags -mavx2 -mfma -mbmi2 -mprfchw)
+    set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+    target_compile_definitions(${target} PRIVATE VSM_X86_LEVELS)
+  endif()
+  foreach(level IN LISTS levels)
+    add_library(${target}_${level} OBJECT ${source})
+    target_compile_definitions(${target}_${level} PRIVATE VSM_LEVEL=${level})
+    target_compile_options(${target}_${level} PRIVATE -ffp-contract=fast ${${level}_flags})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${level}>)
+  endforeach()
+endfunction()
+
+add_simd_levels(vsm_cpu csrc/cpu/kernels.cpp)
+
+pybind11_add_module(_cpu
+  csrc/bindings/cpu_kernels.cpp
+  csrc/bindings/cpu_module.cpp
+  csrc/bindings/cpu_text.cpp)
+target_link_libraries(_cpu PRIVATE vsm_cpu)
+install(TARGETS _cpu DESTINATION vsmcore)
+
+if(VSMCORE_BENCHMARKS)
+  add_subdirectory(benchmarks/micro)
+endif()

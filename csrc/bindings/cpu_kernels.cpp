@@ -1,0 +1,71 @@
+#include <pybind11/stl.h>
+
+#include "bindings/jobs.h"
+#include "cpu/levels.h"
+#include "cpu/sampling_tables.h"
+#include "cpu/top_k.h"
+#include "cpu/word2vec.h"
+
+namespace vsm {
+namespace {
+
+std::pair<double, double> word2vec(py::handle rules, py::handle weights, py::handle text,
+                                   py::handle stretch_array, const std::string& level,
+                                   int threads) {
+  const Word2VecJob job = read_word2vec_job(rules, weights, text, kHost, 16);
+  const auto stretches = read_stretches(stretch_array, kHost);
+  const int64_t end_token = job.first_token + py::len(text.attr("ids"));
+  for (const Stretch& stretch : stretches) {
+    require(job.first_token <= stretch.begin && stretch.begin <= stretch.end &&
+                stretch.end <= end_token && stretch.sentence >= job.first_sentence,
+            "a stretch lies outside the text");
+  }
+  require(threads > 0, "threads must be positive");
+  const py::gil_scoped_release unlocked;
+  const Tally tally = train_word2vec(job, stretches, kernels_for(level), threads);
+  return {tally.loss, tally.predictions};
+}
+
+void top_k(py::handle scores, py::handle scales, int64_t first_row, py::handle best_scores,
+           py::handle best_rows) {
+  const TopKJob job = read_top_k_job(scores, scales, first_row, best_scores, best_rows, kHost);
+  const py::gil_scoped_release unlocked;
+  merge_top_k(job);
+}
+
+py::array alias_table(py::handle weights) {
+  const auto view = kHost.view<const double>(weights, "weights", {-1});
+  return to_numpy<uint32_t>(build_alias_table({view.data, static_cast<size_t>(view.rows())}))
+      .reshape({view.rows(), int64_t{2}});
+}
+
+py::array draw_from_alias_table(py::handle table, uint64_t key, size_t count) {
+  const auto view = kHost.view<const uint32_t>(table, "table", {-1, 2});
+  require(view.rows() > 0, "the table is empty");
+  std::vector<uint32_t> draws(count);
+  for (size_t i = 0; i < count; ++i) {
+    draws[i] = draw_alias(reinterpret_cast<const AliasSlot*>(view.data),
+                          static_cast<uint32_t>(view.rows()), random_bits(key, i));
+  }
+  return to_numpy<uint32_t>(std::move(draws));
+}
+
+py::tuple huffman_paths(py::handle counts) {
+  const auto view = kHost.view<const int64_t>(counts, "counts", {-1});
+  TreePaths paths = build_huffman_paths({view.data, static_cast<size_t>(view.rows())});
+  return py::make_tuple(to_numpy<int64_t>(std::move(paths.offsets)),
+                        to_numpy<uint32_t>(std::move(paths.steps)));
+}
+
+}  // namespace
+
+void bind_kernels(py::module_& module) {
+  module.def("simd_levels", &supported_levels);
+  module.def("word2vec", &word2vec);
+  module.def("top_k", &top_k);
+  module.def("alias_table", &alias_table);
+  module.def("draw_from_alias_table", &draw_from_alias_table);
+  module.def("huffman_paths", &huffman_paths);
+}
+
+}  // namespace vsm

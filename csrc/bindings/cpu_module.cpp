@@ -1,0 +1,12 @@
+// vsmcore._cpu. Its Python types are in _cpu.pyi.
+#include <pybind11/pybind11.h>
+
+namespace vsm {
+void bind_kernels(pybind11::module_& module);
+void bind_text(pybind11::module_& module);
+}  // namespace vsm
+
+PYBIND11_MODULE(_cpu, module) {
+  vsm::bind_kernels(module);
+  vsm::bind_text(module);
+}

@@ -1,0 +1,97 @@
+// Python's arguments as kernel jobs, for both devices. Types and shapes are checked here; the
+// contents of tables that Python derives, such as tree paths, are trusted.
+#pragma once
+
+#include <span>
+
+#include "bindings/arrays.h"
+#include "common/top_k.h"
+#include "common/word2vec.h"
+
+namespace vsm {
+
+inline Loss read_loss(const std::string& name) {
+  if (name == "ns") return Loss::kNegativeSampling;
+  if (name == "nce") return Loss::kNce;
+  require(name == "hs", "unknown loss " + name);
+  return Loss::kHierarchicalSoftmax;
+}
+
+inline void read_word2vec_rules(const py::handle& rules, const Memory& memory, Word2VecJob& job) {
+  job.cbow = rules.attr("cbow").cast<bool>();
+  job.loss = read_loss(rules.attr("loss").cast<std::string>());
+  job.dim = rules.attr("dim").cast<int32_t>();
+  job.window = rules.attr("window").cast<int32_t>();
+  job.noise_uses = rules.attr("noise_uses").cast<int32_t>();
+  job.first_rate = rules.attr("first_rate").cast<double>();
+  job.rate_drop_per_token = rules.attr("rate_drop_per_token").cast<double>();
+  require(job.dim > 0 && job.window > 0 && job.noise_uses > 0, "sizes must be positive");
+
+  const auto keep = memory.view<const uint32_t>(rules.attr("keep"), "keep", {-1});
+  require(keep.rows() > 0 && keep.rows() <= INT32_MAX, "there must be 1 to 2^31 words");
+  job.keep = keep.data;
+  job.n_words = static_cast<uint32_t>(keep.rows());
+  if (job.loss == Loss::kHierarchicalSoftmax) {
+    job.path_offsets =
+        memory.view<const int64_t>(rules.attr("path_offsets"), "path_offsets", {keep.rows() + 1})
+            .data;
+    job.path_steps = memory.view<const uint32_t>(rules.attr("path_steps"), "path_steps", {-1}).data;
+  } else {
+    job.negatives = rules.attr("negatives").cast<int32_t>();
+    require(job.negatives > 0, "negatives must be positive");
+    job.noise = reinterpret_cast<const AliasSlot*>(
+        memory.view<const uint32_t>(rules.attr("noise"), "noise", {keep.rows(), 2}).data);
+  }
+}
+
+// `rules`, `weights` and `text` are the classes of vsmcore.backend.word2vec_job. Rows must be a
+// multiple of `row_multiple` floats long.
+inline Word2VecJob read_word2vec_job(const py::handle& rules, const py::handle& weights,
+                                     const py::handle& text, const Memory& memory,
+                                     int row_multiple) {
+  Word2VecJob job = {};
+  read_word2vec_rules(rules, memory, job);
+
+  const auto input = memory.view<float>(weights.attr("input"), "input", {job.n_words, -1});
+  require(input.shape[1] >= job.dim && input.shape[1] % row_multiple == 0, "rows are not padded");
+  job.input = input.data;
+  job.stride = static_cast<int32_t>(input.shape[1]);
+  job.output = memory.view<float>(weights.attr("output"), "output", input.shape).data;
+  if (job.loss == Loss::kNce) {
+    job.shift = memory.view<float>(weights.attr("shift"), "shift", {job.n_words}).data;
+  }
+
+  const auto offsets = memory.view<const int64_t>(text.attr("offsets"), "offsets", {-1});
+  job.ids = reinterpret_cast<const uint32_t*>(
+      memory.view<const int32_t>(text.attr("ids"), "ids", {-1}).data);
+  job.offsets = offsets.data;
+  job.n_sentences = offsets.rows();
+  job.first_token = text.attr("first_token").cast<int64_t>();
+  job.first_sentence = text.attr("first_sentence").cast<int64_t>();
+  job.token_key = text.attr("token_key").cast<uint64_t>();
+  job.noise_key = text.attr("noise_key").cast<uint64_t>();
+  return job;
+}
+
+inline std::span<const Stretch> read_stretches(const py::handle& array, const Memory& memory) {
+  const auto view = memory.view<const int64_t>(array, "stretches", {-1, 4});
+  return {reinterpret_cast<const Stretch*>(view.data), static_cast<size_t>(view.rows())};
+}
+
+inline TopKJob read_top_k_job(const py::handle& scores, const py::handle& scales, int64_t first_row,
+                              const py::handle& best_scores, const py::handle& best_rows,
+                              const Memory& memory) {
+  const auto block = memory.view<const float>(scores, "scores", {-1, -1});
+  const auto best = memory.view<float>(best_scores, "best_scores", {block.rows(), -1});
+  require(best.shape[1] > 0, "k must be positive");
+  return {block.data,
+          memory.view<const float>(scales, "scales", {block.shape[1]}).data,
+          block.rows(),
+          block.shape[1],
+          first_row,
+          best.data,
+          memory.view<int64_t>(best_rows, "best_rows", best.shape).data,
+          best.shape[1]};
+}
+
+}  // namespace vsm

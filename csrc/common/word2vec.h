@@ -1,0 +1,112 @@
+// What a word2vec kernel is given, and the rules by which every device turns text into examples.
+#pragma once
+
+#include <stdint.h>
+
+#include "common/portable.h"
+#include "common/random.h"
+
+namespace vsm {
+
+// One gradient step covers at most this many output rows and input rows. A window with more is
+// trained in several steps, each seeing the changes of the one before.
+constexpr int kStepOutputs = 6;
+constexpr int kStepInputs = 16;
+
+enum class Loss : int32_t { kNegativeSampling, kNce, kHierarchicalSoftmax };
+
+// Consecutive tokens that one worker trains on. Windows do not reach out of a stretch.
+struct Stretch {
+  int64_t begin;
+  int64_t end;
+  int64_t sentence;     // The one that holds `begin`.
+  int64_t tokens_done;  // By the whole run before this stretch; sets the learning rate.
+};
+
+// Each worker adds to one of these.
+struct Tally {
+  double loss;
+  double predictions;
+};
+
+struct Word2VecJob {
+  // A part of the corpus: ids[0] is the token at `first_token`, offsets[0] the start of sentence
+  // `first_sentence`. An id that is not below `n_words` is a rare word.
+  const uint32_t* ids;
+  const int64_t* offsets;
+  int64_t first_token;
+  int64_t first_sentence;
+  int64_t n_sentences;
+
+  const uint32_t* keep;  // A word stays if 32 random bits do not exceed its entry.
+  const AliasSlot* noise;
+  const int64_t* path_offsets;  // Into `path_steps`, for each word.
+  const uint32_t* path_steps;   // 2 * node + the turn taken there.
+  uint32_t n_words;
+
+  // Rows are `stride` floats apart and hold zeros past `dim`.
+  float* input;
+  float* output;
+  float* shift;  // NCE's b - log(k q), for each word.
+  int32_t dim;
+  int32_t stride;
+
+  bool cbow;
+  Loss loss;
+  int32_t window;
+  int32_t negatives;
+  int32_t noise_uses;  // How many windows use each noise word: see noise_place.
+  uint64_t token_key;
+  uint64_t noise_key;
+  double first_rate;
+  double rate_drop_per_token;
+};
+
+VSM_PORTABLE float learning_rate(const Word2VecJob& job, const Stretch& stretch) {
+  return static_cast<float>(job.first_rate - job.rate_drop_per_token * stretch.tokens_done);
+}
+
+// The radius of the window around the token at `position`, or 0 if the token is dropped.
+VSM_PORTABLE int32_t window_radius(const Word2VecJob& job, uint32_t word, int64_t position) {
+  const uint64_t bits = random_bits(job.token_key, position);
+  const bool known = word < job.n_words;
+  const bool kept = known & (static_cast<uint32_t>(bits) <= job.keep[known ? word : 0]);
+  const uint32_t radius = 1 + below(static_cast<uint32_t>(bits >> 32), job.window);
+  return static_cast<int32_t>(radius & -static_cast<uint32_t>(kept));
+}
+
+// Fetching rows is most of the cost of training, so a noise word is used by several windows while
+// its row is in the cache. They are kNoiseSpacing apart: neighbouring windows share input words,
+// which would meet the same noise twice and learn less.
+constexpr int kNoiseSpacing = 11;
+
+// A stretch has a draw of this many noise words for each of its windows.
+VSM_PORTABLE int32_t words_per_draw(const Word2VecJob& job) {
+  return (job.negatives + job.noise_uses - 1) / job.noise_uses;
+}
+
+// Where a window's negative is among the stretch's noise words, counted from the window's own draw.
+VSM_PORTABLE int32_t noise_place(const Word2VecJob& job, int32_t negative) {
+  const int32_t size = words_per_draw(job);
+  return negative / size * kNoiseSpacing * size + negative % size;
+}
+
+VSM_PORTABLE uint32_t noise_word(const Word2VecJob& job, const Stretch& stretch, int64_t index) {
+  const uint64_t key = random_bits(job.noise_key, stretch.begin);
+  return draw_alias(job.noise, job.n_words, random_bits(key, index));
+}
+
+// Negative sampling skips a draw of the target. NCE must keep it, or the noise would not follow q.
+VSM_PORTABLE bool skips_noise(const Word2VecJob& job, uint32_t noise, uint32_t target) {
+  return noise == target && job.loss == Loss::kNegativeSampling;
+}
+
+// Where `sentence` stops within the stretch. The last sentence given runs to the stretch's end.
+VSM_PORTABLE int64_t sentence_end(const Word2VecJob& job, const Stretch& stretch,
+                                  int64_t sentence) {
+  const int64_t next = sentence - job.first_sentence + 1;
+  if (next >= job.n_sentences) return stretch.end;
+  return job.offsets[next] < stretch.end ? job.offsets[next] : stretch.end;
+}
+
+}  // namespace vsm

@@ -1,0 +1,39 @@
+// The kernels that each SIMD level provides.
+#pragma once
+
+#include <stdint.h>
+
+#include "common/word2vec.h"
+
+namespace vsm {
+
+// The context of a kept token is the kept tokens in [first, last], less itself.
+struct Window {
+  int32_t first;
+  int32_t last;
+};
+
+// One thread's working memory, for a stretch of up to T tokens.
+struct Word2VecScratch {
+  uint32_t* words;        // T
+  Window* windows;        // T
+  uint32_t* noise;        // (T + kNoiseSpacing) * negatives
+  int32_t* noise_places;  // negatives
+  float* rows;            // 2 * stride
+};
+
+struct Kernels {
+  void (*word2vec)(const Word2VecJob&, const Stretch&, const Word2VecScratch&, Tally&);
+};
+
+namespace baseline {
+extern const Kernels kKernels;
+}
+namespace avx2 {
+extern const Kernels kKernels;
+}
+namespace avx512 {
+extern const Kernels kKernels;
+}
+
+}  // namespace vsm

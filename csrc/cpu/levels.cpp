@@ -1,0 +1,40 @@
+#include "cpu/levels.h"
+
+#include <stdexcept>
+#include <utility>
+
+namespace vsm {
+namespace {
+
+// The features checked here are the ones that CMakeLists.txt enables for each level.
+std::vector<std::pair<std::string, const Kernels*>> runnable() {
+  std::vector<std::pair<std::string, const Kernels*>> levels = {{"baseline", &baseline::kKernels}};
+#ifdef VSM_X86_LEVELS
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+      __builtin_cpu_supports("bmi2")) {
+    levels.emplace_back("avx2", &avx2::kKernels);
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+      levels.emplace_back("avx512", &avx512::kKernels);
+    }
+  }
+#endif
+  return levels;
+}
+
+}  // namespace
+
+std::vector<std::string> supported_levels() {
+  std::vector<std::string> names;
+  for (const auto& level : runnable()) names.push_back(level.first);
+  return names;
+}
+
+const Kernels& kernels_for(const std::string& level) {
+  for (const auto& [name, kernels] : runnable()) {
+    if (name == level) return *kernels;
+  }
+  throw std::invalid_argument("this processor cannot run the SIMD level " + level);
+}
+
+}  // namespace vsm

@@ -1,0 +1,17 @@
+// Choosing a SIMD level at run time.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cpu/kernels.h"
+
+namespace vsm {
+
+// The levels that this build has and this processor runs, slowest first.
+std::vector<std::string> supported_levels();
+
+// Throws std::invalid_argument unless `level` is supported.
+const Kernels& kernels_for(const std::string& level);
+
+}  // namespace vsm
