@@ -1,0 +1,39 @@
+"""Vector space models of meaning."""
+
+from vsmcore._errors import (
+    DataError,
+    DeviceError,
+    DivergenceError,
+    Error,
+    FileError,
+    NotFittedError,
+    SettingError,
+    UnknownKeyError,
+)
+from vsmcore._loading import load
+from vsmcore._model import Epoch
+from vsmcore.evaluation import Evaluation, evaluate
+from vsmcore.text import Corpus, Vocabulary
+from vsmcore.vectors import Vectors
+from vsmcore.words import Word2Vec
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Corpus",
+    "DataError",
+    "DeviceError",
+    "DivergenceError",
+    "Epoch",
+    "Error",
+    "Evaluation",
+    "FileError",
+    "NotFittedError",
+    "SettingError",
+    "UnknownKeyError",
+    "Vectors",
+    "Vocabulary",
+    "Word2Vec",
+    "evaluate",
+    "load",
+]

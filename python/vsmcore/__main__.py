@@ -1,0 +1,3 @@
+from vsmcore.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""The errors that a user can cause. Each is also the built-in that a caller would expect."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class Error(Exception):
+    """The base of every error that vsmcore raises on purpose. Its text is one line."""
+
+
+class SettingError(Error, ValueError, TypeError):
+    """A setting or an argument is unknown, of the wrong type, or out of range."""
+
+
+class DataError(Error, ValueError):
+    """The contents of a file, a corpus or an array cannot be used."""
+
+
+class FileError(Error, OSError):
+    """A file cannot be read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A file or a folder does not exist."""
+
+
+class UnknownKeyError(Error, KeyError):
+    """A word or an item is not in the vocabulary."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError would quote it.
+
+
+class NotFittedError(Error, ValueError, AttributeError):
+    """A model was asked for a result before `fit`."""
+
+
+class DivergenceError(Error, FloatingPointError):
+    """Training blew up."""
+
+
+class DeviceError(Error, RuntimeError):
+    """The device that was asked for is missing or too small."""
+
+
+def offer(spellings: Sequence[str]) -> str:
+    """The end of a message that offers other spellings, or nothing if there are none."""
+    return f"; did you mean {' or '.join(map(repr, spellings))}?" if spellings else ""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    return offer(difflib.get_close_matches(word, list(known), n=3, cutoff=0.7))
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """A user's text, short enough for a one-line message."""
+    return repr(text if len(text) <= limit else text[:limit] + "...")

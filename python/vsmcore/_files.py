@@ -1,0 +1,157 @@
+"""Reading and writing bytes: compressed or not, and never half a file."""
+
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Callable, Generator, Iterator
+from typing import IO, cast
+
+from vsmcore._errors import DataError, FileError, MissingFileError
+
+PathLike = str | os.PathLike[str]
+
+STANDARD_INPUT = "-"
+BLOCK_BYTES = 1 << 20
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+
+
+def is_remote(path: PathLike) -> bool:
+    return isinstance(path, str) and "://" in path
+
+
+def local_path(path: PathLike) -> str:
+    return os.path.expanduser(os.fspath(path))
+
+
+def display_name(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+
+
+def compression_of(path: PathLike) -> str | None:
+    suffix = os.path.splitext(path)[1].lower()
+    return suffix if suffix in _COMPRESSIONS else None
+
+
+def suffix_of(path: PathLike) -> str:
+    """The suffix that names the format: `.vec` for `wiki.vec.gz`."""
+    name = os.fspath(path).lower().removesuffix(compression_of(path) or "")
+    return os.path.splitext(name)[1]
+
+
+@contextlib.contextmanager
+def file_errors(verb: str, path: PathLike) -> Iterator[None]:
+    """Restates the system's errors as "cannot <verb> <path>: <reason>"."""
+    try:
+        yield
+    except (FileError, BrokenPipeError):
+        raise
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
+        restated = kind(f"cannot {verb} {display_name(path)}: {error.strerror or error}")
+        restated.errno = error.errno
+        raise restated from error
+
+
+def read_blocks(
+    path: PathLike, on_read: Callable[[int], object] | None = None
+) -> Generator[bytes, None, None]:
+    """The unpacked contents. `on_read` is told how many stored bytes each block took."""
+    with file_errors("read", path), _open(path, "rb") as stored:
+        stream = _through_compression(stored, path, "rb")
+        position = 0
+        while block := _read_block(stream, path):
+            if on_read:
+                advance = stored.tell() - position if stored.seekable() else len(block)
+                position += advance
+                on_read(advance)
+            yield block
+
+
+def _read_block(stream: IO[bytes], path: PathLike) -> bytes:
+    try:
+        return stream.read(BLOCK_BYTES)
+    except Exception as error:  # Each decompressor has error classes of its own.
+        if not compression_of(path) or getattr(error, "errno", None):
+            raise
+        raise DataError(f"{path} is cut short or is not {compression_of(path)}: {error}") from error
+
+
+@contextlib.contextmanager
+def write_whole(path: PathLike) -> Iterator[IO[bytes]]:
+    """A stream whose contents replace the file only once all of them are on the disk."""
+    with file_errors("write", path), _replacement(path) as stored:
+        stream = _through_compression(stored, path, "wb")
+        with contextlib.nullcontext(stream) if stream is stored else stream:
+            yield stream
+
+
+def check_writable(path: PathLike) -> None:
+    """Fails now, instead of after the work, if `write_whole` could not start."""
+    if is_remote(path) or _is_stream(path):
+        return
+    with file_errors("write", path):
+        temporary = _temporary_beside(_target_of(path))
+        open(temporary, "xb").close()
+        os.unlink(temporary)
+
+
+@contextlib.contextmanager
+def _replacement(path: PathLike) -> Iterator[IO[bytes]]:
+    if is_remote(path) or _is_stream(path):
+        with _open(path, "wb") as stream:
+            yield stream
+        return
+    target = _target_of(path)
+    temporary = _temporary_beside(target)
+    try:
+        with open(temporary, "xb") as file:
+            if os.path.exists(target):
+                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+            # A second handle, since a compressor closes the stream that it is given.
+            with open(file.fileno(), "wb", closefd=False) as stream:
+                yield stream
+            os.fsync(file.fileno())
+        os.replace(temporary, target)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(temporary)
+
+
+def _is_stream(path: PathLike) -> bool:
+    """A pipe or a device, which a rename would destroy."""
+    name = local_path(path)
+    return os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name)
+
+
+def _target_of(path: PathLike) -> str:
+    target = os.path.realpath(local_path(path))
+    if os.path.isdir(target):
+        raise FileError(f"cannot write {path}: it is a folder; name a file")
+    return target
+
+
+def _temporary_beside(target: str) -> str:
+    folder, name = os.path.split(target)
+    return os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.tmp")
+
+
+def _open(path: PathLike, mode: str) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if path == STANDARD_INPUT and mode == "rb":
+        return contextlib.nullcontext(sys.stdin.buffer)
+    if not is_remote(path):
+        return open(local_path(path), mode)
+    import smart_open
+
+    try:
+        return cast(IO[bytes], smart_open.open(os.fspath(path), mode, compression="disable"))
+    except (ImportError, NotImplementedError) as error:
+        raise FileError(f"cannot open {path}: {error}") from error
+
+
+def _through_compression(stored: IO[bytes], path: PathLike, mode: str) -> IO[bytes]:
+    if not (compression := compression_of(path)):
+        return stored
+    from smart_open.compression import compression_wrapper
+
+    return cast(IO[bytes], compression_wrapper(stored, mode, compression=compression))

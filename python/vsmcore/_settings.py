@@ -1,0 +1,146 @@
+"""Settings, declared once. Keywords, options, config keys and saved records all come from here."""
+
+import inspect
+import math
+import re
+import typing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from vsmcore._errors import SettingError, did_you_mean
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, dataclass_transform
+else:
+
+    def dataclass_transform(**_):
+        return lambda cls: cls
+
+
+_TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "a string"}
+
+
+@dataclass
+class Setting:
+    """A descriptor that checks every value on its way in."""
+
+    default: Any
+    help: str
+    at_least: float | None = None
+    above: float | None = None
+    at_most: float | None = None
+    pattern: tuple[str, str] | None = None  # A regular expression, and the same in words.
+    name: str = ""
+    type: Any = None
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return typing.get_args(self.plain_type)
+
+    @property
+    def plain_type(self) -> Any:
+        """The type without `| None`."""
+        members = typing.get_args(self.type)
+        return members[0] if type(None) in members else self.type
+
+    def __get__(self, instance: object, owner: object = None) -> Any:
+        return self if instance is None else vars(instance).get(self.name, self.default)
+
+    def __set__(self, instance: object, value: Any) -> None:
+        vars(instance)[self.name] = self.checked(value)
+
+    def checked(self, value: Any) -> Any:
+        import msgspec
+
+        value = value.item() if isinstance(value, np.generic) else value
+        try:
+            value = msgspec.convert(value, self.type)
+            requirement = None if value is None else self._unmet_requirement(value)
+        except msgspec.ValidationError:
+            requirement = " or ".join(map(repr, self.choices)) or _TYPE_NAMES[self.plain_type]
+        if requirement:
+            raise SettingError(f"{self.name} must be {requirement}, not {value!r}")
+        return value
+
+    def _unmet_requirement(self, value: Any) -> str | None:
+        if isinstance(value, float) and not math.isfinite(value):
+            return "finite"
+        if self.at_least is not None and value < self.at_least:
+            return f"at least {self.at_least:,}"
+        if self.above is not None and value <= self.above:
+            return f"above {self.above:,}"
+        if self.at_most is not None and value > self.at_most:
+            return f"at most {self.at_most:,}"
+        if self.pattern and not re.fullmatch(self.pattern[0], value):
+            return self.pattern[1]
+        return None
+
+
+def setting(default: Any, help: str, **limits: Any) -> Any:
+    """Declares a setting: `dim: int = setting(100, "Numbers in a vector.", at_least=1)`."""
+    return Setting(default, help, **limits)
+
+
+def checked_count(name: str, value: object, at_least: int = 1) -> int:
+    """Checks a method's whole-number argument as a setting would be."""
+    return int(Setting(None, "", at_least=at_least, name=name, type=int).checked(value))
+
+
+def checked_choice(name: str, value: object, choices: Any) -> Any:
+    """Checks a method's argument against a `Literal` type."""
+    return Setting(None, "", name=name, type=choices).checked(value)
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Settings:
+    """A class whose keyword arguments are its declared settings."""
+
+    _declared: ClassVar[dict[str, Setting]] = {}
+
+    def __init_subclass__(cls) -> None:
+        own = {name: value for name, value in vars(cls).items() if isinstance(value, Setting)}
+        for name, declared in own.items():
+            declared.name, declared.type = name, inspect.get_annotations(cls)[name]
+        inherited = [base._declared for base in cls.__bases__ if issubclass(base, Settings)]
+        cls._declared = own | {
+            name: declared
+            for group in inherited
+            for name, declared in group.items()
+            if name not in own
+        }
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+            [
+                inspect.Parameter(name, keyword, default=declared.default, annotation=declared.type)
+                for name, declared in cls._declared.items()
+            ]
+        )
+
+    def __init__(self, *unnamed: Any, **settings: Any) -> None:
+        if unnamed:
+            raise SettingError(f"{type(self).__name__} takes named settings only; data goes to fit")
+        self.set_params(**settings)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Every setting by name, as in scikit-learn."""
+        return {name: getattr(self, name) for name in self._declared}
+
+    def set_params(self, **settings: Any) -> "Self":
+        """Changes settings, as in scikit-learn."""
+        for name, value in settings.items():
+            if name not in self._declared:
+                hint = did_you_mean(name, self._declared)
+                known = hint or f"; its settings are {', '.join(self._declared)}"
+                raise SettingError(f"{type(self).__name__} has no setting {name!r}{known}")
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        changed = [
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if value != self._declared[name].default
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"

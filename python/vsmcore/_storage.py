@@ -1,0 +1,139 @@
+"""The .vsm file: safetensors, with the format version, the kind and JSON records as metadata.
+
+The safetensors package copies every array in and out. Here arrays are streamed and memory-mapped.
+"""
+
+import json
+import math
+import mmap
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from vsmcore import _files
+from vsmcore._errors import DataError
+from vsmcore._files import PathLike
+
+FORMAT_VERSION = 1
+_DTYPES = {"F32": "<f4", "I64": "<i8", "I32": "<i4", "U8": "|u1"}
+_DATA_ALIGNMENT = 64
+
+T = TypeVar("T")
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An open file. Nothing in it is trusted until `record` or `array` has checked it."""
+
+    name: str
+    kind: str
+    metadata: Mapping[str, str]
+    arrays: Arrays
+
+    def record(self, name: str, type: type[T]) -> T:
+        import msgspec
+
+        try:
+            return msgspec.json.decode(self.metadata.get(name, "null"), type=type)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise self.damaged(f"its {name} record is wrong ({error})") from None
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
+        """A read-only array. An extent of None allows any."""
+        array = self.arrays.get(name)
+        if array is None or array.dtype != dtype or array.ndim != len(shape):
+            raise self.damaged(f"its {name} array is missing or of the wrong type")
+        if any(want not in (None, have) for want, have in zip(shape, array.shape, strict=True)):
+            raise self.damaged(f"its {name} array has the wrong shape")
+        return array
+
+    def require_kind(self, kind: str) -> None:
+        if self.kind != kind:
+            raise DataError(f"{self.name} holds {self.kind!r}, not {kind!r}")
+
+    def damaged(self, reason: str) -> DataError:
+        return DataError(f"{self.name} is damaged: {reason}")
+
+
+def write(path: PathLike, kind: str, records: Mapping[str, object], arrays: Arrays) -> None:
+    import msgspec
+
+    metadata = {"vsmcore_format": str(FORMAT_VERSION), "kind": kind}
+    metadata |= {name: msgspec.json.encode(value).decode() for name, value in records.items()}
+    header: dict[str, object] = {"__metadata__": metadata}
+    dtype_names = {code: name for name, code in _DTYPES.items()}
+    # safetensors allows no gaps, so only the widest types first keeps every array aligned.
+    ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)
+    end = 0
+    for name, array in ordered:
+        start, end = end, end + array.nbytes
+        dtype = dtype_names[array.dtype.str]
+        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": [start, end]}
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-(8 + len(text)) % _DATA_ALIGNMENT)
+    with _files.write_whole(path) as stream:
+        stream.write(len(text).to_bytes(8, "little") + text)
+        for _, array in ordered:
+            step = max(1, _files.BLOCK_BYTES // max(1, array[:1].nbytes))
+            for start in range(0, len(array), step):
+                stream.write(array[start : start + step].tobytes())
+
+
+def is_stored(head: bytes) -> bool:
+    """Whether a file that starts with `head` is a safetensors file."""
+    return head[4:10] == b'\0\0\0\0{"'
+
+
+def read(path: PathLike, blocks: Iterable[bytes] | None = None) -> Stored:
+    """Maps the file if it can. Otherwise reads it, from `blocks` if reading has begun."""
+    name = _files.display_name(path)
+    contents = _contents(path, blocks)
+    if not is_stored(bytes(contents[:10])):
+        raise DataError(f"{name} is not a .vsm file")
+    data_start = 8 + int.from_bytes(contents[:8], "little")
+    try:
+        header = json.loads(bytes(contents[8:data_start]))
+        metadata = {key: str(value) for key, value in header.pop("__metadata__", {}).items()}
+        version = int(metadata.get("vsmcore_format", 0))
+        if version == FORMAT_VERSION:
+            data = contents[data_start:]
+            arrays = {key: _array_in(data, **entry) for key, entry in header.items()}
+            return Stored(name, metadata["kind"], metadata, arrays)
+    except (
+        AttributeError,
+        KeyError,
+        OverflowError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise DataError(f"{name} is damaged or cut short") from error
+    if version > FORMAT_VERSION:
+        raise DataError(f"{name} has format version {version}; upgrade vsmcore to open it")
+    raise DataError(f"{name} is not a supported format: safetensors, but not saved by vsmcore")
+
+
+def _contents(path: PathLike, blocks: Iterable[bytes] | None) -> memoryview:
+    local = _files.local_path(path)
+    if os.path.isfile(local) and os.path.getsize(local) and not _files.compression_of(path):
+        with _files.file_errors("read", path), open(local, "rb") as file:
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    contents = bytearray()
+    for block in _files.read_blocks(path) if blocks is None else blocks:
+        contents += block
+    return memoryview(contents).toreadonly()
+
+
+def _array_in(
+    data: memoryview, dtype: str, shape: list[int], data_offsets: list[int]
+) -> NDArray[Any]:
+    start, end = data_offsets
+    array = np.frombuffer(data[start:end], _DTYPES[dtype])
+    if min(start, *shape, 0) < 0 or array.size != math.prod(shape) or not array.flags.aligned:
+        raise ValueError("the array is not where the header says")
+    return array.reshape(shape)

@@ -1,0 +1,7 @@
+"""Devices. A model is written once, and its device decides which kernels run."""
+
+from vsmcore.backend.cores import MOST_THREADS, allowed_cores
+from vsmcore.backend.device import Array, Device
+from vsmcore.backend.selection import DEVICE_PATTERN, choose_device
+
+__all__ = ["DEVICE_PATTERN", "MOST_THREADS", "Array", "Device", "allowed_cores", "choose_device"]

@@ -1,0 +1,65 @@
+"""The CPU: NumPy arrays and the kernels of csrc/."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._cpu import simd_levels, top_k, word2vec
+from vsmcore._errors import DeviceError
+from vsmcore.backend.cores import allowed_cores
+from vsmcore.backend.device import Array
+from vsmcore.backend.word2vec_job import Rules, Tally, Text, Weights, slices, token_counts
+
+_WORK_PER_THREAD = 6e9  # About a tenth of a second.
+
+
+def simd_level() -> str:
+    """The widest level that the processor runs, unless VSMCORE_SIMD names another."""
+    levels = simd_levels()
+    level = os.environ.get("VSMCORE_SIMD", "").lower() or levels[-1]
+    if level not in levels:
+        raise DeviceError(f"VSMCORE_SIMD is {level!r}, but this processor runs {', '.join(levels)}")
+    return level
+
+
+class Cpu:
+    name = "cpu"
+    xp: Any = np
+    block_floats = 1 << 20
+
+    def __init__(self, threads: int | None = None) -> None:
+        self._threads = threads
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def top_k(
+        self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
+    ) -> None:
+        top_k(scores, scales, first_row, best_scores, best_rows)
+
+    def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> "_Word2Vec":
+        return _Word2Vec(rules, weights, simd_level(), self._threads or allowed_cores())
+
+
+@dataclass
+class _Word2Vec:
+    rules: Rules
+    tables: Weights
+    level: str
+    threads: int
+
+    def train(self, text: Text, stretches: NDArray[np.int64]) -> Iterator[Tally]:
+        work = _WORK_PER_THREAD * min(self.threads, allowed_cores())
+        for part in slices(stretches, self.rules, work, least=self.threads):
+            loss, predictions = word2vec(
+                self.rules, self.tables, text, stretches[part], self.level, self.threads
+            )
+            yield Tally(int(token_counts(stretches[part]).sum()), loss, predictions)
+
+    def weights(self) -> Weights:
+        return self.tables

@@ -1,0 +1,25 @@
+"""What a device must provide."""
+
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
+
+Array = Any  # A NumPy array, or a CuPy array on a GPU.
+
+
+class Device(Protocol):
+    name: str
+    xp: Any  # The module whose arrays live here: numpy or cupy.
+    block_floats: int  # A good size for a temporary matrix.
+
+    def to_host(self, array: Array) -> NDArray[Any]: ...
+
+    def top_k(
+        self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
+    ) -> None:
+        """Merges a block of scores into each query's best. See csrc/common/top_k.h."""
+
+    def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> Word2VecKernel:
+        """Takes over `weights`, to train them on a corpus of `n_tokens`."""

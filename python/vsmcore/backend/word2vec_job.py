@@ -1,0 +1,89 @@
+"""What a word2vec kernel is given. csrc/common/word2vec.h says what each field means."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+_FLOATS_PER_LINE = 16
+
+# The columns of an array of stretches.
+BEGIN, END, SENTENCE, TOKENS_DONE = range(4)
+
+
+@dataclass(frozen=True)
+class Rules:
+    cbow: bool
+    loss: str
+    dim: int
+    window: int
+    negatives: int
+    first_rate: float
+    rate_drop_per_token: float
+    keep: Any
+    noise: Any = None
+    path_offsets: Any = None
+    path_steps: Any = None
+    noise_uses: int = 5
+
+
+@dataclass(frozen=True)
+class Weights:
+    input: Any
+    output: Any
+    shift: Any = None
+
+
+@dataclass(frozen=True)
+class Text:
+    """A block of the corpus, and the keys of one epoch's random numbers."""
+
+    ids: Any
+    offsets: Any
+    first_token: int
+    first_sentence: int
+    token_key: int
+    noise_key: int
+
+
+class Tally(NamedTuple):
+    tokens: int
+    loss: float
+    predictions: float
+
+
+class Word2VecKernel(Protocol):
+    def train(self, text: Text, stretches: NDArray[np.int64]) -> Iterator[Tally]:
+        """Trains on the stretches in order, a fraction of a second for each item."""
+
+    def weights(self) -> Weights:
+        """The weights in host memory. More training may change them."""
+
+
+def new_table(rows: int, dim: int) -> NDArray[np.float32]:
+    """Zeros, with each row padded to whole cache lines. NumPy asks for huge pages."""
+    stride = -(-dim // _FLOATS_PER_LINE) * _FLOATS_PER_LINE
+    memory = np.empty(rows * stride + _FLOATS_PER_LINE, np.float32)
+    memory.fill(0)
+    start = -memory.ctypes.data // memory.itemsize % _FLOATS_PER_LINE
+    return memory[start : start + rows * stride].reshape(rows, stride)
+
+
+def slices(stretches: NDArray[np.int64], rules: Rules, work: float, least: int) -> Iterator[slice]:
+    """Runs of at least `least` stretches that take about `work` multiplications each.
+
+    Sizes do not depend on the clock, so a seed fixes the order in which losses are added.
+    """
+    outputs = 12 if rules.loss == "hs" else rules.negatives + 1
+    contexts = rules.window + 1
+    rows = contexts + 3 * outputs if rules.cbow else 3 * contexts * outputs
+    # The constants stand for the cost of fetching rows, which small models cannot avoid.
+    work_per_stretch = (rows + 50) * (rules.dim + 32) * np.mean(token_counts(stretches))
+    step = max(least, int(work / work_per_stretch))
+    return (slice(start, start + step) for start in range(0, len(stretches), step))
+
+
+def token_counts(stretches: NDArray[np.int64]) -> NDArray[np.int64]:
+    return stretches[:, END] - stretches[:, BEGIN]

@@ -1,0 +1,50 @@
+"""The command group, and how errors and warnings reach the user."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+import vsmcore
+from vsmcore.cli.convert import convert
+from vsmcore.cli.demo import demo
+from vsmcore.cli.evaluate import evaluate
+from vsmcore.cli.info import info
+from vsmcore.cli.query import analogy, nearest
+from vsmcore.cli.train import train
+
+_INTERRUPTED = 130  # What a shell reports for Ctrl-C.
+
+
+@click.group(
+    commands=[demo, info, train, nearest, analogy, evaluate, convert],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(vsmcore.__version__, prog_name="vsmcore")
+def app() -> None:
+    """Vector space models of meaning. Start with: vsmcore demo"""
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: click.echo(f"warning: {message}", err=True)
+        try:
+            sys.exit(app.main(arguments, "vsmcore", standalone_mode=False) or 0)
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            sys.exit(error.exit_code)
+        except click.ClickException as error:
+            _fail(error.format_message(), error.exit_code)
+        except click.Abort:
+            _fail("interrupted", _INTERRUPTED)
+        except MemoryError as error:
+            _fail(f"out of memory; use a smaller --dim, --max-vocabulary or --limit ({error})", 1)
+        except (vsmcore.Error, OSError) as error:
+            _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"error: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,55 @@
+"""vsmcore info"""
+
+import platform
+
+import click
+import numpy as np
+
+import vsmcore
+from vsmcore._cpu import simd_levels
+from vsmcore.backend import allowed_cores
+from vsmcore.backend.cpu import simd_level
+from vsmcore.cli import output
+from vsmcore.cli.options import json_option
+
+
+@click.command()
+@click.argument("file", required=False)
+@json_option
+def info(file: str | None, as_json: bool) -> None:
+    """Show what this install can use, or what FILE holds."""
+    facts = _about(vsmcore.load(file)) if file else _about_install()
+    if as_json:
+        output.print_json(facts)
+    else:
+        rows = [[name.replace("_", " "), _shown(value)] for name, value in facts.items()]
+        output.print_table(rows, left_columns=2)
+
+
+def _about_install() -> dict[str, object]:
+    return {
+        "vsmcore": vsmcore.__version__,
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "threads": allowed_cores(),
+        "simd": simd_level(),
+        "simd_levels": simd_levels(),
+    }
+
+
+def _about(held: vsmcore.Corpus | vsmcore.Vectors | vsmcore.Word2Vec) -> dict[str, object]:
+    facts: dict[str, object] = {"kind": held._kind}
+    if isinstance(held, vsmcore.Vectors):
+        return facts | {"n_keys": len(held), "dim": held.dim}
+    facts["n_words"] = len(held.vocabulary)
+    if isinstance(held, vsmcore.Corpus):
+        return facts | {"n_tokens": held.n_tokens, "n_sentences": len(held)}
+    return facts | held.get_params() | {"losses": [epoch.loss for epoch in held.history]}
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value))
+    return (
+        "default" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+    )

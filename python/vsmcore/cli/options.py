@@ -1,0 +1,76 @@
+"""Options and config files, made from the declarations of settings."""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+from click.core import ParameterSource
+
+from vsmcore import _files
+from vsmcore._decoding import decode_blocks
+from vsmcore._errors import DataError, SettingError, did_you_mean
+from vsmcore._settings import Setting, Settings
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def options_of(settings: type[Settings], without: str = "") -> Callable[[Command], Command]:
+    """Gives a command an option for each setting."""
+
+    def decorate(command: Command) -> Command:
+        for declared in reversed(settings._declared.values()):
+            if declared.name != without:
+                command = _option_for(declared)(command)
+        return command
+
+    return decorate
+
+
+def _option_for(declared: Setting) -> Callable[[Command], Command]:
+    flag = declared.name.replace("_", "-")
+    if declared.plain_type is bool:
+        return click.option(f"--{flag}/--no-{flag}", default=declared.default, help=declared.help)
+    return click.option(
+        f"--{flag}",
+        type=click.Choice(declared.choices) if declared.choices else declared.plain_type,
+        default=declared.default,
+        show_default=True,
+        help=declared.help,
+    )
+
+
+def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:
+    """The settings of one class, out of all of a command's."""
+    return settings(**{name: values[name] for name in settings._declared if name in values})
+
+
+def with_config(path: str | None, values: dict[str, Any]) -> dict[str, Any]:
+    """The options that were typed, over the file's. The rest are left to their defaults."""
+    source_of = click.get_current_context().get_parameter_source
+    typed = {
+        name: value for name, value in values.items() if source_of(name) != ParameterSource.DEFAULT
+    }
+    return (_read_config(path, values) if path else {}) | typed
+
+
+def _read_config(path: str, names: Iterable[str]) -> dict[str, Any]:
+    text = "".join(
+        decode_blocks(_files.read_blocks(path), path, "utf-8", remedy="save it as UTF-8")
+    )
+    try:
+        config = {key.replace("-", "_"): value for key, value in tomllib.loads(text).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise DataError(f"{path} is not TOML: {error}") from None
+    for key in config:
+        if key not in names:
+            raise SettingError(f"{path}: there is no setting {key!r}{did_you_mean(key, names)}")
+    return config

@@ -1,0 +1,91 @@
+"""vsmcore nearest, vsmcore analogy"""
+
+import re
+import typing
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from vsmcore import Vectors
+from vsmcore.cli import output
+from vsmcore.cli.options import json_option, options_of
+from vsmcore.text.keys import Key
+from vsmcore.vectors.formats import ReadOptions
+from vsmcore.vectors.search import AnalogyMethod
+from vsmcore.vectors.vectors import Neighbours
+
+_k_option = click.option("-k", default=10, show_default=True, help="How many to list.")
+_among_option = click.option("--among", type=int, help="Search only this many of the first keys.")
+
+
+@click.command()
+@click.argument("model")
+@click.argument("words", nargs=-1, required=True)
+@_k_option
+@_among_option
+@options_of(ReadOptions)
+@json_option
+def nearest(
+    model: str, words: Sequence[str], k: int, among: int | None, as_json: bool, **reading: Any
+) -> None:
+    """List the words nearest to each of WORDS, by cosine."""
+    vectors = Vectors.load(model, **reading)
+    keys = [_as_key(word, vectors) for word in words]
+    results = list(zip(keys, vectors.nearest(keys, k, among=among), strict=True))
+    if as_json:
+        output.print_json([{"query": key, "nearest": _records(found)} for key, found in results])
+        return
+    for key, found in results:
+        if len(keys) > 1:
+            click.echo(f"{key}:")
+        _print(found, "  " if len(keys) > 1 else "")
+
+
+@click.command()
+@click.argument("model")
+@click.argument("a")
+@click.argument("b")
+@click.argument("c")
+@_k_option
+@click.option(
+    "--method",
+    type=click.Choice(typing.get_args(AnalogyMethod)),
+    default="add",
+    show_default=True,
+    help="3CosAdd or 3CosMul.",
+)
+@_among_option
+@options_of(ReadOptions)
+@json_option
+def analogy(
+    model: str,
+    a: str,
+    b: str,
+    c: str,
+    k: int,
+    method: AnalogyMethod,
+    among: int | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """A is to B as C is to what? For example: man king woman"""
+    vectors = Vectors.load(model, **reading)
+    query = [_as_key(word, vectors) for word in (a, b, c)]
+    found = vectors.analogy(query[0], query[1], query[2], k, method=method, among=among)
+    if as_json:
+        output.print_json({"query": query, "answers": _records(found)})
+    else:
+        _print(found)
+
+
+def _as_key(word: str, vectors: Vectors) -> Key:
+    return int(word) if vectors._keys.are_integers and re.fullmatch(r"-?\d{1,19}", word) else word
+
+
+def _records(found: Neighbours) -> list[dict[str, object]]:
+    return [{"key": key, "score": score} for key, score in found]
+
+
+def _print(found: Neighbours, indent: str = "") -> None:
+    output.print_table([[str(key), output.score(score)] for key, score in found], indent=indent)

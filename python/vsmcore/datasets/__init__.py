@@ -1,0 +1,1 @@
+"""Where standard data comes from."""

@@ -1,0 +1,76 @@
+"""A test set's file as rows of fields, however it was saved."""
+
+import collections
+import csv
+import math
+import re
+from typing import NamedTuple
+
+from vsmcore import _files
+from vsmcore._decoding import decode_blocks, table_lines
+from vsmcore._errors import DataError
+from vsmcore._files import PathLike
+
+_DELIMITERS = "\t;,|"
+_ASCII_SPACE = " \t\r\n\v\f"
+_FIELD = re.compile(r"\S+", re.ASCII)
+_SECTION = re.compile(r'"?:\s*([^\s;,|"]+(?: [^\s;,|"]+)?)[\s;,|"]*')
+
+
+class Row(NamedTuple):
+    place: str  # The file and the line, for messages.
+    fields: list[str]
+    section: str  # From the last line like ": capitals".
+
+
+def read_rows(path: PathLike, encoding: str) -> list[Row]:
+    """Blank lines and lines that start with "# " are left out."""
+    name = _files.display_name(path)
+    lines = table_lines(decode_blocks(_files.read_blocks(path), path, encoding))
+    content: list[tuple[str, str, str]] = []
+    section = ""
+    for number, line in enumerate(lines, 1):
+        if heading := _SECTION.fullmatch(line.strip()):
+            section = heading[1]
+        elif line.strip(_ASCII_SPACE + _DELIMITERS) and not re.match(r"#+(\s|$)|sep=.\s*$", line):
+            content.append((f"{name}, line {number}", line.rstrip("\r\n"), section))
+    if not content:
+        raise DataError(f"{name} is empty")
+    delimiter = _delimiter_of([line for _, line, _ in content])
+    return [Row(place, _fields(line, delimiter), section) for place, line, section in content]
+
+
+def _delimiter_of(lines: list[str]) -> str | None:
+    """The one that parts most lines into three or more fields. None means white space."""
+    for delimiter in _DELIMITERS:
+        if 2 * sum(line.count(delimiter) >= 2 for line in lines) >= len(lines):
+            return delimiter
+    return None
+
+
+def _fields(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None or delimiter not in line:
+        return _FIELD.findall(line)
+    try:
+        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        fields = line.split(delimiter)
+    fields = [field.strip(_ASCII_SPACE) for field in fields]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def usual_width(rows: list[Row]) -> int:
+    """The commonest number of fields, and the larger of two that tie."""
+    widths = collections.Counter(len(row.fields) for row in rows)
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def as_number(field: str) -> float | None:
+    """A decimal comma is read as a point."""
+    try:
+        number = float(field.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,193 @@
+"""A corpus: text as one flat array of ids."""
+
+import hashlib
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vsmcore import _files, _storage
+from vsmcore._decoding import check_encoding
+from vsmcore._errors import DataError, SettingError
+from vsmcore._files import PathLike
+from vsmcore._progress import Progress
+from vsmcore.backend import allowed_cores
+from vsmcore.text import sources
+from vsmcore.text.encoding import (
+    Encoded,
+    are_offsets,
+    encode_integers,
+    encode_sentences,
+    encode_text,
+)
+from vsmcore.text.settings import CountSettings, TextSettings
+from vsmcore.text.vocabulary import Vocabulary
+
+_FINGERPRINT_SAMPLES = 1000
+
+
+class Corpus:
+    """Sentences of tokens, read once and then used by any model.
+
+    Every token keeps its place. Words that `min_count` or `max_vocabulary` leave out of the
+    vocabulary have ids from `len(vocabulary)` up. A large corpus lives in a temporary file.
+    """
+
+    _kind = "corpus"
+
+    def __init__(self, encoded: Encoded, vocabulary: Vocabulary) -> None:
+        """Private: use `from_text`, `from_tokens`, `from_ids` or `load`."""
+        self._ids, self._offsets, self._all_words = encoded
+        self._ids.flags.writeable = self._offsets.flags.writeable = False
+        self._vocabulary = vocabulary
+
+    @classmethod
+    def from_text(
+        cls,
+        source: PathLike | Iterable[PathLike],
+        *,
+        min_count: int = 1,
+        max_vocabulary: int | None = None,
+        lowercase: bool = False,
+        split_punctuation: bool = False,
+        encoding: str = "utf-8",
+        column: str | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> "Corpus":
+        """Reads a path, paths, a folder, a glob or "-", with one sentence on each line or row."""
+        counting = CountSettings(
+            min_count=min_count, max_vocabulary=max_vocabulary, threads=threads
+        )
+        text = TextSettings(
+            lowercase=lowercase,
+            split_punctuation=split_punctuation,
+            encoding=encoding,
+            column=column,
+        )
+        check_encoding(encoding)
+        paths = sources.find_files(source)
+        with Progress("reading", sources.total_bytes(paths), "B", progress) as bar:
+            files = (sources.read_text(path, encoding, column, bar.advance) for path in paths)
+            blocks = itertools.chain.from_iterable(files)
+            encoded = encode_text(blocks, text.tokenizer, counting.threads or allowed_cores())
+        name = _files.display_name(paths[0]) if len(paths) == 1 else "the text"
+        return cls._counted(encoded, counting, name)
+
+    @classmethod
+    def from_tokens(
+        cls,
+        sentences: Iterable[str | Iterable[str] | Iterable[int]],
+        *,
+        min_count: int = 1,
+        max_vocabulary: int | None = None,
+        lowercase: bool = False,
+        split_punctuation: bool = False,
+    ) -> "Corpus":
+        """Reads any iterable once. A sentence is a list of tokens, or a string to be split."""
+        counting = CountSettings(min_count=min_count, max_vocabulary=max_vocabulary)
+        text = TextSettings(lowercase=lowercase, split_punctuation=split_punctuation)
+        if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
+            raise SettingError(
+                f"expected an iterable of sentences, not {type(sentences).__name__}; "
+                "Corpus.from_text reads files"
+            )
+        return cls._counted(encode_sentences(sentences, text.tokenizer, allowed_cores()), counting)
+
+    @classmethod
+    def from_ids(
+        cls,
+        ids: ArrayLike,
+        offsets: ArrayLike | None = None,
+        *,
+        min_count: int = 1,
+        max_vocabulary: int | None = None,
+    ) -> "Corpus":
+        """Sequence i is `ids[offsets[i]:offsets[i + 1]]`, or row i. The integers are the keys."""
+        counting = CountSettings(min_count=min_count, max_vocabulary=max_vocabulary)
+        return cls._counted(encode_integers(ids, offsets), counting)
+
+    @classmethod
+    def _counted(
+        cls, encoded: Encoded, counting: CountSettings, name: str = "the data"
+    ) -> "Corpus":
+        if len(encoded.ids) == 0:
+            raise DataError(f"{name} is empty: it holds no tokens")
+        return cls(encoded, encoded.words._trimmed(counting.min_count, counting.max_vocabulary))
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._vocabulary
+
+    @property
+    def n_tokens(self) -> int:
+        """All the tokens read, rare ones included."""
+        return len(self._ids)
+
+    @property
+    def ids(self) -> NDArray[np.int32]:
+        """The id of every token."""
+        return self._ids
+
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        """Sentence i is `ids[offsets[i]:offsets[i + 1]]`."""
+        return self._offsets
+
+    def __len__(self) -> int:
+        """The number of sentences, blank ones included."""
+        return len(self._offsets) - 1
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        """The tokens of each sentence."""
+        words = self._all_words.keys
+        for start, end in itertools.pairwise(self._offsets):
+            yield [words[word] for word in self._ids[start:end].tolist()]
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self):,} sentences, {self.n_tokens:,} tokens, {len(self.vocabulary):,} words"
+        return f"<Corpus of {sizes}>"
+
+    def save(self, path: PathLike) -> None:
+        """Writes a .vsm file, which `load` maps into memory without reading it."""
+        records = {
+            "tokenizer": self._all_words._keys.tokenizer,
+            "vocabulary_size": len(self.vocabulary),
+        }
+        arrays: _storage.Arrays = {
+            "ids": self._ids,
+            "offsets": self._offsets,
+            **self._all_words._arrays(),
+        }
+        _storage.write(path, self._kind, records, arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Corpus":
+        return cls._from_stored(_storage.read(path))
+
+    @classmethod
+    def _from_stored(cls, stored: _storage.Stored) -> "Corpus":
+        stored.require_kind(cls._kind)
+        words = Vocabulary._from_stored(stored)
+        ids, offsets = stored.array("ids", np.int32, None), stored.array("offsets", np.int64, None)
+        size = stored.record("vocabulary_size", int)
+        if not (are_offsets(offsets, len(ids)) and 0 < size <= len(words)):
+            raise stored.damaged("its sentences or its vocabulary are out of range")
+        return cls(Encoded(ids, offsets, words), words._head(size))
+
+    def _fingerprint(self) -> str:
+        """Tells corpora apart without reading all of a large one."""
+        digest = hashlib.sha256(b"%d %d" % (self.n_tokens, len(self)))
+        for array in self.vocabulary._arrays().values():
+            digest.update(array.tobytes())
+        for array in (self._ids, self._offsets):
+            digest.update(array[:: len(array) // _FINGERPRINT_SAMPLES + 1].tobytes())
+        return digest.hexdigest()
+
+    def _with_limits(self, min_count: int | None, max_vocabulary: int | None) -> "Corpus":
+        """The same tokens with another vocabulary. Without `min_count`, words only leave it."""
+        words = self.vocabulary if min_count is None else self._all_words
+        encoded = Encoded(self._ids, self._offsets, self._all_words)
+        return Corpus(encoded, words._trimmed(min_count or 1, max_vocabulary))

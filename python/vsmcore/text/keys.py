@@ -1,0 +1,129 @@
+"""The keys of a table's rows: all strings or all integers."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._errors import DataError, UnknownKeyError, offer, quoted
+from vsmcore._storage import Arrays, Stored
+from vsmcore.text.tokenizer import Tokenizer
+
+Key = str | int
+
+_LONGEST_CORRECTED = 50
+
+
+class Keys:
+    """Held as the arrays of a .vsm file, and turned into objects only on first use."""
+
+    def __init__(self, arrays: Arrays, tokenizer: Tokenizer) -> None:
+        self.arrays = arrays
+        self.tokenizer = tokenizer
+
+    @classmethod
+    def of_utf8(
+        cls, utf8: NDArray[np.uint8], ends: NDArray[np.int64], tokenizer: Tokenizer
+    ) -> "Keys":
+        return cls({"keys.utf8": utf8, "keys.ends": ends}, tokenizer)
+
+    @classmethod
+    def of_integers(cls, integers: NDArray[np.int64]) -> "Keys":
+        return cls({"keys.integers": integers}, Tokenizer())
+
+    @classmethod
+    def of(cls, keys: Iterable[Any], tokenizer: Tokenizer) -> "Keys":
+        keys = list(keys)
+        if all(isinstance(key, str) for key in keys):
+            encoded = [key.encode("utf-8", "surrogatepass") for key in keys]
+            ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+            return cls.of_utf8(np.frombuffer(b"".join(encoded), np.uint8), ends, tokenizer)
+        if not all(is_integer(key) and -(2**63) <= int(key) < 2**63 for key in keys):
+            raise DataError("keys must be all strings or all 64-bit integers")
+        return cls.of_integers(np.array([int(key) for key in keys], np.int64))
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> "Keys":
+        if "keys.integers" in stored.arrays:
+            return cls.of_integers(stored.array("keys.integers", np.int64, None))
+        ends = stored.array("keys.ends", np.int64, None)
+        utf8 = stored.array("keys.utf8", np.uint8, None)
+        if np.any(np.diff(ends, prepend=0) < 0) or ends.max(initial=0) != len(utf8):
+            raise stored.damaged("its keys overlap")
+        return cls.of_utf8(utf8, ends, stored.record("tokenizer", Tokenizer))
+
+    @property
+    def are_integers(self) -> bool:
+        return "keys.integers" in self.arrays
+
+    @functools.cached_property
+    def in_order(self) -> list[Any]:
+        if self.are_integers:
+            return list(self.arrays["keys.integers"].tolist())
+        utf8 = self.arrays["keys.utf8"].tobytes()
+        bounds = itertools.pairwise([0, *self.arrays["keys.ends"].tolist()])
+        try:
+            return [utf8[start:end].decode("utf-8", "surrogatepass") for start, end in bounds]
+        except UnicodeDecodeError:
+            raise DataError("the file is damaged: a key is not UTF-8") from None
+
+    @functools.cached_property
+    def rows(self) -> dict[Key, int]:
+        return {key: row for row, key in enumerate(self.in_order)}
+
+    def __len__(self) -> int:
+        return len(self.arrays["keys.integers" if self.are_integers else "keys.ends"])
+
+    def head(self, count: int) -> "Keys":
+        """The first `count` keys."""
+        if self.are_integers:
+            return Keys.of_integers(self.arrays["keys.integers"][:count])
+        ends = self.arrays["keys.ends"][:count]
+        return Keys.of_utf8(self.arrays["keys.utf8"][: ends.max(initial=0)], ends, self.tokenizer)
+
+    def find(self, key: object) -> int | None:
+        """The row of `key`, or of the form that the tokeniser would have given it."""
+        if isinstance(key, str):
+            return self.rows.get(key, self.rows.get(self.tokenizer.normalize(key)))
+        return self.rows.get(key) if is_integer(key) else None  # type: ignore[call-overload]
+
+    def row_of(self, key: object) -> int:
+        if (row := self.find(key)) is None:
+            shown = quoted(str(key)) if isinstance(key, str) else key
+            raise UnknownKeyError(f"{shown} is not in the vocabulary{self._hint_for(key)}")
+        return row
+
+    def _hint_for(self, key: object) -> str:
+        if self.are_integers:
+            return "" if is_integer(key) else ", whose keys are integers"
+        if not isinstance(key, str):
+            return ", whose keys are strings"
+        if cased := [form for form in (key.lower(), key.title(), key.upper()) if form in self.rows]:
+            return offer(cased[:1])
+        return offer(sorted(self._one_slip_from(key), key=self.rows.__getitem__)[:3])
+
+    def _one_slip_from(self, word: str) -> set[str]:
+        """Looks up each near spelling, since programs catch this error in loops."""
+        if len(word) > _LONGEST_CORRECTED:
+            return set()
+        letters = {"", *word, *self._common_letters}
+        spellings: set[str] = set()
+        for at in range(len(word) + 1):
+            before, after = word[:at], word[at:]
+            spellings.add(before + after[1:2] + after[:1] + after[2:])
+            spellings.update(before + letter + after[1:] for letter in letters)
+            spellings.update(before + letter + after for letter in letters)
+        return {spelling for spelling in spellings if spelling in self.rows}
+
+    @functools.cached_property
+    def _common_letters(self) -> list[str]:
+        counts = collections.Counter("".join(self.in_order[:5000]))
+        return [letter for letter, _ in counts.most_common(60)]
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)

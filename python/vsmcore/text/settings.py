@@ -1,0 +1,26 @@
+"""The settings of reading a corpus."""
+
+from vsmcore._settings import Settings, setting
+from vsmcore.backend import MOST_THREADS
+from vsmcore.text.tokenizer import Tokenizer
+
+
+class TextSettings(Settings):
+    """How files become tokens."""
+
+    lowercase: bool = setting(False, "Lower-case every token, and queries too.")
+    split_punctuation: bool = setting(False, "Make each punctuation mark and symbol a token.")
+    encoding: str = setting("utf-8", "The files' text encoding.")
+    column: str | None = setting(None, "The column of text in CSV, TSV, JSON Lines or Parquet.")
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.lowercase, self.split_punctuation)
+
+
+class CountSettings(Settings):
+    """How tokens become a vocabulary."""
+
+    min_count: int = setting(1, "Leave out words that occur less often.", at_least=1)
+    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    threads: int | None = setting(None, "CPU threads.", at_least=1, at_most=MOST_THREADS)

@@ -1,0 +1,126 @@
+"""Telling the vector formats apart, and the native one."""
+
+import contextlib
+import itertools
+import re
+import sys
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _files, _storage
+from vsmcore._decoding import check_encoding, decode_blocks
+from vsmcore._errors import DataError, SettingError
+from vsmcore._files import PathLike
+from vsmcore._settings import Settings, checked_choice, setting
+from vsmcore.text.keys import Keys
+from vsmcore.vectors import binary_format, text_format
+from vsmcore.vectors.table import Table, parse_header, writable_keys
+
+Format = Literal["vsm", "text", "glove", "binary"]
+DecodingErrors = Literal["strict", "replace", "ignore"]
+
+KIND = "vectors"
+
+_FORMAT_OF_SUFFIX: dict[str, Format] = {
+    ".vsm": "vsm",
+    ".vec": "text",
+    ".txt": "text",
+    ".bin": "binary",
+}
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_BAD_TEXT_REMEDY = "name its encoding with --encoding, or load it anyway with --errors replace"
+_FOREIGN = [
+    (rb"\s*\Z", "it is empty"),
+    (
+        rb"(?s)\x80[\x02-\x05]|\(dp0\n|ccopy_reg\n",
+        "it is a pickle; export it with save_word2vec_format",
+    ),
+    (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]\s*[^\s\d.-]|\?xml )", "it is a web page"),
+    (rb"mmap lm ", "it is a KenLM binary"),
+    (rb"\xba\x16\x4f\x2f", "it is a fastText model; load its .vec file"),
+    (rb"PK\x03\x04", "it is a zip archive; unpack it first"),
+    (
+        rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd",
+        "it is compressed, but its suffix does not say so",
+    ),
+    (rb"version https://git-lfs", "it is a Git LFS pointer; run git lfs pull"),
+]
+
+
+class ReadOptions(Settings):
+    limit: int | None = setting(None, "Read only this many vectors.", at_least=1)
+    format: Format | None = setting(None, "The file's format. Default: what its contents show.")
+    encoding: str = setting("utf-8", "The encoding of the keys.")
+    errors: DecodingErrors = setting("strict", "What to do with a key that is not in the encoding.")
+
+
+def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | Table:
+    check_encoding(options.encoding)
+    name, limit = _files.display_name(path), options.limit or sys.maxsize
+    with contextlib.closing(_files.read_blocks(path)) as rest:
+        head = next(rest, b"")
+        blocks = itertools.chain([head], rest)
+        if _storage.is_stored(head) or options.format == "vsm":
+            return _storage.read(path, blocks)
+        for signature, reason in _FOREIGN:
+            if re.match(signature, head):
+                raise DataError(f"{name} is not a supported format: {reason}")
+        if options.format == "binary" or (options.format is None and _is_binary(head, path)):
+            return binary_format.read(blocks, name, limit, options.encoding, options.errors)
+        text = decode_blocks(blocks, path, options.encoding, options.errors, _BAD_TEXT_REMEDY)
+        has_header = None if options.format is None else options.format == "text"
+        return text_format.read(text, name, limit, has_header)
+
+
+def _is_binary(head: bytes, path: PathLike) -> bool:
+    """Files are often misnamed, so the suffix only settles what the first rows leave open."""
+    first_line, _, rest = head.partition(b"\n")
+    if not (header := parse_header(first_line.decode("latin-1"))):
+        return False
+    first_row = rest.lstrip().partition(b"\n")[0]
+    reads_as_text = text_format.trailing_numbers(first_row.decode("latin-1")) >= header[1]
+    has_control_bytes = _CONTROL_BYTE.search(rest, 0, 4096 + 4 * header[1]) is not None
+    if _files.suffix_of(path) == ".bin":
+        fits_binary = len(first_row.partition(b" ")[2]) == 4 * header[1] and header[1] == 1
+        return has_control_bytes or fits_binary or not reads_as_text
+    return has_control_bytes and not reads_as_text
+
+
+def vectors_in(stored: _storage.Stored, limit: int | None) -> Table:
+    """The vectors of any .vsm file that has some, still memory-mapped."""
+    if "vectors" not in stored.arrays:
+        raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
+    keys = Keys.from_stored(stored)
+    matrix = stored.array("vectors", np.float32, len(keys), None)
+    if matrix.shape[1] == 0:
+        raise stored.damaged("its vectors are empty")
+    return (keys, matrix) if limit is None else (keys.head(limit), matrix[:limit])
+
+
+def format_for(path: PathLike, format: Format | None) -> Format:
+    """The format to write."""
+    if chosen := checked_choice("format", format, Format | None):
+        return chosen  # type: ignore[no-any-return]
+    if _files.suffix_of(path) not in _FORMAT_OF_SUFFIX:
+        suffixes = ", ".join(_FORMAT_OF_SUFFIX)
+        raise SettingError(
+            f"cannot tell a format from the name {path}; end it in one of {suffixes}"
+        )
+    return _FORMAT_OF_SUFFIX[_files.suffix_of(path)]
+
+
+def write(path: PathLike, keys: Keys, matrix: NDArray[np.float32], format: Format | None) -> None:
+    format = format_for(path, format)
+    if format == "vsm":
+        _storage.write(
+            path, KIND, {"tokenizer": keys.tokenizer}, {"vectors": matrix, **keys.arrays}
+        )
+        return
+    words = writable_keys(keys)
+    with _files.write_whole(path) as stream:
+        if format == "binary":
+            binary_format.write(stream, words, matrix)
+        else:
+            text_format.write(stream, words, matrix, header=format == "text")

@@ -1,0 +1,121 @@
+"""Exact search by cosine, a block at a time, on any device."""
+
+import functools
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array, Device
+
+AnalogyMethod = Literal["add", "mul"]
+
+# Scores some queries against a block of rows. Also gives a factor for each column of the scores.
+_Scorer = Callable[[slice], tuple[Array, Array]]
+
+_QUERIES_PER_BLOCK = 512
+_MUL_EPSILON = 1e-6  # As gensim, so that scores agree.
+
+
+class Found(NamedTuple):
+    """One row for each query, best first. Places with nothing to offer score -infinity."""
+
+    rows: NDArray[np.int64]
+    scores: NDArray[np.float32]
+
+
+class Search:
+    """Rows are never normalised in place, so a memory-mapped matrix is not copied."""
+
+    def __init__(self, matrix: Array, device: Device) -> None:
+        self._matrix = matrix
+        self._device = device
+        self._xp = device.xp
+
+    @functools.cached_property
+    def _inverse_norms(self) -> Array:
+        inverse = self._xp.empty(len(self._matrix), np.float32)
+        step = max(1, self._device.block_floats // self._matrix.shape[1])
+        for start in range(0, len(inverse), step):
+            inverse[start : start + step] = self._inverse_norms_of(
+                self._matrix[start : start + step]
+            )
+        return inverse
+
+    def _inverse_norms_of(self, vectors: Array) -> Array:
+        """A zero vector gets 0, which makes all its similarities 0."""
+        wide = vectors.astype(np.float64)
+        norms = self._xp.sqrt((wide * wide).sum(axis=1))
+        return ((norms > 0) / self._xp.maximum(norms, 1e-38)).astype(np.float32)
+
+    def unit(self, vectors: Array) -> Array:
+        return vectors * self._inverse_norms_of(vectors)[:, None]
+
+    def unit_rows(self, rows: NDArray[np.int64]) -> Array:
+        return self.unit(self._matrix[self._xp.asarray(rows)])
+
+    def cosines(self, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.float32]:
+        return self._device.to_host((self.unit_rows(left) * self.unit_rows(right)).sum(axis=1))
+
+    def near_vectors(self, vectors: Array, k: int, among: int) -> Found:
+        none = np.empty((len(vectors), 0), np.int64)
+        return self._best(lambda part: self._by_cosine(vectors[part]), none, k, among)
+
+    def near_rows(self, rows: NDArray[np.int64], k: int, among: int) -> Found:
+        """A row is not its own neighbour."""
+        return self._best(
+            lambda part: self._by_cosine(self.unit_rows(rows[part])), rows[:, None], k, among
+        )
+
+    def analogies(self, abc: NDArray[np.int64], k: int, among: int, method: AnalogyMethod) -> Found:
+        """For each a, b, c: the rows that are to c as b is to a, other than those three."""
+
+        def scorer_for(part: slice) -> _Scorer:
+            a, b, c = (self.unit_rows(rows) for rows in abc[part].T)
+            return self._by_cosine(b - a + c) if method == "add" else self._by_product(a, b, c)
+
+        return self._best(scorer_for, abc, k, among)
+
+    def _by_cosine(self, vectors: Array) -> _Scorer:
+        queries = self.unit(vectors)
+        return lambda rows: (queries @ self._matrix[rows].T, self._inverse_norms[rows])
+
+    def _by_product(self, a: Array, b: Array, c: Array) -> _Scorer:
+        """3CosMul (Levy and Goldberg 2014), with cosines moved to [0, 1]."""
+
+        def score(rows: slice) -> tuple[Array, Array]:
+            halves = (self._matrix[rows] * (self._inverse_norms[rows, None] / 2)).T
+            scores = (b @ halves + 0.5) * (c @ halves + 0.5)
+            scores /= self._xp.maximum(a @ halves + 0.5, 0) + _MUL_EPSILON
+            return scores, self._xp.ones(halves.shape[1], np.float32)
+
+        return score
+
+    def _best(
+        self,
+        scorer_for: Callable[[slice], _Scorer],
+        excluded: NDArray[np.int64],
+        k: int,
+        among: int,
+    ) -> Found:
+        n_queries, n_excluded = excluded.shape
+        k = min(k, among)
+        found = Found(np.zeros((n_queries, k), np.int64), np.zeros((n_queries, k), np.float32))
+        for first in range(0, n_queries if k else 0, _QUERIES_PER_BLOCK):
+            part = slice(first, min(first + _QUERIES_PER_BLOCK, n_queries))
+            rows, scores = self._scan(scorer_for(part), part.stop - first, k + n_excluded, among)
+            scores[(rows[:, :, None] == excluded[part, None, :]).any(axis=2)] = -np.inf
+            order = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+            found.rows[part] = np.take_along_axis(rows, order, axis=1)
+            found.scores[part] = np.take_along_axis(scores, order, axis=1)
+        return found
+
+    def _scan(self, score: _Scorer, n_queries: int, k: int, among: int) -> Found:
+        best_scores = self._xp.full((n_queries, k), -np.inf, np.float32)
+        best_rows = self._xp.zeros((n_queries, k), np.int64)
+        step = max(k, self._device.block_floats // max(n_queries, 32))
+        for start in range(0, among, step):
+            scores, scales = score(slice(start, min(start + step, among)))
+            self._device.top_k(scores, scales, start, best_scores, best_rows)
+        return Found(self._device.to_host(best_rows), self._device.to_host(best_scores))

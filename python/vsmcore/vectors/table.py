@@ -1,0 +1,70 @@
+"""Keys and numbers as the readers of vector files collect them."""
+
+import re
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._errors import DataError, quoted
+from vsmcore._files import BLOCK_BYTES
+from vsmcore.backend import Array
+from vsmcore.text.keys import Keys
+from vsmcore.text.tokenizer import Tokenizer
+
+Table = tuple[Keys, NDArray[np.float32]]
+
+_HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,9})\s*", re.ASCII)
+_UNWRITABLE = re.compile(r"[ \t-\r\0\ud800-\udfff]|\A\Z")
+
+
+def parse_header(line: str) -> tuple[int, int] | None:
+    """The rows and the dimension, if the line is word2vec's header."""
+    match = _HEADER.fullmatch(line)
+    return (int(match[1]), int(match[2])) if match and int(match[2]) > 0 else None
+
+
+def first_row_not_finite(matrix: Array) -> int | None:
+    step = rows_per_block(matrix)
+    for start in range(0, len(matrix), step):
+        finite = (abs(matrix[start : start + step]) < np.inf).all(axis=1)
+        if not finite.all():
+            return start + int(finite.argmin())
+    return None
+
+
+def rows_per_block(matrix: Array) -> int:
+    return max(1, BLOCK_BYTES // (4 * int(matrix.shape[1])))
+
+
+def writable_keys(keys: Keys) -> list[str]:
+    """The keys as word2vec's formats hold them: strings that white space ends."""
+    words = [str(key) for key in keys.in_order]
+    if (unwritable := next(filter(_UNWRITABLE.search, words), None)) is not None:
+        raise DataError(
+            f"this format cannot hold the key {quoted(unwritable)}, which is empty or has white "
+            "space or a broken character; a .vsm file keeps any key"
+        )
+    return words
+
+
+def check_row_count(name: str, promised: int, found: int, limit: int, remedy: str = "") -> None:
+    """`found` may stop short at `limit`."""
+    if found > promised or found < min(promised, limit):
+        raise DataError(
+            f"{name}: the header promises {promised:,} rows, but there are {found:,}{remedy}"
+        )
+
+
+def finish_table(name: str, keys: list[str], values: bytearray, dim: int) -> Table:
+    matrix = np.frombuffer(values, np.float32).reshape(len(keys), dim)
+    if len(set(keys)) < len(keys):
+        first_rows: dict[str, int] = {}
+        repeats = [key for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row]
+        warnings.warn(
+            f"{name}: {len(repeats):,} of its rows repeat a key, such as {quoted(repeats[0])}; "
+            "the first vector of each key is kept",
+            stacklevel=5,
+        )
+        keys, matrix = list(first_rows), matrix[list(first_rows.values())]
+    return Keys.of(keys, Tokenizer()), matrix

@@ -1,0 +1,58 @@
+"""The order in which an epoch visits the corpus. It depends on the seed, never on the device."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend.word2vec_job import TOKENS_DONE, Text, token_counts
+from vsmcore.text import Corpus
+
+# Text is shuffled within blocks of this many tokens, which the page cache or a GPU can hold.
+BLOCK_TOKENS = 1 << 25
+
+
+def stretch_length(window: int) -> int:
+    """Short enough to give thousands of GPU warps work, long enough to cut few windows."""
+    return min(max(512, 32 * window), 16384)
+
+
+def epoch_blocks(
+    corpus: Corpus, window: int, seed: int, epoch: int
+) -> Iterator[tuple[Text, NDArray[np.int64]]]:
+    """Each block of text with its stretches, which between them hold every token once."""
+    random = np.random.default_rng([seed, epoch])
+    token_key, noise_key = random.integers(2**64, size=2, dtype=np.uint64).tolist()
+    length = stretch_length(window)
+    n_blocks = -(-corpus.n_tokens // BLOCK_TOKENS)
+    even = np.array([corpus.n_tokens * block // n_blocks for block in range(n_blocks + 1)])
+    edges = _at_sentence_starts(even, corpus.offsets, length).tolist()
+    tokens_done = epoch * corpus.n_tokens
+    for block in random.permutation(n_blocks):
+        begin, end = edges[block : block + 2]
+        if begin == end:
+            continue
+        # Cuts move from epoch to epoch, so no pair of words is always parted.
+        even = np.arange(begin + random.integers(length, 2 * length), end, length)
+        cuts = np.concatenate([[begin], _at_sentence_starts(even, corpus.offsets, length), [end]])
+        sentences = _sentences_at(cuts, corpus.offsets)
+        stretches = np.stack([cuts[:-1], cuts[1:], sentences[:-1], cuts[:-1]], axis=1)
+        stretches = stretches[random.permutation(len(stretches))]
+        counts = token_counts(stretches)
+        stretches[:, TOKENS_DONE] = tokens_done + np.cumsum(counts) - counts
+        tokens_done += end - begin
+        offsets = corpus.offsets[sentences[0] : sentences[-1] + 1]
+        text = Text(corpus.ids[begin:end], offsets, begin, int(sentences[0]), token_key, noise_key)
+        yield text, stretches
+
+
+def _at_sentence_starts(
+    positions: NDArray[np.int64], offsets: NDArray[np.int64], reach: int
+) -> NDArray[np.int64]:
+    """Moves each position back to the start of its sentence, if that is within `reach`."""
+    starts = offsets[_sentences_at(positions, offsets)]
+    return np.where(positions - starts < reach, starts, positions)
+
+
+def _sentences_at(positions: NDArray[np.int64], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.searchsorted(offsets, positions, "right") - 1
