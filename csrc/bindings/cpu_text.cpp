@@ -26,8 +26,8 @@ py::list split(const Splitter& splitter, py::handle text) {
   return tokens;
 }
 
-void add_text(Encoder& encoder, py::handle block) {
-  const std::string_view bytes = utf8_of(block);
+void add_text(Encoder& encoder, const py::bytes& block) {
+  const std::string_view bytes = block;
   const py::gil_scoped_release unlocked;
   encoder.add_text(bytes);
 }
@@ -70,6 +70,15 @@ py::array counts(const Encoder& encoder) {
   return to_numpy<int64_t>(std::vector(encoder.counts()));
 }
 
+void renumber(py::handle id_array, py::handle new_id_array) {
+  const auto ids = kHost.view<int32_t>(id_array, "ids", {-1});
+  const auto new_ids = kHost.view<const int32_t>(new_id_array, "new_ids", {-1});
+  for (int32_t& id : std::span(ids.data, ids.rows())) {
+    if (id < 0 || id >= new_ids.rows()) throw py::index_error();
+    id = new_ids.data[id];
+  }
+}
+
 py::tuple parse_rows(py::handle text, size_t dim, size_t limit) {
   const std::string_view bytes = utf8_of(text);
   VectorRows rows;
@@ -108,6 +117,7 @@ void bind_text(py::module_& module) {
       .def("take", &take)
       .def("words", &words)
       .def("counts", &counts);
+  module.def("renumber", &renumber);
   module.def("parse_vector_rows", &parse_rows);
   module.def("format_vector_rows", &format_rows);
 }

@@ -5,6 +5,8 @@ import io
 import itertools
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike, display_name
 
@@ -26,9 +28,28 @@ def decode_blocks(
     remedy: str = _ENCODING_REMEDY,
 ) -> Iterator[str]:
     """The text of `blocks`, without a byte-order mark."""
+    texts = (text for _, text in _decoded(blocks, path, encoding, errors, remedy) if text)
+    if first := next(texts, "").removeprefix("\ufeff"):
+        yield first
+    yield from texts
+
+
+def utf8_blocks(blocks: Iterable[bytes], path: PathLike, encoding: str) -> Iterator[bytes]:
+    """The same text as `decode_blocks`, in UTF-8. A block may stop inside a character."""
+    if not _is_utf8(encoding):
+        yield from map(str.encode, decode_blocks(blocks, path, encoding))
+        return
+    checked = (block for block, _ in _decoded(blocks, path, encoding, "strict", _ENCODING_REMEDY))
+    yield b"".join(itertools.islice(checked, len(codecs.BOM_UTF8))).removeprefix(codecs.BOM_UTF8)
+    yield from checked
+
+
+def _decoded(
+    blocks: Iterable[bytes], path: PathLike, encoding: str, errors: str, remedy: str
+) -> Iterator[tuple[bytes, str]]:
     check_encoding(encoding)
     decoder = codecs.getincrementaldecoder(encoding)(errors)
-    line, at_start = 1, True
+    line, is_utf8 = 1, _is_utf8(encoding)
     for block in itertools.chain(blocks, [b""]):
         try:
             text = decoder.decode(block, final=not block)
@@ -36,12 +57,21 @@ def decode_blocks(
             if isinstance(error, UnicodeDecodeError):
                 line += error.object[: error.start].decode(encoding, "replace").count("\n")
             raise _not_text(path, line, encoding, remedy) from None
-        if (nul := text.find("\0")) >= 0:  # UTF-16 is often valid UTF-8, and so is a binary file.
+        # UTF-16 is often valid UTF-8, and so is a binary file. Bytes are the quicker to search.
+        if b"\0" in block and (nul := text.find("\0")) >= 0:
             raise _not_text(path, line + text.count("\n", 0, nul), encoding, remedy)
-        line += text.count("\n")
-        if text:
-            yield text.removeprefix("\ufeff") if at_start else text
-            at_start = False
+        line += _count_byte(block, b"\n") if is_utf8 else text.count("\n")
+        yield block, text
+
+
+def _is_utf8(encoding: str) -> bool:
+    check_encoding(encoding)
+    return codecs.lookup(encoding).name == "utf-8"
+
+
+def _count_byte(block: bytes, byte: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
 
 
 def _not_text(path: PathLike, line: int, encoding: str, remedy: str) -> DataError:

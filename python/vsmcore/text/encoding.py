@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vsmcore._cpu import Encoder
+from vsmcore._cpu import Encoder, renumber
 from vsmcore._errors import DataError
 from vsmcore.text.keys import Keys, is_integer
 from vsmcore.text.spool import Spool
@@ -23,8 +23,8 @@ class Encoded(NamedTuple):
     words: Vocabulary  # Every word, however rare.
 
 
-def encode_text(blocks: Iterable[str], tokenizer: Tokenizer, threads: int) -> Encoded:
-    """The last block must end a line."""
+def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int) -> Encoded:
+    """Blocks of UTF-8, the last of which ends a line."""
     encoder = Encoder(tokenizer.splitter, threads)
     return _collect(encoder, map(encoder.add_text, blocks), tokenizer)
 
@@ -113,7 +113,7 @@ class _SentenceFeeder:
     def _add(self, sentence: Any) -> int:
         if isinstance(sentence, str):
             text = sentence.replace("\n", " ").removeprefix("\ufeff")
-            self._encoder.add_text(text + "\n")
+            self._encoder.add_text(text.encode() + b"\n")
             self._has_strings |= bool(text.strip())
             return len(text)
         if isinstance(sentence, bytes | bytearray | Mapping) or not isinstance(sentence, Iterable):
@@ -169,6 +169,5 @@ def _renumber(
     if merged is not None:
         rank = rank[merged]
     for start in range(0, len(ids), _BLOCK):
-        block = ids[start : start + _BLOCK]
-        block[:] = rank.take(block)
+        renumber(ids[start : start + _BLOCK], rank)
     return order

@@ -3,9 +3,10 @@
 import glob
 import os
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from vsmcore import _files
-from vsmcore._decoding import decode_blocks
+from vsmcore._decoding import utf8_blocks
 from vsmcore._errors import MissingFileError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.text import columns
@@ -25,25 +26,31 @@ def _expand(name: PathLike) -> list[PathLike]:
     if name == _files.STANDARD_INPUT or _files.is_remote(name):
         return [name]
     path = _files.local_path(name)
-    if os.path.isdir(path):
-        inside = glob.glob(os.path.join(glob.escape(path), "**"), recursive=True)
-        if files := sorted(filter(os.path.isfile, inside)):
-            return list(files)
-        raise MissingFileError(f"the folder {path} holds no files")
-    if os.path.exists(path):
+    is_folder = os.path.isdir(path)
+    if os.path.exists(path) and not is_folder:
         return [name]
-    if matches := sorted(glob.glob(path, recursive=True)):
-        return list(dict.fromkeys(file for match in matches for file in _matched(match)))
-    remedy = "; to train on the text itself, put it in a list" if " " in path.strip() else ""
+    matches = [path] if is_folder else sorted(glob.glob(path, recursive=True))
+    folders_seen: set[str] = set()
+    if files := [file for match in matches for file in _files_at(Path(match), folders_seen)]:
+        return list(dict.fromkeys(files))
+    if is_folder:
+        raise MissingFileError(f"the folder {path} holds no files")
+    is_prose = len(path.split()) > 2 and os.sep not in path
+    remedy = "; for text itself, pass a list to fit or Corpus.from_tokens" if is_prose else ""
     raise MissingFileError(f"no file matches {quoted(path, 200)}{remedy}")
 
 
-def _matched(match: str) -> list[PathLike]:
-    """A glob may match folders, empty ones too."""
-    try:
-        return _expand(os.path.normpath(match))
-    except MissingFileError:
-        return []
+def _files_at(path: Path, folders_seen: set[str]) -> Iterator[Path]:
+    """Links are followed, but into each folder only once."""
+    if not os.path.isdir(path):
+        yield path
+    elif (real := os.path.realpath(path)) not in folders_seen:
+        folders_seen.add(real)
+        with _files.file_errors("read", path):
+            names = sorted(os.listdir(path))
+        for name in names:
+            if not name.startswith("."):
+                yield from _files_at(path / name, folders_seen)
 
 
 def total_bytes(paths: list[PathLike]) -> int | None:
@@ -52,15 +59,15 @@ def total_bytes(paths: list[PathLike]) -> int | None:
 
 def read_text(
     path: PathLike, encoding: str, column: str | None, on_read: Callable[[int], object]
-) -> Iterator[str]:
-    """The file's text in blocks, the last of which ends a line. A table's row is one line."""
+) -> Iterator[bytes]:
+    """The file's text in blocks of UTF-8, the last of which ends a line. A table's row is one line."""
     if column is not None:
-        yield from columns.read_column(path, column, encoding, on_read)
+        yield from map(str.encode, columns.read_column(path, column, encoding, on_read))
         return
     columns.refuse_table(path)
-    last = "\n"
-    for block in decode_blocks(_files.read_blocks(path, on_read), path, encoding):
+    last = b"\n"
+    for block in utf8_blocks(_files.read_blocks(path, on_read), path, encoding):
         last = block[-1:] or last
         yield block
-    if last != "\n":
-        yield "\n"
+    if last != b"\n":
+        yield b"\n"
