@@ -110,20 +110,21 @@ class StretchTrainer {
     while (next < end) {
       int count = 0;
       uint32_t positives = 0;
+      const int64_t stop = end - next < kStepOutputs ? end : next + kStepOutputs;
       if (tree) {
-        for (; next < end && count < kStepOutputs; ++next, ++count) {
+        for (; next < stop; ++next, ++count) {
           outputs.rows[count] = output_row(job_.path_steps[next] >> 1);
           positives |= (job_.path_steps[next] & 1) << count;
         }
       } else {
         positives = next < 0;
-        for (; next < end && count < kStepOutputs; ++next) {
+        for (; next < stop; ++next) {
           const uint32_t word = next < 0 ? target : noise[scratch_.noise_places[next]];
           if (next >= 0 && skips_noise(job_, word, target)) continue;
           if (outputs.shifted) outputs.shifts[count] = job_.shift + word;
           outputs.rows[count++] = output_row(word);
         }
-        if (count == 0) break;
+        if (count == 0) continue;
       }
       outputs.count = count;
       outputs.positives = positives;

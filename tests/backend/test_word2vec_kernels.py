@@ -1,0 +1,75 @@
+"""The contract of the word2vec kernels."""
+
+import numpy as np
+import pytest
+
+from tests.backend.word2vec_problems import make_problem
+from tests.backend.word2vec_reference import Reference
+
+every_architecture = pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+every_loss = pytest.mark.parametrize("loss", ["ns", "nce", "hs"])
+
+
+def assert_matches_reference(problem, device):
+    expected = Reference(problem.rules, problem.weights).train(problem.text, problem.stretches)
+    weights, loss, predictions = problem.run_on(device)
+    dim = problem.rules.dim
+    assert predictions == expected.predictions > 0
+    assert loss == pytest.approx(expected.loss, rel=1e-4)
+    pairs = [(weights.input[:, :dim], expected.input), (weights.output[:, :dim], expected.output)]
+    if problem.rules.loss == "nce":
+        pairs.append((weights.shift, expected.shift))
+    for trained, right in pairs:
+        np.testing.assert_allclose(trained, right, rtol=0, atol=3e-5, equal_nan=False)
+    assert np.abs(expected.input - problem.weights.input[:, :dim]).max() > 0.01
+    assert not weights.input[:, dim:].any()
+    assert not weights.output[:, dim:].any()
+
+
+@every_architecture
+@every_loss
+@pytest.mark.parametrize("dim", [1, 7, 16, 31, 33, 100, 300, 1025])
+def test_dimensions(lone_worker, architecture, loss, dim):
+    problem = make_problem(architecture=architecture, loss=loss, dim=dim)
+    assert_matches_reference(problem, lone_worker)
+
+
+@every_architecture
+@every_loss
+@pytest.mark.parametrize(
+    "shape",
+    [
+        pytest.param({"lengths": [45], "window": 25, "learning_rate": 0.01}, id="wide windows"),
+        pytest.param({"window": 1, "negatives": 1}, id="least"),
+        pytest.param({"negatives": 17}, id="many negatives"),
+        pytest.param({"n_words": 2, "sample": 0, "negatives": 7}, id="two words"),
+        pytest.param({"lengths": [31, 33, 32], "window": 2}, id="around a warp"),
+        pytest.param({"lengths": [0, 0, 20, 0, 9, 0], "cuts": [7, 7, 20, 28]}, id="stretches"),
+    ],
+)
+def test_shapes(lone_worker, architecture, loss, shape):
+    problem = make_problem(architecture=architecture, loss=loss, dim=20, **shape)
+    assert_matches_reference(problem, lone_worker)
+
+
+@every_architecture
+def test_lone_words_change_nothing(lone_worker, architecture):
+    problem = make_problem([1, 0, 1, 1], architecture=architecture)
+    weights, loss, predictions = problem.run_on(lone_worker)
+    assert loss == predictions == 0
+    np.testing.assert_array_equal(weights.input, problem.weights.input)
+
+
+@every_loss
+def test_huge_scores_give_the_true_loss(lone_worker, loss):
+    problem = make_problem(loss=loss, dim=16, learning_rate=1e-9)
+    problem.weights.input[:] *= 300
+    expected = Reference(problem.rules, problem.weights).train(problem.text, problem.stretches)
+    assert problem.run_on(lone_worker)[1] == pytest.approx(expected.loss, rel=1e-4)
+
+
+@every_architecture
+def test_nan_shows_in_the_loss(lone_worker, architecture):
+    problem = make_problem(architecture=architecture)
+    problem.weights.input[:, 3] = np.nan
+    assert np.isnan(problem.run_on(lone_worker)[1])
