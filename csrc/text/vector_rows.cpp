@@ -52,7 +52,8 @@ bool parse_row(std::string_view line, size_t dim, VectorRows& rows) {
   for (size_t i = dim; i-- > 0;) {
     if (!parse_float(pop_field(line), rows.values[first + i])) return false;
   }
-  if (line.empty() || ends_in_fraction(line)) return false;
+  // If lines end in CR alone, all but the last row would pass for its key.
+  if (line.empty() || ends_in_fraction(line) || line.find('\r') != line.npos) return false;
   rows.keys.push_back(line);
   return true;
 }

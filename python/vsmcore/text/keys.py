@@ -4,7 +4,7 @@ import collections
 import functools
 import itertools
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,19 @@ from vsmcore.text.tokenizer import Tokenizer
 Key = str | int
 
 _LONGEST_CORRECTED = 50
+
+
+class _KeyList(list[Any]):
+    """Handed out without a copy, so sorting it would give every row another's key."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("keys are read-only; copy them with list(keys)")
+
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+    __delitem__ = __iadd__ = __imul__ = __setitem__ = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
 
 class Keys:
@@ -63,11 +76,13 @@ class Keys:
     @functools.cached_property
     def in_order(self) -> list[Any]:
         if self.are_integers:
-            return list(self.arrays["keys.integers"].tolist())
+            return _KeyList(self.arrays["keys.integers"].tolist())
         utf8 = self.arrays["keys.utf8"].tobytes()
         bounds = itertools.pairwise([0, *self.arrays["keys.ends"].tolist()])
         try:
-            return [utf8[start:end].decode("utf-8", "surrogatepass") for start, end in bounds]
+            return _KeyList(
+                utf8[start:end].decode("utf-8", "surrogatepass") for start, end in bounds
+            )
         except UnicodeDecodeError:
             raise DataError("the file is damaged: a key is not UTF-8") from None
 

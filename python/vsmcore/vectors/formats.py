@@ -40,6 +40,7 @@ _FOREIGN = [
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]\s*[^\s\d.-]|\?xml )", "it is a web page"),
     (rb"mmap lm ", "it is a KenLM binary"),
     (rb"\xba\x16\x4f\x2f", "it is a fastText model; load its .vec file"),
+    (rb"\x93NUMPY", "it is a NumPy array, which has no keys; use Vectors(keys, matrix)"),
     (rb"PK\x03\x04", "it is a zip archive; unpack it first"),
     (
         rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd",
@@ -67,6 +68,8 @@ def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | Table:
         for signature, reason in _FOREIGN:
             if re.match(signature, head):
                 raise DataError(f"{name} is not a supported format: {reason}")
+        if options.format is None and _files.suffix_of(path) == ".vsm":
+            raise DataError(f"{name} is damaged or cut short, or is not a .vsm file")
         if options.format == "binary" or (options.format is None and _is_binary(head, path)):
             return binary_format.read(blocks, name, limit, options.encoding, options.errors)
         text = decode_blocks(blocks, path, options.encoding, options.errors, _BAD_TEXT_REMEDY)

@@ -29,7 +29,7 @@ def _is_number(field: str) -> bool:
         float(field)
     except ValueError:
         return False
-    return True
+    return field.isascii() and "_" not in field  # Python takes more than the native parser.
 
 
 def read(blocks: Iterator[str], name: str, limit: int, has_header: bool | None) -> Table:
@@ -65,6 +65,8 @@ def read(blocks: Iterator[str], name: str, limit: int, has_header: bool | None) 
         check_row_count(name, header[0], len(keys), limit, remedy)
     if len(keys) > 1 and all(map(trailing_numbers, keys)):
         raise DataError(f"{name}: every row has more numbers than the header's {dim}")
+    if has_header is None and not header and all("." in key and _is_number(key) for key in keys):
+        raise DataError(f"{name} has no keys; if its first column holds them, use --format glove")
     return finish_table(name, keys, values, dim)
 
 
