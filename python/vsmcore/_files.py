@@ -125,6 +125,8 @@ def _is_stream(path: PathLike) -> bool:
 
 
 def _target_of(path: PathLike) -> str:
+    if path == STANDARD_INPUT:
+        raise FileError("cannot write -: name a file, or /dev/stdout for a pipe")
     target = os.path.realpath(local_path(path))
     if os.path.isdir(target):
         raise FileError(f"cannot write {path}: it is a folder; name a file")

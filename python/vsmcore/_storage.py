@@ -103,6 +103,9 @@ def read(path: PathLike, blocks: Iterable[bytes] | None = None) -> Stored:
         if version == FORMAT_VERSION:
             data = contents[data_start:]
             arrays = {key: _array_in(data, **entry) for key, entry in header.items()}
+            spans = sorted(entry["data_offsets"] for entry in header.values())
+            if [*(start for start, _ in spans), len(data)] != [0, *(end for _, end in spans)]:
+                raise ValueError("the arrays do not fill the file end to end")
             return Stored(name, metadata["kind"], metadata, arrays)
     except (
         AttributeError,
