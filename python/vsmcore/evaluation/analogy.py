@@ -1,7 +1,6 @@
 """Analogies: a is to b as c is to d."""
 
 import math
-import re
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +8,12 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
 from vsmcore.evaluation.result import Evaluation
-from vsmcore.evaluation.rows import Row, usual_width
+from vsmcore.evaluation.rows import Row, headings_of, usual_width, word_columns
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.search import AnalogyMethod
 
 USUAL_AMONG = 30_000
 
-_WORD_HEADING = re.compile(r"(word|w)[ _]?[1-4a-d]|target|answer|expected", re.IGNORECASE)
 _SECTION_HEADINGS = ("type", "section", "category", "relation")
 
 
@@ -70,27 +68,33 @@ def _credit(
 
 def read_questions(rows: list[Row]) -> tuple[list[list[str]], list[str]]:
     """The four words of each question, and its section."""
-    width = max(usual_width(rows), 4)
-    header = next((row for row in rows[:20] if _is_header(row.fields)), None)
-    names = [field.lower() for field in header.fields] if header else []
+    header = analogy_header(rows)
     data = rows[rows.index(header) + 1 :] if header else rows
     if not data:
-        raise DataError(f"{rows[0].place}: no questions follow the header")
-    if width > 4 and len(names) != width:
+        raise DataError(f"{rows[-1].place}: no questions follow the header")
+    headings = headings_of(header) if header else []
+    headed = word_columns(headings, 4)
+    columns, width = (headed, len(headings)) if headed else ([0, 1, 2, 3], 4)
+    if usual_width(data) > width:
         raise DataError(
-            f"{data[0].place}: with more than four columns, head the words word1 to word4"
+            f"{data[0].place}: with more than four columns, head each, and the words word1 to word4"
         )
-    headed = [column for column, name in enumerate(names) if _WORD_HEADING.fullmatch(name)]
-    columns = headed if len(headed) == 4 and len(names) == width else range(width - 4, width)
-    section_column = next((names.index(name) for name in _SECTION_HEADINGS if name in names), None)
     for place, fields, _ in data:
-        if len(fields) != width or not all(fields[column] for column in columns):
+        if not (max(columns) < len(fields) <= width and all(fields[at] for at in columns)):
             raise DataError(f"{place}: expected four words in {quoted(' '.join(fields))}")
-    sections = [
-        row.section if section_column is None else row.fields[section_column] for row in data
-    ]
+    at = next((headings.index(name) for name in _SECTION_HEADINGS if name in headings), width)
+    sections = [row.fields[at] if at < len(row.fields) else row.section for row in data]
     return [[row.fields[column] for column in columns] for row in data], sections
 
 
-def _is_header(fields: list[str]) -> bool:
-    return sum(_WORD_HEADING.fullmatch(field) is not None for field in fields) >= 3
+def analogy_header(rows: list[Row]) -> Row | None:
+    """Titles may precede it, but a question may not."""
+    for row in rows:
+        headings = headings_of(row)
+        if word_columns(headings, 4) or headings[:3] == ["word1", "word2", "word3"]:
+            return row
+        if sum(map(bool, row.fields)) >= 4:
+            # Letters are a header, unless the questions are about letters too.
+            in_letters = headings in (list("abcd"), list("aabb"))
+            return row if in_letters and any(word[1:] for word in headings_of(rows[-1])) else None
+    return None

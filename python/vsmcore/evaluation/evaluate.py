@@ -7,10 +7,10 @@ from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, setting
 from vsmcore.datasets import benchmarks
-from vsmcore.evaluation.analogy import USUAL_AMONG, evaluate_analogies
+from vsmcore.evaluation.analogy import USUAL_AMONG, analogy_header, evaluate_analogies
 from vsmcore.evaluation.result import Evaluation
-from vsmcore.evaluation.rows import Row, read_rows, usual_width
-from vsmcore.evaluation.similarity import evaluate_similarity, is_numeric_column
+from vsmcore.evaluation.rows import Row, is_numeric_column, read_rows, usual_width
+from vsmcore.evaluation.similarity import evaluate_similarity
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.search import AnalogyMethod
 
@@ -55,9 +55,11 @@ def evaluate(
 
 
 def _task_of(rows: list[Row], vectors: Vectors) -> Task:
-    width = usual_width(rows)
-    n_words = sum(not is_numeric_column(rows, column) for column in range(width))
-    if width == 4 and n_words == 0 and vectors._keys.are_integers:
+    if analogy_header(rows):
         return "analogy"
-    ends_in_word = not is_numeric_column(rows, width - 1)
-    return "analogy" if n_words >= 4 and ends_in_word else "similarity"
+    width = usual_width(rows)
+    only_integers = all(field.lstrip("-").isdigit() for row in rows for field in row.fields)
+    if width == 4 and only_integers and vectors._keys.are_integers:
+        return "analogy"
+    has_ratings = any(is_numeric_column(rows, column) for column in range(1, width))
+    return "analogy" if width >= 4 and not has_ratings else "similarity"

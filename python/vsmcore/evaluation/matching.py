@@ -1,6 +1,7 @@
 """Finding a test set's words among the keys."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,16 +19,21 @@ class Matcher:
 
     def __init__(self, vectors: Vectors, among: int) -> None:
         self._rows: dict[str, int] = {}
-        folded = (str(key).lower() for key in vectors.keys[:among])
+        folded = (_folded(str(key)) for key in vectors.keys[:among])
         self.first_variant = np.array(
             [self._rows.setdefault(key, row) for row, key in enumerate(folded)], np.int64
         )
 
     def rows_of(self, items: Sequence[Sequence[str]]) -> NDArray[np.int64]:
         """One row of the result for each item, with UNKNOWN for a word that has no vector."""
-        words = [word.lower() for item in items for word in item]
+        words = [_folded(word) for item in items for word in item]
         rows = [self._rows.get(word, UNKNOWN) for word in words]
         if all(map(_PART_OF_SPEECH.search, words)):
             bare = [self._rows.get(_PART_OF_SPEECH.sub("", word), UNKNOWN) for word in words]
             rows = max(rows, bare, key=lambda found: -found.count(UNKNOWN))
         return np.array(rows, np.int64).reshape(len(items), -1)
+
+
+def _folded(word: str) -> str:
+    """An accent may be stored within its letter or after it."""
+    return unicodedata.normalize("NFC", word.lower())

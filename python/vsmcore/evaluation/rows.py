@@ -13,8 +13,9 @@ from vsmcore._files import PathLike
 
 _DELIMITERS = "\t;,|"
 _ASCII_SPACE = " \t\r\n\v\f"
+_BLANK = _ASCII_SPACE + _DELIMITERS + '"'
 _FIELD = re.compile(r"\S+", re.ASCII)
-_SECTION = re.compile(r'"?:\s*([^\s;,|"]+(?: [^\s;,|"]+)?)[\s;,|"]*')
+_SECTION = re.compile(r'"?:(?:[\s;,]+([^\t;,|"]+?)|(\w[\w-]*))[\s;,|"]*')
 
 
 class Row(NamedTuple):
@@ -31,8 +32,8 @@ def read_rows(path: PathLike, encoding: str) -> list[Row]:
     section = ""
     for number, line in enumerate(lines, 1):
         if heading := _SECTION.fullmatch(line.strip()):
-            section = heading[1]
-        elif line.strip(_ASCII_SPACE + _DELIMITERS) and not re.match(r"#+(\s|$)|sep=.\s*$", line):
+            section = heading[1] or heading[2]
+        elif line.strip(_BLANK) and not re.match(r"#+(\s|$)|sep=.\s*$", line):
             content.append((f"{name}, line {number}", line.rstrip("\r\n"), section))
     if not content:
         raise DataError(f"{name} is empty")
@@ -65,6 +66,27 @@ def usual_width(rows: list[Row]) -> int:
     """The commonest number of fields, and the larger of two that tie."""
     widths = collections.Counter(len(row.fields) for row in rows)
     return max(widths, key=lambda width: (widths[width], width))
+
+
+def headings_of(row: Row) -> list[str]:
+    """The fields as names of columns: `word1` for "Word 1", `human` for "Human (mean)"."""
+    return [re.sub(r"\(.*\)|[\W_]", "", field.lower()) for field in row.fields]
+
+
+def word_columns(headings: list[str], count: int) -> list[int] | None:
+    """The columns headed word1, word2 and so on, in that order, if all `count` are there."""
+    names = [f"word{n}|w{n}|word{letter}" for n, letter in enumerate("abcd", 1)]
+    names[3] += "|target|answer|expected"
+    columns = [
+        next((at for at, heading in enumerate(headings) if re.fullmatch(name, heading)), -1)
+        for name in names[:count]
+    ]
+    return None if -1 in columns else columns
+
+
+def is_numeric_column(rows: list[Row], column: int) -> bool:
+    cells = [row.fields[column] for row in rows if column < len(row.fields)]
+    return 2 * sum(as_number(cell) is not None for cell in cells) >= len(cells) > 0
 
 
 def as_number(field: str) -> float | None:

@@ -1,7 +1,7 @@
 """Word similarity: how well cosines rank pairs as people do."""
 
-import itertools
 import math
+import re
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +9,18 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
 from vsmcore.evaluation.result import Evaluation
-from vsmcore.evaluation.rows import Row, as_number, usual_width
+from vsmcore.evaluation.rows import (
+    Row,
+    as_number,
+    headings_of,
+    is_numeric_column,
+    usual_width,
+    word_columns,
+)
 from vsmcore.vectors import Vectors
 
-_SCORE_HEADINGS = {"score", "similarity", "sim", "rating", "mean", "human (mean)", "simlex999"}
+_RATING_HEADINGS = {"score", "similarity", "sim", "rating", "mean", "human", "simlex999"}
+_SPOILT_RATING = re.compile(r"[\W\d]|[^(]*\s\d|(n/?a|nan|inf|infinity|null|none)$", re.IGNORECASE)
 
 
 def evaluate_similarity(vectors: Vectors, rows: list[Row], name: str, among: int) -> Evaluation:
@@ -41,47 +49,56 @@ def _spearman(x: NDArray[np.float64], y: NDArray[np.float64]) -> float:
 
 
 def read_pairs(rows: list[Row]) -> tuple[list[list[str]], NDArray[np.float64]]:
-    width = usual_width(rows)
-    above = list(itertools.takewhile(lambda row: not _has_rating(row), rows))
-    header = above[-1].fields if above else []
-    # Titles and a header may precede the pairs. A pair that lacks its rating may not.
-    is_header = len(header) >= width and not any(len(row.fields) >= width for row in above[:-1])
-    data = rows[len(above) :] if is_header and len(above) < len(rows) else rows
-    word_columns, rating_column = _columns_of(data, header if len(header) == width else [], width)
+    header = _header_of(rows)
+    data = rows[rows.index(header) + 1 :] if header else rows
+    if not data:
+        raise DataError(f"{rows[-1].place}: no rated pairs follow the header")
+    headings, width = headings_of(header) if header else [], max(usual_width(data), 3)
+    columns, rating_column = _columns_of(data, headings, width)
     pairs, ratings = [], []
     for place, fields, _ in data:
-        if not rating_column < len(fields) <= max(width, len(header)):
+        if not max(*columns, rating_column) < len(fields) <= max(width, len(headings)):
             shown = quoted(" ".join(fields))
             raise DataError(f"{place}: expected {width} fields, two words and a rating, in {shown}")
         if (rating := as_number(fields[rating_column])) is None:
             raise DataError(f"{place}: the rating {quoted(fields[rating_column])} is not a number")
-        pairs.append([fields[column] for column in word_columns])
+        pairs.append([fields[column] for column in columns])
         ratings.append(rating)
         if not all(pairs[-1]):
             raise DataError(f"{place}: a word is missing")
     return pairs, np.array(ratings)
 
 
-def _has_rating(row: Row) -> bool:
-    return len(row.fields) > 2 and any(as_number(field) is not None for field in row.fields[2:])
+def _header_of(rows: list[Row]) -> Row | None:
+    """Titles may precede it. A first pair whose rating is spoilt must not pass for it."""
+    unfamiliar = None
+    for row in rows:
+        headings = headings_of(row)
+        if word_columns(headings, 2) and _RATING_HEADINGS.intersection(headings):
+            return row
+        if any(as_number(field) is not None for field in row.fields[2:]):
+            return unfamiliar
+        if _RATING_HEADINGS.intersection(headings[2:]):
+            return row
+        if len(headings) > 2 and not any(map(_SPOILT_RATING.match, row.fields[2:])):
+            unfamiliar = unfamiliar or row
+    return None
 
 
-def _columns_of(rows: list[Row], header: list[str], width: int) -> tuple[list[int], int]:
+def _columns_of(rows: list[Row], headings: list[str], width: int) -> tuple[list[int], int]:
     """The columns of the two words, and that of the rating."""
-    if width <= 3:
+    words = word_columns(headings, 2)
+    if not words and width == 3:
         return [0, 1], 2
     numeric = [column for column in range(width) if is_numeric_column(rows, column)]
-    words = [column for column in range(width) if column not in numeric][:2]
-    words = words if len(words) == 2 else [0, 1]
-    candidates = [column for column in numeric if column > words[1]]
-    named = [
-        column for column in candidates if header and header[column].lower() in _SCORE_HEADINGS
-    ]
-    if len(named or candidates) != 1:
+    if not words:
+        words = [column for column in range(width) if column not in numeric][:2]
+        words = words if len(words) == 2 else [0, 1]
+    named = [at for at, name in enumerate(headings) if name in _RATING_HEADINGS and at not in words]
+    # A header that is a column short, as R writes it, names the wrong columns.
+    if 0 < len(headings) < width:
+        raise DataError(f"{rows[0].place}: {width} fields, but the header has {len(headings)}")
+    ratings = named or [column for column in numeric if column > max(words)]
+    if len(ratings) != 1:
         raise DataError(f"{rows[0].place}: cannot tell which column is the rating; head it 'score'")
-    return words, (named or candidates)[0]
-
-
-def is_numeric_column(rows: list[Row], column: int) -> bool:
-    cells = [row.fields[column] for row in rows if column < len(row.fields)]
-    return 2 * sum(as_number(cell) is not None for cell in cells) >= len(cells) > 0
+    return words, ratings[0]
