@@ -5,6 +5,7 @@ import csv
 import itertools
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from vsmcore import _files
@@ -14,7 +15,7 @@ from vsmcore._files import PathLike
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *_JSON_SUFFIXES)
-_DELIMITERS = ",\t;|"
+_DELIMITERS = "\t,;|"  # Tab is first, so that commas never split a lone column.
 _ROWS_PER_BLOCK = 4096
 _ROWS_ABOVE_HEADER = 20
 _LINES_IN_QUOTES = 10_000
@@ -36,8 +37,7 @@ def read_column(
     else:
         lines = table_lines(decode_blocks(_files.read_blocks(path, on_read), path, encoding))
         head = list(itertools.islice(lines, _ROWS_ABOVE_HEADER))
-        is_json = _files.suffix_of(path) in _JSON_SUFFIXES or "".join(head).lstrip()[:1] == "{"
-        if is_json:
+        if _files.suffix_of(path) in _JSON_SUFFIXES or re.match(r'\s*\{\s*"', "".join(head)):
             texts = _json_texts(itertools.chain(head, lines), name, column)
         else:
             texts = _delimited_texts(head, lines, name, column)
@@ -48,24 +48,28 @@ def read_column(
 def _delimited_texts(head: list[str], rest: Iterator[str], name: str, column: str) -> Iterator[str]:
     if not "".join(head).strip():
         return
-    above, delimiter, header = _find_header(head, name, column)
-    index, width = header.index(column), len(header)
+    above, delimiter, header, index = _find_header(head, name, column)
+    width = len(header)
     lines = itertools.chain(head[above + 1 :], rest)
+    rows = _tsv_rows(lines, width) if delimiter == "\t" else _csv_rows(lines, delimiter)
     line = above + 2
     with _unlimited_fields():
         try:
-            for row, n_lines in (
-                _tsv_rows(lines, width) if delimiter == "\t" else _csv_rows(lines, delimiter)
-            ):
-                if len(row) >= width and not "".join(row[width:]).strip():
-                    yield row[index]
-                elif width == 1:  # A lone column's commas are often left unquoted.
-                    yield delimiter.join(row)
+            for row, n_lines in rows:
+                if _fits(row, width):
+                    if width == 1 or row[:width] != header:  # Files that were joined repeat it.
+                        yield row[index]
+                elif width == 1 and delimiter == "\t":
+                    yield " ".join(row)
                 elif "".join(row).strip():
                     raise csv.Error(f"{len(row)} fields, but the header has {width}")
                 line += n_lines
         except csv.Error as error:
             raise DataError(f"{name}, line {line}: {error}; check the row's quotes") from None
+
+
+def _fits(row: list[str], width: int) -> bool:
+    return len(row) >= width and not "".join(row[width:]).strip()
 
 
 def _csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[list[str], int]]:
@@ -87,7 +91,7 @@ def _tsv_rows(lines: Iterator[str], width: int) -> Iterator[tuple[list[str], int
             with contextlib.suppress(csv.Error):
                 unquoted, taken = next(_csv_rows(itertools.chain([line], following), "\t"))
                 swallows_rows = taken > 1 and any("\t" in field for field in unquoted)
-                if len(unquoted) == width and not swallows_rows:
+                if _fits(unquoted, width) and not swallows_rows:
                     row, n_lines = unquoted, taken
             del ahead, following  # Or they would hold on to every later line.
         for _ in range(n_lines - 1):
@@ -95,23 +99,36 @@ def _tsv_rows(lines: Iterator[str], width: int) -> Iterator[tuple[list[str], int
         yield row, n_lines
 
 
-def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, list[str]]:
-    """The first line that names the column: its index, its delimiter and its names."""
-    first_names: list[str] = []
-    for index, line in enumerate(head):
-        splits = {delimiter: _names_in(line, delimiter) for delimiter in _DELIMITERS}
-        for delimiter, names in sorted(splits.items(), key=lambda split: -len(split[1])):
-            if names.count(column) > 1:
-                raise DataError(f"{name} has more than one column named {column!r}")
-            if column in names:
-                return index, delimiter, names
-            first_names = first_names or names
-    raise _no_such_column(name, column, first_names)
+def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, list[str], int]:
+    """The header's line, its delimiter, its names, and the place of the column among them."""
+    tables = {delimiter: [_names_in(line, delimiter) for line in head] for delimiter in _DELIMITERS}
+    for above in range(len(head)):
+        for delimiter, rows in sorted(tables.items(), key=lambda table: -len(table[1][above])):
+            # Titles are narrower than the header, so under a line as wide this is a row of data.
+            is_data = any(1 < _n_filled(rows[above]) <= _n_filled(row) for row in rows[:above])
+            if not is_data and (places := _places_of(column, rows[above])):
+                if len(places) > 1:
+                    raise DataError(f"{name} has more than one column named {column!r}")
+                return above, delimiter, rows[above], places[0]
+    first = next(number for number, line in enumerate(head) if line.strip())
+    raise _no_such_column(name, column, max((rows[first] for rows in tables.values()), key=len))
+
+
+def _n_filled(names: list[str]) -> int:
+    """The first always counts, since an index column has no name."""
+    return 1 + sum(map(bool, names[1:]))
+
+
+def _places_of(column: str, names: list[str]) -> list[int]:
+    exact = [place for place, name in enumerate(names) if name == column]
+    return exact or [place for place, name in enumerate(names) if name.lower() == column.lower()]
 
 
 def _names_in(line: str, delimiter: str) -> list[str]:
+    """Less the empty ones at the end, which spreadsheets leave."""
+    line = line.rstrip(delimiter + " \r\n")
     with _unlimited_fields():
-        fields = next(csv.reader([line.rstrip()], delimiter=delimiter, skipinitialspace=True), [])
+        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     return [field.strip() for field in fields]
 
 

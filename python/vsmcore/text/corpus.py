@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -89,11 +89,13 @@ class Corpus:
         """Reads any iterable once. A sentence is a list of tokens, or a string to be split."""
         counting = CountSettings(min_count=min_count, max_vocabulary=max_vocabulary)
         text = TextSettings(lowercase=lowercase, split_punctuation=split_punctuation)
-        if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
+        if isinstance(sentences, str | bytes | Mapping) or not isinstance(sentences, Iterable):
             raise SettingError(
                 f"expected an iterable of sentences, not {type(sentences).__name__}; "
                 "Corpus.from_text reads files"
             )
+        if hasattr(sentences, "columns"):  # Iterating over a data frame gives its column names.
+            raise SettingError("expected one column of a data frame, such as frame['text']")
         return cls._counted(encode_sentences(sentences, text.tokenizer, allowed_cores()), counting)
 
     @classmethod
@@ -144,7 +146,10 @@ class Corpus:
         """The tokens of each sentence."""
         words = self._all_words.keys
         for start, end in itertools.pairwise(self._offsets):
-            yield [words[word] for word in self._ids[start:end].tolist()]
+            ids = self._ids[start:end].tolist()
+            if ids and not 0 <= min(ids) <= max(ids) < len(words):  # `load` does not read them.
+                raise DataError("the corpus's file is damaged: an id is out of range")
+            yield [words[word] for word in ids]
 
     def __repr__(self) -> str:
         sizes = f"{len(self):,} sentences, {self.n_tokens:,} tokens, {len(self.vocabulary):,} words"

@@ -60,7 +60,9 @@ def total_bytes(paths: list[PathLike]) -> int | None:
 def read_text(
     path: PathLike, encoding: str, column: str | None, on_read: Callable[[int], object]
 ) -> Iterator[bytes]:
-    """The file's text in blocks of UTF-8, the last of which ends a line. A table's row is one line."""
+    """Blocks of UTF-8, the last of which ends a line. A table's row is one line."""
+    if _files.suffix_of(path) == ".vsm":
+        raise SettingError(f"{path} is a .vsm file, not text; a saved corpus is used on its own")
     if column is not None:
         yield from map(str.encode, columns.read_column(path, column, encoding, on_read))
         return

@@ -1,13 +1,13 @@
 """What a model's `fit` makes of its argument."""
 
+import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from vsmcore import _files
-from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore.text.corpus import Corpus
 
@@ -36,11 +36,13 @@ def as_corpus(
         "min_count": min_count or min_count_for_text,
         "max_vocabulary": max_vocabulary,
     }
-    holds_paths = isinstance(data, list | tuple) and data and isinstance(data[0], os.PathLike)
-    if holds_paths or isinstance(data, str | os.PathLike):
+    if isinstance(data, Iterator):  # Such as the Paths of folder.glob.
+        head = list(itertools.islice(data, 1))
+        data = itertools.chain(head, data)
+    else:
+        head = list(data[:1]) if isinstance(data, list | tuple) else []
+    if isinstance(data, str | os.PathLike) or (head and isinstance(head[0], os.PathLike)):
         return Corpus.from_text(data, threads=threads, progress=progress, **limits)
     if isinstance(data, np.ndarray) and data.dtype.kind in "iu":
         return Corpus.from_ids(data, **limits)
-    if hasattr(data, "columns"):  # Iterating over a data frame gives its column names.
-        raise SettingError("fit takes one column of a data frame, such as frame['text']")
     return Corpus.from_tokens(data, **limits)
