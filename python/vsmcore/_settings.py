@@ -104,12 +104,7 @@ class Settings:
         for name, declared in own.items():
             declared.name, declared.type = name, inspect.get_annotations(cls)[name]
         inherited = [base._declared for base in cls.__bases__ if issubclass(base, Settings)]
-        cls._declared = own | {
-            name: declared
-            for group in inherited
-            for name, declared in group.items()
-            if name not in own
-        }
+        cls._declared = {name: getattr(cls, name) for group in [own, *inherited] for name in group}
         keyword = inspect.Parameter.KEYWORD_ONLY
         cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
             [
@@ -128,13 +123,13 @@ class Settings:
         return {name: getattr(self, name) for name in self._declared}
 
     def set_params(self, **settings: Any) -> "Self":
-        """Changes settings, as in scikit-learn."""
-        for name, value in settings.items():
+        """Changes settings, as in scikit-learn. If one is refused, none changes."""
+        for name in settings:
             if name not in self._declared:
                 hint = did_you_mean(name, self._declared)
                 known = hint or f"; its settings are {', '.join(self._declared)}"
                 raise SettingError(f"{type(self).__name__} has no setting {name!r}{known}")
-            setattr(self, name, value)
+        vars(self).update({name: self._declared[name].checked(settings[name]) for name in settings})
         return self
 
     def __repr__(self) -> str:
