@@ -1,5 +1,7 @@
 """vsmcore demo"""
 
+import shlex
+
 import click
 
 from vsmcore import Corpus, Vectors, Word2Vec
@@ -9,9 +11,10 @@ from vsmcore.datasets import docstrings
 
 _DOCSTRING_WORDS = ["socket", "thread", "matrix", "gaussian", "classifier"]
 _DOCSTRING_ANALOGY = ["row", "rows", "column"]
-_TOKENS_TO_TRAIN = 40_000_000  # Small texts get more epochs, and large ones fewer.
+_TOKENS_TO_TRAIN = 20_000_000  # Small texts get more epochs, and large ones fewer.
 _MOST_EPOCHS = 20
 _WORDS_SHOWN = 5
+_NEIGHBOURS_SHOWN = 10
 
 
 @click.command()
@@ -21,23 +24,22 @@ _WORDS_SHOWN = 5
 @json_option
 def demo(text: str | None, encoding: str, column: str | None, as_json: bool) -> None:
     """Train word vectors on Python's own documentation, or on TEXT, and try them out."""
-    output.note(f"Reading {text or 'the docstrings of Python, NumPy, SciPy and scikit-learn'}")
+    output.note(f"Reading {text or 'the documentation of Python, NumPy, SciPy and scikit-learn'}")
     if text is None:
         corpus = Corpus.from_tokens(docstrings.paragraphs())
     else:
         corpus = Corpus.from_text(
             text, lowercase=True, split_punctuation=True, encoding=encoding, column=column
         )
-    is_small = len(corpus.vocabulary) < 100 or corpus.vocabulary.counts[99] < 5
     epochs = min(max(_TOKENS_TO_TRAIN // corpus.n_tokens, 1), _MOST_EPOCHS)
-    model = Word2Vec(epochs=epochs, min_count=1 if is_small else 5)
+    model = Word2Vec(epochs=epochs, min_count=_min_count_for(corpus))
     output.note(f"Training skip-gram on {corpus.n_tokens:,} tokens, {epochs} times over")
     vectors = model.fit(corpus, callbacks=[output.note_epoch]).vectors
     seconds = sum(epoch.seconds for epoch in model.history)
     speed = epochs * corpus.n_tokens / seconds
 
     words = _typical_words(vectors) if text else [w for w in _DOCSTRING_WORDS if w in vectors]
-    nearest = dict(zip(words, vectors.nearest(words, 6), strict=True))
+    nearest = dict(zip(words, vectors.nearest(words, _NEIGHBOURS_SHOWN), strict=True))
     question = _plural_question(vectors) if text else _DOCSTRING_ANALOGY
     answers = vectors.analogy(question[0], question[1], question[2], 1) if question else []
     if as_json:
@@ -58,7 +60,19 @@ def demo(text: str | None, encoding: str, column: str | None, as_json: bool) -> 
     output.print_table(rows, left_columns=2, indent="  ")
     if answers:
         click.echo("\n  {} : {} :: {} : {}".format(*question, answers[0][0]))
-    click.echo(f"\nNext: vsmcore train word2vec {text or 'YOUR_TEXT'} -o model.vsm")
+    reading = ["--lowercase", "--split-punctuation"]
+    reading += ["--encoding", encoding] if encoding != "utf-8" else []
+    reading += ["--column", column] if column else []
+    arguments = shlex.join([text or "YOUR_TEXT", *reading])
+    click.echo(f"\nNext: vsmcore train word2vec {arguments} -o model.vsm")
+
+
+def _min_count_for(corpus: Corpus) -> int:
+    """The rarest words have the noisiest vectors, so more go where the text can spare them."""
+    counts = corpus.vocabulary.counts
+    if len(counts) < 100 or counts[99] < 5:
+        return 1
+    return 10 if corpus.n_tokens > 1_000_000 else 5
 
 
 def _typical_words(vectors: Vectors) -> list[str]:
