@@ -1,5 +1,6 @@
 """The command group, and how errors and warnings reach the user."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -28,6 +29,8 @@ def app() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A word may be outside the locale's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: click.echo(f"warning: {message}", err=True)
         try:

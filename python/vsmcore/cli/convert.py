@@ -25,6 +25,8 @@ from vsmcore.vectors.formats import Format, ReadOptions, format_for
 @json_option
 def convert(source: str, target: str, to: Format | None, as_json: bool, **reading: Any) -> None:
     """Write the vectors of SOURCE as TARGET: .vsm, .vec, .txt or .bin, compressed or not."""
+    if target == _files.STANDARD_INPUT:
+        raise SettingError("to write to standard output, name /dev/stdout and give --to")
     to = format_for(target, to)
     _files.check_writable(target)
     if os.path.isfile(source) and os.path.isfile(target) and os.path.samefile(source, target):

@@ -1,7 +1,7 @@
 """Options and config files, made from the declarations of settings."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
@@ -53,24 +53,37 @@ def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:
     return settings(**{name: values[name] for name in settings._declared if name in values})
 
 
-def with_config(path: str | None, values: dict[str, Any]) -> dict[str, Any]:
+def with_config(
+    path: str | None, values: dict[str, Any], *classes: type[Settings]
+) -> dict[str, Any]:
     """The options that were typed, over the file's. The rest are left to their defaults."""
     source_of = click.get_current_context().get_parameter_source
     typed = {
         name: value for name, value in values.items() if source_of(name) != ParameterSource.DEFAULT
     }
-    return (_read_config(path, values) if path else {}) | typed
+    declared = {name: one for settings in classes for name, one in settings._declared.items()}
+    return (_read_config(path, declared) if path else {}) | typed
 
 
-def _read_config(path: str, names: Iterable[str]) -> dict[str, Any]:
+def _read_config(path: str, declared: dict[str, Setting]) -> dict[str, Any]:
     text = "".join(
         decode_blocks(_files.read_blocks(path), path, "utf-8", remedy="save it as UTF-8")
     )
     try:
-        config = {key.replace("-", "_"): value for key, value in tomllib.loads(text).items()}
+        entries = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise DataError(f"{path} is not TOML: {error}") from None
-    for key in config:
-        if key not in names:
-            raise SettingError(f"{path}: there is no setting {key!r}{did_you_mean(key, names)}")
+    config: dict[str, Any] = {}
+    for key, value in entries.items():
+        name = key.replace("-", "_")
+        if name not in declared:
+            flat = "; put settings at the top, in no table" if isinstance(value, dict) else ""
+            hint = flat or did_you_mean(name, declared)
+            raise SettingError(f"{path}: there is no setting {key!r}{hint}")
+        if name in config:
+            raise SettingError(f"{path}: {name} is set twice")
+        try:
+            config[name] = declared[name].checked(value)
+        except SettingError as error:
+            raise SettingError(f"{path}: {error}") from None
     return config

@@ -53,7 +53,7 @@ def word2vec(
 ) -> None:
     """Train word vectors on DATA: files, folders, globs, a saved corpus, or - for a pipe."""
     started = time.perf_counter()
-    values = with_config(config, options)
+    values = with_config(config, options, Word2Vec, TextSettings)
     model, text = pick(Word2Vec, values), pick(TextSettings, values)
     if resume and not checkpoint:
         raise SettingError("--resume needs --checkpoint")
@@ -62,6 +62,8 @@ def word2vec(
     for path in filter(None, [target, checkpoint]):
         _files.check_writable(path)
         _refuse_to_replace(data, path)
+    if checkpoint and not saves_model and os.path.realpath(checkpoint) == os.path.realpath(target):
+        raise SettingError(f"the vectors would replace the checkpoint {target}; name another file")
 
     progress = False if quiet else None
     corpus = _read_corpus(data, model, text, progress)
@@ -70,6 +72,8 @@ def word2vec(
     callbacks = [] if quiet else [output.note_epoch]
     model.fit(corpus, callbacks=callbacks, checkpoint=checkpoint, resume=resume, progress=progress)
     (model if saves_model else model.vectors).save(target)
+    if not quiet and (n_rare := corpus.n_tokens - int(model.vocabulary.counts.sum())):
+        output.note(f"skipped {n_rare:,} tokens of words too rare for the vocabulary")
 
     seconds, n_words = time.perf_counter() - started, len(model.vocabulary)
     if as_json:
