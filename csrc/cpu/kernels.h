@@ -19,7 +19,9 @@ struct Word2VecScratch {
   Window* windows;        // T
   uint32_t* noise;        // (T + kNoiseSpacing) * negatives
   int32_t* noise_places;  // negatives
-  float* rows;            // 2 * stride
+  float* own_nodes;       // Stands in for the first `n_own_nodes` output rows.
+  uint32_t n_own_nodes;
+  float* rows;  // 2 * stride
 };
 
 struct Kernels {

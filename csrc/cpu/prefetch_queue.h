@@ -19,12 +19,10 @@ class PrefetchQueue {
   // Fetches the line that starts at `column`, if one does, of every row.
   VSM_INLINE void fetch(int column) const {
     if (column % kFloatsPerLine != 0) return;
-    for (int i = 0; i < count_; ++i) __builtin_prefetch(rows_[i] + column, 0, kSecondLevel);
+    for (int i = 0; i < count_; ++i) __builtin_prefetch(rows_[i] + column, /*for writing*/ 1);
   }
 
  private:
-  static constexpr int kSecondLevel = 2;  // The cache to fetch into.
-
   const float* rows_[kCapacity];
   int count_ = 0;
 };

@@ -9,35 +9,69 @@
 namespace vsm {
 namespace {
 
-struct alignas(64) CacheLine {
-  float values[16];
+// Every word passes the top of the tree, so cores that shared it would do little but hand it to
+// each other. Each thread trains its own copy of these nodes, and the copies are then averaged.
+constexpr uint32_t kOwnNodes = 255;
+
+// Floats that start at a cache line.
+class Rows {
+ public:
+  explicit Rows(size_t size) : lines_(size / 16) {}
+  float* data() { return reinterpret_cast<float*>(lines_.data()); }
+
+ private:
+  struct alignas(64) Line {
+    float values[16];
+  };
+  std::vector<Line> lines_;
 };
+
+// Trains on stretches until none is left.
+Tally work(const Word2VecJob& job, std::span<const Stretch> stretches, const Kernels& kernels,
+           std::atomic<size_t>& next, float* own_nodes, uint32_t n_own_nodes) {
+  size_t longest = 0;
+  for (const Stretch& stretch : stretches) {
+    longest = std::max<size_t>(longest, stretch.end - stretch.begin);
+  }
+  std::vector<uint32_t> words(longest), noise((longest + kNoiseSpacing) * job.negatives);
+  std::vector<int32_t> noise_places(job.negatives);
+  std::vector<Window> windows(longest);
+  Rows rows(2 * job.stride);
+  const Word2VecScratch scratch = {words.data(), windows.data(), noise.data(), noise_places.data(),
+                                   own_nodes,    n_own_nodes,    rows.data()};
+  Tally tally = {};
+  for (size_t i = next++; i < stretches.size(); i = next++) {
+    kernels.word2vec(job, stretches[i], scratch, tally);
+  }
+  return tally;
+}
 
 }  // namespace
 
 Tally train_word2vec(const Word2VecJob& job, std::span<const Stretch> stretches,
                      const Kernels& kernels, int threads) {
-  size_t longest = 0;
-  for (const Stretch& stretch : stretches) {
-    longest = std::max<size_t>(longest, stretch.end - stretch.begin);
-  }
-  std::vector<Tally> tallies(std::min<size_t>(threads, stretches.size()));
+  threads = static_cast<int>(std::min<size_t>(threads, stretches.size()));
+  const bool copies_nodes = job.loss == Loss::kHierarchicalSoftmax && threads > 1;
+  const uint32_t n_own_nodes = copies_nodes ? std::min(kOwnNodes, job.n_words / 16) : 0;
+  const size_t own_floats = size_t{n_own_nodes} * job.stride;
+  std::vector<Rows> copies(threads, Rows(own_floats));
+  std::vector<Tally> tallies(threads);
   std::atomic<size_t> next = 0;
-  run_threads(static_cast<int>(tallies.size()), [&](int thread) {
-    std::vector<uint32_t> words(longest), noise((longest + kNoiseSpacing) * job.negatives);
-    std::vector<int32_t> noise_places(job.negatives);
-    std::vector<Window> windows(longest);
-    std::vector<CacheLine> rows(2 * job.stride / 16);
-    const Word2VecScratch scratch = {words.data(), windows.data(), noise.data(),
-                                     noise_places.data(), reinterpret_cast<float*>(rows.data())};
-    for (size_t i = next++; i < stretches.size(); i = next++) {
-      kernels.word2vec(job, stretches[i], scratch, tallies[thread]);
-    }
+  run_threads(threads, [&](int thread) {
+    std::copy_n(job.output, own_floats, copies[thread].data());
+    tallies[thread] = work(job, stretches, kernels, next, copies[thread].data(), n_own_nodes);
   });
+
   Tally total = {};
   for (const Tally& tally : tallies) {
     total.loss += tally.loss;
     total.predictions += tally.predictions;
+  }
+  if (total.predictions == 0) return total;
+  std::fill_n(job.output, own_floats, 0.0f);
+  for (int thread = 0; thread < threads; ++thread) {
+    const float share = static_cast<float>(tallies[thread].predictions / total.predictions);
+    for (size_t i = 0; i < own_floats; ++i) job.output[i] += share * copies[thread].data()[i];
   }
   return total;
 }

@@ -47,6 +47,11 @@ class StretchTrainer {
     return job_.output + int64_t{row} * job_.stride;
   }
 
+  VSM_INLINE float* node_row(uint32_t node) const {
+    return (node < scratch_.n_own_nodes ? scratch_.own_nodes : job_.output) +
+           int64_t{node} * job_.stride;
+  }
+
   // Subsamples the stretch. A token left alone in its sentence has no context and is dropped too.
   void find_windows() {
     int64_t position = stretch_.begin;
@@ -88,7 +93,7 @@ class StretchTrainer {
       // Nodes near the root are in the cache already.
       const int64_t end = job_.path_offsets[target + 1];
       for (int64_t step = job_.path_offsets[target] + 8; step < end; ++step) {
-        upcoming_.push(output_row(job_.path_steps[step] >> 1));
+        upcoming_.push(node_row(job_.path_steps[step] >> 1));
       }
       return;
     }
@@ -113,7 +118,7 @@ class StretchTrainer {
       const int64_t stop = end - next < kStepOutputs ? end : next + kStepOutputs;
       if (tree) {
         for (; next < stop; ++next, ++count) {
-          outputs.rows[count] = output_row(job_.path_steps[next] >> 1);
+          outputs.rows[count] = node_row(job_.path_steps[next] >> 1);
           positives |= (job_.path_steps[next] & 1) << count;
         }
       } else {

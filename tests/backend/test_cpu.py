@@ -12,6 +12,7 @@ from vsmcore._cpu import simd_levels
 from vsmcore.backend import choose_device
 from vsmcore.backend.cores import cgroup_quotas
 from vsmcore.backend.cpu import simd_level
+from vsmcore.backend.word2vec_job import Weights
 
 
 def test_the_widest_level_is_the_default(monkeypatch):
@@ -72,3 +73,35 @@ def test_a_kernel_refuses_an_array_that_it_would_misread(spoil, complaint):
     problem.weights = replace(problem.weights, output=spoil(problem.weights.output))
     with pytest.raises(ValueError, match=f"output {complaint}"):
         problem.run_on(choose_device("cpu"))
+
+
+@pytest.mark.parametrize("threads", [2, 7])
+def test_threads_average_the_top_of_the_tree(threads):
+    problem = make_problem([50] * 400, cuts=range(30, 20_000, 30), loss="hs", learning_rate=1e-3)
+    start = problem.weights.output[0]
+    alone, together = (
+        problem.run_on(choose_device("cpu", count))[0].output[0] - start for count in (1, threads)
+    )
+    assert alone @ together / np.linalg.norm(alone) / np.linalg.norm(together) > 0.8
+    assert 0.9 / threads < np.linalg.norm(together) / np.linalg.norm(alone) < 1.1
+
+
+def test_rows_past_two_to_the_31_floats(tmp_path):
+    """The tables are sparse files, of which a few pages are touched."""
+    n_words, dim = 2**21 + 8, 1024
+    small = make_problem(n_words=8, dim=dim, loss="hs", sample=0)
+    first = n_words - 8
+    tables = [np.memmap(tmp_path / name, np.float32, "w+", shape=(n_words, dim)) for name in "io"]
+    tables[0][first:], tables[1][first:] = small.weights.input, small.weights.output
+    rules = replace(
+        small.rules,
+        keep=np.full(n_words, 2**32 - 1, np.uint32),
+        path_offsets=np.pad(small.rules.path_offsets, (first, 0)),
+        path_steps=small.rules.path_steps + np.uint32(2 * first),
+    )
+    text = replace(small.text, ids=small.text.ids + np.int32(first))
+    device = choose_device("cpu", threads=1)
+    list(device.word2vec(rules, Weights(*tables), len(text.ids)).train(text, small.stretches))
+    expected = small.run_on(device)[0]
+    np.testing.assert_array_equal(tables[0][first:], expected.input)
+    np.testing.assert_array_equal(tables[1][first:], expected.output)
