@@ -16,7 +16,7 @@ _ENCODING_REMEDY = "name the file's encoding with --encoding or encoding=, such 
 def check_encoding(encoding: str) -> None:
     try:
         b"\0\0\0\0".decode(encoding, "ignore")
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise SettingError(f"encoding {encoding!r} is not a known text encoding") from None
 
 

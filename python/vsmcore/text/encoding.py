@@ -116,9 +116,11 @@ class _SentenceFeeder:
             self._encoder.add_text(text.encode() + b"\n")
             self._has_strings |= bool(text.strip())
             return len(text)
+        if isinstance(sentence, np.ndarray):
+            return self._add(sentence.tolist())
         if isinstance(sentence, bytes | bytearray | Mapping) or not isinstance(sentence, Iterable):
             raise DataError(f"expected a string or a list of tokens, not {type(sentence).__name__}")
-        tokens = sentence.tolist() if isinstance(sentence, np.ndarray) else list(sentence)
+        tokens = list(sentence)
         if tokens and all(map(is_integer, tokens)):
             tokens, self.has_integers = list(map(str, tokens)), True
         else:
