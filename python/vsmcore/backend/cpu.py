@@ -29,7 +29,7 @@ def simd_level() -> str:
 class Cpu:
     name = "cpu"
     xp: Any = np
-    block_floats = 1 << 20
+    block_floats = 1 << 19
 
     def __init__(self, threads: int | None = None) -> None:
         self._threads = threads

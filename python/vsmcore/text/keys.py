@@ -54,7 +54,9 @@ class Keys:
         if all(isinstance(key, str) for key in keys):
             encoded = [key.encode("utf-8", "surrogatepass") for key in keys]
             ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-            return cls.of_utf8(np.frombuffer(b"".join(encoded), np.uint8), ends, tokenizer)
+            packed = cls.of_utf8(np.frombuffer(b"".join(encoded), np.uint8), ends, tokenizer)
+            packed.in_order = _KeyList(map(str.__str__, keys))  # Plain strings, not subclasses.
+            return packed
         if not all(is_integer(key) and -(2**63) <= int(key) < 2**63 for key in keys):
             raise DataError("keys must be all strings or all 64-bit integers")
         return cls.of_integers(np.array([int(key) for key in keys], np.int64))
@@ -88,7 +90,7 @@ class Keys:
 
     @functools.cached_property
     def rows(self) -> dict[Key, int]:
-        return {key: row for row, key in enumerate(self.in_order)}
+        return dict(zip(self.in_order, itertools.count()))
 
     def __len__(self) -> int:
         return len(self.arrays["keys.integers" if self.are_integers else "keys.ends"])

@@ -1,0 +1,42 @@
+"""The benchmarks' text."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import smart_open
+
+import vsmcore as vsm
+
+_FIXED_WORDS = 2000
+_SIMILAR_WORDS = 500
+
+
+def wikipedia() -> Path:
+    if not (folder := os.environ.get("VSMCORE_DATA")):
+        raise SystemExit("set VSMCORE_DATA to the folder that holds corpora/wiki17m.txt.xz")
+    return Path(folder) / "corpora/wiki17m.txt.xz"
+
+
+def unpack(source: Path, target: Path) -> Path:
+    with smart_open.open(source, "rb") as packed, target.open("wb") as plain:
+        shutil.copyfileobj(packed, plain)
+    return target
+
+
+def enlarge(source: Path, target: Path, copies: int = 10) -> Path:
+    """In each copy, all but the commonest words trade places with words of similar count.
+
+    So the number of distinct pairs keeps growing, as it does in real text.
+    """
+    corpus = vsm.Corpus.from_text(source)
+    words = np.array(corpus.vocabulary.keys, object)
+    random = np.random.default_rng(0)
+    with target.open("w", encoding="utf-8") as file:
+        for _ in range(copies):
+            for start in range(_FIXED_WORDS, len(words), _SIMILAR_WORDS):
+                random.shuffle(words[start : start + _SIMILAR_WORDS])
+            for sentence in np.split(words[corpus.ids], corpus.offsets[1:-1]):
+                file.write(" ".join(sentence) + "\n")
+    return target

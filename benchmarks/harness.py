@@ -1,0 +1,79 @@
+"""Running a measurement in a process of its own, and comparing two in turn."""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+Figures = dict[str, float]
+
+
+def run(
+    job: Callable[..., Figures], environment: Mapping[str, str] = {}, **arguments: Any
+) -> Figures:
+    """The job's figures, with the whole process's `process_seconds` and `peak_megabytes`."""
+    script = (
+        f"import json, sys; from {job.__module__} import {job.__name__} as job;"
+        "print(json.dumps(job(**json.loads(sys.argv[1]))))"
+    )
+    command = [sys.executable, "-c", script, json.dumps(arguments, default=os.fspath)]
+    with tempfile.TemporaryFile() as output:
+        start, peak = time.perf_counter(), 0.0
+        process = subprocess.Popen(command, stdout=output, env={**os.environ, **environment})
+        while process.poll() is None:
+            peak = max(peak, _unmapped_megabytes(process.pid))
+            time.sleep(0.02)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            raise RuntimeError(f"{job.__name__} failed")
+        output.seek(0)
+        return json.load(output) | {"process_seconds": seconds, "peak_megabytes": peak}
+
+
+def _unmapped_megabytes(pid: int) -> float:
+    """Resident memory less the pages of mapped files, which the system can take back."""
+    found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0.0
+
+
+def alternate(rounds: int, **measurements: Callable[[], Figures]) -> dict[str, list[Figures]]:
+    """Takes each measurement in turn, so that a slow spell of the machine falls on all."""
+    results: dict[str, list[Figures]] = {name: [] for name in measurements}
+    for _ in range(rounds):
+        for name, measure in measurements.items():
+            results[name].append(measure())
+            shown = ", ".join(f"{key} {value:.4g}" for key, value in results[name][-1].items())
+            print(f"  {name}: {shown}", file=sys.stderr)
+    return results
+
+
+def median(runs: list[Figures], figure: str) -> float:
+    return statistics.median(figures[figure] for figures in runs)
+
+
+def ratio(above: list[Figures], below: list[Figures], figure: str) -> str:
+    """The median of the rounds' ratios, and their range."""
+    ratios = [a[figure] / b[figure] for a, b in zip(above, below, strict=True)]
+    return f"{statistics.median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})"
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|" + "---|" * len(names))
+
+
+def processor_name() -> str:
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return found[1] if found else os.uname().machine
