@@ -2,16 +2,18 @@
 PYTHON ?= python3
 VENV ?= .venv
 BUILD_DIR ?= build/dev
+# One architecture builds quickly, and the driver compiles it for any later card.
+export CUDAARCHS ?= 75
 
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-NATIVE := $(shell find csrc benchmarks tests -name '*.h' -o -name '*.cpp')
+NATIVE := $(shell find csrc cuda benchmarks tests -name '*.h' -o -name '*.cpp' -o -name '*.cu*')
 CMAKE := $(BIN)/cmake
 CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
 	-DPython_EXECUTABLE=$(BIN)/python -Dpybind11_DIR=$$($(BIN)/python -m pybind11 --cmakedir)
 
-.PHONY: demo test install lint format sanitize benchmark microbenchmarks
+.PHONY: demo test install lint format sanitize benchmark microbenchmarks simulate gpu-check
 
 demo: install
 	$(BIN)/vsmcore demo
@@ -36,7 +38,7 @@ format: $(VENV)/group-lint
 # Python is not built with the sanitizers, so their libraries must be loaded ahead of it.
 SANITIZER_LIBRARIES = $(foreach name,asan stdc++,$(shell $(CXX) -print-file-name=lib$(name).so))
 sanitize:
-	CMAKE_ARGS=-DVSMCORE_SANITIZE=ON $(MAKE) test VENV=build/sanitize/venv \
+	CMAKE_ARGS="-DVSMCORE_SANITIZE=ON -DVSMCORE_CUDA=OFF" $(MAKE) test VENV=build/sanitize/venv \
 		BUILD_DIR=build/sanitize/native TESTS="--capture=sys --ignore tests/cli" \
 		TEST_ENVIRONMENT="VSMCORE_DATA= ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD='$(SANITIZER_LIBRARIES)'"
@@ -45,12 +47,22 @@ benchmark: install $(VENV)/group-test
 	$(BIN)/python -m benchmarks.word2vec $(ARGS)
 
 microbenchmarks: $(VENV)/group-build
-	$(CONFIGURE) -B build/benchmarks -DVSMCORE_BENCHMARKS=ON
+	$(CONFIGURE) -B build/benchmarks -DVSMCORE_BENCHMARKS=ON -DVSMCORE_CUDA=OFF
 	$(CMAKE) --build build/benchmarks --target micro_cpu
 	build/benchmarks/benchmarks/micro/micro_cpu $(ARGS)
 
-$(VENV)/installed: $(VENV)/group-build CMakeLists.txt $(NATIVE)
-	$(PIP) --no-build-isolation --config-settings build-dir=$(BUILD_DIR) --editable .
+simulate: install
+	$(CONFIGURE) -B build/simulator -DVSMCORE_SIMULATOR=ON -DVSMCORE_CUDA=OFF
+	$(CMAKE) --build build/simulator --target lockstep_kernel
+	PYTHONPATH=build/simulator/benchmarks $(BIN)/python -m benchmarks.lockstep $(ARGS)
+
+# Needs no network: it uses the packages of $(PYTHON) itself.
+gpu-check:
+	$(PYTHON) benchmarks/gpu_check.py $(ARGS)
+
+$(VENV)/installed: $(VENV)/group-build $(wildcard CMakeLists.txt */CMakeLists.txt) $(NATIVE)
+	$(PIP) --no-build-isolation --config-settings build-dir=$(BUILD_DIR) \
+		--config-settings cmake.define.VSMCORE_SHIM=ON --editable .
 	@touch $@
 
 $(VENV)/group-%: pyproject.toml | $(VENV)/created

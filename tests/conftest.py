@@ -1,8 +1,17 @@
+import importlib
 import os
+import sys
 from pathlib import Path
 
 import hypothesis
 import pytest
+
+from tests.cuda_shim import fake_cupy
+from vsmcore._cpu import simd_levels
+from vsmcore.backend import choose_device, selection
+from vsmcore.backend.cuda_support import probe
+
+GPUS = ["shim", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -14,3 +23,40 @@ def real_data():
     if not (folder := os.environ.get("VSMCORE_DATA")):
         pytest.skip("VSMCORE_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def shim(monkeypatch):
+    """Gives vsmcore two emulated GPUs, and returns their kernels' module."""
+    kernels = importlib.import_module("vsmcore_shim._cuda")
+    monkeypatch.setitem(sys.modules, "vsmcore._cuda", kernels)
+    monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
+    selection.gpu.cache_clear()
+    yield kernels
+    selection.gpu.cache_clear()
+
+
+@pytest.fixture(params=GPUS)
+def gpu(request):
+    """The emulated GPU, then the real one. The first is not device 0, which is current."""
+    return _gpu_for(request)
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512", *GPUS])
+def device(request, monkeypatch):
+    """Every set of kernels, on one CPU thread or on a GPU."""
+    if request.param in ("shim", "cuda"):
+        return _gpu_for(request)
+    if request.param not in simd_levels():
+        pytest.skip(f"this processor lacks {request.param}")
+    monkeypatch.setenv("VSMCORE_SIMD", request.param)
+    return choose_device("cpu", threads=1)
+
+
+def _gpu_for(request):
+    if request.param == "shim":
+        request.getfixturevalue("shim")
+        return choose_device("cuda:1")
+    if missing := probe().lacks(0):
+        pytest.skip(missing[0])
+    return choose_device("cuda")

@@ -78,6 +78,12 @@ inline std::span<const Stretch> read_stretches(const py::handle& array, const Me
   return {reinterpret_cast<const Stretch*>(view.data), static_cast<size_t>(view.rows())};
 }
 
+inline Damping read_damping(const py::handle& damping, const Word2VecJob& job,
+                            const Memory& memory) {
+  return {memory.view<const float>(damping.attr("input"), "input damping", {job.n_words}).data,
+          memory.view<const float>(damping.attr("output"), "output damping", {job.n_words}).data};
+}
+
 inline TopKJob read_top_k_job(const py::handle& scores, const py::handle& scales, int64_t first_row,
                               const py::handle& best_scores, const py::handle& best_rows,
                               const Memory& memory) {

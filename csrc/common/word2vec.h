@@ -29,6 +29,12 @@ struct Tally {
   double predictions;
 };
 
+// A factor for the changes to each row, where thousands of workers would overshoot together.
+struct Damping {
+  const float* input;
+  const float* output;
+};
+
 struct Word2VecJob {
   // A part of the corpus: ids[0] is the token at `first_token`, offsets[0] the start of sentence
   // `first_sentence`. An id that is not below `n_words` is a rare word.
@@ -99,6 +105,31 @@ VSM_PORTABLE uint32_t noise_word(const Word2VecJob& job, const Stretch& stretch,
 // Negative sampling skips a draw of the target. NCE must keep it, or the noise would not follow q.
 VSM_PORTABLE bool skips_noise(const Word2VecJob& job, uint32_t noise, uint32_t target) {
   return noise == target && job.loss == Loss::kNegativeSampling;
+}
+
+// Predicting a word is a series of yes-or-no decisions, each made by one output row.
+struct Decision {
+  uint32_t row;
+  bool used;
+  bool positive;
+};
+
+VSM_PORTABLE int32_t decision_count(const Word2VecJob& job, uint32_t target) {
+  if (job.loss != Loss::kHierarchicalSoftmax) return 1 + job.negatives;
+  return static_cast<int32_t>(job.path_offsets[target + 1] - job.path_offsets[target]);
+}
+
+// Decision `index` of the stretch's window number `window`, worked out from nothing else.
+VSM_PORTABLE Decision decision_of(const Word2VecJob& job, const Stretch& stretch, int64_t window,
+                                  uint32_t target, int32_t index) {
+  if (job.loss == Loss::kHierarchicalSoftmax) {
+    const uint32_t step = job.path_steps[job.path_offsets[target] + index];
+    return {step >> 1, true, (step & 1) != 0};
+  }
+  if (index == 0) return {target, true, true};
+  const int64_t place = window * words_per_draw(job) + noise_place(job, index - 1);
+  const uint32_t noise = noise_word(job, stretch, place);
+  return {noise, !skips_noise(job, noise, target), false};
 }
 
 // Where `sentence` stops within the stretch. The last sentence given runs to the stretch's end.

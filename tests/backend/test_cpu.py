@@ -101,7 +101,7 @@ def test_rows_past_two_to_the_31_floats(tmp_path):
     )
     text = replace(small.text, ids=small.text.ids + np.int32(first))
     device = choose_device("cpu", threads=1)
-    list(device.word2vec(rules, Weights(*tables), len(text.ids)).train(text, small.stretches))
+    list(device.word2vec(rules, Weights(*tables), len(text.ids)).train([(text, small.stretches)]))
     expected = small.run_on(device)[0]
     np.testing.assert_array_equal(tables[0][first:], expected.input)
     np.testing.assert_array_equal(tables[1][first:], expected.output)

@@ -5,13 +5,24 @@ import pytest
 
 from tests.backend.word2vec_problems import make_problem
 from tests.backend.word2vec_reference import Reference
+from vsmcore.backend import crowding, cuda_word2vec
 
 every_architecture = pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
 every_loss = pytest.mark.parametrize("loss", ["ns", "nce", "hs"])
 
 
-def assert_matches_reference(problem, device):
-    expected = Reference(problem.rules, problem.weights).train(problem.text, problem.stretches)
+@pytest.fixture
+def lone_worker(device, monkeypatch):
+    """Trains one stretch at a time, undamped."""
+    monkeypatch.setattr(crowding, "MOST_WARPS", 1)
+    monkeypatch.setattr(crowding, "CROWD_RATE", np.inf)
+    return device
+
+
+def assert_matches_reference(problem, device, damping=None):
+    expected = Reference(problem.rules, problem.weights, damping).train(
+        problem.text, problem.stretches
+    )
     weights, loss, predictions = problem.run_on(device)
     dim = problem.rules.dim
     assert predictions == expected.predictions > 0
@@ -73,3 +84,35 @@ def test_nan_shows_in_the_loss(lone_worker, architecture):
     problem = make_problem(architecture=architecture)
     problem.weights.input[:, 3] = np.nan
     assert np.isnan(problem.run_on(lone_worker)[1])
+
+
+@every_architecture
+@every_loss
+def test_damping_scales_each_row(gpu, monkeypatch, architecture, loss):
+    damping = crowding.Damping(*np.random.default_rng(0).uniform(0.1, 1, (2, 150)).astype("f4"))
+    monkeypatch.setattr(crowding, "damping_for", lambda *_: damping)
+    assert_matches_reference(make_problem(architecture=architecture, loss=loss), gpu, damping)
+
+
+@every_architecture
+@every_loss
+@pytest.mark.parametrize(("warps", "warps_per_block"), [(3, 4), (7, 2), (16, 4), (50, 1)])
+def test_many_warps_lose_no_change(gpu, monkeypatch, architecture, loss, warps, warps_per_block):
+    """At a tiny rate, with zero outputs, the order of the changes does not matter."""
+    monkeypatch.setattr(crowding, "useful_warps", lambda *_: warps)
+    monkeypatch.setattr(cuda_word2vec, "WARPS_PER_BLOCK", warps_per_block)
+    monkeypatch.setenv("VSMCORE_SHIM_SEED", str(warps))
+    settings = {"architecture": architecture, "loss": loss, "dim": 5, "learning_rate": 1e-7}
+    problem = make_problem([13] * 20, cuts=range(9, 260, 9), **settings)
+    problem.weights.output[:] = 0
+    expected = Reference(problem.rules, problem.weights).train(problem.text, problem.stretches)
+    weights, total_loss, predictions = problem.run_on(gpu)
+    assert predictions == expected.predictions
+    assert total_loss == pytest.approx(expected.loss, rel=1e-4)
+    assert np.abs(expected.output).max() > 1e-8
+    np.testing.assert_allclose(weights.output[:, :5], expected.output, rtol=1e-3, atol=1e-11)
+
+
+@pytest.mark.parametrize("dim", [2000, 6000])
+def test_cbow_fits_wide_rows_into_shared_memory(gpu, dim):
+    assert_matches_reference(make_problem(architecture="cbow", dim=dim, learning_rate=0.01), gpu)

@@ -23,7 +23,9 @@ class Problem:
     def run_on(self, device):
         """The trained weights, the loss and the number of predictions."""
         kernel = device.word2vec(self.rules, copy.deepcopy(self.weights), len(self.text.ids))
-        tokens, loss, predictions = np.sum(list(kernel.train(self.text, self.stretches)), axis=0)
+        tokens, loss, predictions = np.sum(
+            list(kernel.train([(self.text, self.stretches)])), axis=0
+        )
         assert tokens == len(self.text.ids)
         return kernel.weights(), loss, predictions
 

@@ -60,8 +60,9 @@ def loss_and_gains(inputs, outputs, shifts, labels):
 
 
 class Reference:
-    def __init__(self, rules, weights):
+    def __init__(self, rules, weights, damping=None):
         self.rules = rules
+        self.input_damping, self.output_damping = damping or np.ones((2, len(rules.keep)))
         self.input = weights.input[:, : rules.dim].astype(np.float64)
         self.output = weights.output[:, : rules.dim].astype(np.float64)
         has_shift = rules.loss == "nce"
@@ -86,7 +87,7 @@ class Reference:
                 all_gains = self._gains(self.input[words], rows, labels, rate)
                 for word, gains in zip(words, all_gains, strict=True):
                     self._move_outputs(rows, gains, self.input[word])
-                    self.input[word] += gains @ outputs
+                    self.input[word] += self.input_damping[word] * gains @ outputs
 
     def cbow(self, context, steps, rate):
         self.predictions += 1
@@ -96,7 +97,7 @@ class Reference:
             change += gains @ self.output[rows]
             self._move_outputs(rows, gains, mean)
         for word in context:
-            self.input[word] += change
+            self.input[word] += self.input_damping[word] * change
 
     def _gains(self, inputs, rows, labels, rate):
         loss, gains = loss_and_gains(inputs, self.output[rows], self.shift[rows], labels)
@@ -104,6 +105,7 @@ class Reference:
         return rate * gains
 
     def _move_outputs(self, rows, gains, vector):
+        gains = gains * self.output_damping[rows]
         np.add.at(self.output, rows, np.outer(gains, vector))
         if self.rules.loss == "nce":
             np.add.at(self.shift, rows, gains)

@@ -25,6 +25,7 @@ def test_an_epoch_holds_every_token_once(lengths, block, epoch):
             assert text.first_token <= begin <= end <= text.first_token + len(text.ids)
             assert text.offsets[sentence - text.first_sentence] <= begin
             assert begin < corpus.offsets[sentence + 1]
+            assert end - begin <= 2 * schedule.stretch_length(5)
             assert done == expected_done
             visits[begin:end] += 1
             expected_done += end - begin

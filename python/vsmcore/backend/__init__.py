@@ -2,6 +2,14 @@
 
 from vsmcore.backend.cores import MOST_THREADS, allowed_cores
 from vsmcore.backend.device import Array, Device
-from vsmcore.backend.selection import DEVICE_PATTERN, choose_device
+from vsmcore.backend.selection import DEVICE_PATTERN, choose_device, device_of
 
-__all__ = ["DEVICE_PATTERN", "MOST_THREADS", "Array", "Device", "allowed_cores", "choose_device"]
+__all__ = [
+    "DEVICE_PATTERN",
+    "MOST_THREADS",
+    "Array",
+    "Device",
+    "allowed_cores",
+    "choose_device",
+    "device_of",
+]

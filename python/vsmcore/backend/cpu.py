@@ -1,7 +1,8 @@
 """The CPU: NumPy arrays and the kernels of csrc/."""
 
+import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from vsmcore._cpu import simd_levels, top_k, word2vec
 from vsmcore._errors import DeviceError
 from vsmcore.backend.cores import allowed_cores
 from vsmcore.backend.device import Array
-from vsmcore.backend.word2vec_job import Rules, Tally, Text, Weights, slices, token_counts
+from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, slices, token_counts
 
 _WORK_PER_THREAD = 6e9  # About a tenth of a second.
 
@@ -34,6 +35,12 @@ class Cpu:
     def __init__(self, threads: int | None = None) -> None:
         self._threads = threads
 
+    def active(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def from_any(self, values: Any) -> Array:
+        return np.asarray(values)
+
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
@@ -53,13 +60,14 @@ class _Word2Vec:
     level: str
     threads: int
 
-    def train(self, text: Text, stretches: NDArray[np.int64]) -> Iterator[Tally]:
+    def train(self, blocks: Iterable[Block]) -> Iterator[Tally]:
         work = _WORK_PER_THREAD * min(self.threads, allowed_cores())
-        for part in slices(stretches, self.rules, work, least=self.threads):
-            loss, predictions = word2vec(
-                self.rules, self.tables, text, stretches[part], self.level, self.threads
-            )
-            yield Tally(int(token_counts(stretches[part]).sum()), loss, predictions)
+        for text, stretches in blocks:
+            for part in slices(stretches, self.rules, work, least=self.threads):
+                loss, predictions = word2vec(
+                    self.rules, self.tables, text, stretches[part], self.level, self.threads
+                )
+                yield Tally(int(token_counts(stretches[part]).sum()), loss, predictions)
 
     def weights(self) -> Weights:
         return self.tables

@@ -1,5 +1,6 @@
 """What a device must provide."""
 
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -13,6 +14,12 @@ class Device(Protocol):
     name: str
     xp: Any  # The module whose arrays live here: numpy or cupy.
     block_floats: int  # A good size for a temporary matrix.
+
+    def active(self) -> AbstractContextManager[None]:
+        """All work on this device's arrays goes inside it."""
+
+    def from_any(self, values: Any) -> Array:
+        """Another library's array that is on this device, without a copy."""
 
     def to_host(self, array: Array) -> NDArray[Any]: ...
 

@@ -1,6 +1,6 @@
 """What a word2vec kernel is given. csrc/common/word2vec.h says what each field means."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 _FLOATS_PER_LINE = 16
+
+# Text is shuffled within blocks of this many tokens, which the page cache or a GPU can hold.
+BLOCK_TOKENS = 1 << 25
 
 # The columns of an array of stretches.
 BEGIN, END, SENTENCE, TOKENS_DONE = range(4)
@@ -23,6 +26,8 @@ class Rules:
     first_rate: float
     rate_drop_per_token: float
     keep: Any
+    kept_shares: Any  # Of the tokens left after subsampling. With `noise_shares`, sets the damping.
+    noise_shares: Any = None
     noise: Any = None
     path_offsets: Any = None
     path_steps: Any = None
@@ -48,6 +53,9 @@ class Text:
     noise_key: int
 
 
+Block = tuple[Text, NDArray[np.int64]]  # With at least one stretch.
+
+
 class Tally(NamedTuple):
     tokens: int
     loss: float
@@ -55,11 +63,19 @@ class Tally(NamedTuple):
 
 
 class Word2VecKernel(Protocol):
-    def train(self, text: Text, stretches: NDArray[np.int64]) -> Iterator[Tally]:
+    def train(self, blocks: Iterable[Block]) -> Iterator[Tally]:
         """Trains on the stretches in order, a fraction of a second for each item."""
 
     def weights(self) -> Weights:
         """The weights in host memory. More training may change them."""
+
+
+def stretch_length(window: int) -> int:
+    """Short enough to give thousands of GPU warps work, long enough to cut few windows.
+
+    A stretch that is moved to meet a sentence or a block's edge is at most twice as long.
+    """
+    return min(max(512, 32 * window), 16384)
 
 
 def new_table(rows: int, dim: int) -> NDArray[np.float32]:

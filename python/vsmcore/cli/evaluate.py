@@ -9,7 +9,7 @@ import click
 import vsmcore
 from vsmcore._errors import MissingFileError
 from vsmcore.cli import output
-from vsmcore.cli.options import json_option, options_of, pick
+from vsmcore.cli.options import device_option, json_option, options_of, pick
 from vsmcore.datasets import benchmarks
 from vsmcore.evaluation.evaluate import EvaluationOptions
 from vsmcore.vectors.formats import ReadOptions
@@ -22,9 +22,16 @@ from vsmcore.vectors.formats import ReadOptions
 @click.option("--sections", is_flag=True, help="Show each section of a test too.")
 @options_of(ReadOptions, without="encoding")
 @click.option("--encoding", default="utf-8", show_default=True, help="The test files' encoding.")
+@device_option
 @json_option
 def evaluate(
-    model: str, tests: Sequence[str], sections: bool, encoding: str, as_json: bool, **options: Any
+    model: str,
+    tests: Sequence[str],
+    sections: bool,
+    encoding: str,
+    device: str,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Score MODEL on TESTS: files, or names of standard sets under VSMCORE_DATA.
 
@@ -33,7 +40,7 @@ def evaluate(
     if not (tests := tests or benchmarks.available()):
         raise MissingFileError("name a test file, or set VSMCORE_DATA to the standard sets' folder")
     settings = pick(EvaluationOptions, options).get_params()
-    vectors = vsmcore.Vectors.load(model, **pick(ReadOptions, options).get_params())
+    vectors = vsmcore.Vectors.load(model, **pick(ReadOptions, options).get_params()).to(device)
     results = [vsmcore.evaluate(vectors, test, encoding=encoding, **settings) for test in tests]
     if as_json:
         output.print_json([_record(result) for result in results])

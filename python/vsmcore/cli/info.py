@@ -9,6 +9,7 @@ import vsmcore
 from vsmcore._cpu import simd_levels
 from vsmcore.backend import allowed_cores
 from vsmcore.backend.cpu import simd_level
+from vsmcore.backend.cuda_support import probe
 from vsmcore.cli import output
 from vsmcore.cli.options import json_option
 
@@ -27,6 +28,7 @@ def info(file: str | None, as_json: bool) -> None:
 
 
 def _about_install() -> dict[str, object]:
+    cuda = probe()
     return {
         "vsmcore": vsmcore.__version__,
         "python": platform.python_version(),
@@ -34,6 +36,11 @@ def _about_install() -> dict[str, object]:
         "threads": allowed_cores(),
         "simd": simd_level(),
         "simd_levels": simd_levels(),
+        "cuda_build": cuda.build or False,
+        "cupy": cuda.cupy or False,
+        "cuda_driver": cuda.driver or False,
+        "gpus": cuda.devices,
+        "cuda_lacks": cuda.lacks(0),
     }
 
 
@@ -48,6 +55,8 @@ def _about(held: vsmcore.Corpus | vsmcore.Vectors | vsmcore.Word2Vec) -> dict[st
 
 
 def _shown(value: object) -> str:
+    if value is False or value == []:
+        return "none"
     if isinstance(value, list):
         return ", ".join(map(_shown, value))
     return (

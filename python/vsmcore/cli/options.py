@@ -21,6 +21,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+device_option = click.option(
+    "--device", default="cpu", show_default=True, help="Search on cpu, cuda, cuda:N or auto."
+)
 
 
 def options_of(settings: type[Settings], without: str = "") -> Callable[[Command], Command]:

@@ -9,7 +9,7 @@ import click
 
 from vsmcore import Vectors
 from vsmcore.cli import output
-from vsmcore.cli.options import json_option, options_of
+from vsmcore.cli.options import device_option, json_option, options_of
 from vsmcore.text.keys import Key
 from vsmcore.vectors.formats import ReadOptions
 from vsmcore.vectors.search import AnalogyMethod
@@ -25,12 +25,19 @@ _among_option = click.option("--among", type=int, help="Search only this many of
 @_k_option
 @_among_option
 @options_of(ReadOptions)
+@device_option
 @json_option
 def nearest(
-    model: str, words: Sequence[str], k: int, among: int | None, as_json: bool, **reading: Any
+    model: str,
+    words: Sequence[str],
+    k: int,
+    among: int | None,
+    device: str,
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """List the words nearest to each of WORDS, by cosine."""
-    vectors = Vectors.load(model, **reading)
+    vectors = Vectors.load(model, **reading).to(device)
     keys = [_as_key(word, vectors) for word in words]
     results = list(zip(keys, vectors.nearest(keys, k, among=among), strict=True))
     if as_json:
@@ -57,6 +64,7 @@ def nearest(
 )
 @_among_option
 @options_of(ReadOptions)
+@device_option
 @json_option
 def analogy(
     model: str,
@@ -66,11 +74,12 @@ def analogy(
     k: int,
     method: AnalogyMethod,
     among: int | None,
+    device: str,
     as_json: bool,
     **reading: Any,
 ) -> None:
     """A is to B as C is to what? For example: man king woman"""
-    vectors = Vectors.load(model, **reading)
+    vectors = Vectors.load(model, **reading).to(device)
     query = [_as_key(word, vectors) for word in (a, b, c)]
     found = vectors.analogy(query[0], query[1], query[2], k, method=method, among=among)
     if as_json:

@@ -56,7 +56,8 @@ class Search:
         return self.unit(self._matrix[self._xp.asarray(rows)])
 
     def cosines(self, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.float32]:
-        return self._device.to_host((self.unit_rows(left) * self.unit_rows(right)).sum(axis=1))
+        with self._device.active():
+            return self._device.to_host((self.unit_rows(left) * self.unit_rows(right)).sum(axis=1))
 
     def near_vectors(self, vectors: Array, k: int, among: int) -> Found:
         none = np.empty((len(vectors), 0), np.int64)
@@ -104,7 +105,9 @@ class Search:
         found = Found(np.zeros((n_queries, k), np.int64), np.zeros((n_queries, k), np.float32))
         for first in range(0, n_queries if k else 0, _QUERIES_PER_BLOCK):
             part = slice(first, min(first + _QUERIES_PER_BLOCK, n_queries))
-            rows, scores = self._scan(scorer_for(part), part.stop - first, k + n_excluded, among)
+            with self._device.active():
+                score = scorer_for(part)
+                rows, scores = self._scan(score, part.stop - first, k + n_excluded, among)
             scores[(rows[:, :, None] == excluded[part, None, :]).any(axis=2)] = -np.inf
             order = np.argsort(-scores, axis=1, kind="stable")[:, :k]
             found.rows[part] = np.take_along_axis(rows, order, axis=1)

@@ -11,7 +11,7 @@ from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import checked_choice, checked_count
-from vsmcore.backend import Array, choose_device
+from vsmcore.backend import Array, Device, choose_device, device_of
 from vsmcore.text.keys import Key, Keys, is_integer
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import formats
@@ -30,14 +30,17 @@ class Vectors:
     _kind = formats.KIND
 
     def __init__(self, keys: Iterable[Key], matrix: ArrayLike) -> None:
-        """Row i of `matrix` is the vector of the i-th key. The matrix is copied."""
-        self._set(*_checked(Keys.of(_listed(keys), Tokenizer()), matrix))
+        """Row i of `matrix` is the vector of the i-th key. The matrix is copied, on its device."""
+        device = device_of(matrix)
+        with device.active():
+            self._set(*_checked(Keys.of(_listed(keys), Tokenizer()), _as_floats(matrix, device)))
 
     def _set(self, keys: Keys, matrix: Array) -> None:
         self._keys = keys
         self._matrix = matrix
-        self._matrix.flags.writeable = False  # The search keeps the norms.
-        self._device = choose_device("cpu")
+        if isinstance(matrix, np.ndarray):
+            matrix.flags.writeable = False  # The search keeps the norms.
+        self._device = device_of(matrix)
         self._search = Search(matrix, self._device)
 
     @classmethod
@@ -54,12 +57,32 @@ class Vectors:
 
     @property
     def matrix(self) -> Array:
-        """All the vectors, read-only."""
+        """All the vectors, as a NumPy array or, on a GPU, a CuPy array. Do not change it."""
         return self._matrix
 
     @property
     def dim(self) -> int:
         return int(self._matrix.shape[1])
+
+    @property
+    def device(self) -> str:
+        """Where the matrix is and searches run: "cpu" or "cuda:N"."""
+        return self._device.name
+
+    def to(self, device: str) -> "Vectors":
+        """The same vectors on "cpu", "cuda", "cuda:N" or "auto"."""
+        target = choose_device(device)
+        if target.name == self.device:
+            return self
+        with target.active():
+            return self._of(self._keys, target.xp.asarray(self._on_host()))
+
+    def __dlpack__(self, **options: Any) -> Any:
+        with self._device.active():
+            return self._matrix.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self._matrix.__dlpack_device__()
 
     def __len__(self) -> int:
         return len(self._matrix)
@@ -72,15 +95,16 @@ class Vectors:
 
     def __getitem__(self, key: Key | Iterable[Key]) -> Array:
         """A key's vector, or a matrix for a list of keys."""
-        if _is_single(key):
-            return self._matrix[self.index(key)].copy()  # type: ignore[arg-type]
-        return self._matrix[self._device.xp.asarray(self._rows_of(key))]
+        with self._device.active():
+            if _is_single(key):
+                return self._matrix[self.index(key)].copy()  # type: ignore[arg-type]
+            return self._matrix[self._device.xp.asarray(self._rows_of(key))]
 
     def __repr__(self) -> str:
         return f"<Vectors of {len(self):,} keys, dimension {self.dim}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._keys.head(len(self)), self._matrix)
+        return self._of, (self._keys.head(len(self)), self._on_host())
 
     def index(self, key: Key) -> int:
         """The key's row in `matrix`."""
@@ -107,14 +131,15 @@ class Vectors:
             query = list(query)
         if self._are_keys(query):
             return self._named(self._search.near_rows(self._rows_of(query), k, among))
-        vectors = _as_floats(query)
-        if vectors.ndim not in (1, 2) or vectors.shape[-1] != self.dim:
-            raise DataError(
-                f"a query vector needs {self.dim} numbers; the shape is {vectors.shape}"
-            )
-        queries = vectors.reshape(-1, self.dim)
-        if first_row_not_finite(queries) is not None:
-            raise DataError("a query vector holds NaN or infinity")
+        with self._device.active():
+            vectors = _as_floats(query, self._device)
+            if vectors.ndim not in (1, 2) or vectors.shape[-1] != self.dim:
+                raise DataError(
+                    f"a query vector needs {self.dim} numbers; the shape is {vectors.shape}"
+                )
+            queries = vectors.reshape(-1, self.dim)
+            if first_row_not_finite(queries) is not None:
+                raise DataError("a query vector holds NaN or infinity")
         found = self._named(self._search.near_vectors(queries, k, among))
         return found if vectors.ndim == 2 else found[0]
 
@@ -143,15 +168,16 @@ class Vectors:
 
     def add(self, keys: Iterable[Key], matrix: ArrayLike) -> "Vectors":
         """New vectors that hold these and then `keys`, none of which may be here already."""
-        added = Vectors(keys, matrix)
+        added = Vectors(keys, matrix).to(self.device)
         if added.dim != self.dim:
             raise DataError(f"the new vectors have dimension {added.dim}, not {self.dim}")
         joined = _unique(Keys.of([*self.keys, *added.keys], self._keys.tokenizer))
-        return self._of(joined, self._device.xp.concatenate([self._matrix, added.matrix]))
+        with self._device.active():
+            return self._of(joined, self._device.xp.concatenate([self._matrix, added.matrix]))
 
     def save(self, path: PathLike, *, format: formats.Format | None = None) -> None:
         """Writes the format that the suffix names: .vsm, .vec or .txt, .bin, compressed or not."""
-        formats.write(path, self._keys, self._device.to_host(self._matrix), format)
+        formats.write(path, self._keys, self._on_host(), format)
 
     @classmethod
     def load(
@@ -176,6 +202,10 @@ class Vectors:
     @classmethod
     def _from_stored(cls, stored: _storage.Stored, limit: int | None = None) -> "Vectors":
         return cls._of(*formats.vectors_in(stored, limit))
+
+    def _on_host(self) -> NDArray[np.float32]:
+        with self._device.active():
+            return self._device.to_host(self._matrix)
 
     def _rows_of(self, keys: Any) -> NDArray[np.int64]:
         keys = keys.tolist() if hasattr(keys, "tolist") else keys
@@ -214,16 +244,24 @@ def _listed(keys: Iterable[Key]) -> list[Key]:
     return list(keys)
 
 
-def _as_floats(values: Any) -> Array:
+def _as_floats(values: Any, device: Device) -> Array:
+    """A copy on `device`, which is active."""
+    home = device_of(values)
     try:
-        with np.errstate(over="ignore"):
-            return np.asarray(values).astype(np.float32, order="C", casting="same_kind")
+        with home.active(), np.errstate(over="ignore"):
+            array = home.from_any(values)
+            if not np.can_cast(array.dtype, np.float32, "same_kind"):
+                raise TypeError
+            array = array.astype(np.float32, order="C")
+            if home.name == device.name:
+                return array
+            on_host = home.to_host(array)
     except (TypeError, ValueError):
         raise DataError("vectors must be real numbers, in rows of equal length") from None
+    return device.xp.asarray(on_host)
 
 
-def _checked(keys: Keys, values: ArrayLike) -> tuple[Keys, Array]:
-    matrix = _as_floats(values)
+def _checked(keys: Keys, matrix: Array) -> tuple[Keys, Array]:
     if matrix.ndim != 2 or matrix.shape[0] != len(keys) or matrix.shape[1] == 0:
         raise DataError(f"{len(keys)} keys need a matrix of {len(keys)} rows, not {matrix.shape}")
     if (row := first_row_not_finite(matrix)) is not None:

@@ -28,11 +28,13 @@ def make_rules(settings: Word2VecSettings, counts: NDArray[np.int64], n_tokens: 
         * (1 - _LAST_RATE)
         / (settings.epochs * n_tokens),
         keep=(keep * (2**32 - 1)).astype(np.uint32),
+        kept_shares=keep * counts / (keep @ counts),
     )
     if settings.loss == "hs":
         path_offsets, path_steps = huffman_paths(counts)
         return replace(rules, path_offsets=path_offsets, path_steps=path_steps)
-    return replace(rules, noise=alias_table(noise_probabilities(counts)))
+    noise_shares = noise_probabilities(counts)
+    return replace(rules, noise=alias_table(noise_shares), noise_shares=noise_shares)
 
 
 def keep_probabilities(counts: NDArray[np.int64], sample: float | None) -> NDArray[np.float64]:

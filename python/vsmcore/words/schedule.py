@@ -5,21 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.backend.word2vec_job import TOKENS_DONE, Text, token_counts
+from vsmcore.backend.word2vec_job import (
+    BLOCK_TOKENS,
+    TOKENS_DONE,
+    Block,
+    Text,
+    stretch_length,
+    token_counts,
+)
 from vsmcore.text import Corpus
 
-# Text is shuffled within blocks of this many tokens, which the page cache or a GPU can hold.
-BLOCK_TOKENS = 1 << 25
 
-
-def stretch_length(window: int) -> int:
-    """Short enough to give thousands of GPU warps work, long enough to cut few windows."""
-    return min(max(512, 32 * window), 16384)
-
-
-def epoch_blocks(
-    corpus: Corpus, window: int, seed: int, epoch: int
-) -> Iterator[tuple[Text, NDArray[np.int64]]]:
+def epoch_blocks(corpus: Corpus, window: int, seed: int, epoch: int) -> Iterator[Block]:
     """Each block of text with its stretches, which between them hold every token once."""
     random = np.random.default_rng([seed, epoch])
     token_key, noise_key = random.integers(2**64, size=2, dtype=np.uint64).tolist()

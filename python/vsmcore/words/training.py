@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from vsmcore._errors import DataError, DivergenceError
 from vsmcore._model import Epoch
 from vsmcore._progress import interrupts_deferred
-from vsmcore.backend.word2vec_job import TOKENS_DONE, Rules, Tally, Word2VecKernel
+from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Rules, Tally, Word2VecKernel
 from vsmcore.text import Corpus
 from vsmcore.words.schedule import epoch_blocks
 
@@ -37,22 +37,27 @@ def train_epoch(
     Whenever this yields, or raises KeyboardInterrupt, `run` and the weights are in step.
     """
     clock = time.perf_counter()
-    for text, stretches in epoch_blocks(corpus, rules.window, seed, len(run.history)):
-        remaining = stretches[stretches[:, TOKENS_DONE] >= run.tokens_done]
-        tallies = kernel.train(text, remaining) if len(remaining) else iter(())
-        while True:
-            with interrupts_deferred():
-                if (tally := next(tallies, None)) is None:
-                    break
-                _check_not_diverged(tally, rules)
-                run.tokens_done += tally.tokens
-                run.loss += tally.loss
-                run.predictions += tally.predictions
-                run.seconds += time.perf_counter() - clock
-            yield tally.tokens
-            clock = time.perf_counter()
+    blocks = epoch_blocks(corpus, rules.window, seed, len(run.history))
+    tallies = kernel.train(_left_after(run.tokens_done, blocks))
+    while True:
+        with interrupts_deferred():
+            if (tally := next(tallies, None)) is None:
+                break
+            _check_not_diverged(tally, rules)
+            run.tokens_done += tally.tokens
+            run.loss += tally.loss
+            run.predictions += tally.predictions
+            run.seconds += time.perf_counter() - clock
+        yield tally.tokens
+        clock = time.perf_counter()
     with interrupts_deferred():
         _close_epoch(run, corpus)
+
+
+def _left_after(tokens_done: int, blocks: Iterator[Block]) -> Iterator[Block]:
+    for text, stretches in blocks:
+        if len(remaining := stretches[stretches[:, TOKENS_DONE] >= tokens_done]):
+            yield text, remaining
 
 
 def _close_epoch(run: Run, corpus: Corpus) -> None:

@@ -2,10 +2,11 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterable
 
 from vsmcore import _files, _storage
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import DataError, DeviceError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Epoch, Model
 from vsmcore._progress import Progress
@@ -138,7 +139,13 @@ class Word2Vec(Word2VecSettings, Model):
             run, weights = resumed.run, resumed.padded_weights()
         else:
             raise DataError("the checkpoint was trained on other text; resume with the same data")
-        kernel = device.word2vec(rules, weights, corpus.n_tokens)
+        try:
+            kernel = device.word2vec(rules, weights, corpus.n_tokens)
+        except DeviceError as error:
+            if self.device != "auto" or device.name == "cpu":
+                raise
+            warnings.warn(f"training on the CPU: {error}", stacklevel=3)
+            kernel = choose_device("cpu", self.threads).word2vec(rules, weights, corpus.n_tokens)
         return Learned(self.get_params(), corpus.vocabulary, run, kernel.weights), kernel
 
     def _train(

@@ -1,0 +1,125 @@
+"""Quality under a GPU's schedule, simulated on the CPU. It sets vsmcore.backend.crowding."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+from unittest import mock
+
+import click
+import lockstep_kernel
+
+import vsmcore as vsm
+from benchmarks import corpora
+from benchmarks.catalogue import Catalogue
+from benchmarks.harness import print_header, print_row
+from vsmcore.backend import allowed_cores, crowding
+from vsmcore.backend.cpu import Cpu
+from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, token_counts
+
+MODELS = [
+    {"architecture": architecture, "loss": loss}
+    for architecture in ("skipgram", "cbow")
+    for loss in ("ns", "nce", "hs")
+]
+TUNING_TESTS = ("msr", "men-dev")
+REPORTED_TESTS = ("google", "wordsim353", "simlex999")
+
+
+@dataclass
+class Lockstep:
+    rules: Rules
+    tables: Weights
+    warps: int
+
+    def train(self, blocks: Iterable[Block]) -> Iterator[Tally]:
+        damping = crowding.damping_for(self.rules, self.warps)
+        for text, stretches in blocks:
+            job = self.rules, self.tables, text, stretches, damping, self.warps
+            yield Tally(int(token_counts(stretches).sum()), *lockstep_kernel.launch(*job))
+
+    def weights(self) -> Weights:
+        return self.tables
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`warps=0` is the CPU's own kernel on one thread. None stands for what vsmcore chooses."""
+
+    data: tuple[int, int] | tuple[str, ...]  # A catalogue's size, or the tests for Wikipedia.
+    settings: dict[str, Any] = field(default_factory=dict)
+    warps: int | None = None
+    crowd: float | None = None
+
+    def run(self) -> str:
+        corpus, score = _task(self.data)
+        kernel, rate = Cpu.word2vec, crowding.CROWD_RATE
+        if self.crowd:
+            rate = self.crowd * vsm.Word2Vec().learning_rate
+        with (
+            mock.patch.object(Cpu, "word2vec", kernel if self.warps == 0 else self._kernel),
+            mock.patch.object(crowding, "CROWD_RATE", rate),
+        ):
+            try:
+                model = vsm.Word2Vec(device="cpu", threads=1, **self.settings).fit(corpus)
+            except vsm.DivergenceError:
+                return "diverges"
+        return " / ".join(f"{value:.3f}" for value in score(model.vectors))
+
+    def _kernel(self, rules: Rules, weights: Weights, n_tokens: int) -> Lockstep:
+        return Lockstep(rules, weights, self.warps or crowding.useful_warps(rules, n_tokens))
+
+
+@functools.cache
+def _task(data: Any) -> tuple[vsm.Corpus, Callable[[vsm.Vectors], list[float]]]:
+    if isinstance(data[0], int):
+        catalogue = Catalogue(*data)
+        return catalogue.corpus, lambda vectors: [catalogue.recall(vectors)]
+    corpus = vsm.Corpus.from_text(corpora.wikipedia(), min_count=5)
+    return corpus, lambda vectors: [vsm.evaluate(vectors, test).score for test in data]
+
+
+def table(title: str, data: Any, models: list[dict[str, Any]], columns: dict[str, Any]) -> None:
+    print_header(title, *columns)
+    trials = [Trial(data, model, **column) for model in models for column in columns.values()]
+    with ProcessPoolExecutor(allowed_cores()) as pool:
+        results = pool.map(Trial.run, trials)
+        for model in models:
+            label = ", ".join(f"{name}={value}" for name, value in model.items())
+            print_row(label, *(next(results) for _ in columns))
+
+
+def damping() -> None:
+    models = [{"loss": "ns"}, {"sample": 1e-3}, {"loss": "hs"}, {"architecture": "cbow"}]
+    columns: dict[str, Any] = {"CPU": {"warps": 0}}
+    columns |= {f"c = {crowd:g}": {"crowd": crowd} for crowd in (math.inf, 128, 32, 8)}
+    table("MSR / MEN-dev", TUNING_TESTS, [model | {"epochs": 2} for model in models], columns)
+
+
+def warps() -> None:
+    columns: dict[str, Any] = {"CPU": {"warps": 0}}
+    columns |= {f"{count} warps": {"warps": count} for count in (32, 128, 512, 2048)}
+    models = [MODELS[0], MODELS[1], MODELS[2], MODELS[3]]
+    for size in [(2000, 200_000), (2000, 2_000_000), (200, 2_000_000)]:
+        table("{:,} items, {:,} tokens".format(*size), size, models, columns | {"Chosen": {}})
+
+
+def quality() -> None:
+    columns = {"CPU": {"warps": 0}, "Simulated GPU": {}}
+    table("Google / WordSim353 / SimLex", REPORTED_TESTS, MODELS, columns)
+
+
+PARTS = {"damping": damping, "warps": warps, "quality": quality}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts: tuple[str, ...]) -> None:
+    for part in parts or PARTS:
+        PARTS[part]()
+
+
+if __name__ == "__main__":
+    main()

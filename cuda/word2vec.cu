@@ -1,0 +1,185 @@
+#include <algorithm>
+
+#include "cuda/logistic_step.cuh"
+#include "cuda/word2vec.h"
+
+namespace vsm::cuda {
+namespace {
+
+// Some of the words around a centre, as rows of the input table.
+struct ContextRows {
+  static constexpr int kTile = kWarp / kSlots;
+
+  VSM_DEVICE int count() const { return size; }
+  VSM_DEVICE float4 load(int i, int piece) const { return row(i)[piece]; }
+  VSM_DEVICE void add(int i, int piece, float4 change) const {
+    add_atomically(row(i) + piece, scaled(token(i).damping, change));
+  }
+  VSM_DEVICE const KeptToken& token(int i) const { return tokens[i + (i >= centre)]; }
+  VSM_DEVICE float4* row(int i) const {
+    return reinterpret_cast<float4*>(job.input + int64_t{token(i).word} * job.stride);
+  }
+
+  const Word2VecJob& job;
+  const KeptToken* tokens;
+  int centre;  // The place in `tokens` to pass over.
+  int size;
+};
+
+// CBOW's one input and the change that it gathers, in shared memory.
+struct MeanRow {
+  static constexpr int kTile = 1;
+
+  VSM_DEVICE int count() const { return 1; }
+  VSM_DEVICE float4 load(int, int piece) const { return mean[piece]; }
+  VSM_DEVICE void add(int, int piece, float4 more) const {
+    change[piece] = add_scaled(change[piece], 1, more);
+  }
+
+  float4* mean;
+  float4* change;
+};
+
+// In float4.
+__host__ VSM_DEVICE int shared_per_warp(bool cbow, int dim) {
+  return sizeof(StepMemory) / sizeof(float4) + (cbow ? 2 * row_pieces(dim) : 0);
+}
+
+template <bool Cbow>
+class StretchTrainer {
+ public:
+  VSM_DEVICE StretchTrainer(const Word2VecJob& job, const Word2VecWork& work,
+                            const Stretch& stretch)
+      : job_(job),
+        work_(work),
+        stretch_(stretch),
+        kept_(work.kept + warp_in_grid() * work.longest_stretch),
+        memory_(*reinterpret_cast<StepMemory*>(shared_memory +
+                                               warp_in_block() * shared_per_warp(Cbow, job.dim))),
+        rate_(learning_rate(job, stretch)) {}
+
+  VSM_DEVICE void train() {
+    int64_t position = stretch_.begin;
+    for (int64_t sentence = stretch_.sentence; position < stretch_.end; ++sentence) {
+      const int64_t end = sentence_end(job_, stretch_, sentence);
+      const int n_kept = subsample(position, end);
+      position = end;
+      for (int centre = 0; centre < n_kept && n_kept > 1; ++centre, ++n_windows_) {
+        const KeptToken token = kept_[centre];
+        const int first = max(centre - token.radius, 0),
+                  last = min(centre + token.radius, n_kept - 1);
+        train_window({job_, kept_ + first, centre - first, last - first}, token.word);
+      }
+    }
+    const float loss = sum_lanes(loss_);
+    if (lane() == 0) {
+      atomicAdd(&work_.progress->tally.loss, double{loss});
+      atomicAdd(&work_.progress->tally.predictions, static_cast<double>(predictions_));
+    }
+  }
+
+ private:
+  // Packs the tokens that stay into kept_, 32 at a time, and returns how many there are.
+  VSM_DEVICE int subsample(int64_t begin, int64_t end) const {
+    int count = 0;
+    __syncwarp();
+    for (int64_t start = begin; start < end; start += kWarp) {
+      const int64_t position = start + lane();
+      const uint32_t word = position < end ? job_.ids[position - job_.first_token] : job_.n_words;
+      const int32_t radius = window_radius(job_, word, position);
+      const unsigned staying = __ballot_sync(kAllLanes, radius != 0);
+      const int place = count + __popc(staying & ((1u << lane()) - 1));
+      if (radius != 0) kept_[place] = {word, radius, work_.damping.input[word]};
+      count += __popc(staying);
+    }
+    __syncwarp();
+    return count;
+  }
+
+  VSM_DEVICE void train_window(const ContextRows& context, uint32_t target) {
+    if constexpr (Cbow) {
+      const int pieces = row_pieces(job_.dim);
+      float4* const rows = reinterpret_cast<float4*>(&memory_ + 1);
+      const MeanRow input = {rows, rows + pieces};
+      for (int piece = lane(); piece < pieces; piece += kWarp) {
+        float4 sum = {};
+        for (int i = 0; i < context.size; ++i) sum = add_scaled(sum, 1, context.load(i, piece));
+        input.mean[piece] = scaled(__fdividef(1.0f, context.size), sum);
+        input.change[piece] = {};
+      }
+      predict(input, target);
+      for (int piece = lane(); piece < pieces; piece += kWarp) {
+        for (int i = 0; i < context.size; ++i) context.add(i, piece, input.change[piece]);
+      }
+      predictions_ += 1;
+    } else {
+      for (int first = 0; first < context.size; first += kStepInputs) {
+        const int size = min(context.size - first, kStepInputs);
+        predict(ContextRows{job_, context.tokens + first, context.centre - first, size}, target);
+      }
+      predictions_ += context.size;
+    }
+  }
+
+  template <typename Inputs>
+  VSM_DEVICE void predict(const Inputs& inputs, uint32_t target) {
+    const int count = decision_count(job_, target);
+    for (int first = 0; first < count; first += kStepOutputs) {
+      const int slot = lane() % kSlots;
+      Decision decision = {};
+      if (slot < kStepOutputs && first + slot < count) {
+        decision = decision_of(job_, stretch_, n_windows_, target, first + slot);
+      }
+      loss_ +=
+          LogisticStep<Inputs>(job_, inputs, memory_).run(decision, work_.damping.output, rate_);
+    }
+  }
+
+  const Word2VecJob& job_;
+  const Word2VecWork& work_;
+  const Stretch stretch_;
+  KeptToken* const kept_;
+  StepMemory& memory_;
+  const float rate_;
+  int n_windows_ = 0;
+  int64_t predictions_ = 0;
+  float loss_ = 0;
+};
+
+// Four blocks on a processor leave each thread 128 registers.
+template <bool Cbow>
+__global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp, 4)
+    word2vec(const __grid_constant__ Word2VecJob job, const __grid_constant__ Word2VecWork work) {
+  if (warp_in_grid() >= work.n_warps) return;
+  while (true) {
+    unsigned long long next = lane() == 0 ? atomicAdd(&work.progress->next_stretch, 1ull) : 0;
+    next = __shfl_sync(kAllLanes, next, 0);
+    if (static_cast<int64_t>(next) >= work.n_stretches) return;
+    StretchTrainer<Cbow>(job, work, work.stretches[next]).train();
+  }
+}
+
+Grid grid_for(bool cbow, int dim, int64_t n_warps, int warps_per_block) {
+  const size_t bytes = shared_per_warp(cbow, dim) * sizeof(float4);
+  const int warps = std::clamp<int>(kMostSharedBytes / bytes, 1, warps_per_block);
+  return {groups_of(warps, n_warps), warps * kWarp, warps * bytes};
+}
+
+}  // namespace
+
+void train_word2vec(const Word2VecJob& job, const Word2VecWork& work, int warps_per_block,
+                    const Queue& queue) {
+  check(cudaSetDevice(queue.device));
+  check(cudaMemsetAsync(work.progress, 0, sizeof(Word2VecProgress), queue.stream));
+  launch(job.cbow ? word2vec<true> : word2vec<false>,
+         grid_for(job.cbow, job.dim, work.n_warps, warps_per_block), queue, job, work);
+}
+
+int resident_word2vec_warps(bool cbow, int dim, int device) {
+  const Grid grid = grid_for(cbow, dim, 1, kMostWarpsPerBlock);
+  if (grid.shared_bytes > kMostSharedBytes) return 0;
+  const auto kernel = cbow ? word2vec<true> : word2vec<false>;
+  return resident_blocks(kernel, grid.threads, grid.shared_bytes, device) * grid.threads / kWarp;
+}
+
+}  // namespace vsm::cuda

@@ -1,0 +1,16 @@
+from typing import Any
+
+from vsmcore.backend.cuda_word2vec import Crew
+from vsmcore.backend.word2vec_job import Rules, Text, Weights
+
+_Queue = tuple[int, int]
+
+def versions() -> tuple[int, int]: ...
+def device_names() -> list[str]: ...
+def resident_word2vec_warps(cbow: bool, dim: int, device: int, /) -> int: ...
+def word2vec(
+    rules: Rules, weights: Weights, text: Text, stretches: Any, crew: Crew, queue: _Queue, /
+) -> None: ...
+def top_k(
+    scores: Any, scales: Any, first_row: int, best_scores: Any, best_rows: Any, queue: _Queue, /
+) -> None: ...

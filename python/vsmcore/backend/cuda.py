@@ -1,0 +1,60 @@
+"""A GPU: CuPy arrays and the kernels of cuda/."""
+
+import contextlib
+import importlib
+from collections.abc import Iterator
+from typing import Any
+
+from numpy.typing import NDArray
+
+from vsmcore._errors import DeviceError
+from vsmcore.backend.cuda_support import probe
+from vsmcore.backend.cuda_word2vec import CudaWord2Vec
+from vsmcore.backend.device import Array
+from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
+
+
+class Cuda:
+    block_floats = 1 << 26
+
+    def __init__(self, index: int) -> None:
+        self.index, self.name = index, f"cuda:{index}"
+        if missing := probe().lacks(index):
+            raise DeviceError(f"cannot use {self.name}: {'; '.join(missing)}")
+        self.xp: Any = importlib.import_module("cupy")
+        self.kernels: Any = importlib.import_module("vsmcore._cuda")
+        try:
+            self.kernels.resident_word2vec_warps(False, 1, index)
+        except RuntimeError as error:
+            raise DeviceError(
+                f"cannot use {self.name}: {error} (free the card if it is busy, or reinstall from "
+                "source with CUDAARCHS=native if this build lacks its architecture)"
+            ) from None
+
+    @contextlib.contextmanager
+    def active(self) -> Iterator[None]:
+        with self.xp.cuda.Device(self.index):
+            yield
+
+    def from_any(self, values: Any) -> Array:
+        return self.xp.from_dlpack(values)
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return array.get()  # type: ignore[no-any-return]
+
+    def queue(self) -> tuple[int, int]:
+        """Kernels run on CuPy's current stream, in order with its own work."""
+        return self.index, self.xp.cuda.get_current_stream().ptr
+
+    def free_bytes(self) -> int:
+        pooled = self.xp.get_default_memory_pool().free_bytes()
+        return int(self.xp.cuda.runtime.memGetInfo()[0] + pooled)
+
+    def top_k(
+        self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
+    ) -> None:
+        self.kernels.top_k(scores, scales, first_row, best_scores, best_rows, self.queue())
+
+    def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> Word2VecKernel:
+        with self.active():
+            return CudaWord2Vec(self, rules, weights, n_tokens)
