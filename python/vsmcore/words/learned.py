@@ -1,13 +1,15 @@
 """What word2vec has learned so far, and its place in a .vsm file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._files import PathLike
+from vsmcore._progress import interrupts_deferred
 from vsmcore.backend.word2vec_job import Weights, new_table
 from vsmcore.text import Vocabulary
 from vsmcore.vectors import Vectors
@@ -15,6 +17,7 @@ from vsmcore.vectors.table import first_row_not_finite
 from vsmcore.words.training import Run, diverged
 
 KIND = "word2vec"
+_BLOCK_FLOATS = 1 << 18
 
 
 @dataclass
@@ -44,8 +47,10 @@ class Learned:
 
     def settle(self) -> None:
         """Lets go of the kernel, once training is over."""
-        weights = self.weights()
-        self.source = Weights(np.ascontiguousarray(weights.input), weights.output, weights.shift)
+        if callable(self.source):
+            weights, padded = self.weights(), self.source().input
+            with interrupts_deferred():
+                self.source = replace(weights, input=_packed(padded, self.settings["dim"]))
 
     def padded_weights(self) -> Weights:
         """A copy that a kernel can train."""
@@ -74,3 +79,12 @@ class Learned:
             stored.array("shift", np.float32, shape[0]) if settings["loss"] == "nce" else None,
         )
         return cls(settings, vocabulary, stored.record("run", Run), weights)
+
+
+def _packed(padded: NDArray[np.float32], dim: int) -> NDArray[np.float32]:
+    """Closes the gaps between rows in place, since a copy would set the peak of memory."""
+    packed = padded.reshape(-1)[: len(padded) * dim].reshape(-1, dim)
+    step = max(1, _BLOCK_FLOATS // dim)
+    for start in range(0, len(padded), step):
+        packed[start : start + step] = padded[start : start + step, :dim]
+    return packed
