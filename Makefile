@@ -13,7 +13,8 @@ CMAKE := $(BIN)/cmake
 CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
 	-DPython_EXECUTABLE=$(BIN)/python -Dpybind11_DIR=$$($(BIN)/python -m pybind11 --cmakedir)
 
-.PHONY: demo test install lint format sanitize benchmark microbenchmarks simulate gpu-check
+.PHONY: demo test install lint format sanitize benchmark microbenchmarks simulate \
+	gpu-check gpu-wheels
 
 demo: install
 	$(BIN)/vsmcore demo
@@ -58,7 +59,14 @@ simulate: install
 
 # Needs no network: it uses the packages of $(PYTHON) itself.
 gpu-check:
-	$(PYTHON) benchmarks/gpu_check.py $(ARGS)
+	$(PYTHON) benchmarks/gpu/check.py $(ARGS)
+
+# The small packages that a GPU machine may lack, to copy there in build/wheels.
+GPU_PYTHON_VERSION ?= 3.12
+gpu-wheels: $(VENV)/created
+	$(BIN)/python -m pip download --quiet --dest build/wheels --only-binary :all: \
+		--python-version $(GPU_PYTHON_VERSION) scikit-build-core pybind11 click msgspec \
+		'smart_open[zst]' threadpoolctl tqdm pytest hypothesis
 
 $(VENV)/installed: $(VENV)/group-build $(wildcard CMakeLists.txt */CMakeLists.txt) $(NATIVE)
 	$(PIP) --no-build-isolation --config-settings build-dir=$(BUILD_DIR) \

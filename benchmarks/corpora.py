@@ -40,3 +40,10 @@ def enlarge(source: Path, target: Path, copies: int = 10) -> Path:
             for sentence in np.split(words[corpus.ids], corpus.offsets[1:-1]):
                 file.write(" ".join(sentence) + "\n")
     return target
+
+
+def zipf_corpus(n_words: int, n_tokens: int, sentence_length: int = 64) -> vsm.Corpus:
+    """Independent draws, with the word frequencies of real text."""
+    weights = 1 / (np.arange(n_words) + 2)
+    ids = np.random.default_rng(0).choice(n_words, n_tokens, p=weights / weights.sum())
+    return vsm.Corpus.from_ids(ids, [*range(0, n_tokens, sentence_length), n_tokens])

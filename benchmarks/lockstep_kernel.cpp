@@ -40,8 +40,8 @@ class Table {
 
   const float* row(size_t row) const { return &stale_[row * width_]; }
 
-  void add(size_t row, float scale, const float* change) {
-    add_scaled(live_ + row * width_, scale * damping_[row], change, width_);
+  void add(size_t row, std::span<const float> change) {
+    add_scaled(live_ + row * width_, damping_[row], change.data(), change.size());
     if (!std::exchange(is_changed_[row], true)) changed_.push_back(row);
   }
 
@@ -107,7 +107,8 @@ class Warp {
     next_decision_ += kStepOutputs;
     const bool has_predicted = next_decision_ >= n_decisions;
     for (int i = 0; i < (!job_.cbow ? n_inputs : has_predicted ? size : 0); ++i) {
-      tables.input.add(context(next_input_ + i), 1, input_changes + (job_.cbow ? 0 : i * width));
+      tables.input.add(context(next_input_ + i),
+                       {input_changes + (job_.cbow ? 0 : i * width), size_t(width)});
     }
     if (!has_predicted) return;
     tally.predictions += n_inputs;
@@ -145,12 +146,12 @@ class Warp {
       add_scaled(output_change, gain, input, width);
       shift_change += gain;
     }
-    tables.output.add(decision.row, 1, output_change);
-    if (job_.shift) tables.shift.add(decision.row, 1, &shift_change);
+    tables.output.add(decision.row, {output_change, size_t(width)});
+    if (job_.shift) tables.shift.add(decision.row, {&shift_change, 1});
   }
 
   const Word2VecJob& job_;
-  Stretch stretch_;
+  Stretch stretch_ = {};
   std::vector<Kept> kept_;
   size_t centre_ = 0;
   int next_input_ = 0, next_decision_ = 0;

@@ -54,9 +54,10 @@ def device(request, monkeypatch):
 
 
 def _gpu_for(request):
+    """Under `-m gpu` a missing GPU is a failure, or a broken set-up would pass."""
     if request.param == "shim":
         request.getfixturevalue("shim")
         return choose_device("cuda:1")
     if missing := probe().lacks(0):
-        pytest.skip(missing[0])
+        (pytest.fail if request.config.option.markexpr == "gpu" else pytest.skip)(missing[0])
     return choose_device("cuda")

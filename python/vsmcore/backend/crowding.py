@@ -9,7 +9,7 @@ import numpy as np
 
 from vsmcore.backend.word2vec_job import Rules, stretch_length
 
-MOST_WARPS = 4096
+MOST_WARPS = 2048  # An H100 holds 2,112 warps of the skip-gram kernel.
 WARPS_PER_WORD = 0.25
 STRETCHES_PER_WARP = 4  # In an epoch.
 CROWD_RATE = 32 * 0.05  # The most that a row's learning rates may add up to in one step of all.
