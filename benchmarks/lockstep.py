@@ -103,7 +103,7 @@ def warps() -> None:
     columns |= {f"{count} warps": {"warps": count} for count in (32, 128, 512, 2048)}
     models = [MODELS[0], MODELS[1], MODELS[2], MODELS[3]]
     for size in [(2000, 200_000), (2000, 2_000_000), (200, 2_000_000)]:
-        table("{:,} items, {:,} tokens".format(*size), size, models, columns | {"Chosen": {}})
+        table("{:,} items, {:,} tokens".format(*size), size, models, columns)
 
 
 def quality() -> None:

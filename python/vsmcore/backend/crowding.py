@@ -10,7 +10,6 @@ import numpy as np
 from vsmcore.backend.word2vec_job import Rules, stretch_length
 
 MOST_WARPS = 2048  # An H100 holds 2,112 warps of the skip-gram kernel.
-WARPS_PER_WORD = 0.25
 STRETCHES_PER_WARP = 4  # In an epoch.
 CROWD_RATE = 32 * 0.05  # The most that a row's learning rates may add up to in one step of all.
 
@@ -23,10 +22,9 @@ class Damping(NamedTuple):
 
 
 def useful_warps(rules: Rules, n_tokens: int) -> int:
-    """More would cost quality: small corpora and vocabularies get fewer."""
+    """A small corpus gets fewer, so that an epoch is never one single step of all."""
     stretches = n_tokens // stretch_length(rules.window)
-    limits = MOST_WARPS, len(rules.keep) * WARPS_PER_WORD, stretches // STRETCHES_PER_WARP
-    return max(1, int(min(limits)))
+    return max(1, min(MOST_WARPS, stretches // STRETCHES_PER_WARP))
 
 
 def damping_for(rules: Rules, warps: int) -> Damping:
