@@ -28,6 +28,8 @@ if(VSMCORE_SANITIZE)
 endif()
 
 add_library(vsm_cpu STATIC
+  csrc/clustering/exchange.cpp
+  csrc/clustering/split_tree.cpp
   csrc/cpu/levels.cpp
   csrc/cpu/sampling_tables.cpp
   csrc/cpu/top_k.cpp
@@ -51,7 +53,8 @@ function(add_simd_levels target source)
   foreach(level IN LISTS levels)
     add_library(${target}_${level} OBJECT ${source})
     target_compile_definitions(${target}_${level} PRIVATE VSM_LEVEL=${level})
-    target_compile_options(${target}_${level} PRIVATE -ffp-contract=fast ${${level}_flags})
+    target_compile_options(${target}_${level} PRIVATE
+      -ffp-contract=fast -fno-math-errno ${${level}_flags})
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${level}>)
   endforeach()
 endfunction()
@@ -59,8 +62,10 @@ endfunction()
 add_simd_levels(vsm_cpu csrc/cpu/kernels.cpp)
 
 pybind11_add_module(_cpu
+  csrc/bindings/cpu_clustering.cpp
   csrc/bindings/cpu_kernels.cpp
   csrc/bindings/cpu_module.cpp
+  csrc/bindings/cpu_nn.cpp
   csrc/bindings/cpu_text.cpp)
 target_link_libraries(_cpu PRIVATE vsm_cpu)
 install(TARGETS _cpu DESTINATION vsmcore)

@@ -2,6 +2,8 @@
 #include <pybind11/stl.h>
 
 #include "bindings/jobs.h"
+#include "bindings/nn_jobs.h"
+#include "cuda/nn.h"
 #include "cuda/top_k.h"
 #include "cuda/word2vec.h"
 
@@ -73,4 +75,7 @@ PYBIND11_MODULE(_cuda, module) {
   module.def("resident_word2vec_warps", &resident_word2vec_warps);
   module.def("word2vec", &word2vec);
   module.def("top_k", &top_k);
+  vsm::nn::bind_jobs<QueueHandle>(module, vsm::kDevice, [](const auto& job, const auto& queue) {
+    nn_kernels().run(job, read_queue(queue));
+  });
 }

@@ -3,10 +3,14 @@
 
 namespace vsm {
 void bind_kernels(pybind11::module_& module);
+void bind_nn(pybind11::module_& module);
+void bind_clustering(pybind11::module_& module);
 void bind_text(pybind11::module_& module);
 }  // namespace vsm
 
 PYBIND11_MODULE(_cpu, module) {
   vsm::bind_kernels(module);
+  vsm::bind_nn(module);
+  vsm::bind_clustering(module);
   vsm::bind_text(module);
 }

@@ -1,10 +1,21 @@
 // Compiled once for each SIMD level.
 #include "cpu/kernels.h"
 
+#include "cpu/team.h"
 #include "cpu/word2vec_stretch.h"
 
 namespace vsm::VSM_LEVEL {
 
-const Kernels kKernels = {train_stretch};
+struct Runner {
+  // A copy of the job cannot alias the rows, so its fields stay in registers.
+  template <typename Job>
+  __attribute__((flatten)) static void run(const Job& shared, const Share& share) {
+    const Job job = shared;
+    const Team team = {share.owner, share.n_owners - 1};
+    for (int64_t row = share.first; row < share.end; ++row) job.run(row, team);
+  }
+};
+
+constexpr Kernels kKernels = {train_stretch, nn::Kernels<Share>::of<Runner>()};
 
 }  // namespace vsm::VSM_LEVEL

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/word2vec.h"
+#include "nn/kernels.h"
 
 namespace vsm {
 
@@ -24,8 +25,15 @@ struct Word2VecScratch {
   float* rows;  // 2 * stride
 };
 
+// One thread's part of a job of nn/. The number of owners is a power of two.
+struct Share {
+  int64_t first, end;
+  int owner = 0, n_owners = 1;
+};
+
 struct Kernels {
   void (*word2vec)(const Word2VecJob&, const Stretch&, const Word2VecScratch&, Tally&);
+  nn::Kernels<Share> nn;
 };
 
 namespace baseline {

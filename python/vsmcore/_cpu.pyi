@@ -28,6 +28,20 @@ def draw_from_alias_table(
     table: NDArray[np.uint32], key: int, count: int, /
 ) -> NDArray[np.uint32]: ...
 def huffman_paths(counts: NDArray[np.int64], /) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...
+def split_tree_paths(
+    vectors: NDArray[np.float32], weights: NDArray[np.float64], /
+) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...
+
+_Neighbours = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]
+
+def exchange_words(
+    after: _Neighbours,
+    before: _Neighbours,
+    classes: NDArray[np.int32],
+    n_classes: int,
+    most_passes: int,
+    /,
+) -> None: ...
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32], /) -> None: ...
 def parse_vector_rows(
     text: str, dim: int, limit: int, /

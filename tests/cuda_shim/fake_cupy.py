@@ -121,7 +121,8 @@ _OPERATORS += [form + name for name in _ARITHMETIC for form in ("", "r", "i")]
 _METHODS = ["all", "argmin", "copy", "fill", "reshape", "sum"]
 for _name in [*(f"__{name}__" for name in _OPERATORS), *_METHODS]:
     setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name)))
-for _name in ["concatenate", "full", "maximum", "ones", "sqrt", "zeros"]:
+_CREATORS = ["arange", "concatenate", "full", "ones", "zeros", "zeros_like"]
+for _name in [*_CREATORS, "clip", "flatnonzero", "maximum", "sqrt", "tanh"]:
     globals()[_name] = _on_device(getattr(np, _name))
 
 
@@ -130,6 +131,10 @@ def empty(shape, dtype):
     host = np.empty(shape, dtype)
     host.reshape(-1).view(np.uint8).fill(0xFF)
     return ndarray(host)
+
+
+def empty_like(array):
+    return empty(array.shape, array.dtype)
 
 
 def asarray(values, dtype=None):

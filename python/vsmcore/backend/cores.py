@@ -1,9 +1,12 @@
 """How many cores the process may really use."""
 
+import functools
 import math
 import os
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 MOST_THREADS = 1024
 
@@ -36,3 +39,15 @@ def _text_of(path: Path) -> str:
         return path.read_text()
     except OSError:
         return ""
+
+
+def blas_threads(threads: int | None) -> AbstractContextManager[object]:
+    """Limits NumPy's matrix products, which do not know of a container's quota."""
+    return _thread_pools().limit(limits=threads or allowed_cores(), user_api="blas")  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

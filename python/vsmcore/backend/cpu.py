@@ -1,10 +1,12 @@
 """The CPU: NumPy arrays and the kernels of csrc/."""
 
 import contextlib
+import functools
+import importlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,7 @@ from vsmcore.backend.cores import allowed_cores
 from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, slices, token_counts
 
+_KERNELS = importlib.import_module("vsmcore._cpu")
 _WORK_PER_THREAD = 6e9  # About a tenth of a second.
 
 
@@ -27,13 +30,17 @@ def simd_level() -> str:
     return level
 
 
+@dataclass
 class Cpu:
     name = "cpu"
-    xp: Any = np
+    xp = cast(Any, np)
     block_floats = 1 << 19
 
-    def __init__(self, threads: int | None = None) -> None:
-        self._threads = threads
+    threads: int | None = None
+
+    @functools.cached_property
+    def _level_and_threads(self) -> tuple[str, int]:
+        return simd_level(), self.threads or allowed_cores()
 
     def active(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
@@ -49,8 +56,11 @@ class Cpu:
     ) -> None:
         top_k(scores, scales, first_row, best_scores, best_rows)
 
+    def run(self, kernel: str, *arguments: Any) -> None:
+        getattr(_KERNELS, kernel)(self._level_and_threads, *arguments)
+
     def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> "_Word2Vec":
-        return _Word2Vec(rules, weights, simd_level(), self._threads or allowed_cores())
+        return _Word2Vec(rules, weights, *self._level_and_threads)
 
 
 @dataclass

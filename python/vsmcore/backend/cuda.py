@@ -55,6 +55,9 @@ class Cuda:
     ) -> None:
         self.kernels.top_k(scores, scales, first_row, best_scores, best_rows, self.queue())
 
+    def run(self, kernel: str, *arguments: Any) -> None:
+        getattr(self.kernels, kernel)(self.queue(), *arguments)
+
     def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> Word2VecKernel:
         with self.active():
             return CudaWord2Vec(self, rules, weights, n_tokens)

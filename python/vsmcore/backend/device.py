@@ -28,5 +28,8 @@ class Device(Protocol):
     ) -> None:
         """Merges a block of scores into each query's best. See csrc/common/top_k.h."""
 
+    def run(self, kernel: str, *arguments: Any) -> None:
+        """Runs a kernel of csrc/nn/. csrc/bindings/nn_jobs.h gives its arguments."""
+
     def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> Word2VecKernel:
         """Takes over `weights`, to train them on a corpus of `n_tokens`."""

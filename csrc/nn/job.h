@@ -1,0 +1,53 @@
+// The kernels of neural models are written once, for the CPU's vector lanes and a GPU's threads.
+//
+// A job has `rows` of independent work, and `run(row, team)` does one. A team is cpu/team.h or
+// cuda/team.cuh, and provides:
+//
+//   Value                  A vector of floats on the CPU, and one float on a GPU.
+//   each(size, body)       Calls body(at) to cover [0, size). The same member always gets the same
+//                          place. `at` has load, store and add for its piece of a row.
+//   each_index(size, body) Calls body(i) once for each i.
+//   once(body)             Calls body() on one member.
+//   sum, max, sync         Over the whole team. sync makes earlier stores visible to all.
+//   owns(row), add         For jobs whose rows add to shared memory: see Job::kScatters.
+//   exp, log1p, log, sqrt  exp takes x <= 0, and log1p takes x in [0, 1].
+#pragma once
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define VSM_BODY __device__ __forceinline__
+#else
+#define VSM_BODY inline __attribute__((always_inline))
+#endif
+
+namespace vsm::nn {
+
+struct Job {
+  // CPU threads then each visit every row and add only to what they own, which keeps sums in one
+  // order. A GPU adds atomically.
+  static constexpr bool kScatters = false;
+  static constexpr bool kHasLongRows = false;  // A GPU gives each a block, not a warp.
+
+  int64_t rows;
+  int64_t work_per_row;  // In floats read. It decides how many CPU threads are worth starting.
+};
+
+template <typename Value>
+VSM_BODY Value magnitude(Value x) {
+  return x < 0.0f ? -x : x;
+}
+
+template <typename Team, typename Value>
+VSM_BODY Value sigmoid(const Team& team, Value x) {
+  const Value small = team.exp(-magnitude(x));
+  return (x < 0.0f ? small : Value{} + 1.0f) / (1.0f + small);
+}
+
+template <typename Team, typename Value>
+VSM_BODY Value tanh(const Team& team, Value x) {
+  const Value small = team.exp(-2.0f * magnitude(x));
+  return (x < 0.0f ? small - 1.0f : 1.0f - small) / (1.0f + small);
+}
+
+}  // namespace vsm::nn

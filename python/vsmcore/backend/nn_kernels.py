@@ -1,0 +1,105 @@
+"""The kernels of neural models, on any device. csrc/nn/ says what each computes.
+
+Arrays must be contiguous, and the device active. Results have the type of the floats given.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vsmcore.backend.device import Array, Device
+
+DIRECT_LINE = 16
+ACTIVATIONS = ("tanh", "sigmoid", "relu")
+
+
+class Bags(NamedTuple):
+    """Some rows of a table for each of `n` examples. None has more than `width`."""
+
+    n: int
+    width: int
+    items: Array = None  # None stands for all the rows.
+    offsets: Array = None
+    chosen: Array = None
+
+    @classmethod
+    def of_matrix(cls, items: Array) -> "Bags":
+        return cls(items.shape[0], items.shape[1], items)
+
+
+class Lists(NamedTuple):
+    """List i is `items[offsets[i]:offsets[i + 1]]`."""
+
+    items: Array
+    offsets: Array
+    longest: int
+
+    @classmethod
+    def on(cls, device: Device, items: Array, offsets: Array) -> "Lists":
+        """From arrays on the host."""
+        arrays = device.xp.asarray(items, np.int32), device.xp.asarray(offsets, np.int64)
+        return cls(*arrays, int(np.diff(offsets).max()))
+
+    def bags(self, chosen: Array) -> Bags:
+        return Bags(len(chosen), self.longest, self.items, self.offsets, chosen)
+
+
+def score_rows(device: Device, bags: Bags, table: Array, bias: Array, inputs: Array) -> Array:
+    scores = device.xp.empty((bags.n, bags.width), table.dtype)
+    device.run("score_rows", bags, table, bias, inputs, scores)
+    return scores
+
+
+def sum_rows(device: Device, bags: Bags, table: Array, weights: Array = None) -> Array:
+    sums = device.xp.empty((bags.n, table.shape[1]), table.dtype)
+    device.run("sum_rows", bags, table, weights, sums)
+    return sums
+
+
+def spread_rows(
+    device: Device,
+    bags: Bags,
+    sources: Array,
+    table: Array,
+    touched: Array,
+    weights: Array = None,
+    bias: Array = None,
+) -> None:
+    device.run("spread_rows", bags, table, sources, weights, bias, touched)
+
+
+def rows_in(device: Device, bags: Bags, n_rows: int) -> Array:
+    """Each row that any bag holds, once."""
+    xp = device.xp
+    touched = xp.zeros(n_rows, bool)
+    spread_rows(device, bags, xp.empty((bags.n, 0), "f4"), xp.empty((n_rows, 0), "f4"), touched)
+    return xp.flatnonzero(touched).astype(np.int32)
+
+
+def softmax_loss(
+    device: Device, bags: Bags, scores: Array, targets: Array, bias: Array = None
+) -> Array:
+    """Leaves the gradient in `scores`."""
+    losses = device.xp.empty(bags.n, scores.dtype)
+    device.run("softmax_loss", bags, bias, targets, scores, losses)
+    return losses
+
+
+def logistic_loss(device: Device, bags: Bags, scores: Array, signs: Array) -> Array:
+    """Leaves the gradient in `scores`."""
+    losses = device.xp.empty(bags.n, scores.dtype)
+    device.run("logistic_loss", bags, signs, scores, losses)
+    return losses
+
+
+def draw_noise(device: Device, alias_table: Array, targets: Array, count: int, key: int) -> Array:
+    """A row for each target: itself, and then `count` draws."""
+    candidates = device.xp.empty((len(targets), 1 + count), np.int32)
+    device.run("draw_noise", alias_table, candidates, key, targets)
+    return candidates
+
+
+def dropout(device: Device, values: Array, rate: float, key: int) -> Array:
+    thinned = device.xp.empty(values.shape, values.dtype)
+    device.run("dropout", values, rate, key, thinned)
+    return thinned
