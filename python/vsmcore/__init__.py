@@ -13,9 +13,10 @@ from vsmcore._errors import (
 from vsmcore._loading import load
 from vsmcore._model import Epoch
 from vsmcore.evaluation import Evaluation, evaluate
+from vsmcore.lm import LanguageModel, NeuralLM, Perplexity
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.vectors import Vectors
-from vsmcore.words import Word2Vec
+from vsmcore.words import RankingEmbeddings, Word2Vec
 
 __version__ = "0.1.0"
 
@@ -28,7 +29,11 @@ __all__ = [
     "Error",
     "Evaluation",
     "FileError",
+    "LanguageModel",
+    "NeuralLM",
     "NotFittedError",
+    "Perplexity",
+    "RankingEmbeddings",
     "SettingError",
     "UnknownKeyError",
     "Vectors",

@@ -1,6 +1,7 @@
 """Reading and writing bytes: compressed or not, and never half a file."""
 
 import contextlib
+import io
 import os
 import stat
 import sys
@@ -54,13 +55,17 @@ def file_errors(verb: str, path: PathLike) -> Iterator[None]:
 
 
 def read_blocks(
-    path: PathLike, on_read: Callable[[int], object] | None = None
+    path: PathLike, on_read: Callable[[int], object] | None = None, *, eager: bool = False
 ) -> Generator[bytes, None, None]:
-    """The unpacked contents. `on_read` is told how many stored bytes each block took."""
+    """The unpacked contents. `on_read` is told how many stored bytes each block took.
+
+    If `eager`, a pipe's block is whatever has arrived, so that its writer can wait for an answer.
+    """
     with file_errors("read", path), _open(path, "rb") as stored:
         stream = _through_compression(stored, path, "rb")
+        read = stream.read1 if eager and isinstance(stream, io.BufferedReader) else stream.read
         position = 0
-        while block := _read_block(stream, path):
+        while block := _read_block(read, path):
             if on_read:
                 advance = stored.tell() - position if stored.seekable() else len(block)
                 position += advance
@@ -68,9 +73,9 @@ def read_blocks(
             yield block
 
 
-def _read_block(stream: IO[bytes], path: PathLike) -> bytes:
+def _read_block(read: Callable[[int], bytes], path: PathLike) -> bytes:
     try:
-        return stream.read(BLOCK_BYTES)
+        return read(BLOCK_BYTES)
     except Exception as error:  # Each decompressor has error classes of its own.
         if not compression_of(path) or getattr(error, "errno", None):
             raise

@@ -6,12 +6,15 @@ from typing import Any
 from vsmcore import _storage
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
+from vsmcore.lm import NeuralLM
 from vsmcore.text import Corpus
 from vsmcore.vectors import Vectors, formats
-from vsmcore.words import Word2Vec
+from vsmcore.words import RankingEmbeddings, Word2Vec
 
 _OPENERS: dict[str, Callable[[_storage.Stored], object]] = {
     Corpus._kind: Corpus._from_stored,
+    NeuralLM._kind: NeuralLM._from_stored,
+    RankingEmbeddings._kind: RankingEmbeddings._from_stored,
     Vectors._kind: Vectors._from_stored,
     Word2Vec._kind: Word2Vec._from_stored,
 }

@@ -1,10 +1,12 @@
 """What every model has: settings, a device, a history and a file."""
 
 import abc
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from vsmcore import _storage
+from vsmcore import _files, _storage
 from vsmcore._errors import NotFittedError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, setting
@@ -12,6 +14,9 @@ from vsmcore.backend import DEVICE_PATTERN, MOST_THREADS
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+CHECKPOINT_SECONDS = 600
+_MAY_CHANGE_ON_RESUME = ("device", "threads")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +27,40 @@ class Epoch:
     loss: float
     seconds: float
     words_per_second: float
+    validation_loss: float | None = None
+
+
+Callback = Callable[[Any, Epoch], object]
+
+
+class Supervision:
+    """The arguments of `fit` that watch over training, checked before any work starts."""
+
+    def __init__(
+        self,
+        callbacks: Iterable[Callback],
+        checkpoint: PathLike | None,
+        resume: bool,
+        progress: bool | None,
+    ) -> None:
+        self._callbacks = list(callbacks) if isinstance(callbacks, Iterable) else [callbacks]
+        self.checkpoint, self._resume, self.progress = checkpoint, resume, progress
+        if not all(map(callable, self._callbacks)):
+            raise SettingError("callbacks must be functions of the model and the epoch")
+        if resume and checkpoint is None:
+            raise SettingError("resuming needs the path of a checkpoint")
+        if checkpoint is not None:
+            _files.check_writable(checkpoint)
+
+    def checkpoint_to_resume(self) -> PathLike | None:
+        path = self.checkpoint if self._resume else None
+        if path and (_files.is_remote(path) or os.path.exists(_files.local_path(path))):
+            return path
+        return None
+
+    def call(self, model: "Model", epoch: Epoch) -> None:
+        for callback in self._callbacks:
+            callback(model, epoch)
 
 
 class Model(Settings, abc.ABC):
@@ -58,3 +97,15 @@ class Model(Settings, abc.ABC):
 
     def _not_fitted(self) -> NotFittedError:
         return NotFittedError(f"this {type(self).__name__} has learned nothing yet; call fit first")
+
+    def _require_settings_of(self, checkpoint: PathLike, saved: dict[str, Any]) -> None:
+        for name, value in self.get_params().items():
+            if name not in _MAY_CHANGE_ON_RESUME and value != saved[name]:
+                raise SettingError(
+                    f"{checkpoint} was trained with {name}={saved[name]!r}, not {value!r}"
+                )
+
+
+def refuse_vector_suffix(path: PathLike) -> None:
+    if _files.suffix_of(path) in (".vec", ".txt", ".bin"):
+        raise SettingError(f"a model is saved as .vsm; for {path}, use model.vectors.save")

@@ -100,6 +100,7 @@ class Settings:
     _declared: ClassVar[dict[str, Setting]] = {}
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Setting)}
         for name, declared in own.items():
             declared.name, declared.type = name, inspect.get_annotations(cls)[name]

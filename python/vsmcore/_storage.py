@@ -36,11 +36,18 @@ class Stored:
     arrays: Arrays
 
     def record(self, name: str, type: type[T]) -> T:
+        return self._decoded(name, self.metadata.get(name, "null"), type)
+
+    def json_array(self, name: str, type: type[T]) -> T:
+        """A record that is too large for the header."""
+        return self._decoded(name, self.array(name, np.uint8, None).tobytes(), type)
+
+    def _decoded(self, name: str, text: str | bytes, type: type[T]) -> T:
         import msgspec
 
         try:
-            return msgspec.json.decode(self.metadata.get(name, "null"), type=type)
-        except (msgspec.DecodeError, RecursionError) as error:
+            return msgspec.json.decode(text, type=type)
+        except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
             raise self.damaged(f"its {name} record is wrong ({error})") from None
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
@@ -60,12 +67,17 @@ class Stored:
         return DataError(f"{self.name} is damaged: {reason}")
 
 
-def write(path: PathLike, kind: str, records: Mapping[str, object], arrays: Arrays) -> None:
+def in_memory(kind: str, records: Mapping[str, object], arrays: Arrays) -> Stored:
+    """What `read` would give after `write`."""
     import msgspec
 
     metadata = {"vsmcore_format": str(FORMAT_VERSION), "kind": kind}
     metadata |= {name: msgspec.json.encode(value).decode() for name, value in records.items()}
-    header: dict[str, object] = {"__metadata__": metadata}
+    return Stored("the copy", kind, metadata, arrays)
+
+
+def write(path: PathLike, kind: str, records: Mapping[str, object], arrays: Arrays) -> None:
+    header: dict[str, object] = {"__metadata__": in_memory(kind, records, arrays).metadata}
     dtype_names = {code: name for name, code in _DTYPES.items()}
     # safetensors allows no gaps, so only the widest types first keeps every array aligned.
     ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)

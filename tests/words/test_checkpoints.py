@@ -65,7 +65,7 @@ def test_ctrl_c_stops_at_once_and_loses_nothing(tmp_path, topics, on_slice, slic
 
 def test_a_long_epoch_is_saved_on_the_way(tmp_path, topics, on_slice, monkeypatch):
     expected, path = new_model().fit(topics), tmp_path / "run.vsm"
-    monkeypatch.setattr(word2vec, "_CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(word2vec, "CHECKPOINT_SECONDS", 0)
     calls = on_slice(5, lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         new_model().fit(topics, checkpoint=path)

@@ -20,7 +20,7 @@ from vsmcore.vectors.formats import ReadOptions
 @click.argument("tests", nargs=-1)
 @options_of(EvaluationOptions)
 @click.option("--sections", is_flag=True, help="Show each section of a test too.")
-@options_of(ReadOptions, without="encoding")
+@options_of(ReadOptions, without=["encoding"])
 @click.option("--encoding", default="utf-8", show_default=True, help="The test files' encoding.")
 @device_option
 @json_option

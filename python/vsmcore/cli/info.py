@@ -1,6 +1,7 @@
 """vsmcore info"""
 
 import platform
+from typing import Any
 
 import click
 import numpy as np
@@ -44,14 +45,14 @@ def _about_install() -> dict[str, object]:
     }
 
 
-def _about(held: vsmcore.Corpus | vsmcore.Vectors | vsmcore.Word2Vec) -> dict[str, object]:
+def _about(held: Any) -> dict[str, object]:
     facts: dict[str, object] = {"kind": held._kind}
     if isinstance(held, vsmcore.Vectors):
         return facts | {"n_keys": len(held), "dim": held.dim}
     facts["n_words"] = len(held.vocabulary)
     if isinstance(held, vsmcore.Corpus):
         return facts | {"n_tokens": held.n_tokens, "n_sentences": len(held)}
-    return facts | held.get_params() | {"losses": [epoch.loss for epoch in held.history]}
+    return {**facts, **held.get_params(), "losses": [epoch.loss for epoch in held.history]}
 
 
 def _shown(value: object) -> str:

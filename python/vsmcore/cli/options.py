@@ -1,7 +1,7 @@
 """Options and config files, made from the declarations of settings."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -11,6 +11,9 @@ from vsmcore import _files
 from vsmcore._decoding import decode_blocks
 from vsmcore._errors import DataError, SettingError, did_you_mean
 from vsmcore._settings import Setting, Settings
+from vsmcore.text import Corpus
+from vsmcore.text.settings import TextSettings
+from vsmcore.text.training_data import is_saved_corpus
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -26,12 +29,14 @@ device_option = click.option(
 )
 
 
-def options_of(settings: type[Settings], without: str = "") -> Callable[[Command], Command]:
+def options_of(
+    settings: type[Settings], without: Sequence[str] = ()
+) -> Callable[[Command], Command]:
     """Gives a command an option for each setting."""
 
     def decorate(command: Command) -> Command:
         for declared in reversed(settings._declared.values()):
-            if declared.name != without:
+            if declared.name not in without:
                 command = _option_for(declared)(command)
         return command
 
@@ -54,6 +59,14 @@ def _option_for(declared: Setting) -> Callable[[Command], Command]:
 def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:
     """The settings of one class, out of all of a command's."""
     return settings(**{name: values[name] for name in settings._declared if name in values})
+
+
+def read_corpus(paths: Sequence[str], text: TextSettings, **options: Any) -> Corpus:
+    if len(paths) == 1 and is_saved_corpus(paths[0]):
+        if text.get_params() != TextSettings().get_params():
+            raise SettingError(f"{paths[0]} is tokenised already, so options for text cannot apply")
+        return Corpus.load(paths[0])
+    return Corpus.from_text(paths, **text.get_params(), **options)
 
 
 def with_config(

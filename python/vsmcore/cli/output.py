@@ -10,9 +10,13 @@ import msgspec
 from vsmcore import Epoch
 
 
-def print_json(result: object) -> None:
+def json_text(result: object) -> str:
     """NaN, which JSON lacks, becomes null."""
-    click.echo(msgspec.json.encode(result))
+    return msgspec.json.encode(result).decode()
+
+
+def print_json(result: object) -> None:
+    click.echo(json_text(result).encode())
 
 
 def print_table(rows: Sequence[Sequence[str]], left_columns: int = 1, indent: str = "") -> None:
@@ -32,7 +36,8 @@ def note(message: str) -> None:
 
 def note_epoch(model: Any, epoch: Epoch) -> None:
     pace = speed(epoch.words_per_second)
-    note(f"epoch {epoch.number}/{model.epochs}: loss {epoch.loss:.4f}, {pace}")
+    held_out = "" if epoch.validation_loss is None else f"validation {epoch.validation_loss:.4f}, "
+    note(f"epoch {epoch.number}/{model.epochs}: loss {epoch.loss:.4f}, {held_out}{pace}")
 
 
 def speed(words_per_second: float) -> str:

@@ -23,6 +23,7 @@ from vsmcore.text.encoding import (
     encode_text,
 )
 from vsmcore.text.settings import CountSettings, TextSettings
+from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.text.vocabulary import Vocabulary
 
 _FINGERPRINT_SAMPLES = 1000
@@ -67,13 +68,7 @@ class Corpus:
             encoding=encoding,
             column=column,
         )
-        check_encoding(encoding)
-        paths = sources.find_files(source)
-        with Progress("reading", sources.total_bytes(paths), "B", progress) as bar:
-            files = (sources.read_text(path, encoding, column, bar.advance) for path in paths)
-            blocks = itertools.chain.from_iterable(files)
-            encoded = encode_text(blocks, text.tokenizer, counting.threads or allowed_cores())
-        name = _files.display_name(paths[0]) if len(paths) == 1 else "the text"
+        encoded, name = encode_files(source, text, counting.threads, progress)
         return cls._counted(encoded, counting, name)
 
     @classmethod
@@ -89,14 +84,7 @@ class Corpus:
         """Reads any iterable once. A sentence is a list of tokens, or a string to be split."""
         counting = CountSettings(min_count=min_count, max_vocabulary=max_vocabulary)
         text = TextSettings(lowercase=lowercase, split_punctuation=split_punctuation)
-        if isinstance(sentences, str | bytes | Mapping) or not isinstance(sentences, Iterable):
-            raise SettingError(
-                f"expected an iterable of sentences, not {type(sentences).__name__}; "
-                "Corpus.from_text reads files"
-            )
-        if hasattr(sentences, "columns"):  # Iterating over a data frame gives its column names.
-            raise SettingError("expected one column of a data frame, such as frame['text']")
-        return cls._counted(encode_sentences(sentences, text.tokenizer, allowed_cores()), counting)
+        return cls._counted(encode_iterable(sentences, text.tokenizer), counting)
 
     @classmethod
     def from_ids(
@@ -194,5 +182,34 @@ class Corpus:
     def _with_limits(self, min_count: int | None, max_vocabulary: int | None) -> "Corpus":
         """The same tokens with another vocabulary. Without `min_count`, words only leave it."""
         words = self.vocabulary if min_count is None else self._all_words
-        encoded = Encoded(self._ids, self._offsets, self._all_words)
-        return Corpus(encoded, words._trimmed(min_count or 1, max_vocabulary))
+        return Corpus(self._encoded(), words._trimmed(min_count or 1, max_vocabulary))
+
+    def _encoded(self) -> Encoded:
+        return Encoded(self._ids, self._offsets, self._all_words)
+
+
+def encode_files(
+    source: PathLike | Iterable[PathLike],
+    text: TextSettings,
+    threads: int | None,
+    progress: bool | None,
+) -> tuple[Encoded, str]:
+    """The ids, and a name for the text in messages."""
+    check_encoding(text.encoding)
+    paths = sources.find_files(source)
+    with Progress("reading", sources.total_bytes(paths), "B", progress) as bar:
+        files = (sources.read_text(path, text.encoding, text.column, bar.advance) for path in paths)
+        blocks = itertools.chain.from_iterable(files)
+        encoded = encode_text(blocks, text.tokenizer, threads or allowed_cores())
+    return encoded, _files.display_name(paths[0]) if len(paths) == 1 else "the text"
+
+
+def encode_iterable(sentences: Iterable[Any], tokenizer: Tokenizer) -> Encoded:
+    if isinstance(sentences, str | bytes | Mapping) or not isinstance(sentences, Iterable):
+        raise SettingError(
+            f"expected an iterable of sentences, not {type(sentences).__name__}; "
+            "Corpus.from_text reads files"
+        )
+    if hasattr(sentences, "columns"):  # Iterating over a data frame gives its column names.
+        raise SettingError("expected one column of a data frame, such as frame['text']")
+    return encode_sentences(sentences, tokenizer, allowed_cores())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from vsmcore import _files
-from vsmcore._decoding import utf8_blocks
+from vsmcore._decoding import decode_blocks, utf8_blocks, whole_lines
 from vsmcore._errors import MissingFileError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.text import columns
@@ -61,15 +61,28 @@ def read_text(
     path: PathLike, encoding: str, column: str | None, on_read: Callable[[int], object]
 ) -> Iterator[bytes]:
     """Blocks of UTF-8, the last of which ends a line. A table's row is one line."""
-    if _files.suffix_of(path) == ".vsm":
-        raise SettingError(f"{path} is a .vsm file, not text; a saved corpus is used on its own")
+    _check_is_text(path, column)
     if column is not None:
         yield from map(str.encode, columns.read_column(path, column, encoding, on_read))
         return
-    columns.refuse_table(path)
     last = b"\n"
     for block in utf8_blocks(_files.read_blocks(path, on_read), path, encoding):
         last = block[-1:] or last
         yield block
     if last != b"\n":
         yield b"\n"
+
+
+def read_lines(path: PathLike, encoding: str, column: str | None) -> Iterator[str]:
+    """The same text in blocks of whole lines, each as soon as it has arrived."""
+    _check_is_text(path, column)
+    if column is not None:
+        return whole_lines(columns.read_column(path, column, encoding, lambda size: None))
+    return whole_lines(decode_blocks(_files.read_blocks(path, eager=True), path, encoding))
+
+
+def _check_is_text(path: PathLike, column: str | None) -> None:
+    if _files.suffix_of(path) == ".vsm":
+        raise SettingError(f"{path} is a .vsm file, not text; a saved corpus is used on its own")
+    if column is None:
+        columns.refuse_table(path)

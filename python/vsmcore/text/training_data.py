@@ -1,5 +1,6 @@
-"""What a model's `fit` makes of its argument."""
+"""What a model's `fit`, or a question about many sentences, makes of its argument."""
 
+import dataclasses
 import itertools
 import os
 from collections.abc import Iterable, Iterator
@@ -9,13 +10,22 @@ import numpy as np
 
 from vsmcore import _files
 from vsmcore._files import PathLike
-from vsmcore.text.corpus import Corpus
+from vsmcore.text.corpus import Corpus, encode_files, encode_iterable
+from vsmcore.text.encoding import Encoded
+from vsmcore.text.settings import TextSettings
+from vsmcore.text.tokenizer import Tokenizer
 
 TrainingData = Corpus | PathLike | Iterable[Any]
+
+_PLAIN = Tokenizer()
 
 
 def is_saved_corpus(data: object) -> bool:
     return isinstance(data, str | os.PathLike) and _files.suffix_of(data) == ".vsm"
+
+
+def is_corpus(data: object) -> bool:
+    return isinstance(data, Corpus) or is_saved_corpus(data)
 
 
 def as_corpus(
@@ -23,9 +33,10 @@ def as_corpus(
     *,
     min_count: int | None,
     min_count_for_text: int,
-    max_vocabulary: int | None,
-    threads: int | None,
-    progress: bool | None,
+    max_vocabulary: int | None = None,
+    tokenizer: Tokenizer = _PLAIN,
+    threads: int | None = None,
+    progress: bool | None = None,
 ) -> Corpus:
     """A string or a Path is a file, and a list holds sentences unless it holds Paths."""
     if is_saved_corpus(data):
@@ -36,13 +47,37 @@ def as_corpus(
         "min_count": min_count or min_count_for_text,
         "max_vocabulary": max_vocabulary,
     }
+    if isinstance(data, np.ndarray) and data.dtype.kind in "iu":
+        return Corpus.from_ids(data, **limits)
+    data, are_files = _looked_at(data)
+    options = limits | dataclasses.asdict(tokenizer)
+    if are_files:
+        return Corpus.from_text(data, threads=threads, progress=progress, **options)
+    return Corpus.from_tokens(data, **options)
+
+
+def as_held_out(data: Any, tokenizer: Tokenizer) -> Corpus:
+    """Text that a model is tried on, split as its own was."""
+    return as_corpus(data, min_count=None, min_count_for_text=1, tokenizer=tokenizer)
+
+
+def as_encoded(data: Any, tokenizer: Tokenizer) -> Encoded:
+    """As `as_corpus`, but there may be no tokens at all."""
+    if is_corpus(data):
+        return as_held_out(data, tokenizer)._encoded()
+    data, are_files = _looked_at(data)
+    if are_files:
+        return encode_files(data, TextSettings(**dataclasses.asdict(tokenizer)), None, False)[0]
+    return encode_iterable(data, tokenizer)
+
+
+def _looked_at(data: Any) -> tuple[Any, bool]:
+    """The data, whole, and whether it names files."""
     if isinstance(data, Iterator):  # Such as the Paths of folder.glob.
         head = list(itertools.islice(data, 1))
         data = itertools.chain(head, data)
     else:
         head = list(data[:1]) if isinstance(data, list | tuple) else []
-    if isinstance(data, str | os.PathLike) or (head and isinstance(head[0], os.PathLike)):
-        return Corpus.from_text(data, threads=threads, progress=progress, **limits)
-    if isinstance(data, np.ndarray) and data.dtype.kind in "iu":
-        return Corpus.from_ids(data, **limits)
-    return Corpus.from_tokens(data, **limits)
+    return data, isinstance(data, str | os.PathLike) or any(
+        isinstance(one, os.PathLike) for one in head
+    )

@@ -1,14 +1,20 @@
 """Word2vec (Mikolov et al. 2013)."""
 
-import os
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from vsmcore import _files, _storage
-from vsmcore._errors import DataError, DeviceError, SettingError
+from vsmcore import _storage
+from vsmcore._errors import DataError, DeviceError
 from vsmcore._files import PathLike
-from vsmcore._model import Epoch, Model
+from vsmcore._model import (
+    CHECKPOINT_SECONDS,
+    Callback,
+    Epoch,
+    Model,
+    Supervision,
+    refuse_vector_suffix,
+)
 from vsmcore._progress import Progress
 from vsmcore.backend import Device, choose_device
 from vsmcore.backend.word2vec_job import Rules, Word2VecKernel
@@ -20,11 +26,7 @@ from vsmcore.words.rules import first_weights, make_rules
 from vsmcore.words.settings import Word2VecSettings
 from vsmcore.words.training import Run, train_epoch
 
-Callback = Callable[["Word2Vec", Epoch], object]
-
 MIN_COUNT_FOR_TEXT = 5
-_CHECKPOINT_SECONDS = 600
-_MAY_CHANGE_ON_RESUME = ("device", "threads")
 
 
 class Word2Vec(Word2VecSettings, Model):
@@ -49,21 +51,15 @@ class Word2Vec(Word2VecSettings, Model):
         minutes and on Ctrl-C. With `resume`, training goes on from that file if it exists.
         """
         device = choose_device(self.device, self.threads)
-        callbacks = list(callbacks) if isinstance(callbacks, Iterable) else [callbacks]
-        if not all(map(callable, callbacks)):
-            raise SettingError("callbacks must be functions of the model and the epoch")
-        if resume and checkpoint is None:
-            raise SettingError("resuming needs the path of a checkpoint")
-        if checkpoint is not None:
-            _files.check_writable(checkpoint)
-        resumed = self._resumed_from(checkpoint) if resume and checkpoint else None
+        supervision = Supervision(callbacks, checkpoint, resume, progress)
+        resumed = self._resumed_from(supervision.checkpoint_to_resume())
         corpus = self._corpus_of(data, progress)
         rules = make_rules(self, corpus.vocabulary.counts, corpus.n_tokens)
         learned, kernel = self._start(corpus, rules, device, resumed)
 
         previous, self._learned = self._learned, learned
         try:
-            self._train(kernel, corpus, rules, callbacks, checkpoint, progress)
+            self._train(kernel, corpus, rules, supervision)
             learned.settle()
         except KeyboardInterrupt:
             learned.settle()
@@ -91,8 +87,7 @@ class Word2Vec(Word2VecSettings, Model):
 
     def save(self, path: PathLike) -> None:
         """Writes the whole model as a .vsm file. `vectors.save` writes the other formats."""
-        if _files.suffix_of(path) in (".vec", ".txt", ".bin"):
-            raise SettingError(f"a model is saved as .vsm; for {path}, use model.vectors.save")
+        refuse_vector_suffix(path)
         self._fitted().save(path)
 
     def _restore(self, stored: _storage.Stored) -> None:
@@ -119,14 +114,11 @@ class Word2Vec(Word2VecSettings, Model):
             )
         return corpus
 
-    def _resumed_from(self, checkpoint: PathLike) -> Learned | None:
-        if not (_files.is_remote(checkpoint) or os.path.exists(_files.local_path(checkpoint))):
+    def _resumed_from(self, checkpoint: PathLike | None) -> Learned | None:
+        if checkpoint is None:
             return None
         learned = Word2Vec.load(checkpoint)._fitted()
-        for name, value in self.get_params().items():
-            if name not in _MAY_CHANGE_ON_RESUME and value != learned.settings[name]:
-                saved = learned.settings[name]
-                raise SettingError(f"{checkpoint} was trained with {name}={saved!r}, not {value!r}")
+        self._require_settings_of(checkpoint, learned.settings)
         return learned
 
     def _start(
@@ -153,28 +145,25 @@ class Word2Vec(Word2VecSettings, Model):
         kernel: Word2VecKernel,
         corpus: Corpus,
         rules: Rules,
-        callbacks: list[Callback],
-        checkpoint: PathLike | None,
-        progress: bool | None,
+        supervision: Supervision,
     ) -> None:
         learned, epochs, seed = self._fitted(), self.epochs, self.seed
-        run = learned.run
+        run, checkpoint = learned.run, supervision.checkpoint
         with Progress(
-            "training", epochs * corpus.n_tokens, " words", progress, run.tokens_done
+            "training", epochs * corpus.n_tokens, " words", supervision.progress, run.tokens_done
         ) as bar:
             while len(run.history) < epochs:
                 note = f"epoch {len(run.history) + 1}/{epochs}"
                 saved_at = time.monotonic()
                 for tokens in train_epoch(run, kernel, corpus, rules, seed):
                     bar.advance(tokens, f"{note}, loss {run.loss / max(run.predictions, 1):.3f}")
-                    if checkpoint and time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                    if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                         learned.save(checkpoint)
                         saved_at = time.monotonic()
                 if checkpoint:
                     learned.save(checkpoint)
+                bar.clear()
                 try:
-                    for callback in callbacks:
-                        bar.clear()
-                        callback(self, run.history[-1])
+                    supervision.call(self, run.history[-1])
                 except StopIteration:
                     return

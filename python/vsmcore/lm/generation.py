@@ -1,0 +1,85 @@
+"""Finishing a sentence, by sampling or by beam search."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._errors import SettingError
+from vsmcore._settings import Settings, setting
+from vsmcore.lm.lexicon import Lexicon
+
+
+class GenerationSettings(Settings):
+    max_tokens: int = setting(100, "Stop after this many new words.", at_least=1)
+    temperature: float = setting(
+        1.0, "Below 1 favours likely words, and 0 takes the likeliest.", at_least=0
+    )
+    top_k: int | None = setting(None, "Sample among only the likeliest words.", at_least=1)
+    beams: int | None = setting(
+        None, "Search for the likeliest sentence with this many beams.", at_least=1, at_most=1000
+    )
+    seed: int | None = setting(None, "Seed of the sampling. Default: a new one.", at_least=0)
+
+
+class Cursor(Protocol):
+    """Some unfinished sentences of equal length."""
+
+    def log_probabilities(self) -> NDArray[np.float64]:
+        """A row for each sentence, with a column for each word that could come next."""
+
+    def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "Cursor":
+        """Sentence i of the result is sentence `parents[i]` and then `words[i]`."""
+
+
+def generate(cursor: Cursor, lexicon: Lexicon, settings: GenerationSettings) -> list[int]:
+    """The ids of the new words, none of which is the unknown word."""
+    if settings.beams is None:
+        return _sample(cursor, lexicon, settings)
+    if settings.temperature != 1 or settings.top_k:
+        raise SettingError("beam search does not sample, so temperature and top_k do not apply")
+    return _beam_search(cursor, lexicon, settings.beams, settings.max_tokens)
+
+
+def _sample(cursor: Cursor, lexicon: Lexicon, settings: GenerationSettings) -> list[int]:
+    random = np.random.default_rng(settings.seed)
+    words: list[int] = []
+    while len(words) < settings.max_tokens:
+        scores = cursor.log_probabilities()[0, : lexicon.unknown]
+        choices = _highest(scores, settings.top_k) if settings.top_k else np.arange(len(scores))
+        # The highest score after Gumbel noise is a draw from the softmax.
+        noise = settings.temperature * random.gumbel(size=len(choices))
+        if (word := int(choices[np.argmax(scores[choices] + noise)])) == lexicon.end:
+            break
+        words.append(word)
+        cursor = cursor.extended(np.array([0]), np.array([word]))
+    return words
+
+
+def _beam_search(cursor: Cursor, lexicon: Lexicon, beams: int, max_tokens: int) -> list[int]:
+    """A sentence that reaches `max_tokens` counts as finished."""
+    totals, open_ones = np.zeros(1), [list[int]()]
+    best_total, best = -np.inf, list[int]()
+    for _ in range(max_tokens):
+        scores = (totals[:, None] + cursor.log_probabilities()[:, : lexicon.unknown]).ravel()
+        kept = _highest(scores, beams)
+        parents, words = np.divmod(kept, lexicon.unknown)
+        for total, parent in zip(
+            scores[kept[words == lexicon.end]], parents[words == lexicon.end], strict=True
+        ):
+            if total > best_total:
+                best_total, best = total, open_ones[parent]
+        goes_on = (words != lexicon.end) & (scores[kept] > best_total)  # Totals only fall.
+        if not goes_on.any():
+            return best
+        totals, parents, words = scores[kept[goes_on]], parents[goes_on], words[goes_on]
+        open_ones = [
+            [*open_ones[parent], int(word)] for parent, word in zip(parents, words, strict=True)
+        ]
+        cursor = cursor.extended(parents, words)
+    return open_ones[int(np.argmax(totals))]
+
+
+def _highest(scores: NDArray[np.float64], count: int) -> NDArray[np.intp]:
+    """The places of the highest, in order of place."""
+    return np.sort(np.argpartition(-scores, min(count, len(scores)) - 1)[:count])

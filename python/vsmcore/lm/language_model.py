@@ -1,0 +1,160 @@
+"""The questions that every language model answers."""
+
+import abc
+import math
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._errors import DataError, SettingError
+from vsmcore._settings import checked_count
+from vsmcore.lm.generation import Cursor, GenerationSettings, generate
+from vsmcore.lm.lexicon import Lexicon
+from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.encoding import encode_sentences
+from vsmcore.text.positions import Positions, Sentences
+from vsmcore.text.training_data import TrainingData, as_encoded, as_held_out
+
+Sentence = str | Iterable[str] | Iterable[int]
+
+_BLOCK_TOKENS = 1 << 17
+
+
+class Perplexity(float):
+    """A number, which also says how much of the text the model had no word for."""
+
+    unknown_rate: float
+    n_tokens: int  # With one for the end of each sentence.
+
+    def __new__(cls, value: float, unknown_rate: float = 0.0, n_tokens: int = 0) -> "Perplexity":
+        perplexity = super().__new__(cls, value)
+        perplexity.unknown_rate, perplexity.n_tokens = unknown_rate, n_tokens
+        return perplexity
+
+    def __repr__(self) -> str:
+        details = f"unknown_rate={self.unknown_rate:.4f}, n_tokens={self.n_tokens}"
+        return f"Perplexity({self:.3f}, {details})"
+
+    def __str__(self) -> str:
+        return float.__repr__(self)
+
+
+class Predictor(Protocol):
+    """All that a kind of model must provide."""
+
+    lexicon: Lexicon
+
+    def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
+        """Of the token at each position."""
+
+    def cursor(self, prefix: NDArray[np.int32]) -> Cursor:
+        """At the end of the first words of one sentence."""
+
+
+class LanguageModel(abc.ABC):
+    """Each sentence is scored on its own, from its start to its end. Logarithms are natural."""
+
+    @abc.abstractmethod
+    def _predictor(self) -> AbstractContextManager[Predictor]: ...
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The words that the model knows, without `</s>` and `<unk>`."""
+        with self._predictor() as predictor:
+            return predictor.lexicon.vocabulary
+
+    def score(
+        self,
+        sentences: str | os.PathLike[str] | Corpus | Iterable[Sentence],
+        *,
+        per_token: bool = False,
+    ) -> Any:
+        """The log probability of a string, or an array with that of each sentence or line.
+
+        With `per_token`, each is an array instead, whose last number is for the sentence's end.
+        """
+        if isinstance(sentences, str):
+            result = self.score([sentences], per_token=per_token)[0]
+            return result if per_token else float(result)
+        results: list[Any] = []
+        with self._predictor() as predictor:
+            text = predictor.lexicon.sentences_of(
+                as_encoded(sentences, predictor.lexicon.tokenizer)
+            )
+            for positions, scores in _scored(predictor, text, keep_blank=True):
+                starts = positions.sentence_starts()
+                results += (
+                    np.split(scores, starts[1:]) if per_token else [np.add.reduceat(scores, starts)]
+                )
+        return results if per_token else np.concatenate([[], *results])
+
+    def perplexity(self, data: TrainingData) -> Perplexity:
+        """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not."""
+        with self._predictor() as predictor:
+            return perplexity_of(predictor, as_held_out(data, predictor.lexicon.tokenizer))
+
+    def next_words(self, context: Sentence = "", k: int = 10) -> list[tuple[Any, float]]:
+        """The `k` likeliest words after the start of a sentence, with their probabilities."""
+        k = checked_count("k", k)
+        with self._predictor() as predictor:
+            scores = predictor.cursor(_prefix(context, predictor.lexicon)).log_probabilities()[0]
+        best = np.argsort(-scores, kind="stable")[:k].tolist()
+        return [(predictor.lexicon.key_of(word), math.exp(scores[word])) for word in best]
+
+    def generate(
+        self,
+        prompt: Sentence = "",
+        *,
+        max_tokens: int = 100,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        beams: int | None = None,
+        seed: int | None = None,
+    ) -> Any:
+        """The prompt and the rest of its sentence: sampled or, with `beams`, the likeliest found.
+
+        It is a string, or a list if the prompt is one or the words are integers.
+        """
+        settings = GenerationSettings(
+            max_tokens=max_tokens, temperature=temperature, top_k=top_k, beams=beams, seed=seed
+        )
+        prompt = list(prompt) if isinstance(prompt, Iterator) else prompt
+        with self._predictor() as predictor:
+            lexicon = predictor.lexicon
+            words = generate(predictor.cursor(_prefix(prompt, lexicon)), lexicon, settings)
+        tokens: list[Any] = (
+            lexicon.tokenizer.split(prompt) if isinstance(prompt, str) else [*prompt]
+        )
+        tokens += map(lexicon.key_of, words)
+        if lexicon.vocabulary._keys.are_integers:
+            return [int(t) if lexicon.id_of(t) != lexicon.unknown else t for t in tokens]
+        return " ".join(tokens) if isinstance(prompt, str) else tokens
+
+
+def perplexity_of(predictor: Predictor, corpus: Corpus) -> Perplexity:
+    total, count, unknown = 0.0, 0, 0
+    text = predictor.lexicon.sentences_of(corpus)
+    for positions, scores in _scored(predictor, text, keep_blank=False):
+        total, count = total + float(scores.sum()), count + len(scores)
+        unknown += int(np.count_nonzero(positions.tokens == predictor.lexicon.unknown))
+    with np.errstate(over="ignore"):
+        return Perplexity(np.exp(-total / count), unknown / count, count)
+
+
+def _scored(
+    predictor: Predictor, text: Sentences, keep_blank: bool
+) -> Iterator[tuple[Positions, NDArray[np.float64]]]:
+    for positions in text.in_order(_BLOCK_TOKENS, keep_blank):
+        yield positions, predictor.log_probabilities(positions)
+
+
+def _prefix(context: Sentence, lexicon: Lexicon) -> NDArray[np.int32]:
+    try:
+        text = lexicon.sentences_of(encode_sentences([context], lexicon.tokenizer, 1))
+    except DataError as error:
+        raise SettingError(f"expected the start of one sentence; {error}") from None
+    return text.model_ids[text.ids]

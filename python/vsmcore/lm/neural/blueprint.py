@@ -1,0 +1,90 @@
+"""All about a network that is fixed before training: its words, and how they are grouped."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore.lm.lexicon import Lexicon
+from vsmcore.lm.neural import clustering
+from vsmcore.lm.neural.morphology import Morphology
+from vsmcore.lm.neural.settings import NetworkSettings
+from vsmcore.lm.neural.word_files import Segmentation
+from vsmcore.text import Vocabulary
+from vsmcore.text.encoding import are_offsets
+from vsmcore.text.positions import Sentences
+
+
+@dataclass
+class Blueprint:
+    """Arrays have an entry for each id of the lexicon."""
+
+    settings: NetworkSettings
+    lexicon: Lexicon
+    counts: NDArray[np.int64]
+    classes: NDArray[np.int32] | None = None
+    paths: clustering.Paths | None = None
+    tags: NDArray[np.int32] | None = None
+    morphology: Morphology | None = None
+
+    def group_words(self, text: Sentences, seed: int) -> None:
+        """Makes the classes or the tree that the output layer lacks."""
+        settings, counts = self.settings, self.counts
+        if settings.output == "class" and self.classes is None:
+            n_classes = settings.n_classes or math.isqrt(len(counts))
+            if settings.clustering == "brown":
+                pairs = clustering.pair_counts(text, len(counts))
+                self.classes = clustering.brown_classes(pairs, counts, n_classes)
+            else:
+                self.classes = clustering.frequency_classes(counts, n_classes)
+        elif settings.output == "tree" and settings.tree == "huffman":
+            self.paths = clustering.huffman_tree(counts)
+        elif settings.output == "tree":
+            vectors = clustering.context_vectors(text, counts, seed)
+            self.paths = clustering.learned_tree(vectors, counts)
+
+    def arrays(self) -> _storage.Arrays:
+        offsets, steps = self.paths or (None, None)
+        arrays: dict[str, Any] = {"classes": self.classes, "tags": self.tags}
+        arrays |= {"marker_counts": self.counts[-2:], "tree.offsets": offsets, "tree.steps": steps}
+        if self.morphology:
+            text = json.dumps(self.morphology.segmentation, separators=(",", ":"))
+            arrays["segmentation"] = np.frombuffer(text.encode(), np.uint8)
+        held = {name: array for name, array in arrays.items() if array is not None}
+        return held | self.lexicon.vocabulary._arrays()
+
+    @classmethod
+    def from_stored(cls, stored: _storage.Stored, settings: NetworkSettings) -> "Blueprint":
+        """Kernels trust the row numbers in these arrays, so each is checked."""
+        lexicon = Lexicon(Vocabulary._from_stored(stored))
+        counts = np.append(lexicon.vocabulary.counts, stored.array("marker_counts", np.int64, 2))
+        if counts.min() < 1:
+            raise stored.damaged("a count is not positive")
+        blueprint = cls(settings, lexicon, counts)
+        if settings.output == "class":
+            blueprint.classes = _without_gaps(stored, "classes", len(counts))
+        if settings.output == "tree":
+            offsets = stored.array("tree.offsets", np.int64, len(counts) + 1)
+            steps = _without_gaps(stored, "tree.steps", None)
+            is_full = steps.max() == 2 * len(counts) - 3 and np.diff(offsets).min() > 0
+            if not (is_full and are_offsets(offsets, len(steps))):
+                raise stored.damaged("its tree does not fit its words")
+            blueprint.paths = offsets, steps
+        if "tags" in stored.arrays:
+            blueprint.tags = stored.array("tags", np.int32, len(counts))
+        if "segmentation" in stored.arrays:
+            blueprint.morphology = Morphology(
+                lexicon, stored.json_array("segmentation", Segmentation)
+            )
+        return blueprint
+
+
+def _without_gaps(stored: _storage.Stored, name: str, size: int | None) -> NDArray[np.int32]:
+    numbers = stored.array(name, np.int32, size)
+    if len(numbers) == 0 or not np.array_equal(numbers, clustering.renumbered(numbers)):
+        raise stored.damaged(f"its {name} are not numbered from 0")
+    return numbers

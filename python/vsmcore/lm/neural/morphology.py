@@ -1,0 +1,84 @@
+"""Words as sums of morphemes (Botha and Blunsom 2014)."""
+
+import collections
+import math
+import random
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._errors import DataError, SettingError
+from vsmcore.lm.lexicon import Lexicon
+from vsmcore.lm.neural.word_files import Segmentation
+
+_UNKNOWN_LETTER_COST = 100
+
+
+class Morphology:
+    """Numbers the learned rows: one for each id of the lexicon, and then one for each morpheme.
+
+    The segmentation may hold words from outside the vocabulary too.
+    """
+
+    def __init__(self, lexicon: Lexicon, segmentation: Segmentation) -> None:
+        self._normalize = normalize = lexicon.tokenizer.normalize
+        self.segmentation: Segmentation = {}
+        for word, parts in segmentation.items():
+            self.segmentation.setdefault(normalize(word), list(map(normalize, parts)))
+        self._of_words = [self.segmentation.get(str(key), []) for key in lexicon.vocabulary.keys]
+        self._counts = collections.Counter(part for parts in self._of_words for part in parts)
+        if not self._counts:
+            raise DataError("the morphemes name no word of the vocabulary")
+        self._rows = {part: row for row, part in enumerate(self._counts, len(lexicon))}
+        self._longest, self._log_total = max(map(len, self._rows)), math.log(self._counts.total())
+        self.n_rows = len(lexicon) + len(self._rows)
+
+    def lists(self) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """The items and offsets of each id's rows."""
+        parts = enumerate([*self._of_words, [], []])
+        rows = [[word, *map(self._rows.__getitem__, own)] for word, own in parts]
+        items = np.array([row for own in rows for row in own], np.int32)
+        return items, np.cumsum([0, *map(len, rows)])
+
+    def rows_of_unseen(self, word: str) -> list[int]:
+        """The known morphemes that it is listed with, or else those that spell it best."""
+        word = self._normalize(word)
+        listed = [
+            self._rows[part] for part in self.segmentation.get(word, []) if part in self._rows
+        ]
+        return listed or self._spelling(word)
+
+    def _spelling(self, word: str) -> list[int]:
+        """By Viterbi's search under a unigram model of morphemes."""
+        best: list[tuple[float, int]] = [(0.0, 0)]  # The cost up to each place, and the last cut.
+        for end in range(1, len(word) + 1):
+            ways = [(best[-1][0] + _UNKNOWN_LETTER_COST, end - 1)]
+            for start in range(max(0, end - self._longest), end):
+                if count := self._counts.get(word[start:end]):
+                    ways.append((best[start][0] + self._log_total - math.log(count), start))
+            best.append(min(ways))
+        rows, end = [], len(word)
+        while end:
+            start = best[end][1]
+            rows += [self._rows[word[start:end]]] if word[start:end] in self._rows else []
+            end = start
+        return rows[::-1]
+
+
+def segment_by_morfessor(words: Sequence[str], seed: int) -> Segmentation:
+    """Morfessor Baseline, trained on each word once."""
+    try:
+        import morfessor
+    except ImportError:
+        raise SettingError("Morfessor is missing; pip install 'vsmcore[morphology]'") from None
+    model, callers_state = morfessor.BaselineModel(), random.getstate()
+    shown, morfessor.utils.show_progress_bar = morfessor.utils.show_progress_bar, False
+    random.seed(seed)  # It draws from the global generator.
+    try:
+        model.load_data([(1, word) for word in words])
+        model.train_batch()
+    finally:
+        random.setstate(callers_state)
+        morfessor.utils.show_progress_bar = shown
+    return {word: list(model.segment(word)) for word in words}

@@ -1,0 +1,148 @@
+"""From the words before a position to the loss of the word at it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore.backend import Array
+from vsmcore.backend.nn_kernels import Lists
+from vsmcore.lm.neural.blueprint import Blueprint
+from vsmcore.nn import layers, outputs, recurrent
+from vsmcore.nn.layers import Backward, Layer
+from vsmcore.nn.outputs import Evidence
+from vsmcore.nn.parameters import Parameters, uniform
+from vsmcore.nn.recurrent import Steps
+from vsmcore.nn.tables import SummedTable, Table, embedding
+from vsmcore.text.positions import Positions
+
+_FIRST_VALUES = uniform(0.1)
+_DIRECT_RATE = 0.3
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_PLAIN_CELLS = {
+    "rnn": recurrent.Elman,
+    "clockwork": recurrent.Clockwork,
+    "multiplicative": recurrent.Multiplicative,
+}
+
+
+class Batch(NamedTuple):
+    """On the host. `ages` has a row for each step, and the others one for each step and lane."""
+
+    history: NDArray[np.int32]
+    targets: NDArray[np.int32]
+    ages: NDArray[np.int32]
+
+
+class Network:
+    def __init__(self, blueprint: Blueprint, parameters: Parameters) -> None:
+        self.blueprint, self.parameters, self.settings = blueprint, parameters, blueprint.settings
+        self._xp, settings = parameters.device.xp, blueprint.settings
+        is_loglinear = settings.architecture == "loglinear"
+        self._window = 1 if settings._is_recurrent or is_loglinear else settings.context
+        self.history_length = max(self._window, settings._direct_words)
+        self.words = None if is_loglinear else self._word_table("input", settings.dim)
+        self._encoder, size = (
+            self._make_encoder(self.words) if self.words else (self._no_encoder, 0)
+        )
+        self.output = self._make_output(size)
+
+    def rebuilt(self, parameters: Parameters) -> "Network":
+        return Network(self.blueprint, parameters)
+
+    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+        arrays = self.blueprint.arrays()
+        if self.words:
+            arrays["vectors"] = self.word_vectors()
+        return {"tokenizer": self.blueprint.lexicon.tokenizer}, arrays
+
+    def word_vectors(self) -> NDArray[np.float32]:
+        assert self.words
+        all_rows = self.parameters.device.to_host(self.words.values_for(None))
+        return all_rows[: self.blueprint.lexicon.end]
+
+    def batch_at(self, positions: Positions, places: NDArray[Any]) -> Batch:
+        flat = places.ravel()
+        history = positions.history(flat, self.history_length)
+        return Batch(history, positions.tokens[flat], positions.ages[places])
+
+    def evidence(self, history: NDArray[np.int32], now: Steps) -> tuple[Evidence, Backward]:
+        window = self._xp.asarray(np.ascontiguousarray(history[:, : self._window]))
+        hidden, backward = self._encoder(window, now)
+        return Evidence(hidden, self._direct_starts(history)), backward
+
+    def losses(self, batch: Batch, state: recurrent.State, key: int | None = None) -> Array:
+        """With a key, this is training, and it adds to the gradients."""
+        now = Steps(batch.ages, state, key)
+        evidence, backward = self.evidence(batch.history, now)
+        losses, gradient = self.output.losses(evidence, self._xp.asarray(batch.targets), now)
+        if now.is_training:
+            backward(gradient)
+        return losses
+
+    def _word_table(self, name: str, dim: int) -> Table:
+        morphology = self.blueprint.morphology
+        if morphology is None:
+            return Table(self.parameters, name, len(self.blueprint.counts), dim, _FIRST_VALUES)
+        parts = Lists.on(self.parameters.device, *morphology.lists())
+        return SummedTable(self.parameters, name, parts, morphology.n_rows, dim, _FIRST_VALUES)
+
+    def _make_encoder(self, words: Table) -> tuple[Layer, int]:
+        settings, parameters = self.settings, self.parameters
+        dim, hidden = settings.dim, settings.hidden or settings.dim
+        drop, size = layers.dropout(parameters.device, settings.dropout), self._window * dim
+        stack = [embedding(words), layers.reshape(size), drop]
+        if settings.architecture == "lbl":
+            if settings.diagonal:
+                mix = layers.weighted_sum(parameters, "context", self._window, dim)
+            else:
+                mix = layers.linear(parameters, "context", size, dim, bias=None)
+            return layers.chain([*stack, mix, drop]), dim
+        for number in range(settings.layers):
+            stack += [self._hidden_layer(f"hidden{number}", size, hidden), drop]
+            size = hidden
+        if settings.tied and size != dim:
+            stack.append(layers.linear(parameters, "projection", size, dim, bias=None))
+        return layers.chain(stack), dim if settings.tied else size
+
+    def _hidden_layer(self, name: str, n_inputs: int, size: int) -> Layer:
+        parameters, activation = self.parameters, self.settings.activation
+        if self.settings.architecture == "lstm":
+            return recurrent.Lstm(parameters, name, n_inputs, size)
+        if cell := _PLAIN_CELLS.get(self.settings.architecture):
+            return cell(parameters, name, n_inputs, size, activation)
+        linear = layers.linear(parameters, name, n_inputs, size)
+        return layers.chain([linear, layers.activation(parameters.device, activation)])
+
+    def _no_encoder(self, window: Array, now: layers.Pass) -> tuple[Array, Backward]:
+        dtype = next(iter(self.parameters)).value.dtype
+        return self._xp.zeros((len(window), 0), dtype), lambda gradient: None
+
+    def _make_output(self, size: int) -> outputs.Output:
+        blueprint, settings, parameters = self.blueprint, self.settings, self.parameters
+        counts, direct = blueprint.counts, None
+        if settings._direct_words:  # Words and classes make fewer than twice as many units.
+            direct = outputs.Direct(parameters, settings.direct_size, 2 * len(counts), _DIRECT_RATE)
+        if blueprint.paths:
+            nodes = Table(parameters, "output", len(counts) - 1, size, _FIRST_VALUES)
+            return outputs.TreeOutput(parameters, nodes, counts, direct, *blueprint.paths)
+        table = self.words if settings.tied and self.words else self._word_table("output", size)
+        if blueprint.classes is not None:
+            return outputs.ClassOutput(parameters, table, counts, direct, blueprint.classes)
+        if settings.output == "nce":
+            return outputs.NceOutput(parameters, table, counts, direct, settings.negatives)
+        return outputs.SoftmaxOutput(parameters, table, counts, direct)
+
+    def _direct_starts(self, history: NDArray[np.int32]) -> Array:
+        """A hash of the last word, of the last two, and so on. Saved weights depend on it."""
+        if not (length := self.settings._direct_words):
+            return None
+        tags, earlier = self.blueprint.tags, history[:, :length]
+        hashes = (earlier if tags is None else tags[earlier]).astype(np.uint64) + np.uint64(1)
+        for column in range(length):
+            if column:
+                hashes[:, column] += hashes[:, column - 1]
+            hashes[:, column] *= _HASH_FACTOR
+            hashes[:, column] ^= hashes[:, column] >> np.uint64(32)
+        return self._xp.asarray((hashes % np.uint64(self.settings.direct_size)).astype(np.int32))

@@ -1,0 +1,75 @@
+"""A trained network as the `Predictor` of a language model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.lm.neural.network import Network
+from vsmcore.nn.recurrent import State, Steps
+from vsmcore.text.positions import Positions
+
+_BATCH_SIZE = 768
+_MOST_LANES = 96
+
+
+class NeuralPredictor:
+    def __init__(self, network: Network) -> None:
+        self._network, self.lexicon = network, network.blueprint.lexicon
+
+    def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
+        network, size = self._network, len(positions.tokens)
+        starts, lengths = _lanes(positions) if network.settings._is_recurrent else ([0], [size])
+        starts, lengths = np.asarray(starts), np.asarray(lengths)
+        scores, done = np.empty(size), 0
+        state: State = {}
+        while n_lanes := int(np.count_nonzero(lengths > done)):
+            steps = np.arange(done, min(done + _BATCH_SIZE // n_lanes, lengths[n_lanes - 1]))
+            places = steps[:, None] + starts[:n_lanes]
+            state = {name: array[:n_lanes] for name, array in state.items()}
+            losses = network.losses(network.batch_at(positions, places), state)
+            scores[places.ravel()] = -network.parameters.device.to_host(losses)
+            done += len(steps)
+        return scores
+
+    def cursor(self, prefix: NDArray[np.int32]) -> "_Cursor":
+        network, end, size = self._network, self.lexicon.end, len(prefix)
+        tokens, ages = np.append(prefix, np.int32(end)), np.arange(size + 1, dtype=np.int32)
+        positions = Positions(tokens, ages, end)
+        state: State = {}
+        for start in range(0, size if network.settings._is_recurrent else 0, _BATCH_SIZE):
+            batch = network.batch_at(positions, ages[start : min(start + _BATCH_SIZE, size), None])
+            network.evidence(batch.history, Steps(batch.ages, state))
+        return _Cursor(network, positions.history(ages[-1:], network.history_length), size, state)
+
+
+def _lanes(positions: Positions) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The starts and lengths of runs of whole sentences, longest first, so none needs padding."""
+    size, sentences = len(positions.tokens), positions.sentence_starts()
+    even = np.arange(_MOST_LANES) * size // _MOST_LANES
+    starts = np.unique(sentences[np.searchsorted(sentences, even, "right") - 1])
+    lengths = np.diff(starts, append=size)
+    order = np.argsort(-lengths, kind="stable")
+    return starts[order], lengths[order]
+
+
+@dataclass
+class _Cursor:
+    network: Network
+    history: NDArray[np.int32]
+    age: int
+    state: State  # From before the latest word, until `__post_init__` takes that word in.
+
+    def __post_init__(self) -> None:
+        now = Steps(np.full((1, len(self.history)), self.age), self.state)
+        self._evidence, _ = self.network.evidence(self.history, now)
+
+    def log_probabilities(self) -> NDArray[np.float64]:
+        return self.network.output.log_probabilities(self._evidence)
+
+    def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "_Cursor":
+        history = np.column_stack([words, self.history[parents, :-1]]).astype(np.int32)
+        chosen = self.network.parameters.device.xp.asarray(parents)
+        state = {name: array[chosen] for name, array in self.state.items()}
+        return _Cursor(self.network, history, self.age + 1, state)

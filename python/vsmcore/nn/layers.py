@@ -1,0 +1,120 @@
+"""Small layers. Each takes and returns a matrix with a row for each example."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from vsmcore.backend import Array, Device, nn_kernels
+from vsmcore.nn.parameters import Parameters, constant, for_inputs
+
+Activation = Literal["tanh", "sigmoid", "relu"]
+Backward = Callable[[Array], Any]
+
+
+class Pass:
+    """One forward pass. With a `key` it is for training, and the key fixes all that is random."""
+
+    def __init__(self, key: int | None = None) -> None:
+        self.is_training, self._key = key is not None, key or 0
+
+    def next_key(self) -> int:
+        self._key = (self._key * 6364136223846793005 + 1442695040888963407) % 2**64  # Knuth's LCG.
+        return self._key
+
+
+Layer = Callable[[Array, Pass], tuple[Array, Backward]]
+
+
+def chain(layers: Sequence[Layer]) -> Layer:
+    def forward(values: Array, now: Pass) -> tuple[Array, Backward]:
+        backwards = []
+        for layer in layers:
+            values, layer_backward = layer(values, now)
+            backwards.append(layer_backward)
+
+        def backward(gradient: Array) -> Array:
+            while backwards:
+                gradient = backwards.pop()(gradient)
+            return gradient
+
+        return values, backward
+
+    return forward
+
+
+def linear(
+    parameters: Parameters, name: str, n_inputs: int, n_outputs: int, bias: Any = 0.0
+) -> Layer:
+    """`bias` is where the biases start, or None for none."""
+    weights = parameters.add(f"{name}.weights", (n_inputs, n_outputs), for_inputs(n_inputs))
+    biases = None
+    if bias is not None:
+        biases = parameters.add(f"{name}.bias", (n_outputs,), constant(bias), penalized=False)
+
+    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+        outputs = inputs @ weights.value
+        if biases:
+            outputs += biases.value
+
+        def backward(gradient: Array) -> Array:
+            weights.gradient += inputs.T @ gradient
+            if biases:
+                biases.gradient += gradient.sum(axis=0)
+            return gradient @ weights.value.T
+
+        return outputs, backward
+
+    return forward
+
+
+def weighted_sum(parameters: Parameters, name: str, n_parts: int, dim: int) -> Layer:
+    """Adds the parts of each row, after a diagonal matrix for each."""
+    scales = parameters.add(f"{name}.scales", (n_parts, dim), constant(1 / n_parts))
+
+    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+        parts = inputs.reshape(-1, n_parts, dim)
+
+        def backward(gradient: Array) -> Array:
+            scales.gradient += (parts * gradient[:, None]).sum(axis=0)
+            return (scales.value * gradient[:, None]).reshape(inputs.shape)
+
+        return (parts * scales.value).sum(axis=1), backward
+
+    return forward
+
+
+def activation(device: Device, name: Activation) -> Layer:
+    xp = device.xp
+    function, slope = {
+        "tanh": (xp.tanh, lambda out: 1 - out * out),
+        "sigmoid": (lambda x: 0.5 + 0.5 * xp.tanh(0.5 * x), lambda out: out * (1 - out)),
+        "relu": (lambda x: xp.maximum(x, 0), lambda out: out > 0),
+    }[name]
+
+    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+        outputs = function(inputs)
+        return outputs, lambda gradient: gradient * slope(outputs)  # type: ignore[no-untyped-call]
+
+    return forward
+
+
+def dropout(device: Device, rate: float) -> Layer:
+    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+        if not (rate and now.is_training):
+            return inputs, lambda gradient: gradient
+        key = now.next_key()
+
+        def thin(values: Array) -> Array:
+            return nn_kernels.dropout(device, values, rate, key)
+
+        return thin(inputs), thin
+
+    return forward
+
+
+def reshape(width: int) -> Layer:
+    """Joins neighbouring rows, or parts them."""
+
+    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+        return inputs.reshape(-1, width), lambda gradient: gradient.reshape(inputs.shape)
+
+    return forward

@@ -1,0 +1,55 @@
+"""A softmax over classes, and then one over the words of a class."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array, nn_kernels
+from vsmcore.backend.nn_kernels import Lists
+from vsmcore.nn.layers import Pass
+from vsmcore.nn.outputs.scorer import Direct, Evidence, Scorer, log_softmax
+from vsmcore.nn.parameters import Parameters, uniform
+from vsmcore.nn.tables import Table
+
+
+class ClassOutput:
+    """`classes` numbers each word's class from 0, and leaves none empty."""
+
+    def __init__(
+        self,
+        parameters: Parameters,
+        table: Table,
+        counts: NDArray[np.int64],
+        direct: Direct | None,
+        classes: NDArray[np.int32],
+    ) -> None:
+        self._device, xp = parameters.device, parameters.device.xp
+        class_counts, self._classes = np.bincount(classes, counts), classes
+        self._order = np.argsort(classes, kind="stable")
+        self._offsets = np.cumsum([0, *np.bincount(classes)])
+        places = np.argsort(self._order) - self._offsets[classes]
+        self._members = Lists.on(self._device, self._order, self._offsets)
+        self._class_of, self._place_of = xp.asarray(classes), xp.asarray(places, np.int32)
+
+        class_table = Table(
+            parameters, "classes.table", len(class_counts), table.dim, uniform(0.05)
+        )
+        class_bias = np.log(class_counts / counts.sum())
+        self._of_classes = Scorer(
+            parameters, "classes", class_table, class_bias, direct, len(counts)
+        )
+        word_bias = np.log(counts / class_counts[classes])
+        self._of_words = Scorer(parameters, "output", table, word_bias, direct)
+
+    def losses(self, evidence: Evidence, targets: Array, now: Pass) -> tuple[Array, Array]:
+        classes = self._class_of[targets]
+        losses, gradient = self._of_classes.softmax_losses(evidence, classes, now)
+        bags = self._members.bags(classes)
+        scores, backward = self._of_words.some(evidence, bags)
+        losses += nn_kernels.softmax_loss(self._device, bags, scores, self._place_of[targets])
+        return losses, gradient + backward(scores) if now.is_training else None
+
+    def log_probabilities(self, evidence: Evidence) -> NDArray[np.float64]:
+        scores = self._of_words.all_on_host(evidence)
+        totals = np.logaddexp.reduceat(scores[:, self._order], self._offsets[:-1], axis=1)
+        scores += (log_softmax(self._of_classes.all_on_host(evidence)) - totals)[:, self._classes]
+        return scores

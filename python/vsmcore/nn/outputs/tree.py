@@ -1,0 +1,45 @@
+"""A word as a path of binary decisions (Mnih and Hinton 2009)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array, nn_kernels
+from vsmcore.backend.nn_kernels import Lists
+from vsmcore.nn.layers import Pass
+from vsmcore.nn.outputs.scorer import Direct, Evidence, Scorer
+from vsmcore.nn.parameters import Parameters
+from vsmcore.nn.tables import Table
+
+
+class TreeOutput:
+    """Word w is reached by `steps[offsets[w]:offsets[w + 1]]`, each 2 * node + turn.
+
+    `table` has a row for each node, whose score is the log odds of turn 1.
+    """
+
+    def __init__(
+        self,
+        parameters: Parameters,
+        table: Table,
+        counts: NDArray[np.int64],
+        direct: Direct | None,
+        offsets: NDArray[np.int64],
+        steps: NDArray[np.int32],
+    ) -> None:
+        self._device, self._offsets, self._steps = parameters.device, offsets, steps
+        self._paths = Lists.on(self._device, steps >> 1, offsets)
+        self._signs = self._device.xp.asarray(2 * (steps & 1) - 1, table.rows.value.dtype)
+        traffic = np.bincount(steps, np.repeat(counts, np.diff(offsets)), 2 * table.n_rows)
+        odds = np.log(traffic[1::2] / traffic[::2])
+        self._scorer = Scorer(parameters, "output", table, odds, direct)
+
+    def losses(self, evidence: Evidence, targets: Array, now: Pass) -> tuple[Array, Array]:
+        bags = self._paths.bags(targets)
+        scores, backward = self._scorer.some(evidence, bags)
+        losses = nn_kernels.logistic_loss(self._device, bags, scores, self._signs)
+        return losses, backward(scores) if now.is_training else None
+
+    def log_probabilities(self, evidence: Evidence) -> NDArray[np.float64]:
+        odds = self._scorer.all_on_host(evidence)
+        turns = -np.logaddexp(0, np.stack([odds, -odds], axis=2).reshape(len(odds), -1))
+        return np.stack([np.add.reduceat(row[self._steps], self._offsets[:-1]) for row in turns])

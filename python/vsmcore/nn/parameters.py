@@ -1,0 +1,99 @@
+"""The numbers that a network learns, by name, on one device."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array, Device
+
+Shape = tuple[int, ...]
+Initial = Callable[[np.random.Generator, Shape], Any]  # Returns what broadcasts to the shape.
+Saved = Callable[[str, Shape], NDArray[Any]]
+
+
+class Parameter:
+    """A sparse one is a table, and a step visits only its rows that are marked in `touched`.
+
+    With an `own_rate` it is always trained by AdaGrad at that rate. See `Optimizer`.
+    """
+
+    def __init__(
+        self, xp: Any, value: Array, sparse: bool, penalized: bool, own_rate: float | None
+    ) -> None:
+        self._xp, self.value = xp, value
+        self.is_sparse, self.is_penalized, self.own_rate = sparse, penalized, own_rate
+
+    @functools.cached_property
+    def gradient(self) -> Array:
+        """Of the sum of a batch's losses."""
+        return self._xp.zeros(self.value.shape, self.value.dtype)
+
+    @functools.cached_property
+    def touched(self) -> Array:
+        return self._xp.zeros(len(self.value), bool)
+
+    def drop_gradient(self) -> None:
+        for name in ("gradient", "touched"):
+            vars(self).pop(name, None)
+
+
+class Parameters:
+    """Gives layers their parameters: new ones from a seed, or `saved` ones."""
+
+    def __init__(self, device: Device, seed: int, saved: Saved | None = None) -> None:
+        self.device = device
+        self.by_name: dict[str, Parameter] = {}
+        self._random, self._saved = np.random.default_rng(seed), saved
+
+    def add(
+        self,
+        name: str,
+        shape: Shape,
+        initial: Initial,
+        *,
+        sparse: bool = False,
+        penalized: bool = True,
+        own_rate: float | None = None,
+    ) -> Parameter:
+        if self._saved:
+            value = self._saved(name, shape)
+        else:
+            value = _aligned_empty(shape)
+            value[...] = initial(self._random, shape)
+        xp = self.device.xp
+        self.by_name[name] = Parameter(xp, xp.asarray(value), sparse, penalized, own_rate)
+        return self.by_name[name]
+
+    def __iter__(self) -> Iterator[Parameter]:
+        return iter(self.by_name.values())
+
+    def on_host(self) -> dict[str, NDArray[Any]]:
+        """On the CPU these are the live arrays."""
+        return {name: self.device.to_host(one.value) for name, one in self.by_name.items()}
+
+    def assign(self, values: dict[str, NDArray[Any]]) -> None:
+        for name, parameter in self.by_name.items():
+            parameter.value[...] = self.device.xp.asarray(values[name])
+
+
+def _aligned_empty(shape: Shape) -> NDArray[np.float32]:
+    """Starts on a cache line, so that a row spans no more of them than it must."""
+    memory = np.empty(math.prod(shape) + 16, np.float32)
+    start = -memory.ctypes.data // 4 % 16
+    return memory[start : start + math.prod(shape)].reshape(shape)
+
+
+def constant(values: Any) -> Initial:
+    return lambda random, shape: values
+
+
+def uniform(bound: float) -> Initial:
+    return lambda random, shape: (random.random(shape, np.float32) - 0.5) * (2 * bound)
+
+
+def for_inputs(n_inputs: int) -> Initial:
+    return uniform(max(n_inputs, 1) ** -0.5)

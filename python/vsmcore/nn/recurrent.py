@@ -1,0 +1,193 @@
+"""Recurrent layers, over lanes of text that advance side by side.
+
+Inputs and outputs have a row for each step and lane, step by step. Gradients stop at the first
+step, which makes back-propagation through time truncated.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from vsmcore.backend import Array
+from vsmcore.backend.nn_kernels import ACTIVATIONS
+from vsmcore.nn.layers import Activation, Backward, Pass, linear
+from vsmcore.nn.parameters import Parameters, for_inputs
+
+State = dict[str, Array]  # What layers carry from one batch to the next, with a row for each lane.
+
+CLOCKWORK_BLOCKS = 4
+
+
+class Steps(Pass):
+    """A pass over lanes. `ages[step, lane]`, on the host, is 0 where a sentence starts.
+
+    Layers read `state` and replace their entries in it. A missing entry is all zeros.
+    """
+
+    def __init__(self, ages: Any, state: State, key: int | None = None) -> None:
+        super().__init__(key)
+        self.ages, self.state = np.ascontiguousarray(ages), state
+
+
+class _Recurrent:
+    def __init__(self, parameters: Parameters, name: str, size: int) -> None:
+        self._device, self._xp = parameters.device, parameters.device.xp
+        self._name, self._size = name, size
+
+    def _track(self, now: Steps, part: str, dtype: Any) -> Array:
+        """Room for a state before the first step and after each."""
+        n_steps, n_lanes = now.ages.shape
+        track = self._xp.empty((n_steps + 1, n_lanes, self._size), dtype)
+        track[0] = now.state.get(f"{self._name}.{part}", 0)
+        now.state[f"{self._name}.{part}"] = track[-1]
+        return track
+
+
+class Lstm(_Recurrent):
+    def __init__(self, parameters: Parameters, name: str, n_inputs: int, size: int) -> None:
+        super().__init__(parameters, name, size)
+        self._input = linear(parameters, f"{name}.input", n_inputs, 4 * size)
+        self._weights = parameters.add(f"{name}.recurrent", (size, 4 * size), for_inputs(size))
+
+    def __call__(self, inputs: Array, now: Any) -> tuple[Array, Backward]:
+        xp, run, size, weights = self._xp, self._device.run, self._size, self._weights
+        gates, input_backward = self._input(inputs, now)
+        gates, fresh = gates.reshape(*now.ages.shape, -1), xp.asarray(now.ages == 0)
+        states, memories = (self._track(now, part, gates.dtype) for part in ("state", "memory"))
+        for t in range(len(gates)):
+            recurrent, results = states[t] @ weights.value, (memories[t + 1], states[t + 1])
+            run("lstm_forward", size, fresh[t], recurrent, memories[t], gates[t], *results)
+
+        def backward(gradient: Array) -> Array:
+            above, to_recurrent = gradient.reshape(states[1:].shape), xp.empty_like(gates)
+            future, carried = xp.zeros_like(states[0]), xp.zeros_like(states[0])
+            for t in reversed(range(len(gates))):
+                given = memories[t], memories[t + 1], above[t], future
+                run("lstm_backward", size, fresh[t], *given, gates[t], carried, to_recurrent[t])
+                if t:
+                    future = to_recurrent[t] @ weights.value.T
+            weights.gradient += _flat(states[:-1]).T @ _flat(to_recurrent)
+            return input_backward(_flat(gates))
+
+        return _flat(states[1:]), backward
+
+
+class Elman(_Recurrent):
+    """The simple recurrent layer: g(input W + previous U)."""
+
+    def __init__(
+        self, parameters: Parameters, name: str, n_inputs: int, size: int, activation: Activation
+    ) -> None:
+        super().__init__(parameters, name, size)
+        self._activation = ACTIVATIONS.index(activation)
+        self._input = linear(parameters, f"{name}.input", n_inputs, size)
+        self._weights = parameters.add(f"{name}.recurrent", (size, size), for_inputs(size))
+
+    def __call__(self, inputs: Array, now: Any) -> tuple[Array, Backward]:
+        xp, run = self._xp, self._device.run
+        given, input_backward = self._input(inputs, now)
+        given, link = given.reshape(*now.ages.shape, -1), self._link(inputs, now)
+        fresh, awake = xp.asarray(now.ages == 0), xp.asarray(self._awake(now.ages), np.int32)
+        cells = [(self._size, fresh[t], self._activation, awake[t]) for t in range(len(given))]
+        states = self._track(now, "state", given.dtype)
+        for t, cell in enumerate(cells):
+            recurrent = link.forward(t, states[t])
+            run("cell_forward", *cell, given[t], recurrent, states[t], states[t + 1])
+
+        def backward(gradient: Array) -> Array:
+            above, carried = gradient.reshape(given.shape), xp.zeros_like(states[0])
+            to_given, to_recurrent = xp.empty_like(given), xp.empty_like(given)
+            for t in reversed(range(len(given))):
+                results = carried, to_given[t], to_recurrent[t]
+                run("cell_backward", *cells[t], states[t + 1], above[t], *results)
+                carried += link.backward(t, to_recurrent[t])
+            through_link = link.finish(_flat(states[:-1]), _flat(to_recurrent))
+            return input_backward(_flat(to_given)) + through_link
+
+        return _flat(states[1:]), backward
+
+    def _awake(self, ages: Any) -> Any:
+        """How many of the units change at each step."""
+        return np.full(ages.shape, self._size)
+
+    def _link(self, inputs: Array, now: Steps) -> Any:
+        return _MatrixLink(self._weights)
+
+
+class Clockwork(Elman):
+    """Block i changes every 2^i steps, and hears itself and slower blocks (Koutnik et al. 2014)."""
+
+    def __init__(
+        self, parameters: Parameters, name: str, n_inputs: int, size: int, activation: Activation
+    ) -> None:
+        super().__init__(parameters, name, n_inputs, size, activation)
+        blocks = np.arange(size) * CLOCKWORK_BLOCKS // size
+        self._mask = self._xp.asarray(blocks[:, None] >= blocks)
+        phases = np.arange(2 ** (CLOCKWORK_BLOCKS - 1))
+        self._awake_by_phase = (phases[:, None] % 2**blocks == 0).sum(axis=1)
+
+    def _awake(self, ages: Any) -> Any:
+        return self._awake_by_phase[ages % len(self._awake_by_phase)]
+
+    def _link(self, inputs: Array, now: Steps) -> Any:
+        return _MatrixLink(self._weights, self._mask)
+
+
+class Multiplicative(Elman):
+    """The input gates the factors of the recurrent matrix (Sutskever et al. 2011)."""
+
+    def __init__(
+        self, parameters: Parameters, name: str, n_inputs: int, size: int, activation: Activation
+    ) -> None:
+        super().__init__(parameters, name, n_inputs, size, activation)
+        self._gate = linear(parameters, f"{name}.gate", n_inputs, size, bias=1.0)
+        self._mixer = parameters.add(f"{name}.mixer", (size, size), for_inputs(size))
+
+    def _link(self, inputs: Array, now: Steps) -> Any:
+        gates, gate_backward = self._gate(inputs, now)
+        gates = gates.reshape(*now.ages.shape, -1)
+        return _GatedLink(self._xp, self._weights, self._mixer, gates, gate_backward)
+
+
+class _MatrixLink:
+    """How one state reaches the next, for one pass. `finish` gives the input's share."""
+
+    def __init__(self, weights: Any, mask: Array = None) -> None:
+        self._weights, self._mask = weights, 1 if mask is None else mask
+        self._matrix = weights.value if mask is None else weights.value * mask
+
+    def forward(self, t: int, previous: Array) -> Array:
+        return previous @ self._matrix
+
+    def backward(self, t: int, gradient: Array) -> Array:
+        return gradient @ self._matrix.T
+
+    def finish(self, previous: Array, gradients: Array) -> Any:
+        self._weights.gradient += previous.T @ gradients * self._mask
+        return 0
+
+
+class _GatedLink:
+    def __init__(
+        self, xp: Any, weights: Any, mixer: Any, gates: Array, gate_backward: Backward
+    ) -> None:
+        self._weights, self._mixer = weights, mixer
+        self._gates, self._gate_backward = gates, gate_backward
+        self._factors, self._to_gated = xp.empty_like(gates), xp.empty_like(gates)
+
+    def forward(self, t: int, previous: Array) -> Array:
+        self._factors[t] = previous @ self._weights.value
+        return self._factors[t] * self._gates[t] @ self._mixer.value
+
+    def backward(self, t: int, gradient: Array) -> Array:
+        self._to_gated[t] = gradient @ self._mixer.value.T
+        return self._to_gated[t] * self._gates[t] @ self._weights.value.T
+
+    def finish(self, previous: Array, gradients: Array) -> Array:
+        self._mixer.gradient += _flat(self._factors * self._gates).T @ gradients
+        self._weights.gradient += previous.T @ _flat(self._to_gated * self._gates)
+        return self._gate_backward(_flat(self._to_gated * self._factors))
+
+
+def _flat(steps: Array) -> Array:
+    return steps.reshape(-1, steps.shape[2])

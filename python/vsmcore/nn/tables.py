@@ -1,0 +1,89 @@
+"""Tables with a vector for each word, of which a batch reads and changes only some rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array, nn_kernels
+from vsmcore.backend.nn_kernels import Bags, Lists
+from vsmcore.nn.layers import Backward, Layer, Pass
+from vsmcore.nn.parameters import Initial, Parameter, Parameters
+
+
+class PretrainedRows(NamedTuple):
+    ids: NDArray[Any]
+    values: NDArray[np.float32]
+
+
+class Table:
+    """Readers take `values_for` the rows that they need, and add to `rows.gradient`."""
+
+    def __init__(
+        self, parameters: Parameters, name: str, n_rows: int, dim: int, initial: Initial
+    ) -> None:
+        self.device, self.n_rows, self.dim = parameters.device, n_rows, dim
+        self.rows = self.learned = parameters.add(name, (n_rows, dim), initial, sparse=True)
+
+    def values_for(self, bags: Bags | None) -> Array:
+        """The whole table, right at least in the rows of `bags`. None asks for all."""
+        return self.rows.value
+
+    def pass_gradient_on(self) -> None:
+        """Call it after adding to `rows.gradient`."""
+
+    def start_from(self, known: PretrainedRows) -> None:
+        """Makes these words' vectors the given ones, whatever their morphemes add."""
+        ids, values = map(self.device.xp.asarray, known)
+        self.learned.value[ids] += values - self.values_for(None)[ids]
+
+
+class SummedTable(Table):
+    """Each row is the sum of the learned rows in its list: a word's own and its morphemes'."""
+
+    def __init__(
+        self,
+        parameters: Parameters,
+        name: str,
+        parts: Lists,
+        n_parts: int,
+        dim: int,
+        initial: Initial,
+    ) -> None:
+        super().__init__(parameters, name, n_parts, dim, initial)
+        self._parts, self.n_rows, xp = parts, len(parts.offsets) - 1, self.device.xp
+        sums = xp.zeros((self.n_rows, dim), self.learned.value.dtype)
+        self.rows = Parameter(xp, sums, sparse=True, penalized=False, own_rate=None)
+
+    def values_for(self, bags: Bags | None) -> Array:
+        if bags is None:
+            return self._sums_of(self.device.xp.arange(self.n_rows, dtype=np.int32))
+        needed = nn_kernels.rows_in(self.device, bags, self.n_rows)
+        self.rows.value[needed] = self._sums_of(needed)
+        return self.rows.value
+
+    def pass_gradient_on(self) -> None:
+        rows, learned = self.rows, self.learned
+        changed = self.device.xp.flatnonzero(rows.touched).astype(np.int32)
+        bags, gradient = self._parts.bags(changed), rows.gradient[changed]
+        nn_kernels.spread_rows(self.device, bags, gradient, learned.gradient, learned.touched)
+        rows.gradient[changed] = 0
+        rows.touched.fill(False)
+
+    def _sums_of(self, rows: Array) -> Array:
+        return nn_kernels.sum_rows(self.device, self._parts.bags(rows), self.learned.value)
+
+
+def embedding(table: Table) -> Layer:
+    """From int32 ids of any shape to a row for each."""
+
+    def forward(ids: Array, now: Pass) -> tuple[Array, Backward]:
+        bags, rows = Bags.of_matrix(ids.reshape(-1, 1)), table.rows
+
+        def backward(gradient: Array) -> None:
+            nn_kernels.spread_rows(table.device, bags, gradient, rows.gradient, rows.touched)
+            table.pass_gradient_on()
+
+        return nn_kernels.sum_rows(table.device, bags, table.values_for(bags)), backward
+
+    return forward

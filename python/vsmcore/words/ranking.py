@@ -1,0 +1,184 @@
+"""Ranking embeddings (Collobert and Weston 2008)."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore._files import PathLike
+from vsmcore._model import Callback, Supervision
+from vsmcore._settings import setting
+from vsmcore.backend import Array
+from vsmcore.nn import layers
+from vsmcore.nn.model import NeuralModel
+from vsmcore.nn.parameters import Parameters, uniform
+from vsmcore.nn.recurrent import State
+from vsmcore.nn.tables import Table, embedding
+from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.positions import Positions, Sentences
+from vsmcore.text.training_data import TrainingData, as_corpus, as_held_out
+from vsmcore.vectors import Vectors
+from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
+
+_NOISE_POWER = 0.75
+
+_Windows = tuple[Positions, NDArray[Any], NDArray[Any]]  # With their centres, and false ones.
+
+
+class Ranker:
+    """Scores a window of words. The two rows after the vocabulary's are padding and rare words."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, sizes: tuple[int, int, int], parameters: Parameters
+    ) -> None:
+        self.vocabulary, self._sizes, self.parameters = vocabulary, sizes, parameters
+        dim, self.window, hidden = sizes
+        self._words = Table(parameters, "input", len(vocabulary) + 2, dim, uniform(0.1))
+        # The real window and the false one differ only in the centre, so they share the rest.
+        self._around, self._centre = (
+            layers.chain([embedding(self._words), layers.reshape(size), mix])
+            for size, mix in [
+                (
+                    2 * self.window * dim,
+                    layers.linear(parameters, "around", 2 * self.window * dim, hidden),
+                ),
+                (dim, layers.linear(parameters, "centre", dim, hidden, bias=None)),
+            ]
+        )
+        score = layers.linear(parameters, "score", hidden, 1, bias=None)
+        self._score = layers.chain([layers.activation(parameters.device, "tanh"), score])
+
+    def rebuilt(self, parameters: Parameters) -> "Ranker":
+        return Ranker(self.vocabulary, self._sizes, parameters)
+
+    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+        arrays = {"vectors": self.word_vectors(), **self.vocabulary._arrays()}
+        return {"tokenizer": self.vocabulary._keys.tokenizer}, arrays
+
+    def word_vectors(self) -> NDArray[np.float32]:
+        return self.parameters.device.to_host(self._words.rows.value)[:-2]
+
+    def losses(self, around: NDArray[Any], centres: NDArray[Any], is_training: bool) -> Array:
+        """`centres` has a row of real words and a row of false ones."""
+        xp, now, count = self.parameters.device.xp, layers.Pass(), len(around)
+        shared, around_backward = self._around(xp.asarray(around, np.int32), now)
+        own, centre_backward = self._centre(xp.asarray(centres, np.int32), now)
+        scores, backward = self._score((own.reshape(2, count, -1) + shared).reshape(own.shape), now)
+        losses = xp.maximum(1 - scores[:count] + scores[count:], 0)
+        if is_training:
+            missed = (losses > 0).astype(scores.dtype)
+            gradient = backward(xp.concatenate([-missed, missed]))
+            around_backward(gradient[:count] + gradient[count:])
+            centre_backward(gradient)
+        return losses.reshape(-1)
+
+
+class RankingTask:
+    def __init__(
+        self, ranker: Ranker, corpus: Corpus, validation: Corpus | None, batch_size: int, seed: int
+    ) -> None:
+        self._ranker, self._batch_size, self._seed = ranker, batch_size, seed
+        self.parameters, self.n_examples = ranker.parameters, corpus.n_tokens
+        self._text = self._sentences_of(corpus)
+        self._validation = None if validation is None else self._sentences_of(validation)
+        weights = ranker.vocabulary.counts**_NOISE_POWER
+        self._noise_edges = np.cumsum(weights)[:-1] / weights.sum()
+
+    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+        for batch in self._windows(self._text, np.random.default_rng([self._seed, epoch])):
+            yield functools.partial(self._losses, batch, True)
+
+    def validation_loss(self) -> float | None:
+        if self._validation is None:
+            return None
+        batches = self._windows(self._validation, np.random.default_rng(0))
+        total = sum(float(self._losses(batch, False).sum()) for batch in batches)
+        return total / len(self._validation.ids)
+
+    def _sentences_of(self, corpus: Corpus) -> Sentences:
+        ids, offsets, words = corpus._encoded()
+        known = self._ranker.vocabulary
+        rows = [known[key] if key in known else len(known) + 1 for key in words]
+        return Sentences(ids, offsets, np.array(rows, np.int32), len(known))
+
+    def _windows(self, text: Sentences, random: np.random.Generator) -> Iterator[_Windows]:
+        for positions in text.shuffled(random):
+            places = random.permutation(np.flatnonzero(positions.tokens != text.end))
+            for part in np.array_split(places, -(-len(places) // self._batch_size)):
+                yield positions, part, np.searchsorted(self._noise_edges, random.random(len(part)))
+
+    def _losses(self, batch: _Windows, is_training: bool, *_: object) -> Array:
+        (positions, places, noise), window = batch, self._ranker.window
+        around = np.hstack([positions.history(places, window), positions.future(places, window)])
+        return self._ranker.losses(around, np.stack([positions.tokens[places], noise]), is_training)
+
+
+class RankingEmbeddings(NeuralModel[Ranker]):
+    """Word vectors from a network that ranks a real window above one with a false centre."""
+
+    dim: int = setting(50, "Numbers in each vector.", at_least=1, at_most=65536)
+    window: int = setting(2, "Words on each side of the centre.", at_least=1, at_most=1000)
+    hidden: int = setting(100, "Units in the hidden layer.", at_least=1, at_most=65536)
+    min_count: int | None = setting(
+        None, "Rarer words share one vector. Default: 5, or a corpus's own vocabulary.", at_least=1
+    )
+    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+
+    _kind = "ranking-embeddings"
+
+    def fit(
+        self,
+        data: TrainingData,
+        *,
+        validation: TrainingData | None = None,
+        callbacks: Iterable[Callback] = (),
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        progress: bool | None = None,
+    ) -> "RankingEmbeddings":
+        """Trains from scratch. The arguments are as for `NeuralLM.fit`."""
+        device, supervision = (
+            self._device_for_fit(),
+            Supervision(callbacks, checkpoint, resume, progress),
+        )
+        resumed = self._checkpoint_for(supervision)
+        corpus = as_corpus(
+            data,
+            min_count=self.min_count,
+            min_count_for_text=MIN_COUNT_FOR_TEXT,
+            max_vocabulary=self.max_vocabulary,
+            threads=self.threads,
+            progress=progress,
+        )
+        held_out = (
+            None
+            if validation is None
+            else as_held_out(validation, corpus.vocabulary._keys.tokenizer)
+        )
+        with device.active():
+            if resumed:
+                ranker = self._resumed_network(resumed, device)
+            else:
+                ranker = self._ranker_for(corpus.vocabulary, Parameters(device, self.seed))
+            task = RankingTask(ranker, corpus, held_out, self._batch_size_for(corpus), self.seed)
+            self._train(ranker, task, (corpus, held_out), resumed, supervision)
+        return self
+
+    @property
+    def vectors(self) -> Vectors:
+        """Each word's vector, most frequent word first."""
+        with self._working() as ranker:
+            return Vectors._of(ranker.vocabulary._keys, ranker.word_vectors().copy())
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._require_fitted().network.vocabulary
+
+    def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> Ranker:
+        return self._ranker_for(Vocabulary._from_stored(stored), parameters)
+
+    def _ranker_for(self, vocabulary: Vocabulary, parameters: Parameters) -> Ranker:
+        return Ranker(vocabulary, (self.dim, self.window, self.hidden), parameters)

@@ -1,0 +1,35 @@
+"""One fixed batch through a model's network, on any device."""
+
+import numpy as np
+
+from tests.lm.examples import weights_of
+from vsmcore.nn.parameters import Parameters
+from vsmcore.text.encoding import encode_sentences
+
+SENTENCES = ["the old cats sing zebra the red dog walks the fox jumps", "", "the red fox", "birds"]
+
+
+def loss_on(device, model):
+    """A copy of the network with disturbed weights, and a function for its training loss."""
+    random = np.random.default_rng(0)
+    values = {
+        name: (value + 0.3 * random.normal(size=value.shape)).astype(np.float32)
+        for name, value in weights_of(model).items()
+    }
+    network = model._fitted.network.rebuilt(Parameters(device, 0, lambda name, _: values[name]))
+    lexicon = network.blueprint.lexicon
+    text = lexicon.sentences_of(encode_sentences(SENTENCES, lexicon.tokenizer, 1))
+    batch = network.batch_at(next(text.in_order(100, True)), np.arange(20).reshape(2, 10).T)
+    return network, lambda: float(network.losses(batch, {}, key=7).sum())
+
+
+def gradients_on(device, model):
+    with device.active():
+        network, loss = loss_on(device, model)
+        loss()
+        gradients = {}
+        for name, parameter in network.parameters.by_name.items():
+            gradients[name] = device.to_host(parameter.gradient)
+            if parameter.is_sparse:
+                assert not gradients[name][~device.to_host(parameter.touched)].any()
+        return gradients
