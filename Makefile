@@ -13,7 +13,7 @@ CMAKE := $(BIN)/cmake
 CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
 	-DPython_EXECUTABLE=$(BIN)/python -Dpybind11_DIR=$$($(BIN)/python -m pybind11 --cmakedir)
 
-.PHONY: demo test install lint format sanitize benchmark microbenchmarks simulate \
+.PHONY: demo test install lint format sanitize benchmark benchmark-lm microbenchmarks simulate \
 	gpu-check gpu-wheels
 
 demo: install
@@ -46,6 +46,9 @@ sanitize:
 
 benchmark: install $(VENV)/group-test
 	$(BIN)/python -m benchmarks.word2vec $(ARGS)
+
+benchmark-lm: install $(VENV)/group-benchmark
+	$(BIN)/python -m benchmarks.neural_lm $(ARGS)
 
 microbenchmarks: $(VENV)/group-build
 	$(CONFIGURE) -B build/benchmarks -DVSMCORE_BENCHMARKS=ON -DVSMCORE_CUDA=OFF

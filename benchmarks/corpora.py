@@ -13,10 +13,14 @@ _FIXED_WORDS = 2000
 _SIMILAR_WORDS = 500
 
 
-def wikipedia() -> Path:
+def data_file(name: str) -> Path:
     if not (folder := os.environ.get("VSMCORE_DATA")):
-        raise SystemExit("set VSMCORE_DATA to the folder that holds corpora/wiki17m.txt.xz")
-    return Path(folder) / "corpora/wiki17m.txt.xz"
+        raise SystemExit(f"set VSMCORE_DATA to the folder that holds {name}")
+    return Path(folder) / name
+
+
+def wikipedia() -> Path:
+    return data_file("corpora/wiki17m.txt.xz")
 
 
 def unpack(source: Path, target: Path) -> Path:
@@ -42,8 +46,10 @@ def enlarge(source: Path, target: Path, copies: int = 10) -> Path:
     return target
 
 
-def zipf_corpus(n_words: int, n_tokens: int, sentence_length: int = 64) -> vsm.Corpus:
+def zipf_corpus(n_words: int, n_tokens: int, has_every_word: bool = False) -> vsm.Corpus:
     """Independent draws, with the word frequencies of real text."""
     weights = 1 / (np.arange(n_words) + 2)
     ids = np.random.default_rng(0).choice(n_words, n_tokens, p=weights / weights.sum())
-    return vsm.Corpus.from_ids(ids, [*range(0, n_tokens, sentence_length), n_tokens])
+    if has_every_word:
+        ids[np.arange(n_words) * (n_tokens // n_words)] = np.arange(n_words)
+    return vsm.Corpus.from_ids(ids, [*range(0, n_tokens, 64), n_tokens])

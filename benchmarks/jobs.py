@@ -1,8 +1,10 @@
 """What is timed. Each job imports only the library that it measures."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
+from unittest import mock
 
 T = TypeVar("T")
 Figures = dict[str, float]
@@ -66,3 +68,27 @@ def gensim_query(path: str) -> Figures:
     keys = vectors.index_to_key[:N_QUERIES]
     _, querying = timed(lambda: [vectors.most_similar(key) for key in keys])
     return {"load_seconds": loading, "query_seconds": querying}
+
+
+def vsmcore_train_lm(corpus: str, **settings: Any) -> Figures:
+    import vsmcore as vsm
+
+    model = vsm.NeuralLM(device="cpu", **settings).fit(corpus)
+    return {"words_per_second": model.history[0].words_per_second}
+
+
+def first_seconds_of(model: Any, corpus: Any, seconds: float) -> float:
+    """The words a second of a neural model, from its third batch on. Then it is stopped."""
+    from vsmcore.nn.optimizers import Optimizer
+
+    step, marks = Optimizer.step, []
+
+    def timed_step(optimizer: Optimizer, n_examples: int, *rest: Any) -> None:
+        step(optimizer, n_examples, *rest)
+        marks.append((time.perf_counter(), n_examples))
+        if len(marks) > 3 and marks[-1][0] - marks[1][0] > seconds:
+            raise TimeoutError
+
+    with mock.patch.object(Optimizer, "step", timed_step), contextlib.suppress(TimeoutError):
+        model.fit(corpus)
+    return sum(count for _, count in marks[2:]) / (marks[-1][0] - marks[1][0])
