@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from vsmcore.backend import Array
-from vsmcore.nn.parameters import Parameter, Parameters
+from vsmcore.nn.parameters import Parameter, Parameters, aligned_zeros
 from vsmcore.nn.settings import TrainingSettings
 
 DEFAULT_RATES = {"adam": 0.005, "adagrad": 0.1, "sgd": 1.0, "lbfgs": 1.0}
@@ -28,7 +28,7 @@ class Optimizer:
         self._parameters, self._device, self._settings = parameters, parameters.device, settings
         self.rate = settings.learning_rate or DEFAULT_RATES[settings.optimizer]
         self.averages: dict[str, Array] = {
-            f"{kind}.{name}": self._device.xp.zeros(parameter.value.size, parameter.value.dtype)
+            f"{kind}.{name}": aligned_zeros(self._device.xp, (parameter.value.size,))
             for name, parameter in parameters.by_name.items()
             for kind in _AVERAGES["adagrad" if parameter.own_rate else settings.optimizer]
         }

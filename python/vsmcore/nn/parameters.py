@@ -30,7 +30,7 @@ class Parameter:
     @functools.cached_property
     def gradient(self) -> Array:
         """Of the sum of a batch's losses."""
-        return self._xp.zeros(self.value.shape, self.value.dtype)
+        return aligned_zeros(self._xp, self.value.shape, self.value.dtype)
 
     @functools.cached_property
     def touched(self) -> Array:
@@ -62,7 +62,7 @@ class Parameters:
         if self._saved:
             value = self._saved(name, shape)
         else:
-            value = _aligned_empty(shape)
+            value = aligned_zeros(np, shape)
             value[...] = initial(self._random, shape)
         xp = self.device.xp
         self.by_name[name] = Parameter(xp, xp.asarray(value), sparse, penalized, own_rate)
@@ -80,10 +80,12 @@ class Parameters:
             parameter.value[...] = self.device.xp.asarray(values[name])
 
 
-def _aligned_empty(shape: Shape) -> NDArray[np.float32]:
-    """Starts on a cache line, so that a row spans no more of them than it must."""
-    memory = np.empty(math.prod(shape) + 16, np.float32)
-    start = -memory.ctypes.data // 4 % 16
+def aligned_zeros(xp: Any, shape: Shape, dtype: Any = np.float32) -> Array:
+    """Starts on a cache line, as a GPU's arrays do anyway, so that no vector spans two."""
+    if xp is not np:
+        return xp.zeros(shape, dtype)
+    memory = np.zeros(math.prod(shape) + 16, dtype)
+    start = -memory.ctypes.data % 64 // memory.itemsize
     return memory[start : start + math.prod(shape)].reshape(shape)
 
 

@@ -43,10 +43,13 @@ class ClassOutput:
     def losses(self, evidence: Evidence, targets: Array, now: Pass) -> tuple[Array, Array]:
         classes = self._class_of[targets]
         losses, gradient = self._of_classes.softmax_losses(evidence, classes, now)
-        bags = self._members.bags(classes)
-        scores, backward = self._of_words.some(evidence, bags)
-        losses += nn_kernels.softmax_loss(self._device, bags, scores, self._place_of[targets])
-        return losses, gradient + backward(scores) if now.is_training else None
+        order = self._device.xp.argsort(classes)  # A class's rows are then fetched only once.
+        bags, places = self._members.bags(classes[order]), self._place_of[targets[order]]
+        scores, backward = self._of_words.some(evidence.part(order), bags)
+        losses[order] += nn_kernels.softmax_loss(self._device, bags, scores, places)
+        if now.is_training:
+            gradient[order] += backward(scores)
+        return losses, gradient
 
     def log_probabilities(self, evidence: Evidence) -> NDArray[np.float64]:
         scores = self._of_words.all_on_host(evidence)

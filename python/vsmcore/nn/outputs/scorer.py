@@ -20,7 +20,7 @@ class Evidence(NamedTuple):
     hidden: Array
     direct_starts: Array = None
 
-    def part(self, rows: slice) -> "Evidence":
+    def part(self, rows: Any) -> "Evidence":
         return Evidence(*(None if array is None else array[rows] for array in self))
 
 
