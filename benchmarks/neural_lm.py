@@ -110,8 +110,12 @@ def morphology(threads: int) -> None:
         model = vsm.NeuralLM(threads=threads, **settings)
         model.fit(train, validation=valid, morphemes=morphemes, callbacks=[log_epoch])
         found = model.perplexity(test)
-        print_row(label, f"{model.perplexity(valid):.1f}", f"{found:.1f}", f"{found.unknown_rate:.1%}")
-    unseen = [word for word in vsm.Corpus.from_text(valid).vocabulary if word not in model.vocabulary]
+        print_row(
+            label, f"{model.perplexity(valid):.1f}", f"{found:.1f}", f"{found.unknown_rate:.1%}"
+        )
+    unseen = [
+        word for word in vsm.Corpus.from_text(valid).vocabulary if word not in model.vocabulary
+    ]
     print_header("Unseen word", "Nearest")
     for word in unseen[:6]:
         nearest = model.vectors.nearest(model.vectors_for([word])[word], 3)

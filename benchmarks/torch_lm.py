@@ -18,7 +18,6 @@ from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.neural import clustering
 
 
-
 class Model(nn.Module):
     def __init__(self, settings: Any, counts: np.ndarray, paths: Any, sparse: bool) -> None:
         super().__init__()

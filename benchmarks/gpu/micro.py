@@ -1,11 +1,13 @@
 """Each CUDA kernel alone: the bytes and operations that it needs, against the card's limits."""
 
+import functools
 import itertools
 
 import numpy as np
 
 import vsmcore as vsm
 from benchmarks.corpora import zipf_corpus
+from benchmarks.gpu import micro_nn
 from benchmarks.gpu.card import Card
 from vsmcore.words.rules import first_weights, make_rules
 from vsmcore.words.schedule import epoch_blocks
@@ -47,6 +49,10 @@ def main() -> None:
         word2vec(card, corpus, *case)
     for k in (10, 100):
         top_k(card, k)
+    sizes = card.size(2048, 2), card.size(256, 8), card.size(10_000, 20)
+    for kernel, arguments, floats, operations in micro_nn.cases(card.xp, *sizes):
+        seconds = card.seconds(functools.partial(card.device.run, kernel, *arguments), 50)
+        card.print_row(kernel, seconds, 4 * floats, operations)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,59 @@
+"""The kernels of csrc/nn/ at the sizes of a small language model."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from vsmcore._cpu import alias_table
+from vsmcore.backend.nn_kernels import Bags
+
+Case = tuple[str, tuple[Any, ...], int, int]  # A kernel, its arguments, floats moved, operations.
+
+
+def cases(xp: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
+    """An exponential or a root counts as ten operations."""
+    random, width, units = np.random.default_rng(0), 26, n * dim
+
+    def floats(*shape: int) -> Any:
+        return xp.asarray(random.random(shape, np.float32))
+
+    def ids(bound: int, *shape: int) -> Any:
+        return xp.asarray(random.integers(bound, size=shape, dtype=np.int32))
+
+    bags, table, bias = (
+        Bags.of_matrix(ids(n_words, n, width)),
+        floats(n_words, dim),
+        floats(n_words),
+    )
+    scores, losses, marks = floats(n, width), floats(n), xp.zeros(n_words, bool)
+    gathered, targets, size = units * width, ids(n_words, n), n_words * dim
+    yield "score_rows", (bags, table, bias, floats(n, dim), scores), gathered, 2 * gathered
+    yield "sum_rows", (bags, table, scores, floats(n, dim)), gathered, 2 * gathered
+    yield (
+        "spread_rows",
+        (bags, table, floats(n, dim), scores, bias, marks),
+        2 * gathered,
+        2 * gathered,
+    )
+    yield "logistic_loss", (bags, floats(width), scores, losses), 2 * n * width, 30 * n * width
+    every_word = Bags(n, n_words), bias, targets, floats(n, n_words), losses
+    yield "softmax_loss", every_word, 2 * n * n_words, 15 * n * n_words
+    noise = xp.asarray(alias_table(np.ones(n_words))), ids(1, n, width), 1, targets
+    yield "draw_noise", noise, 3 * n * width, 12 * n * width
+    direct = bags, ids(15 * n_words, n, 2), floats(n_words, 16), scores
+    yield "score_direct", direct, 4 * n * width, 2 * n * width
+    yield "spread_direct", (*direct, marks), 5 * n * width, 2 * n * width
+
+    cell, state = (dim, xp.zeros(n, bool)), [floats(n, dim) for _ in range(5)]
+    plain, gates = (*cell, 0, xp.full(n, dim, np.int32)), [floats(n, 4 * dim) for _ in range(2)]
+    yield "cell_forward", (*plain, *state[:4]), 3 * units, 15 * units
+    yield "cell_backward", (*plain, *state), 6 * units, 4 * units
+    yield "lstm_forward", (*cell, gates[0], state[0], gates[1], *state[1:3]), 15 * units, 75 * units
+    yield "lstm_backward", (*cell, *state[:4], gates[0], state[4], gates[1]), 18 * units, 40 * units
+    yield "dropout", (state[0], 0.2, 1, state[1]), 2 * units, 10 * units
+
+    rows = floats(size), dim, n_words, None
+    yield "sum_squares", (*rows, bias), size, 2 * size
+    adam = floats(size), floats(size), floats(size), 1.0, 0.01, 1e-8, 0.9, 0.999
+    yield "update", (*rows, *adam), 8 * size, 20 * size

@@ -1,0 +1,91 @@
+// The kernels of csrc/nn/, at the sizes of a small language model. They do little arithmetic, so
+// their rate is the bytes that they move. Rows that stay in the cache take it past 100%.
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "cpu/levels.h"
+#include "peaks.h"
+#include "zipf.h"
+
+namespace vsm::nn {
+namespace {
+
+constexpr int64_t kRows = 512, kDim = 128, kWords = 10'000, kWidth = 26;
+constexpr int64_t kUnits = kRows * kDim, kCandidates = kRows * kWidth, kTable = kWords * kDim;
+
+class Arrays {
+ public:
+  template <typename T = float>
+  T* make(size_t size, T value = T(0.25)) {
+    T* const array = static_cast<T*>(std::aligned_alloc(64, (size * sizeof(T) + 63) / 64 * 64));
+    std::fill_n(array, size, value);
+    owned_.emplace_back(array, std::free);
+    return array;
+  }
+
+ private:
+  std::vector<std::shared_ptr<void>> owned_;
+};
+
+template <typename Job>
+void add(const std::string& name, int64_t floats_moved, const Job& job) {
+  for (const std::string& level : supported_levels()) {
+    benchmark::RegisterBenchmark((name + "/" + level).c_str(), [=](benchmark::State& state) {
+      measure(state, "bytes", peak_bytes_read(), [&] {
+        kernels_for(level).nn.run(job, {0, job.rows});
+        return floats_moved * sizeof(float);
+      });
+    })->Unit(benchmark::kMicrosecond);
+  }
+}
+
+const bool kRegistered = [] {
+  static Arrays a;
+  static const auto ids = zipf_ids(kWords, kCandidates);
+  static const auto noise = build_alias_table(zipf_weights(kWords));
+  const auto* const words = reinterpret_cast<const int32_t*>(ids.data());
+  const auto units = [](int gates = 1) { return a.make(gates * kUnits); };
+  const Job batch = {kRows, 0};
+  const Bags bags = {words, nullptr, nullptr, kWidth};
+  float *const table = a.make(kTable), *const bias = a.make(kWords), *const losses = a.make(kRows);
+  float* const scores = a.make(kCandidates);
+  bool* const marks = a.make(kWords, false);
+  const int64_t gathered = kCandidates * kDim;
+  add("score_rows", gathered, ScoreRows{batch, bags, kDim, table, bias, units(), scores});
+  add("sum_rows", gathered, SumRows{batch, bags, kDim, table, scores, units()});
+  add("spread_rows", 2 * gathered,
+      SpreadRows{batch, bags, kDim, units(), scores, table, bias, marks});
+  add("logistic_loss", 2 * kCandidates,
+      LogisticLoss{batch, bags, a.make(kWidth, 1.0f), a.make(kCandidates), losses});
+  add("softmax_loss", 2 * kRows * kWords,
+      SoftmaxLoss{
+          batch, {{}, {}, {}, kWords}, a.make(kWords), words, a.make(kRows * kWords), losses});
+  add("draw_noise", 3 * kCandidates,
+      DrawNoise{batch, noise.data(), kWords, 1, words, kWidth, a.make(kCandidates, 0)});
+  const DirectJob direct = {batch, bags, words, 2};
+  add("score_direct", 4 * kCandidates, ScoreDirect{direct, table, a.make(kCandidates)});
+  add("spread_direct", 5 * kCandidates, SpreadDirect{direct, scores, table, marks});
+
+  const CellJob cell = {batch, kDim, a.make(kRows, false)};
+  const PlainCellJob plain = {cell, Activation::kTanh, a.make<int32_t>(kRows, kDim)};
+  add("cell_forward", 3 * kUnits, CellForward{plain, units(), units(), units(), units()});
+  add("cell_backward", 6 * kUnits,
+      CellBackward{plain, units(), units(), units(), units(), units()});
+  add("lstm_forward", 15 * kUnits,
+      LstmForward{cell, units(4), units(), units(4), units(), units()});
+  add("lstm_backward", 18 * kUnits,
+      LstmBackward{cell, units(), units(), units(), units(), a.make(4 * kUnits, 0.0f),
+                   a.make(kUnits, 0.0f), units(4)});
+  add("dropout", 2 * kUnits, Dropout{batch, kDim, 1, 1u << 30, 1.25f, units(), units()});
+
+  const GradientJob rows = {{kWords, 0}, nullptr, kDim, kTable, a.make(kTable)};
+  add("sum_squares", kTable, SumSquares{rows, a.make(kWords)});
+  add("update", 8 * kTable,
+      Update{rows, a.make(kTable), a.make(kTable), a.make(kTable), 1, 0.01f, 1e-8f, 0.9f, 0.999f});
+  return true;
+}();
+
+}  // namespace
+}  // namespace vsm::nn
