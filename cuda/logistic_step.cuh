@@ -68,7 +68,7 @@ class LogisticStep {
   // Loads go through the L1 cache, which other processors' writes do not reach. No line stays
   // stale there, because this warp goes on to add to every piece that it reads.
   VSM_DEVICE void load_outputs(int piece, float4 (&outputs)[kStepOutputs]) const {
-    VSM_UNROLLED for (int n = 0; n < kStepOutputs; ++n) {
+    VSM_UNROLL for (int n = 0; n < kStepOutputs; ++n) {
       outputs[n] = used_ >> n & 1 ? output(n)[piece] : float4{};
     }
   }
@@ -79,11 +79,11 @@ class LogisticStep {
     for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
       float4 outputs[kStepOutputs], inputs[Inputs::kTile];
       load_outputs(piece, outputs);
-      VSM_UNROLLED for (int m = 0; m < Inputs::kTile; ++m) {
+      VSM_UNROLL for (int m = 0; m < Inputs::kTile; ++m) {
         inputs[m] = first + m < inputs_.count() ? inputs_.load(first + m, piece) : float4{};
       }
-      VSM_UNROLLED for (int m = 0; m < Inputs::kTile; ++m) {
-        VSM_UNROLLED for (int n = 0; n < kStepOutputs; ++n) {
+      VSM_UNROLL for (int m = 0; m < Inputs::kTile; ++m) {
+        VSM_UNROLL for (int n = 0; n < kStepOutputs; ++n) {
           sums[m * kSlots + n] = add_dot(sums[m * kSlots + n], inputs[m], outputs[n]);
         }
       }
@@ -98,14 +98,14 @@ class LogisticStep {
       for (int m = 0; m < inputs_.count(); ++m) {
         const float4 input = inputs_.load(m, piece);
         float4 change = {};
-        VSM_UNROLLED for (int n = 0; n < kStepOutputs; ++n) {
+        VSM_UNROLL for (int n = 0; n < kStepOutputs; ++n) {
           const float gain = memory_.gains[m][n];
           change = add_scaled(change, gain, outputs[n]);
           output_changes[n] = add_scaled(output_changes[n], gain, input);
         }
         inputs_.add(m, piece, change);
       }
-      VSM_UNROLLED for (int n = 0; n < kStepOutputs; ++n) {
+      VSM_UNROLL for (int n = 0; n < kStepOutputs; ++n) {
         if (used_ >> n & 1) {
           add_atomically(output(n) + piece, scaled(memory_.damping[n], output_changes[n]));
         }

@@ -14,14 +14,21 @@ struct Place {
   VSM_DEVICE float load(const float* row) const { return row[offset]; }
   VSM_DEVICE void store(float* row, float value) const { row[offset] = value; }
   VSM_DEVICE void add(float* row, float value) const { atomicAdd(row + offset, value); }
+
+  template <typename Body>
+  VSM_DEVICE void each_lane(const Body& body) const {
+    body(offset, [](int32_t value) { return value; });
+  }
 };
 
 // A team of several warps is a whole block, with a float of shared memory for each warp.
 template <int Warps>
 struct Team {
   using Value = float;
+  using Integers = int32_t;
   static constexpr int kThreads = Warps * kWarp;
 
+  static VSM_DEVICE int32_t bits_of(float value) { return __float_as_int(value); }
   static VSM_DEVICE bool owns(int64_t) { return true; }
   static VSM_DEVICE void add(float* target, float value) { atomicAdd(target, value); }
   static VSM_DEVICE void prefetch(const float*, int64_t) {}
@@ -58,7 +65,7 @@ struct Team {
  private:
   template <typename Join>
   static VSM_DEVICE float reduce(float value, const Join& join) {
-    VSM_UNROLLED for (int distance = 1; distance < kWarp; distance *= 2) {
+    VSM_UNROLL for (int distance = 1; distance < kWarp; distance *= 2) {
       value = join(value, __shfl_xor_sync(kAllLanes, value, distance));
     }
     if constexpr (Warps > 1) {
@@ -67,7 +74,7 @@ struct Team {
       if (lane() == 0) parts[warp_in_block()] = value;
       __syncthreads();
       value = parts[0];
-      VSM_UNROLLED for (int warp = 1; warp < Warps; ++warp) value = join(value, parts[warp]);
+      VSM_UNROLL for (int warp = 1; warp < Warps; ++warp) value = join(value, parts[warp]);
     }
     return value;
   }

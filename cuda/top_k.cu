@@ -24,11 +24,11 @@ struct BestList {
 VSM_DEVICE void collect(const TopKJob& job, int64_t start, float bar, Candidates& found) {
   const float* scores = job.scores + blockIdx.x * job.n_columns;
   float mine[kPerThread];
-  VSM_UNROLLED for (int i = 0; i < kPerThread; ++i) {
+  VSM_UNROLL for (int i = 0; i < kPerThread; ++i) {
     const int64_t column = start + i * kThreads + threadIdx.x;
     mine[i] = column < job.n_columns ? scores[column] * job.scales[column] : bar;
   }
-  VSM_UNROLLED for (int i = 0; i < kPerThread; ++i) {
+  VSM_UNROLL for (int i = 0; i < kPerThread; ++i) {
     if (!(mine[i] > bar)) continue;
     const int slot = atomicAdd(&found.count, 1);
     found.scores[slot] = mine[i];

@@ -3,12 +3,9 @@
 
 #include "cuda/launch.h"
 
+#include "common/portable.h"
+
 #define VSM_DEVICE __device__ __forceinline__
-#ifdef __CUDACC__
-#define VSM_UNROLLED _Pragma("unroll")
-#else
-#define VSM_UNROLLED
-#endif
 
 namespace vsm::cuda {
 
@@ -24,7 +21,7 @@ VSM_DEVICE int64_t warp_in_grid() {
 
 // The sum over the lanes that are a multiple of `spacing` away.
 VSM_DEVICE float sum_lanes(float value, int spacing = 1) {
-  VSM_UNROLLED for (int distance = spacing; distance < kWarp; distance *= 2) {
+  VSM_UNROLL for (int distance = spacing; distance < kWarp; distance *= 2) {
     value += __shfl_xor_sync(kAllLanes, value, distance);
   }
   return value;
@@ -33,7 +30,7 @@ VSM_DEVICE float sum_lanes(float value, int spacing = 1) {
 template <int Half>
 VSM_DEVICE void fold(float* values) {
   const bool upper = lane() & Half;
-  VSM_UNROLLED for (int i = 0; i < Half; ++i) {
+  VSM_UNROLL for (int i = 0; i < Half; ++i) {
     const float kept = upper ? values[i + Half] : values[i];
     const float sent = upper ? values[i] : values[i + Half];
     values[i] = kept + __shfl_xor_sync(kAllLanes, sent, Half);

@@ -5,6 +5,8 @@
 // AVX-512 body to the baseline path.
 #ifdef __CUDACC__
 #define VSM_PORTABLE static __host__ __device__ __forceinline__
+#define VSM_UNROLL _Pragma("unroll")
 #else
 #define VSM_PORTABLE static inline __attribute__((always_inline))
+#define VSM_UNROLL _Pragma("GCC unroll 16")
 #endif

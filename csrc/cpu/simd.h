@@ -6,8 +6,9 @@
 
 #include <stdint.h>
 
+#include "common/portable.h"
+
 #define VSM_INLINE inline __attribute__((always_inline))
-#define VSM_UNROLL _Pragma("GCC unroll 16")
 
 namespace vsm::VSM_LEVEL {
 

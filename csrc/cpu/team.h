@@ -23,6 +23,13 @@ struct Piece {
   }
   VSM_INLINE void add(float* row, Floats value) const { store(row, load(row) + value); }
 
+  template <typename Body>
+  VSM_INLINE void each_lane(const Body& body) const {
+    for (int lane = 0; lane < count; ++lane) {
+      body(offset + lane, [lane](const Ints& values) { return values[lane]; });
+    }
+  }
+
   // Lanes past the end read as 0.
   VSM_INLINE Floats load(const float* row) const {
     if constexpr (IsWhole) return VSM_LEVEL::load(row + offset);
@@ -52,6 +59,7 @@ struct Piece {
 
 struct Team {
   using Value = Floats;
+  using Integers = Ints;
 
   int64_t owner, owner_mask;
 
@@ -75,6 +83,7 @@ struct Team {
     body();
   }
 
+  static VSM_INLINE Ints bits_of(Floats value) { return (Ints)value; }
   static VSM_INLINE void sync() {}
   static VSM_INLINE void add(float* target, float value) { *target += value; }
 

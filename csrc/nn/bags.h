@@ -6,6 +6,8 @@
 
 namespace vsm::nn {
 
+constexpr int kAhead = 4;  // Rows that are fetched before they are needed.
+
 struct Bag {
   const int32_t* items;
   int32_t size;
@@ -35,7 +37,6 @@ struct ScoreRows : Job {
 
   template <typename Team>
   VSM_BODY void run(int64_t i, const Team& team) const {
-    constexpr int kAhead = 4;
     const Bag bag = bags[i];
     for (int j = 0; j < bag.size; ++j) {
       if (j + kAhead < bag.size) team.prefetch(table + bag.items[j + kAhead] * dim, dim);
@@ -89,6 +90,7 @@ struct SpreadRows : Job {
     const Bag bag = bags[i];
     for (int j = 0; j < bag.size; ++j) {
       const int64_t item = bag.items[j];
+      if (j + kAhead < bag.size) team.prefetch(table + bag.items[j + kAhead] * dim, dim);
       if (!team.owns(item)) continue;
       const float weight = weights ? weights[i * bags.width + j] : 1.0f;
       float* const row = table + item * dim;

@@ -3,11 +3,9 @@
 // A lane whose `fresh` is set starts a sentence: nothing of its past comes in or gets a gradient.
 #pragma once
 
-#include "nn/job.h"
+#include "nn/activation.h"
 
 namespace vsm::nn {
-
-enum class Activation : int32_t { kTanh, kSigmoid, kRelu };
 
 struct CellJob : Job {
   int64_t size;
@@ -31,9 +29,7 @@ struct CellForward : PlainCellJob {
     const int64_t row = i * size, asleep = row + awake[i];
     team.each(awake[i], [&](auto at) {
       const Value sum = at.load(input + row) + (fresh[i] ? Value{} : at.load(recurrent + row));
-      at.store(state + row, activation == Activation::kTanh      ? tanh(team, sum)
-                            : activation == Activation::kSigmoid ? sigmoid(team, sum)
-                                                                 : (sum < 0.0f ? Value{} : sum));
+      at.store(state + row, activated(team, activation, sum));
     });
     team.each(size - awake[i], [&](auto at) {
       at.store(state + asleep, fresh[i] ? Value{} : at.load(previous + asleep));
@@ -52,11 +48,7 @@ struct CellBackward : PlainCellJob {
     using Value = typename Team::Value;
     const int64_t row = i * size, asleep = row + awake[i];
     team.each(awake[i], [&](auto at) {
-      const Value out = at.load(state + row);
-      const Value slope = activation == Activation::kTanh      ? 1.0f - out * out
-                          : activation == Activation::kSigmoid ? out * (1.0f - out)
-                          : out > 0.0f                         ? Value{} + 1.0f
-                                                               : Value{};
+      const Value slope = slope_at(activation, at.load(state + row));
       const Value gradient = slope * (at.load(from_above + row) + at.load(carried + row));
       at.store(to_input + row, gradient);
       at.store(to_recurrent + row, fresh[i] ? Value{} : gradient);

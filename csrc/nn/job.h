@@ -4,8 +4,11 @@
 // cuda/team.cuh, and provides:
 //
 //   Value                  A vector of floats on the CPU, and one float on a GPU.
+//   Integers, bits_of      As many int32_t, and a Value's bits as those.
 //   each(size, body)       Calls body(at) to cover [0, size). The same member always gets the same
 //                          place. `at` has load, store and add for its piece of a row.
+//   at.each_lane(body)     Calls body(place, lane_of) for each float of the piece. `lane_of` takes
+//                          that float's part out of Integers.
 //   each_index(size, body) Calls body(i) once for each i.
 //   once(body)             Calls body() on one member.
 //   sum, max, sync         Over the whole team. sync makes earlier stores visible to all.
@@ -14,6 +17,8 @@
 #pragma once
 
 #include <stdint.h>
+
+#include "common/portable.h"
 
 #ifdef __CUDACC__
 #define VSM_BODY __device__ __forceinline__
@@ -32,6 +37,14 @@ struct Job {
   int64_t rows;
   int64_t work_per_row;  // In floats read. It decides how many CPU threads are worth starting.
 };
+
+VSM_BODY int lowest_bit(uint32_t bits) {
+#ifdef __CUDACC__
+  return __ffs(bits) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
 
 template <typename Value>
 VSM_BODY Value magnitude(Value x) {

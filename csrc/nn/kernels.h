@@ -3,10 +3,12 @@
 
 #include "nn/bags.h"
 #include "nn/cells.h"
+#include "nn/convolution.h"
 #include "nn/direct.h"
 #include "nn/dropout.h"
 #include "nn/losses.h"
 #include "nn/optimizer.h"
+#include "nn/pooling.h"
 
 namespace vsm::nn {
 
@@ -32,6 +34,6 @@ struct Table : Kernel<Jobs, Where>... {
 template <typename Where>
 using Kernels = Table<Where, ScoreRows, SumRows, SpreadRows, SoftmaxLoss, LogisticLoss, DrawNoise,
                       ScoreDirect, SpreadDirect, CellForward, CellBackward, LstmForward,
-                      LstmBackward, Dropout, SumSquares, Update>;
+                      LstmBackward, Convolve, ConvolveToInputs, ConvolveToFilters, PoolForward, PoolBackward, Dropout, SumSquares, Update>;
 
 }  // namespace vsm::nn

@@ -39,6 +39,12 @@ struct Update : GradientJob {
   VSM_BODY void run(int64_t i, const Team& team) const {
     using Value = typename Team::Value;
     const int64_t row = start_of(i);
+    if (chosen && i + 2 < rows) {
+      const int64_t ahead = start_of(i + 2);
+      team.prefetch(values + ahead, width), team.prefetch(gradient + ahead, width);
+      if (means) team.prefetch(means + ahead, width);
+      if (squares) team.prefetch(squares + ahead, width);
+    }
     // Averages that fade away would end as denormals, which some processors take long over.
     const auto flushed = [](Value x) { return magnitude(x) < 1e-30f ? Value{} : x; };
     team.each(size_at(row), [&](auto at) {

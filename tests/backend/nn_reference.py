@@ -114,6 +114,56 @@ def lstm_backward(size, fresh, previous, memory, above, future, gates, carried, 
     carried[...] = kept * to_memory * forget
 
 
+def each_tap(filters, sentences):
+    """Each tap's filters as [input map][output map][row], and where it takes each token."""
+    for tap in range(len(filters)):
+        yield filters[tap], np.arange(len(sentences)) + sentences * (len(filters) - 1) + tap
+
+
+def maps_of(array, dim):
+    return array.reshape(*array.shape[:-1], array.shape[-1] // dim, dim)
+
+
+def convolve(dim, filters, sentences, offsets, inputs, zeros, outputs):
+    outputs[...] = 0
+    of_tokens = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    for tap, places in each_tap(maps_of(filters, dim), of_tokens):
+        maps_of(outputs, dim)[places] += np.einsum("tir,ior->tor", maps_of(inputs, dim), tap)
+
+
+def convolve_to_inputs(dim, filters, sentences, from_outputs, to_inputs):
+    maps_of(to_inputs, dim)[...] = sum(
+        np.einsum("tor,ior->tir", maps_of(from_outputs, dim)[places], tap)
+        for tap, places in each_tap(maps_of(filters, dim), sentences)
+    )
+
+
+def convolve_to_filters(dim, to_filters, sentences, from_outputs, inputs):
+    for tap, places in each_tap(maps_of(to_filters, dim), sentences):
+        tap += np.einsum("tor,tir->ior", maps_of(from_outputs, dim)[places], maps_of(inputs, dim))
+
+
+def each_sentence(*offsets):
+    return zip(*(map(slice, one[:-1], one[1:]) for one in offsets), strict=True)
+
+
+def pool_forward(channels, starts, kept_starts, activation, inputs, bias, chosen, outputs):
+    for given, kept in each_sentence(starts, kept_starts):
+        best = np.sort(np.argsort(-inputs[given], 0, "stable")[: len(chosen[kept])], 0)
+        chosen[kept], outputs[kept] = -1, 0
+        chosen[kept][: len(best)] = best
+        outputs[kept][: len(best)] = np.take_along_axis(inputs[given], best, 0)
+    outputs[...] = ACTIVATIONS[activation][0](outputs + bias)
+
+
+def pool_backward(channels, starts, kept_starts, activation, outputs, chosen, gradient, to_inputs):
+    gradient *= ACTIVATIONS[activation][1](outputs)
+    to_inputs[...] = 0
+    for given, kept in each_sentence(starts, kept_starts):
+        n = len(to_inputs[given])
+        np.put_along_axis(to_inputs[given], chosen[kept][:n], gradient[kept][:n], 0)
+
+
 def dropout(values, rate, key, thinned):
     row_keys = np.array([random_bits(key, i) % 2**32 for i in range(len(values))], np.uint32)
     bits = np.arange(values.shape[1], dtype=np.uint32) * np.uint32(0x9E3779B9) + row_keys[:, None]

@@ -101,6 +101,43 @@ class Cases:
         gates = np.tanh(self.units(1, 4)[0])
         yield *self.cell(), *self.units(4), gates, *self.units(1), *self.units(1, 4)
 
+    def ragged(self, lengths):
+        """The sentence of each row, and the offsets."""
+        lengths = np.resize(lengths, self.n)
+        return np.arange(self.n, dtype=np.int32).repeat(lengths), np.cumsum([0, *lengths])
+
+    def convolutions(self):
+        for width, maps_in, maps_out in [(1, 1, 1), (4, 2, 7), (3, 5, 3)]:
+            tokens, wide = (self.ragged(np.array([3, 0, 1, 6]) + more) for more in (0, width - 1))
+            filters = self.floats(width, maps_in, maps_out * self.size)
+            inputs = self.floats(len(tokens[0]), maps_in * self.size)
+            yield filters, tokens, wide, inputs, self.floats(len(wide[0]), maps_out * self.size)
+
+    def convolve(self):
+        for filters, tokens, wide, inputs, outputs in self.convolutions():
+            zeros = np.zeros(inputs.shape[1], np.float32)
+            yield self.size, filters, wide[0], tokens[1], inputs, zeros, outputs
+
+    def convolve_to_inputs(self):
+        for filters, tokens, _, inputs, outputs in self.convolutions():
+            yield self.size, filters, tokens[0], outputs, inputs
+
+    convolve_to_filters = convolve_to_inputs
+
+    def pool_forward(self):
+        starts = self.ragged([5, 0, 2, 4, 33, 48, 49, 70, 9])[1]
+        kept = self.ragged([2, 3, 3, 4, 32, 1, 40, 5, 8])[1]
+        smooth = self.floats(starts[-1], self.size)
+        for activation, inputs in enumerate([smooth, np.round(smooth), 0 * smooth]):  # Ties, and -0.
+            results = self.integers(9, kept[-1], self.size), self.floats(kept[-1], self.size)
+            yield self.size, starts, kept, activation, inputs, self.floats(self.size), *results
+
+    def pool_backward(self):
+        for arguments in self.pool_forward():
+            nn_reference.pool_forward(*arguments)
+            *job, inputs, _, chosen, outputs = arguments
+            yield *job, outputs, chosen, self.floats(*outputs.shape), inputs
+
     def dropout(self):
         yield self.floats(self.n, self.size), 0.3, 2**63 + 5, self.floats(self.n, self.size)
 
@@ -169,6 +206,15 @@ def test_nan_reaches_the_losses(device, place):
     assert np.isnan(
         results_on(device, "logistic_loss", [bags, np.ones(21, "f4"), scores, losses])[-1]
     )
+
+
+@pytest.mark.parametrize("length", [6, 60])
+def test_pooling_chooses_real_places_among_nan(device, length):
+    inputs = np.resize(np.float32([np.nan, 1, -np.nan, -np.inf, np.inf]), (length, 3))
+    job = 3, np.array([0, length]), np.array([0, 4]), 0, inputs, np.zeros(3, "f4")
+    chosen = results_on(device, "pool_forward", [*job, np.full((4, 3), 99, "i4"), inputs[:4]])[-2]
+    assert 0 <= chosen.min() < chosen.max() < length
+    assert (np.diff(chosen, axis=0) > 0).all()
 
 
 def test_dropout_is_even_and_independent():

@@ -28,6 +28,7 @@ struct alignas(16) float4 {
 };
 
 inline float __fdividef(float a, float b) { return a / b; }
+inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 
 // Fibers change over only at a rendezvous, so this is atomic.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from vsmcore.backend import Array, Device, nn_kernels
-from vsmcore.nn.parameters import Parameters, constant, for_inputs
+from vsmcore.nn.parameters import Parameter, Parameters, constant, for_inputs
 
 Activation = Literal["tanh", "sigmoid", "relu"]
 Backward = Callable[[Array], Any]
@@ -49,7 +49,10 @@ def linear(
     biases = None
     if bias is not None:
         biases = parameters.add(f"{name}.bias", (n_outputs,), constant(bias), penalized=False)
+    return product(weights, biases)
 
+
+def product(weights: Parameter, biases: Parameter | None = None) -> Layer:
     def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
         outputs = inputs @ weights.value
         if biases:
