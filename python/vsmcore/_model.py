@@ -28,6 +28,7 @@ class Epoch:
     seconds: float
     words_per_second: float
     validation_loss: float | None = None
+    validation_accuracy: float | None = None
 
 
 Callback = Callable[[Any, Epoch], object]

@@ -4,7 +4,8 @@ import inspect
 import math
 import re
 import typing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -19,6 +20,8 @@ else:
         return lambda cls: cls
 
 
+AnySettings = typing.TypeVar("AnySettings", bound="Settings")
+
 _TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "a string"}
 
 
@@ -32,12 +35,14 @@ class Setting:
     above: float | None = None
     at_most: float | None = None
     pattern: tuple[str, str] | None = None  # A regular expression, and the same in words.
+    # For a list or a mapping: what makes one from other forms, its text too, and that in words.
+    reader: tuple[Callable[[Any], Any], str] | None = None
     name: str = ""
     type: Any = None
 
     @property
     def choices(self) -> tuple[str, ...]:
-        return typing.get_args(self.plain_type)
+        return () if self.reader else typing.get_args(self.plain_type)
 
     @property
     def plain_type(self) -> Any:
@@ -56,15 +61,26 @@ class Setting:
 
         value = value.item() if isinstance(value, np.generic) else value
         try:
-            value = msgspec.convert(value, self.type)
+            read = self.reader[0](value) if self.reader and value is not None else value
+            value = msgspec.convert(read, self.type)
             requirement = None if value is None else self._unmet_requirement(value)
-        except msgspec.ValidationError:
-            requirement = " or ".join(map(repr, self.choices)) or _TYPE_NAMES[self.plain_type]
+        except (msgspec.ValidationError, TypeError, ValueError):
+            requirement = self._type_in_words()
         if requirement:
             raise SettingError(f"{self.name} must be {requirement}, not {value!r}")
         return value
 
+    def _type_in_words(self) -> str:
+        if self.reader:
+            return self.reader[1]
+        return " or ".join(map(repr, self.choices)) or _TYPE_NAMES[self.plain_type]
+
     def _unmet_requirement(self, value: Any) -> str | None:
+        if isinstance(value, tuple | dict):
+            members = value.values() if isinstance(value, dict) else value
+            return next(filter(None, map(self._unmet_requirement, members)), None)
+        if self.reader and isinstance(value, str):
+            return None
         if isinstance(value, float) and not math.isfinite(value):
             return "finite"
         if self.at_least is not None and value < self.at_least:
@@ -81,6 +97,31 @@ class Setting:
 def setting(default: Any, help: str, **limits: Any) -> Any:
     """Declares a setting: `dim: int = setting(100, "Numbers in a vector.", at_least=1)`."""
     return Setting(default, help, **limits)
+
+
+def with_default(settings: "type[Settings]", name: str, default: Any, help: str = "") -> Any:
+    """Declares an inherited setting again."""
+    inherited = settings._declared[name]
+    return replace(inherited, default=default, help=help or inherited.help)
+
+
+def _numbers(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return [int(part) for part in value.split(",")]
+    return np.atleast_1d(value).tolist() or [None]
+
+
+NUMBERS = (_numbers, "one or more whole numbers, such as 7,5")
+
+
+def by_name(value: Any) -> dict[str, Any]:
+    """A mapping with its keys as strings, from one or from text such as `a=1,b=2`."""
+    pairs: Iterable[Any]
+    if isinstance(value, str):
+        pairs = (map(str.strip, part.rsplit("=", 1)) for part in value.split(","))
+    else:
+        pairs = value.items() if isinstance(value, Mapping) else [()]
+    return {str(key): entry for key, entry in pairs}
 
 
 def checked_count(name: str, value: object, at_least: int = 1) -> int:
@@ -132,6 +173,10 @@ class Settings:
                 raise SettingError(f"{type(self).__name__} has no setting {name!r}{known}")
         vars(self).update({name: self._declared[name].checked(settings[name]) for name in settings})
         return self
+
+    def _part(self, kind: type[AnySettings]) -> AnySettings:
+        """A copy of the settings that a base class declares."""
+        return kind(**{name: getattr(self, name) for name in kind._declared})
 
     def __repr__(self) -> str:
         changed = [

@@ -59,6 +59,12 @@ class Stored:
             raise self.damaged(f"its {name} array has the wrong shape")
         return array
 
+    def part(self, prefix: str) -> "Stored":
+        """The arrays whose names start with `prefix`, without it."""
+        names = filter(lambda name: name.startswith(prefix), self.arrays)
+        arrays = {name.removeprefix(prefix): self.arrays[name] for name in names}
+        return Stored(self.name, self.kind, self.metadata, arrays)
+
     def require_kind(self, kind: str) -> None:
         if self.kind != kind:
             raise DataError(f"{self.name} holds {self.kind!r}, not {kind!r}")

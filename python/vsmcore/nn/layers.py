@@ -100,6 +100,19 @@ def activation(device: Device, name: Activation) -> Layer:
     return forward
 
 
+def unit_length(device: Device) -> Layer:
+    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+        lengths = device.xp.sqrt((inputs * inputs).sum(axis=1, keepdims=True) + 1e-12)
+        outputs = inputs / lengths
+
+        def backward(gradient: Array) -> Array:
+            return (gradient - outputs * (gradient * outputs).sum(axis=1, keepdims=True)) / lengths
+
+        return outputs, backward
+
+    return forward
+
+
 def dropout(device: Device, rate: float) -> Layer:
     def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
         if not (rate and now.is_training):

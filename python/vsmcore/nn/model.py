@@ -3,7 +3,7 @@
 import abc
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -125,12 +125,11 @@ class NeuralModel(TrainingSettings, Model, Generic[AnyNetwork]):
         self,
         network: AnyNetwork,
         task: Task,
-        data: Iterable[Corpus | None],
+        fingerprint: str,
         resumed: _storage.Stored | None,
         supervision: Supervision,
     ) -> None:
         """After an error the model is as it was. After Ctrl-C it holds the weights so far."""
-        fingerprint = " ".join(corpus._fingerprint() for corpus in data if corpus)
         run = resumed.record("run", Run) if resumed else Run(fingerprint)
         if run.data_fingerprint != fingerprint:
             raise DataError("the checkpoint was trained on other data; resume with the same data")
@@ -173,6 +172,10 @@ class NeuralModel(TrainingSettings, Model, Generic[AnyNetwork]):
     def _write(self, path: PathLike, more: _storage.Arrays, is_checkpoint: bool = False) -> None:
         records, arrays = self._contents()
         _storage.write(path, self._kind, records | {"is_checkpoint": is_checkpoint}, arrays | more)
+
+
+def fingerprint_of(*corpora: Corpus | None) -> str:
+    return " ".join(corpus._fingerprint() for corpus in corpora if corpus)
 
 
 def _saved_in(stored: _storage.Stored) -> Saved:

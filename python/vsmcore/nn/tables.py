@@ -35,7 +35,8 @@ class Table:
     def start_from(self, known: PretrainedRows) -> None:
         """Makes these words' vectors the given ones, whatever their morphemes add."""
         ids, values = map(self.device.xp.asarray, known)
-        self.learned.value[ids] += values - self.values_for(None)[ids]
+        self.learned.value[ids] = 0
+        self.learned.value[ids] = values - self.values_for(None)[ids]
 
 
 class SummedTable(Table):

@@ -1,10 +1,11 @@
 """The one training loop."""
 
+import abc
 import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,19 +25,28 @@ _DIVERGED_BATCH, _DIVERGED_EPOCH = 20, 3
 _CARRIED = "carried."
 
 
-class Task(Protocol):
+class Validation(NamedTuple):
+    loss: float
+    accuracy: float | None = None
+
+
+class Task(abc.ABC):
     """A network and its data. An epoch's batches depend on nothing but its number and a seed."""
 
     parameters: Parameters
     n_examples: int
+    words_per_example = 1.0
+    harmless_loss = 1.0  # Divergence is judged against this, if the untrained loss is lower.
 
+    @abc.abstractmethod
     def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
         """Each takes what is carried between batches and a random key.
 
         It adds to the gradients, and returns a loss for each of its examples.
         """
 
-    def validation_loss(self) -> float | None: ...
+    @abc.abstractmethod
+    def validate(self) -> Validation | None: ...
 
 
 @dataclass
@@ -80,8 +90,8 @@ class Trainer:
         `after_epoch` may raise StopIteration. `save` is called whenever a checkpoint is due.
         """
         run, epochs, size = self.run, self._settings.epochs, self._task.n_examples
-        done = len(run.history) * size + run.examples
-        with Progress("training", epochs * size, " words", show, done) as bar:
+        done = self._words_in(len(run.history) * size + run.examples)
+        with Progress("training", self._words_in(epochs * size), " words", show, done) as bar:
             while len(run.history) < epochs and not self._is_out_of_patience():
                 with np.errstate(all="ignore"):  # Divergence gets an error of its own.
                     if self._settings.optimizer == "lbfgs":
@@ -138,7 +148,7 @@ class Trainer:
                 self._optimizer.step(count, run.steps, decay)
                 self._optimizer.penalize(number, run.examples == size, decay)
                 run.seconds += time.perf_counter() - clock
-            bar.advance(count, f"{note}, loss {run.loss / run.examples:.3f}")
+            bar.advance(self._words_in(count), f"{note}, loss {run.loss / run.examples:.3f}")
             if time.perf_counter() - saved_at > CHECKPOINT_SECONDS:
                 save()
                 saved_at = time.perf_counter()
@@ -157,13 +167,15 @@ class Trainer:
             loss = lbfgs.improve(self._parameters, whole_pass, self._settings.l2)
             run.examples, run.loss = self._task.n_examples, loss * self._task.n_examples
             run.seconds = time.perf_counter() - start
-            bar.advance(run.examples, f"epoch {len(run.history) + 1}, loss {loss:.3f}")
+            bar.advance(
+                self._words_in(run.examples), f"epoch {len(run.history) + 1}, loss {loss:.3f}"
+            )
 
     def _close_epoch(self) -> None:
         run = self.run
         self._check(run.loss / run.examples, _DIVERGED_EPOCH)
         self.require_finite()
-        validation_loss = self._task.validation_loss()
+        validation_loss, accuracy = self._task.validate() or (None, None)
         if validation_loss is not None and not math.isfinite(validation_loss):
             raise self._diverged()
         with interrupts_deferred():
@@ -172,8 +184,9 @@ class Trainer:
                     number=len(run.history) + 1,
                     loss=run.loss / run.examples,
                     validation_loss=validation_loss,
+                    validation_accuracy=accuracy,
                     seconds=run.seconds,
-                    words_per_second=run.examples / run.seconds,
+                    words_per_second=self._words_in(run.examples) / run.seconds,
                 )
             )
             run.batches, run.examples, run.loss, run.seconds = 0, 0, 0.0, 0.0
@@ -191,12 +204,15 @@ class Trainer:
             return 1 - epochs_done / self._settings.epochs
         return 0.5**halvings if self._settings.decay == "plateau" else 1.0
 
+    def _words_in(self, n_examples: int) -> int:
+        return int(n_examples * self._task.words_per_example)
+
     def _key_of(self, step: int) -> int:
         return (self._seed * 0xD1342543DE82EF95 + step * 0xDA942042E4DD58B5) % 2**64
 
     def _check(self, mean_loss: float, most_times_worse: float) -> None:
         if self.run.untrained_loss is None:
-            self.run.untrained_loss = max(mean_loss, 1.0)
+            self.run.untrained_loss = max(mean_loss, self._task.harmless_loss)
         if not mean_loss <= most_times_worse * self.run.untrained_loss:
             raise self._diverged()
 

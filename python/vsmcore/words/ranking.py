@@ -13,10 +13,11 @@ from vsmcore._model import Callback, Supervision
 from vsmcore._settings import setting
 from vsmcore.backend import Array
 from vsmcore.nn import layers
-from vsmcore.nn.model import NeuralModel
+from vsmcore.nn.model import NeuralModel, fingerprint_of
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.tables import Table, embedding
+from vsmcore.nn.training import Task, Validation
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.positions import Positions, Sentences
 from vsmcore.text.training_data import TrainingData, as_corpus, as_held_out
@@ -76,7 +77,7 @@ class Ranker:
         return losses.reshape(-1)
 
 
-class RankingTask:
+class RankingTask(Task):
     def __init__(
         self, ranker: Ranker, corpus: Corpus, validation: Corpus | None, batch_size: int, seed: int
     ) -> None:
@@ -91,12 +92,12 @@ class RankingTask:
         for batch in self._windows(self._text, np.random.default_rng([self._seed, epoch])):
             yield functools.partial(self._losses, batch, True)
 
-    def validation_loss(self) -> float | None:
+    def validate(self) -> Validation | None:
         if self._validation is None:
             return None
         batches = self._windows(self._validation, np.random.default_rng(0))
         total = sum(float(self._losses(batch, False).sum()) for batch in batches)
-        return total / len(self._validation.ids)
+        return Validation(total / len(self._validation.ids))
 
     def _sentences_of(self, corpus: Corpus) -> Sentences:
         ids, offsets, words = corpus._encoded()
@@ -164,7 +165,7 @@ class RankingEmbeddings(NeuralModel[Ranker]):
             else:
                 ranker = self._ranker_for(corpus.vocabulary, Parameters(device, self.seed))
             task = RankingTask(ranker, corpus, held_out, self._batch_size_for(corpus), self.seed)
-            self._train(ranker, task, (corpus, held_out), resumed, supervision)
+            self._train(ranker, task, fingerprint_of(corpus, held_out), resumed, supervision)
         return self
 
     @property

@@ -31,8 +31,8 @@ class Blueprint:
     tags: NDArray[np.int32] | None = None
     morphology: Morphology | None = None
 
-    def group_words(self, text: Sentences, seed: int) -> None:
-        """Makes the classes or the tree that the output layer lacks."""
+    def group_words(self, text: Sentences, seed: int, drafted: NDArray[Any] | None) -> None:
+        """Makes the classes or the tree that the output layer lacks. A tree heeds `drafted` too."""
         settings, counts = self.settings, self.counts
         if settings.output == "class" and self.classes is None:
             n_classes = settings.n_classes or math.isqrt(len(counts))
@@ -45,6 +45,8 @@ class Blueprint:
             self.paths = clustering.huffman_tree(counts)
         elif settings.output == "tree":
             vectors = clustering.context_vectors(text, counts, seed)
+            if drafted is not None:
+                vectors = np.hstack([clustering.unit_rows(part) for part in (vectors, drafted)])
             self.paths = clustering.learned_tree(vectors, counts)
 
     def arrays(self) -> _storage.Arrays:

@@ -61,10 +61,13 @@ def huffman_tree(counts: NDArray[np.int64]) -> Paths:
     return moved, steps[places].astype(np.int32)
 
 
-def learned_tree(vectors: NDArray[Any], counts: NDArray[np.int64]) -> Paths:
+def unit_rows(vectors: NDArray[Any]) -> NDArray[np.float32]:
     norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-    units = np.ascontiguousarray(vectors / np.maximum(norms, 1e-30), np.float32)
-    offsets, steps = split_tree_paths(units, counts.astype(np.float64) ** 0.5)
+    return np.ascontiguousarray(vectors / np.maximum(norms, 1e-30), np.float32)
+
+
+def learned_tree(vectors: NDArray[Any], counts: NDArray[np.int64]) -> Paths:
+    offsets, steps = split_tree_paths(unit_rows(vectors), counts.astype(np.float64) ** 0.5)
     return offsets, steps.astype(np.int32)
 
 

@@ -1,7 +1,6 @@
 """NeuralLM."""
 
 import contextlib
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -22,13 +21,14 @@ from vsmcore.lm.neural.prediction import NeuralPredictor
 from vsmcore.lm.neural.settings import NetworkSettings
 from vsmcore.lm.neural.task import NextWordTask
 from vsmcore.lm.neural.word_files import Labels
-from vsmcore.nn.model import NeuralModel
+from vsmcore.nn.model import NeuralModel, fingerprint_of
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.tables import PretrainedRows
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Key, Keys
 from vsmcore.text.training_data import TrainingData, as_corpus, as_held_out, is_corpus
 from vsmcore.vectors import Vectors
+from vsmcore.vectors.pretrained import as_pretrained
 
 _SMALL_TEXT = 10_000
 
@@ -73,15 +73,15 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
                 network = self._resumed_network(resumed, device)
             else:
                 counts = lexicon.counts_in(corpus, text.count_positions())
-                blueprint = Blueprint(self._network_settings(), lexicon, counts)
+                blueprint = Blueprint(self._part(NetworkSettings), lexicon, counts)
                 known = None if vectors is None else self._pretrained(vectors, lexicon)
                 self._add_knowledge(blueprint, classes, tags, morphemes)
-                blueprint.group_words(text, self.seed)
+                blueprint.group_words(text, self.seed, self._drafted_vectors(corpus, progress))
                 network = Network(blueprint, Parameters(device, self.seed))
                 if known and network.words:
                     network.words.start_from(known)
             task = NextWordTask(network, text, held_out, self._batch_size_for(corpus), self.seed)
-            self._train(network, task, (corpus, held_out), resumed, supervision)
+            self._train(network, task, fingerprint_of(corpus, held_out), resumed, supervision)
         return self
 
     @property
@@ -116,10 +116,7 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
             yield NeuralPredictor(network)
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> Network:
-        return Network(Blueprint.from_stored(stored, self._network_settings()), parameters)
-
-    def _network_settings(self) -> NetworkSettings:
-        return NetworkSettings(**{name: getattr(self, name) for name in NetworkSettings._declared})
+        return Network(Blueprint.from_stored(stored, self._part(NetworkSettings)), parameters)
 
     def _check_plan(self, vectors: Any, classes: Any, tags: Any, morphemes: Any) -> None:
         self._check_network()
@@ -136,13 +133,16 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         min_count = self.min_count or (None if is_corpus(data) else min_count_for(corpus))
         return corpus._with_limits(min_count, self.max_vocabulary)
 
+    def _drafted_vectors(self, corpus: Corpus, progress: bool | None) -> NDArray[Any] | None:
+        """The output vectors of a quick model, which show what is predicted alike."""
+        if (self.output, self.tree) != ("tree", "trained"):
+            return None
+        draft = NeuralLM(architecture="lbl", output="nce", epochs=2, l2=0.1, seed=self.seed)
+        draft.set_params(device=self.device, threads=self.threads).fit(corpus, progress=progress)
+        return draft._require_fitted().network.parameters.on_host()["output"]
+
     def _pretrained(self, vectors: Vectors | PathLike, lexicon: Lexicon) -> PretrainedRows:
-        if isinstance(vectors, str | os.PathLike):
-            vectors = Vectors.load(vectors)
-        if not isinstance(vectors, Vectors):
-            raise SettingError(f"vectors must be Vectors or a path, not {type(vectors).__name__}")
-        if vectors.dim != self.dim:
-            raise SettingError(f"the vectors have dimension {vectors.dim}; set dim to that")
+        vectors = as_pretrained(vectors, self.dim)
         rows = {lexicon.id_of(key): row for row, key in reversed(list(enumerate(vectors.keys)))}
         rows.pop(lexicon.unknown, None)
         if not rows:

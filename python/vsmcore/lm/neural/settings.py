@@ -36,7 +36,10 @@ class NetworkSettings(Settings):
         None, "Word classes. Default: the square root of the vocabulary.", at_least=1, at_most=8192
     )
     clustering: Literal["brown", "frequency"] = setting("brown", "How classes are made.")
-    tree: Literal["learned", "huffman"] = setting("learned", "How the tree is made.")
+    tree: Literal["learned", "trained", "huffman"] = setting(
+        "learned",
+        "Split vectors of words' neighbours, or those of a quick NCE model too, or counts.",
+    )
     direct_order: int | None = setting(
         None,
         "Add direct features of n-grams up to this order. Default: none, and 3 for loglinear.",

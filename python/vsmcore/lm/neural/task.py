@@ -13,11 +13,12 @@ from vsmcore.lm.language_model import perplexity_of
 from vsmcore.lm.neural.network import Network
 from vsmcore.lm.neural.prediction import NeuralPredictor
 from vsmcore.nn.recurrent import State
+from vsmcore.nn.training import Task, Validation
 from vsmcore.text import Corpus
 from vsmcore.text.positions import Positions, Sentences
 
 
-class NextWordTask:
+class NextWordTask(Task):
     def __init__(
         self,
         network: Network,
@@ -43,10 +44,10 @@ class NextWordTask:
                 ):
                     yield functools.partial(self._learn, positions, places[:, None], False)
 
-    def validation_loss(self) -> float | None:
+    def validate(self) -> Validation | None:
         if self._validation is None:
             return None
-        return math.log(perplexity_of(NeuralPredictor(self._network), self._validation))
+        return Validation(math.log(perplexity_of(NeuralPredictor(self._network), self._validation)))
 
     def _in_lanes(self, size: int) -> Iterator[tuple[NDArray[Any], bool]]:
         """Equal lanes, a few steps at a time, and whether each batch goes on from the last.
