@@ -14,13 +14,15 @@ from vsmcore._loading import load
 from vsmcore._model import Epoch
 from vsmcore.evaluation import Evaluation, evaluate
 from vsmcore.lm import LanguageModel, NeuralLM, Perplexity
-from vsmcore.text import Corpus, Vocabulary
+from vsmcore.sentences import DCNN, RecursiveNet
+from vsmcore.text import Corpus, Tree, Vocabulary, read_labelled
 from vsmcore.vectors import Vectors
 from vsmcore.words import RankingEmbeddings, Word2Vec
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "DCNN",
     "Corpus",
     "DataError",
     "DeviceError",
@@ -34,11 +36,14 @@ __all__ = [
     "NotFittedError",
     "Perplexity",
     "RankingEmbeddings",
+    "RecursiveNet",
     "SettingError",
+    "Tree",
     "UnknownKeyError",
     "Vectors",
     "Vocabulary",
     "Word2Vec",
     "evaluate",
     "load",
+    "read_labelled",
 ]

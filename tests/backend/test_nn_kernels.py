@@ -128,7 +128,9 @@ class Cases:
         starts = self.ragged([5, 0, 2, 4, 33, 48, 49, 70, 9])[1]
         kept = self.ragged([2, 3, 3, 4, 32, 1, 40, 5, 8])[1]
         smooth = self.floats(starts[-1], self.size)
-        for activation, inputs in enumerate([smooth, np.round(smooth), 0 * smooth]):  # Ties, and -0.
+        for activation, inputs in enumerate(
+            [smooth, np.round(smooth), 0 * smooth]
+        ):  # Ties, and -0.
             results = self.integers(9, kept[-1], self.size), self.floats(kept[-1], self.size)
             yield self.size, starts, kept, activation, inputs, self.floats(self.size), *results
 

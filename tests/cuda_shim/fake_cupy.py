@@ -118,7 +118,7 @@ for _name in ["shape", "dtype", "ndim", "size", "nbytes"]:
 _ARITHMETIC = ["add", "sub", "mul", "truediv", "matmul"]
 _OPERATORS = ["getitem", "setitem", "abs", "neg", "lt", "gt", "bool", "int", "float"]
 _OPERATORS += [form + name for name in _ARITHMETIC for form in ("", "r", "i")]
-_METHODS = ["all", "argmin", "copy", "fill", "reshape", "sum"]
+_METHODS = ["all", "argmin", "copy", "fill", "reshape", "sum", "take", "transpose"]
 for _name in [*(f"__{name}__" for name in _OPERATORS), *_METHODS]:
     setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name)))
 _CREATORS = ["arange", "concatenate", "full", "ones", "zeros", "zeros_like"]

@@ -108,7 +108,7 @@ def test_what_the_csv_module_writes(tmp_path_factory, texts, delimiter):
 @pytest.mark.parametrize(
     ("name", "contents", "message"),
     [
-        ("a.csv", "id,texts\n1,a\n", "no column 'text'; did you mean 'texts'"),
+        ("a.csv", "id,texts\n1,a\n", "no column 'text'; it has 'id, texts'; did you mean 'texts'"),
         (
             "a.csv",
             "id,body,type\n1,a,text\n2,b,image\n",

@@ -15,13 +15,26 @@ from vsmcore.cli.evaluate import evaluate
 from vsmcore.cli.info import info
 from vsmcore.cli.language import generate, score
 from vsmcore.cli.query import analogy, nearest
+from vsmcore.cli.sentences import encode, predict
 from vsmcore.cli.train import train
 
 _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
 
 
 @click.group(
-    commands=[demo, info, train, nearest, analogy, evaluate, score, generate, convert],
+    commands=[
+        demo,
+        info,
+        train,
+        nearest,
+        analogy,
+        evaluate,
+        score,
+        generate,
+        predict,
+        encode,
+        convert,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(vsmcore.__version__, prog_name="vsmcore")

@@ -1,6 +1,8 @@
 """vsmcore evaluate"""
 
 import dataclasses
+import os
+import typing
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +10,16 @@ import click
 
 import vsmcore
 from vsmcore._errors import MissingFileError
+from vsmcore._loading import from_stored
+from vsmcore._storage import Stored
 from vsmcore.cli import output
 from vsmcore.cli.options import device_option, json_option, options_of, pick
 from vsmcore.datasets import benchmarks
-from vsmcore.evaluation.evaluate import EvaluationOptions
+from vsmcore.evaluation.classification import evaluate_classifier
+from vsmcore.evaluation.evaluate import EvaluationOptions, classifies
+from vsmcore.text import labelled
+from vsmcore.text.labelled import LabelledOptions
+from vsmcore.vectors import formats
 from vsmcore.vectors.formats import ReadOptions
 
 
@@ -20,36 +28,66 @@ from vsmcore.vectors.formats import ReadOptions
 @click.argument("tests", nargs=-1)
 @options_of(EvaluationOptions)
 @click.option("--sections", is_flag=True, help="Show each section of a test too.")
-@options_of(ReadOptions, without=["encoding"])
-@click.option("--encoding", default="utf-8", show_default=True, help="The test files' encoding.")
+@options_of(LabelledOptions, without=["format"])
+@options_of(ReadOptions, without=["encoding", "format"])
+@click.option(
+    "--format",
+    type=click.Choice([*typing.get_args(formats.Format), *typing.get_args(labelled.Format)]),
+    help="Of the vectors' file, or of a classifier's tests. Default: what the contents show.",
+)
 @device_option
 @json_option
 def evaluate(
-    model: str,
-    tests: Sequence[str],
-    sections: bool,
-    encoding: str,
-    device: str,
-    as_json: bool,
-    **options: Any,
+    model: str, tests: Sequence[str], sections: bool, device: str, as_json: bool, **options: Any
 ) -> None:
     """Score MODEL on TESTS: files, or names of standard sets under VSMCORE_DATA.
 
-    With no TESTS, every standard set that is there is run.
+    With no TESTS, every standard set that is there is run. A classifier's TESTS are labelled
+    files, which count as one test.
     """
-    if not (tests := tests or benchmarks.available()):
+    settings, held = pick(EvaluationOptions, options), _open(model, options, device)
+    if tests and classifies(held, tests[0], settings.task):
+        data = vsmcore.read_labelled(tests, **pick(LabelledOptions, options).get_params())
+        results = [evaluate_classifier(held, *data, ", ".join(map(os.path.basename, tests)))]
+    elif tests := tests or benchmarks.available():
+        given = {"encoding": options["encoding"], **settings.get_params()}
+        results = [vsmcore.evaluate(held, test, **given) for test in tests]
+    else:
         raise MissingFileError("name a test file, or set VSMCORE_DATA to the standard sets' folder")
-    settings = pick(EvaluationOptions, options).get_params()
-    vectors = vsmcore.Vectors.load(model, **pick(ReadOptions, options).get_params()).to(device)
-    results = [vsmcore.evaluate(vectors, test, encoding=encoding, **settings) for test in tests]
     if as_json:
         output.print_json([_record(result) for result in results])
-        return
-    rows = [["test", "metric", "score", "coverage", "items", "score on all"]]
-    for result in results:
-        rows.append(_row(result))
-        rows += [_row(part, "  ") for part in result.sections.values() if sections]
-    output.print_table(rows, left_columns=2)
+    elif results[0].confusion:
+        _print_classification(results[0], results[0].confusion)
+    else:
+        rows = [["test", "metric", "score", "coverage", "items", "score on all"]]
+        for result in results:
+            rows.append(_row(result))
+            rows += [_row(part, "  ") for part in result.sections.values() if sections]
+        output.print_table(rows, left_columns=2)
+
+
+def _open(path: str, options: dict[str, Any], device: str) -> Any:
+    is_own = options["format"] in typing.get_args(formats.Format)
+    reading = ReadOptions(limit=options["limit"], errors=options["errors"])
+    source = formats.open_file(
+        path, reading.set_params(format=options["format"] if is_own else None)
+    )
+    if not isinstance(source, Stored):
+        return vsmcore.Vectors._of(*source).to(device)
+    if hasattr(held := from_stored(source), "encode"):
+        return held.set_params(device=device, threads=None)
+    return vsmcore.Vectors._from_stored(source, reading.limit).to(device)
+
+
+def _print_classification(result: vsmcore.Evaluation, confusion: list[list[int]]) -> None:
+    click.echo(f"{result.name}: accuracy {result.overall_score:.3f} on {result.n_items:,} texts\n")
+    rows = [["label", "texts", "F1", "predicted as:", *result.sections]]
+    for part, counts in zip(result.sections.values(), confusion, strict=True):
+        cells = [f"{count:,}" for count in counts]
+        rows.append([part.name, f"{part.n_items:,}", output.score(part.score), "", *cells])
+    output.print_table(rows)
+    if n_strange := result.n_items - result.n_covered:
+        output.note(f"{n_strange:,} texts have labels that the model lacks; see --relabel")
 
 
 def _record(result: vsmcore.Evaluation) -> dict[str, object]:

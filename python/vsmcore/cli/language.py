@@ -8,18 +8,21 @@ from typing import Any
 import click
 
 import vsmcore
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import SettingError
 from vsmcore.cli import output
-from vsmcore.cli.options import json_option, options_of, pick, read_corpus
+from vsmcore.cli.options import (
+    json_option,
+    model_device_option,
+    open_model,
+    options_of,
+    pick,
+    read_corpus,
+)
 from vsmcore.lm import LanguageModel
 from vsmcore.lm.generation import GenerationSettings
 from vsmcore.text import sources
 from vsmcore.text.settings import TextSettings
 from vsmcore.text.training_data import is_saved_corpus
-
-_device_option = click.option(
-    "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
-)
 
 
 @click.command()
@@ -28,7 +31,7 @@ _device_option = click.option(
 @click.option("--per-token", is_flag=True, help="A number for each token and the line's end.")
 @click.option("--perplexity", is_flag=True, help="Print only the perplexity of all the text.")
 @options_of(TextSettings, without=("lowercase", "split_punctuation"))
-@_device_option
+@model_device_option
 @json_option
 def score(
     model: str,
@@ -61,7 +64,7 @@ def score(
 @click.argument("prompt", nargs=-1)
 @click.option("-n", "count", type=click.IntRange(1), default=1, help="How many sentences.")
 @options_of(GenerationSettings)
-@_device_option
+@model_device_option
 @json_option
 def generate(
     model: str, prompt: Sequence[str], count: int, device: str, as_json: bool, **options: Any
@@ -80,12 +83,7 @@ def generate(
 
 
 def _open(path: str, device: str) -> LanguageModel:
-    held = vsmcore.load(path)
-    if not isinstance(held, LanguageModel):
-        raise DataError(
-            f"{path} holds {held._kind}, not a language model; see: vsmcore train --help"
-        )
-    return held.set_params(device=device, threads=None)  # type: ignore[attr-defined,no-any-return]
+    return open_model(path, LanguageModel, "a language model", device)  # type: ignore[no-any-return]
 
 
 def _batches_of_lines(paths: Sequence[str], text: TextSettings) -> Iterator[list[str]]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from vsmcore import _files
+from vsmcore import _files, load
 from vsmcore._decoding import decode_blocks
 from vsmcore._errors import DataError, SettingError, did_you_mean
 from vsmcore._settings import Setting, Settings
@@ -27,30 +27,37 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 device_option = click.option(
     "--device", default="cpu", show_default=True, help="Search on cpu, cuda, cuda:N or auto."
 )
+model_device_option = click.option(
+    "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+)
+
+
+def all_of(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
 
 
 def options_of(
     settings: type[Settings], without: Sequence[str] = ()
 ) -> Callable[[Command], Command]:
     """Gives a command an option for each setting."""
-
-    def decorate(command: Command) -> Command:
-        for declared in reversed(settings._declared.values()):
-            if declared.name not in without:
-                command = _option_for(declared)(command)
-        return command
-
-    return decorate
+    declared = settings._declared
+    return all_of(*(_option_for(declared[name]) for name in declared if name not in without))
 
 
 def _option_for(declared: Setting) -> Callable[[Command], Command]:
     flag = declared.name.replace("_", "-")
     if declared.plain_type is bool:
         return click.option(f"--{flag}/--no-{flag}", default=declared.default, help=declared.help)
+    kind, default = str if declared.reader else declared.plain_type, declared.default
     return click.option(
         f"--{flag}",
-        type=click.Choice(declared.choices) if declared.choices else declared.plain_type,
-        default=declared.default,
+        type=click.Choice(declared.choices) if declared.choices else kind,
+        default=",".join(map(str, default)) if isinstance(default, tuple) else default,
         show_default=True,
         help=declared.help,
     )
@@ -59,6 +66,13 @@ def _option_for(declared: Setting) -> Callable[[Command], Command]:
 def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:
     """The settings of one class, out of all of a command's."""
     return settings(**{name: values[name] for name in settings._declared if name in values})
+
+
+def open_model(path: str, kind: type, described: str, device: str) -> Any:
+    held = load(path)
+    if not isinstance(held, kind):
+        raise DataError(f"{path} holds {held._kind}, not {described}; see: vsmcore train --help")
+    return held.set_params(device=device, threads=None)  # type: ignore[attr-defined]
 
 
 def read_corpus(paths: Sequence[str], text: TextSettings, **options: Any) -> Corpus:

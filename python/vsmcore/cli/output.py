@@ -1,7 +1,10 @@
 """Printing results for people and for scripts."""
 
+import csv
+import io
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
@@ -30,6 +33,18 @@ def print_table(rows: Sequence[Sequence[str]], left_columns: int = 1, indent: st
         click.echo(indent + "  ".join(cells).rstrip())
 
 
+def print_csv(rows: Iterable[Sequence[object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    lines = io.StringIO()
+    csv.writer(lines).writerows(map(_as_text, row) for row in rows)
+    click.echo(lines.getvalue().encode(), nl=False)
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and re.match(r"\s*[=+@-]|[\t\r]", cell)
+    return f"'{cell}" if is_formula else cell
+
+
 def note(message: str) -> None:
     click.echo(message, err=True)
 
@@ -37,6 +52,8 @@ def note(message: str) -> None:
 def note_epoch(model: Any, epoch: Epoch) -> None:
     pace = speed(epoch.words_per_second)
     held_out = "" if epoch.validation_loss is None else f"validation {epoch.validation_loss:.4f}, "
+    if epoch.validation_accuracy is not None:
+        held_out = f"validation accuracy {epoch.validation_accuracy:.3f}, "
     note(f"epoch {epoch.number}/{model.epochs}: loss {epoch.loss:.4f}, {held_out}{pace}")
 
 

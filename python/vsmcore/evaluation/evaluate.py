@@ -8,13 +8,16 @@ from vsmcore._files import PathLike
 from vsmcore._settings import Settings, setting
 from vsmcore.datasets import benchmarks
 from vsmcore.evaluation.analogy import USUAL_AMONG, analogy_header, evaluate_analogies
+from vsmcore.evaluation.classification import evaluate_classifier
 from vsmcore.evaluation.result import Evaluation
 from vsmcore.evaluation.rows import Row, is_numeric_column, read_rows, usual_width
 from vsmcore.evaluation.similarity import evaluate_similarity
+from vsmcore.sentences.classifier import SentenceClassifier, labelled_data
+from vsmcore.text import read_labelled
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.search import AnalogyMethod
 
-Task = Literal["similarity", "analogy"]
+Task = Literal["similarity", "analogy", "classification"]
 
 
 class EvaluationOptions(Settings):
@@ -29,7 +32,7 @@ class EvaluationOptions(Settings):
 
 def evaluate(
     model: Any,
-    data: PathLike,
+    data: PathLike | tuple[Any, Any],
     *,
     task: Task | None = None,
     among: int | None = None,
@@ -40,8 +43,17 @@ def evaluate(
 
     A row of two words and a rating tests similarity, and a row of four words an analogy.
     Analogies are asked and answered among the first 30,000 keys unless `among` says otherwise.
+    A classifier is scored on a labelled file, or on `(texts, labels)`.
     """
     options = EvaluationOptions(task=task, among=among, method=method)
+    if classifies(model, data, options.task):
+        is_pair = isinstance(data, tuple)
+        texts, labels = labelled_data(*data) if is_pair else read_labelled(data, encoding=encoding)  # type: ignore[misc]
+        return evaluate_classifier(
+            model, texts, labels or [], "texts" if is_pair else os.path.basename(data)
+        )  # type: ignore[arg-type]
+    if isinstance(data, tuple) or options.task == "classification":
+        raise SettingError(f"labelled texts need a classifier, not {type(model).__name__}")
     vectors = model.vectors if hasattr(type(model), "vectors") else model
     if not isinstance(vectors, Vectors):
         raise SettingError(f"evaluate takes Vectors or a model, not {type(model).__name__}")
@@ -52,6 +64,15 @@ def evaluate(
         return evaluate_similarity(vectors, rows, name, among)
     among = min(options.among or USUAL_AMONG, len(vectors))
     return evaluate_analogies(vectors, rows, name, among, options.method)
+
+
+def classifies(model: Any, data: Any, task: Task | None) -> bool:
+    is_standard = isinstance(data, str) and data.lower() in benchmarks.FILES
+    return (
+        isinstance(model, SentenceClassifier)
+        and task in (None, "classification")
+        and not is_standard
+    )
 
 
 def _task_of(rows: list[Row], vectors: Vectors) -> Task:

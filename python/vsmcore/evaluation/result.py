@@ -20,6 +20,8 @@ class Evaluation:
     n_items: int
     n_covered: int
     sections: dict[str, "Evaluation"] = field(default_factory=dict, repr=False)
+    # A classifier's: a row for each label and a column for each prediction, as `sections` has them.
+    confusion: list[list[int]] | None = field(default=None, repr=False)
 
     @property
     def coverage(self) -> float:

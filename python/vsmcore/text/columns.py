@@ -1,4 +1,4 @@
-"""One column of a CSV, TSV, JSON Lines or Parquet file, as lines of text."""
+"""Chosen columns of a CSV, TSV, JSON Lines or Parquet file."""
 
 import contextlib
 import csv
@@ -6,7 +6,8 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
 
 from vsmcore import _files
 from vsmcore._decoding import decode_blocks, table_lines
@@ -21,9 +22,16 @@ _ROWS_ABOVE_HEADER = 20
 _LINES_IN_QUOTES = 10_000
 
 
+Row = tuple[str, list[Any]]  # Its place, for messages, and its values in the chosen columns.
+
+
+def is_table(path: PathLike) -> bool:
+    return _files.suffix_of(path) in _TABLE_SUFFIXES
+
+
 def refuse_table(path: PathLike) -> None:
     """Read as plain text, a table would train on its punctuation and its other columns."""
-    if _files.suffix_of(path) in _TABLE_SUFFIXES:
+    if is_table(path):
         raise SettingError(f"{path} is a table; name the column of text with --column or column=")
 
 
@@ -31,41 +39,92 @@ def read_column(
     path: PathLike, column: str, encoding: str, on_read: Callable[[int], object]
 ) -> Iterator[str]:
     """Blocks of whole lines, one line for each row."""
-    name = _files.display_name(path)
+    rows = read_rows(path, [column], encoding, on_read)
+    texts = (text_of(value, place, column) for place, (value,) in rows)
+    while block := list(itertools.islice(texts, _ROWS_PER_BLOCK)):
+        yield "".join([text.replace("\n", " ") + "\n" for text in block])
+
+
+def read_rows(
+    path: PathLike, columns: list[str], encoding: str, on_read: Callable[[int], object]
+) -> Iterator[Row]:
+    """A column is a name, or a number from 1. If all are numbers, the first line is a row too."""
     if _files.suffix_of(path) == ".parquet":
-        texts = _parquet_texts(path, column, on_read)
-    else:
-        lines = table_lines(decode_blocks(_files.read_blocks(path, on_read), path, encoding))
-        head = list(itertools.islice(lines, _ROWS_ABOVE_HEADER))
-        if _files.suffix_of(path) in _JSON_SUFFIXES or re.match(r'\s*\{\s*"', "".join(head)):
-            texts = _json_texts(itertools.chain(head, lines), name, column)
-        else:
-            texts = _delimited_texts(head, lines, name, column)
-    while rows := list(itertools.islice(texts, _ROWS_PER_BLOCK)):
-        yield "".join([row.replace("\n", " ") + "\n" for row in rows])
+        return _parquet_rows(path, columns, on_read)
+    lines = table_lines(decode_blocks(_files.read_blocks(path, on_read), path, encoding))
+    return rows_in(lines, path, columns)
 
 
-def _delimited_texts(head: list[str], rest: Iterator[str], name: str, column: str) -> Iterator[str]:
+def rows_in(lines: Iterator[str], path: PathLike, columns: list[str]) -> Iterator[Row]:
+    name, head = _files.display_name(path), list(itertools.islice(lines, _ROWS_ABOVE_HEADER))
+    if _files.suffix_of(path) in _JSON_SUFFIXES or re.match(r'\s*\{\s*"', "".join(head)):
+        return _json_rows(itertools.chain(head, lines), name, columns)
+    return _delimited_rows(head, lines, name, columns)
+
+
+def is_number(column: str) -> bool:
+    return column.isascii() and column.isdigit()
+
+
+def _delimited_rows(
+    head: list[str], rest: Iterator[str], name: str, columns: list[str]
+) -> Iterator[Row]:
     if not "".join(head).strip():
         return
-    above, delimiter, header, index = _find_header(head, name, column)
-    width = len(header)
-    lines = itertools.chain(head[above + 1 :], rest)
+    if named := [column for column in columns if not is_number(column)]:
+        above, delimiter, header = _find_header(head, name, named[0])
+        first, names = above + 1, header
+    else:
+        first, header = 0, []
+        delimiter, names = _first_row(head)
+    places, width = [_place_of(column, names, name) for column in columns], len(names)
+    lines = itertools.chain(head[first:], rest)
     rows = _tsv_rows(lines, width) if delimiter == "\t" else _csv_rows(lines, delimiter)
-    line = above + 2
+    line = first + 1
     with _unlimited_fields():
         try:
             for row, n_lines in rows:
                 if _fits(row, width):
                     if width == 1 or row[:width] != header:  # Files that were joined repeat it.
-                        yield row[index]
+                        yield f"{name}, line {line}", [row[place] for place in places]
                 elif width == 1 and delimiter == "\t":
-                    yield " ".join(row)
+                    yield f"{name}, line {line}", [" ".join(row)] * len(places)
                 elif "".join(row).strip():
-                    raise csv.Error(f"{len(row)} fields, but the header has {width}")
+                    above_all = "the header" if header else "the first row"
+                    raise csv.Error(f"{len(row)} fields, but {above_all} has {width}")
                 line += n_lines
         except csv.Error as error:
             raise DataError(f"{name}, line {line}: {error}; check the row's quotes") from None
+
+
+def _first_row(head: list[str]) -> tuple[str, list[str]]:
+    """With no header, the delimiter is the one that gives the most rows one width, above 1."""
+
+    def rows_by(delimiter: str) -> list[list[str]]:
+        with _unlimited_fields():
+            rows = list(csv.reader(head, delimiter=delimiter, skipinitialspace=True))
+        return [row for row in rows if "".join(row).strip()] or [[""]]
+
+    def evenness(rows: list[list[str]]) -> float:
+        return sum(len(row) == len(rows[0]) > 1 for row in rows) / len(rows)
+
+    tables = {delimiter: rows_by(delimiter) for delimiter in _DELIMITERS}
+    if all("\t" in line for line in head if line.strip()):  # Whatever its quotes seem to say.
+        tables = {"\t": [next(_tsv_rows(iter(filter(str.strip, head)), 2))[0]]}
+    delimiter = max(tables, key=lambda delimiter: evenness(tables[delimiter]))
+    return delimiter, tables[delimiter][0]
+
+
+def _place_of(column: str, names: list[str], where: str) -> int:
+    if is_number(column):
+        if not 1 <= int(column) <= len(names):
+            raise DataError(f"{where} has no column {column}; its columns are 1 to {len(names)}")
+        return int(column) - 1
+    if len(places := _places_of(column, names)) > 1:
+        raise DataError(f"{where} has more than one column named {column!r}")
+    if not places:
+        raise _no_such_column(where, column, names)
+    return places[0]
 
 
 def _fits(row: list[str], width: int) -> bool:
@@ -99,17 +158,15 @@ def _tsv_rows(lines: Iterator[str], width: int) -> Iterator[tuple[list[str], int
         yield row, n_lines
 
 
-def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, list[str], int]:
-    """The header's line, its delimiter, its names, and the place of the column among them."""
+def _find_header(head: list[str], name: str, column: str) -> tuple[int, str, list[str]]:
+    """The header's line, its delimiter and its names."""
     tables = {delimiter: [_names_in(line, delimiter) for line in head] for delimiter in _DELIMITERS}
     for above in range(len(head)):
         for delimiter, rows in sorted(tables.items(), key=lambda table: -len(table[1][above])):
             # Titles are narrower than the header, so under a line as wide this is a row of data.
             is_data = any(1 < _n_filled(rows[above]) <= _n_filled(row) for row in rows[:above])
-            if not is_data and (places := _places_of(column, rows[above])):
-                if len(places) > 1:
-                    raise DataError(f"{name} has more than one column named {column!r}")
-                return above, delimiter, rows[above], places[0]
+            if not is_data and _places_of(column, rows[above]):
+                return above, delimiter, rows[above]
     first = next(number for number, line in enumerate(head) if line.strip())
     raise _no_such_column(name, column, max((rows[first] for rows in tables.values()), key=len))
 
@@ -141,7 +198,7 @@ def _unlimited_fields() -> Iterator[None]:
         csv.field_size_limit(limit)
 
 
-def _json_texts(lines: Iterable[str], name: str, column: str) -> Iterator[str]:
+def _json_rows(lines: Iterable[str], name: str, columns: list[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -152,30 +209,33 @@ def _json_texts(lines: Iterable[str], name: str, column: str) -> Iterator[str]:
             record = None
         if not isinstance(record, dict):
             raise DataError(f"{place}: not a JSON object; JSON Lines has one on each line")
-        if column not in record:
-            raise _no_such_column(place, column, list(record))
-        yield _text_of(record[column], place, column)
+        yield place, [record[_key_of(column, record, place)] for column in columns]
 
 
-def _parquet_texts(path: PathLike, column: str, on_read: Callable[[int], object]) -> Iterator[str]:
+def _key_of(column: str, keys: Collection[str], where: str) -> str:
+    return column if column in keys else list(keys)[_place_of(column, list(keys), where)]
+
+
+def _parquet_rows(
+    path: PathLike, columns: list[str], on_read: Callable[[int], object]
+) -> Iterator[Row]:
     try:
         import pyarrow.parquet
     except ImportError:
         raise Error("reading Parquet needs pyarrow: pip install pyarrow") from None
     try:
         with _files.file_errors("read", path), pyarrow.parquet.ParquetFile(path) as file:
-            if column not in file.schema_arrow.names:
-                raise _no_such_column(os.fspath(path), column, file.schema_arrow.names)
-            batches = file.iter_batches(_ROWS_PER_BLOCK, columns=[column])
-            values = (value for batch in batches for value in batch.column(0).to_pylist())
-            for number, value in enumerate(values, 1):
-                yield _text_of(value, f"{path}, row {number}", column)
+            keys = [_key_of(column, file.schema_arrow.names, str(path)) for column in columns]
+            batches = file.iter_batches(_ROWS_PER_BLOCK, columns=keys)
+            records = (record for batch in batches for record in batch.to_pylist())
+            for number, record in enumerate(records, 1):
+                yield f"{path}, row {number}", [record[key] for key in keys]
     except pyarrow.ArrowException as error:
         raise DataError(f"{path} is not a whole Parquet file: {error}") from None
     on_read(os.path.getsize(path) if os.path.isfile(path) else 0)
 
 
-def _text_of(value: object, place: str, column: str) -> str:
+def text_of(value: object, place: str, column: str) -> str:
     if value is not None and not isinstance(value, str):
         remedy = "; pass lists of tokens to Corpus.from_tokens" if isinstance(value, list) else ""
         raise DataError(f"{place}: {column!r} holds {type(value).__name__}, not text{remedy}")
@@ -187,5 +247,5 @@ def _text_of(value: object, place: str, column: str) -> str:
 
 
 def _no_such_column(place: str, column: str, names: list[str]) -> DataError:
-    known = did_you_mean(column, names) or f"; it has {quoted(', '.join(names), 200)}"
-    return DataError(f"{place} has no column {column!r}{known}")
+    found = f"; it has {quoted(', '.join(names), 200)}"
+    return DataError(f"{place} has no column {column!r}{found}{did_you_mean(column, names)}")

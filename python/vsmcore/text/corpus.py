@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,7 +54,7 @@ class Corpus:
         lowercase: bool = False,
         split_punctuation: bool = False,
         encoding: str = "utf-8",
-        column: str | None = None,
+        column: str | int | None = None,
         threads: int | None = None,
         progress: bool | None = None,
     ) -> "Corpus":
@@ -66,7 +66,7 @@ class Corpus:
             lowercase=lowercase,
             split_punctuation=split_punctuation,
             encoding=encoding,
-            column=column,
+            column=cast(str, column),
         )
         encoded, name = encode_files(source, text, counting.threads, progress)
         return cls._counted(encoded, counting, name)

@@ -4,6 +4,8 @@ from vsmcore._settings import Settings, setting
 from vsmcore.backend import MOST_THREADS
 from vsmcore.text.tokenizer import Tokenizer
 
+COLUMN = (lambda value: str(value) if type(value) is int else value, "a name, or a number from 1")
+
 
 class TextSettings(Settings):
     """How files become tokens."""
@@ -11,7 +13,9 @@ class TextSettings(Settings):
     lowercase: bool = setting(False, "Lower-case every token, and queries too.")
     split_punctuation: bool = setting(False, "Make each punctuation mark and symbol a token.")
     encoding: str = setting("utf-8", "The files' text encoding.")
-    column: str | None = setting(None, "The column of text in CSV, TSV, JSON Lines or Parquet.")
+    column: str | None = setting(
+        None, "The column of text in CSV, TSV, JSON Lines or Parquet.", reader=COLUMN
+    )
 
     @property
     def tokenizer(self) -> Tokenizer:

@@ -1,0 +1,45 @@
+"""vsmcore train neural-lm"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from vsmcore import NeuralLM
+from vsmcore._errors import SettingError
+from vsmcore.cli.train.job import (
+    Job,
+    checkpoint_options,
+    training_options,
+    validation_option,
+    vectors_option,
+)
+from vsmcore.lm.neural.model import min_count_for
+from vsmcore.text.training_data import is_saved_corpus
+
+
+@click.command("neural-lm")
+@training_options(NeuralLM)
+@checkpoint_options
+@validation_option
+@vectors_option
+@click.option("--classes", metavar="FILE", help="Rows of a word and its class.")
+@click.option("--tags", metavar="FILE", help="Rows of a word and its tag, for direct features.")
+@click.option("--morphemes", metavar="FILE", help="Rows of a word and its parts, or 'morfessor'.")
+def neural_lm(data: Sequence[str], validation: str | None, **options: Any) -> None:
+    """Train a neural language model on DATA, which has a sentence on each line."""
+    extras = {name: options.pop(name) for name in ("vectors", "classes", "tags", "morphemes")}
+    files = [path for path in extras.values() if path != "morfessor"]
+    job = Job(NeuralLM, [*data, validation, *files], options)
+    job.model._check_plan(**extras)
+    if job.model.architecture == "loglinear" and not job.saves_model:
+        raise SettingError("a loglinear model has no word vectors; save it as .vsm")
+    corpus = job.read(data)
+    if not is_saved_corpus(data[0]):
+        corpus = corpus._with_limits(job.model.min_count or min_count_for(corpus), None)
+    held_out = job.read([validation]) if validation else None
+    job.fit(f"{corpus.n_tokens:,} tokens", corpus, validation=held_out, **extras)
+    best = min(epoch.validation_loss or math.inf for epoch in job.model.history)
+    shown = f"validation perplexity {math.exp(best):.1f}" if validation else job.model.architecture
+    job.report(shown, n_tokens=corpus.n_tokens)

@@ -1,0 +1,6 @@
+"""Models of whole sentences. Each has `encode`."""
+
+from vsmcore.sentences.convolutional.model import DCNN
+from vsmcore.sentences.recursive.model import RecursiveNet
+
+__all__ = ["DCNN", "RecursiveNet"]

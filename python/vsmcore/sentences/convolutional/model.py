@@ -1,0 +1,107 @@
+"""DCNN."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from vsmcore import _storage
+from vsmcore._errors import SettingError
+from vsmcore._files import PathLike
+from vsmcore._model import Callback, Supervision
+from vsmcore._settings import checked_count
+from vsmcore.nn.convolution import Ragged
+from vsmcore.nn.layers import Pass
+from vsmcore.nn.parameters import Parameters
+from vsmcore.sentences.classifier import SentenceClassifier, labelled_data
+from vsmcore.sentences.convolutional.network import ConvolutionalNetwork, Spans
+from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
+from vsmcore.sentences.labels import Classes
+from vsmcore.sentences.network import Blueprint, by_length
+from vsmcore.sentences.words import Texts, Words, listed_texts, ranges
+from vsmcore.vectors import Vectors
+
+_OUTSIDE = -1
+
+
+class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
+    """Classifies texts, and gives each a vector, by wide convolutions and k-max pooling."""
+
+    _kind = "dcnn"
+
+    def fit(
+        self,
+        texts: Any,
+        labels: Iterable[Any] | None = None,
+        *,
+        validation: Any = None,
+        vectors: Vectors | PathLike | None = None,
+        callbacks: Iterable[Callback] = (),
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        progress: bool | None = None,
+    ) -> "DCNN":
+        """Trains from scratch on texts and their labels, on labelled trees, or on a labelled file.
+
+        `validation` is a file or `(texts, labels)`. The word vectors start from `vectors`. The
+        other arguments are as for `Word2Vec.fit`.
+        """
+        self._check_layers()
+        supervision = Supervision(callbacks, checkpoint, resume, progress)
+        self._fit(labelled_data(texts, labels), validation, vectors, supervision, [])
+        return self
+
+    def top_ngrams(self, texts: Any, k: int = 5) -> dict[tuple[int, int], list[tuple[str, float]]]:
+        """For each map and row of the first layer, the n-grams of `texts` that excite it most."""
+        k = checked_count("k", k)
+        with self._working() as network:
+            if not network.layers:
+                raise SettingError("a bag of words has no filters to excite")
+            words, n_maps = network.blueprint.words, network.settings.maps[0]
+            listed = listed_texts([texts] if isinstance(texts, str) else texts)
+            best = _most_exciting(network, network.examples_of(words.encoded(listed)), k)
+        return {
+            divmod(channel, len(best) // n_maps): [
+                (" ".join(words.key_of(word) for word in window if word != _OUTSIDE), value)
+                for window, value in found.items()
+            ]
+            for channel, found in enumerate(best)
+        }
+
+    def _new_network(
+        self, words: Words, classes: Classes, texts: Texts, parameters: Parameters
+    ) -> ConvolutionalNetwork:
+        return self._network_of(words, classes, parameters)
+
+    def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> ConvolutionalNetwork:
+        return self._network_of(Words.from_stored(stored), Classes.from_stored(stored), parameters)
+
+    def _network_of(
+        self, words: Words, classes: Classes, parameters: Parameters
+    ) -> ConvolutionalNetwork:
+        blueprint = Blueprint(self._part(ConvolutionalSettings), words, classes)
+        return ConvolutionalNetwork(blueprint, parameters)
+
+
+def _most_exciting(
+    network: ConvolutionalNetwork, spans: Spans, k: int
+) -> list[dict[tuple[int, ...], float]]:
+    """For each channel, the `k` distinct windows of ids with the highest values."""
+    width, (convolve, _) = network.settings.widths[0], network.layers[0]
+    best: list[dict[tuple[int, ...], float]] = []
+    for chosen in by_length(spans):
+        ids, lengths = spans.ids_of(chosen), spans.lengths[chosen]
+        values, wide, _ = convolve(network.words(ids, Pass())[0], Ragged(network.device, lengths))
+        padded = np.full(wide.n_rows + width - 1, _OUTSIDE)
+        padded[ranges(wide.lengths.cumsum() - lengths, lengths)] = ids
+        windows = np.lib.stride_tricks.sliding_window_view(padded, width)
+        windows, firsts = np.unique(windows, axis=0, return_index=True)
+        values = network.device.to_host(values)[firsts].T
+        best = best or [{} for _ in values]
+        for channel, rows in enumerate(np.argsort(-values, axis=1)[:, :k]):
+            found = zip(
+                map(tuple, windows[rows].tolist()), values[channel, rows].tolist(), strict=True
+            )
+            merged = dict(found) | best[channel]
+            best[channel] = dict(sorted(merged.items(), key=lambda item: -item[1])[:k])
+    return best

@@ -1,0 +1,104 @@
+"""The dynamic convolutional network (Kalchbrenner, Grefenstette and Blunsom 2014)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array, nn_kernels
+from vsmcore.nn import layers
+from vsmcore.nn.convolution import (
+    Convolution,
+    Pooling,
+    Ragged,
+    full_convolution,
+    k_max_pooling,
+    row_convolution,
+)
+from vsmcore.nn.layers import Backward, Pass
+from vsmcore.sentences.convolutional.phrases import labelled_phrases
+from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
+from vsmcore.sentences.network import Network
+from vsmcore.sentences.words import Texts, ranges
+
+
+class Spans(NamedTuple):
+    """Runs of `ids`, which may overlap."""
+
+    ids: NDArray[np.int32]
+    starts: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+    scored: NDArray[np.int32]
+
+    def ids_of(self, chosen: NDArray[Any]) -> NDArray[np.int32]:
+        return self.ids[ranges(self.starts[chosen], self.lengths[chosen])]
+
+
+class ConvolutionalNetwork(Network[ConvolutionalSettings, Spans]):
+    def _make_encoder(self) -> int:
+        settings, parameters = self.settings, self.parameters
+        settings._check_layers()
+        self.layers: list[tuple[Convolution, Pooling]] = []
+        if settings.filters == "none":
+            return self.dim
+        maps, rows = (1, self.dim) if settings.filters == "rows" else (self.dim, 1)
+        for number, (width, n_maps) in enumerate(zip(settings.widths, settings.maps, strict=True)):
+            name = f"layer{number}"
+            if settings.filters == "full":
+                convolve = full_convolution(parameters, name, width, maps, n_maps)
+            else:
+                if settings.folding and rows % 2 == 0:
+                    maps, rows = 2 * maps, rows // 2
+                convolve = row_convolution(parameters, name, width, maps, n_maps, rows)
+            maps = n_maps
+            pool = k_max_pooling(parameters, name, maps * rows, settings.activation)
+            self.layers.append((convolve, pool))
+        return settings.top_k * maps * rows
+
+    def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> Spans:
+        scored = np.zeros(0, np.int32) if targets is None else targets
+        columns: list[NDArray[Any]] = [texts.offsets[:-1], texts.lengths, scored]
+        if targets is not None and self.settings.phrases:
+            phrases = labelled_phrases(texts, self.blueprint.classes)
+            columns = [
+                np.append(a, b.astype(a.dtype)) for a, b in zip(columns, phrases.T, strict=True)
+            ]
+        return Spans(texts.ids, *columns)
+
+    def vectors(self, examples: Spans, chosen: NDArray[Any]) -> Array:
+        return self._forward(examples, chosen, Pass())[0]
+
+    def losses(
+        self, examples: Spans, chosen: NDArray[Any], weights: NDArray[np.float32], now: Pass
+    ) -> Array:
+        vectors, backward = self._forward(examples, chosen, now)
+        losses, gradient = self.class_losses(vectors, examples.scored[chosen], weights, now)
+        if now.is_training:
+            backward(gradient)
+        return losses
+
+    def _forward(self, examples: Spans, chosen: NDArray[Any], now: Pass) -> tuple[Array, Backward]:
+        lengths, depth = examples.lengths[chosen], len(self.layers)
+        values, words_backward = self.words(self.words.thinned(examples.ids_of(chosen), now), now)
+        layout, backwards = Ragged(self.device, lengths), [words_backward]
+        if not depth:
+            values, sum_backward = self._bag_of_words(values, layout, now)
+            backwards.append(sum_backward)
+        for above, (convolve, pool) in zip(reversed(range(depth)), self.layers, strict=True):
+            values, wide, convolve_backward = convolve(values, layout)
+            kept = np.maximum(self.settings.top_k, (above * lengths + depth - 1) // depth)
+            layout = Ragged(self.device, kept)
+            values, pool_backward = pool(values, wide, layout)
+            backwards += [convolve_backward, pool_backward]
+
+        def backward(gradient: Array) -> None:
+            gradient = gradient.reshape(values.shape)
+            while backwards:
+                gradient = backwards.pop()(gradient)
+
+        return values.reshape(len(chosen), self.size), backward
+
+    def _bag_of_words(self, vectors: Array, layout: Ragged, now: Pass) -> tuple[Array, Backward]:
+        sums = nn_kernels.sum_rows(self.device, layout.bags(), vectors)
+        outputs, backward = layers.activation(self.device, self.settings.activation)(sums, now)
+        return outputs, lambda gradient: backward(gradient)[layout.sentence_of_each_row()]

@@ -1,0 +1,119 @@
+"""A classifier's labels, which may be of any hashable kind."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore._errors import DataError, SettingError, did_you_mean
+from vsmcore.text.labelled import is_empty_label
+
+NO_CLASS = -1
+
+
+class Classes:
+    """A label also goes by its name, `str(label)`, since files and trees hold only that."""
+
+    def __init__(self, labels: Sequence[Any]) -> None:
+        self.labels, self.names = list(labels), list(map(str, labels))
+        self._numbers = {label: number for number, label in enumerate(labels)}
+        self.by_name = {name: number for number, name in enumerate(self.names)}
+
+    @classmethod
+    def of(cls, labels: list[Any]) -> "Classes":
+        """In order, as scikit-learn expects. Labels that have none go by their names."""
+        distinct = dict.fromkeys(labels)
+        try:
+            classes = cls(sorted(distinct))
+        except TypeError:
+            classes = cls(sorted(distinct, key=str))
+        if len(classes) < 2:
+            raise DataError(f"every text has the label {labels[0]!r}; a classifier needs two")
+        for label in classes.labels:
+            if (twin := classes.labels[classes.by_name[str(label)]]) is not label:
+                raise DataError(f"the labels {label!r} and {twin!r} look alike; make them one")
+        return classes
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def numbers_of(self, labels: Iterable[Any]) -> NDArray[np.int32]:
+        numbers = (self._numbers.get(one, self.by_name.get(str(one), NO_CLASS)) for one in labels)
+        return np.fromiter(numbers, np.int32)
+
+    def array(self) -> NDArray[Any]:
+        kinds = set(map(type, self.labels))
+        if len(kinds) == 1 and kinds <= {str, int, float, bool}:
+            return np.array(self.labels)
+        return np.fromiter(self.labels, object)
+
+    def weights(self, wanted: Any, targets: NDArray[np.int32]) -> NDArray[np.float32]:
+        """Scaled so that the mean over `targets` is 1."""
+        counts = np.bincount(targets[targets != NO_CLASS], minlength=len(self))
+        weights = 1 / np.maximum(counts, 1) if wanted == "balanced" else np.ones(len(self))
+        for name, weight in wanted.items() if isinstance(wanted, Mapping) else ():
+            if name not in self.by_name:
+                hint = did_you_mean(name, self.names)
+                raise SettingError(f"class_weight names {name!r}, which no text has{hint}")
+            weights[self.by_name[name]] = weight
+        return (weights * counts.sum() / (weights @ counts)).astype(np.float32)  # type: ignore[no-any-return]
+
+    def require_savable(self) -> None:
+        for label in self.labels:
+            if not _is_plain(label):
+                raise DataError(
+                    f"the label {label!r} cannot be saved; use strings, numbers or tuples of them"
+                )
+
+    def arrays(self) -> _storage.Arrays:
+        plain = [label if _is_plain(label) else str(label) for label in self.labels]
+        return {"labels": np.frombuffer(json.dumps(plain).encode(), np.uint8)}
+
+    @classmethod
+    def from_stored(cls, stored: _storage.Stored) -> "Classes":
+        labels = list(map(_with_tuples, stored.json_array("labels", list[Any])))
+        if not all(map(_is_plain, labels)):
+            raise stored.damaged("a label is not a string, a number or a tuple")
+        return cls(labels)
+
+
+def listed_labels(labels: Any, n_texts: int) -> list[Any]:
+    if isinstance(labels, str | Mapping) or not isinstance(labels, Iterable):
+        raise SettingError(f"expected a label for each text, not a {type(labels).__name__}")
+    if getattr(labels, "ndim", 1) != 1:
+        raise SettingError("expected a label for each text, not a table of them")
+    listed = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    if len(listed) != n_texts:
+        raise DataError(f"there are {n_texts:,} texts but {len(listed):,} labels")
+    for number, label in enumerate(listed, 1):
+        try:
+            hash(label)
+        except TypeError:
+            raise DataError(f"text {number}: a {type(label).__name__} cannot be a label") from None
+        if is_empty_label(label):
+            raise DataError(f"text {number}: the label is empty")
+    return listed
+
+
+def held_out_of(targets: NDArray[np.int32], share: float, seed: int) -> Any:
+    """Chooses that share of each class, but never all of one."""
+    order = np.random.default_rng(seed).permutation(len(targets))
+    order = order[np.argsort(targets[order], kind="stable")]
+    is_chosen = np.diff(np.floor(np.arange(len(order) + 1) * share)) > 0
+    is_chosen[np.unique(targets[order], return_index=True)[1]] = False
+    return is_chosen[np.argsort(order)]
+
+
+def _is_plain(label: Any) -> bool:
+    if type(label) is tuple:
+        return all(map(_is_plain, label))
+    if type(label) is float:
+        return bool(np.isfinite(label))
+    return label is None or type(label) in (str, int, bool)
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value

@@ -1,0 +1,123 @@
+"""What a sentence network must do, and the parts that all have: words in, classes out."""
+
+import abc
+import dataclasses
+from collections.abc import Iterator
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore.backend import Array, nn_kernels
+from vsmcore.backend.nn_kernels import Bags
+from vsmcore.nn import layers
+from vsmcore.nn.layers import Pass
+from vsmcore.nn.outputs.scorer import log_softmax
+from vsmcore.nn.parameters import Parameters
+from vsmcore.sentences.labels import Classes
+from vsmcore.sentences.settings import ClassifierSettings
+from vsmcore.sentences.words import Texts, WordLayer, Words
+
+_BATCH_TOKENS = 4096
+
+AnySettings = TypeVar("AnySettings", bound=ClassifierSettings)
+
+
+class Examples(Protocol):
+    """Texts in the form that a network reads."""
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """Of each, in tokens."""
+
+    @property
+    def scored(self) -> NDArray[np.int32]:
+        """The class behind each loss of an epoch, or NO_CLASS for a text with no label."""
+
+
+AnyExamples = TypeVar("AnyExamples", bound=Examples)
+
+
+@dataclasses.dataclass
+class Blueprint(Generic[AnySettings]):
+    """All that is fixed before training."""
+
+    settings: AnySettings
+    words: Words
+    classes: Classes
+
+
+class Network(abc.ABC, Generic[AnySettings, AnyExamples]):
+    def __init__(self, blueprint: Blueprint[AnySettings], parameters: Parameters) -> None:
+        self.blueprint, self.parameters, self.device = blueprint, parameters, parameters.device
+        self.settings, self.dim = blueprint.settings, blueprint.words.others.dim
+        if self.settings.optimizer == "lbfgs":  # Its one fixed draw would only spoil the data.
+            self.settings.set_params(dropout=0, word_dropout=0)
+        self.words = WordLayer(parameters, blueprint.words, blueprint.settings)
+        self.size = self._make_encoder()
+        decide = layers.linear(parameters, "output", self.size, len(blueprint.classes))
+        self._decide = layers.chain([layers.dropout(self.device, self.settings.dropout), decide])
+
+    @abc.abstractmethod
+    def _make_encoder(self) -> int:
+        """Adds the layers, and returns the size of a sentence's vector."""
+
+    @abc.abstractmethod
+    def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> AnyExamples:
+        """With `targets` they are for training, and else there is one for each text."""
+
+    @abc.abstractmethod
+    def vectors(self, examples: AnyExamples, chosen: NDArray[Any]) -> Array: ...
+
+    @abc.abstractmethod
+    def losses(
+        self, examples: AnyExamples, chosen: NDArray[Any], weights: NDArray[np.float32], now: Pass
+    ) -> Array:
+        """`weights` has one for each class. In training, this adds to the gradients."""
+
+    def rebuilt(self, parameters: Parameters) -> Any:
+        return type(self)(self.blueprint, parameters)
+
+    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+        words = self.blueprint.words
+        arrays = {"vectors": self.word_vectors()} | words.arrays() | self.blueprint.classes.arrays()
+        return {"tokenizer": words.tokenizer}, arrays
+
+    def word_vectors(self) -> NDArray[np.float32]:
+        return self.device.to_host(self.words.table.rows.value)[:-1]
+
+    def encode(self, examples: AnyExamples) -> NDArray[np.float32]:
+        vectors = np.empty((len(examples.lengths), self.size), np.float32)
+        for chosen in by_length(examples):
+            vectors[chosen] = self.device.to_host(self.vectors(examples, chosen))
+        return vectors
+
+    def probabilities(self, examples: AnyExamples) -> NDArray[np.float64]:
+        found = np.empty((len(examples.lengths), len(self.blueprint.classes)))
+        for chosen in by_length(examples):
+            found[chosen] = self.probabilities_of(self.vectors(examples, chosen))
+        return found
+
+    def probabilities_of(self, vectors: Array) -> NDArray[np.float64]:
+        scores = self.device.to_host(self._decide(vectors, Pass())[0])
+        return np.exp(log_softmax(scores.astype(np.float64)))
+
+    def class_losses(
+        self, vectors: Array, targets: NDArray[np.int32], weights: NDArray[np.float32], now: Pass
+    ) -> tuple[Array, Array]:
+        """The weighted cross-entropies and, in training, the gradient of `vectors`."""
+        xp = self.device.xp
+        scores, backward = self._decide(vectors, now)
+        losses = nn_kernels.softmax_loss(
+            self.device, Bags(*scores.shape), scores, xp.asarray(targets)
+        )
+        own = xp.asarray(weights[targets])
+        return losses * own, backward(scores * own[:, None]) if now.is_training else None
+
+
+def by_length(examples: Examples) -> Iterator[NDArray[Any]]:
+    """Batches of a few thousand tokens. A longer text is alone in its batch."""
+    order = np.argsort(examples.lengths, kind="stable")
+    batches = examples.lengths[order].cumsum() // _BATCH_TOKENS
+    return filter(len, np.split(order, np.flatnonzero(np.diff(batches)) + 1))

@@ -1,0 +1,159 @@
+"""How two children make a parent. A node's row is its vector, and then any more that it needs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from vsmcore.backend import Array
+from vsmcore.nn import layers
+from vsmcore.nn.layers import Backward, Pass
+from vsmcore.nn.parameters import Initial, Parameters, constant, for_inputs, uniform
+from vsmcore.nn.tables import Table, embedding
+from vsmcore.sentences.recursive.settings import RecursiveSettings
+
+_NOW = Pass()  # Nothing here is random.
+
+
+class Plain:
+    """g(W [a; b] + bias)"""
+
+    def __init__(self, parameters: Parameters, dim: int, settings: RecursiveSettings) -> None:
+        self._dim, self._xp, device = dim, parameters.device.xp, parameters.device
+        first = _near_average if settings.initialization == "average" else for_inputs(2 * dim)
+        self._mix = layers.product(
+            parameters.add("compose.weights", (2 * dim, dim), first),
+            parameters.add("compose.bias", (dim,), constant(0), penalized=False),
+        )
+        self._finish = layers.activation(device, settings.activation)
+        if settings.reconstruction:  # Or an autoencoder would shrink its nodes to nothing.
+            self._finish = layers.chain([self._finish, layers.unit_length(device)])
+
+    def word_rows(self, vectors: Array, ids: Array) -> tuple[Array, Backward]:
+        return vectors, lambda gradient: gradient
+
+    def __call__(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+        sums, sums_backward = self._sums(children, categories)
+        parents, backward = self._finish(sums, _NOW)
+        return parents, lambda gradient: sums_backward(backward(gradient))
+
+    def _sums(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+        return self._mix(children, _NOW)
+
+
+class Untied(Plain):
+    """W is the shared matrix plus one for the children's categories (Socher et al. 2013a).
+
+    Pair 0 stands for those that training never met, so its matrix stays zero.
+    """
+
+    def __init__(
+        self, parameters: Parameters, dim: int, settings: RecursiveSettings, n_pairs: int
+    ) -> None:
+        super().__init__(parameters, dim, settings)
+        self._matrices = embedding(
+            Table(parameters, "compose.categories", n_pairs + 1, 2 * dim * dim, constant(0))
+        )
+
+    def _sums(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+        shared, shared_backward = self._mix(children, _NOW)
+        matrices, table_backward = self._matrices(categories, _NOW)
+        own, own_backward = _each_times(children, matrices.reshape(-1, 2 * self._dim, self._dim))
+
+        def backward(gradient: Array) -> Array:
+            to_children, to_matrices = own_backward(gradient)
+            table_backward(to_matrices.reshape(matrices.shape))
+            return to_children + shared_backward(gradient)
+
+        return shared + own, backward
+
+
+class Tensor(Plain):
+    """Adds [a; b]' V [a; b] (Socher et al. 2013b).
+
+    V is learned times the dimension. Otherwise its many steps at once would swamp those of W.
+    """
+
+    def __init__(self, parameters: Parameters, dim: int, settings: RecursiveSettings) -> None:
+        super().__init__(parameters, dim, settings)
+        tensor = parameters.add("compose.tensor", (2 * dim, 2 * dim * dim), uniform(0.1))
+        self._half_product = layers.product(tensor)
+
+    def _sums(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+        linear, linear_backward = self._mix(children, _NOW)
+        matrices, half_backward = self._half_product(children, _NOW)
+        square, square_backward = _each_times(
+            children, matrices.reshape(-1, 2 * self._dim, self._dim)
+        )
+
+        def backward(gradient: Array) -> Array:
+            to_children, to_matrices = square_backward(gradient / self._dim)
+            to_children += half_backward(to_matrices.reshape(matrices.shape))
+            return to_children + linear_backward(gradient)
+
+        return linear + square / self._dim, backward
+
+
+class MatrixVector(Plain):
+    """Each child's matrix changes the other's vector, and they mix too (Socher et al. 2012).
+
+    A word's matrix is the identity and a parent's is its children's mean, plus what is learned
+    over the dimension. At full scale, a few steps would make products explode up a deep tree.
+    """
+
+    def __init__(
+        self, parameters: Parameters, dim: int, settings: RecursiveSettings, n_words: int
+    ) -> None:
+        super().__init__(parameters, dim, settings)
+        self._matrices = embedding(
+            Table(parameters, "input.matrices", n_words, dim**2, constant(0))
+        )
+        self._mix_matrices = layers.product(
+            parameters.add("compose.matrices", (2 * dim, dim), constant(0))
+        )
+        self._identity = self._xp.asarray(np.eye(dim, dtype=np.float32).ravel())
+
+    def word_rows(self, vectors: Array, ids: Array) -> tuple[Array, Backward]:
+        matrices, table_backward = self._matrices(ids, _NOW)
+
+        def backward(gradient: Array) -> Array:
+            table_backward(gradient[:, self._dim :] / self._dim)
+            return gradient[:, : self._dim].copy()
+
+        return self._xp.concatenate(
+            [vectors, matrices / self._dim + self._identity], axis=1
+        ), backward
+
+    def __call__(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+        dim, xp = self._dim, self._xp
+        rows = children.reshape(-1, 2, 1 + dim, dim)
+        changed, change_backward = _each_times(rows[:, :, 0], rows[:, ::-1, 1:])
+        vectors, vectors_backward = super().__call__(changed.reshape(-1, 2 * dim), categories)
+        side_by_side = rows[:, :, 1:].transpose(0, 2, 1, 3).reshape(-1, 2 * dim)
+        mixed, matrices_backward = self._mix_matrices(side_by_side, _NOW)
+        matrices = (side_by_side[:, :dim] + side_by_side[:, dim:]) / 2 + mixed / dim
+
+        def backward(gradient: Array) -> Array:
+            to_rows, to_changed = xp.empty_like(rows), vectors_backward(gradient[:, :dim])
+            to_rows[:, :, 0], to_rows[:, ::-1, 1:] = change_backward(to_changed.reshape(-1, 2, dim))
+            to_matrices = gradient[:, dim:].reshape(-1, dim)
+            to_sides = matrices_backward(to_matrices / dim).reshape(-1, 2, dim)
+            to_sides += to_matrices[:, None] / 2
+            to_rows[:, :, 1:] += to_sides.reshape(-1, dim, 2, dim).transpose(0, 2, 1, 3)
+            return to_rows
+
+        return xp.concatenate([vectors, matrices.reshape(-1, dim * dim)], axis=1), backward
+
+
+def _each_times(vectors: Array, matrices: Array) -> tuple[Array, Callable[[Array], Any]]:
+    """Each vector times its own matrix. The backward pass returns the gradients of both."""
+
+    def backward(gradient: Array) -> tuple[Array, Array]:
+        return (matrices @ gradient[..., None])[..., 0], vectors[..., None] * gradient[..., None, :]
+
+    return (vectors[..., None, :] @ matrices)[..., 0, :], backward
+
+
+def _near_average(random: np.random.Generator, shape: tuple[int, ...]) -> Any:
+    noise: Initial = uniform(0.1 * shape[0] ** -0.5)
+    return np.vstack([np.eye(shape[1])] * 2) / 2 + noise(random, shape)

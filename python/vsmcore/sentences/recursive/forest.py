@@ -1,0 +1,133 @@
+"""Binary trees in flat arrays, and the order in which a batch of them is run."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array
+from vsmcore.nn.layers import Backward
+from vsmcore.text import Tree
+from vsmcore.text.trees import Nodes
+
+Step = Callable[[Array, slice], tuple[Array, Backward]]
+
+
+class Shape(NamedTuple):
+    """A tree of n words has 2n - 1 nodes: the words, and then parents after their children."""
+
+    lefts: list[int]
+    rights: list[int]
+    heights: list[int]
+    labels: list[str]
+
+
+def branching(n_words: int, to_left: bool) -> Shape:
+    parents = list(range(n_words, 2 * n_words - 2))
+    if to_left:
+        lefts, rights = [0, *parents], list(range(1, n_words))
+    else:
+        lefts, rights = list(range(n_words - 2, -1, -1)), [n_words - 1, *parents]
+    none, n_parents = [0] * n_words, n_words - 1
+    return Shape(
+        none + lefts[:n_parents],
+        none + rights[:n_parents],
+        none + list(range(1, n_words)),
+        [""] * (n_words + n_parents),
+    )
+
+
+def binarized(tree: Tree) -> Shape:
+    """An only child takes its parent's label. More than two join from the right, as @label."""
+    labels, n_children, words = tree._nodes
+    shape = Shape([0] * len(words), [0] * len(words), [0] * len(words), [""] * len(words))
+    lefts, rights, heights, own = shape
+    waiting: list[int] = []
+    next_word = 0
+    for label, count in zip(labels, n_children, strict=True):
+        if count == 0:
+            waiting.append(next_word)
+            next_word += 1
+        for _ in range(count - 1):
+            right, left = waiting.pop(), waiting.pop()
+            waiting.append(len(own))
+            lefts.append(left)
+            rights.append(right)
+            heights.append(1 + max(heights[left], heights[right]))
+            own.append(f"@{label}")
+        own[waiting[-1]] = label
+    return shape
+
+
+def tree_of(children: NDArray[Any], labels: list[str], words: list[str]) -> Tree:
+    """From one sentence's nodes, in the order of a `Shape`."""
+    pairs, order, waiting = children.tolist(), [], [len(labels) - 1]
+    while waiting:
+        order.append(node := waiting.pop())
+        waiting += pairs[node] if node >= len(words) else []
+    order.reverse()
+    n_children = [2 * (node >= len(words)) for node in order]
+    return Tree._of(Nodes([labels[node] for node in order], n_children, words))
+
+
+class Levels:
+    """A batch's nodes in order of height, so that the words come first, in their own order.
+
+    `children` counts from each tree's first node, and `sizes` has each tree's number of nodes.
+    """
+
+    def __init__(
+        self, xp: Any, children: NDArray[Any], heights: NDArray[Any], sizes: NDArray[Any]
+    ) -> None:
+        self._xp, ends = xp, sizes.cumsum()
+        self.order = heights.argsort(kind="stable")
+        self.places = np.empty_like(self.order)  # The inverse.
+        self.places[self.order] = np.arange(len(heights))
+        self.roots = self.places[ends - 1]
+        bounds = np.bincount(heights).cumsum().tolist()
+        self.n_words = bounds[0]
+        self.levels = list(itertools.starmap(slice, itertools.pairwise(bounds)))
+        in_batch = children + (ends - sizes).repeat(sizes)[:, None]
+        self.children = xp.asarray(self.places[in_batch[self.order]])
+
+    def climb(self, words: Array, step: Step, is_training: bool) -> tuple[Array, Backward]:
+        """Every node's row. `step` makes a level's from its children's, which lie side by side.
+
+        The backward pass completes each node's gradient in place, and returns the words'.
+        """
+        width, children = words.shape[1], self.children
+        rows = self._xp.empty((len(self.order), width), words.dtype)
+        rows[: self.n_words] = words
+        backwards = []
+        for level in self.levels:
+            below = rows.take(children[level], axis=0).reshape(-1, 2 * width)
+            rows[level], step_backward = step(below, level)
+            if is_training:
+                backwards.append(step_backward)
+
+        def backward(gradient: Array) -> Array:
+            for level in reversed(self.levels):
+                gradient[children[level]] += backwards.pop()(gradient[level]).reshape(-1, 2, width)
+            return gradient[: self.n_words]
+
+        return rows, backward
+
+    def means(self, vectors: Array, is_training: bool) -> tuple[Array, Backward]:
+        """For each node, the mean over itself and all below it."""
+        xp, width = self._xp, vectors.shape[1] + 1
+        counted = xp.concatenate([vectors, xp.ones((len(vectors), 1), vectors.dtype)], axis=1)
+
+        def step(below: Array, level: slice) -> tuple[Array, Backward]:
+            sums = counted[level] + below[:, :width] + below[:, width:]
+            return sums, lambda gradient: xp.concatenate([gradient, gradient], axis=1)
+
+        sums, sums_backward = self.climb(counted[: self.n_words], step, is_training)
+
+        def backward(gradient: Array) -> Array:
+            counted[:, :-1] = gradient / sums[:, -1:]
+            sums_backward(counted)
+            return counted[:, :-1]
+
+        return sums[:, :-1] / sums[:, -1:], backward

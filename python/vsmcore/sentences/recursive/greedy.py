@@ -1,0 +1,60 @@
+"""Trees made by always joining the neighbours that are best reconstructed (Socher et al. 2011)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array, Device
+
+Join = Callable[[Array], tuple[Array, Array]]  # From rows of two children to parents and errors.
+
+_NEVER = np.iinfo(np.int32).max
+_NOISY_BITS = 10
+
+
+def greedy_trees(
+    device: Device, words: Array, lengths: NDArray[Any], join: Join
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The children and the heights of a `Levels`. Each round joins one pair in every sentence.
+
+    A phrase is known by its first token, and a pair of phrases by its left one.
+    """
+    xp, n_tokens = device.xp, len(words)
+    by_length = np.argsort(-lengths, kind="stable")  # So the unfinished are always the first rows.
+    starts, sizes = lengths.cumsum() - lengths, 2 * lengths - 1
+    sentences, first_nodes = np.arange(len(lengths)).repeat(lengths), sizes.cumsum() - sizes
+    rows, columns = np.argsort(by_length)[sentences], np.arange(n_tokens) - starts[sentences]
+    before = np.where(columns > 0, np.arange(n_tokens) - 1, -1)
+    after = np.where(columns + 1 < lengths[sentences], np.arange(n_tokens) + 1, -1)
+    nodes, phrase_heights = columns.copy(), np.zeros(n_tokens, np.int64)
+    children, heights = np.zeros((sizes.sum(), 2), np.int64), np.zeros(sizes.sum(), np.int64)
+    errors = np.full((len(lengths), lengths.max()), _NEVER, np.int32)
+    phrases, parents = words.copy(), xp.empty_like(words)
+
+    def try_pairs(lefts: NDArray[Any]) -> None:
+        lefts = lefts[(lefts >= 0) & (after[lefts] >= 0)]
+        pairs = phrases[xp.asarray(np.column_stack([lefts, after[lefts]]))]
+        parents[xp.asarray(lefts)], found = join(pairs.reshape(len(lefts), 2 * words.shape[1]))
+        # Without their last bits, equal pairs tie in any batch, and the leftmost is joined.
+        bits = device.to_host(found).astype(np.float32).view(np.int32)
+        errors[rows[lefts], columns[lefts]] = bits >> _NOISY_BITS
+
+    changed = np.arange(n_tokens)
+    for done in range(lengths.max() - 1):
+        try_pairs(changed)
+        unfinished = by_length[: np.count_nonzero(lengths > done + 1)]
+        lefts = starts[unfinished] + errors[: len(unfinished)].argmin(axis=1)
+        rights, made = after[lefts], lengths[unfinished] + done
+        places = first_nodes[unfinished] + made
+        children[places, 0], children[places, 1], nodes[lefts] = nodes[lefts], nodes[rights], made
+        heights[places] = 1 + np.maximum(phrase_heights[lefts], phrase_heights[rights])
+        phrase_heights[lefts] = heights[places]
+        phrases[xp.asarray(lefts)] = parents[xp.asarray(lefts)]
+        errors[rows[lefts], columns[lefts]] = errors[rows[rights], columns[rights]] = _NEVER
+        after[lefts] = after[rights]
+        has_next = lefts[after[lefts] >= 0]
+        before[after[has_next]] = has_next
+        changed = np.concatenate([before[lefts], lefts])
+    return children, heights

@@ -1,0 +1,131 @@
+"""RecursiveNet."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from vsmcore import _storage
+from vsmcore._errors import DataError, SettingError
+from vsmcore._files import PathLike
+from vsmcore._model import Callback, Supervision
+from vsmcore.nn.layers import Pass
+from vsmcore.nn.parameters import Parameters
+from vsmcore.sentences.classifier import Data, SentenceClassifier, as_path, labelled_data
+from vsmcore.sentences.labels import Classes
+from vsmcore.sentences.recursive.forest import binarized, tree_of
+from vsmcore.sentences.recursive.network import RecursiveBlueprint, RecursiveNetwork, category_pairs
+from vsmcore.sentences.recursive.settings import Pooling, RecursiveSettings
+from vsmcore.sentences.words import UNKNOWN, Texts, Words, listed_texts
+from vsmcore.text import Tree
+from vsmcore.vectors import Vectors
+
+_SHARED_WEIGHTS = ("compose.weights", "compose.bias", "compose.tensor", "compose.matrices")
+
+
+class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
+    """Classifies texts, and gives each a vector, by composing their words up a binary tree."""
+
+    _kind = "recursive"
+
+    def fit(
+        self,
+        texts: Any,
+        labels: Iterable[Any] | None = None,
+        *,
+        validation: Any = None,
+        vectors: Vectors | PathLike | None = None,
+        unlabelled: Any = None,
+        pretrained: "RecursiveNet | PathLike | None" = None,
+        callbacks: Iterable[Callback] = (),
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        progress: bool | None = None,
+    ) -> "RecursiveNet":
+        """As `DCNN.fit`. With `reconstruction=1` it takes texts alone.
+
+        `unlabelled` is more texts, or a file of them, for the autoencoder. `pretrained` is a
+        fitted RecursiveNet, or its file, whose word vectors and composition it starts from.
+        """
+        self._check_trees()
+        supervision = Supervision(callbacks, checkpoint, resume, progress)
+        if unlabelled is not None and not self.reconstruction:
+            raise SettingError("only the autoencoder learns without labels; set reconstruction")
+        if isinstance(pretrained, str | os.PathLike):
+            pretrained = RecursiveNet.load(pretrained)
+        if pretrained is not None:
+            if vectors is not None or not isinstance(pretrained, RecursiveNet):
+                raise SettingError("pretrained takes a RecursiveNet, which brings its own vectors")
+            vectors = pretrained._all_vectors()
+        more = [] if unlabelled is None else listed_texts(as_path(unlabelled))
+        start = pretrained._hand_weights_to if pretrained else None
+        self._fit(self._data_of(texts, labels), validation, vectors, supervision, more, start)
+        return self
+
+    def predict_tree(self, text: Any) -> Tree:
+        """The binary tree that the model sees in one text, with its prediction at each node."""
+        names, (text,) = self._classes().names, listed_texts([text])
+        with self._working() as network:
+            words = network.blueprint.words
+            climbed = network.climb(
+                network.examples_of(words.encoded([text])), np.array([0]), Pass()
+            )
+            found = network.probabilities_of(network.pooled(climbed, Pass())[0]).argmax(axis=1)
+        if isinstance(text, str):
+            text = words.tokenizer.splitter.split(text.removeprefix("\ufeff"))
+        tokens = text.words if isinstance(text, Tree) else text or [UNKNOWN]
+        return tree_of(climbed.children, [names[n] for n in found[climbed.levels.places]], tokens)
+
+    def _data_of(self, texts: Any, labels: Any) -> Data:
+        if self.reconstruction < 1:
+            return labelled_data(texts, labels)
+        if labels is not None:
+            raise SettingError("at reconstruction=1 the labels would have no effect; lower it")
+        if not (listed := listed_texts(as_path(texts))):
+            raise DataError("there are no texts")
+        return Data(listed, None)
+
+    def _new_network(
+        self, words: Words, classes: Classes, texts: Texts, parameters: Parameters
+    ) -> RecursiveNetwork:
+        trees = list(filter(None, texts.trees)) if self.trees == "parsed" else []
+        pairs: dict[tuple[str, str], None] = {}
+        if self.composition == "untied":
+            for tree in trees:
+                pairs |= dict.fromkeys(category_pairs(binarized(tree), classes))
+            if not any(map(any, pairs)):
+                raise DataError("untied needs trees whose nodes have categories, such as NP")
+        pooling = self.pooling or ("root" if trees else "mean")
+        return self._network_of(words, classes, list(pairs), pooling, parameters)
+
+    def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> RecursiveNetwork:
+        pairs = stored.json_array("category_pairs", list[tuple[str, str]])
+        known = Words.from_stored(stored), Classes.from_stored(stored)
+        return self._network_of(*known, pairs, stored.record("pooling", Pooling), parameters)  # type: ignore[arg-type]
+
+    def _network_of(
+        self,
+        words: Words,
+        classes: Classes,
+        pairs: list[tuple[str, str]],
+        pooling: Pooling,
+        parameters: Parameters,
+    ) -> RecursiveNetwork:
+        settings = self._part(RecursiveSettings).set_params(pooling=pooling)
+        if not classes:  # The cheapest reconstruction would be to make all words alike.
+            settings.freeze_vectors = True
+        return RecursiveNetwork(RecursiveBlueprint(settings, words, classes, pairs), parameters)
+
+    def _all_vectors(self) -> Vectors:
+        others = self._require_fitted().network.blueprint.words.others
+        return self.vectors.add(others.keys, others.matrix) if len(others) else self.vectors
+
+    def _hand_weights_to(self, network: RecursiveNetwork) -> None:
+        """Those that both have, and that belong to no word, category or class."""
+        own = self._require_fitted().network.parameters
+        with own.device.active():
+            values = own.on_host()
+        for name, parameter in network.parameters.by_name.items():
+            if name in values and (name in _SHARED_WEIGHTS or name.startswith("decoder.")):
+                parameter.value[...] = network.device.xp.asarray(values[name])

@@ -1,0 +1,193 @@
+"""A recursive network, run over a batch of trees a level at a time."""
+
+import dataclasses
+import itertools
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore.backend import Array
+from vsmcore.nn import layers
+from vsmcore.nn.layers import Backward, Pass
+from vsmcore.sentences.labels import NO_CLASS, Classes
+from vsmcore.sentences.network import Blueprint, Network
+from vsmcore.sentences.recursive import compositions
+from vsmcore.sentences.recursive.forest import Levels, Shape, binarized, branching
+from vsmcore.sentences.recursive.greedy import greedy_trees
+from vsmcore.sentences.recursive.settings import RecursiveSettings
+from vsmcore.sentences.words import Texts, ranges
+
+
+@dataclasses.dataclass
+class RecursiveBlueprint(Blueprint[RecursiveSettings]):
+    """Its `settings.pooling` is never None."""
+
+    category_pairs: list[tuple[str, str]]
+
+
+class Forest(NamedTuple):
+    """The last four have a row for each node, tree after tree in the order of a `Shape`."""
+
+    texts: Texts
+    lengths: NDArray[np.int64]
+    children: NDArray[np.int64]
+    heights: NDArray[np.int32]
+    categories: NDArray[np.int32]
+    targets: NDArray[np.int32]
+
+    @property
+    def scored(self) -> NDArray[np.int32]:
+        is_scored = self.targets != NO_CLASS
+        is_scored[(2 * self.lengths - 1).cumsum() - 1] = True
+        return self.targets.compress(is_scored)
+
+
+class Climbed(NamedTuple):
+    levels: Levels
+    nodes: NDArray[np.int64]  # Each row's node of the forest.
+    children: NDArray[np.int64]  # As in the forest, unless the trees are greedy.
+    vectors: Array
+    backward: Backward
+
+
+def category_pairs(shape: Shape, classes: Classes) -> Iterator[tuple[str, str]]:
+    """Of each parent's children. A class is no category, since it would give the answer away."""
+    labels = ["" if label.lstrip("@") in classes.by_name else label for label in shape.labels]
+    pairs = zip(shape.lefts, shape.rights, strict=True)
+    parents = itertools.islice(pairs, len(labels) // 2 + 1, None)
+    return ((labels[left], labels[right]) for left, right in parents)
+
+
+class RecursiveNetwork(Network[RecursiveSettings, Forest]):
+    blueprint: RecursiveBlueprint
+
+    def _make_encoder(self) -> int:
+        settings, given = self.settings, (self.parameters, self.dim, self.settings)
+        settings._check_trees()
+        pairs, n_words = self.blueprint.category_pairs, self.words.table.n_rows
+        self._pair_numbers = {pair: number for number, pair in enumerate(pairs, 1)}
+        self._compose: compositions.Plain = {
+            "plain": lambda: compositions.Plain(*given),
+            "untied": lambda: compositions.Untied(*given, len(pairs)),
+            "tensor": lambda: compositions.Tensor(*given),
+            "matrix-vector": lambda: compositions.MatrixVector(*given, n_words),
+        }[settings.composition]()  # type: ignore[no-untyped-call]
+        if settings.reconstruction:
+            self._decode = layers.linear(self.parameters, "decoder", self.dim, 2 * self.dim)
+        return self.dim
+
+    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+        records, arrays = super().contents()
+        pairs = np.frombuffer(json.dumps(self.blueprint.category_pairs).encode(), np.uint8)
+        return records | {"pooling": self.settings.pooling}, arrays | {"category_pairs": pairs}
+
+    def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> Forest:
+        settings, classes, lengths = self.settings, self.blueprint.classes, texts.lengths
+        whole, categories = Shape([], [], [], []), list[int]()
+        for tree, length in zip(texts.trees, lengths.tolist(), strict=True):
+            is_parsed = tree and settings.trees == "parsed"
+            shape = (
+                binarized(tree)
+                if tree and is_parsed
+                else branching(length, settings.trees == "left")
+            )
+            for column, part in zip(whole, shape, strict=True):
+                column += part  # type: ignore[operator]
+            if self._pair_numbers:
+                pairs = category_pairs(shape, classes)
+                categories += [0] * length + [self._pair_numbers.get(pair, 0) for pair in pairs]
+        node_targets = np.full(len(whole.labels), NO_CLASS, np.int32)
+        if targets is not None:
+            if settings.phrases:
+                node_targets[:] = [classes.by_name.get(label, NO_CLASS) for label in whole.labels]
+            node_targets[(2 * lengths - 1).cumsum() - 1] = targets
+        children = np.array([whole.lefts, whole.rights], np.int64).T.copy()
+        numbers = np.array(categories, np.int32) if categories else np.zeros_like(node_targets)
+        heights = np.array(whole.heights, np.int32)
+        return Forest(texts, lengths, children, heights, numbers, node_targets)
+
+    def vectors(self, examples: Forest, chosen: NDArray[Any]) -> Array:
+        climbed = self.climb(examples, chosen, Pass())
+        return self.pooled(climbed, Pass())[0][self.device.xp.asarray(climbed.levels.roots)]
+
+    def losses(
+        self, examples: Forest, chosen: NDArray[Any], weights: NDArray[np.float32], now: Pass
+    ) -> Array:
+        """One for each labelled node, and one for the root of a text with no label."""
+        xp, share = self.device.xp, self.settings.reconstruction
+        climbed = self.climb(examples, chosen, now)
+        levels, targets = climbed.levels, examples.targets[climbed.nodes]
+        is_scored = targets != NO_CLASS
+        losses, gradient = (
+            xp.zeros(len(targets), climbed.vectors.dtype),
+            xp.zeros_like(climbed.vectors),
+        )
+        if is_scored.any():
+            pooled, pool_backward = self.pooled(climbed, now)
+            rows, own = xp.asarray(np.flatnonzero(is_scored)), (1 - share) * weights
+            losses[rows], to_rows = self.class_losses(pooled[rows], targets[is_scored], own, now)
+            if now.is_training:
+                gradient[rows] = to_rows
+                gradient = pool_backward(gradient)
+        is_scored[levels.roots] = True
+        if share:
+            # A tree's mean error counts once for each of its losses.
+            lengths = examples.lengths[chosen]
+            trees = np.arange(len(chosen)).repeat(2 * lengths - 1)[levels.order]
+            counts = share * np.bincount(trees[is_scored]) / np.maximum(lengths - 1, 1)
+            own = xp.asarray(counts[trees[levels.n_words :]].astype(np.float32))
+            losses[int(levels.roots[0])] += self._reconstruct(climbed, own, gradient, now)
+        if now.is_training:
+            climbed.backward(gradient)
+        return losses[xp.asarray(np.flatnonzero(is_scored))]
+
+    def climb(self, forest: Forest, chosen: NDArray[Any], now: Pass) -> Climbed:
+        xp, lengths, starts = self.device.xp, forest.lengths[chosen], forest.texts.offsets[chosen]
+        ids = self.words.thinned(forest.texts.ids[ranges(starts, lengths)], now)
+        vectors, words_backward = self.words(ids, now)
+        words, rows_backward = self._compose.word_rows(vectors, self.words.learned_ids(ids))
+        nodes = ranges(2 * starts - chosen, 2 * lengths - 1)
+        children, heights = forest.children[nodes], forest.heights[nodes]
+        if self.settings.trees == "greedy":
+            children, heights = greedy_trees(self.device, words, lengths, self._join)
+        levels = Levels(xp, children, heights, 2 * lengths - 1)
+        nodes = nodes[levels.order]
+        categories, compose = xp.asarray(forest.categories[nodes]), self._compose
+        rows, levels_backward = levels.climb(
+            words, lambda below, level: compose(below, categories[level]), now.is_training
+        )
+
+        def backward(gradient: Array) -> None:
+            to_rows = xp.zeros_like(rows)
+            to_rows[:, : self.dim] = gradient
+            words_backward(rows_backward(levels_backward(to_rows)))
+
+        return Climbed(levels, nodes, children, rows[:, : self.dim], backward)
+
+    def pooled(self, climbed: Climbed, now: Pass) -> tuple[Array, Backward]:
+        """The vector that each node would have as a text of its own."""
+        if self.settings.pooling == "mean":
+            return climbed.levels.means(climbed.vectors, now.is_training)
+        return climbed.vectors.copy(), lambda gradient: gradient
+
+    def _join(self, children: Array) -> tuple[Array, Array]:
+        parents, dim = self._compose(children, None)[0], self.dim
+        given = children.reshape(len(children), 2, parents.shape[1])[:, :, :dim]
+        errors = self._decode(parents[:, :dim], Pass())[0] - given.reshape(-1, 2 * dim)
+        return parents, (errors * errors).sum(axis=1)
+
+    def _reconstruct(self, climbed: Climbed, weights: Array, gradient: Array, now: Pass) -> Array:
+        """The parents' weighted errors in all. In training it adds to `gradient`."""
+        parents = slice(climbed.levels.n_words, None)
+        children = climbed.levels.children[parents]
+        guesses, backward = self._decode(climbed.vectors[parents], now)
+        errors = guesses - climbed.vectors[children].reshape(guesses.shape)
+        weighted = errors * weights[:, None]
+        if now.is_training:
+            gradient[children] -= weighted.reshape(-1, 2, self.dim)
+            gradient[parents] += backward(weighted)
+        return (errors * weighted).sum() / 2

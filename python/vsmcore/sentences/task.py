@@ -1,0 +1,62 @@
+"""Labelled texts as batches for the training loop."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array
+from vsmcore.nn.layers import Pass
+from vsmcore.nn.recurrent import State
+from vsmcore.nn.training import Task, Validation
+from vsmcore.sentences.network import Network, by_length
+from vsmcore.sentences.words import Texts
+
+Labelled = tuple[Texts, NDArray[np.int32]]
+
+_BATCH_SIZE, _FEWEST_BATCHES = 32, 20
+_BRIER_SHARE = 0.1
+
+
+class ClassificationTask(Task):
+    def __init__(
+        self, network: Network[Any, Any], data: Labelled, validation: Labelled | None, seed: int
+    ) -> None:
+        self._network, self.parameters, self._seed = network, network.parameters, seed
+        self._examples, classes = network.examples_of(*data), network.blueprint.classes
+        self.n_examples, size = len(self._examples.scored), len(self._examples.lengths)
+        self.words_per_example = int(self._examples.lengths.sum()) / self.n_examples
+        fitting = min(max(size // _FEWEST_BATCHES, 1), _BATCH_SIZE)
+        self._n_batches = -(-size // (network.settings.batch_size or fitting))
+        self._weights = np.zeros(0, np.float32)
+        if classes:
+            self._weights = classes.weights(network.settings.class_weight, self._examples.scored)
+            self.harmless_loss = float(self._weights.max()) * (1 + math.log(len(classes)))
+        self._validation = validation and (network.examples_of(validation[0]), validation[1])
+
+    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+        order = np.random.default_rng([self._seed, epoch]).permutation(len(self._examples.lengths))
+        for chosen in np.array_split(order, self._n_batches):
+            yield functools.partial(self._learn, chosen)
+
+    def validate(self) -> Validation | None:
+        """The loss is mostly the error rate: cross-entropy turns up while accuracy still gains."""
+        if not self._validation:
+            return None
+        network, (examples, targets) = self._network, self._validation
+        if not network.blueprint.classes:
+            batches = by_length(examples)
+            losses = (network.losses(examples, chosen, self._weights, Pass()) for chosen in batches)
+            return Validation(sum(float(one.sum()) for one in losses) / len(targets))
+        errors = network.probabilities(examples)
+        is_wrong = errors.argmax(axis=1) != targets
+        errors[np.arange(len(targets)), targets] -= 1
+        each = is_wrong + _BRIER_SHARE * (errors**2).sum(axis=1)
+        loss = np.average(each, weights=self._weights[targets])
+        return Validation(float(loss), float(np.mean(~is_wrong)))
+
+    def _learn(self, chosen: NDArray[Any], carried: State, key: int) -> Array:
+        return self._network.losses(self._examples, chosen, self._weights, Pass(key))

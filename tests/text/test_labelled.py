@@ -1,0 +1,131 @@
+import collections
+import gzip
+
+import pyarrow.parquet
+import pytest
+
+import vsmcore as vsm
+
+CLEAN = ["so good, really", 'a "dull" café', "fine"], ["pos", "neg", "pos"]
+CSV = 'text,label\n"so good, really",pos\n"a ""dull"" café",neg\nfine,pos\n'
+SPREADSHEET = (
+    '\ufeffId;Text;Label;\r\n1;"so good,\r\nreally";pos ;\r\n;;;\r\n\r\n'
+    '2;"a ""dull"" café";neg;\r\n3;fine;pos;\r\n;;;\r\n'
+)
+HEADERLESS = 'pos\tso good, really\nneg\ta "dull" café\npos\tfine'
+FASTTEXT = '__label__pos so good, really\n\na "dull" café __label__neg\n__label__pos\tfine\n'
+JSON = "".join(
+    f'{{"label": "{b}", "text": "{a.replace(chr(34), chr(92) + chr(34))}"}}\n'
+    for a, b in zip(*CLEAN, strict=True)
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, text, **options):
+        (tmp_path / name).write_bytes(text.encode())
+        texts, labels = vsm.read_labelled(tmp_path / name, **options)
+        return [" ".join(str(text).split()) for text in texts], labels
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options"),
+    [
+        ("a.csv", CSV, {}),
+        ("a.csv", CSV, {"column": 1, "label_column": "label"}),
+        ("a.csv", CSV, {"column": 1, "label_column": 2, "header": True}),
+        ("a.csv", SPREADSHEET, {}),
+        ("a.csv", SPREADSHEET, {"column": 2, "label_column": 3, "header": True}),
+        ("a.txt", HEADERLESS, {"column": "2", "label_column": "1"}),
+        ("a.jsonl", JSON, {}),
+        ("a.jsonl", JSON, {"column": 2, "label_column": 1}),
+        ("a.txt", FASTTEXT, {}),
+        ("a.txt", "\ufeff" + FASTTEXT.replace("\n", "\r\n"), {}),
+        ("a.txt", FASTTEXT.replace("\n", "\r"), {}),
+    ],
+)
+def test_each_form_gives_the_same(read, name, text, options):
+    assert read(name, text, **options) == CLEAN
+
+
+def test_parquet_keeps_the_kind_of_its_labels(tmp_path):
+    table = pyarrow.table({"label": [1, 0, 1], "text": CLEAN[0]})
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    assert vsm.read_labelled(tmp_path / "a.parquet") == (CLEAN[0], [1, 0, 1])
+
+
+def test_a_header_above_numbered_columns_is_noticed(read):
+    with pytest.warns(UserWarning, match="line 1 is taken for a header"):
+        assert read("a.csv", CSV, column=1, label_column=2) == CLEAN
+    assert read("a.csv", CSV, column=1, label_column=2, header=False)[1][0] == "label"
+
+
+def test_trec(read):
+    text = "LOC:city Where is it ?\nNUM:date When ?\n"
+    assert read("a", text) == (["Where is it ?", "When ?"], ["LOC", "NUM"])
+    assert read("a", text, format="trec-fine")[1] == ["LOC:city", "NUM:date"]
+
+
+def test_relabelling_reaches_every_node(read):
+    text, names = (
+        "(4 (2 so) (3 good))\n(2 (2 a) (2 b))\n\n(0 bad)",
+        {0: "neg", 2: None, 3: "pos", 4: "pos"},
+    )
+    assert read("a", text, relabel=names) == (["(pos so (pos good))", "(neg bad)"], ["pos", "neg"])
+    assert read("a", text, relabel="2=, 4=good")[1] == ["good", "0"]
+
+
+@pytest.mark.parametrize(
+    ("names", "texts"),
+    [
+        (["neg.txt", "pos.txt"], ["a", "b", "a", "b"]),
+        (["my-reviews.neg.gz", "my-reviews.pos"], ["a", "b", "a", "b"]),
+        (["neg/all.txt", "pos/all.txt"], ["a", "b", "a", "b"]),
+        (["neg/1.txt", "neg/2.txt", "pos/1.txt", "pos/2.txt"], ["a b"] * 4),
+    ],
+)
+def test_a_file_or_a_folder_for_each_class(tmp_path, names, texts):
+    for path in (tmp_path / name for name in names):
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(gzip.compress(b"a\n\nb") if path.suffix == ".gz" else b"a\r\nb\r\n")
+    assert vsm.read_labelled(tmp_path) == (texts, ["neg", "neg", "pos", "pos"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options", "message"),
+    [
+        ("a.csv", "review,stars\ngood,5\n", {}, "no column 'text'; it has 'review, stars'"),
+        ("a.csv", "text,labels\ngood,5\n", {}, "it has 'text, labels'; did you mean 'labels'"),
+        ("a.csv", "good,5\n", {"column": 1, "label_column": 3}, "its columns are 1 to 2"),
+        ("a.csv", CSV + '"two\nlines",pos\nbare,\n', {}, "line 7: the label is empty"),
+        ("a.csv", CSV + "one, two,pos\n", {}, "line 5: 3 fields"),
+        ("a.csv", "text,label\n", {}, "no labelled texts"),
+        ("a.jsonl", '{"text": "a", "label": [1]}', {}, "line 1: the label is a list"),
+        ("a.txt", FASTTEXT + "bare\n", {}, "line 5: the label is empty"),
+        ("a.txt", "__label__a __label__b text", {}, "line 1 has 2 labels"),
+        ("a.txt", "LOC:city Where\nWhen\n", {"format": "trec"}, "line 2: expected a label"),
+        ("a.txt", "(1 a)\n(1 (2 a) (3 b)\n(1 c)\n", {}, "line 2: unbalanced brackets"),
+        ("a.txt", "plain words\n", {}, "no labels that can be recognised"),
+        ("a.txt", "", {}, "no labelled texts"),
+    ],
+)
+def test_errors_name_the_place_and_the_cause(read, name, text, options, message):
+    with pytest.raises(vsm.DataError, match=message):
+        read(name, text, **options)
+
+
+def test_the_published_files(real_data):
+    def counts(name, **options):
+        labels = vsm.read_labelled(real_data / "classification" / name, **options)[1]
+        return collections.Counter(labels)
+
+    assert counts("sst/dev.txt.gz").total() == 1101
+    assert counts("sst/dev.txt.gz", relabel="2=").total() == 872
+    assert counts("rt-polarity", encoding="cp1252") == {"neg": 5331, "pos": 5331}
+    tweets = "sentiment140/testdata.manual.2009.06.14.csv"
+    assert counts(tweets, column=6, label_column=1) == {"0": 177, "2": 139, "4": 182}
+    assert counts("trec/train_5500.label.gz", encoding="latin-1").total() == 5452
+    with pytest.raises(vsm.DataError, match=r"line 66: .* --encoding"):
+        counts("trec/train_5500.label.gz")
