@@ -30,13 +30,22 @@ endif()
 add_library(vsm_cpu STATIC
   csrc/clustering/exchange.cpp
   csrc/clustering/split_tree.cpp
+  csrc/counts/row_counter.cpp
   csrc/cpu/levels.cpp
   csrc/cpu/sampling_tables.cpp
   csrc/cpu/top_k.cpp
   csrc/cpu/word2vec.cpp
+  csrc/ngram/arpa.cpp
+  csrc/ngram/bloom_level.cpp
+  csrc/ngram/hash_level.cpp
+  csrc/ngram/scorer.cpp
+  csrc/ngram/smoothing.cpp
+  csrc/ngram/sorting.cpp
+  csrc/ngram/trie_level.cpp
   csrc/text/encoder.cpp
   csrc/text/splitter.cpp
   csrc/text/vector_rows.cpp
+  csrc/text/word_ids.cpp
   csrc/text/word_table.cpp)
 target_link_libraries(vsm_cpu PUBLIC Threads::Threads)
 
@@ -63,8 +72,11 @@ add_simd_levels(vsm_cpu csrc/cpu/kernels.cpp)
 
 pybind11_add_module(_cpu
   csrc/bindings/cpu_clustering.cpp
+  csrc/bindings/cpu_counts.cpp
   csrc/bindings/cpu_kernels.cpp
   csrc/bindings/cpu_module.cpp
+  csrc/bindings/cpu_ngram_building.cpp
+  csrc/bindings/cpu_ngram_scoring.cpp
   csrc/bindings/cpu_nn.cpp
   csrc/bindings/cpu_text.cpp)
 target_link_libraries(_cpu PRIVATE vsm_cpu)

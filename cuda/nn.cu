@@ -9,7 +9,8 @@ constexpr int64_t kLongRow = 1024;
 
 // Asking for only one resident block keeps the compiler from spilling registers to fit more.
 template <typename Job, int Warps>
-__global__ void __launch_bounds__(kWarpsPerBlock* kWarp, 1) run_rows(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(kWarpsPerBlock* kWarp, 1)
+    run_rows(const __grid_constant__ Job job) {
   const int64_t row = warp_in_grid() / Warps;
   if (row < job.rows) job.run(row, Team<Warps>());
 }

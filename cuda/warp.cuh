@@ -1,9 +1,8 @@
 // What the 32 lanes of a warp do together, and arithmetic on 16-byte pieces of rows.
 #pragma once
 
-#include "cuda/launch.h"
-
 #include "common/portable.h"
+#include "cuda/launch.h"
 
 #define VSM_DEVICE __device__ __forceinline__
 

@@ -6,11 +6,20 @@ void bind_kernels(pybind11::module_& module);
 void bind_nn(pybind11::module_& module);
 void bind_clustering(pybind11::module_& module);
 void bind_text(pybind11::module_& module);
+void bind_counts(pybind11::module_& module);
 }  // namespace vsm
+
+namespace vsm::ngram {
+void bind_building(pybind11::module_& module);
+void bind_scoring(pybind11::module_& module);
+}  // namespace vsm::ngram
 
 PYBIND11_MODULE(_cpu, module) {
   vsm::bind_kernels(module);
   vsm::bind_nn(module);
   vsm::bind_clustering(module);
   vsm::bind_text(module);
+  vsm::bind_counts(module);
+  vsm::ngram::bind_building(module);
+  vsm::ngram::bind_scoring(module);
 }

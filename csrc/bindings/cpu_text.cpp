@@ -1,8 +1,9 @@
 #include <pybind11/stl.h>
 
-#include "bindings/arrays.h"
+#include "bindings/host.h"
 #include "text/encoder.h"
 #include "text/vector_rows.h"
+#include "text/word_ids.h"
 
 namespace vsm {
 namespace {
@@ -70,6 +71,19 @@ py::array counts(const Encoder& encoder) {
   return to_numpy<int64_t>(std::vector(encoder.counts()));
 }
 
+WordIds make_word_ids(py::handle utf8_array, py::handle ends) {
+  const auto utf8 = span_of<const uint8_t>(utf8_array, "utf8");
+  return {{reinterpret_cast<const char*>(utf8.data()), utf8.size()},
+          span_of<const int64_t>(ends, "ends")};
+}
+
+py::tuple positions_of(const WordIds& words, py::handle text, const Splitter& splitter) {
+  const std::string_view lines = utf8_of(text);
+  LinePositions found = without_gil([&] { return words.positions_of(lines, splitter); });
+  return py::make_tuple(to_numpy<int32_t>(std::move(found.tokens)),
+                        to_numpy<int32_t>(std::move(found.ages)));
+}
+
 void renumber(py::handle id_array, py::handle new_id_array) {
   const auto ids = kHost.view<int32_t>(id_array, "ids", {-1});
   const auto new_ids = kHost.view<const int32_t>(new_id_array, "new_ids", {-1});
@@ -117,6 +131,9 @@ void bind_text(py::module_& module) {
       .def("take", &take)
       .def("words", &words)
       .def("counts", &counts);
+  py::class_<WordIds>(module, "WordIds")
+      .def(py::init(&make_word_ids))
+      .def("positions_of", &positions_of);
   module.def("renumber", &renumber);
   module.def("parse_vector_rows", &parse_rows);
   module.def("format_vector_rows", &format_rows);

@@ -31,8 +31,19 @@ struct Share {
   int owner = 0, n_owners = 1;
 };
 
+// `dense` and `product` have kWidth columns.
+struct SparseProduct {
+  static constexpr int kWidth = 64;
+
+  const int64_t* offsets;
+  const int32_t* columns;
+  const float *values, *dense;
+  float* product;
+};
+
 struct Kernels {
   void (*word2vec)(const Word2VecJob&, const Stretch&, const Word2VecScratch&, Tally&);
+  void (*multiply_sparse)(const SparseProduct&, int64_t first_row, int64_t end_row);
   nn::Kernels<Share> nn;
 };
 

@@ -34,6 +34,7 @@ struct Table : Kernel<Jobs, Where>... {
 template <typename Where>
 using Kernels = Table<Where, ScoreRows, SumRows, SpreadRows, SoftmaxLoss, LogisticLoss, DrawNoise,
                       ScoreDirect, SpreadDirect, CellForward, CellBackward, LstmForward,
-                      LstmBackward, Convolve, ConvolveToInputs, ConvolveToFilters, PoolForward, PoolBackward, Dropout, SumSquares, Update>;
+                      LstmBackward, Convolve, ConvolveToInputs, ConvolveToFilters, PoolForward,
+                      PoolBackward, Dropout, SumSquares, Update>;
 
 }  // namespace vsm::nn

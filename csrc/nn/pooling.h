@@ -63,8 +63,8 @@ struct PoolForward : PoolingJob {
   template <typename Integers, typename At, typename Key, typename Keep>
   static VSM_BODY void choose(const At& at, int32_t n, int32_t k, const Key& key,
                               const Keep& keep) {
-    const Integers least = n <= 48 ? kth_by_ranks<Integers>(n, k, key)
-                                   : kth_by_bisection<Integers>(n, k, key);
+    const Integers least =
+        n <= 48 ? kth_by_ranks<Integers>(n, k, key) : kth_by_bisection<Integers>(n, k, key);
     Integers ties = Integers{} + k, n_kept = {};
     for (int32_t t = 0; t < n; ++t) ties = key(t) > least ? ties - 1 : ties;
     for (int32_t first = 0; first < n; first += 32) {

@@ -1,0 +1,110 @@
+#include "ngram/scorer.h"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+#include <stdexcept>
+
+namespace vsm::ngram {
+namespace {
+
+constexpr int64_t kBlock = 512;
+
+}  // namespace
+
+void Scorer::score(const Positions& text, int64_t first, int64_t end, double* scores,
+                   int32_t* lengths) {
+  const int64_t step = std::max<int64_t>(kBlock, 8 * model_.order());
+  for (int64_t start = first; start < end; start += step) {
+    const int64_t from = std::max<int64_t>(start - model_.order() + 1, -1);
+    const int64_t stop = std::min(start + step, end);
+    climb(text, from, stop);
+    for (int64_t i = start; i < stop; ++i) {
+      scores[i] = score_of(tokens_[i - from]);
+      if (lengths) lengths[i] = tokens_[i - from].length;
+    }
+  }
+}
+
+void Scorer::score_words(const Positions& text, int64_t place, std::span<const int32_t> words,
+                         double* scores) {
+  const int32_t age = std::clamp<int64_t>(text.ages[place], -1, place);
+  climb(text, place - std::min(age + 1, model_.order() - 1), place);
+  for (size_t first = 0; first < words.size(); first += kBlock) {
+    const size_t count = std::min<size_t>(kBlock, words.size() - first);
+    make_room(count);
+    for (size_t i = 0; i < count; ++i) tokens_[i] = token_for(words[first + i], age);
+    for (size_t n = 0; n < endings_.size(); ++n) {
+      for (size_t i = 0; i < count; ++i) tokens_[i].score += endings_[n].backoff;
+      for (size_t i = 0; i < n_matched_; ++i) ask(endings_[n].node, matched_[i], true);
+      answer(n + 2);
+    }
+    for (size_t i = 0; i < count; ++i) scores[first + i] = score_of(tokens_[i]);
+  }
+}
+
+// A token takes on the back-off of each context that is found before it. A longer match replaces
+// its whole score, so those that stay are the ones that count.
+void Scorer::climb(const Positions& text, int64_t first, int64_t end) {
+  const size_t count = end - first;
+  make_room(count);
+  for (int64_t i = first; i < end; ++i) {
+    tokens_[i - first] =
+        i < 0 ? token_for(model_.end, -1) : token_for(text.tokens[i], text.ages[i]);
+  }
+  endings_.clear();
+  for (int length = 2; length <= model_.order() && n_matched_; ++length) {
+    if (matched_[n_matched_ - 1] == count - 1)
+      endings_.push_back(tokens_[matched_[--n_matched_]].match);
+    for (size_t i = 0; i < n_matched_; ++i) {
+      const Match& context = tokens_[matched_[i]].match;
+      Token& token = tokens_[matched_[i] + 1];
+      const bool may_see = length <= token.longest;
+      token.score += may_see ? context.backoff : 0;
+      ask(context.node, matched_[i] + 1, may_see & (token.length == length - 1));
+    }
+    answer(length);
+  }
+}
+
+// Every token starts as matched, by its unigram.
+void Scorer::make_room(size_t count) {
+  if (count > tokens_.size()) {
+    tokens_.resize(count), matched_.resize(count), asking_.resize(count);
+    queries_.resize(count), matches_.resize(count);
+  }
+  std::iota(matched_.begin(), matched_.begin() + (n_matched_ = count), 0);
+}
+
+Scorer::Token Scorer::token_for(int32_t word, int32_t age) const {
+  const uint32_t id = word;
+  if (id >= model_.probabilities.size()) throw std::invalid_argument("a word is out of range");
+  const float probability = model_.probabilities[id];
+  const int32_t longest = std::clamp(age, -1, model_.order() - 2) + 2;
+  return {{id, id, probability, model_.backoffs[id]}, probability, word, 1, longest};
+}
+
+void Scorer::ask(uint64_t context, uint32_t place, bool is_wanted) {
+  queries_[n_asking_] = {context, static_cast<uint32_t>(tokens_[place].word),
+                         tokens_[place].match.rank};
+  asking_[n_asking_] = place;
+  n_asking_ += is_wanted;
+}
+
+void Scorer::answer(int length) {
+  model_.levels[length - 2]->find({queries_.data(), n_asking_}, matches_.data());
+  n_matched_ = 0;
+  for (size_t i = 0; i < n_asking_; ++i) {
+    if (matches_[i].node == kNoNode) continue;
+    Token& token = tokens_[matched_[n_matched_++] = asking_[i]];
+    token.match = matches_[i], token.score = matches_[i].probability, token.length = length;
+  }
+  n_asking_ = 0;
+}
+
+double Scorer::score_of(const Token& token) const {
+  return (double{token.score} + model_.penalty * (token.longest - token.length)) *
+         std::numbers::ln10;
+}
+
+}  // namespace vsm::ngram

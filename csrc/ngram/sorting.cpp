@@ -1,0 +1,101 @@
+#include "ngram/sorting.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <stdexcept>
+
+namespace vsm::ngram {
+namespace {
+
+class Sorter {
+ public:
+  explicit Sorter(const Text& text)
+      : text_(text), bits_(std::bit_width<uint32_t>(text.n_words)), per_key_(64 / bits_) {}
+
+  Record record_at(uint64_t place) const {
+    uint32_t length = 1;
+    while (length < static_cast<uint32_t>(text_.order)) {
+      if (text_.tokens[place + length++] == text_.end) break;
+    }
+    const Entry entry = {place, length, 0};
+    return {key_of(entry, 1), entry};
+  }
+
+  // The records agree in their first `depth` words, and have keys for those after.
+  void sort(std::span<Record> records, int depth, uint32_t shared_by_first) const {
+    std::ranges::sort(records, {}, &Record::key);
+    uint32_t shared = shared_by_first;
+    for (size_t first = 0, end; first < records.size(); first = end) {
+      const uint64_t key = records[first].key;
+      for (end = first + 1; end < records.size() && records[end].key == key;) ++end;
+      const std::span ties = records.subspan(first, end - first);
+      if (ties.size() > 1 && static_cast<int>(ties[0].entry.length) > depth + per_key_) {
+        for (Record& tie : ties) tie.key = key_of(tie.entry, depth + per_key_);
+        sort(ties, depth + per_key_, shared);
+      } else {
+        for (Record& tie : ties) tie.entry.shared = tie.entry.length;
+        ties[0].entry.shared = shared;
+      }
+      if (end < records.size()) shared = depth + std::countl_zero(key ^ records[end].key) / bits_;
+    }
+  }
+
+ private:
+  uint64_t key_of(Entry entry, int depth) const {
+    const int count = std::min(per_key_, static_cast<int>(entry.length) - depth);
+    uint64_t key = 0;
+    for (int i = 0; i < count; ++i) {
+      key |= static_cast<uint64_t>(text_.tokens[entry.place + depth + i]) << (64 - (i + 1) * bits_);
+    }
+    return key;
+  }
+
+  const Text& text_;
+  int bits_, per_key_;
+};
+
+}  // namespace
+
+std::vector<int64_t> sort_places(const Text& text, int32_t first_word,
+                                 std::span<const int64_t> starts, Record* records, Entry* entries) {
+  const Sorter sorter(text);
+  std::vector<int64_t> next(starts.begin(), starts.end() - 1);
+  for (size_t place = 0; place + 1 < text.tokens.size(); ++place) {
+    const uint32_t word = text.tokens[place] - first_word;
+    if (word >= next.size()) continue;
+    if (next[word] == starts[word + 1]) throw std::invalid_argument("a word's count is too low");
+    records[next[word]++] = sorter.record_at(place);
+  }
+  std::vector<int64_t> steps(text.order + 1);  // From each order's count to the next's.
+  for (size_t word = 0; word < next.size(); ++word) {
+    if (next[word] != starts[word + 1]) throw std::invalid_argument("a word's count is too high");
+    sorter.sort({records + starts[word], records + starts[word + 1]}, 1, 0);
+    for (int64_t i = starts[word]; i < starts[word + 1]; ++i) {
+      entries[i] = records[i].entry;
+      ++steps[entries[i].shared], --steps[entries[i].length];
+    }
+  }
+  std::partial_sum(steps.begin(), steps.end(), steps.begin());
+  steps.pop_back();
+  return steps;
+}
+
+void fill_levels(const Text& text, std::span<const Entry> entries, std::span<CountedLevel> levels) {
+  constexpr size_t kAhead = 16;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    __builtin_prefetch(&text.tokens[entries[std::min(i + kAhead, entries.size() - 1)].place]);
+    const Entry entry = entries[i];
+    const int32_t* const words = &text.tokens[entry.place];
+    if (entry.shared == 0) levels[0].next = words[0];
+    for (size_t n = 0; n < entry.shared; ++n) ++levels[n].counts[levels[n].next - 1];
+    for (size_t n = entry.shared; n < entry.length; ++n) {
+      CountedLevel& level = levels[n];
+      level.words[level.next] = words[n], level.counts[level.next] = 1;
+      if (level.starts) level.starts[level.next] = levels[n + 1].next;
+      ++level.next;
+    }
+  }
+}
+
+}  // namespace vsm::ngram
