@@ -1,3 +1,4 @@
+import dataclasses
 import importlib
 import os
 import sys
@@ -10,11 +11,21 @@ from tests.cuda_shim import fake_cupy
 from vsmcore._cpu import simd_levels
 from vsmcore.backend import choose_device, selection
 from vsmcore.backend.cuda_support import probe
+from vsmcore.datasets.catalogue import catalogue
 
 GPUS = ["shim", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_downloads(monkeypatch, tmp_path_factory):
+    """A test that downloads starts its own server, and names it."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    offline = {name: dataclasses.replace(one, url=None) for name, one in catalogue().items()}
+    for name, data_set in offline.items():
+        monkeypatch.setitem(catalogue(), name, data_set)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Vector space models of meaning."""
 
+from vsmcore import composition, datasets
 from vsmcore._errors import (
     DataError,
     DeviceError,
@@ -13,17 +14,19 @@ from vsmcore._errors import (
 from vsmcore._loading import load
 from vsmcore._model import Epoch
 from vsmcore.evaluation import Evaluation, evaluate
-from vsmcore.lm import LanguageModel, NeuralLM, Perplexity
+from vsmcore.lm import LanguageModel, MixtureLM, NeuralLM, NgramLM, NgramState, Perplexity, Reranker
 from vsmcore.sentences import DCNN, RecursiveNet
 from vsmcore.text import Corpus, Tree, Vocabulary, read_labelled
 from vsmcore.vectors import Vectors
-from vsmcore.words import RankingEmbeddings, Word2Vec
+from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
 
 __version__ = "0.1.0"
 
 __all__ = [
     "DCNN",
     "Corpus",
+    "CountModel",
+    "Counts",
     "DataError",
     "DeviceError",
     "DivergenceError",
@@ -32,17 +35,23 @@ __all__ = [
     "Evaluation",
     "FileError",
     "LanguageModel",
+    "MixtureLM",
     "NeuralLM",
+    "NgramLM",
+    "NgramState",
     "NotFittedError",
     "Perplexity",
     "RankingEmbeddings",
     "RecursiveNet",
+    "Reranker",
     "SettingError",
     "Tree",
     "UnknownKeyError",
     "Vectors",
     "Vocabulary",
     "Word2Vec",
+    "composition",
+    "datasets",
     "evaluate",
     "load",
     "read_labelled",

@@ -1,9 +1,13 @@
 from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend.word2vec_job import Rules, Text, Weights
+
+_Rows: TypeAlias = NDArray[np.uint32]
+_Floats: TypeAlias = NDArray[np.float32]
 
 def simd_levels() -> list[str]: ...
 def word2vec(
@@ -47,6 +51,148 @@ def parse_vector_rows(
     text: str, dim: int, limit: int, /
 ) -> tuple[list[str], NDArray[np.float32], int, bool]: ...
 def format_vector_rows(keys: Sequence[str], matrix: NDArray[np.float32], /) -> bytes: ...
+def thin_text(
+    ids: NDArray[np.int32],
+    first_place: int,
+    starts: NDArray[np.int64],
+    chances: NDArray[np.int64],
+    key: int,
+    /,
+) -> NDArray[np.int32]: ...
+def sparse_product(
+    offsets: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    values: _Floats,
+    dense: _Floats,
+    product: _Floats,
+    level: str,
+    threads: int,
+    /,
+) -> None: ...
+
+class RowCounter:
+    def __init__(
+        self,
+        words: NDArray[np.int32],
+        contexts: NDArray[np.int32],
+        weights: Sequence[int],
+        n_rows: int,
+        n_columns: int,
+        right_shift: int,
+        n_old: int,
+        /,
+    ) -> None: ...
+    def starts(self) -> NDArray[np.int64]: ...
+    def count(
+        self, first: int, end: int, /
+    ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]: ...
+
+_Text = tuple[NDArray[np.int32], int, int, int]
+
+def sort_places(
+    text: _Text,
+    first_word: int,
+    starts: NDArray[np.int64],
+    records: NDArray[np.uint64],
+    entries: NDArray[np.uint64],
+    /,
+) -> list[int]: ...
+def fill_levels(
+    text: _Text,
+    entries: NDArray[np.uint64],
+    levels: Sequence[tuple[_Rows, _Rows | None, NDArray[np.int64], int]],
+    /,
+) -> None: ...
+def find_children(
+    starts: _Rows, words: _Rows, parents: _Rows, wanted: _Rows, found: _Rows, /
+) -> None: ...
+def interpolate(
+    starts: _Rows,
+    counts: NDArray[np.int64],
+    is_kept: NDArray[np.bool_] | None,
+    suffixes: _Rows,
+    below: _Floats,
+    discounts: Sequence[float],
+    per_word: float,
+    probabilities: _Floats,
+    shares: _Floats,
+    /,
+) -> None: ...
+def insert_ngrams(
+    table: _Rows,
+    contexts: _Rows,
+    words: _Rows,
+    probabilities: _Floats,
+    backoffs: _Floats | None,
+    places: _Rows,
+    /,
+) -> None: ...
+def pack_blocks(values: _Rows, /) -> tuple[_Rows, NDArray[np.uint8]]: ...
+def extend_hashes(contexts: NDArray[np.uint64], words: _Rows, /) -> NDArray[np.uint64]: ...
+def bloom_filter(
+    seed: int,
+    segment: int,
+    n_segments: int,
+    width: int,
+    nodes: NDArray[np.uint64],
+    values: _Rows,
+    /,
+) -> NDArray[np.uint8] | None: ...
+def parse_arpa_rows(
+    text: bytes, order: int, words: WordIds, /
+) -> tuple[_Rows, _Floats, _Floats, int]: ...
+def format_arpa_rows(
+    rows: _Rows, probabilities: _Floats, backoffs: _Floats | None, words: WordIds, /
+) -> bytes: ...
+
+_Arrays = tuple[NDArray[Any], ...]
+
+class NgramQueries:
+    def __init__(
+        self, probabilities: _Floats, backoffs: _Floats, end: int, penalty: float, /
+    ) -> None: ...
+    def add_hash(self, table: _Rows, /) -> None: ...
+    def add_trie(
+        self,
+        n_contexts: int,
+        size: int,
+        slope: int,
+        starts: _Arrays,
+        ranks: _Arrays,
+        probabilities: _Arrays,
+        backoffs: _Arrays | None,
+        /,
+    ) -> None: ...
+    def add_bloom(
+        self,
+        seed: int,
+        segment: int,
+        n_segments: int,
+        width: int,
+        cells: NDArray[np.uint8],
+        probabilities: _Floats,
+        backoffs: _Floats,
+        /,
+    ) -> None: ...
+    def score(
+        self, tokens: NDArray[np.int32], ages: NDArray[np.int32], threads: int, /
+    ) -> NDArray[np.float64]: ...
+    def score_words(
+        self,
+        tokens: NDArray[np.int32],
+        ages: NDArray[np.int32],
+        places: NDArray[np.int64],
+        words: NDArray[np.int32],
+        threads: int,
+        /,
+    ) -> NDArray[np.float64]: ...
+    def score_last(self, words: Sequence[int], /) -> tuple[float, int]: ...
+
+class WordIds:
+    def __init__(self, utf8: NDArray[np.uint8], ends: NDArray[np.int64], /) -> None: ...
+    def positions_of(
+        self, lines: str, splitter: Splitter, /
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
 
 class Splitter:
     def __init__(self, marks: Sequence[int], /) -> None: ...

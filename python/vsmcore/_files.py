@@ -73,6 +73,14 @@ def read_blocks(
             yield block
 
 
+def head_of(path: PathLike) -> bytes:
+    """The first block, or nothing if the file is a pipe, which looking would use up."""
+    if not (is_remote(path) or os.path.isfile(local_path(path))):
+        return b""
+    with contextlib.closing(read_blocks(path)) as blocks:
+        return next(blocks, b"")
+
+
 def _read_block(read: Callable[[int], bytes], path: PathLike) -> bytes:
     try:
         return read(BLOCK_BYTES)

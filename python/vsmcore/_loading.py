@@ -2,21 +2,26 @@
 
 from typing import Any
 
-from vsmcore import _storage
+from vsmcore import _storage, composition
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
-from vsmcore.lm import NeuralLM
+from vsmcore.lm import MixtureLM, NeuralLM, NgramLM, Reranker
+from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.sentences import DCNN, RecursiveNet
 from vsmcore.text import Corpus
 from vsmcore.vectors import Vectors, formats
-from vsmcore.words import RankingEmbeddings, Word2Vec
+from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
 
 _KINDS: list[Any] = [Corpus, DCNN, NeuralLM, RankingEmbeddings, RecursiveNet, Vectors, Word2Vec]
+_KINDS += [MixtureLM, NgramLM, Reranker]
+_KINDS += [CountModel, Counts, *(getattr(composition, name) for name in composition.__all__)]
 _OPENERS = {kind._kind: kind._from_stored for kind in _KINDS}
 
 
 def load(path: PathLike) -> Any:
     """Returns whatever the file holds: a model, a `Corpus` or `Vectors`."""
+    if is_arpa(path):
+        return NgramLM.load(path)
     source = formats.open_file(path, formats.ReadOptions())
     return from_stored(source) if isinstance(source, _storage.Stored) else Vectors._of(*source)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from vsmcore import _files, _storage
 from vsmcore._errors import NotFittedError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._settings import Settings, setting
+from vsmcore._settings import AnySettings, Settings, setting
 from vsmcore.backend import DEVICE_PATTERN, MOST_THREADS
 
 if TYPE_CHECKING:
@@ -64,12 +64,8 @@ class Supervision:
             callback(model, epoch)
 
 
-class Model(Settings, abc.ABC):
-    seed: int = setting(1, "Seed of every random choice.", at_least=0, at_most=2**63 - 1)
-    device: str = setting("auto", "auto, cpu, cuda or cuda:N.", pattern=DEVICE_PATTERN)
-    threads: int | None = setting(
-        None, "CPU threads. Default: all that are allowed.", at_least=1, at_most=MOST_THREADS
-    )
+class Estimator(Settings, abc.ABC):
+    """Whatever has settings, is fitted, and is saved."""
 
     _kind: ClassVar[str]  # Names the model in its files, for ever.
 
@@ -85,10 +81,7 @@ class Model(Settings, abc.ABC):
     @classmethod
     def _from_stored(cls, stored: _storage.Stored) -> "Self":
         stored.require_kind(cls._kind)
-        try:
-            model = cls(**stored.record("settings", dict[str, Any]))
-        except SettingError as error:
-            raise stored.damaged(str(error)) from None
+        model = settings_in(stored, cls)
         model._restore(stored)
         return model
 
@@ -99,6 +92,16 @@ class Model(Settings, abc.ABC):
     def _not_fitted(self) -> NotFittedError:
         return NotFittedError(f"this {type(self).__name__} has learned nothing yet; call fit first")
 
+
+class Model(Estimator):
+    """An estimator that trains in epochs, on any device."""
+
+    seed: int = setting(1, "Seed of every random choice.", at_least=0, at_most=2**63 - 1)
+    device: str = setting("auto", "auto, cpu, cuda or cuda:N.", pattern=DEVICE_PATTERN)
+    threads: int | None = setting(
+        None, "CPU threads. Default: all that are allowed.", at_least=1, at_most=MOST_THREADS
+    )
+
     def _require_settings_of(self, checkpoint: PathLike, saved: dict[str, Any]) -> None:
         for name, value in self.get_params().items():
             if name not in _MAY_CHANGE_ON_RESUME and value != saved[name]:
@@ -107,6 +110,13 @@ class Model(Settings, abc.ABC):
                 )
 
 
+def settings_in(stored: _storage.Stored, kind: type[AnySettings]) -> AnySettings:
+    try:
+        return kind(**stored.record("settings", dict[str, Any]))
+    except SettingError as error:
+        raise stored.damaged(str(error)) from None
+
+
 def refuse_vector_suffix(path: PathLike) -> None:
-    if _files.suffix_of(path) in (".vec", ".txt", ".bin"):
+    if _files.suffix_of(path) in (".vec", ".txt", ".bin", ".sm", ".dm"):
         raise SettingError(f"a model is saved as .vsm; for {path}, use model.vectors.save")

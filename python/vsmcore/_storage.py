@@ -19,7 +19,7 @@ from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 
 FORMAT_VERSION = 1
-_DTYPES = {"F32": "<f4", "I64": "<i8", "I32": "<i4", "U8": "|u1"}
+_DTYPES = {"F64": "<f8", "F32": "<f4", "I64": "<i8", "I32": "<i4", "U32": "<u4", "U8": "|u1"}
 _DATA_ALIGNMENT = 64
 
 T = TypeVar("T")
@@ -60,10 +60,10 @@ class Stored:
         return array
 
     def part(self, prefix: str) -> "Stored":
-        """The arrays whose names start with `prefix`, without it."""
-        names = filter(lambda name: name.startswith(prefix), self.arrays)
-        arrays = {name.removeprefix(prefix): self.arrays[name] for name in names}
-        return Stored(self.name, self.kind, self.metadata, arrays)
+        """What was put `under` that prefix. Records that it lacks are the whole file's."""
+        metadata, arrays = _inside(prefix, self.metadata), _inside(prefix, self.arrays)
+        kind = self.record(f"{prefix}kind", str) if "kind" in metadata else self.kind
+        return Stored(self.name, kind, {**self.metadata, **metadata}, arrays)
 
     def require_kind(self, kind: str) -> None:
         if self.kind != kind:
@@ -71,6 +71,14 @@ class Stored:
 
     def damaged(self, reason: str) -> DataError:
         return DataError(f"{self.name} is damaged: {reason}")
+
+
+def under(prefix: str, named: Mapping[str, T]) -> dict[str, T]:
+    return {prefix + name: value for name, value in named.items()}
+
+
+def _inside(prefix: str, named: Mapping[str, T]) -> dict[str, T]:
+    return {name[len(prefix) :]: named[name] for name in named if name.startswith(prefix)}
 
 
 def in_memory(kind: str, records: Mapping[str, object], arrays: Arrays) -> Stored:

@@ -26,10 +26,10 @@ def test_json(cli):
 def test_table(cli):
     lines = cli.out("evaluate royal.vec questions.txt --sections").splitlines()
     assert [line.split() for line in lines[1:]] == [
-        ["questions.txt", "accuracy", "0.500", "66.7%", "3", "0.333"],
-        ["right", "accuracy", "1.000", "100.0%", "1", "1.000"],
-        ["wrong", "accuracy", "0.000", "100.0%", "1", "0.000"],
-        ["unknown", "accuracy", "-", "0.0%", "1", "0.000"],
+        ["questions.txt", "accuracy", "0.500", "0.000..1.000", "66.7%", "3", "0.333"],
+        ["right", "accuracy", "1.000", "1.000..1.000", "100.0%", "1", "1.000"],
+        ["wrong", "accuracy", "0.000", "0.000..0.000", "100.0%", "1", "0.000"],
+        ["unknown", "accuracy", "-", "-..-", "0.0%", "1", "0.000"],
     ]
     assert len(cli.out("evaluate royal.vec questions.txt").splitlines()) == 2
 

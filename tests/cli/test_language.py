@@ -74,6 +74,7 @@ def test_each_line_of_a_pipe_is_answered_before_the_next(start, model):
 
 def test_perplexity(cli, model):
     expected = {"perplexity": model.perplexity(HELD_OUT), "unknown_rate": 0, "n_tokens": 250}
+    expected |= {"is_normalized": True}
     assert cli.json("score lm.vsm valid.txt --perplexity") == pytest.approx(expected)
     assert "250 tokens, 0.00% unknown" in cli.out("score lm.vsm valid.txt --perplexity")
 

@@ -51,7 +51,8 @@ def test_same_result_as_the_clean_file(evaluate, form):
 def test_coverage_is_shown_beside_both_scores(evaluate):
     result = evaluate(VECTORS, PAIRS)
     assert result.coverage == 0.8
-    assert str(result) == "set.txt: spearman 0.800 on 4 of 5 items (80.0%); 0.600 on all"
+    shown = "spearman 0.800 (-1.000 to 1.000) on 4 of 5 items (80.0%); 0.600 on all"
+    assert str(result) == f"set.txt: {shown}"
 
 
 def test_encoding(evaluate):

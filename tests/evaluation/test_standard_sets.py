@@ -2,7 +2,7 @@ import pytest
 
 import vsmcore as vsm
 from tests.samples import topic_sentences
-from vsmcore.datasets import benchmarks
+from vsmcore.datasets.files import obtainable
 from vsmcore.evaluation.rows import read_rows
 from vsmcore.evaluation.similarity import read_pairs
 
@@ -18,17 +18,34 @@ SIZES = {
     "men-test": 1000,
     "rg65": 65,
     "rare-words": 2034,
+    "esl50": 50,
+    "esl40": 40,
+    "ap": 402,
+    "battig": 5231,
+    "esslli-nouns": 44,
+    "esslli-verbs": 45,
+    "pado": 412,
+    "mcrae": 1444,
+    "ml2008": 3600,
+    "ml2010": 5832,
+    "gs2011": 2500,
+    "sick": 4927,
+    "sick-trial": 500,
+    "sick-train": 4500,
 }
 WORDS = ["tiger", "cat", "sun", "sunlight", "good", "better", "rough", "rougher"]
 VECTORS = vsm.Vectors(WORDS, [[row, 1, row % 2] for row in range(8)])
 
 
-@pytest.mark.parametrize("name", benchmarks.FILES)
+@pytest.mark.parametrize("name", [name for name in vsm.datasets.names() if name != "ptb"])
 def test_every_item_is_read(real_data, name):
     result = vsm.evaluate(VECTORS, name)
     assert (result.name, result.n_items) == (name, SIZES[name])
-    assert result.task == ("analogy" if name in ("google", "msr") else "similarity")
-    assert len(result.sections) == (14 if name == "google" else 0)
+    assert result.task == vsm.datasets.describe(name).task
+    assert len(result.sections) == {"google": 14, "ml2010": 3}.get(name, 0)
+    if name != "esl40":  # Five words in a row could be several things.
+        as_a_file = vsm.evaluate(VECTORS, vsm.datasets.path(name))
+        assert (as_a_file.task, as_a_file.n_items) == (result.task, result.n_items)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +53,7 @@ def test_every_item_is_read(real_data, name):
     [("simlex999", ["old", "new"], 1.58), ("wordsim353", ["love", "sex"], 6.77)],
 )
 def test_the_rating_comes_from_the_right_column(real_data, name, pair, rating):
-    pairs, ratings = read_pairs(read_rows(benchmarks.locate(name), "utf-8"))
+    pairs, ratings = read_pairs(read_rows(vsm.datasets.path(name), "utf-8"))
     assert (pairs[0], ratings[0]) == (pair, rating)
 
 
@@ -59,7 +76,7 @@ def test_names_are_looked_up_under_the_data_folder(tmp_path, monkeypatch):
     (tmp_path / "analogy/msr").mkdir(parents=True)
     (tmp_path / "analogy/msr/msr.txt").write_text("good better rough rougher\n")
     monkeypatch.setenv("VSMCORE_DATA", str(tmp_path))
-    assert benchmarks.available() == ["msr"]
+    assert obtainable(("analogy", "similarity")) == ["msr"]
     assert vsm.evaluate(VECTORS, "MSR").n_covered == 1
 
 

@@ -16,7 +16,7 @@ ARCHITECTURES = {
     "clockwork": {"architecture": "clockwork", "hidden": 9},
     "multiplicative": {"architecture": "multiplicative", "hidden": 9},
 }
-OUTPUTS = ["softmax", "nce", "class", "tree"]
+OUTPUTS = ["softmax", "nce", "class", "tree", "short-list"]
 PAIRINGS = list(itertools.product(ARCHITECTURES, OUTPUTS))
 
 NOUNS, VERBS = ["cat", "dog", "bird", "fox"], ["walk", "sing", "jump"]
@@ -40,6 +40,7 @@ TEXT, HELD_OUT = list(sentences(300)), list(sentences(50, seed=1))
 def tiny(architecture="lbl", output="softmax", **settings):
     usual = {"dim": 7, "epochs": 2, "batch_size": 64, "bptt": 8, "direct_size": 4096}
     usual |= {"negatives": 5, "dropout": 0.1, "device": "cpu", "threads": 1, "output": output}
+    usual |= {"short_list": 12}
     return vsm.NeuralLM(**usual | ARCHITECTURES[architecture] | settings)
 
 

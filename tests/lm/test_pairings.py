@@ -38,7 +38,7 @@ def test_gradients_by_finite_differences(architecture, output):
 @pytest.mark.parametrize("output", OUTPUTS)
 @pytest.mark.parametrize("architecture", ["lbl", "lstm"])
 def test_gradients_with_morphemes_and_tied_vectors(architecture, output):
-    model = tiny(architecture, output, epochs=1, tied=output != "tree")
+    model = tiny(architecture, output, epochs=1, tied=output not in ("tree", "short-list"))
     check_network(model.fit(TEXT[:20], morphemes=MORPHEMES))
 
 

@@ -13,7 +13,7 @@ from vsmcore.cli.convert import convert
 from vsmcore.cli.demo import demo
 from vsmcore.cli.evaluate import evaluate
 from vsmcore.cli.info import info
-from vsmcore.cli.language import generate, score
+from vsmcore.cli.language import generate, mix, score
 from vsmcore.cli.query import analogy, nearest
 from vsmcore.cli.sentences import encode, predict
 from vsmcore.cli.train import train
@@ -31,6 +31,7 @@ _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
         evaluate,
         score,
         generate,
+        mix,
         predict,
         encode,
         convert,

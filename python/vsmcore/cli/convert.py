@@ -6,10 +6,13 @@ from typing import Any
 
 import click
 
-from vsmcore import Vectors, _files
+from vsmcore import NgramLM, Vectors, _files, _storage
 from vsmcore._errors import SettingError
 from vsmcore.cli import output
-from vsmcore.cli.options import json_option, options_of
+from vsmcore.cli.options import json_option, options_of, with_config
+from vsmcore.lm.ngram import arpa
+from vsmcore.lm.ngram.model import check_conversion, saves_arpa
+from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.vectors.formats import Format, ReadOptions, format_for
 
 
@@ -19,23 +22,56 @@ from vsmcore.vectors.formats import Format, ReadOptions, format_for
 @click.option(
     "--to",
     type=click.Choice(typing.get_args(Format)),
-    help="The format to write. Default: what TARGET's suffix names.",
+    help="The format to write vectors in. Default: what TARGET's suffix names.",
 )
 @options_of(ReadOptions)
+@options_of(ConversionSettings)
 @json_option
-def convert(source: str, target: str, to: Format | None, as_json: bool, **reading: Any) -> None:
-    """Write the vectors of SOURCE as TARGET: .vsm, .vec, .txt or .bin, compressed or not."""
+def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
+    """Write the vectors or the n-gram model of SOURCE as TARGET, compressed or not.
+
+    Vectors go to .vsm, .vec, .txt, .bin, .sm or .dm. An n-gram model goes to .vsm or .arpa, and
+    the options from --prune-entropy on are for it.
+    """
     if target == _files.STANDARD_INPUT:
         raise SettingError("to write to standard output, name /dev/stdout and give --to")
-    to = format_for(target, to)
     _files.check_writable(target)
     if os.path.isfile(source) and os.path.isfile(target) and os.path.samefile(source, target):
         raise SettingError(f"{target} is the source; name another target")
-    vectors = Vectors.load(source, **reading)
-    vectors.save(target, format=to)
+    typed, has_ngrams = with_config(None, options), _holds_ngrams(source)
+    for name in typed:
+        if (name in ConversionSettings._declared) != has_ngrams:
+            kind = "an n-gram model" if has_ngrams else "not an n-gram model"
+            raise SettingError(f"{source} is {kind}, so --{name.replace('_', '-')} does not apply")
+    facts, summary = (_convert_ngrams if has_ngrams else _convert_vectors)(source, target, typed)
     if as_json:
-        output.print_json(
-            {"output": target, "format": to, "n_keys": len(vectors), "dim": vectors.dim}
-        )
+        output.print_json({"output": target, **facts})
     else:
-        output.note(f"{target}: {len(vectors):,} keys, dimension {vectors.dim}")
+        output.note(f"{target}: {summary}")
+
+
+def _holds_ngrams(path: str) -> bool:
+    is_stored = _storage.is_stored(_files.head_of(path))
+    return _storage.read(path).kind == NgramLM._kind if is_stored else arpa.is_arpa(path)
+
+
+def _convert_vectors(
+    source: str, target: str, options: dict[str, Any]
+) -> tuple[dict[str, object], str]:
+    to = format_for(target, options.pop("to", None))
+    vectors = Vectors.load(source, **options)
+    vectors.save(target, format=to)
+    facts: dict[str, object] = {"format": to, "n_keys": len(vectors), "dim": vectors.dim}
+    return facts, f"{len(vectors):,} keys, dimension {vectors.dim}"
+
+
+def _convert_ngrams(
+    source: str, target: str, settings: dict[str, Any]
+) -> tuple[dict[str, object], str]:
+    to = "arpa" if saves_arpa(target) else "vsm"
+    check_conversion(settings)
+    model = NgramLM.load(source)
+    model = model.converted(**settings) if settings else model
+    model.save(target)
+    facts = {"format": to, "n_ngrams": model.n_ngrams, "is_normalized": model.is_normalized}
+    return facts, output.about_ngrams(model)

@@ -13,10 +13,11 @@ from vsmcore._errors import MissingFileError
 from vsmcore._loading import from_stored
 from vsmcore._storage import Stored
 from vsmcore.cli import output
-from vsmcore.cli.options import device_option, json_option, options_of, pick
-from vsmcore.datasets import benchmarks
+from vsmcore.cli.options import device_option, json_option, options_of, pick, placed
+from vsmcore.datasets.files import obtainable, standard_set
 from vsmcore.evaluation.classification import evaluate_classifier
-from vsmcore.evaluation.evaluate import EvaluationOptions, classifies
+from vsmcore.evaluation.evaluate import EvaluationOptions, own_task, tasks_for
+from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.text import labelled
 from vsmcore.text.labelled import LabelledOptions
 from vsmcore.vectors import formats
@@ -28,6 +29,7 @@ from vsmcore.vectors.formats import ReadOptions
 @click.argument("tests", nargs=-1)
 @options_of(EvaluationOptions)
 @click.option("--sections", is_flag=True, help="Show each section of a test too.")
+@click.option("--parses", metavar="FILE", help="CoNLL-U, to find typical fillers of verbs in.")
 @options_of(LabelledOptions, without=["format"])
 @options_of(ReadOptions, without=["encoding", "format"])
 @click.option(
@@ -38,19 +40,27 @@ from vsmcore.vectors.formats import ReadOptions
 @device_option
 @json_option
 def evaluate(
-    model: str, tests: Sequence[str], sections: bool, device: str, as_json: bool, **options: Any
+    model: str,
+    tests: Sequence[str],
+    sections: bool,
+    parses: str | None,
+    device: str,
+    as_json: bool,
+    **options: Any,
 ) -> None:
-    """Score MODEL on TESTS: files, or names of standard sets under VSMCORE_DATA.
+    """Score MODEL on TESTS: files, or names of standard sets.
 
-    With no TESTS, every standard set that is there is run. A classifier's TESTS are labelled
-    files, which count as one test.
+    With no TESTS, every standard set that suits MODEL is run. A classifier's files count as one
+    test.
     """
     settings, held = pick(EvaluationOptions, options), _open(model, options, device)
-    if tests and classifies(held, tests[0], settings.task):
+    task = settings.task or own_task(held)
+    are_files = tests and not any(map(standard_set, tests))
+    if are_files and task == "classification" and own_task(held) == task:
         data = vsmcore.read_labelled(tests, **pick(LabelledOptions, options).get_params())
         results = [evaluate_classifier(held, *data, ", ".join(map(os.path.basename, tests)))]
-    elif tests := tests or benchmarks.available():
-        given = {"encoding": options["encoding"], **settings.get_params()}
+    elif tests := tests or obtainable((settings.task,) if settings.task else tasks_for(held)):
+        given = {"encoding": options["encoding"], "parses": parses, **settings.get_params()}
         results = [vsmcore.evaluate(held, test, **given) for test in tests]
     else:
         raise MissingFileError("name a test file, or set VSMCORE_DATA to the standard sets' folder")
@@ -59,7 +69,7 @@ def evaluate(
     elif results[0].confusion:
         _print_classification(results[0], results[0].confusion)
     else:
-        rows = [["test", "metric", "score", "coverage", "items", "score on all"]]
+        rows = [["test", "metric", "score", "95% interval", "coverage", "items", "score on all"]]
         for result in results:
             rows.append(_row(result))
             rows += [_row(part, "  ") for part in result.sections.values() if sections]
@@ -67,6 +77,8 @@ def evaluate(
 
 
 def _open(path: str, options: dict[str, Any], device: str) -> Any:
+    if is_arpa(path):
+        return placed(vsmcore.NgramLM.load(path), device)
     is_own = options["format"] in typing.get_args(formats.Format)
     reading = ReadOptions(limit=options["limit"], errors=options["errors"])
     source = formats.open_file(
@@ -74,8 +86,8 @@ def _open(path: str, options: dict[str, Any], device: str) -> Any:
     )
     if not isinstance(source, Stored):
         return vsmcore.Vectors._of(*source).to(device)
-    if hasattr(held := from_stored(source), "encode"):
-        return held.set_params(device=device, threads=None)
+    if isinstance(held := from_stored(source), vsmcore.LanguageModel) or hasattr(held, "encode"):
+        return placed(held, device)
     return vsmcore.Vectors._from_stored(source, reading.limit).to(device)
 
 
@@ -100,6 +112,7 @@ def _row(result: vsmcore.Evaluation, indent: str = "") -> list[str]:
         indent + result.name,
         result.metric,
         output.score(result.score),
+        "..".join(map(output.score, result.interval)),
         f"{result.coverage:.1%}",
         f"{result.n_items:,}",
         output.score(result.overall_score),

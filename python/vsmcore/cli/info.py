@@ -49,16 +49,27 @@ def _about(held: Any) -> dict[str, object]:
     facts: dict[str, object] = {"kind": held._kind}
     if isinstance(held, vsmcore.Vectors):
         return facts | {"n_keys": len(held), "dim": held.dim}
-    facts["n_words"] = len(held.vocabulary)
+    if words := getattr(held, "vocabulary", None) or getattr(held, "vectors", None):
+        facts["n_words"] = len(words)
+    if isinstance(held, vsmcore.Counts):
+        facts |= {"n_contexts": held.matrix.shape[1], "n_pairs": held.matrix.nnz}
+        return facts | held._settings.get_params()
+    if isinstance(held, vsmcore.LanguageModel):
+        facts["is_normalized"] = held.is_normalized
+    if isinstance(held, vsmcore.MixtureLM):
+        return facts | {"models": list(map(repr, held.models)), "weights": held.weights}
+    if isinstance(held, vsmcore.NgramLM):
+        facts["n_ngrams"] = held.n_ngrams
     if isinstance(held, vsmcore.Corpus):
         return facts | {"n_tokens": held.n_tokens, "n_sentences": len(held)}
-    return {**facts, **held.get_params(), "losses": [epoch.loss for epoch in held.history]}
+    losses = {"losses": [epoch.loss for epoch in held.history]} if hasattr(held, "history") else {}
+    return {**facts, **held.get_params(), **losses}
 
 
 def _shown(value: object) -> str:
     if value is False or value == []:
         return "none"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ", ".join(map(_shown, value))
     return (
         "default" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,18 +1,21 @@
 """Options and config files, made from the declarations of settings."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
+from types import UnionType
 from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
-from vsmcore import _files, load
+from vsmcore import MixtureLM, NgramLM, _files, load
 from vsmcore._decoding import decode_blocks
 from vsmcore._errors import DataError, SettingError, did_you_mean
 from vsmcore._settings import Setting, Settings
 from vsmcore.text import Corpus
 from vsmcore.text.settings import TextSettings
+from vsmcore.text.sources import find_files
 from vsmcore.text.training_data import is_saved_corpus
 
 if sys.version_info >= (3, 11):
@@ -68,11 +71,32 @@ def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:
     return settings(**{name: values[name] for name in settings._declared if name in values})
 
 
-def open_model(path: str, kind: type, described: str, device: str) -> Any:
+def open_model(
+    path: str, kind: type | UnionType, described: str, device: str, threads: int | None = None
+) -> Any:
     held = load(path)
     if not isinstance(held, kind):
         raise DataError(f"{path} holds {held._kind}, not {described}; see: vsmcore train --help")
-    return held.set_params(device=device, threads=None)  # type: ignore[attr-defined]
+    return placed(held, device, threads)
+
+
+def placed(model: Any, device: str, threads: int | None = None) -> Any:
+    """On that device, with this machine's threads in place of those that it was trained with."""
+    if isinstance(model, MixtureLM):
+        for part in model.models:
+            placed(part, "cpu" if isinstance(part, NgramLM) else device, threads)
+        return model
+    if "device" not in model._declared and device not in ("auto", "cpu"):
+        raise SettingError(f"a model of the kind {model._kind} runs only on the CPU")
+    wanted = {"device": device, "threads": threads}
+    return model.set_params(**{name: wanted[name] for name in wanted if name in model._declared})
+
+
+def refuse_to_replace(inputs: Sequence[str], target: str) -> None:
+    if os.path.isfile(target):
+        files = filter(os.path.isfile, find_files(inputs))
+        if any(os.path.samefile(path, target) for path in files):
+            raise SettingError(f"{target} is part of the training data; name another output")
 
 
 def read_corpus(paths: Sequence[str], text: TextSettings, **options: Any) -> Corpus:

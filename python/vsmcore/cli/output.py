@@ -10,7 +10,7 @@ from typing import Any
 import click
 import msgspec
 
-from vsmcore import Epoch
+from vsmcore import Epoch, NgramLM
 
 
 def json_text(result: object) -> str:
@@ -55,6 +55,11 @@ def note_epoch(model: Any, epoch: Epoch) -> None:
     if epoch.validation_accuracy is not None:
         held_out = f"validation accuracy {epoch.validation_accuracy:.3f}, "
     note(f"epoch {epoch.number}/{model.epochs}: loss {epoch.loss:.4f}, {held_out}{pace}")
+
+
+def about_ngrams(model: NgramLM) -> str:
+    caveat = "" if model.is_normalized else ", not exactly normalised"
+    return f"{sum(model.n_ngrams):,} n-grams up to order {model.order}{caveat}"
 
 
 def speed(words_per_second: float) -> str:

@@ -12,6 +12,7 @@ from vsmcore.cli import output
 from vsmcore.cli.options import device_option, json_option, options_of
 from vsmcore.text.keys import Key
 from vsmcore.vectors.formats import ReadOptions
+from vsmcore.vectors.measures import Measure
 from vsmcore.vectors.search import AnalogyMethod
 from vsmcore.vectors.vectors import Neighbours
 
@@ -24,6 +25,10 @@ _among_option = click.option("--among", type=int, help="Search only this many of
 @click.argument("words", nargs=-1, required=True)
 @_k_option
 @_among_option
+@click.option(
+    "--measure", type=click.Choice(typing.get_args(Measure)), default="cosine", show_default=True
+)
+@click.option("--contexts", is_flag=True, help="List each word's strongest contexts instead.")
 @options_of(ReadOptions)
 @device_option
 @json_option
@@ -32,14 +37,20 @@ def nearest(
     words: Sequence[str],
     k: int,
     among: int | None,
+    measure: Measure,
+    contexts: bool,
     device: str,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """List the words nearest to each of WORDS, by cosine."""
+    """List the words nearest to each of WORDS."""
     vectors = Vectors.load(model, **reading).to(device)
     keys = [_as_key(word, vectors) for word in words]
-    results = list(zip(keys, vectors.nearest(keys, k, among=among), strict=True))
+    if contexts:
+        lists = [vectors.strongest_contexts(key, k) for key in keys]
+    else:
+        lists = vectors.nearest(keys, k, among=among, measure=measure)
+    results = list(zip(keys, lists, strict=True))
     if as_json:
         output.print_json([{"query": key, "nearest": _records(found)} for key, found in results])
         return

@@ -11,6 +11,7 @@ from vsmcore import RecursiveNet, Tree, _files
 from vsmcore._errors import SettingError
 from vsmcore.cli import output
 from vsmcore.cli.options import json_option, model_device_option, open_model, options_of
+from vsmcore.composition.base import Composition
 from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.text.labelled import LabelledOptions, read_batches
 
@@ -79,7 +80,7 @@ def encode(
         if _files.suffix_of(target) != ".npy":
             raise SettingError(f"the output is a NumPy matrix; name a .npy file, not {target}")
         _files.check_writable(target)
-    encoder = open_model(model, SentenceClassifier, "a sentence model", device)
+    encoder = open_model(model, SentenceClassifier | Composition, "a sentence model", device)
     matrices = map(encoder.encode, _batches(texts, reading))
     if target:
         matrix = np.concatenate([encoder.encode([]), *matrices])

@@ -1,11 +1,10 @@
 """Analogies: a is to b as c is to d."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, quoted
+from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
 from vsmcore.evaluation.result import Evaluation
 from vsmcore.evaluation.rows import Row, headings_of, usual_width, word_columns
@@ -27,23 +26,11 @@ def evaluate_analogies(
     credit = np.zeros(len(questions))
     if covered.any():
         credit[covered] = _credit(vectors, matcher, found[covered], among, method)
-
-    def result(name: str, part: NDArray[np.bool_], parts: dict[str, Evaluation]) -> Evaluation:
-        n_covered, right = int(covered[part].sum()), float(credit[part].sum())
-        return Evaluation(
-            name=name,
-            task="analogy",
-            metric="accuracy",
-            score=right / n_covered if n_covered else math.nan,
-            overall_score=right / int(part.sum()),
-            n_items=int(part.sum()),
-            n_covered=n_covered,
-            sections=parts,
-        )
-
-    labels = np.array(sections)
-    parts = {part: result(part, labels == part, {}) for part in dict.fromkeys(sections) if part}
-    return result(name, np.ones(len(questions), bool), parts)
+    return statistics.by_section(
+        name,
+        sections,
+        lambda title, part: statistics.accuracy(title, "analogy", credit[part], covered[part]),
+    )
 
 
 def _credit(
@@ -77,7 +64,8 @@ def read_questions(rows: list[Row]) -> tuple[list[list[str]], list[str]]:
     columns, width = (headed, len(headings)) if headed else ([0, 1, 2, 3], 4)
     if usual_width(data) > width:
         raise DataError(
-            f"{data[0].place}: with more than four columns, head each, and the words word1 to word4"
+            f"{data[0].place}: with more than four columns, head each, and the words word1 to "
+            "word4; for a choice of synonyms, give that as the task"
         )
     for place, fields, _ in data:
         if not (max(columns) < len(fields) <= width and all(fields[at] for at in columns)):

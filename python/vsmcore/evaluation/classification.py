@@ -1,9 +1,11 @@
 """How well a classifier's predictions match the labels."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 
+from vsmcore.evaluation import statistics
 from vsmcore.evaluation.result import Evaluation
 from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.sentences.labels import Classes
@@ -17,31 +19,23 @@ def evaluate_classifier(
     strangers = dict.fromkeys(label for label in labels if known.numbers_of([label])[0] < 0)
     classes = Classes([*known.labels, *strangers])
     counts = np.zeros((len(classes), len(classes)), np.int64)
-    np.add.at(counts, (classes.numbers_of(labels), model.predict_proba(texts).argmax(axis=1)), 1)
+    targets, found = classes.numbers_of(labels), model.predict_proba(texts).argmax(axis=1)
+    np.add.at(counts, (targets, found), 1)
     right, wanted, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-    n_covered = int(wanted[: len(known)].sum())
-    with np.errstate(invalid="ignore"):
-        f1, accuracy = (2 * right / (wanted + predicted)).tolist(), right.sum() / n_covered
-    sections = {
-        label: Evaluation(
+    sections = {}
+    for number, label in enumerate(classes.names):
+        n_wrong = wanted[number] + predicted[number] - 2 * right[number]
+        sizes = np.array([right[number], n_wrong, len(texts) - right[number] - n_wrong])
+        f1 = statistics.with_interval(lambda n: 2 * n[:, 0] / (2 * n[:, 0] + n[:, 1]), sizes)
+        n_items, n_covered = int(wanted[number]), int(wanted[number]) * (number < len(known))
+        sections[label] = Evaluation(
             name=label,
             task="classification",
             metric="f1",
-            score=f1[number],
-            overall_score=f1[number],
-            n_items=int(wanted[number]),
-            n_covered=int(wanted[number]) * (number < len(known)),
+            overall_score=f1["score"],
+            n_items=n_items,
+            n_covered=n_covered,
+            **f1,
         )
-        for number, label in enumerate(classes.names)
-    }
-    return Evaluation(
-        name=name,
-        task="classification",
-        metric="accuracy",
-        score=float(accuracy),
-        overall_score=float(right.sum() / len(texts)),
-        n_items=len(texts),
-        n_covered=n_covered,
-        sections=sections,
-        confusion=counts.tolist(),
-    )
+    whole = statistics.accuracy(name, "classification", targets == found, targets < len(known))
+    return dataclasses.replace(whole, sections=sections, confusion=counts.tolist())

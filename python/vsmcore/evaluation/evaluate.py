@@ -3,31 +3,52 @@
 import os
 from typing import Any, Literal
 
+from vsmcore import datasets
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, setting
-from vsmcore.datasets import benchmarks
+from vsmcore.composition import Additive
+from vsmcore.datasets.files import standard_set
 from vsmcore.evaluation.analogy import USUAL_AMONG, analogy_header, evaluate_analogies
+from vsmcore.evaluation.categories import categories_header, evaluate_categories
 from vsmcore.evaluation.classification import evaluate_classifier
+from vsmcore.evaluation.perplexity import evaluate_perplexity
+from vsmcore.evaluation.phrases import evaluate_phrases, phrases_header
+from vsmcore.evaluation.preference import are_slots, evaluate_preference
 from vsmcore.evaluation.result import Evaluation
 from vsmcore.evaluation.rows import Row, is_numeric_column, read_rows, usual_width
 from vsmcore.evaluation.similarity import evaluate_similarity
+from vsmcore.evaluation.synonyms import are_choices, evaluate_synonyms
+from vsmcore.lm import LanguageModel
 from vsmcore.sentences.classifier import SentenceClassifier, labelled_data
-from vsmcore.text import read_labelled
+from vsmcore.text import Corpus, read_labelled
 from vsmcore.vectors import Vectors
+from vsmcore.vectors.measures import Measure
 from vsmcore.vectors.search import AnalogyMethod
 
-Task = Literal["similarity", "analogy", "classification"]
+Task = Literal[
+    "similarity",
+    "analogy",
+    "synonyms",
+    "categories",
+    "preference",
+    "phrases",
+    "classification",
+    "perplexity",
+]
 
 
 class EvaluationOptions(Settings):
-    task: Task | None = setting(None, "The kind of test. Default: what the rows show.")
+    task: Task | None = setting(
+        None, "The kind of test. Default: what the model and the rows show."
+    )
     among: int | None = setting(
         None,
         "Use only this many of the first keys. Default: 30,000 for analogies, else all.",
         at_least=1,
     )
     method: AnalogyMethod = setting("add", "Answer analogies by 3CosAdd or 3CosMul.")
+    measure: Measure = setting("cosine", "Compares words for similarity and synonyms.")
 
 
 def evaluate(
@@ -37,50 +58,93 @@ def evaluate(
     task: Task | None = None,
     among: int | None = None,
     method: AnalogyMethod = "add",
+    measure: Measure = "cosine",
+    parses: Any = None,
     encoding: str = "utf-8",
 ) -> Evaluation:
-    """Scores `Vectors`, or a model that has them, on a standard set's name or on a file.
+    """Scores `Vectors` or a model on a standard set's name, or on a file.
 
-    A row of two words and a rating tests similarity, and a row of four words an analogy.
-    Analogies are asked and answered among the first 30,000 keys unless `among` says otherwise.
-    A classifier is scored on a labelled file, or on `(texts, labels)`.
+    A classifier also takes `(texts, labels)`. `parses` names CoNLL-U files, in which a test of
+    selectional preference finds each verb's typical subjects and objects.
     """
-    options = EvaluationOptions(task=task, among=among, method=method)
-    if classifies(model, data, options.task):
-        is_pair = isinstance(data, tuple)
-        texts, labels = labelled_data(*data) if is_pair else read_labelled(data, encoding=encoding)  # type: ignore[misc]
-        return evaluate_classifier(
-            model, texts, labels or [], "texts" if is_pair else os.path.basename(data)
-        )  # type: ignore[arg-type]
-    if isinstance(data, tuple) or options.task == "classification":
-        raise SettingError(f"labelled texts need a classifier, not {type(model).__name__}")
+    options = EvaluationOptions(task=task, among=among, method=method, measure=measure)
+    name = os.path.basename(data) if isinstance(data, str | os.PathLike) else "texts"
+    source: Any = data
+    if standard := standard_set(data):
+        source, options.task = datasets.path(standard.name), task or standard.task  # type: ignore[assignment]
+    if (chosen := options.task or own_task(model)) == "classification":
+        _require(isinstance(model, SentenceClassifier), "labelled texts need a classifier", model)
+        is_pair = isinstance(source, tuple)
+        texts, labels = (
+            labelled_data(*source) if is_pair else read_labelled(source, encoding=encoding)
+        )
+        return evaluate_classifier(model, texts, labels or [], name)
+    _require(isinstance(source, str | os.PathLike), "a test is a name or a path", source)
+    if chosen == "perplexity":
+        _require(isinstance(model, LanguageModel), "perplexity needs a language model", model)
+        tokenizer = vars(model.vocabulary._keys.tokenizer)
+        return evaluate_perplexity(
+            model, Corpus.from_text(source, encoding=encoding, **tokenizer), name
+        )
+    return _on_rows(model, read_rows(source, encoding), name, options, parses)
+
+
+def own_task(model: Any) -> Task | None:
+    """What a file is for, if it is not said, when the model has a task of its own."""
+    if isinstance(model, SentenceClassifier) and model._has_classes():
+        return "classification"
+    return "perplexity" if isinstance(model, LanguageModel) else None
+
+
+def tasks_for(model: Any) -> tuple[Task, ...]:
+    """Those of the standard sets that suit it."""
+    if isinstance(model, LanguageModel):
+        return ("perplexity",)
+    if hasattr(model, "encode"):
+        return ("phrases",)
+    return "similarity", "analogy", "synonyms", "categories", "preference"
+
+
+def _on_rows(
+    model: Any, rows: list[Row], name: str, options: EvaluationOptions, parses: Any
+) -> Evaluation:
+    encodes = hasattr(model, "encode") and not isinstance(model, str)
+    if encodes and (options.task or "phrases") == "phrases":
+        return evaluate_phrases(model, rows, name)
     vectors = model.vectors if hasattr(type(model), "vectors") else model
-    if not isinstance(vectors, Vectors):
-        raise SettingError(f"evaluate takes Vectors or a model, not {type(model).__name__}")
-    rows = read_rows(benchmarks.locate(data), encoding)
-    name = os.path.basename(data)
-    if (options.task or _task_of(rows, vectors)) == "similarity":
-        among = min(options.among or len(vectors), len(vectors))
-        return evaluate_similarity(vectors, rows, name, among)
-    among = min(options.among or USUAL_AMONG, len(vectors))
-    return evaluate_analogies(vectors, rows, name, among, options.method)
-
-
-def classifies(model: Any, data: Any, task: Task | None) -> bool:
-    is_standard = isinstance(data, str) and data.lower() in benchmarks.FILES
-    return (
-        isinstance(model, SentenceClassifier)
-        and task in (None, "classification")
-        and not is_standard
-    )
+    _require(isinstance(vectors, Vectors), "evaluate takes Vectors or a model", model)
+    task = options.task or _task_of(rows, vectors)
+    among = min(options.among or (USUAL_AMONG if task == "analogy" else len(vectors)), len(vectors))
+    if task == "phrases":
+        return evaluate_phrases(Additive().fit(vectors), rows, name)
+    if task == "analogy":
+        return evaluate_analogies(vectors, rows, name, among, options.method)
+    if task == "categories":
+        return evaluate_categories(vectors, rows, name, among)
+    if task == "preference":
+        return evaluate_preference(vectors, rows, name, among, parses)
+    run = evaluate_synonyms if task == "synonyms" else evaluate_similarity
+    return run(vectors, rows, name, among, options.measure)
 
 
 def _task_of(rows: list[Row], vectors: Vectors) -> Task:
-    if analogy_header(rows):
-        return "analogy"
     width = usual_width(rows)
-    only_integers = all(field.lstrip("-").isdigit() for row in rows for field in row.fields)
-    if width == 4 and only_integers and vectors._keys.are_integers:
-        return "analogy"
     has_ratings = any(is_numeric_column(rows, column) for column in range(1, width))
-    return "analogy" if width >= 4 and not has_ratings else "similarity"
+    only_integers = all(field.lstrip("-").isdigit() for row in rows for field in row.fields)
+    signs: list[tuple[object, Task]] = [
+        (phrases_header(rows), "phrases"),
+        (are_choices(rows) and not only_integers, "synonyms"),
+        (
+            analogy_header(rows) or (width == 4 and only_integers and vectors._keys.are_integers),
+            "analogy",
+        ),
+        (categories_header(rows) or (width == 2 and not has_ratings), "categories"),
+        (are_slots(rows), "preference"),
+        (width >= 4 and not has_ratings, "analogy"),
+    ]
+    return next((task for sign, task in signs if sign), "similarity")
+
+
+def _require(holds: bool, need: str, given: object) -> None:
+    if not holds:
+        raise SettingError(f"{need}, not {type(given).__name__}")

@@ -42,9 +42,12 @@ def read_rows(path: PathLike, encoding: str) -> list[Row]:
 
 
 def _delimiter_of(lines: list[str]) -> str | None:
-    """The one that parts most lines into three or more fields. None means white space."""
+    """What parts most lines into three fields, or else all into two. None is white space."""
     for delimiter in _DELIMITERS:
         if 2 * sum(line.count(delimiter) >= 2 for line in lines) >= len(lines):
+            return delimiter
+    for delimiter in _DELIMITERS:
+        if all(delimiter in line and not re.search(r"\d\s*$", line) for line in lines[-20:]):
             return delimiter
     return None
 

@@ -1,13 +1,13 @@
 """Word similarity: how well cosines rank pairs as people do."""
 
-import math
 import re
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, quoted
-from vsmcore.evaluation.matching import UNKNOWN, Matcher
+from vsmcore.evaluation import statistics
+from vsmcore.evaluation.matching import UNKNOWN, Matcher, similarities
 from vsmcore.evaluation.result import Evaluation
 from vsmcore.evaluation.rows import (
     Row,
@@ -18,34 +18,21 @@ from vsmcore.evaluation.rows import (
     word_columns,
 )
 from vsmcore.vectors import Vectors
+from vsmcore.vectors.measures import DISTANCES, Measure
 
 _RATING_HEADINGS = {"score", "similarity", "sim", "rating", "mean", "human", "simlex999"}
 _SPOILT_RATING = re.compile(r"[\W\d]|[^(]*\s\d|(n/?a|nan|inf|infinity|null|none)$", re.IGNORECASE)
 
 
-def evaluate_similarity(vectors: Vectors, rows: list[Row], name: str, among: int) -> Evaluation:
+def evaluate_similarity(
+    vectors: Vectors, rows: list[Row], name: str, among: int, measure: Measure
+) -> Evaluation:
     pairs, ratings = read_pairs(rows)
     found = Matcher(vectors, among).rows_of(pairs)
     covered = (found != UNKNOWN).all(axis=1)
-    cosines = np.zeros(len(pairs))
-    cosines[covered] = vectors._search.cosines(found[covered, 0], found[covered, 1])
-    return Evaluation(
-        name=name,
-        task="similarity",
-        metric="spearman",
-        score=_spearman(cosines[covered], ratings[covered]),
-        overall_score=_spearman(cosines, ratings),
-        n_items=len(pairs),
-        n_covered=int(covered.sum()),
-    )
-
-
-def _spearman(x: NDArray[np.float64], y: NDArray[np.float64]) -> float:
-    from scipy.stats import spearmanr
-
-    if len(x) < 2 or np.ptp(x) == 0 or np.ptp(y) == 0:
-        return math.nan
-    return float(spearmanr(x, y).statistic)
+    scores = np.full(len(pairs), -np.inf if measure in DISTANCES else 0.0)  # As far as can be.
+    scores[covered] = similarities(vectors, found[covered, 0], found[covered, 1], measure)
+    return statistics.correlation(name, "similarity", scores, ratings, covered)
 
 
 def read_pairs(rows: list[Row]) -> tuple[list[list[str]], NDArray[np.float64]]:

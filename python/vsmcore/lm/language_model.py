@@ -10,18 +10,16 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import DataError
 from vsmcore._settings import checked_count
 from vsmcore.lm.generation import Cursor, GenerationSettings, generate
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.encoding import encode_sentences
-from vsmcore.text.positions import Positions, Sentences
-from vsmcore.text.training_data import TrainingData, as_encoded, as_held_out
+from vsmcore.text.positions import Positions
+from vsmcore.text.training_data import TrainingData
 
 Sentence = str | Iterable[str] | Iterable[int]
-
-_BLOCK_TOKENS = 1 << 17
+Scored = tuple[Positions, NDArray[np.float64]]
 
 
 class Perplexity(float):
@@ -62,6 +60,11 @@ class LanguageModel(abc.ABC):
     def _predictor(self) -> AbstractContextManager[Predictor]: ...
 
     @property
+    def is_normalized(self) -> bool:
+        """Whether the probabilities of the next word sum to 1."""
+        return True
+
+    @property
     def vocabulary(self) -> Vocabulary:
         """The words that the model knows, without `</s>` and `<unk>`."""
         with self._predictor() as predictor:
@@ -82,10 +85,7 @@ class LanguageModel(abc.ABC):
             return result if per_token else float(result)
         results: list[Any] = []
         with self._predictor() as predictor:
-            text = predictor.lexicon.sentences_of(
-                as_encoded(sentences, predictor.lexicon.tokenizer)
-            )
-            for positions, scores in _scored(predictor, text, keep_blank=True):
+            for positions, scores in scored(predictor, sentences, keep_blank=True):
                 starts = positions.sentence_starts()
                 results += (
                     np.split(scores, starts[1:]) if per_token else [np.add.reduceat(scores, starts)]
@@ -95,13 +95,13 @@ class LanguageModel(abc.ABC):
     def perplexity(self, data: TrainingData) -> Perplexity:
         """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not."""
         with self._predictor() as predictor:
-            return perplexity_of(predictor, as_held_out(data, predictor.lexicon.tokenizer))
+            return perplexity_of(scored(predictor, data, keep_blank=False), predictor.lexicon)
 
     def next_words(self, context: Sentence = "", k: int = 10) -> list[tuple[Any, float]]:
         """The `k` likeliest words after the start of a sentence, with their probabilities."""
         k = checked_count("k", k)
         with self._predictor() as predictor:
-            scores = predictor.cursor(_prefix(context, predictor.lexicon)).log_probabilities()[0]
+            scores = predictor.cursor(predictor.lexicon.prefix_of(context)).log_probabilities()[0]
         best = np.argsort(-scores, kind="stable")[:k].tolist()
         return [(predictor.lexicon.key_of(word), math.exp(scores[word])) for word in best]
 
@@ -125,36 +125,21 @@ class LanguageModel(abc.ABC):
         prompt = list(prompt) if isinstance(prompt, Iterator) else prompt
         with self._predictor() as predictor:
             lexicon = predictor.lexicon
-            words = generate(predictor.cursor(_prefix(prompt, lexicon)), lexicon, settings)
-        tokens: list[Any] = (
-            lexicon.tokenizer.split(prompt) if isinstance(prompt, str) else [*prompt]
-        )
-        tokens += map(lexicon.key_of, words)
-        if lexicon.vocabulary._keys.are_integers:
-            return [int(t) if lexicon.id_of(t) != lexicon.unknown else t for t in tokens]
-        return " ".join(tokens) if isinstance(prompt, str) else tokens
+            words = generate(predictor.cursor(lexicon.prefix_of(prompt)), lexicon, settings)
+        return lexicon.continued(prompt, words)
 
 
-def perplexity_of(predictor: Predictor, corpus: Corpus) -> Perplexity:
-    total, count, unknown = 0.0, 0, 0
-    text = predictor.lexicon.sentences_of(corpus)
-    for positions, scores in _scored(predictor, text, keep_blank=False):
-        total, count = total + float(scores.sum()), count + len(scores)
-        unknown += int(np.count_nonzero(positions.tokens == predictor.lexicon.unknown))
-    with np.errstate(over="ignore"):
-        return Perplexity(np.exp(-total / count), unknown / count, count)
-
-
-def _scored(
-    predictor: Predictor, text: Sentences, keep_blank: bool
-) -> Iterator[tuple[Positions, NDArray[np.float64]]]:
-    for positions in text.in_order(_BLOCK_TOKENS, keep_blank):
+def scored(predictor: Predictor, data: Any, keep_blank: bool) -> Iterator[Scored]:
+    for positions in predictor.lexicon.positions_in(data, keep_blank):
         yield positions, predictor.log_probabilities(positions)
 
 
-def _prefix(context: Sentence, lexicon: Lexicon) -> NDArray[np.int32]:
-    try:
-        text = lexicon.sentences_of(encode_sentences([context], lexicon.tokenizer, 1))
-    except DataError as error:
-        raise SettingError(f"expected the start of one sentence; {error}") from None
-    return text.model_ids[text.ids]
+def perplexity_of(blocks: Iterable[Scored], lexicon: Lexicon) -> Perplexity:
+    total, count, unknown = 0.0, 0, 0
+    for positions, scores in blocks:
+        total, count = total + float(scores.sum()), count + len(scores)
+        unknown += int(np.count_nonzero(positions.tokens == lexicon.unknown))
+    if not count:
+        raise DataError("the text is empty: it holds no tokens")
+    with np.errstate(over="ignore"):
+        return Perplexity(np.exp(-total / count), unknown / count, count)

@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from vsmcore.backend import Array
-from vsmcore.nn.parameters import Parameter, Parameters, aligned_zeros
+from vsmcore.backend.memory import aligned_zeros
+from vsmcore.nn.parameters import Parameter, Parameters
 from vsmcore.nn.settings import TrainingSettings
 
 DEFAULT_RATES = {"adam": 0.005, "adagrad": 0.1, "sgd": 1.0, "lbfgs": 1.0}

@@ -1,7 +1,6 @@
 """The numbers that a network learns, by name, on one device."""
 
 import functools
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend import Array, Device
+from vsmcore.backend.memory import aligned_zeros
 
 Shape = tuple[int, ...]
 Initial = Callable[[np.random.Generator, Shape], Any]  # Returns what broadcasts to the shape.
@@ -78,15 +78,6 @@ class Parameters:
     def assign(self, values: dict[str, NDArray[Any]]) -> None:
         for name, parameter in self.by_name.items():
             parameter.value[...] = self.device.xp.asarray(values[name])
-
-
-def aligned_zeros(xp: Any, shape: Shape, dtype: Any = np.float32) -> Array:
-    """Starts on a cache line, as a GPU's arrays do anyway, so that no vector spans two."""
-    if xp is not np:
-        return xp.zeros(shape, dtype)
-    memory = np.zeros(math.prod(shape) + 16, dtype)
-    start = -memory.ctypes.data % 64 // memory.itemsize
-    return memory[start : start + math.prod(shape)].reshape(shape)
 
 
 def constant(values: Any) -> Initial:

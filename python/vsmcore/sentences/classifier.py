@@ -185,6 +185,14 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork]):
         )
         return kept, held
 
+    def _has_classes(self) -> bool:
+        return bool(self._require_fitted().network.blueprint.classes)
+
+    def _covers(self, text: Any) -> bool:
+        """Whether it has a vector for every word."""
+        words = self._require_fitted().network.blueprint.words
+        return all(words.id_of(word) != words.unknown for word in words.tokenizer.split(text))
+
     def _classes(self) -> Classes:
         if not (classes := self._require_fitted().network.blueprint.classes):
             raise SettingError("this model was trained with no labels, so it can only encode")

@@ -25,9 +25,10 @@ class ClassifierSettings(TrainingSettings):
     dropout: float = setting(
         0.5, "Share of the sentence's vector to drop.", at_least=0, at_most=0.99
     )
-    word_dropout: float = setting(
-        0.25,
-        "How often a word seen once is trained on as unknown. The odds fall as 1 / count.",
+    word_dropout: float | None = setting(
+        None,
+        "How often a word seen once is trained on as unknown. The odds fall as 1 / count. "
+        "Default: 0.5, and less under 1,000 tokens.",
         at_least=0,
         at_most=0.99,
     )

@@ -23,6 +23,7 @@ from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import Vectors
 
 UNKNOWN = "<unk>"
+_FEW_TOKENS = 1000
 
 
 class Texts(NamedTuple):
@@ -121,21 +122,20 @@ class Words:
 
     def encoded(self, texts: list[Any]) -> Texts:
         ids, offsets, found = encode_iterable(_sentences(texts), self.tokenizer)
-        own = np.fromiter(map(self._id_of, found.keys), np.int32, len(found))[ids]
+        own = np.fromiter(map(self.id_of, found.keys), np.int32, len(found))[ids]
         is_empty = np.diff(offsets) == 0
         own = np.insert(own, offsets[:-1][is_empty], self.unknown)
         trees = [text if isinstance(text, Tree) else None for text in texts]
         return Texts(own, offsets + np.append(0, is_empty.cumsum()), trees)
 
-    def _id_of(self, word: str) -> int:
+    def id_of(self, word: str) -> int:
         if (row := self.vocabulary._keys.find(word)) is not None:
             return row
         row = self.others._keys.find(word)
         return self.unknown if row is None else self.unknown + 1 + row
 
     def arrays(self) -> _storage.Arrays:
-        others = {"vectors": self.others._on_host(), **self.others._keys.arrays}
-        return self.vocabulary._arrays() | {f"others.{name}": a for name, a in others.items()}
+        return self.vocabulary._arrays() | _storage.under("others.", self.others._arrays())
 
     @classmethod
     def from_stored(cls, stored: _storage.Stored) -> "Words":
@@ -149,13 +149,15 @@ class WordLayer:
         self._words, self._settings, self._xp = words, settings, parameters.device.xp
         self.table = Table(parameters, "input", words.unknown + 1, words.others.dim, uniform(0.1))
         self.table.learned.is_penalized = not settings.freeze_vectors
-        odds = settings.word_dropout / (1 - settings.word_dropout)
+        usual = 0.5 * min(int(words.vocabulary.counts.sum()) / _FEW_TOKENS, 1)
+        self._rate = usual if settings.word_dropout is None else settings.word_dropout
+        odds = self._rate / (1 - self._rate)
         self._drop_chances = odds / (odds + words.vocabulary.counts)
         self._look_up = embedding(self.table)
 
     def thinned(self, ids: NDArray[np.int32], now: Pass) -> NDArray[np.int32]:
         """In training rare words often become unknown, so the model cannot learn texts by them."""
-        if not (now.is_training and self._settings.word_dropout):
+        if not (now.is_training and self._rate):
             return ids
         draws = np.random.default_rng(now.next_key()).random(len(ids))
         is_dropped = draws < self._drop_chances.take(ids, mode="clip")

@@ -39,10 +39,13 @@ def read_column(
     path: PathLike, column: str, encoding: str, on_read: Callable[[int], object]
 ) -> Iterator[str]:
     """Blocks of whole lines, one line for each row."""
-    rows = read_rows(path, [column], encoding, on_read)
-    texts = (text_of(value, place, column) for place, (value,) in rows)
-    while block := list(itertools.islice(texts, _ROWS_PER_BLOCK)):
-        yield "".join([text.replace("\n", " ") + "\n" for text in block])
+    lines = lines_of(read_rows(path, [column], encoding, on_read), column)
+    while block := "".join(itertools.islice(lines, _ROWS_PER_BLOCK)):
+        yield block
+
+
+def lines_of(rows: Iterable[Row], column: str) -> Iterator[str]:
+    return (text_of(value, place, column).replace("\n", " ") + "\n" for place, (value,) in rows)
 
 
 def read_rows(
@@ -58,7 +61,7 @@ def read_rows(
 def rows_in(lines: Iterator[str], path: PathLike, columns: list[str]) -> Iterator[Row]:
     name, head = _files.display_name(path), list(itertools.islice(lines, _ROWS_ABOVE_HEADER))
     if _files.suffix_of(path) in _JSON_SUFFIXES or re.match(r'\s*\{\s*"', "".join(head)):
-        return _json_rows(itertools.chain(head, lines), name, columns)
+        return json_rows(itertools.chain(head, lines), name, columns)
     return _delimited_rows(head, lines, name, columns)
 
 
@@ -198,8 +201,8 @@ def _unlimited_fields() -> Iterator[None]:
         csv.field_size_limit(limit)
 
 
-def _json_rows(lines: Iterable[str], name: str, columns: list[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
+def json_rows(lines: Iterable[str], name: str, columns: list[str], first: int = 1) -> Iterator[Row]:
+    for number, line in enumerate(lines, first):
         if not line.strip():
             continue
         place = f"{name}, line {number}"

@@ -9,7 +9,7 @@ from vsmcore import _files
 from vsmcore._decoding import decode_blocks, utf8_blocks, whole_lines
 from vsmcore._errors import MissingFileError, SettingError, quoted
 from vsmcore._files import PathLike
-from vsmcore.text import columns
+from vsmcore.text import columns, conllu
 
 
 def find_files(source: PathLike | Iterable[PathLike]) -> list[PathLike]:
@@ -62,6 +62,10 @@ def read_text(
 ) -> Iterator[bytes]:
     """Blocks of UTF-8, the last of which ends a line. A table's row is one line."""
     _check_is_text(path, column)
+    if conllu.is_conllu(path):
+        for sentence in conllu.read_sentences(path, encoding, on_read):
+            yield " ".join(token.word for token in sentence).encode() + b"\n"
+        return
     if column is not None:
         yield from map(str.encode, columns.read_column(path, column, encoding, on_read))
         return
@@ -76,9 +80,29 @@ def read_text(
 def read_lines(path: PathLike, encoding: str, column: str | None) -> Iterator[str]:
     """The same text in blocks of whole lines, each as soon as it has arrived."""
     _check_is_text(path, column)
+    if conllu.is_conllu(path):
+        return map(bytes.decode, read_text(path, encoding, None, lambda size: None))
     if column is not None:
         return whole_lines(columns.read_column(path, column, encoding, lambda size: None))
     return whole_lines(decode_blocks(_files.read_blocks(path, eager=True), path, encoding))
+
+
+def read_records(
+    path: PathLike, encoding: str, column: str | None
+) -> Iterator[tuple[list[str], str]]:
+    """Blocks of lines as the file has them, each with its text as `read_lines` gives it."""
+    _check_is_text(path, column)
+    if conllu.is_conllu(path) or _files.suffix_of(path) in (".csv", ".tsv", ".parquet"):
+        raise SettingError(f"lines can be kept from plain text and JSON Lines, not from {path}")
+    first = 1
+    for block in whole_lines(decode_blocks(_files.read_blocks(path, eager=True), path, encoding)):
+        lines = block.removesuffix("\n").split("\n")
+        if column is None:
+            yield lines, block
+        elif records := [line for line in lines if line.strip()]:
+            rows = columns.json_rows(lines, _files.display_name(path), [column], first)
+            yield records, "".join(columns.lines_of(rows, column))
+        first += len(lines)
 
 
 def _check_is_text(path: PathLike, column: str | None) -> None:

@@ -10,9 +10,8 @@ import numpy as np
 
 from vsmcore import _files
 from vsmcore._files import PathLike
-from vsmcore.text.corpus import Corpus, encode_files, encode_iterable
+from vsmcore.text.corpus import Corpus, encode_iterable
 from vsmcore.text.encoding import Encoded
-from vsmcore.text.settings import TextSettings
 from vsmcore.text.tokenizer import Tokenizer
 
 TrainingData = Corpus | PathLike | Iterable[Any]
@@ -49,7 +48,7 @@ def as_corpus(
     }
     if isinstance(data, np.ndarray) and data.dtype.kind in "iu":
         return Corpus.from_ids(data, **limits)
-    data, are_files = _looked_at(data)
+    data, are_files = looked_at(data)
     options = limits | dataclasses.asdict(tokenizer)
     if are_files:
         return Corpus.from_text(data, threads=threads, progress=progress, **options)
@@ -62,16 +61,13 @@ def as_held_out(data: Any, tokenizer: Tokenizer) -> Corpus:
 
 
 def as_encoded(data: Any, tokenizer: Tokenizer) -> Encoded:
-    """As `as_corpus`, but there may be no tokens at all."""
-    if is_corpus(data):
+    """A corpus, ids or sentences, in which there may be no tokens at all."""
+    if is_corpus(data) or (isinstance(data, np.ndarray) and data.dtype.kind in "iu" and data.size):
         return as_held_out(data, tokenizer)._encoded()
-    data, are_files = _looked_at(data)
-    if are_files:
-        return encode_files(data, TextSettings(**dataclasses.asdict(tokenizer)), None, False)[0]
     return encode_iterable(data, tokenizer)
 
 
-def _looked_at(data: Any) -> tuple[Any, bool]:
+def looked_at(data: Any) -> tuple[Any, bool]:
     """The data, whole, and whether it names files."""
     if isinstance(data, Iterator):  # Such as the Paths of folder.glob.
         head = list(itertools.islice(data, 1))

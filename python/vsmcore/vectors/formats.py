@@ -4,21 +4,21 @@ import contextlib
 import itertools
 import re
 import sys
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vsmcore import _files, _storage
 from vsmcore._decoding import check_encoding, decode_blocks
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, checked_choice, setting
+from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
-from vsmcore.vectors import binary_format, text_format
+from vsmcore.vectors import binary_format, dissect_format, text_format
 from vsmcore.vectors.table import Table, parse_header, writable_keys
 
-Format = Literal["vsm", "text", "glove", "binary"]
+Format = Literal["vsm", "text", "glove", "binary", "sm", "dm"]
 DecodingErrors = Literal["strict", "replace", "ignore"]
 
 KIND = "vectors"
@@ -28,6 +28,8 @@ _FORMAT_OF_SUFFIX: dict[str, Format] = {
     ".vec": "text",
     ".txt": "text",
     ".bin": "binary",
+    ".sm": "sm",
+    ".dm": "dm",
 }
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _BAD_TEXT_REMEDY = "name its encoding with --encoding, or load it anyway with --errors replace"
@@ -38,6 +40,7 @@ _FOREIGN = [
         "it is a pickle; export it with save_word2vec_format",
     ),
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]\s*[^\s\d.-]|\?xml )", "it is a web page"),
+    (rb"(# vsmcore .*)?\s*\\data\\\s+ngram ", "it is an n-gram model, which has no vectors"),
     (rb"mmap lm ", "it is a KenLM binary"),
     (rb"\xba\x16\x4f\x2f", "it is a fastText model; load its .vec file"),
     (rb"\x93NUMPY", "it is a NumPy array, which has no keys; use Vectors(keys, matrix)"),
@@ -70,9 +73,15 @@ def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | Table:
                 raise DataError(f"{name} is not a supported format: {reason}")
         if options.format is None and _files.suffix_of(path) == ".vsm":
             raise DataError(f"{name} is damaged or cut short, or is not a .vsm file")
+        text = decode_blocks(blocks, path, options.encoding, options.errors, _BAD_TEXT_REMEDY)
+        if (named := options.format or _FORMAT_OF_SUFFIX.get(_files.suffix_of(path))) in (
+            "sm",
+            "dm",
+        ):
+            read = dissect_format.read_sparse if named == "sm" else dissect_format.read_dense
+            return read(text, path, options.encoding).head(options.limit)
         if options.format == "binary" or (options.format is None and _is_binary(head, path)):
             return binary_format.read(blocks, name, limit, options.encoding, options.errors)
-        text = decode_blocks(blocks, path, options.encoding, options.errors, _BAD_TEXT_REMEDY)
         has_header = None if options.format is None else options.format == "text"
         return text_format.read(text, name, limit, has_header)
 
@@ -93,13 +102,25 @@ def _is_binary(head: bytes, path: PathLike) -> bool:
 
 def vectors_in(stored: _storage.Stored, limit: int | None) -> Table:
     """The vectors of any .vsm file that has some, still memory-mapped."""
-    if "vectors" not in stored.arrays:
+    if not {"vectors", "sparse.values"} & stored.arrays.keys():
         raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
-    keys = Keys.from_stored(stored)
-    matrix = stored.array("vectors", np.float32, len(keys), None)
-    if matrix.shape[1] == 0:
-        raise stored.damaged("its vectors are empty")
-    return (keys, matrix) if limit is None else (keys.head(limit), matrix[:limit])
+    keys, named = Keys.from_stored(stored), stored.part("contexts.")
+    if "vectors" in stored.arrays:
+        matrix: Any = stored.array("vectors", np.float32, len(keys), None)
+    elif stored.kind == "counts":
+        matrix = sparse_in(stored, np.float64, len(keys)).astype(np.float32)
+    else:
+        matrix = sparse_in(stored, np.float32, len(keys))
+    contexts = Keys.from_stored(named) if named.arrays else None
+    if matrix.shape[1] == 0 or (contexts and len(contexts) != matrix.shape[1]):
+        raise stored.damaged("its vectors are empty, or do not fit their contexts")
+    return Table(keys, matrix, contexts).head(limit)
+
+
+def arrays_of(table: Table) -> _storage.Arrays:
+    keys, matrix, contexts = table
+    values = sparse_arrays(matrix) if is_sparse(matrix) else {"vectors": matrix}
+    return values | keys.arrays | _storage.under("contexts.", contexts.arrays if contexts else {})
 
 
 def format_for(path: PathLike, format: Format | None) -> Format:
@@ -114,13 +135,16 @@ def format_for(path: PathLike, format: Format | None) -> Format:
     return _FORMAT_OF_SUFFIX[_files.suffix_of(path)]
 
 
-def write(path: PathLike, keys: Keys, matrix: NDArray[np.float32], format: Format | None) -> None:
-    format = format_for(path, format)
+def write(path: PathLike, table: Table, format: Format | None) -> None:
+    format, (keys, matrix, _) = format_for(path, format), table
     if format == "vsm":
-        _storage.write(
-            path, KIND, {"tokenizer": keys.tokenizer}, {"vectors": matrix, **keys.arrays}
-        )
+        _storage.write(path, KIND, {"tokenizer": keys.tokenizer}, arrays_of(table))
         return
+    if format in ("sm", "dm"):
+        dissect_format.write(path, table, as_sparse=format == "sm")
+        return
+    if is_sparse(matrix):
+        raise SettingError(f"the {format} format is dense; save sparse vectors as .vsm, .sm or .dm")
     words = writable_keys(keys)
     with _files.write_whole(path) as stream:
         if format == "binary":

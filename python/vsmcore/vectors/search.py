@@ -1,18 +1,20 @@
 """Exact search by cosine, a block at a time, on any device."""
 
 import functools
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend import Array, Device
+from vsmcore.backend.parallel import slices_of
+from vsmcore.vectors.measures import DISTANCES, Measure, measured
 
 AnalogyMethod = Literal["add", "mul"]
 
 # Scores some queries against a block of rows. Also gives a factor for each column of the scores.
-_Scorer = Callable[[slice], tuple[Array, Array]]
+Scorer = Callable[[slice], tuple[Array, Array]]
 
 _QUERIES_PER_BLOCK = 512
 _MUL_EPSILON = 1e-6  # As gensim, so that scores agree.
@@ -23,6 +25,11 @@ class Found(NamedTuple):
 
     rows: NDArray[np.int64]
     scores: NDArray[np.float32]
+
+
+def by_product(xp: Any, to_a: Array, to_b: Array, to_c: Array) -> Array:
+    """3CosMul (Levy and Goldberg 2014), from cosines, which it moves to [0, 1]."""
+    return (to_b + 1) * (to_c + 1) / (2 * xp.maximum(to_a + 1, 0) + 4 * _MUL_EPSILON)
 
 
 class Search:
@@ -36,12 +43,17 @@ class Search:
     @functools.cached_property
     def _inverse_norms(self) -> Array:
         inverse = self._xp.empty(len(self._matrix), np.float32)
-        step = max(1, self._device.block_floats // self._matrix.shape[1])
-        for start in range(0, len(inverse), step):
-            inverse[start : start + step] = self._inverse_norms_of(
-                self._matrix[start : start + step]
-            )
+        for rows in self.blocks(len(inverse)):
+            inverse[rows] = self._inverse_norms_of(self._matrix[rows])
         return inverse
+
+    @functools.cached_property
+    def least(self) -> float:
+        """The lowest number in the matrix, or 0."""
+        with self._device.active():
+            return min(
+                [0, *(self.block(rows).min() for rows in self.blocks(self._matrix.shape[0]))]
+            )
 
     def _inverse_norms_of(self, vectors: Array) -> Array:
         """A zero vector gets 0, which makes all its similarities 0."""
@@ -52,8 +64,30 @@ class Search:
     def unit(self, vectors: Array) -> Array:
         return vectors * self._inverse_norms_of(vectors)[:, None]
 
+    def rows(self, rows: NDArray[np.int64]) -> Array:
+        """A dense copy."""
+        return self._matrix[self._xp.asarray(rows)]
+
     def unit_rows(self, rows: NDArray[np.int64]) -> Array:
-        return self.unit(self._matrix[self._xp.asarray(rows)])
+        return self.unit(self.rows(rows))
+
+    def blocks(self, among: int) -> Iterator[slice]:
+        return slices_of(among, max(1, self._device.block_floats // self._matrix.shape[1]))
+
+    def block(self, rows: slice) -> Array:
+        """On the host."""
+        return self._device.to_host(self._matrix[rows])
+
+    def by_measure(
+        self, measure: Measure, query: Array, excluded: NDArray[np.int64], k: int, among: int
+    ) -> Found:
+        """The nearest to one dense vector on the host. Distances come with a minus sign."""
+        with self._device.active():
+            parts = [measured(measure, query, self.block(rows)) for rows in self.blocks(among)]
+        scores = np.concatenate([[], *parts]) * (-1 if measure in DISTANCES else 1)
+        scores[excluded[excluded < among]] = -np.inf
+        best = np.argsort(-scores, kind="stable")[None, :k]
+        return Found(best, scores[best])
 
     def cosines(self, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.float32]:
         with self._device.active():
@@ -72,30 +106,27 @@ class Search:
     def analogies(self, abc: NDArray[np.int64], k: int, among: int, method: AnalogyMethod) -> Found:
         """For each a, b, c: the rows that are to c as b is to a, other than those three."""
 
-        def scorer_for(part: slice) -> _Scorer:
+        def scorer_for(part: slice) -> Scorer:
             a, b, c = (self.unit_rows(rows) for rows in abc[part].T)
             return self._by_cosine(b - a + c) if method == "add" else self._by_product(a, b, c)
 
         return self._best(scorer_for, abc, k, among)
 
-    def _by_cosine(self, vectors: Array) -> _Scorer:
+    def _by_cosine(self, vectors: Array) -> Scorer:
         queries = self.unit(vectors)
         return lambda rows: (queries @ self._matrix[rows].T, self._inverse_norms[rows])
 
-    def _by_product(self, a: Array, b: Array, c: Array) -> _Scorer:
-        """3CosMul (Levy and Goldberg 2014), with cosines moved to [0, 1]."""
-
+    def _by_product(self, a: Array, b: Array, c: Array) -> Scorer:
         def score(rows: slice) -> tuple[Array, Array]:
-            halves = (self._matrix[rows] * (self._inverse_norms[rows, None] / 2)).T
-            scores = (b @ halves + 0.5) * (c @ halves + 0.5)
-            scores /= self._xp.maximum(a @ halves + 0.5, 0) + _MUL_EPSILON
-            return scores, self._xp.ones(halves.shape[1], np.float32)
+            units = (self._matrix[rows] * self._inverse_norms[rows, None]).T
+            scores = by_product(self._xp, a @ units, b @ units, c @ units)
+            return scores, self._xp.ones(units.shape[1], np.float32)
 
         return score
 
     def _best(
         self,
-        scorer_for: Callable[[slice], _Scorer],
+        scorer_for: Callable[[slice], Scorer],
         excluded: NDArray[np.int64],
         k: int,
         among: int,
@@ -114,7 +145,7 @@ class Search:
             found.scores[part] = np.take_along_axis(scores, order, axis=1)
         return found
 
-    def _scan(self, score: _Scorer, n_queries: int, k: int, among: int) -> Found:
+    def _scan(self, score: Scorer, n_queries: int, k: int, among: int) -> Found:
         best_scores = self._xp.full((n_queries, k), -np.inf, np.float32)
         best_rows = self._xp.zeros((n_queries, k), np.int64)
         step = max(k, self._device.block_floats // max(n_queries, 32))

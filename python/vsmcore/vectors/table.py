@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +11,22 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import BLOCK_BYTES
 from vsmcore.backend import Array
+from vsmcore.backend.parallel import slices_of
+from vsmcore.backend.sparse import is_sparse
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
 
-Table = tuple[Keys, NDArray[np.float32]]
+
+class Table(NamedTuple):
+    keys: Keys
+    matrix: Any  # Of float32: a NumPy array, or SciPy's sparse rows.
+    contexts: Keys | None = None
+
+    def head(self, count: int | None) -> "Table":
+        if count is None:
+            return self
+        return Table(self.keys.head(count), self.matrix[:count], self.contexts)
+
 
 _HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,9})\s*", re.ASCII)
 _UNWRITABLE = re.compile(r"[ \t-\r\0\ud800-\udfff]|\A\Z")
@@ -25,6 +39,9 @@ def parse_header(line: str) -> tuple[int, int] | None:
 
 
 def first_row_not_finite(matrix: Array) -> int | None:
+    if is_sparse(matrix):
+        bad = np.flatnonzero(~np.isfinite(matrix.data))
+        return int(np.searchsorted(matrix.indptr, bad[0], "right")) - 1 if len(bad) else None
     step = rows_per_block(matrix)
     for start in range(0, len(matrix), step):
         finite = (abs(matrix[start : start + step]) < np.inf).all(axis=1)
@@ -35,6 +52,12 @@ def first_row_not_finite(matrix: Array) -> int | None:
 
 def rows_per_block(matrix: Array) -> int:
     return max(1, BLOCK_BYTES // (4 * int(matrix.shape[1])))
+
+
+def dense_blocks(keys: list[str], matrix: Any) -> Iterator[tuple[list[str], NDArray[np.float32]]]:
+    for rows in slices_of(len(keys), rows_per_block(matrix)):
+        block = matrix[rows]
+        yield keys[rows], block.toarray() if is_sparse(block) else np.ascontiguousarray(block)
 
 
 def writable_keys(keys: Keys) -> list[str]:
@@ -67,4 +90,4 @@ def finish_table(name: str, keys: list[str], values: bytearray, dim: int) -> Tab
             stacklevel=5,
         )
         keys, matrix = list(first_rows), matrix[list(first_rows.values())]
-    return Keys.of(keys, Tokenizer()), matrix
+    return Table(Keys.of(keys, Tokenizer()), matrix)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from vsmcore._cpu import format_vector_rows, parse_vector_rows
 from vsmcore._decoding import whole_lines
 from vsmcore._errors import DataError, quoted
-from vsmcore.vectors.table import Table, check_row_count, finish_table, parse_header, rows_per_block
+from vsmcore.vectors.table import Table, check_row_count, dense_blocks, finish_table, parse_header
 
 _FIELD = re.compile(r"\S+", re.ASCII)
 _LINES_SAMPLED = 50
@@ -93,7 +93,5 @@ def write(stream: IO[bytes], keys: list[str], matrix: NDArray[np.float32], heade
         stream.write(b"%d %d\n" % matrix.shape)
     elif keys and keys[0].startswith("\ufeff"):
         stream.write("\ufeff".encode())  # Readers drop one byte-order mark.
-    step = rows_per_block(matrix)
-    for start in range(0, len(keys), step):
-        rows = slice(start, start + step)
-        stream.write(format_vector_rows(keys[rows], np.ascontiguousarray(matrix[rows])))
+    for block in dense_blocks(keys, matrix):
+        stream.write(format_vector_rows(*block))

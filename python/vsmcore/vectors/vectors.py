@@ -11,12 +11,23 @@ from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import checked_choice, checked_count
-from vsmcore.backend import Array, Device, choose_device, device_of
+from vsmcore.backend import Array, choose_device, device_of
+from vsmcore.backend.sparse import is_sparse
 from vsmcore.text.keys import Key, Keys, is_integer
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import formats
+from vsmcore.vectors.arguments import (
+    as_floats,
+    as_sparse_floats,
+    checked,
+    is_single,
+    listed_keys,
+    unique,
+)
+from vsmcore.vectors.measures import Measure, measured, require_suitable
 from vsmcore.vectors.search import AnalogyMethod, Found, Search
-from vsmcore.vectors.table import first_row_not_finite
+from vsmcore.vectors.sparse_search import SparseSearch
+from vsmcore.vectors.table import Table, first_row_not_finite
 
 Neighbours = list[tuple[Any, float]]
 
@@ -29,25 +40,31 @@ class Vectors:
 
     _kind = formats.KIND
 
-    def __init__(self, keys: Iterable[Key], matrix: ArrayLike) -> None:
-        """Row i of `matrix` is the vector of the i-th key. The matrix is copied, on its device."""
-        device = device_of(matrix)
-        with device.active():
-            self._set(*_checked(Keys.of(_listed(keys), Tokenizer()), _as_floats(matrix, device)))
+    def __init__(
+        self, keys: Iterable[Key], matrix: ArrayLike, *, contexts: Iterable[Key] | None = None
+    ) -> None:
+        """Row i of `matrix` is the vector of the i-th key. The matrix is copied, on its device.
 
-    def _set(self, keys: Keys, matrix: Array) -> None:
-        self._keys = keys
-        self._matrix = matrix
+        A sparse matrix of SciPy's stays sparse. `contexts` names the columns.
+        """
+        device, own = device_of(matrix), Keys.of(listed_keys(keys), Tokenizer())
+        names = None if contexts is None else Keys.of(listed_keys(contexts), Tokenizer())
+        with device.active():
+            floats = as_sparse_floats(matrix) if is_sparse(matrix) else as_floats(matrix, device)
+            self._set(*checked(Table(own, floats, names)))
+
+    def _set(self, keys: Keys, matrix: Array, contexts: Keys | None) -> None:
+        self._keys, self._matrix, self._contexts = keys, matrix, contexts
         if isinstance(matrix, np.ndarray):
             matrix.flags.writeable = False  # The search keeps the norms.
         self._device = device_of(matrix)
-        self._search = Search(matrix, self._device)
+        self._search = (SparseSearch if is_sparse(matrix) else Search)(matrix, self._device)
 
     @classmethod
-    def _of(cls, keys: Keys, matrix: Array) -> "Vectors":
+    def _of(cls, keys: Keys, matrix: Array, contexts: Keys | None = None) -> "Vectors":
         """Takes over a matrix that is known to be good."""
         vectors = cls.__new__(cls)
-        vectors._set(keys, matrix)
+        vectors._set(keys, matrix, contexts)
         return vectors
 
     @property
@@ -57,8 +74,13 @@ class Vectors:
 
     @property
     def matrix(self) -> Array:
-        """All the vectors, as a NumPy array or, on a GPU, a CuPy array. Do not change it."""
+        """A NumPy array, SciPy's `csr_array` if sparse, or CuPy's on a GPU. Do not change it."""
         return self._matrix
+
+    @property
+    def contexts(self) -> list[Any] | None:
+        """The names of the columns, if they have any."""
+        return self._contexts.in_order if self._contexts else None
 
     @property
     def dim(self) -> int:
@@ -72,10 +94,12 @@ class Vectors:
     def to(self, device: str) -> "Vectors":
         """The same vectors on "cpu", "cuda", "cuda:N" or "auto"."""
         target = choose_device(device)
-        if target.name == self.device:
+        if target.name == self.device or (device == "auto" and is_sparse(self._matrix)):
             return self
+        if is_sparse(self._matrix):
+            raise SettingError("sparse vectors stay on the CPU; reduce them to use a GPU")
         with target.active():
-            return self._of(self._keys, target.xp.asarray(self._on_host()))
+            return self._of(self._keys, target.xp.asarray(self._on_host()), self._contexts)
 
     def __dlpack__(self, **options: Any) -> Any:
         with self._device.active():
@@ -85,7 +109,7 @@ class Vectors:
         return self._matrix.__dlpack_device__()
 
     def __len__(self) -> int:
-        return len(self._matrix)
+        return int(self._matrix.shape[0])
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.keys)
@@ -94,45 +118,56 @@ class Vectors:
         return self._keys.find(key) is not None
 
     def __getitem__(self, key: Key | Iterable[Key]) -> Array:
-        """A key's vector, or a matrix for a list of keys."""
+        """A key's vector, or a matrix for a list of keys. It is dense."""
         with self._device.active():
-            if _is_single(key):
-                return self._matrix[self.index(key)].copy()  # type: ignore[arg-type]
-            return self._matrix[self._device.xp.asarray(self._rows_of(key))]
+            if is_single(key):
+                return self._search.rows(self._rows_of([key]))[0]
+            return self._search.rows(self._rows_of(key))
 
     def __repr__(self) -> str:
-        return f"<Vectors of {len(self):,} keys, dimension {self.dim}>"
+        kind = ", sparse" if is_sparse(self._matrix) else ""
+        return f"<Vectors of {len(self):,} keys, dimension {self.dim}{kind}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._keys.head(len(self)), self._on_host())
+        return self._of, (self._keys.head(len(self)), *self._table()[1:])
 
     def index(self, key: Key) -> int:
         """The key's row in `matrix`."""
         return self._keys.row_of(key)
 
-    def similarity(self, a: Key, b: Key) -> float:
-        """The cosine of two keys' vectors; 0 if either is all zeros."""
-        return float(self._search.cosines(self._rows_of([a]), self._rows_of([b]))[0])
+    def similarity(self, a: Key, b: Key, *, measure: Measure = "cosine") -> float:
+        """The cosine of two keys' vectors, 0 if either is all zeros, or another measure."""
+        return float(self._between(self._rows_of([a]), self._rows_of([b]), measure)[0])
 
     @overload
-    def nearest(self, query: Key, k: int = 10, *, among: int | None = None) -> Neighbours: ...
+    def nearest(
+        self, query: Key, k: int = 10, *, among: int | None = None, measure: Measure = "cosine"
+    ) -> Neighbours: ...
     @overload
-    def nearest(self, query: Any, k: int = 10, *, among: int | None = None) -> list[Any]: ...
-    def nearest(self, query: Any, k: int = 10, *, among: int | None = None) -> list[Any]:
-        """The `k` keys of highest cosine, as (key, cosine), from the first `among` rows.
+    def nearest(
+        self, query: Any, k: int = 10, *, among: int | None = None, measure: Measure = "cosine"
+    ) -> list[Any]: ...
+    def nearest(
+        self, query: Any, k: int = 10, *, among: int | None = None, measure: Measure = "cosine"
+    ) -> list[Any]:
+        """The `k` nearest keys, as (key, cosine or other measure), from the first `among` rows.
 
         `query` is a key, which is then left out, or a vector. For a list of keys or a matrix, the
         result is one such list for each.
         """
         k, among = checked_count("k", k), self._checked_among(among)
-        if _is_single(query):
-            return self._named(self._search.near_rows(self._rows_of([query]), k, among))[0]
-        if not hasattr(query, "ndim"):
-            query = list(query)
-        if self._are_keys(query):
-            return self._named(self._search.near_rows(self._rows_of(query), k, among))
+        if is_single(query):
+            self._keys.row_of(query)  # In a list, a stray number would pass for a vector.
+            return self.nearest([query], k, among=among, measure=measure)[0]  # type: ignore[no-any-return]
+        query = query if hasattr(query, "ndim") else list(query)
+        if not is_sparse(query) and self._are_keys(query):
+            rows = self._rows_of(query)
+            if measure == "cosine":
+                return self._named(self._search.near_rows(rows, k, among))
+            each = ((self._host_rows(row)[0], row) for row in rows[:, None])
+            return self._near_by(measure, each, k, among)
         with self._device.active():
-            vectors = _as_floats(query, self._device)
+            vectors = as_floats(query.toarray() if is_sparse(query) else query, self._device)
             if vectors.ndim not in (1, 2) or vectors.shape[-1] != self.dim:
                 raise DataError(
                     f"a query vector needs {self.dim} numbers; the shape is {vectors.shape}"
@@ -140,8 +175,20 @@ class Vectors:
             queries = vectors.reshape(-1, self.dim)
             if first_row_not_finite(queries) is not None:
                 raise DataError("a query vector holds NaN or infinity")
-        found = self._named(self._search.near_vectors(queries, k, among))
+            if measure == "cosine":
+                found = self._named(self._search.near_vectors(queries, k, among))
+            else:
+                each = ((one, self._rows_of([])) for one in self._device.to_host(queries))
+                found = self._near_by(measure, each, k, among)
         return found if vectors.ndim == 2 else found[0]
+
+    def strongest_contexts(self, key: Key, k: int = 10) -> Neighbours:
+        """The `k` contexts with the highest weights for `key`, as (context, weight)."""
+        if (names := self.contexts) is None:
+            raise SettingError("these vectors' columns are not contexts; use reduction='none'")
+        weights = self._host_rows(self._rows_of([key]))[0]
+        best = np.argsort(-weights, kind="stable")[: checked_count("k", k)]
+        return [(names[column], float(weights[column])) for column in best if weights[column] > 0]
 
     def analogy(
         self,
@@ -162,22 +209,29 @@ class Vectors:
 
     def subset(self, keys: Iterable[Key]) -> "Vectors":
         """New vectors that hold only `keys`, in that order."""
-        rows = list(dict.fromkeys(self._rows_of(_listed(keys)).tolist()))
+        rows = list(dict.fromkeys(self._rows_of(listed_keys(keys)).tolist()))
         chosen = Keys.of([self.keys[row] for row in rows], self._keys.tokenizer)
-        return self._of(chosen, self[chosen.in_order])
+        matrix = self._matrix[rows] if is_sparse(self._matrix) else self[chosen.in_order]
+        return self._of(chosen, matrix, self._contexts)
 
     def add(self, keys: Iterable[Key], matrix: ArrayLike) -> "Vectors":
         """New vectors that hold these and then `keys`, none of which may be here already."""
         added = Vectors(keys, matrix).to(self.device)
         if added.dim != self.dim:
             raise DataError(f"the new vectors have dimension {added.dim}, not {self.dim}")
-        joined = _unique(Keys.of([*self.keys, *added.keys], self._keys.tokenizer))
+        joined = unique(Keys.of([*self.keys, *added.keys], self._keys.tokenizer))
+        if is_sparse(self._matrix):
+            from scipy import sparse
+
+            parts = [self._matrix, as_sparse_floats(added.matrix)]
+            return self._of(joined, sparse.vstack(parts, "csr"), self._contexts)
         with self._device.active():
-            return self._of(joined, self._device.xp.concatenate([self._matrix, added.matrix]))
+            both = self._device.xp.concatenate([self._matrix, added[added.keys]])
+            return self._of(joined, both, self._contexts)
 
     def save(self, path: PathLike, *, format: formats.Format | None = None) -> None:
-        """Writes the format that the suffix names: .vsm, .vec or .txt, .bin, compressed or not."""
-        formats.write(path, self._keys, self._on_host(), format)
+        """Writes the format that the suffix names: .vsm, .vec or .txt, .bin, .sm or .dm."""
+        formats.write(path, self._table(), format)
 
     @classmethod
     def load(
@@ -189,7 +243,7 @@ class Vectors:
         encoding: str = "utf-8",
         errors: formats.DecodingErrors = "strict",
     ) -> "Vectors":
-        """Reads word2vec text or binary, GloVe, fastText .vec, or any .vsm file with vectors.
+        """Reads word2vec text or binary, GloVe, fastText .vec, DISSECT, or a .vsm file.
 
         `limit` reads only the first rows. `errors="replace"` accepts keys with broken characters.
         """
@@ -204,8 +258,41 @@ class Vectors:
         return cls._of(*formats.vectors_in(stored, limit))
 
     def _on_host(self) -> NDArray[np.float32]:
+        """The whole matrix, dense."""
+        if is_sparse(self._matrix):
+            return self._host_rows(np.arange(len(self)))
         with self._device.active():
             return self._device.to_host(self._matrix)
+
+    def _host_rows(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        with self._device.active():
+            return self._device.to_host(self._search.rows(rows))
+
+    def _table(self) -> Table:
+        matrix = self._matrix if is_sparse(self._matrix) else self._on_host()
+        return Table(self._keys, matrix, self._contexts)
+
+    def _arrays(self) -> _storage.Arrays:
+        return formats.arrays_of(self._table())
+
+    def _between(self, left: NDArray[np.int64], right: NDArray[np.int64], measure: Measure) -> Any:
+        """The measure for each pair of rows."""
+        if checked_choice("measure", measure, Measure) == "cosine":
+            return self._search.cosines(left, right)
+        require_suitable(measure, self._search.least)
+        pairs = (self._host_rows(rows) for rows in np.column_stack([left, right]))
+        return np.array([measured(measure, pair[0], pair[1:])[0] for pair in pairs])
+
+    def _near_by(
+        self, measure: Measure, queries: Iterable[tuple[Any, Any]], k: int, among: int
+    ) -> list[Neighbours]:
+        """Each query is a vector on the host, and the rows to leave out."""
+        measure, found = checked_choice("measure", measure, Measure), []
+        for query, excluded in queries:
+            require_suitable(measure, min(self._search.least, query.min()))
+            (best,) = self._named(self._search.by_measure(measure, query, excluded, k, among))
+            found.append([(key, abs(value)) for key, value in best])
+        return found
 
     def _rows_of(self, keys: Any) -> NDArray[np.int64]:
         keys = keys.tolist() if hasattr(keys, "tolist") else keys
@@ -232,45 +319,3 @@ class Vectors:
             ]
             for rows, scores in zip(found.rows.tolist(), found.scores.tolist(), strict=True)
         ]
-
-
-def _is_single(key: object) -> bool:
-    return isinstance(key, str | bytes) or not isinstance(key, Iterable)
-
-
-def _listed(keys: Iterable[Key]) -> list[Key]:
-    if _is_single(keys):
-        raise SettingError(f"expected a list of keys; for one key, write [{keys!r}]")
-    return list(keys)
-
-
-def _as_floats(values: Any, device: Device) -> Array:
-    """A copy on `device`, which is active."""
-    home = device_of(values)
-    try:
-        with home.active(), np.errstate(over="ignore"):
-            array = home.from_any(values)
-            if not np.can_cast(array.dtype, np.float32, "same_kind"):
-                raise TypeError
-            array = array.astype(np.float32, order="C")
-            if home.name == device.name:
-                return array
-            on_host = home.to_host(array)
-    except (TypeError, ValueError):
-        raise DataError("vectors must be real numbers, in rows of equal length") from None
-    return device.xp.asarray(on_host)
-
-
-def _checked(keys: Keys, matrix: Array) -> tuple[Keys, Array]:
-    if matrix.ndim != 2 or matrix.shape[0] != len(keys) or matrix.shape[1] == 0:
-        raise DataError(f"{len(keys)} keys need a matrix of {len(keys)} rows, not {matrix.shape}")
-    if (row := first_row_not_finite(matrix)) is not None:
-        raise DataError(f"the vector of {keys.in_order[row]!r} holds NaN or infinity")
-    return _unique(keys), matrix
-
-
-def _unique(keys: Keys) -> Keys:
-    if len(keys.rows) < len(keys):
-        repeated = next(key for row, key in enumerate(keys.in_order) if keys.rows[key] != row)
-        raise DataError(f"the key {repeated!r} occurs more than once")
-    return keys

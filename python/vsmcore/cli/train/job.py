@@ -9,7 +9,7 @@ import click
 
 from vsmcore import Corpus, _files
 from vsmcore._errors import SettingError
-from vsmcore._model import Model
+from vsmcore._model import Estimator
 from vsmcore._settings import Settings
 from vsmcore.backend import choose_device
 from vsmcore.cli import output
@@ -20,10 +20,10 @@ from vsmcore.cli.options import (
     options_of,
     pick,
     read_corpus,
+    refuse_to_replace,
     with_config,
 )
 from vsmcore.text.settings import TextSettings
-from vsmcore.text.sources import find_files
 from vsmcore.vectors.formats import format_for
 
 vectors_option = click.option("--vectors", metavar="FILE", help="Word vectors to start from.")
@@ -33,7 +33,9 @@ validation_option = click.option(
 
 
 def training_options(
-    model: type[Model], reading: type[Settings] = TextSettings
+    model: type[Estimator],
+    reading: type[Settings] = TextSettings,
+    targets: str = "A .vsm file holds the whole model; .vec, .txt and .bin hold its vectors.",
 ) -> Callable[[Command], Command]:
     target_flags = ["-o"] if "output" in model._declared else ["-o", "--output"]
     return all_of(
@@ -43,7 +45,7 @@ def training_options(
             "target",
             required=True,
             metavar="FILE",
-            help="A .vsm file holds the whole model; .vec, .txt and .bin hold its vectors.",
+            help=targets,
         ),
         options_of(model),
         options_of(reading),
@@ -66,10 +68,11 @@ class Job:
 
     def __init__(
         self,
-        kind: type[Model],
+        kind: type[Estimator],
         inputs: Sequence[str | None],
         options: dict[str, Any],
         reading: type[Settings] = TextSettings,
+        also_written: str | None = None,
     ) -> None:
         self._started = time.perf_counter()
         own = ("target", "config", "checkpoint", "resume", "quiet", "as_json")
@@ -82,16 +85,17 @@ class Job:
         self.progress = False if self._quiet else None
         if self._resume and not self._checkpoint:
             raise SettingError("--resume needs --checkpoint")
-        self._device = choose_device(self.model.device)
-        self.saves_model = format_for(self.target, None) == "vsm"
-        written = list(filter(None, [self.target, self._checkpoint]))
+        self._device = choose_device(getattr(self.model, "device", "cpu"))
+        self.format = format_for(self.target, None) if hasattr(kind, "vectors") else "vsm"
+        self.saves_model = self.format == "vsm"
+        written = list(filter(None, [self.target, self._checkpoint, also_written]))
         for path in written:
             _files.check_writable(path)
-            _refuse_to_replace(list(filter(None, inputs)), path)
-        if not self.saves_model and len(set(map(os.path.realpath, written))) < len(written):
-            raise SettingError(
-                f"the vectors would replace the checkpoint {self.target}; name another file"
-            )
+            refuse_to_replace(list(filter(None, inputs)), path)
+        is_twice = len(set(map(os.path.realpath, written))) < len(written)
+        if is_twice and (also_written or not self.saves_model):
+            other = "other output" if also_written else "checkpoint"
+            raise SettingError(f"the vectors would replace the {other} {self.target}; name another")
 
     def read(self, paths: Sequence[str], min_count: int = 1) -> Corpus:
         given = {"min_count": min_count, "threads": self.model.threads, "progress": self.progress}
@@ -126,10 +130,3 @@ class Job:
             output.print_json({"output": self.target, **facts, **history})
         else:
             click.echo(f"{self.target}: {n_words:,} words, {detail}, in {seconds:.1f} s")
-
-
-def _refuse_to_replace(inputs: Sequence[str], target: str) -> None:
-    if os.path.isfile(target):
-        files = filter(os.path.isfile, find_files(inputs))
-        if any(os.path.samefile(path, target) for path in files):
-            raise SettingError(f"{target} is part of the training data; name another output")

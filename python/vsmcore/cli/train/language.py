@@ -1,4 +1,4 @@
-"""vsmcore train neural-lm"""
+"""vsmcore train ngram, vsmcore train neural-lm"""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from vsmcore import NeuralLM
+from vsmcore import NeuralLM, NgramLM
 from vsmcore._errors import SettingError
+from vsmcore.cli import output
 from vsmcore.cli.train.job import (
     Job,
     checkpoint_options,
@@ -16,7 +17,25 @@ from vsmcore.cli.train.job import (
     vectors_option,
 )
 from vsmcore.lm.neural.model import min_count_for
+from vsmcore.lm.ngram.model import saves_arpa
 from vsmcore.text.training_data import is_saved_corpus
+
+
+@click.command()
+@training_options(NgramLM, targets="A .vsm file, which opens at once, or .arpa.")
+@click.option("--vocabulary", metavar="FILE", help="The words to know, and no others.")
+def ngram(data: Sequence[str], vocabulary: str | None, **options: Any) -> None:
+    """Estimate an n-gram language model from DATA, which has a sentence on each line."""
+    job = Job(NgramLM, [*data, vocabulary], options)
+    job.model._check_plan(vocabulary)
+    if saves_arpa(job.target):
+        job.model._check_has_arpa_form(job.model.get_params())
+    corpus = job.read(data)
+    job.model.fit(corpus, vocabulary=vocabulary, progress=job.progress)
+    job.save()
+    job.report(
+        output.about_ngrams(job.model), n_tokens=corpus.n_tokens, n_ngrams=job.model.n_ngrams
+    )
 
 
 @click.command("neural-lm")

@@ -13,7 +13,9 @@ from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.neural import clustering
 from vsmcore.lm.neural.morphology import Morphology
 from vsmcore.lm.neural.settings import NetworkSettings
+from vsmcore.lm.neural.short_list import ShortList
 from vsmcore.lm.neural.word_files import Segmentation
+from vsmcore.lm.ngram.stores import Store
 from vsmcore.text import Vocabulary
 from vsmcore.text.encoding import are_offsets
 from vsmcore.text.positions import Sentences
@@ -30,6 +32,7 @@ class Blueprint:
     paths: clustering.Paths | None = None
     tags: NDArray[np.int32] | None = None
     morphology: Morphology | None = None
+    short_list: ShortList | None = None
 
     def group_words(self, text: Sentences, seed: int, drafted: NDArray[Any] | None) -> None:
         """Makes the classes or the tree that the output layer lacks. A tree heeds `drafted` too."""
@@ -49,7 +52,7 @@ class Blueprint:
                 vectors = np.hstack([clustering.unit_rows(part) for part in (vectors, drafted)])
             self.paths = clustering.learned_tree(vectors, counts)
 
-    def arrays(self) -> _storage.Arrays:
+    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
         offsets, steps = self.paths or (None, None)
         arrays: dict[str, Any] = {"classes": self.classes, "tags": self.tags}
         arrays |= {"marker_counts": self.counts[-2:], "tree.offsets": offsets, "tree.steps": steps}
@@ -57,7 +60,10 @@ class Blueprint:
             text = json.dumps(self.morphology.segmentation, separators=(",", ":"))
             arrays["segmentation"] = np.frombuffer(text.encode(), np.uint8)
         held = {name: array for name, array in arrays.items() if array is not None}
-        return held | self.lexicon.vocabulary._arrays()
+        records, ngrams = self.short_list.ngrams.store.contents() if self.short_list else ({}, {})
+        return records | {
+            "tokenizer": self.lexicon.tokenizer
+        }, held | ngrams | self.lexicon.vocabulary._arrays()
 
     @classmethod
     def from_stored(cls, stored: _storage.Stored, settings: NetworkSettings) -> "Blueprint":
@@ -76,6 +82,10 @@ class Blueprint:
             if not (is_full and are_offsets(offsets, len(steps))):
                 raise stored.damaged("its tree does not fit its words")
             blueprint.paths = offsets, steps
+        if settings.output == "short-list":
+            blueprint.short_list = ShortList(
+                lexicon, settings.short_list, Store.inside(stored, len(lexicon))
+            )
         if "tags" in stored.arrays:
             blueprint.tags = stored.array("tags", np.int32, len(counts))
         if "segmentation" in stored.arrays:

@@ -11,14 +11,15 @@ from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Callback, Supervision
-from vsmcore.lm.language_model import LanguageModel
+from vsmcore.lm.language_model import LanguageModel, Predictor
 from vsmcore.lm.lexicon import UNKNOWN, Lexicon
 from vsmcore.lm.neural import word_files
 from vsmcore.lm.neural.blueprint import Blueprint
 from vsmcore.lm.neural.morphology import Morphology, segment_by_morfessor
 from vsmcore.lm.neural.network import Network
-from vsmcore.lm.neural.prediction import NeuralPredictor
+from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.lm.neural.settings import NetworkSettings
+from vsmcore.lm.neural.short_list import ShortList, estimated_ngrams
 from vsmcore.lm.neural.task import NextWordTask
 from vsmcore.lm.neural.word_files import Labels
 from vsmcore.nn.model import NeuralModel, fingerprint_of
@@ -77,6 +78,9 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
                 known = None if vectors is None else self._pretrained(vectors, lexicon)
                 self._add_knowledge(blueprint, classes, tags, morphemes)
                 blueprint.group_words(text, self.seed, self._drafted_vectors(corpus, progress))
+                if self.output == "short-list":
+                    ngrams = estimated_ngrams(corpus, self.ngram_order, self.threads)
+                    blueprint.short_list = ShortList(lexicon, self.short_list, ngrams)
                 network = Network(blueprint, Parameters(device, self.seed))
                 if known and network.words:
                     network.words.start_from(known)
@@ -111,9 +115,9 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         return Vectors._of(Keys.of(words, known._keys.tokenizer), matrix)
 
     @contextlib.contextmanager
-    def _predictor(self) -> Iterator[NeuralPredictor]:
+    def _predictor(self) -> Iterator[Predictor]:
         with self._working() as network:
-            yield NeuralPredictor(network)
+            yield predictor_of(network)
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> Network:
         return Network(Blueprint.from_stored(stored, self._part(NetworkSettings)), parameters)

@@ -52,10 +52,10 @@ class Network:
         return Network(self.blueprint, parameters)
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
-        arrays = self.blueprint.arrays()
+        records, arrays = self.blueprint.contents()
         if self.words:
             arrays["vectors"] = self.word_vectors()
-        return {"tokenizer": self.blueprint.lexicon.tokenizer}, arrays
+        return records, arrays
 
     def word_vectors(self) -> NDArray[np.float32]:
         assert self.words
@@ -65,7 +65,10 @@ class Network:
     def batch_at(self, positions: Positions, places: NDArray[Any]) -> Batch:
         flat = places.ravel()
         history = positions.history(flat, self.history_length)
-        return Batch(history, positions.tokens[flat], positions.ages[places])
+        targets, short_list = positions.tokens[flat], self.blueprint.short_list
+        return Batch(
+            history, short_list.units[targets] if short_list else targets, positions.ages[places]
+        )
 
     def evidence(self, history: NDArray[np.int32], now: Steps) -> tuple[Evidence, Backward]:
         window = self._xp.asarray(np.ascontiguousarray(history[:, : self._window]))
@@ -127,6 +130,10 @@ class Network:
         if blueprint.paths:
             nodes = Table(parameters, "output", len(counts) - 1, size, _FIRST_VALUES)
             return outputs.TreeOutput(parameters, nodes, counts, direct, *blueprint.paths)
+        if short_list := blueprint.short_list:
+            counts = np.maximum(np.bincount(short_list.units, counts), 1).astype(np.int64)
+            units = Table(parameters, "output", len(counts), size, _FIRST_VALUES)
+            return outputs.SoftmaxOutput(parameters, units, counts, direct)
         table = self.words if settings.tied and self.words else self._word_table("output", size)
         if blueprint.classes is not None:
             return outputs.ClassOutput(parameters, table, counts, direct, blueprint.classes)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore.lm.language_model import Predictor
 from vsmcore.lm.neural.network import Network
+from vsmcore.lm.neural.short_list import ShortListPredictor
 from vsmcore.nn.recurrent import State, Steps
 from vsmcore.text.positions import Positions
 
@@ -14,7 +16,12 @@ _BATCH_SIZE = 768
 _MOST_LANES = 96
 
 
-class NeuralPredictor:
+def predictor_of(network: Network) -> Predictor:
+    predictor, short_list = _NetworkPredictor(network), network.blueprint.short_list
+    return ShortListPredictor(predictor, short_list) if short_list else predictor
+
+
+class _NetworkPredictor:
     def __init__(self, network: Network) -> None:
         self._network, self.lexicon = network, network.blueprint.lexicon
 

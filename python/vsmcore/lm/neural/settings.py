@@ -17,7 +17,7 @@ class NetworkSettings(Settings):
     architecture: Architecture = setting(
         "lstm", "The first three see a window of words, and the others are recurrent."
     )
-    output: Literal["softmax", "nce", "class", "tree"] = setting(
+    output: Literal["softmax", "nce", "class", "tree", "short-list"] = setting(
         "class", "The output layer. All but softmax train in far less than the vocabulary's time."
     )
     dim: int = setting(128, "Numbers in each word vector.", at_least=1, at_most=65536)
@@ -39,6 +39,10 @@ class NetworkSettings(Settings):
     tree: Literal["learned", "trained", "huffman"] = setting(
         "learned",
         "Split vectors of words' neighbours, or those of a quick NCE model too, or counts.",
+    )
+    short_list: int = setting(2000, "Words in the short list's softmax.", at_least=1)
+    ngram_order: int = setting(
+        3, "Of the model that shares out the words not on the short list.", at_least=1, at_most=100
     )
     direct_order: int | None = setting(
         None,
@@ -69,9 +73,11 @@ class NetworkSettings(Settings):
         ) - 1
 
     def _check_network(self) -> None:
-        if self.tied and (self.output == "tree" or self.architecture == "loglinear"):
+        if self.tied and (
+            self.output in ("tree", "short-list") or self.architecture == "loglinear"
+        ):
             raise SettingError(
-                "tied needs word vectors on both sides; a tree or loglinear has none"
+                "tied needs word vectors on both sides; a tree, short list or loglinear lacks some"
             )
         if self.diagonal and self.architecture != "lbl":
             raise SettingError(f"diagonal applies to lbl, not to {self.architecture}")

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend import Array
-from vsmcore.lm.language_model import perplexity_of
+from vsmcore.lm.language_model import perplexity_of, scored
 from vsmcore.lm.neural.network import Network
-from vsmcore.lm.neural.prediction import NeuralPredictor
+from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Task, Validation
 from vsmcore.text import Corpus
@@ -47,7 +47,9 @@ class NextWordTask(Task):
     def validate(self) -> Validation | None:
         if self._validation is None:
             return None
-        return Validation(math.log(perplexity_of(NeuralPredictor(self._network), self._validation)))
+        predictor = predictor_of(self._network)
+        blocks = scored(predictor, self._validation, keep_blank=False)
+        return Validation(math.log(perplexity_of(blocks, predictor.lexicon)))
 
     def _in_lanes(self, size: int) -> Iterator[tuple[NDArray[Any], bool]]:
         """Equal lanes, a few steps at a time, and whether each batch goes on from the last.

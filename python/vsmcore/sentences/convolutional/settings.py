@@ -25,5 +25,5 @@ class ConvolutionalSettings(ClassifierSettings):
             raise SettingError("k-max pooling makes the loss jump, so lbfgs stalls; use adam")
         if len(self.widths) != len(self.maps):
             raise SettingError(
-                f"widths is {self.widths} and maps is {self.maps}; give each a number for each layer"
+                f"widths is {self.widths} and maps is {self.maps}; give one for each layer"
             )

@@ -1,0 +1,49 @@
+"""Running native calls, which release the GIL, on several threads."""
+
+import collections
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """The results in order. At most one more than `threads` are under way or waiting."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    if threads == 1:
+        yield from map(work, items)
+        return
+    pending: collections.deque[Future[Result]] = collections.deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def do_in_parallel(work: Callable[[Item], object], items: Iterable[Item], threads: int) -> None:
+    collections.deque(in_parallel(work, items, threads), maxlen=0)
+
+
+def slices_of(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def runs_of(offsets: NDArray[Any], size: int) -> Iterator[slice]:
+    """Runs of a ragged array's rows, with at most `size` entries and rows unless they have one."""
+    first = 0
+    while first < len(offsets) - 1:
+        ahead = offsets[first : first + size + 1]
+        most = ahead.dtype.type(min(int(ahead[0]) + size, int(ahead[-1])))
+        end = first + max(1, int(np.searchsorted(ahead, most, "right")) - 1)
+        yield slice(first, end)
+        first = end

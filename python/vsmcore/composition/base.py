@@ -1,0 +1,206 @@
+"""What all composition models do alike: reading phrases, finding words, and files."""
+
+import abc
+import collections
+import dataclasses
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore._errors import DataError, SettingError
+from vsmcore._files import PathLike
+from vsmcore._model import Estimator, refuse_vector_suffix
+from vsmcore._settings import setting
+from vsmcore.backend.memory import require_memory
+from vsmcore.backend.parallel import slices_of
+from vsmcore.text import Tree
+from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.vectors import Vectors
+from vsmcore.vectors.pretrained import as_pretrained
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Phrase = tuple[Any, ...]
+Parts = Mapping[Any, Sequence[Any]]
+
+_BLOCK_FLOATS = 1 << 22
+_AT_MARKS = Tokenizer(split_punctuation=True)
+
+
+class Examples(NamedTuple):
+    phrases: list[Phrase]
+    targets: Any  # The observed vector of each, or None.
+
+
+@dataclasses.dataclass
+class Space:
+    """The words that a model was fitted with."""
+
+    vectors: Vectors
+    normalize: bool
+
+    def key_of(self, word: Any) -> Any:
+        """As written, or else in lower case, or None."""
+        forms = [word, word.lower()] if isinstance(word, str) else [word]
+        row = next((r for r in map(self.vectors._keys.find, forms) if r is not None), None)
+        return None if row is None else self.vectors.keys[row]
+
+    def phrase_of(self, text: Any) -> Phrase:
+        """Punctuation is taken off a word of a string that is not known with it."""
+        if not isinstance(text, str):
+            return tuple(text.words if isinstance(text, Tree) else text)
+        words = []
+        for token in Tokenizer().split(text):
+            pieces = [token] if self.key_of(token) else _AT_MARKS.split(token)
+            words += [one for one in pieces if self.key_of(one) or any(map(str.isalnum, one))]
+        return tuple(words)
+
+    def rows(self, words: Iterable[Any]) -> NDArray[np.float32]:
+        keys = [word if (key := self.key_of(word)) is None else key for word in words]
+        return self.scaled(self.vectors._host_rows(self.vectors._rows_of(keys)))
+
+    def scaled(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
+        if self.normalize:
+            rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+        return rows
+
+    def columns(self, phrases: Sequence[Phrase]) -> list[NDArray[np.float32]]:
+        """The vectors of the first words, those of the second, and so on."""
+        return [self.rows(words) for words in zip(*phrases, strict=True)]
+
+
+class PhraseModel(Estimator):
+    normalize: bool = setting(False, "Scale words' and observed phrases' vectors to length 1.")
+
+    _fitted: tuple[Space, _storage.Arrays, dict[str, Any]] | None = None
+
+    def save(self, path: PathLike) -> None:
+        """Writes the model and its word vectors as a .vsm file."""
+        refuse_vector_suffix(path)
+        space, learned, settings = self._require_fitted()
+        records = {"settings": settings, "tokenizer": space.vectors._keys.tokenizer}
+        arrays = space.vectors._arrays() | _storage.under("learned.", learned)
+        _storage.write(path, self._kind, records, arrays)
+
+    @property
+    def vectors(self) -> Vectors:
+        """The words' vectors."""
+        return self._require_fitted()[0].vectors
+
+    def _restore(self, stored: _storage.Stored) -> None:
+        space, learned = (
+            Space(Vectors._from_stored(stored), self.normalize),
+            stored.part("learned."),
+        )
+        self._check_learned(learned, space.vectors.dim)
+        self._fitted = space, learned.arrays, self.get_params()
+
+    def _check_learned(self, learned: _storage.Stored, dim: int) -> None:
+        """Asks a file for the arrays that the model needs."""
+
+    def _require_fitted(self) -> tuple[Space, _storage.Arrays, dict[str, Any]]:
+        if self._fitted is None:
+            raise self._not_fitted()
+        return self._fitted
+
+    def _knows(self, space: Space, phrase: Phrase) -> bool:
+        """Whether a phrase can be learned from."""
+        return len(phrase) == 2 and None not in map(space.key_of, phrase)
+
+    def _examples(self, space: Space, observed: Any, parts: Parts | None) -> Examples:
+        """A key is its words, parted by spaces or else by underscores, unless `parts` has it."""
+        if isinstance(observed, Vectors | str) or not isinstance(observed, Iterable):
+            observed = as_pretrained(observed, None)
+        keys = list(parts if parts is not None else observed)
+        phrases = [tuple(parts[key]) if parts is not None else _words_in(key) for key in keys]
+        has_vectors = isinstance(observed, Vectors)
+        usable = [
+            number
+            for number, phrase in enumerate(phrases)
+            if self._knows(space, phrase) and (not has_vectors or keys[number] in observed)
+        ]
+        if not usable:
+            raise DataError("no phrase has the right number of words and vectors for them all")
+        if n_left := len(keys) - len(usable):
+            first = keys[min(set(range(len(keys))) - set(usable))]
+            message = f"{n_left:,} phrases are left out for their length or an unknown word"
+            warnings.warn(f"{message}, such as {first!r}", stacklevel=3)
+        rows = observed._rows_of([keys[n] for n in usable]) if has_vectors else None
+        targets = None if rows is None else space.scaled(observed._host_rows(rows))
+        return Examples([phrases[number] for number in usable], targets)
+
+
+class Composition(PhraseModel):
+    def fit(
+        self, words: Vectors | PathLike, phrases: Any = None, *, parts: Parts | None = None
+    ) -> "Self":
+        """`phrases` is the `Vectors` of observed phrases, with keys such as "red car".
+
+        `parts` gives the words of the keys to learn from, as in `{"redo": ("re-", "do")}`.
+        """
+        space = Space(as_pretrained(words, None), self.normalize)
+        examples = None if phrases is None else self._examples(space, phrases, parts)
+        self._fitted = space, self._learn(space, examples), self.get_params()
+        return self
+
+    def encode(self, phrases: Any) -> NDArray[np.float32]:
+        """A vector for a string, or a matrix for many phrases: strings or tuples of words."""
+        if isinstance(phrases, str):
+            return self.encode([phrases])[0]  # type: ignore[no-any-return]
+        space, learned, _ = self._require_fitted()
+        listed = [self._usable_part(space, space.phrase_of(text)) for text in phrases]
+        size = self._size(space, learned)
+        require_memory(
+            4 * size * len(listed), f"{len(listed):,} vectors of {size:,}", "encode fewer"
+        )
+        vectors, groups = np.zeros((len(listed), size), np.float32), places_by(listed, len)
+        for places in (places for length, places in groups.items() if length):
+            for part in slices_of(len(places), 1 + _BLOCK_FLOATS // size // len(listed[places[0]])):
+                vectors[places[part]] = self._compose(
+                    space, learned, [listed[n] for n in places[part]]
+                )
+        return vectors
+
+    @abc.abstractmethod
+    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays: ...
+
+    @abc.abstractmethod
+    def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Any:
+        """The phrases are of one length."""
+
+    def _size(self, space: Space, learned: _storage.Arrays) -> int:
+        return space.vectors.dim
+
+    def _usable_part(self, space: Space, phrase: Phrase) -> Phrase:
+        return phrase
+
+    def _covers(self, text: Any) -> bool:
+        """Whether every word of a text would count."""
+        space = self._require_fitted()[0]
+        return None not in map(space.key_of, space.phrase_of(text))
+
+
+def observed_targets(examples: Examples | None, dim: int | None = None) -> Examples:
+    if examples is None or examples.targets is None:
+        raise SettingError("this model learns from the Vectors of phrases; see phrase_vectors")
+    if dim not in (None, examples.targets.shape[1]):
+        raise DataError(f"the phrases have dimension {examples.targets.shape[1]}, and words {dim}")
+    return examples
+
+
+def places_by(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[int]]:
+    places = collections.defaultdict(list)
+    for place, item in enumerate(items):
+        places[key(item)].append(place)
+    return places
+
+
+def _words_in(key: Any) -> Phrase:
+    if not isinstance(key, str):
+        return tuple(key) if isinstance(key, Iterable) else (key,)
+    return tuple(words if len(words := Tokenizer().split(key)) > 1 else key.split("_"))

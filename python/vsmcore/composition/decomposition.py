@@ -1,0 +1,95 @@
+"""From a phrase's vector back to two words (Dinu and Baroni 2014)."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vsmcore import _files, _storage
+from vsmcore._decoding import decode_blocks, table_lines
+from vsmcore._errors import DataError, SettingError, quoted
+from vsmcore._files import PathLike
+from vsmcore.composition.base import Parts, PhraseModel, Space, observed_targets
+from vsmcore.composition.ridge import RidgeSettings, regress, with_one
+from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.vectors import Vectors
+from vsmcore.vectors.pretrained import as_pretrained
+
+Dictionary = PathLike | Mapping[Any, Any] | Iterable[tuple[Any, Any]]
+
+
+class Decomposition(RidgeSettings, PhraseModel):
+    """A linear map from a phrase to both its words, which are then looked up."""
+
+    _kind = "decomposition"
+
+    def fit(
+        self,
+        words: Vectors | PathLike,
+        phrases: Vectors | PathLike,
+        *,
+        parts: Parts | None = None,
+        into: Vectors | PathLike | None = None,
+        dictionary: Dictionary | None = None,
+    ) -> "Decomposition":
+        """As for a composition. With `into`, it finds the words among those other vectors.
+
+        The map between the two spaces is learned from `dictionary`: pairs, or a file of them.
+        """
+        if (into is None) != (dictionary is None):
+            raise SettingError("another language needs both its vectors, into=, and a dictionary=")
+        space = Space(as_pretrained(words, None), self.normalize)
+        pairs, targets = observed_targets(self._examples(space, phrases, parts))
+        columns = space.columns(pairs)
+        if into is not None and dictionary is not None:
+            source, space = space, Space(as_pretrained(into, None), self.normalize)
+            translation = self._translation(source, space, dictionary)
+            columns = [with_one(column) @ translation for column in columns]
+        self._fitted = space, {"map": regress(targets, np.hstack(columns), self)}, self.get_params()
+        return self
+
+    def decompose(self, phrases: ArrayLike, k: int = 5, *, among: int | None = None) -> Any:
+        """For a vector, the likeliest first and second words. For a matrix, a list of those."""
+        space, learned, _ = self._require_fitted()
+        given, dim = np.asarray(phrases), len(learned["map"]) - 1
+        if given.dtype.kind not in "fiu" or given.ndim not in (1, 2) or given.shape[-1] != dim:
+            raise DataError(f"expected phrases' vectors of {dim} numbers, not shape {given.shape}")
+        words = with_one(space.scaled(np.atleast_2d(given).astype(np.float32))) @ learned["map"]
+        halves = (space.vectors.nearest(half, k, among=among) for half in np.hsplit(words, 2))
+        found = list(zip(*halves, strict=True))
+        return found if given.ndim == 2 else found[0]
+
+    def _translation(self, source: Space, target: Space, dictionary: Dictionary) -> Any:
+        known = [
+            (word, other)
+            for word, other in _pairs_in(dictionary)
+            if source.key_of(word) is not None and target.key_of(other) is not None
+        ]
+        if not known:
+            raise DataError("no pair of the dictionary has a vector on both sides")
+        words, others = zip(*known, strict=True)
+        return regress(source.rows(words), target.rows(others), self)
+
+    def _check_learned(self, learned: _storage.Stored, dim: int) -> None:
+        learned.array("map", np.float32, None, 2 * dim)
+
+
+def _pairs_in(dictionary: Dictionary) -> Iterable[Any]:
+    if not isinstance(dictionary, str | os.PathLike):
+        return dictionary.items() if isinstance(dictionary, Mapping) else dictionary
+    pairs, text = (
+        [],
+        decode_blocks(
+            _files.read_blocks(dictionary), dictionary, "utf-8", remedy="save it as UTF-8"
+        ),
+    )
+    for number, line in enumerate(table_lines(text), 1):
+        fields = line.split("\t") if "\t" in line else Tokenizer().split(line)
+        if len(pair := [field.strip() for field in fields if field.strip()]) == 2:
+            pairs.append(pair)
+        elif pair:
+            shown = quoted(line.strip())
+            raise DataError(f"{dictionary}, line {number}: expected two words, not {shown}")
+    return pairs

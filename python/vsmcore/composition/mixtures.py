@@ -1,0 +1,135 @@
+"""Models that treat all words alike (Mitchell and Lapata 2010; Guevara 2010).
+
+A longer phrase is composed from the right, and its unknown words are left out.
+"""
+
+import abc
+import functools
+from typing import Any
+
+import numpy as np
+
+from vsmcore import _storage
+from vsmcore._settings import setting, with_default
+from vsmcore.composition.base import Composition, Examples, Phrase, Space, observed_targets
+from vsmcore.composition.ridge import RidgeSettings, regress, with_one
+
+
+class _Mixture(Composition):
+    @abc.abstractmethod
+    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any: ...
+
+    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+        return {}
+
+    def _usable_part(self, space: Space, phrase: Phrase) -> Phrase:
+        return tuple(word for word in phrase if space.key_of(word) is not None)
+
+    def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Any:
+        return functools.reduce(
+            lambda v, u: self._pair(u, v, learned), space.columns(phrases)[::-1]
+        )
+
+
+class Additive(_Mixture):
+    """u + v"""
+
+    _kind = "additive"
+
+    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any:
+        return u + v
+
+
+class Multiplicative(_Mixture):
+    """u * v, number by number."""
+
+    _kind = "multiplicative"
+
+    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any:
+        return u * v
+
+
+class _Weighted(_Mixture):
+    """A sum of terms. Their weights are the settings, unless observed phrases give better ones."""
+
+    @abc.abstractmethod
+    def _terms(self, u: Any, v: Any) -> tuple[Any, list[Any]]:
+        """The fixed part, and a term for each weight."""
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Those in use, by the names of the settings."""
+        return dict(zip(self._names(), self._require_fitted()[1]["weights"].tolist(), strict=True))
+
+    def _names(self) -> list[str]:
+        return [name for name in self._declared if name != "normalize"]
+
+    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+        if examples is None:
+            return {"weights": np.array([getattr(self, name) for name in self._names()], float)}
+        phrases, targets = observed_targets(examples, space.vectors.dim)
+        fixed, terms = self._terms(*space.columns(phrases))
+        inputs = np.column_stack([term.ravel() for term in terms]).astype(float)
+        return {"weights": np.linalg.lstsq(inputs, (targets - fixed).ravel(), rcond=None)[0]}
+
+    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any:
+        fixed, terms = self._terms(u, v)
+        return fixed + sum(
+            w * term for w, term in zip(learned["weights"].tolist(), terms, strict=True)
+        )
+
+    def _check_learned(self, learned: _storage.Stored, dim: int) -> None:
+        learned.array("weights", np.float64, len(self._names()))
+
+
+class WeightedAdditive(_Weighted):
+    """left u + right v"""
+
+    left: float = setting(0.5, "The weight of the first word.")
+    right: float = setting(0.5, "The weight of the second word.")
+
+    _kind = "weighted-additive"
+
+    def _terms(self, u: Any, v: Any) -> tuple[Any, list[Any]]:
+        return 0, [u, v]
+
+
+class Combined(_Weighted):
+    """left u + right v + product u * v"""
+
+    left: float = with_default(WeightedAdditive, "left", 0.5)
+    right: float = with_default(WeightedAdditive, "right", 0.5)
+    product: float = setting(0.5, "The weight of their product.")
+
+    _kind = "combined"
+
+    def _terms(self, u: Any, v: Any) -> tuple[Any, list[Any]]:
+        return 0, [u, v, u * v]
+
+
+class Dilation(_Weighted):
+    """(u . u) v + (stretch - 1)(u . v) u"""
+
+    stretch: float = setting(2.0, "How far the second word is stretched along the first.")
+
+    _kind = "dilation"
+
+    def _terms(self, u: Any, v: Any) -> tuple[Any, list[Any]]:
+        along = (u * v).sum(axis=1, keepdims=True) * u
+        return (u * u).sum(axis=1, keepdims=True) * v - along, [along]
+
+
+class FullAdditive(RidgeSettings, _Mixture):
+    """A u + B v, by regression."""
+
+    _kind = "full-additive"
+
+    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+        phrases, targets = observed_targets(examples, space.vectors.dim)
+        return {"map": regress(np.hstack(space.columns(phrases)), targets, self)}
+
+    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any:
+        return with_one(np.hstack([u, v])) @ learned["map"]
+
+    def _check_learned(self, learned: _storage.Stored, dim: int) -> None:
+        learned.array("map", np.float32, 2 * dim + 1, dim)

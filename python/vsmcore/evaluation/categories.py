@@ -1,0 +1,92 @@
+"""Categorisation: do clusters of the words' vectors keep to their categories?"""
+
+import warnings
+
+import numpy as np
+
+from vsmcore._errors import DataError, quoted
+from vsmcore.backend.sparse import is_sparse
+from vsmcore.evaluation import statistics
+from vsmcore.evaluation.matching import UNKNOWN, Matcher
+from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.rows import Row, headings_of
+from vsmcore.vectors import Vectors
+
+_WORD_HEADINGS = ("word", "concept", "item", "noun", "verb")
+_CATEGORY_HEADINGS = ("category", "class", "label")
+
+
+def evaluate_categories(vectors: Vectors, rows: list[Row], name: str, among: int) -> Evaluation:
+    """Purity: the share of the words that are in their cluster's commonest category."""
+    words, labels = zip(*read_categories(rows), strict=True)
+    found = Matcher(vectors, among).rows_of([[word] for word in words])[:, 0]
+    covered = found != UNKNOWN
+    kinds, categories = np.unique(np.array(labels)[covered], return_inverse=True)
+    cells = _clusters(vectors, found[covered], len(kinds)) * len(kinds) + categories
+    sizes = np.bincount(cells, minlength=len(kinds) ** 2)
+    scores = statistics.with_interval(
+        lambda counts: (
+            counts.reshape(-1, len(kinds), len(kinds)).max(axis=2).sum(axis=1) / len(cells)
+        ),
+        sizes,
+    )
+    return Evaluation(
+        name=name,
+        task="categories",
+        metric="purity",
+        overall_score=float(np.nan_to_num(scores["score"]) * covered.mean()),
+        n_items=len(words),
+        n_covered=len(cells),
+        **scores,
+    )
+
+
+def _clusters(vectors: Vectors, rows: np.ndarray, count: int) -> np.ndarray:
+    """By k-means on vectors of length 1, the best of ten seeded runs."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.preprocessing import normalize
+
+    if count < 2:
+        return np.zeros(len(rows), np.int64)
+    points = vectors.matrix[rows] if is_sparse(vectors.matrix) else vectors._host_rows(rows)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Equal vectors make fewer clusters.
+        return KMeans(count, n_init=10, random_state=0).fit_predict(normalize(points))  # type: ignore[no-any-return]
+
+
+def categories_header(rows: list[Row]) -> Row | None:
+    for row in rows[:20]:
+        headings = set(headings_of(row))
+        if headings.intersection(_WORD_HEADINGS) and headings.intersection(_CATEGORY_HEADINGS):
+            return row
+    return None
+
+
+def read_categories(rows: list[Row]) -> list[tuple[str, str]]:
+    """Each word and its category. With no header, categories are the column that repeats more."""
+    if header := categories_header(rows):
+        headings, rows = headings_of(header), rows[rows.index(header) + 1 :]
+        word, category = (
+            next(headings.index(name) for name in names if name in headings)
+            for names in (_WORD_HEADINGS, _CATEGORY_HEADINGS)
+        )
+    else:
+        n_first, n_last = (len({row.fields[at] for row in rows}) for at in (0, -1))
+        word, category = (0, 1) if n_first >= n_last else (1, 0)
+    pairs = []
+    for place, fields, _ in rows:
+        padded = fields + [""] * max(word, category)
+        if (
+            not padded[category]
+            or len(fields) > (len(header.fields) if header else 2)
+            or (not header and len(fields) < 2)
+        ):
+            raise DataError(
+                f"{place}: expected a word and its category in {quoted(' '.join(fields))}"
+            )
+        if padded[word]:  # A category may be listed with none.
+            pairs.append((padded[word], padded[category]))
+    if len({label for _, label in pairs}) < 2:
+        raise DataError(f"{(header or rows[0]).place}: the words need two categories or more")
+    return pairs

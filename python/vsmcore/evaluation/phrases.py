@@ -1,0 +1,97 @@
+"""Phrase and sentence similarity, for anything that has `encode`."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from vsmcore._errors import DataError, quoted
+from vsmcore.backend.parallel import slices_of
+from vsmcore.evaluation import statistics
+from vsmcore.evaluation.matching import unit_rows
+from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.rows import Row, as_number, headings_of
+from vsmcore.evaluation.similarity import read_pairs
+
+_BLOCK_PAIRS = 256
+_SIDES = [
+    ("phrase1", "phrase2"),
+    ("sentence1", "sentence2"),
+    ("sentencea", "sentenceb"),
+    ("text1", "text2"),
+]
+_RATINGS = ("relatednessscore", "input", "rating", "score", "similarity")
+
+
+def _two_words(cells: dict[str, str], side: int) -> str:
+    words = [cells[f"s{side}lemma1"], cells[f"s{side}lemma2"]]
+    return " ".join(words[::-1] if cells.get("type") == "verbobjects" else words)
+
+
+# By the headings that they need. The first three are those of GS2011, ML2008 and ML2010.
+_LAYOUTS: dict[tuple[str, ...], Callable[[dict[str, str]], tuple[str, str]]] = {
+    ("verb", "subject", "object", "landmark"): lambda cells: (
+        "{subject} {verb} {object}".format_map(cells),
+        "{subject} {landmark} {object}".format_map(cells),
+    ),
+    ("verb", "noun", "landmark"): lambda cells: (
+        "{noun} {verb}".format_map(cells),
+        cells["landmark"],
+    ),
+    ("s1lemma1", "s1lemma2", "s2lemma1", "s2lemma2"): lambda cells: (
+        _two_words(cells, 1),
+        _two_words(cells, 2),
+    ),
+    **{sides: operator.itemgetter(*sides) for sides in _SIDES},
+}
+
+
+def evaluate_phrases(model: Any, rows: list[Row], name: str) -> Evaluation:
+    """Cosines against single ratings, not against each pair's mean."""
+    pairs, ratings, sections = read_phrases(rows)
+    numbers: dict[tuple[str, ...], int] = {}
+    items = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs])
+    covers, distinct = getattr(model, "_covers", lambda text: True), list(numbers)
+    covered = np.array([all(map(covers, pair)) for pair in distinct])
+    cosines, chosen = np.zeros(len(distinct)), np.flatnonzero(covered)
+    for part in slices_of(len(chosen), _BLOCK_PAIRS):
+        sides = zip(*(distinct[number] for number in chosen[part]), strict=True)
+        left, right = (unit_rows(np.asarray(model.encode(list(side)))) for side in sides)
+        cosines[chosen[part]] = (left * right).sum(axis=1)
+    columns = cosines[items], ratings, covered[items], items
+    return statistics.by_section(
+        name,
+        sections,
+        lambda title, part: statistics.correlation(title, "phrases", *(c[part] for c in columns)),
+    )
+
+
+def phrases_header(rows: list[Row]) -> tuple[Row, Any] | None:
+    for row in rows[:20]:
+        for needed, layout in _LAYOUTS.items():
+            if set(needed) <= set(headings_of(row)):
+                return row, layout
+    return None
+
+
+def read_phrases(rows: list[Row]) -> tuple[list[tuple[str, ...]], Any, list[str]]:
+    """Each pair, its rating and its section."""
+    if not (found := phrases_header(rows)):
+        plain, numbers = read_pairs(rows)
+        return list(map(tuple, plain)), numbers, [""] * len(plain)
+    (header, layout), pairs, ratings, sections = found, [], [], []
+    headings = headings_of(header)
+    rating = next((name for name in _RATINGS if name in headings), None)
+    if rating is None or header is rows[-1]:
+        raise DataError(f"{header.place}: expected a column headed 'score', and rows below")
+    for place, fields, section in rows[rows.index(header) + 1 :]:
+        cells = dict(zip(headings, fields + [""] * len(headings), strict=False))
+        pairs.append(layout(cells))
+        ratings.append(as_number(cells[rating]))
+        sections.append(cells.get("type", section))
+        if ratings[-1] is None or len(fields) > len(headings) or not all(map(str.strip, pairs[-1])):
+            raise DataError(
+                f"{place}: expected two texts and a rating in {quoted(' '.join(fields))}"
+            )
+    return pairs, np.array(ratings), sections

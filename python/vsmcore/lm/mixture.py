@@ -1,0 +1,240 @@
+"""A weighted average of language models."""
+
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vsmcore import _storage
+from vsmcore._errors import DataError, SettingError
+from vsmcore._files import PathLike
+from vsmcore.lm.generation import Cursor
+from vsmcore.lm.language_model import LanguageModel, Predictor
+from vsmcore.lm.lexicon import Lexicon
+from vsmcore.lm.neural.model import NeuralLM
+from vsmcore.lm.ngram.merging import merged
+from vsmcore.lm.ngram.model import NgramLM, saves_arpa
+from vsmcore.text import Vocabulary
+from vsmcore.text.keys import Keys
+from vsmcore.text.positions import Positions
+from vsmcore.text.training_data import TrainingData
+
+_MOST_ROUNDS, _SETTLED = 1000, 1e-7
+
+
+class MixtureLM(LanguageModel):
+    """It knows the words of all its models. Each shares its `<unk>` among those that it lacks."""
+
+    _kind = "mixture-lm"
+
+    def __init__(self, models: Iterable[LanguageModel], weights: ArrayLike | None = None) -> None:
+        """The weights are equal, unless they are given or fitted."""
+        self._models = checked_models(models)
+        if not self._models:
+            raise SettingError("a mixture needs at least one model")
+        self._weights = _checked_weights(weights, len(self._models))
+        self._union: _Union | None = None
+        with self._predictor():  # Models that cannot be mixed are refused now.
+            pass
+
+    @property
+    def models(self) -> list[LanguageModel]:
+        return list(self._models)
+
+    @property
+    def weights(self) -> list[float]:
+        """One for each model. They sum to 1."""
+        return self._weights.tolist()  # type: ignore[no-any-return]
+
+    @property
+    def is_normalized(self) -> bool:
+        return all(model.is_normalized for model in self._models)
+
+    def fit(self, data: TrainingData) -> "MixtureLM":
+        """Sets the weights that give held-out text the least perplexity, by EM."""
+        with self._predictor() as predictor:
+            blocks = predictor.lexicon.positions_in(data, keep_blank=False)
+            if not (parts := [predictor.log_probabilities_by_model(block) for block in blocks]):
+                raise DataError("the text is empty: it holds no tokens")
+        scores = np.hstack(parts)
+        chances, weights = (
+            np.exp(scores - scores.max(axis=0)),
+            np.full(len(scores), 1 / len(scores)),
+        )
+        for _ in range(_MOST_ROUNDS):
+            before, weights = (
+                weights,
+                weights * (chances @ (1 / (weights @ chances))) / chances.shape[1],
+            )
+            if np.abs(weights - before).max() < _SETTLED:
+                break
+        self._weights = weights / weights.sum()
+        return self
+
+    def merged(self, **settings: Any) -> NgramLM:
+        """One model with all the n-grams of these. `settings` are as for `NgramLM.converted`.
+
+        Those n-grams have the mixture's probabilities exactly, and the rest back off.
+        """
+        if (
+            not (models := [model for model in self._models if isinstance(model, NgramLM)])
+            == self._models
+        ):
+            raise SettingError(
+                "only n-gram models can be merged into one; save this mixture as .vsm"
+            )
+        with self._predictor() as predictor:
+            return merged(models, predictor, self.is_normalized, settings)
+
+    def save(self, path: PathLike) -> None:
+        """Writes a .vsm file with all the models in it, or their merger as .arpa."""
+        if saves_arpa(path):
+            self.merged().save(path)
+        else:
+            _storage.write(path, self._kind, *self._contents())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "MixtureLM":
+        return cls._from_stored(_storage.read(path))
+
+    def __repr__(self) -> str:
+        return f"MixtureLM({self._models}, weights={self._weights.round(3).tolist()})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MixtureLM, (self._models, self._weights)
+
+    def _contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+        records, arrays = contents_of(self._models)
+        return records | {"weights": self.weights}, arrays
+
+    @classmethod
+    def _from_stored(cls, stored: _storage.Stored) -> "MixtureLM":
+        stored.require_kind(cls._kind)
+        try:
+            return cls(models_in(stored), stored.record("weights", list[float]))
+        except SettingError as error:
+            raise stored.damaged(str(error)) from None
+
+    @contextlib.contextmanager
+    def _predictor(self) -> Iterator["_MixedPredictor"]:
+        with contextlib.ExitStack() as stack:
+            parts = [stack.enter_context(model._predictor()) for model in self._models]
+            lexicons = [part.lexicon for part in parts]
+            if self._union is None or self._union.parts != lexicons:  # One was fitted again.
+                self._union = _Union(lexicons)
+            with np.errstate(divide="ignore"):
+                log_weights = np.log(self._weights)
+            yield _MixedPredictor(self._union.lexicon, self._union, parts, log_weights)
+
+
+def checked_models(models: Iterable[LanguageModel]) -> list[LanguageModel]:
+    given = list(models) if isinstance(models, Iterable) else [models]
+    if not all(isinstance(model, LanguageModel) for model in given):
+        raise SettingError("expected a list of language models; vsmcore.load opens their files")
+    return given
+
+
+def contents_of(models: Sequence[Any]) -> tuple[dict[str, object], _storage.Arrays]:
+    """Models as parts of another's file."""
+    records: dict[str, object] = {"n_models": len(models)}
+    arrays: _storage.Arrays = {}
+    for number, model in enumerate(models):
+        own_records, own_arrays = model._contents()
+        records |= _storage.under(f"model{number}.", own_records | {"kind": model._kind})
+        arrays |= _storage.under(f"model{number}.", own_arrays)
+    return records, arrays
+
+
+def models_in(stored: _storage.Stored) -> list[LanguageModel]:
+    kinds: dict[str, Any] = {kind._kind: kind for kind in (NgramLM, NeuralLM, MixtureLM)}
+    models = []
+    for number in range(stored.record("n_models", int)):
+        if not (part := stored.part(f"model{number}.")).arrays or part.kind not in kinds:
+            raise stored.damaged("one of its models is missing, or of a kind that needs an upgrade")
+        models.append(kinds[part.kind]._from_stored(part))
+    return models
+
+
+def _checked_weights(given: ArrayLike | None, count: int) -> NDArray[np.float64]:
+    with contextlib.suppress(TypeError, ValueError):
+        weights = np.ones(count) if given is None else np.array(given, np.float64)
+        if weights.shape == (count,) and weights.min() >= 0 and 0 < weights.sum() < np.inf:
+            return weights / weights.sum()  # type: ignore[no-any-return]
+    raise SettingError(
+        f"weights must be {count} numbers, none below 0 and not all 0, not {given!r}"
+    )
+
+
+class _Union:
+    """The words of several lexicons, with each one's id in each, and its share of that id."""
+
+    def __init__(self, parts: list[Lexicon]) -> None:
+        readings = {
+            (one.tokenizer, one.characters, one.vocabulary._keys.are_integers) for one in parts
+        }
+        if len(readings) > 1:
+            raise SettingError(
+                "these models do not read text alike: they differ in lowercase, split_punctuation "
+                "or characters, or only some have integers as tokens"
+            )
+        counts = dict.fromkeys(itertools.chain(*(one.vocabulary for one in parts)), 0)
+        for one in parts:
+            for key, count in zip(one.vocabulary, one.vocabulary.counts.tolist(), strict=True):
+                counts[key] += count
+        keys = sorted(counts, key=counts.__getitem__, reverse=True)
+        words = Vocabulary(
+            Keys.of(keys, parts[0].tokenizer), np.array([counts[key] for key in keys])
+        )
+        self.parts, self.lexicon = parts, Lexicon(words, parts[0].characters)
+        self.ids = np.array([[*one.ids_of(words), one.end, one.unknown] for one in parts], np.int32)
+        self.log_shares = np.array([-np.log(np.bincount(ids)[ids]) for ids in self.ids])
+
+
+@dataclass
+class _MixedPredictor:
+    lexicon: Lexicon
+    union: _Union
+    parts: list[Predictor]
+    log_weights: NDArray[np.float64]
+
+    def log_probabilities_by_model(self, positions: Positions) -> NDArray[np.float64]:
+        scores = self.union.log_shares[:, positions.tokens]
+        for part, ids, row in zip(self.parts, self.union.ids, scores, strict=True):
+            row += part.log_probabilities(
+                Positions(ids[positions.tokens], positions.ages, part.lexicon.end)
+            )
+        return scores
+
+    def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
+        return self.mixed(self.log_probabilities_by_model(positions))
+
+    def cursor(self, prefix: NDArray[np.int32]) -> "_MixedCursor":
+        pairs = zip(self.parts, self.union.ids, strict=True)
+        return _MixedCursor(self, [part.cursor(ids[prefix]) for part, ids in pairs])
+
+    def mixed(self, scores: Iterable[NDArray[np.float64]]) -> NDArray[np.float64]:
+        weighted = [own + weight for own, weight in zip(scores, self.log_weights, strict=True)]
+        return np.logaddexp.reduce(weighted)  # type: ignore[no-any-return]
+
+
+@dataclass
+class _MixedCursor:
+    predictor: _MixedPredictor
+    parts: list[Cursor]
+
+    def log_probabilities(self) -> NDArray[np.float64]:
+        union = self.predictor.union
+        parts = zip(self.parts, union.ids, union.log_shares, strict=True)
+        return self.predictor.mixed(
+            part.log_probabilities()[:, ids] + shares for part, ids, shares in parts
+        )
+
+    def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "_MixedCursor":
+        pairs = zip(self.parts, self.predictor.union.ids, strict=True)
+        return _MixedCursor(
+            self.predictor, [part.extended(parents, ids[words]) for part, ids in pairs]
+        )

@@ -1,0 +1,112 @@
+"""Counting the n-grams of every order, with one sort of the text's places."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._cpu import fill_levels, sort_places
+from vsmcore._errors import DataError
+from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of
+from vsmcore.lm.ngram.levels import Level, find_ngrams, link_suffixes
+from vsmcore.lm.ngram.workspace import Workspace
+from vsmcore.text.positions import Sentences
+
+MOST_NGRAMS = 2**31  # Of one order. A row, and a hash table's slot, has 32 bits.
+_RECORD_BYTES = 16
+_MOST_SCANS = 256  # Each part of the sort scans the whole text for its words.
+
+
+class Counted(NamedTuple):
+    levels: list[Level]
+    counts: list[NDArray[np.int64]]
+    last_rows: list[int]  # See `_last_ngram`. Its suffixes' rows, from the unigram up.
+
+
+def count_ngrams(sentences: Sentences, n_words: int, order: int, space: Workspace) -> Counted:
+    tokens, word_counts = _joined(sentences, n_words, space)
+    text, starts = (tokens, sentences.end, n_words, order), np.append(0, np.cumsum(word_counts))
+    entries = space.zeros(len(tokens) - 1, np.uint64)
+    most = min(space.memory // (8 * _RECORD_BYTES), len(tokens) // 4) // space.threads
+    parts = list(runs_of(starts, max(most, len(tokens) // _MOST_SCANS, 4096)))
+
+    def entries_of(words: slice) -> NDArray[np.uint64]:
+        return entries[starts[words.start] : starts[words.stop]]
+
+    def sort(words: slice) -> list[int]:
+        own = starts[words.start : words.stop + 1] - starts[words.start]
+        records = space.zeros(2 * int(own[-1]), np.uint64)
+        return sort_places(text, words.start, own, records, entries_of(words))
+
+    firsts = np.cumsum([[0] * order, *in_parallel(sort, parts, space.threads)], axis=0)
+    sizes = [n_words, *firsts[-1, 1:].tolist()]
+    if max(sizes) > MOST_NGRAMS:
+        raise DataError(f"one order has {max(sizes):,} n-grams, over {MOST_NGRAMS:,}; lower order")
+    levels = [Level.of_unigrams(n_words)]
+    for n_contexts, size in itertools.pairwise(sizes):
+        levels.append(Level(space.zeros(n_contexts + 1, np.uint32), space.zeros(size, np.uint32)))
+        levels[-1].starts[-1] = size
+    counts = [space.zeros(size, np.int64) for size in sizes]
+    children = [*(level.starts for level in levels[1:]), None]
+
+    def fill(part: int) -> None:
+        words = (level.words for level in levels)
+        arrays = list(zip(words, children, counts, firsts[part].tolist(), strict=True))
+        fill_levels(text, entries_of(parts[part]), arrays)
+
+    do_in_parallel(fill, range(len(parts)), space.threads)
+    if order > 1:  # A word that never occurs has no bigrams, which start where the next word's do.
+        levels[1].starts[:-1][word_counts == 0] = sizes[1]
+        levels[1].starts[::-1] = np.minimum.accumulate(levels[1].starts[::-1])
+    for size in range(2, order + 1):
+        link_suffixes(levels[:size], space)
+    last = np.array([_last_ngram(tokens, n_words, order - 1, space)], np.uint32)
+    return Counted(
+        levels, counts, [int(find_ngrams(levels, last[:, -n:])[0]) for n in range(1, last.size + 1)]
+    )
+
+
+def _joined(
+    sentences: Sentences, n_words: int, space: Workspace
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """The text with `end` around each sentence that is not blank, and how often each id starts."""
+    ids, offsets, model_ids, end = sentences
+    blocks = space.blocks(len(offsets) - 1)
+    n_sentences = sum(np.count_nonzero(offsets[1:][block] > offsets[block]) for block in blocks)
+    tokens, counts = (
+        space.zeros(len(ids) + int(n_sentences) + 1, np.int32),
+        np.zeros(n_words, np.int64),
+    )
+    done = 0
+    for block in space.blocks(len(ids)):
+        if not 0 <= ids[block].min() <= ids[block].max() < len(model_ids):
+            raise DataError("the corpus's file is damaged: an id is out of range")
+        starts = offsets[slice(*np.searchsorted(offsets, [block.start, block.stop]))]
+        part = np.insert(model_ids[ids[block]], np.unique(starts) - block.start, end)
+        np.add.at(counts, part, 1)
+        tokens[done : (done := done + len(part))] = part
+    tokens[-1] = end
+    return tokens, counts
+
+
+def _last_ngram(tokens: NDArray[np.int32], n_words: int, most: int, space: Workspace) -> list[int]:
+    """The last, if words are numbered as they first appear and n-grams sort from the right."""
+    ranks, end = np.zeros(n_words, np.int64), n_words - 2
+    ranks[end:] = -1
+    for block in space.blocks(len(tokens)):
+        places = np.flatnonzero(ranks[tokens[block]] == 0) + block.start
+        words, firsts = np.unique(tokens[places], return_index=True)
+        ranks[words] = places[firsts]
+    ngram = [int(np.argmax(ranks))]
+    places = np.concatenate(
+        [
+            np.flatnonzero(tokens[block] == ngram[0]) + block.start
+            for block in space.blocks(len(tokens))
+        ]
+    )
+    while len(ngram) < most and ngram[0] != end:
+        before = tokens[places - len(ngram)]
+        ngram.insert(0, int(before[np.argmax(ranks[before])]))
+        places = places[before == ngram[0]]
+    return ngram[:most]

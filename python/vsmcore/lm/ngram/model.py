@@ -1,0 +1,229 @@
+"""NgramLM."""
+
+import contextlib
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+from vsmcore import _files, _storage
+from vsmcore._errors import SettingError, did_you_mean
+from vsmcore._files import PathLike
+from vsmcore._model import Estimator
+from vsmcore._progress import Progress
+from vsmcore.backend import allowed_cores
+from vsmcore.lm.language_model import LanguageModel, Perplexity
+from vsmcore.lm.lexicon import Lexicon
+from vsmcore.lm.ngram import arpa
+from vsmcore.lm.ngram.counting import count_ngrams
+from vsmcore.lm.ngram.levels import Level
+from vsmcore.lm.ngram.prediction import NgramPredictor, NgramState
+from vsmcore.lm.ngram.pruning import pruned
+from vsmcore.lm.ngram.settings import UNQUANTIZED, ConversionSettings, EstimationSettings
+from vsmcore.lm.ngram.smoothing import STUPID_PENALTY, smoothed
+from vsmcore.lm.ngram.stores import Store
+from vsmcore.lm.ngram.vocabulary import Words, fixed_lexicon, vocabulary_in
+from vsmcore.lm.ngram.workspace import Workspace
+from vsmcore.text import Corpus
+from vsmcore.text.characters import spelled
+from vsmcore.text.positions import Sentences
+from vsmcore.text.training_data import TrainingData, as_corpus
+
+
+@dataclass
+class _Fitted:
+    settings: dict[str, Any]  # Those that it was made with, whatever has been set since.
+    lexicon: Lexicon
+    store: Store
+    is_normalized: bool
+
+
+class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
+    """A back-off n-gram model. Neither `threads` nor `memory` changes a bit of it."""
+
+    _kind = "ngram-lm"
+    _fitted: _Fitted | None = None
+
+    def fit(
+        self, data: TrainingData, *, vocabulary: Words | None = None, progress: bool | None = None
+    ) -> "NgramLM":
+        """Estimates the model from a `Corpus`, a file, or any iterable of sentences.
+
+        With `vocabulary`, a file or some words, the model knows those words and no others.
+        """
+        self._check_plan(vocabulary)
+        reading: dict[str, Any] = {"threads": self.threads, "progress": progress}
+        corpus = as_corpus(data, min_count=None, min_count_for_text=1, **reading)
+        if self.characters:
+            letters = spelled(corpus._encoded())
+            corpus = Corpus(letters, letters.words)
+        corpus = corpus._with_limits(self.min_count, self.max_vocabulary)
+        lexicon = Lexicon.of(corpus) if vocabulary is None else fixed_lexicon(vocabulary, corpus)
+        space = self._workspace()
+        with Progress("estimating", 3, "step", progress) as bar:
+            text = Sentences(
+                corpus.ids, corpus.offsets, lexicon.ids_of(corpus._all_words), lexicon.end
+            )
+            counted = count_ngrams(text, len(lexicon), self.order, space)
+            bar.advance(1)
+            levels, words_kept = smoothed(counted, self, space)
+            bar.advance(1)
+            words = lexicon.vocabulary._head(int(words_kept.sum()) - 2)
+            self._finish(Lexicon(words, self.characters), levels, self.smoothing != "stupid", space)
+        return self
+
+    def converted(self, **settings: Any) -> "NgramLM":
+        """A copy in another `store`, with other `bits`, or pruned by relative entropy."""
+        check_conversion(settings)
+        fitted = self._require_fitted()
+        fresh: dict[str, Any] = {
+            "prune_entropy": None,
+            "max_ngrams": None,
+            "memory": self.memory,
+            "threads": self.threads,
+        }
+        other_store: dict[str, Any] = (
+            {"bits": None}
+            if settings.get("store", fitted.store.layout.kind) != fitted.store.layout.kind
+            else {}
+        )
+        copy = NgramLM(**fitted.settings | fresh | other_store | settings)
+        copy._check_plan(None)
+        space = copy._workspace()
+        copy._finish(fitted.lexicon, fitted.store.levels(space), fitted.is_normalized, space)
+        return copy
+
+    @property
+    def n_ngrams(self) -> list[int]:
+        """How many n-grams of each order the model has, counted as in an ARPA file."""
+        unigrams, *others = self._require_fitted().store.layout.sizes
+        return [unigrams + 1, *others]
+
+    @property
+    def is_normalized(self) -> bool:
+        """Stupid back-off, quantised and Bloom models are not, nor what is made from them."""
+        return self._require_fitted().is_normalized
+
+    def perplexity(self, data: TrainingData) -> Perplexity:
+        if self._require_fitted().store.layout.penalty:
+            message = "stupid back-off gives no probabilities, so this is no true perplexity"
+            warnings.warn(message, stacklevel=2)
+        return super().perplexity(data)
+
+    def start(self, *, mid_sentence: bool = False) -> NgramState:
+        """The state before a sentence's first word or, `mid_sentence`, with nothing known."""
+        with self._predictor() as predictor:
+            is_blind = mid_sentence or len(predictor.store.layout.sizes) == 1
+            return NgramState(predictor, () if is_blind else (predictor.lexicon.end,))
+
+    def save(self, path: PathLike) -> None:
+        """Writes .vsm, which `load` maps into memory, or .arpa, compressed or not."""
+        fitted = self._require_fitted()
+        if saves_arpa(path):
+            self._check_has_arpa_form(fitted.settings)
+            space = self._workspace()
+            arpa.write(
+                path,
+                arpa.Arpa(fitted.lexicon, fitted.store.levels(space), fitted.is_normalized),
+                space,
+            )
+        else:
+            _storage.write(path, self._kind, *self._contents())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "NgramLM":
+        """Opens a saved model, or reads an ARPA file into the hash store."""
+        if _files.suffix_of(path) == ".vsm" or _storage.is_stored(_files.head_of(path)):
+            return super().load(path)
+        return cls._of(arpa.read(path))
+
+    @classmethod
+    def _of(cls, source: arpa.Arpa, **settings: Any) -> "NgramLM":
+        model = cls(order=len(source.levels), characters=source.lexicon.characters, **settings)
+        model._check_plan(None)
+        model._finish(*source, model._workspace())
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle or a copy holds what a file would."""
+        return {"settings": self.get_params(), "contents": self._fitted and self._contents()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["contents"]:
+            self._fitted = self._from_stored(
+                _storage.in_memory(self._kind, *state["contents"])
+            )._fitted
+        self.set_params(**state["settings"])
+
+    def _check_plan(self, vocabulary: object) -> None:
+        self._check_store()
+        drops_words = self._thresholds[0] or self.min_count or self.max_vocabulary
+        if vocabulary is not None and drops_words:
+            raise SettingError(
+                "a fixed vocabulary loses no words; leave out min_count and max_vocabulary, "
+                "and start prune_counts with 0"
+            )
+        if self.smoothing == "stupid" and self._prunes_by_entropy:
+            raise SettingError("stupid back-off has no entropy to prune by; use prune_counts")
+
+    @staticmethod
+    def _check_has_arpa_form(settings: dict[str, Any]) -> None:
+        if settings["smoothing"] == "stupid" or settings["store"] == "bloom":
+            raise SettingError(
+                "neither stupid back-off nor a Bloom model fits ARPA; save it as .vsm"
+            )
+
+    @property
+    def _prunes_by_entropy(self) -> bool:
+        return bool(self.prune_entropy or self.max_ngrams)
+
+    def _workspace(self) -> Workspace:
+        return Workspace(self.memory, self.threads)
+
+    def _finish(
+        self, lexicon: Lexicon, levels: list[Level], is_normalized: bool, space: Workspace
+    ) -> None:
+        if self._prunes_by_entropy:
+            levels = pruned(levels, lexicon, self, space)
+        store = Store.of(levels, STUPID_PENALTY if self.smoothing == "stupid" else 0.0, self, space)
+        self._fitted = _Fitted(
+            self.get_params(), lexicon, store, is_normalized and self._bits == UNQUANTIZED
+        )
+
+    def _predictor(self) -> contextlib.nullcontext[NgramPredictor]:
+        fitted = self._require_fitted()
+        return contextlib.nullcontext(
+            NgramPredictor(fitted.lexicon, fitted.store, self.threads or allowed_cores())
+        )
+
+    def _contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+        fitted = self._require_fitted()
+        records, arrays = fitted.store.contents()
+        records["settings"] = fitted.settings | {"memory": None, "threads": None}
+        records |= {"tokenizer": fitted.lexicon.tokenizer, "is_normalized": fitted.is_normalized}
+        return records, arrays | fitted.lexicon.vocabulary._arrays()
+
+    def _restore(self, stored: _storage.Stored) -> None:
+        lexicon = Lexicon(vocabulary_in(stored), self.characters)
+        store = Store.inside(stored, len(lexicon))
+        self._fitted = _Fitted(
+            self.get_params(), lexicon, store, stored.record("is_normalized", bool)
+        )
+
+    def _require_fitted(self) -> _Fitted:
+        if self._fitted is None:
+            raise self._not_fitted()
+        return self._fitted
+
+
+def check_conversion(settings: dict[str, Any]) -> NgramLM:
+    known = ConversionSettings._declared
+    for name in settings.keys() - known.keys():
+        hint = did_you_mean(name, known) or f"; it takes {', '.join(known)}"
+        raise SettingError(f"converting cannot set {name!r}{hint}")
+    return NgramLM(**settings)
+
+
+def saves_arpa(path: PathLike) -> bool:
+    if (suffix := _files.suffix_of(path)) not in (".vsm", *arpa.SUFFIXES):
+        raise SettingError(f"cannot tell a format from the name {path}; end it in .vsm or .arpa")
+    return suffix != ".vsm"

@@ -1,0 +1,83 @@
+"""The settings of an n-gram model."""
+
+from typing import Literal
+
+from vsmcore._errors import SettingError
+from vsmcore._settings import NUMBERS, Settings, setting
+from vsmcore.backend import MOST_THREADS
+from vsmcore.backend.memory import BYTES
+
+UNQUANTIZED = 32
+
+
+class ConversionSettings(Settings):
+    """What can be changed without the text."""
+
+    prune_entropy: float | None = setting(
+        None, "Drop n-grams that each lower the perplexity by less than this share.", above=0
+    )
+    max_ngrams: int | None = setting(
+        None, "Prune by relative entropy to at most this many n-grams.", at_least=1
+    )
+    store: Literal["hash", "trie", "bloom"] = setting(
+        "hash", "The quickest, the smallest that holds the n-grams, or the smallest."
+    )
+    bits: int | None = setting(
+        None,
+        "For each probability: up to 16, or 32 for an exact trie. Default: trie 8, bloom 4.",
+        at_least=2,
+        at_most=UNQUANTIZED,
+    )
+    false_positive_rate: float = setting(
+        1 / 64, "How often bloom takes an unseen n-gram for a seen one.", above=0, at_most=0.5
+    )
+    memory: int | None = setting(
+        None,
+        "The budget, as in 4G. The rest goes to disk. Default: half the machine's.",
+        at_least=1,
+        reader=BYTES,
+    )
+    threads: int | None = setting(
+        None, "CPU threads. Default: all that are allowed.", at_least=1, at_most=MOST_THREADS
+    )
+
+    @property
+    def _bits(self) -> int:
+        return self.bits or {"hash": UNQUANTIZED, "trie": 8, "bloom": 4}[self.store]
+
+    def _check_store(self) -> None:
+        if self.store == "hash" and self._bits != UNQUANTIZED:
+            raise SettingError("the hash store is not quantised; bits needs store trie or bloom")
+        if 16 < self._bits < UNQUANTIZED:
+            raise SettingError(f"bits must be at most 16, or 32 for none lost, not {self.bits}")
+        if self.store == "bloom" and self.false_positive_rate < 2.0 ** (2 * self._bits - 33):
+            raise SettingError(
+                "a Bloom cell has 32 bits at most; lower bits, or raise false_positive_rate"
+            )
+
+
+class EstimationSettings(Settings):
+    order: int = setting(5, "Tokens in the longest n-gram.", at_least=1, at_most=4095)
+    smoothing: Literal["kneser-ney", "witten-bell", "stupid"] = setting(
+        "kneser-ney", "Stupid back-off gives scores that are not probabilities."
+    )
+    characters: bool = setting(False, "Model characters, with <space> between words.")
+    min_count: int | None = setting(
+        None, "Rarer tokens are <unk>. Default: 1, or a corpus's own vocabulary.", at_least=1
+    )
+    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    prune_counts: tuple[int, ...] | None = setting(
+        None,
+        "For each order, drop n-grams seen at most so often, as in 0,0,1. The last goes on.",
+        at_least=0,
+        reader=NUMBERS,
+    )
+
+    @property
+    def _thresholds(self) -> list[int]:
+        given = list(self.prune_counts or [0])
+        if given != sorted(given) or len(given) > self.order:
+            raise SettingError(
+                f"prune_counts has at most {self.order} numbers, which never fall; not {given}"
+            )
+        return given + given[-1:] * (self.order - len(given))

@@ -1,0 +1,151 @@
+"""From counts to probabilities (Chen and Goodman 1998; Brants et al. 2007)."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._cpu import interpolate
+from vsmcore._errors import DataError
+from vsmcore.backend.parallel import do_in_parallel, in_parallel
+from vsmcore.lm.ngram.counting import Counted
+from vsmcore.lm.ngram.levels import Floats, Level, kept_only
+from vsmcore.lm.ngram.settings import EstimationSettings
+from vsmcore.lm.ngram.workspace import Workspace
+
+STUPID_PENALTY = math.log10(0.4)
+_FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+
+Mask = NDArray[np.bool_]
+
+
+def smoothed(
+    counted: Counted, settings: EstimationSettings, space: Workspace
+) -> tuple[list[Level], Mask]:
+    """The model, and which of the lexicon's ids it keeps. The counts are used up."""
+    levels, counts, last_rows = counted
+    masks = [_above(*pair, space) for pair in zip(counts, settings._thresholds, strict=True)]
+    words_kept = np.ones(len(levels[0]), bool) if masks[0] is None else masks[0]
+    if not words_kept[:-2].any():
+        raise DataError("prune_counts would drop every word; lower its first number")
+    words_kept[-2:] = True  # The end of a sentence, and the unknown word.
+    discounts: list[Sequence[float]] = [(0, 0, 0)] * len(levels)
+    if settings.smoothing == "kneser-ney":
+        last = [(row, int(own[row])) for row, own in zip(last_rows, counts, strict=False)]
+        _count_left_extensions(levels, counts, space)
+        discounts = _discounts(counts, last, space)
+    per_word, is_stupid = float(settings.smoothing == "witten-bell"), settings.smoothing == "stupid"
+    if is_stupid:  # A word that was never seen scores as if it had been once.
+        levels[0].probabilities = (np.maximum(counts[0], 1) / counts[0].sum()).astype(np.float32)
+    else:
+        levels[0].probabilities = _unigrams(counts[0], words_kept, discounts[0], per_word)
+    for n in range(1, len(levels)):
+        is_kept = None if is_stupid else masks[n]
+        _interpolate(
+            levels[n - 1], levels[n], counts.pop(1), is_kept, discounts[n], per_word, space
+        )
+    for level in levels:
+        _take_logarithms(level.probabilities, space)
+        if level.backoffs is not None and is_stupid:
+            level.backoffs[:] = 0
+        elif level.backoffs is not None:
+            _take_logarithms(level.backoffs, space)
+    if masks[-1] is None:
+        return levels, words_kept
+    whole = (
+        np.broadcast_to(True, len(level)) if mask is None else mask
+        for level, mask in zip(levels, masks, strict=True)
+    )
+    return kept_only(levels, list(whole), space), words_kept
+
+
+def _above(counts: NDArray[np.int64], threshold: int, space: Workspace) -> Mask | None:
+    if not threshold:
+        return None
+    return space.computed(len(counts), bool, lambda block: counts[block] > threshold)
+
+
+def _count_left_extensions(
+    levels: list[Level], counts: list[NDArray[np.int64]], space: Workspace
+) -> None:
+    """N-grams that start with <s> have none, and keep their counts, as the top order does."""
+    end = len(levels[0]) - 2
+    opening = [slice(0, 0)]
+    for level in levels[1:]:
+        span = (opening[-1].start, opening[-1].stop) if len(opening) > 1 else (end, end + 1)
+        opening.append(slice(*level.starts[list(span)].tolist()))
+
+    def recount(n: int) -> None:
+        counts[n][: opening[n].start] = counts[n][opening[n].stop :] = 0
+        for block in space.blocks(len(levels[n + 1])):
+            np.add.at(counts[n], levels[n + 1].suffixes[block].astype(np.intp), 1)
+
+    do_in_parallel(recount, reversed(range(len(levels) - 1)), space.threads)
+
+
+def _discounts(
+    counts: list[NDArray[np.int64]], last: list[tuple[int, int]], space: Workspace
+) -> list[Sequence[float]]:
+    """KenLM tallies the `last` n-gram of each lower order by its raw count, so this does too."""
+
+    def estimate(n: int) -> Sequence[float]:
+        values, seen, times = counts[n], np.zeros(4), np.arange(1, 5)
+        for row, raw_count in last[n : n + 1]:
+            seen += 1 * (times == raw_count) - (times == values[row])
+        for block in space.blocks(len(values)):
+            seen += [np.count_nonzero(values[block] == count) for count in times]
+        if not seen[:3].all():
+            return _FALLBACK_DISCOUNTS
+        found = times[:3] - times[1:] * seen[0] / (seen[0] + 2 * seen[1]) * seen[1:] / seen[:3]
+        return found.tolist() if found.min() > 0 else _FALLBACK_DISCOUNTS
+
+    discounts = list(in_parallel(estimate, range(len(counts)), space.threads))
+    failed = [
+        n + 1
+        for n, found in enumerate(discounts)
+        if found is _FALLBACK_DISCOUNTS and len(counts[n])
+    ]
+    if failed:
+        warnings.warn(
+            f"the text is too small or too repetitive to estimate the discounts of order "
+            f"{', '.join(map(str, failed))}; using 0.5, 1 and 1.5",
+            stacklevel=4,
+        )
+    return discounts
+
+
+def _unigrams(
+    counts: NDArray[np.int64], is_kept: Mask, discounts: Sequence[float], per_word: float
+) -> Floats:
+    """What the discounts free is shared evenly, also among words that were never seen."""
+    own = (counts - np.array([0, *discounts])[np.minimum(counts, 3)]) * is_kept
+    total = counts.sum() + per_word * np.count_nonzero(counts)
+    probabilities: NDArray[Any] = (own + (total - own.sum()) / is_kept.sum()) / total
+    return probabilities.astype(np.float32)
+
+
+def _interpolate(
+    below: Level,
+    level: Level,
+    counts: NDArray[np.int64],
+    is_kept: Mask | None,
+    discounts: Sequence[float],
+    per_word: float,
+    space: Workspace,
+) -> None:
+    level.probabilities = space.zeros(len(level), np.float32)
+    shares = below.backoffs = space.zeros(len(below), np.float32)
+
+    def fill(contexts: slice, _: slice) -> None:
+        starts = level.starts[contexts.start : contexts.stop + 1]
+        given = counts, is_kept, level.suffixes, below.probabilities
+        interpolate(starts, *given, discounts, per_word, level.probabilities, shares[contexts])
+
+    space.for_families(level.starts, fill)
+
+
+def _take_logarithms(values: Floats, space: Workspace) -> None:
+    space.for_blocks(len(values), lambda block: np.log10(values[block], out=values[block]))

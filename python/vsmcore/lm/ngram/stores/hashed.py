@@ -1,0 +1,73 @@
+"""The hash store. csrc/ngram/hash_level.h has its layout."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from vsmcore._cpu import NgramQueries, insert_ngrams
+from vsmcore._storage import Arrays, Stored
+from vsmcore.lm.ngram.levels import MISSING, Level, Rows, link_suffixes
+from vsmcore.lm.ngram.settings import ConversionSettings
+from vsmcore.lm.ngram.workspace import Workspace
+
+
+def build(levels: list[Level], settings: ConversionSettings, space: Workspace) -> Iterator[Arrays]:
+    slots_below = levels[0].words
+    for level in levels[1:]:
+        shape = len(level) * 3 // 2 + 1, 3 if level.backoffs is None else 4
+        table, slots = space.zeros(shape, np.uint32), space.zeros(len(level), np.uint32)
+        for block in space.blocks(len(level)):
+            backoffs = None if level.backoffs is None else level.backoffs[block]
+            keys = slots_below[level.contexts(block)], level.words[block]
+            insert_ngrams(table, *keys, level.probabilities[block], backoffs, slots[block])
+        slots_below = slots
+        yield {"table": table}
+
+
+def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> None:
+    queries.add_hash(part.array("table", np.uint32, None, None))
+
+
+def restore(levels: list[Level], parts: list[Stored], sizes: list[int], space: Workspace) -> None:
+    row_of_slot = levels[0].words
+    for part, size in zip(parts, sizes, strict=True):
+        table = part.arrays["table"]
+        level, slots = _sorted(table, size, row_of_slot, len(levels[-1]), space)
+        levels.append(level)
+        link_suffixes(levels, space)
+        row_of_slot = space.zeros(len(table), np.uint32)
+        for block in space.blocks(size):
+            row_of_slot[slots[block]] = np.arange(block.start, block.stop)
+        if size and (level.words.max() >= len(levels[0]) or level.suffixes.max() == MISSING):
+            raise ValueError("a word or a suffix is missing")
+
+
+def _sorted(
+    table: Rows, size: int, row_of_slot: Rows, n_contexts: int, space: Workspace
+) -> tuple[Level, Rows]:
+    """The level, and each n-gram's slot."""
+    keys, done = space.zeros(size, np.uint64), 0
+    starts = space.zeros(n_contexts + 1, np.uint32)
+    for block in space.blocks(len(table)):
+        used = np.flatnonzero(table[block, 1]) + block.start
+        contexts = row_of_slot[table[used, 0]].astype(np.uint64)
+        keys[done : (done := done + len(used))] = contexts << np.uint64(32) | used.astype(np.uint64)
+        np.add.at(starts[1:], contexts.astype(np.intp), np.uint32(1))
+    if done != size:
+        raise ValueError("the table has another number of n-grams")
+    keys.sort()
+    np.cumsum(starts, out=starts)
+    slots, words = space.zeros(size, np.uint32), space.zeros(size, np.uint32)
+    values: list[Any] = [space.zeros(size, np.float32) for _ in table.T[2:]]
+
+    def sort_words(_: slice, ngrams: slice) -> None:
+        own = keys[ngrams].astype(np.uint32)
+        cells = table.take(own, axis=0)
+        order = np.argsort(keys[ngrams] - own + cells[:, 1])
+        slots[ngrams], words[ngrams] = own[order], cells[order, 1] - 1
+        for column, array in enumerate(values, 2):
+            array[ngrams] = cells[order, column].view(np.float32)
+
+    space.for_families(starts, sort_words)
+    return Level(starts, words, words, *values), slots

@@ -1,0 +1,46 @@
+"""Which tokens of a text an n-gram model knows."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from vsmcore._errors import DataError, SettingError
+from vsmcore._files import PathLike
+from vsmcore._storage import Stored
+from vsmcore.lm.lexicon import RESERVED, Lexicon
+from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.characters import SPACE
+from vsmcore.text.keys import Keys
+
+Words = PathLike | Iterable[str] | Iterable[int]
+
+
+def fixed_lexicon(words: Words, corpus: Corpus) -> Lexicon:
+    """The given words, which a file has between white space, whether the text has them or not."""
+    seen = Lexicon(corpus._all_words)
+    if isinstance(words, str | os.PathLike):
+        words = Corpus.from_text(words).vocabulary
+    if not isinstance(words, Iterable):
+        raise SettingError(f"vocabulary must be a file or some words, not {type(words).__name__}")
+    given = [SPACE if word == " " else word for word in words if word not in RESERVED]
+    if not given:
+        raise DataError("the vocabulary has no words")
+    try:
+        are_integers = seen.vocabulary._keys.are_integers
+        keys: list[Any] = [
+            int(word) if are_integers else seen.tokenizer.normalize(str(word)) for word in given
+        ]
+    except (TypeError, ValueError):
+        raise DataError("the text's tokens are integers, so the vocabulary's must be") from None
+    keys = list(dict.fromkeys(keys))
+    counts = np.append(seen.vocabulary.counts, [0, 0])[list(map(seen.id_of, keys))]
+    order = np.argsort(-counts, kind="stable")
+    return Lexicon(Vocabulary(Keys.of([keys[row] for row in order], seen.tokenizer), counts[order]))
+
+
+def vocabulary_in(stored: Stored) -> Vocabulary:
+    """Unlike a corpus's, its counts may be 0."""
+    keys = Keys.from_stored(stored)
+    return Vocabulary(keys, stored.array("counts", np.int64, len(keys)))

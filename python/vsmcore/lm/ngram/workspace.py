@@ -1,0 +1,69 @@
+"""Large arrays under a memory budget, and threads to work through them in blocks."""
+
+import math
+import mmap
+import os
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from vsmcore._files import file_errors
+from vsmcore.backend import allowed_cores
+from vsmcore.backend.memory import aligned_zeros, allowed_memory
+from vsmcore.backend.parallel import do_in_parallel, runs_of, slices_of
+
+_SMALL_BYTES = 1 << 16
+_BYTES_PER_ITEM = 64  # Of the temporary arrays that a block's work makes.
+
+
+class Workspace:
+    """Arrays take half the budget, and then are mapped from temporary files that have no names."""
+
+    def __init__(self, memory: int | None, threads: int | None) -> None:
+        self.memory, self.threads = memory or allowed_memory() // 2, threads or allowed_cores()
+        self.block = min(max(self.memory // (8 * _BYTES_PER_ITEM * self.threads), 256), 1 << 17)
+        self._held: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
+
+    def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        shape = shape if isinstance(shape, tuple) else (shape,)
+        n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+        if n_bytes <= _SMALL_BYTES:
+            return np.zeros(shape, dtype)
+        in_use = sum(getattr(held(), "nbytes", 0) for held in self._held.valuerefs())
+        if in_use + n_bytes <= self.memory // 2:
+            array: NDArray[Any] = aligned_zeros(np, shape, dtype)
+            self._held[object()] = array.base
+            return array
+        name = f"a temporary file in {tempfile.gettempdir()} (TMPDIR moves it)"
+        with file_errors("write", name), tempfile.TemporaryFile() as file:
+            # Writing to a mapped page that the disk has no room for would kill the process.
+            os.posix_fallocate(file.fileno(), 0, n_bytes)
+            return np.frombuffer(mmap.mmap(file.fileno(), 0), dtype).reshape(shape)
+
+    def blocks(self, size: int) -> Iterator[slice]:
+        return slices_of(size, self.block)
+
+    def for_blocks(self, size: int, work: Callable[[slice], object]) -> None:
+        do_in_parallel(work, self.blocks(size), self._threads_for(size))
+
+    def for_families(self, starts: NDArray[Any], work: Callable[[slice, slice], object]) -> None:
+        """Calls `work` with runs of parents, and the run of all their children."""
+
+        def on_run(parents: slice) -> None:
+            work(parents, slice(int(starts[parents.start]), int(starts[parents.stop])))
+
+        do_in_parallel(on_run, runs_of(starts, self.block), self._threads_for(int(starts[-1])))
+
+    def computed(
+        self, size: int, dtype: DTypeLike, block_of: Callable[[slice], Any]
+    ) -> NDArray[Any]:
+        result = self.zeros(size, dtype)
+        self.for_blocks(size, lambda block: result.__setitem__(block, block_of(block)))
+        return result
+
+    def _threads_for(self, size: int) -> int:
+        return self.threads if size > self.block else 1

@@ -1,0 +1,229 @@
+"""Choosing among candidate sentences with an averaged perceptron (Roark et al. 2007)."""
+
+import itertools
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vsmcore import _storage
+from vsmcore._cpu import extend_hashes
+from vsmcore._errors import DataError
+from vsmcore._files import PathLike
+from vsmcore._model import Estimator
+from vsmcore._settings import setting
+from vsmcore.lm.language_model import LanguageModel, Sentence
+from vsmcore.lm.mixture import checked_models, contents_of, models_in
+from vsmcore.text.corpus import encode_iterable
+from vsmcore.text.positions import Sentences
+from vsmcore.text.tokenizer import Tokenizer
+
+Lists = Iterable[Iterable[Sentence]]
+Scores = Iterable[ArrayLike]
+
+
+@dataclass
+class _Learned:
+    settings: dict[str, Any]
+    models: list[LanguageModel]
+    ngrams: NDArray[np.int64]  # Their hashes, sorted.
+    weights: NDArray[np.float64]  # Of the n-grams, then of the models' scores, then of the user's.
+
+
+class Reranker(Estimator):
+    """Learns which of a list of sentences is right, such as a speech recogniser's best guesses."""
+
+    _kind = "reranker"
+    _learned: _Learned | None = None
+
+    order: int = setting(
+        3, "Words in the longest n-gram feature; 0 for none.", at_least=0, at_most=100
+    )
+    epochs: int = setting(10, "Passes over the lists.", at_least=1)
+    seed: int = setting(1, "Seed of the order of the lists.", at_least=0)
+
+    def fit(
+        self,
+        candidates: Lists,
+        right: Iterable[int],
+        *,
+        models: Iterable[LanguageModel] = (),
+        scores: Scores | None = None,
+    ) -> "Reranker":
+        """`right` has the place of the right sentence in each list of `candidates`.
+
+        Beside n-grams, it weighs the log probabilities of `models`, and `scores`, which has for
+        each list a number, or a row of them, for each sentence.
+        """
+        import scipy.sparse
+
+        lists, models = _Lists(candidates), checked_models(models)
+        answers = lists.rows_of(right)
+        owners, hashes = lists.ngrams(self.order)
+        ngrams, columns = np.unique(hashes, return_inverse=True)
+        numbers = lists.numbers(models, scores)
+        # A step is as large as its feature, so scores are put on the scale of the counts.
+        spreads = np.sqrt(np.mean((numbers - numbers[lists.starts[lists.owners]]) ** 2, axis=0))
+        scales = np.divide(2.0, spreads, out=np.zeros(len(spreads)), where=spreads > 0)
+        counts = scipy.sparse.csr_array(
+            (np.ones(len(owners)), (owners, columns)), (len(numbers), len(ngrams))
+        )
+        features = scipy.sparse.hstack([counts, scipy.sparse.csr_array(numbers * scales)], "csr")
+        weights = self._perceptron(features, lists.starts, answers)
+        weights[len(ngrams) :] *= scales
+        is_used = np.append(weights[: len(ngrams)] != 0, np.ones(len(scales), bool))
+        self._learned = _Learned(
+            self.get_params(), models, ngrams[is_used[: len(ngrams)]], weights[is_used]
+        )
+        return self
+
+    def decision_function(
+        self, candidates: Lists, *, scores: Scores | None = None
+    ) -> list[NDArray[np.float64]]:
+        """For each list, a number for each sentence. Higher is better."""
+        lists = _Lists(candidates)
+        return np.split(self._totals(lists, scores), lists.starts[1:-1])
+
+    def predict(self, candidates: Lists, *, scores: Scores | None = None) -> list[int]:
+        """The place of the best sentence in each list: the first, if several tie."""
+        return [int(np.argmax(one)) for one in self.decision_function(candidates, scores=scores)]
+
+    def score(
+        self, candidates: Lists, right: Iterable[int], *, scores: Scores | None = None
+    ) -> float:
+        """The share of lists whose right sentence comes top. A tie earns what a guess would."""
+        lists = _Lists(candidates)
+        totals, firsts = self._totals(lists, scores), lists.starts[:-1]
+        is_top = totals == np.maximum.reduceat(totals, firsts)[lists.owners]
+        return float(np.mean(is_top[lists.rows_of(right)] / np.add.reduceat(1 * is_top, firsts)))
+
+    def save(self, path: PathLike) -> None:
+        """Writes a .vsm file, with the language models in it."""
+        learned = self._require_learned()
+        records, arrays = contents_of(learned.models)
+        own: _storage.Arrays = {"ngrams": learned.ngrams, "weights": learned.weights}
+        _storage.write(path, self._kind, records | {"settings": learned.settings}, arrays | own)
+
+    def _restore(self, stored: _storage.Stored) -> None:
+        ngrams, weights = (
+            stored.array("ngrams", np.int64, None),
+            stored.array("weights", np.float64, None),
+        )
+        if len(weights) < len(ngrams) + len(models := models_in(stored)):
+            raise stored.damaged("it has too few weights")
+        self._learned = _Learned(self.get_params(), models, ngrams, weights)
+
+    def _require_learned(self) -> _Learned:
+        if self._learned is None:
+            raise self._not_fitted()
+        return self._learned
+
+    def _totals(self, lists: "_Lists", scores: Scores | None) -> NDArray[np.float64]:
+        learned = self._require_learned()
+        own, others = np.split(learned.weights, [len(learned.ngrams)])
+        if (numbers := lists.numbers(learned.models, scores)).shape[1] != len(others):
+            wanted = len(others) - len(learned.models)
+            raise DataError(
+                f"scores must have {wanted} numbers for each sentence, as it had in fit"
+            )
+        owners, hashes = lists.ngrams(learned.settings["order"])
+        is_known = np.isin(hashes, learned.ngrams)
+        found = own[np.searchsorted(learned.ngrams, hashes[is_known])]
+        return np.bincount(owners[is_known], found, len(numbers)) + numbers @ others
+
+    def _perceptron(
+        self, features: Any, starts: NDArray[Any], answers: NDArray[Any]
+    ) -> NDArray[np.float64]:
+        """The weights' mean over all steps is their last value less each change's lateness."""
+        offsets, columns, values = features.indptr, features.indices, features.data
+        owners = np.repeat(np.arange(features.shape[0]), np.diff(offsets))
+        weights, lateness = np.zeros((2, features.shape[1]))
+        random = np.random.default_rng(self.seed)
+        turns = itertools.chain(*(random.permutation(len(answers)) for _ in range(self.epochs)))
+        for step, turn in enumerate(turns):
+            first, end, answer = starts[turn], starts[turn + 1], answers[turn]
+            span = slice(offsets[first], offsets[end])
+            totals = np.bincount(
+                owners[span] - first, weights[columns[span]] * values[span], end - first
+            ).astype(float)
+            right_total, totals[answer - first] = totals[answer - first], -np.inf
+            if totals.max() >= right_total:  # A tie is a mistake, wherever the answer is listed.
+                for row, sign in ((answer, 1), (first + np.argmax(totals), -1)):
+                    span = slice(offsets[row], offsets[row + 1])
+                    weights[columns[span]] += sign * values[span]
+                    lateness[columns[span]] += step * sign * values[span]
+        return weights - lateness / (self.epochs * len(answers))  # type: ignore[no-any-return]
+
+
+class _Lists:
+    """All the candidates in one row. List i runs from `starts[i]`."""
+
+    def __init__(self, candidates: Lists) -> None:
+        lists: list[list[Any]] = []
+        for number, one in enumerate(candidates, 1):
+            if (
+                isinstance(one, str)
+                or not isinstance(one, Iterable)
+                or not (sentences := list(one))
+            ):
+                raise DataError(
+                    f"expected lists of sentences, and list {number} is not one, or is empty"
+                )
+            lists.append(sentences)
+        if not lists:
+            raise DataError("there are no lists of candidates")
+        self._sentences, self._sizes = list(itertools.chain(*lists)), list(map(len, lists))
+        self.starts = np.cumsum([0, *self._sizes])
+        self.owners = np.repeat(np.arange(len(lists)), self._sizes)
+
+    def rows_of(self, right: Iterable[int]) -> Any:
+        places = np.array(list(right))
+        if places.shape != (len(self._sizes),) or places.dtype.kind not in "iu":
+            raise DataError(
+                f"right must have a whole number for each of the {len(self._sizes):,} lists"
+            )
+        if len(wrong := np.flatnonzero((places < 0) | (places >= self._sizes))):
+            raise DataError(
+                f"list {wrong[0] + 1} has no place {places[wrong[0]]}; places start at 0"
+            )
+        return self.starts[:-1] + places.astype(np.int64)
+
+    def ngrams(self, order: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The sentence and the hash of each n-gram, <s> and </s> included. Files depend on it."""
+        ids, offsets, words = encode_iterable(self._sentences, Tokenizer())
+        codes = np.array([zlib.crc32(str(word).encode()) for word in words] + [0], np.uint32)
+        text = Sentences(ids, offsets, np.arange(len(words), dtype=np.int32), len(words))
+        positions = text.positions(offsets[:-1], np.diff(offsets))
+        owners, places = np.cumsum(positions.ages == 0) - 1, np.arange(len(positions.tokens))
+        earlier = np.column_stack([positions.tokens, positions.history(places, max(order - 1, 0))])
+        hashes, found = np.zeros(len(places), np.uint64), [np.zeros((2, 0), np.int64)]
+        for back in range(order):
+            hashes = extend_hashes(hashes, codes[earlier[:, back]])
+            found.append(np.stack([owners, hashes.view(np.int64)])[:, back <= positions.ages + 1])
+        return tuple(np.hstack(found))
+
+    def numbers(
+        self, models: Sequence[LanguageModel], scores: Scores | None
+    ) -> NDArray[np.float64]:
+        """A row for each sentence."""
+        columns = [
+            np.zeros((len(self.owners), 0)),
+            *(model.score(self._sentences) for model in models),
+        ]
+        if scores is not None:
+            try:
+                parts = [np.array(one, np.float64) for one in scores]
+                if (
+                    list(map(len, parts)) != self._sizes
+                    or not np.isfinite(given := np.concatenate(parts)).all()
+                ):
+                    raise ValueError
+            except (TypeError, ValueError):
+                raise DataError(
+                    "scores must have, for each list, finite numbers for each sentence"
+                ) from None
+            columns.append(given.reshape(len(given), -1))
+        return np.column_stack(columns)

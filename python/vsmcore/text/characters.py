@@ -1,0 +1,55 @@
+"""Text with its characters as the tokens."""
+
+import numpy as np
+
+from vsmcore._errors import DataError, SettingError
+from vsmcore.backend.parallel import slices_of
+from vsmcore.text.encoding import Encoded
+from vsmcore.text.keys import Keys
+from vsmcore.text.spool import Spool
+from vsmcore.text.vocabulary import Vocabulary
+
+SPACE = "<space>"  # Stands between the words of a sentence.
+
+_SPACE_CODE = 0x110000
+_BLOCK = 1 << 16
+
+
+def spelled(text: Encoded) -> Encoded:
+    ids, offsets, words = text
+    if words._keys.are_integers:
+        raise SettingError("these tokens are integers, which have no characters")
+    if not len(ids):
+        return text
+    # Each word has a space before it, which is dropped at the start of a sentence.
+    sizes = np.fromiter(map(len, words.keys), np.int64, len(words)) + 1
+    firsts = np.cumsum(sizes) - sizes
+    letters = " ".join(["", *words.keys]).encode("utf-32-le", "surrogatepass")
+    codes = np.frombuffer(letters, np.uint32)
+    alphabet, spellings = np.unique(np.where(codes == 32, _SPACE_CODE, codes), return_inverse=True)
+    counts = np.bincount(spellings, np.repeat(words.counts, sizes)).astype(np.int64)
+    counts[-1] -= np.count_nonzero(offsets[1:] > offsets[:-1])
+    order = np.argsort(-counts, kind="stable")
+    spellings = np.argsort(order)[spellings]
+    with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
+        done = 0
+        for block in slices_of(len(ids), _BLOCK):
+            tokens = ids[block]
+            if not 0 <= tokens.min() <= tokens.max() < len(words):
+                raise DataError("the corpus's file is damaged: an id is out of range")
+            starts = (
+                offsets[slice(*np.searchsorted(offsets, [block.start, block.stop]))] - block.start
+            )
+            is_first = np.zeros(len(tokens), bool)
+            is_first[starts] = True
+            lengths = sizes[tokens] - is_first
+            places = np.cumsum(lengths) - lengths
+            shifts = np.repeat(firsts[tokens] + is_first - places, lengths)
+            id_spool.append(spellings[shifts + np.arange(len(shifts))])
+            offset_spool.append(done + places[starts])
+            done += len(shifts)
+        offset_spool.append(np.full(len(offsets) - np.searchsorted(offsets, len(ids)), done))
+        order = order[counts[order] > 0]
+        keys = [SPACE if code == _SPACE_CODE else chr(code) for code in alphabet[order].tolist()]
+        characters = Vocabulary(Keys.of(keys, words._keys.tokenizer), counts[order])
+        return Encoded(id_spool.array(), offset_spool.array(), characters)

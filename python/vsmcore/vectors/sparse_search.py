@@ -1,0 +1,94 @@
+"""The search of `Search`, over sparse rows."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array
+from vsmcore.backend.memory import require_memory
+from vsmcore.backend.parallel import runs_of, slices_of
+from vsmcore.backend.sparse import PANEL, multiply, row_numbers, row_range
+from vsmcore.vectors.search import AnalogyMethod, Found, Scorer, Search, by_product
+
+_BLOCK_ENTRIES = 1 << 20
+
+
+class SparseSearch(Search):
+    @functools.cached_property
+    def _inverse_norms(self) -> Array:
+        squares = np.zeros(self._matrix.shape[0])
+        for rows in self.blocks(len(squares)):
+            block = self.block(rows)
+            squares[rows] = np.bincount(
+                row_numbers(block), block.data.astype(float) ** 2, block.shape[0]
+            )
+        return ((squares > 0) / np.maximum(np.sqrt(squares), 1e-38)).astype(np.float32)
+
+    def rows(self, rows: NDArray[np.int64]) -> Array:
+        size = f"{len(rows):,} dense rows of {self._matrix.shape[1]:,}"
+        require_memory(4 * len(rows) * self._matrix.shape[1], size, "reduce the vectors first")
+        return self._matrix[rows].toarray()
+
+    def blocks(self, among: int) -> Any:
+        return runs_of(self._matrix.indptr[: among + 1], _BLOCK_ENTRIES)
+
+    def block(self, rows: slice) -> Array:
+        return row_range(self._matrix, rows)
+
+    def cosines(self, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.float32]:
+        products = np.zeros(len(left), np.float32)
+        for part in slices_of(len(left), 256):
+            products[part] = (self._matrix[left[part]] * self._matrix[right[part]]).sum(axis=1)
+        return products * self._inverse_norms[left] * self._inverse_norms[right]  # type: ignore[no-any-return]
+
+    def near_vectors(self, vectors: Array, k: int, among: int) -> Found:
+        none = np.empty((len(vectors), 0), np.int64)
+        return self._best(
+            lambda part: _read_from(self._to_all(vectors[part], among)), none, k, among
+        )
+
+    def near_rows(self, rows: NDArray[np.int64], k: int, among: int) -> Found:
+        return self._best(
+            lambda part: _read_from(self._rows_to_all(rows[part], among)), rows[:, None], k, among
+        )
+
+    def analogies(self, abc: NDArray[np.int64], k: int, among: int, method: AnalogyMethod) -> Found:
+        """Questions share most of their words, so each word's cosines are found once for many."""
+
+        def scorer_for(part: slice) -> Scorer:
+            words, places = np.unique(abc[part], return_inverse=True)
+            cosines = self._rows_to_all(words, max(among, int(words[-1]) + 1))
+            (a, b, c), between = places.reshape(-1, 3).T, cosines[:, words]
+            squares = between[a, a] + between[b, b] + between[c, c]
+            squares += 2 * (between[b, c] - between[a, b] - between[a, c])
+            scales = ((squares > 1e-6) / np.sqrt(np.maximum(squares, 1e-6)))[:, None]
+
+            def score(rows: slice) -> tuple[Array, Array]:
+                to_a, to_b, to_c = (cosines[own, rows] for own in (a, b, c))
+                is_sum = method == "add"
+                scores = (
+                    (to_b - to_a + to_c) * scales if is_sum else by_product(np, to_a, to_b, to_c)
+                )
+                return np.ascontiguousarray(scores), np.ones(scores.shape[1], np.float32)
+
+            return score
+
+        return self._best(scorer_for, abc, k, among)
+
+    def _rows_to_all(self, rows: NDArray[np.int64], among: int) -> Array:
+        parts = slices_of(len(rows), PANEL)
+        return np.concatenate([self._to_all(self.rows(rows[part]), among) for part in parts])
+
+    def _to_all(self, vectors: Array, among: int) -> Array:
+        """The cosines of dense vectors with the first rows."""
+        products = multiply(self.block(slice(0, among)), self.unit(vectors).T)
+        return products.T * self._inverse_norms[:among]
+
+
+def _read_from(cosines: Array) -> Scorer:
+    return lambda rows: (
+        np.ascontiguousarray(cosines[:, rows]),
+        np.ones(rows.stop - rows.start, "f4"),
+    )

@@ -1,0 +1,1 @@
+"""Word vectors by counting contexts, weighting the counts and reducing them."""

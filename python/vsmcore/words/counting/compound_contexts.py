@@ -1,0 +1,153 @@
+"""Contexts made of several parts. A first pass finds those that are frequent enough to keep."""
+
+import abc
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._errors import DataError, SettingError
+from vsmcore._files import PathLike
+from vsmcore.backend.parallel import slices_of
+from vsmcore.text import Corpus, conllu
+from vsmcore.text.keys import Keys
+from vsmcore.text.settings import TextSettings
+from vsmcore.text.sources import find_files
+from vsmcore.text.spool import Spool
+from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.words.counting.contexts import BREAK, Chunk, Contexts, Meetings, Slots
+
+_BLOCK = 1 << 20
+_BEFORE, _AFTER = -1, -2
+
+
+def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
+    """Among a hundred million distinct rows, two collide once in some thousands of corpora."""
+    hashes = np.zeros(len(rows), np.uint64)
+    for column in rows.T:
+        hashes = (hashes + column.astype(np.uint64) + np.uint64(3)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
+
+
+class CompoundContexts(Contexts):
+    def __init__(self, corpus: Corpus, min_count: int) -> None:
+        super().__init__(corpus)
+        hashes = np.zeros(0, np.uint64)
+        counts: NDArray[Any] = np.zeros(0)
+        for part in slices_of(corpus.n_tokens, _BLOCK):
+            new = hashes_of(self._meetings(part)[1])
+            hashes, places = np.unique(np.concatenate([hashes, new]), return_inverse=True)
+            counts = np.bincount(places, np.concatenate([counts, np.ones(len(new))]))
+        self._hashes, counts = hashes[counts >= min_count], counts[counts >= min_count]
+        if not len(counts):
+            raise DataError(f"no context reaches min_count={min_count}; lower it or add text")
+        self._columns = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)
+        names = [""] * len(counts)
+        is_named = np.zeros(len(counts) + 1, bool)
+        is_named[BREAK] = True
+        for part in slices_of(corpus.n_tokens, _BLOCK):
+            parts = self._meetings(part)[1]
+            columns, firsts = np.unique(self._columns_of(parts), return_index=True)
+            for column, first in zip(
+                columns[~is_named[columns]], firsts[~is_named[columns]], strict=True
+            ):
+                names[column] = self._name_of(parts[first].tolist())
+            is_named[columns] = True
+        self.keys = Keys.of(names, Tokenizer())
+
+    @abc.abstractmethod
+    def _meetings(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
+        """Words, and a row with the parts of each one's context."""
+
+    @abc.abstractmethod
+    def _name_of(self, parts: list[int]) -> str: ...
+
+    def chunks(self, size: int) -> Iterator[Chunk]:
+        for part in slices_of(self.corpus.n_tokens, size):
+            words, parts = self._meetings(part)
+            yield Chunk(self.known(words), self._columns_of(parts))
+
+    def _columns_of(self, parts: NDArray[Any]) -> NDArray[np.int32]:
+        places = np.searchsorted(self._hashes, hashes := hashes_of(parts)) % len(self._hashes)
+        return np.where(self._hashes[places] == hashes, self._columns[places], np.int32(BREAK))
+
+
+class Patterns(CompoundContexts):
+    """The words around a slot, named as in `the_*_of`."""
+
+    def __init__(self, corpus: Corpus, min_count: int, reach: int) -> None:
+        self._reach = reach
+        super().__init__(corpus, min_count)
+
+    def around(self, slots: Slots) -> Meetings:
+        columns = self._columns_of(self._beside(slots))
+        numbers = np.flatnonzero(columns != BREAK)
+        return numbers, columns[numbers], np.ones(len(numbers))
+
+    def _meetings(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
+        places = np.arange(part.start, part.stop)
+        return self.corpus.ids[part], self._beside(Slots(places, places + 1))
+
+    def _beside(self, slots: Slots) -> NDArray[np.int32]:
+        ids, offsets, lines = self.corpus.ids, self.corpus.offsets, self.sentences_at(slots.starts)
+        left = slots.starts[:, None] + np.arange(-self._reach, 0)
+        right = slots.ends[:, None] + np.arange(self._reach)
+        return np.hstack([
+            np.where(left >= offsets[lines, None], ids.take(left, mode="clip"), _BEFORE),
+            np.where(right < offsets[lines + 1, None], ids.take(right, mode="clip"), _AFTER),
+        ])  # fmt: skip
+
+    def _name_of(self, parts: list[int]) -> str:
+        keys, marks = self.corpus._all_words.keys, {_BEFORE: "<s>", _AFTER: "</s>"}
+        words = [marks.get(word) or str(keys[word]) for word in parts]
+        return "_".join([*words[: self._reach], "*", *words[self._reach :]])
+
+
+class Parses:
+    """For each token of `corpus`: how far on its head is, or 0, and the number of its relation."""
+
+    def __init__(self, source: Any, text: TextSettings, lemmas: bool) -> None:
+        self._relations: dict[str, int] = {}
+        with Spool(np.int32) as spool:
+            sentences = self._read(find_files(source), text.encoding, lemmas, spool)
+            self.corpus = Corpus.from_tokens(sentences, lowercase=text.lowercase)
+            self.arcs = spool.array().reshape(-1, 2)
+        self.relations = list(self._relations)
+
+    def _read(
+        self, paths: list[PathLike], encoding: str, lemmas: bool, arcs: Spool
+    ) -> Iterator[Any]:
+        for path in paths:
+            for sentence in conllu.read_sentences(path, encoding):
+                arcs.append(np.array([self._arc(*one) for one in enumerate(sentence, 1)]))
+                yield [token.lemma if lemmas else token.word for token in sentence]
+
+    def _arc(self, number: int, token: conllu.Token) -> tuple[int, int]:
+        relation = self._relations.setdefault(token.relation, len(self._relations))
+        return token.head and token.head - number, relation
+
+
+class Arcs(CompoundContexts):
+    """A head meets `nsubj>cat`, and its dependent `nsubj<purrs`."""
+
+    def __init__(self, corpus: Corpus, min_count: int, parses: Parses) -> None:
+        self._parses = parses
+        super().__init__(corpus, min_count)
+
+    def around(self, slots: Slots) -> Meetings:
+        raise SettingError("a phrase has no dependency arcs of its own; count windows or patterns")
+
+    def _meetings(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
+        distances, relations = self._parses.arcs[part].T
+        linked = np.flatnonzero(distances)
+        places, kinds = part.start + linked, 2 * relations[linked]
+        heads, dependents = self.corpus.ids[places + distances[linked]], self.corpus.ids[places]
+        parts = np.concatenate([kinds, kinds + 1]), np.concatenate([dependents, heads])
+        return np.concatenate([heads, dependents]), np.column_stack(parts)
+
+    def _name_of(self, parts: list[int]) -> str:
+        relation, is_up = divmod(parts[0], 2)
+        word = self.corpus._all_words.keys[parts[1]]
+        return f"{self._parses.relations[relation]}{'><'[is_up]}{word}"

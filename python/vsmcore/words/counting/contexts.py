@@ -1,0 +1,133 @@
+"""What a word meets. Each kind of context turns a corpus into chunks for the native counter."""
+
+import abc
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._cpu import thin_text
+from vsmcore.backend.parallel import slices_of
+from vsmcore.text import Corpus
+from vsmcore.text.keys import Keys
+from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.words.counting.settings import ContextSettings
+from vsmcore.words.rules import keep_probabilities
+
+BREAK = -1
+_HARMONIC_UNIT = math.lcm(*range(1, 17))
+
+
+class Chunk(NamedTuple):
+    """See RowCounter in csrc/counts/row_counter.h."""
+
+    words: NDArray[np.int32]
+    contexts: NDArray[np.int32]
+    n_old: int = 0
+
+
+class Slots(NamedTuple):
+    """Runs of tokens, from `starts` up to `ends`, each within a sentence."""
+
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
+
+
+Meetings = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # Slots' numbers, columns and counts.
+
+
+class Contexts(abc.ABC):
+    keys: Keys  # The names of the columns.
+    weights: tuple[int, ...] = ()  # By distance, in multiples of 1 / unit.
+    unit, right_shift = 1, 0
+    most_tokens = 1 << 22  # In a chunk.
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus, self.n_words = corpus, len(corpus.vocabulary)
+
+    @abc.abstractmethod
+    def chunks(self, size: int) -> Iterator[Chunk]:
+        """Each is made from `size` tokens."""
+
+    @abc.abstractmethod
+    def around(self, slots: Slots) -> Meetings:
+        """What those runs meet, as if each were one word."""
+
+    def sentences_at(self, places: NDArray[Any]) -> NDArray[np.intp]:
+        return np.searchsorted(self.corpus.offsets, places, "right") - 1
+
+    def known(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
+        return np.where(ids < self.n_words, ids, np.int32(BREAK))
+
+
+class Windows(Contexts):
+    """As in word2vec, rare and thinned words go before windows are formed."""
+
+    most_tokens = 1 << 27
+
+    def __init__(self, corpus: Corpus, settings: ContextSettings, seed: int) -> None:
+        super().__init__(corpus)
+        self._seed, reach, self.keys = seed, settings._reach, corpus.vocabulary._keys
+        self.unit, self.weights = {
+            "flat": (1, (1,) * reach),
+            "linear": (reach, tuple(range(reach, 0, -1))),
+            "harmonic": (
+                _HARMONIC_UNIT,
+                tuple(round(_HARMONIC_UNIT / d) for d in range(1, reach + 1)),
+            ),
+        }[settings.window_weights]
+        chances = keep_probabilities(corpus.vocabulary.counts, settings.sample)
+        self._chances = (chances * 2**32).astype(np.int64)
+        if settings.directional:
+            words, self.right_shift = corpus.vocabulary.keys, self.n_words
+            self.keys = Keys.of([f"{word}{side}" for side in "<>" for word in words], Tokenizer())
+
+    def chunks(self, size: int) -> Iterator[Chunk]:
+        old = np.zeros(0, np.int32)
+        for part in slices_of(self.corpus.n_tokens, size):
+            first, end = np.searchsorted(self.corpus.offsets, [part.start, part.stop])
+            text = self._thinned(part, self.corpus.offsets[first:end])
+            text = np.concatenate([old, text]) if len(old) else text
+            yield Chunk(text, text, len(old))
+            old = text[-len(self.weights) :].copy()
+
+    def around(self, slots: Slots) -> Meetings:
+        sentences, offsets = self.sentences_at(slots.starts), self.corpus.offsets
+        part = slice(int(offsets[sentences.min()]), int(offsets[sentences.max() + 1]))
+        # Breaks at every bound show where each falls among the words that stay.
+        bounds = [offsets[sentences], slots.starts, slots.ends, offsets[sentences + 1]]
+        marks, places = np.unique(np.concatenate(bounds), return_inverse=True)
+        text = self._thinned(part, marks)
+        kept, breaks = text[text != BREAK], np.flatnonzero(text == BREAK)
+        n_kept_before = np.append(breaks - np.arange(len(breaks)), len(kept))
+        first, start, end, last = n_kept_before[places].reshape(4, -1)
+        found: list[Meetings] = [(first[:0],) * 3]
+        for distance, weight in enumerate(self.weights[: (last - first).max()], 1):
+            for at, shift in [(start - distance, 0), (end + distance - 1, self.right_shift)]:
+                inside = np.flatnonzero((first <= at) & (at < last))
+                counts = np.full(len(inside), weight / self.unit)
+                found.append((inside, kept[at[inside]] + shift, counts))
+        numbers, columns, counts = map(np.concatenate, zip(*found, strict=True))
+        return numbers, columns, counts
+
+    def _thinned(self, part: slice, breaks: NDArray[np.int64]) -> NDArray[np.int32]:
+        return thin_text(self.corpus.ids[part], part.start, breaks, self._chances, self._seed)
+
+
+class Documents(Contexts):
+    """A line is a document, and is known by its number from 1."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__(corpus)
+        self.keys = Keys.of_integers(np.arange(1, len(corpus) + 1, dtype=np.int64))
+
+    def chunks(self, size: int) -> Iterator[Chunk]:
+        for part in slices_of(self.corpus.n_tokens, size):
+            lines = self.sentences_at(np.arange(part.start, part.stop))
+            yield Chunk(self.known(self.corpus.ids[part]), lines.astype(np.int32))
+
+    def around(self, slots: Slots) -> Meetings:
+        size = len(slots.starts)
+        return np.arange(size), self.sentences_at(slots.starts), np.ones(size)

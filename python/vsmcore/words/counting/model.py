@@ -1,0 +1,230 @@
+"""CountModel."""
+
+import dataclasses
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from vsmcore import _files, _storage
+from vsmcore._errors import DataError, SettingError
+from vsmcore._files import PathLike
+from vsmcore._model import Estimator, Model, refuse_vector_suffix
+from vsmcore._settings import checked_count, with_default
+from vsmcore.backend import allowed_cores
+from vsmcore.backend.cores import blas_threads
+from vsmcore.backend.sparse import Sparse
+from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.keys import Keys
+from vsmcore.text.settings import TextSettings
+from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.training_data import TrainingData, as_corpus, is_saved_corpus
+from vsmcore.vectors import Vectors
+from vsmcore.words.counting import counter, reductions
+from vsmcore.words.counting.compound_contexts import Arcs, Parses, Patterns
+from vsmcore.words.counting.contexts import Contexts, Documents, Windows
+from vsmcore.words.counting.counts import Counts
+from vsmcore.words.counting.phrases import count_phrases, templates_of
+from vsmcore.words.counting.reductions import Reducer
+from vsmcore.words.counting.settings import ContextSettings, CountModelSettings
+from vsmcore.words.counting.weighting import Weigher
+from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
+
+
+@dataclasses.dataclass
+class _Space:
+    vocabulary: Vocabulary
+    contexts: Keys
+    weigher: Weigher
+    reducer: Reducer
+
+    def vectors_of(self, keys: Keys, weights: Sparse, threads: int) -> Vectors:
+        names, reduction = self.contexts, self.reducer.settings.reduction
+        if reduction == "select":
+            names = Keys.of([names.in_order[row] for row in self.reducer.basis], names.tokenizer)
+        is_named = reduction in ("none", "select")
+        return Vectors._of(
+            keys, self.reducer.reduced(weights, threads), names if is_named else None
+        )
+
+
+class CountModel(CountModelSettings, Estimator):
+    """Word vectors by counting contexts, weighting the counts and reducing them."""
+
+    seed: int = with_default(Model, "seed", 1)
+    threads: int | None = with_default(Model, "threads", None)
+
+    _kind = "count-model"
+    _fitted: tuple[_Space, Vectors, dict[str, Any]] | None = None
+    _counts: Counts | None = None
+
+    def count(self, data: TrainingData, *, progress: bool | None = None) -> Counts:
+        """Only counts. For dependency contexts, `data` names CoNLL-U files."""
+        self._check_plan()
+        return self._count(self._contexts_in(data, self._part(ContextSettings), progress), progress)
+
+    def fit(
+        self, data: TrainingData | Counts | Vectors, *, progress: bool | None = None
+    ) -> "CountModel":
+        """From text or a `Corpus`, or from counts: `Counts`, `Vectors`, or a file of either."""
+        self._check_plan()
+        if not isinstance(counts := self._opened(data), Counts):
+            contexts = self._contexts_in(counts, self._part(ContextSettings), progress)
+            reductions.require_room(self, contexts.n_words, len(contexts.keys))
+            counts = self._count(contexts, progress)
+        reductions.require_room(self, *counts.matrix.shape)
+        settings = self.get_params() | counts._settings.get_params()
+        own, threads = type(self)(**settings)._part(CountModelSettings), self._threads
+        weigher = Weigher.of(counts.matrix, own)
+        if not (weights := weigher.weighted(counts.matrix, threads)).nnz:
+            raise DataError("every weight is 0; use more text, a lower shift or another weighting")
+        with blas_threads(threads):
+            reducer = Reducer.of(weights, weigher.totals, own, self.seed, threads, progress)
+            space = _Space(counts.vocabulary, counts._contexts, weigher, reducer)
+            vectors = space.vectors_of(counts.vocabulary._keys, weights, threads)
+        self._fitted, self._counts = (space, vectors, settings), counts
+        return self
+
+    @property
+    def vectors(self) -> Vectors:
+        """Each word's vector, most frequent word first."""
+        return self._require_fitted()[1]
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._require_fitted()[0].vocabulary
+
+    @property
+    def counts(self) -> Counts:
+        """What it was fitted on. They are not in the model's file, but have their own `save`."""
+        self._require_fitted()
+        if self._counts is None:
+            raise DataError("a model's file does not hold its counts; model.counts.save does")
+        return self._counts
+
+    def phrase_vectors(
+        self, data: TrainingData, phrases: Iterable[Any], *, min_count: int = 5, gap: int = 0
+    ) -> Vectors:
+        """The vectors that `phrases` get from their contexts in `data`, in the words' own space.
+
+        In a phrase, * is any word. Up to `gap` other words may stand between two of its words.
+        Phrases that occur under `min_count` times are left out.
+        """
+        if isinstance(phrases, str):
+            raise SettingError(f"expected a list of phrases; for one, write [{phrases!r}]")
+        min_count, gap = checked_count("min_count", min_count), checked_count("gap", gap, 0)
+        space = self._require_fitted()[0]
+        tokenizer = space.vocabulary._keys.tokenizer
+        contexts = self._contexts_in(data, space.weigher.settings, None, tokenizer)
+        keys, counts = count_phrases(
+            contexts, templates_of(phrases, contexts.corpus), gap, min_count
+        )
+        if not keys:
+            raise DataError(f"none of the phrases occurs {min_count} times; lower min_count")
+        weights = space.weigher.weighted(_in_columns(counts, contexts.keys, space.contexts), 1)
+        return space.vectors_of(Keys.of(keys, tokenizer), weights, self._threads)
+
+    def save(self, path: PathLike) -> None:
+        """Writes the model, without its counts, as a .vsm file."""
+        refuse_vector_suffix(path)
+        space, vectors, settings = self._require_fitted()
+        columns = {"totals": space.weigher.totals, "spreads": space.weigher.spreads}
+        columns |= {"basis": space.reducer.basis, **space.contexts.arrays}
+        arrays = (
+            vectors._arrays() | space.vocabulary._arrays() | _storage.under("columns.", columns)
+        )
+        records = {"settings": settings, "tokenizer": vectors._keys.tokenizer}
+        _storage.write(path, self._kind, records, arrays)
+
+    def _restore(self, stored: _storage.Stored) -> None:
+        settings, columns = self._part(CountModelSettings), stored.part("columns.")
+        contexts, vectors = Keys.from_stored(columns), Vectors._from_stored(stored)
+        totals, spreads = (
+            columns.array(name, np.float64, len(contexts)) for name in ("totals", "spreads")
+        )
+        if settings.reduction in ("none", "select"):
+            basis = columns.array("basis", np.int32, None)
+        else:
+            basis = columns.array("basis", np.float32, len(contexts), vectors.dim)
+        stages = Weigher(settings, totals, spreads), Reducer(settings, self.seed, basis)
+        space = _Space(Vocabulary._from_stored(stored), contexts, *stages)
+        self._fitted = space, vectors, self.get_params()
+
+    @property
+    def _threads(self) -> int:
+        return self.threads or allowed_cores()
+
+    def _require_fitted(self) -> tuple[_Space, Vectors, dict[str, Any]]:
+        if self._fitted is None:
+            raise self._not_fitted()
+        return self._fitted
+
+    def _opened(self, data: Any) -> Any:
+        """`Counts`, if that is what `data` holds."""
+        if is_saved_corpus(data) and (stored := _storage.read(data)).kind == Counts._kind:
+            data = Counts._from_stored(stored)
+        if isinstance(data, str | os.PathLike) and _files.suffix_of(data) in (".sm", ".dm"):
+            data = Vectors.load(data)
+        if isinstance(data, Vectors):
+            return Counts._of_vectors(data, self._part(ContextSettings))
+        for name, counted in (
+            data._settings.get_params().items() if isinstance(data, Counts) else ()
+        ):
+            if (wanted := getattr(self, name)) not in (counted, self._declared[name].default):
+                raise SettingError(f"the counts were made with {name}={counted!r}, not {wanted!r}")
+        return data
+
+    def _contexts_in(
+        self,
+        data: Any,
+        settings: ContextSettings,
+        progress: bool | None,
+        tokenizer: Tokenizer | None = None,
+    ) -> Contexts:
+        parses = data if isinstance(data, Parses) else None
+        if settings.context == "dependency" and not parses:
+            if isinstance(data, Corpus):
+                raise SettingError("a Corpus has no arcs; give the paths of CoNLL-U files")
+            parses = Parses(data, TextSettings(), settings.lemmas)
+        least = settings.min_count or MIN_COUNT_FOR_TEXT
+        corpus = as_corpus(
+            parses.corpus if parses else data,
+            min_count=least if parses else settings.min_count,
+            min_count_for_text=MIN_COUNT_FOR_TEXT,
+            max_vocabulary=settings.max_vocabulary,
+            tokenizer=tokenizer or Tokenizer(),
+            threads=self.threads,
+            progress=progress,
+        )
+        least = min(least, int(corpus.vocabulary.counts[-1]))
+        if parses:
+            return Arcs(corpus, least, parses)
+        if settings.context == "pattern":
+            return Patterns(corpus, least, settings._reach)
+        return (
+            Documents(corpus)
+            if settings.context == "document"
+            else Windows(corpus, settings, self.seed)
+        )
+
+    def _count(self, contexts: Contexts, progress: bool | None) -> Counts:
+        matrix = counter.count(contexts, self.memory, self._threads, progress)
+        if not matrix.nnz:
+            raise DataError(
+                "no word has a context; lower min_count, or give lines of several words"
+            )
+        return Counts(
+            contexts.corpus.vocabulary, contexts.keys, matrix, self._part(ContextSettings)
+        )
+
+
+def _in_columns(counts: Sparse, own: Keys, wanted: Keys) -> Sparse:
+    """Another corpus numbers its contexts another way, and may have more."""
+    from scipy import sparse
+
+    columns = np.array([wanted.rows.get(key, -1) for key in own.in_order])
+    entries = counts.tocoo()
+    is_kept = columns[entries.col] >= 0
+    places = entries.row[is_kept], columns[entries.col[is_kept]]
+    return sparse.csr_array((entries.data[is_kept], places), (counts.shape[0], len(wanted)))

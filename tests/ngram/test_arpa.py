@@ -1,0 +1,165 @@
+import math
+import re
+
+import numpy as np
+import pytest
+
+import vsmcore as vsm
+from tests.ngram.reference import fitted, zipf_text
+
+TEXT, HELD_OUT = zipf_text(2000), zipf_text(100, seed=1)
+CLEAN = """\\data\\
+ngram 1=5
+ngram 2=4
+ngram 3=1
+
+\\1-grams:
+-1.5\t<unk>\t0
+-99\t<s>\t-0.25
+-0.75\t</s>\t0
+-0.5\ta\t-0.125
+-0.625\tcafé\t-0.375
+
+\\2-grams:
+-0.2\t<s> a\t-0.1
+-0.3\ta café\t-0.05
+-0.4\tcafé </s>\t0
+-0.7\ta <unk>\t0
+
+\\3-grams:
+-0.01\t<s> a café
+
+\\end\\
+"""
+LINES = ["a café", "café a a", "a zebra", ""]
+LOG10 = [-0.2 - 0.01 - 0.05 - 0.4, -0.875 - 0.875 - 0.625 - 0.875, -0.2 - 0.8 - 0.75, -1.0]
+
+
+@pytest.fixture
+def scores(tmp_path):
+    def scores(text, name="lm.arpa"):
+        (tmp_path / name).write_bytes(text.encode())
+        return (vsm.load(tmp_path / name).score(LINES) / math.log(10)).tolist()
+
+    return scores
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace("\t", "  "),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "Made by hand, with \\data\\ below.\n\n" + CLEAN,
+        CLEAN.replace("\n\n", "\n").rstrip(),
+        CLEAN.replace("<unk>", "<UNK>"),
+        CLEAN.replace("\t0\n", "\n").replace("-99", "-inf").replace("-0.01", "-1E-2"),
+        re.sub(r"ngram (\d)=", r"ngram  \1=      ", CLEAN)
+        .replace("   4", "   5")
+        .replace("-0.2\t", "-3\t<s> <s>\t-1\n-0.2\t"),
+    ],
+    ids=["clean", "spaces", "windows", "preamble", "no blank lines", "UNK", "SRILM", "IRSTLM"],
+)
+def test_every_dialect_gives_the_scores_worked_by_hand(scores, text):
+    assert scores(text) == scores(text, "lm.txt") == pytest.approx(LOG10, abs=1e-6)
+
+
+def test_a_missing_context_or_suffix_is_filled_in_by_back_off(scores):
+    text = CLEAN.replace("-0.3\ta café\t-0.05\n", "").replace("2=4", "2=3").replace("3=1", "3=2")
+    found = scores(text.replace("\\3-grams:\n", "\\3-grams:\n-0.02\tcafé a a\n"))
+    assert found == pytest.approx([LOG10[0] + 0.05, LOG10[1] + 0.625 - 0.02, *LOG10[2:]], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warning", "change"),
+    [
+        ("-0.01\t", "+0.00001\t", "read as 0", 0.01),
+        ("<s> a café", "<s> a café\t-0.3", "ignored", 0),
+    ],
+)
+def test_small_faults_are_mended_with_a_warning(scores, old, new, warning, change):
+    with pytest.warns(UserWarning, match=warning):
+        assert scores(CLEAN.replace(old, new)) == pytest.approx(
+            [LOG10[0] + change, *LOG10[1:]], abs=1e-6
+        )
+
+
+def test_a_closed_vocabulary(scores):
+    text = re.sub(".*<unk>.*\n", "", CLEAN).replace("1=5", "1=4").replace("2=4", "2=3")
+    with pytest.warns(UserWarning, match="no <unk>"):
+        assert scores(text)[2] < -99
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("-0.3\t", "2.5\t"), "2-gram has the log probability 2.5"),
+        (CLEAN.replace("-0.3\t", "nan\t"), "line 15: expected a number, 2 of the unigrams"),
+        (CLEAN.replace("a café\t", "a tea\t"), "line 15"),
+        (CLEAN.replace("-0.5\ta", "-0,5\ta"), "line 10"),
+        (CLEAN.replace("\tcafé\t", "\ta\t"), "'a' is listed twice"),
+        (CLEAN.replace("2=4", "2=5"), "promises 5 2-grams, not 4"),
+        (CLEAN[: CLEAN.index("-0.4")], "cut short"),
+        (CLEAN.replace("\\end\\", ""), "cut short"),
+        (CLEAN.replace("</s>", "stop"), "no unigram </s>"),
+        ("iARPA\n" + CLEAN, "compile-lm"),
+        ("mmap lm http", "KenLM binary"),
+        ("", "not an ARPA file"),
+    ],
+)
+def test_faults_are_named(scores, text, message):
+    with pytest.raises(vsm.DataError, match=message):
+        scores(text)
+
+
+@pytest.mark.parametrize("name", ["lm.arpa", "lm.arpa.gz", "lm.ARPA.zst"])
+@pytest.mark.parametrize("order", [1, 4])
+def test_a_round_trip_keeps_every_bit(tmp_path, name, order):
+    model = fitted(TEXT, order=order)
+    model.save(tmp_path / name)
+    loaded = vsm.NgramLM.load(tmp_path / name)
+    assert loaded.score(HELD_OUT).tolist() == model.score(HELD_OUT).tolist()
+    assert (loaded.order, loaded.n_ngrams, loaded.vocabulary.keys) == (
+        order,
+        model.n_ngrams,
+        model.vocabulary.keys,
+    )
+
+
+def test_a_round_trip_keeps_how_text_is_read(tmp_path):
+    corpus = vsm.Corpus.from_tokens(["The cat, sat"], lowercase=True, split_punctuation=True)
+    for model, line in [
+        (fitted(corpus, characters=True, store="trie"), "THE,cat"),
+        (fitted(np.array([[1, -2, 3]])), [1, -2]),
+    ]:
+        model.save(tmp_path / "lm.arpa")
+        loaded = vsm.load(tmp_path / "lm.arpa")
+        assert loaded.next_words(line) == model.next_words(line)
+        assert loaded.is_normalized == model.is_normalized
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"prune_counts": (0, 1)}, {"max_ngrams": 2000}, {"store": "trie"}]
+)
+def test_kenlm_gives_our_scores(tmp_path, settings):
+    kenlm = pytest.importorskip("kenlm")
+    model = fitted(TEXT, order=4, **settings)
+    model.save(tmp_path / "lm.arpa")
+    theirs = [
+        kenlm.Model(str(tmp_path / "lm.arpa")).score(" ".join(words)) for words in HELD_OUT[:20]
+    ]
+    assert model.score(HELD_OUT[:20]) / math.log(10) == pytest.approx(theirs, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "message"),
+    [
+        (fitted(TEXT, smoothing="stupid"), "lm.arpa", "fits ARPA"),
+        (fitted([["new york", "city"]]), "lm.arpa", "cannot hold the key 'new york'"),
+        (fitted(TEXT[:5]), "lm.bin", r"end it in \.vsm or \.arpa"),
+    ],
+)
+def test_what_cannot_be_written(tmp_path, model, name, message):
+    with pytest.raises(vsm.Error, match=message):
+        model.save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
