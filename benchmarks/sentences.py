@@ -1,0 +1,114 @@
+"""Sentence models: the recipes' accuracies, those of simpler peers, and speed beside PyTorch."""
+
+import functools
+import importlib.metadata
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+import vsmcore as vsm
+from benchmarks import corpora, harness, sentence_baselines, sentence_data
+from benchmarks.harness import alternate, median, print_header, print_row, ratio
+from vsmcore.cli.options import tomllib
+
+RECIPES = Path(__file__).parents[1] / "examples/sentences"
+DATA_SETS = ["sst5", "sst2", "trec", "polarity", "sentiment140"]
+PUBLISHED = {
+    "sst5-dcnn": 48.5,
+    "sst2-dcnn": 86.8,
+    "trec-dcnn": 93.0,
+    "sst5-recursive-plain": 43.2,
+    "sst2-recursive-plain": 82.4,
+    "sst5-recursive-matrix-vector": 44.4,
+    "sst2-recursive-matrix-vector": 82.9,
+    "sst5-recursive-tensor": 45.7,
+    "sst2-recursive-tensor": 85.4,
+    "polarity-recursive-autoencoder": 77.7,
+}
+PAPERS_SIZES = {
+    "DCNN": {"dim": 48, "widths": [10, 7], "maps": [6, 12], "top_k": 5, "batch_size": 50},
+    "RecursiveNet": {"dim": 32, "batch_size": 25},
+}
+
+
+def recipe(name: str) -> dict[str, Any]:
+    return tomllib.loads((RECIPES / f"{name}.toml").read_text())
+
+
+@functools.cache
+def wikipedia_vectors(dim: int, threads: int) -> vsm.Vectors:
+    model = vsm.Word2Vec(dim=dim, threads=threads, **recipe("word-vectors"))
+    return model.fit(corpora.wikipedia()).vectors
+
+
+def accuracies(names: tuple[str, ...], threads: int) -> None:
+    """A recipe's name is its data set and its model. One that sets `dim` has pretrained vectors."""
+    print_header("Recipe", "Test accuracy", "Spread", "Published", "Seconds a run")
+    on_file = sorted(path.stem for path in RECIPES.glob("*.toml") if path.stem != "word-vectors")
+    for name in names or ["trec-dcnn-defaults", *on_file]:
+        data, kind, *_ = name.split("-")
+        settings = {} if name.endswith("defaults") else recipe(name)
+        for reading in ("relabel", "encoding", "column", "label_column", "header"):
+            settings.pop(reading, None)
+        vectors = wikipedia_vectors(settings["dim"], threads) if "dim" in settings else None
+        splits, scores, start = sentence_data.splits(data), [], time.perf_counter()
+        for seed, split in enumerate(splits * 3 if len(splits) == 1 else splits, 1):
+            model = (vsm.DCNN if kind == "dcnn" else vsm.RecursiveNet)(threads=threads, **settings)
+            model.set_params(seed=seed).fit(*split.train, validation=split.dev, vectors=vectors)
+            scores.append(100 * model.score(*split.test))
+        seconds = f"{(time.perf_counter() - start) / len(scores):.0f}"
+        spread = f"{min(scores):.1f} to {max(scores):.1f}"
+        print_row(name, f"{np.mean(scores):.1f}", spread, PUBLISHED.get(name, ""), seconds)
+
+
+def peers(names: tuple[str, ...]) -> None:
+    print_header("Data", "fastText", "TF-IDF and a linear SVM")
+    for name in names or DATA_SETS:
+        splits = sentence_data.splits(name)
+        scores = (sentence_baselines.accuracy(peer, splits) for peer in sentence_baselines.GRIDS)
+        print_row(name, *(f"{100 * score:.1f}" for score in scores))
+
+
+def speed(threads: int, rounds: int) -> None:
+    """PyTorch's ways are each tried once, and the fastest then takes turns with vsmcore."""
+    from benchmarks import torch_sentences
+
+    print(f"PyTorch {importlib.metadata.version('torch')}")
+    print_header("Model", "PyTorch's best way", "PyTorch, words/s", "vsmcore, words/s", "Gain")
+    for kind, sizes in PAPERS_SIZES.items():
+        given = sizes | {"kind": kind, "epochs": 1, "threads": threads, "held_out": 0}
+        ways = {
+            f"{'sparse' if sparse else 'dense'}, {n} threads": functools.partial(
+                harness.run, torch_sentences.train, sparse=sparse, torch_threads=n, **given
+            )
+            for sparse in (True, False)
+            for n in {1, threads}
+        }
+        tried = alternate(1, **ways)
+        best = max(ways, key=lambda way: median(tried[way], "words_per_second"))
+        ours = functools.partial(harness.run, sentence_data.train, **given)
+        peer, own = alternate(rounds, pytorch=ways[best], vsmcore=ours).values()
+        speeds = (f"{median(runs, 'words_per_second'):,.0f}" for runs in (peer, own))
+        print_row(kind, best, *speeds, ratio(own, peer, "words_per_second"))
+
+
+@click.command()
+@click.argument("part", type=click.Choice(["all", "accuracy", "peers", "speed"]), default="all")
+@click.argument("names", nargs=-1)
+@click.option("--threads", default=2, show_default=True)
+@click.option("--rounds", default=3, show_default=True, help="Runs of each library.")
+def main(part: str, names: tuple[str, ...], threads: int, rounds: int) -> None:
+    print(f"{harness.processor_name()}, {threads} threads")
+    if part in ("all", "accuracy"):
+        accuracies(names, threads)
+    if part in ("all", "peers"):
+        peers(names)
+    if part in ("all", "speed"):
+        speed(threads, rounds)
+
+
+if __name__ == "__main__":
+    main()
