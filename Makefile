@@ -14,7 +14,7 @@ CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNIN
 	-DPython_EXECUTABLE=$(BIN)/python -Dpybind11_DIR=$$($(BIN)/python -m pybind11 --cmakedir)
 
 .PHONY: demo test install lint format sanitize benchmark benchmark-lm microbenchmarks simulate \
-	gpu-check gpu-wheels
+	benchmark-sentences benchmark-counts benchmark-ngrams gpu-check gpu-wheels
 
 demo: install
 	$(BIN)/vsmcore demo
@@ -49,6 +49,9 @@ benchmark: install $(VENV)/group-test
 
 benchmark-lm: install $(VENV)/group-benchmark
 	$(BIN)/python -m benchmarks.neural_lm $(ARGS)
+
+benchmark-sentences benchmark-counts benchmark-ngrams: install $(VENV)/group-benchmark
+	$(BIN)/python -m benchmarks.$(@:benchmark-%=%) $(ARGS)
 
 microbenchmarks: $(VENV)/group-build
 	$(CONFIGURE) -B build/benchmarks -DVSMCORE_BENCHMARKS=ON -DVSMCORE_CUDA=OFF

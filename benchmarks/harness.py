@@ -24,17 +24,22 @@ def run(
         "print(json.dumps(job(**json.loads(sys.argv[1]))))"
     )
     command = [sys.executable, "-c", script, json.dumps(arguments, default=os.fspath)]
+    output, figures = run_command(command, env={**os.environ, **environment})
+    return json.loads(output) | figures
+
+
+def run_command(command: list[str], **options: Any) -> tuple[bytes, Figures]:
     with tempfile.TemporaryFile() as output:
         start, peak = time.perf_counter(), 0.0
-        process = subprocess.Popen(command, stdout=output, env={**os.environ, **environment})
+        process = subprocess.Popen(command, stdout=output, **options)
         while process.poll() is None:
             peak = max(peak, _unmapped_megabytes(process.pid))
             time.sleep(0.02)
         seconds = time.perf_counter() - start
         if process.returncode:
-            raise RuntimeError(f"{job.__name__} failed")
+            raise subprocess.CalledProcessError(process.returncode, command)
         output.seek(0)
-        return json.load(output) | {"process_seconds": seconds, "peak_megabytes": peak}
+        return output.read(), {"process_seconds": seconds, "peak_megabytes": peak}
 
 
 def _unmapped_megabytes(pid: int) -> float:

@@ -1,6 +1,6 @@
 """fastText and a TF-IDF linear model, each with the settings that do best on development data.
 
-They get the same tokens as vsmcore's models, and every labelled phrase of a treebank.
+They get the same tokens as vsmcore's models, and a treebank's labelled phrases if those help.
 """
 
 import itertools
@@ -51,11 +51,11 @@ def accuracy(peer: Callable[..., Predict], splits: list[Split]) -> float:
     if dev is None:
         is_held = np.random.default_rng(0).random(len(train[0])) < 0.1
         train, dev = part_of(train, ~is_held), part_of(train, is_held)
-    phrases, grid = _plain(_with_phrases(train)), itertools.product(*GRIDS[peer])
-    best = max(grid, key=lambda settings: _score(peer(phrases, *settings), dev))
-    return float(
-        np.mean([_score(peer(_plain(_with_phrases(s.train)), *best), s.test) for s in splits])
-    )
+    forms = [_plain, *([_phrases] if isinstance(train[0][0], vsm.Tree) else [])]
+    texts = {form: form(train) for form in forms}
+    grid = itertools.product(forms, *GRIDS[peer])
+    form, *best = max(grid, key=lambda way: _score(peer(texts[way[0]], *way[1:]), dev))
+    return float(np.mean([_score(peer(form(one.train), *best), one.test) for one in splits]))
 
 
 def _score(predict: Predict, data: Labelled) -> float:
@@ -68,12 +68,10 @@ def _plain(data: Labelled) -> Labelled:
     return [" ".join(words).lower() for words in tokens], data[1]
 
 
-def _with_phrases(data: Labelled) -> Labelled:
-    if not isinstance(data[0][0], vsm.Tree):
-        return data
+def _phrases(data: Labelled) -> Labelled:
     found = {" ".join(node.words): node.label for tree in data[0] for node in _nodes(tree)}
     labelled = {text: label for text, label in found.items() if label}
-    return list(labelled), list(labelled.values())
+    return _plain((list(labelled), list(labelled.values())))
 
 
 def _nodes(tree: vsm.Tree) -> Iterator[vsm.Tree]:

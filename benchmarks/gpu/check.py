@@ -15,11 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build/gpu"
 WHEELS = ROOT / "build/wheels"
 TOTAL_SECONDS = 470
-MEASUREMENTS = {
-    "micro": 60,
-    "word2vec": 180,
-    "neural_lm": 70,
-}  # Modules of this package, and their seconds.
+# Modules of this package, and their seconds.
+MEASUREMENTS = {"micro": 60, "word2vec": 180, "neural_lm": 70, "sentences": 50}
 _LAST_LINES = 150
 
 

@@ -53,7 +53,29 @@ def cases(xp: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
     yield "lstm_backward", (*cell, *state[:4], gates[0], state[4], gates[1]), 18 * units, 40 * units
     yield "dropout", (state[0], 0.2, 1, state[1]), 2 * units, 10 * units
 
+    yield from _sentence_cases(xp, floats, n)
+
     rows = floats(size), dim, n_words, None
     yield "sum_squares", (*rows, bias), size, 2 * size
     adam = floats(size), floats(size), floats(size), 1.0, 0.01, 1e-8, 0.9, 0.999
     yield "update", (*rows, *adam), 8 * size, 20 * size
+
+
+def _sentence_cases(xp: Any, floats: Any, n: int) -> Iterator[Case]:
+    """The second layer of the paper's network, on `n` sentences of 16 tokens."""
+    width, input_maps, output_maps, dim, length, k = 5, 12, 14, 12, 16, 4
+    wide, channels, numbers = length + width - 1, output_maps * dim, np.arange(n, dtype=np.int32)
+    offsets = {size: xp.asarray(np.arange(n + 1) * size) for size in (length, wide, k)}
+    of_tokens, of_outputs = (xp.asarray(numbers.repeat(size)) for size in (length, wide))
+    filters = floats(width, input_maps, channels)
+    inputs, outputs = floats(n * length, input_maps * dim), floats(n * wide, channels)
+    cost = inputs.size + outputs.size, 2 * n * length * filters.size
+    zeros = xp.zeros(input_maps * dim, np.float32)
+    yield "convolve", (dim, filters, of_outputs, offsets[length], inputs, zeros, outputs), *cost
+    pooling = channels, offsets[wide], offsets[k], 0
+    kept, chosen = floats(n * k, channels), xp.zeros((n * k, channels), np.int32)
+    moved = outputs.size + 2 * kept.size
+    yield "pool_forward", (*pooling, outputs, floats(channels), chosen, kept), moved, k * moved
+    yield "pool_backward", (*pooling, kept, chosen, floats(n * k, channels), outputs), moved, moved
+    yield "convolve_to_inputs", (dim, filters, of_tokens, outputs, inputs), *cost
+    yield "convolve_to_filters", (dim, filters, of_tokens, outputs, inputs), *cost

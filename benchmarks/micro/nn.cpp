@@ -1,10 +1,6 @@
 // The kernels of csrc/nn/, at the sizes of a small language model. They do little arithmetic, so
 // their rate is the bytes that they move. Rows that stay in the cache take it past 100%.
-#include <algorithm>
-#include <cstdlib>
-#include <memory>
-#include <vector>
-
+#include "arrays.h"
 #include "cpu/levels.h"
 #include "peaks.h"
 #include "zipf.h"
@@ -14,20 +10,6 @@ namespace {
 
 constexpr int64_t kRows = 512, kDim = 128, kWords = 10'000, kWidth = 26;
 constexpr int64_t kUnits = kRows * kDim, kCandidates = kRows * kWidth, kTable = kWords * kDim;
-
-class Arrays {
- public:
-  template <typename T = float>
-  T* make(size_t size, T value = T(0.25)) {
-    T* const array = static_cast<T*>(std::aligned_alloc(64, (size * sizeof(T) + 63) / 64 * 64));
-    std::fill_n(array, size, value);
-    owned_.emplace_back(array, std::free);
-    return array;
-  }
-
- private:
-  std::vector<std::shared_ptr<void>> owned_;
-};
 
 template <typename Job>
 void add(const std::string& name, int64_t floats_moved, const Job& job) {
