@@ -36,6 +36,19 @@ def cases(xp: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
         2 * gathered,
         2 * gathered,
     )
+    yield "sum_pairs", (bags, table, floats(n, dim)), gathered, 15 * gathered
+    yield (
+        "spread_pairs",
+        (bags, table, floats(n, dim), floats(n_words, dim), marks),
+        3 * gathered,
+        20 * gathered,
+    )
+    yield (
+        "margin_loss",
+        (10, 1e3, *(floats(n, dim) for _ in range(4)), losses),
+        60 * units,
+        80 * units,
+    )
     yield "logistic_loss", (bags, floats(width), scores, losses), 2 * n * width, 30 * n * width
     every_word = Bags(n, n_words), bias, targets, floats(n, n_words), losses
     yield "softmax_loss", every_word, 2 * n * n_words, 15 * n * n_words

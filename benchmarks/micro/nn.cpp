@@ -39,6 +39,11 @@ const bool kRegistered = [] {
   add("sum_rows", gathered, SumRows{batch, bags, kDim, table, scores, units()});
   add("spread_rows", 2 * gathered,
       SpreadRows{batch, bags, kDim, units(), scores, table, bias, marks});
+  const PairsJob pairs = {batch, bags, kDim, a.make(kTable)};
+  add("sum_pairs", gathered, SumPairs{pairs, units()});
+  add("spread_pairs", 3 * gathered, SpreadPairs{pairs, units(), table, marks});
+  add("margin_loss", 60 * kUnits,
+      MarginLoss{batch, kDim, 10, 1, units(), units(), units(), units(), losses});
   add("logistic_loss", 2 * kCandidates,
       LogisticLoss{batch, bags, a.make(kWidth, 1.0f), a.make(kCandidates), losses});
   add("softmax_loss", 2 * kRows * kWords,

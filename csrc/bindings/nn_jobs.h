@@ -4,6 +4,7 @@
 
 #include "bindings/nn_arguments.h"
 #include "bindings/nn_convolution_jobs.h"
+#include "bindings/nn_translation_jobs.h"
 #include "nn/kernels.h"
 
 namespace vsm::nn {
@@ -220,6 +221,9 @@ void bind_jobs(py::module_& module, const Memory& memory, const Run& run) {
   bind("convolve_to_filters", convolve_to_filters);
   bind("pool_forward", pool_forward);
   bind("pool_backward", pool_backward);
+  bind("sum_pairs", sum_pairs);
+  bind("spread_pairs", spread_pairs);
+  bind("margin_loss", margin_loss);
   bind("dropout", dropout);
   bind("sum_squares", sum_squares);
   bind("update", update);

@@ -9,6 +9,7 @@
 #include "nn/losses.h"
 #include "nn/optimizer.h"
 #include "nn/pooling.h"
+#include "nn/translation.h"
 
 namespace vsm::nn {
 
@@ -35,6 +36,6 @@ template <typename Where>
 using Kernels = Table<Where, ScoreRows, SumRows, SpreadRows, SoftmaxLoss, LogisticLoss, DrawNoise,
                       ScoreDirect, SpreadDirect, CellForward, CellBackward, LstmForward,
                       LstmBackward, Convolve, ConvolveToInputs, ConvolveToFilters, PoolForward,
-                      PoolBackward, Dropout, SumSquares, Update>;
+                      PoolBackward, SumPairs, SpreadPairs, MarginLoss, Dropout, SumSquares, Update>;
 
 }  // namespace vsm::nn

@@ -51,6 +51,19 @@ class Cases:
                 table, sources = self.floats(N_ROWS, self.size), self.floats(self.n, self.size)
                 yield bags, table, sources, *extras, np.zeros(N_ROWS, bool)
 
+    def sum_pairs(self):
+        for bags in self.bags(7):
+            yield bags, self.floats(N_ROWS, self.size), self.floats(self.n, self.size)
+
+    def spread_pairs(self):
+        for arguments in self.sum_pairs():
+            yield *arguments, self.floats(N_ROWS, self.size), np.zeros(N_ROWS, bool)
+
+    def margin_loss(self):
+        for n_noise in (3, 50):
+            sides = (self.floats(self.n, self.size, scale=self.size**-0.5) for _ in range(4))
+            yield n_noise, 0.1, *sides, self.floats(self.n)
+
     def softmax_loss(self):
         ragged, _ = self.bags(self.size, shortest=1)
         targets = self.random.integers(np.diff(ragged.offsets)[ragged.chosen]).astype(np.int32)
