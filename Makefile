@@ -14,7 +14,7 @@ CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNIN
 	-DPython_EXECUTABLE=$(BIN)/python -Dpybind11_DIR=$$($(BIN)/python -m pybind11 --cmakedir)
 
 .PHONY: demo test install lint format sanitize benchmark benchmark-lm microbenchmarks simulate \
-	benchmark-sentences benchmark-counts benchmark-ngrams gpu-check gpu-wheels
+	benchmark-sentences benchmark-counts benchmark-ngrams benchmark-joint gpu-check gpu-wheels
 
 demo: install
 	$(BIN)/vsmcore demo
@@ -50,7 +50,7 @@ benchmark: install $(VENV)/group-test
 benchmark-lm: install $(VENV)/group-benchmark
 	$(BIN)/python -m benchmarks.neural_lm $(ARGS)
 
-benchmark-sentences benchmark-counts benchmark-ngrams: install $(VENV)/group-benchmark
+benchmark-sentences benchmark-counts benchmark-ngrams benchmark-joint: install $(VENV)/group-benchmark
 	$(BIN)/python -m benchmarks.$(@:benchmark-%=%) $(ARGS)
 
 microbenchmarks: $(VENV)/group-build

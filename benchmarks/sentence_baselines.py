@@ -71,7 +71,7 @@ def _plain(data: Labelled) -> Labelled:
 def _phrases(data: Labelled) -> Labelled:
     found = {" ".join(node.words): node.label for tree in data[0] for node in _nodes(tree)}
     labelled = {text: label for text, label in found.items() if label}
-    return _plain((list(labelled), list(labelled.values())))
+    return [text.lower() for text in labelled], list(labelled.values())
 
 
 def _nodes(tree: vsm.Tree) -> Iterator[vsm.Tree]:

@@ -14,6 +14,7 @@ from vsmcore._errors import (
 from vsmcore._loading import load
 from vsmcore._model import Epoch
 from vsmcore.evaluation import Evaluation, evaluate
+from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel
 from vsmcore.lm import LanguageModel, MixtureLM, NeuralLM, NgramLM, NgramState, Perplexity, Reranker
 from vsmcore.sentences import DCNN, RecursiveNet
 from vsmcore.text import Corpus, Tree, Vocabulary, read_labelled
@@ -24,6 +25,8 @@ __version__ = "0.1.0"
 
 __all__ = [
     "DCNN",
+    "BilingualModel",
+    "ConditionalLM",
     "Corpus",
     "CountModel",
     "Counts",
@@ -34,6 +37,7 @@ __all__ = [
     "Error",
     "Evaluation",
     "FileError",
+    "ImageTextModel",
     "LanguageModel",
     "MixtureLM",
     "NeuralLM",

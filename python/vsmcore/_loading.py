@@ -5,6 +5,7 @@ from typing import Any
 from vsmcore import _storage, composition
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
+from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel
 from vsmcore.lm import MixtureLM, NeuralLM, NgramLM, Reranker
 from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.sentences import DCNN, RecursiveNet
@@ -13,7 +14,7 @@ from vsmcore.vectors import Vectors, formats
 from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
 
 _KINDS: list[Any] = [Corpus, DCNN, NeuralLM, RankingEmbeddings, RecursiveNet, Vectors, Word2Vec]
-_KINDS += [MixtureLM, NgramLM, Reranker]
+_KINDS += [BilingualModel, ConditionalLM, ImageTextModel, MixtureLM, NgramLM, Reranker]
 _KINDS += [CountModel, Counts, *(getattr(composition, name) for name in composition.__all__)]
 _OPENERS = {kind._kind: kind._from_stored for kind in _KINDS}
 

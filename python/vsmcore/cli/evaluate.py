@@ -12,11 +12,12 @@ import vsmcore
 from vsmcore._errors import MissingFileError
 from vsmcore._loading import from_stored
 from vsmcore._storage import Stored
-from vsmcore.cli import output
+from vsmcore.cli import joint, output
 from vsmcore.cli.options import device_option, json_option, options_of, pick, placed
 from vsmcore.datasets.files import obtainable, standard_set
 from vsmcore.evaluation.classification import evaluate_classifier
 from vsmcore.evaluation.evaluate import EvaluationOptions, own_task, tasks_for
+from vsmcore.evaluation.joint import JointModel, evaluate_joint
 from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.text import labelled
 from vsmcore.text.labelled import LabelledOptions
@@ -30,6 +31,7 @@ from vsmcore.vectors.formats import ReadOptions
 @options_of(EvaluationOptions)
 @click.option("--sections", is_flag=True, help="Show each section of a test too.")
 @click.option("--parses", metavar="FILE", help="CoNLL-U, to find typical fillers of verbs in.")
+@joint.languages_option
 @options_of(LabelledOptions, without=["format"])
 @options_of(ReadOptions, without=["encoding", "format"])
 @click.option(
@@ -44,6 +46,7 @@ def evaluate(
     tests: Sequence[str],
     sections: bool,
     parses: str | None,
+    languages: list[str] | None,
     device: str,
     as_json: bool,
     **options: Any,
@@ -51,12 +54,17 @@ def evaluate(
     """Score MODEL on TESTS: files, or names of standard sets.
 
     With no TESTS, every standard set that suits MODEL is run. A classifier's files count as one
-    test.
+    test, and so do a joint model's, which are as for its training.
     """
     settings, held = pick(EvaluationOptions, options), _open(model, options, device)
     task = settings.task or own_task(held)
-    are_files = tests and not any(map(standard_set, tests))
-    if are_files and task == "classification" and own_task(held) == task:
+    if isinstance(held, JointModel):
+        data = joint.tests_for(held, tests, task, languages)
+        if task == "transfer":
+            reading = pick(LabelledOptions, options).get_params()
+            data = [(language, vsmcore.read_labelled(path, **reading)) for language, path in data]
+        results, sections = [evaluate_joint(held, data, task, languages, options["encoding"])], True
+    elif task == "classification" == own_task(held) and tests and not any(map(standard_set, tests)):
         data = vsmcore.read_labelled(tests, **pick(LabelledOptions, options).get_params())
         results = [evaluate_classifier(held, *data, ", ".join(map(os.path.basename, tests)))]
     elif tests := tests or obtainable((settings.task,) if settings.task else tasks_for(held)):
@@ -72,7 +80,11 @@ def evaluate(
         rows = [["test", "metric", "score", "95% interval", "coverage", "items", "score on all"]]
         for result in results:
             rows.append(_row(result))
-            rows += [_row(part, "  ") for part in result.sections.values() if sections]
+            rows += [
+                _row(part, "  ")
+                for part in result.sections.values()
+                if sections and part.name != result.name
+            ]
         output.print_table(rows, left_columns=2)
 
 

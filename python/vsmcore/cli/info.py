@@ -58,6 +58,8 @@ def _about(held: Any) -> dict[str, object]:
         facts["is_normalized"] = held.is_normalized
     if isinstance(held, vsmcore.MixtureLM):
         return facts | {"models": list(map(repr, held.models)), "weights": held.weights}
+    if isinstance(held, vsmcore.BilingualModel):
+        facts["languages"] = held.languages
     if isinstance(held, vsmcore.NgramLM):
         facts["n_ngrams"] = held.n_ngrams
     if isinstance(held, vsmcore.Corpus):

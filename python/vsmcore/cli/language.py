@@ -12,7 +12,7 @@ import vsmcore
 from vsmcore import _files
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
-from vsmcore.cli import output
+from vsmcore.cli import joint, output
 from vsmcore.cli.options import (
     json_option,
     model_device_option,
@@ -20,6 +20,7 @@ from vsmcore.cli.options import (
     options_of,
     pick,
     refuse_to_replace,
+    with_config,
 )
 from vsmcore.lm import LanguageModel
 from vsmcore.lm.generation import GenerationSettings
@@ -41,6 +42,8 @@ from vsmcore.text.training_data import is_saved_corpus
     help="Print the lines themselves, and only those whose perplexity is at most this.",
 )
 @options_of(TextSettings, without=("lowercase", "split_punctuation"))
+@joint.given_option
+@joint.languages_option
 @click.option("--threads", type=int, help="CPU threads. Default: all that are allowed.")
 @model_device_option
 @json_option
@@ -50,12 +53,34 @@ def score(
     per_token: bool,
     perplexity: bool,
     max_perplexity: float | None,
+    given: str | None,
+    languages: list[str] | None,
     threads: int | None,
     device: str,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Print the natural-log probability of each line of TEXT, or of standard input."""
+    """Print the natural-log probability of each line of TEXT, or of standard input.
+
+    A joint model scores pairs: TEXT with what is --given, or for two languages en=FILE de=FILE.
+    """
+    if joint.holds_joint_model(model):
+        unusable = {
+            "per_token": per_token,
+            "max_perplexity": max_perplexity,
+            "column": reading["column"],
+        }
+        joint.refuse_for("a joint model", **unusable, encoding=reading["encoding"] != "utf-8")
+        _score_pairs(
+            open_model(model, object, "", device, threads),
+            text,
+            given,
+            languages,
+            perplexity,
+            as_json,
+        )
+        return
+    joint.refuse_for("a language model", given=given, languages=languages)
     if per_token and perplexity:
         raise SettingError("--perplexity prints one number, so --per-token does not apply")
     if max_perplexity is not None and (per_token or perplexity or as_json):
@@ -86,22 +111,34 @@ def score(
 @click.argument("prompt", nargs=-1)
 @click.option("-n", "count", type=click.IntRange(1), default=1, help="How many sentences.")
 @options_of(GenerationSettings)
+@joint.given_option
 @model_device_option
 @json_option
 def generate(
-    model: str, prompt: Sequence[str], count: int, device: str, as_json: bool, **options: Any
+    model: str,
+    prompt: Sequence[str],
+    count: int,
+    given: str | None,
+    device: str,
+    as_json: bool,
+    **options: Any,
 ) -> None:
-    """Write a sentence that starts with PROMPT."""
-    settings, lm = pick(GenerationSettings, options), _open(model, device)
-    sentences = []
-    for number in range(count):
-        options["seed"] = None if settings.seed is None else settings.seed + number
-        sentence = lm.generate(" ".join(prompt), **options)
-        sentences.append(sentence if isinstance(sentence, str) else " ".join(map(str, sentence)))
-        if not as_json:
-            click.echo(sentences[-1])
+    """Write a sentence that starts with PROMPT, or one for each source or image that is --given."""
+    sentences: Iterable[str]
+    if joint.holds_joint_model(model):
+        typed = with_config(None, options)
+        search = {name: typed.pop(name) for name in ("beams", "max_tokens") if name in typed}
+        joint.refuse_for("a joint model, which searches", n=count > 1, **dict.fromkeys(typed, True))
+        sentences = joint.generated(open_model(model, object, "", device), prompt, given, **search)
+    else:
+        joint.refuse_for("a language model", given=given)
+        sentences = _continuations(
+            pick(GenerationSettings, options), _open(model, device), " ".join(prompt), count
+        )
     if as_json:
-        output.print_json(sentences)
+        output.print_json(list(sentences))
+    for sentence in () if as_json else sentences:
+        click.echo(sentence)
 
 
 @click.command()
@@ -145,6 +182,33 @@ def mix(
 
 def _open(path: str, device: str, threads: int | None = None) -> LanguageModel:
     return open_model(path, LanguageModel, "a language model", device, threads)  # type: ignore[no-any-return]
+
+
+def _continuations(
+    settings: GenerationSettings, lm: LanguageModel, prompt: str, count: int
+) -> Iterator[str]:
+    options = settings.get_params()
+    for number in range(count):
+        options["seed"] = None if settings.seed is None else settings.seed + number
+        sentence = lm.generate(prompt, **options)
+        yield sentence if isinstance(sentence, str) else " ".join(map(str, sentence))
+
+
+def _score_pairs(
+    model: Any,
+    paths: Sequence[str],
+    given: str | None,
+    languages: list[str] | None,
+    perplexity: bool,
+    as_json: bool,
+) -> None:
+    if perplexity and isinstance(model, vsmcore.ConditionalLM):
+        pair = joint.two_files([*filter(None, [given]), *paths], "--given sources, and targets")
+        _print_perplexity(model.perplexity(*pair), True, as_json)
+        return
+    joint.refuse_for("a model that gives cosines", perplexity=perplexity)
+    for value in joint.pair_scores(model, paths, given, languages):
+        click.echo(output.json_text({"score": value}) if as_json else f"{value:.6f}")
 
 
 def _scored_lines(

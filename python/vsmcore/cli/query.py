@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from vsmcore import Vectors
-from vsmcore.cli import output
-from vsmcore.cli.options import device_option, json_option, options_of
+from vsmcore import BilingualModel, Vectors
+from vsmcore.cli import joint, output
+from vsmcore.cli.options import device_option, json_option, open_model, options_of, with_config
 from vsmcore.text.keys import Key
 from vsmcore.vectors.formats import ReadOptions
 from vsmcore.vectors.measures import Measure
@@ -26,9 +26,15 @@ _among_option = click.option("--among", type=int, help="Search only this many of
 @_k_option
 @_among_option
 @click.option(
-    "--measure", type=click.Choice(typing.get_args(Measure)), default="cosine", show_default=True
+    "--measure",
+    type=click.Choice([*typing.get_args(Measure), "csls"]),
+    default="cosine",
+    show_default=True,
 )
 @click.option("--contexts", is_flag=True, help="List each word's strongest contexts instead.")
+@joint.languages_option
+@joint.given_option
+@click.option("--texts", metavar="FILE", help="With a joint model, find lines of this file.")
 @options_of(ReadOptions)
 @device_option
 @json_option
@@ -39,17 +45,35 @@ def nearest(
     among: int | None,
     measure: Measure,
     contexts: bool,
+    languages: list[str] | None,
+    given: str | None,
+    texts: str | None,
     device: str,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """List the words nearest to each of WORDS."""
-    vectors = Vectors.load(model, **reading).to(device)
-    keys = [_as_key(word, vectors) for word in words]
-    if contexts:
-        lists = [vectors.strongest_contexts(key, k) for key in keys]
+    """List the words nearest to each of WORDS.
+
+    A joint model finds words of another language, the images that are --given, or --texts.
+    """
+    keys: Sequence[Key] = words
+    if joint.holds_joint_model(model):
+        joint.refuse_for(
+            "a joint model", among=among, contexts=contexts, **with_config(None, reading)
+        )
+        held = open_model(model, object, "", device)
+        joint.refuse_for(
+            "this model", measure=measure != "cosine" and not isinstance(held, BilingualModel)
+        )
+        lists = joint.neighbours(held, words, k, given, texts, languages, measure)
     else:
-        lists = vectors.nearest(keys, k, among=among, measure=measure)
+        joint.refuse_for("word vectors", languages=languages, given=given, texts=texts)
+        vectors = Vectors.load(model, **reading).to(device)
+        keys = [_as_key(word, vectors) for word in words]
+        if contexts:
+            lists = [vectors.strongest_contexts(key, k) for key in keys]
+        else:
+            lists = vectors.nearest(keys, k, among=among, measure=measure)
     results = list(zip(keys, lists, strict=True))
     if as_json:
         output.print_json([{"query": key, "nearest": _records(found)} for key, found in results])

@@ -1,5 +1,6 @@
 """vsmcore predict, vsmcore encode"""
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import click
 import numpy as np
 
-from vsmcore import RecursiveNet, Tree, _files
+from vsmcore import BilingualModel, ImageTextModel, RecursiveNet, Tree, _files
 from vsmcore._errors import SettingError
 from vsmcore.cli import output
+from vsmcore.cli.joint import refuse_for
 from vsmcore.cli.options import json_option, model_device_option, open_model, options_of
 from vsmcore.composition.base import Composition
+from vsmcore.evaluation.joint import JointModel
 from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.text.labelled import LabelledOptions, read_batches
 
@@ -69,21 +72,47 @@ def predict(
 @click.argument("model")
 @click.argument("texts", nargs=-1)
 @click.option("-o", "--output", "target", metavar="FILE", help="Write one .npy matrix instead.")
+@click.option("--language", help="Of the texts, for a bilingual model.")
+@click.option("--images", is_flag=True, help="TEXTS are pictures, a folder or a .npy file.")
 @_text_options
 @model_device_option
 @json_option
 def encode(
-    model: str, texts: Sequence[str], target: str | None, device: str, as_json: bool, **reading: Any
+    model: str,
+    texts: Sequence[str],
+    target: str | None,
+    language: str | None,
+    images: bool,
+    device: str,
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """Print a vector for each line, row or tree of TEXTS, or of standard input."""
     if target:
         if _files.suffix_of(target) != ".npy":
             raise SettingError(f"the output is a NumPy matrix; name a .npy file, not {target}")
         _files.check_writable(target)
-    encoder = open_model(model, SentenceClassifier | Composition, "a sentence model", device)
-    matrices = map(encoder.encode, _batches(texts, reading))
+    encoder = open_model(
+        model, SentenceClassifier | Composition | JointModel, "a sentence model", device
+    )
+    is_bilingual = isinstance(encoder, BilingualModel)
+    if is_bilingual and not language:
+        raise SettingError(f"give --language, of {', '.join(encoder.languages)}")
+    refuse_for(
+        "this model",
+        language=not is_bilingual and language,
+        images=not isinstance(encoder, ImageTextModel) and images,
+    )
+    vectors_of = (
+        functools.partial(encoder.encode, language=language) if language else encoder.encode
+    )
+    matrices = (
+        (np.atleast_2d(encoder.encode_images(path)) for path in texts)
+        if images
+        else map(vectors_of, _batches(texts, reading))
+    )
     if target:
-        matrix = np.concatenate([encoder.encode([]), *matrices])
+        matrix = np.concatenate([vectors_of([]), *matrices])
         with _files.write_whole(target) as stream:
             np.save(stream, matrix)
         if as_json:

@@ -1,23 +1,18 @@
 """From a phrase's vector back to two words (Dinu and Baroni 2014)."""
 
-import os
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsmcore import _files, _storage
-from vsmcore._decoding import decode_blocks, table_lines
-from vsmcore._errors import DataError, SettingError, quoted
+from vsmcore import _storage
+from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore.composition.base import Parts, PhraseModel, Space, observed_targets
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
-from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.dictionaries import Dictionary, pairs_in
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.pretrained import as_pretrained
-
-Dictionary = PathLike | Mapping[Any, Any] | Iterable[tuple[Any, Any]]
 
 
 class Decomposition(RidgeSettings, PhraseModel):
@@ -64,7 +59,7 @@ class Decomposition(RidgeSettings, PhraseModel):
     def _translation(self, source: Space, target: Space, dictionary: Dictionary) -> Any:
         known = [
             (word, other)
-            for word, other in _pairs_in(dictionary)
+            for word, other in pairs_in(dictionary)
             if source.key_of(word) is not None and target.key_of(other) is not None
         ]
         if not known:
@@ -74,22 +69,3 @@ class Decomposition(RidgeSettings, PhraseModel):
 
     def _check_learned(self, learned: _storage.Stored, dim: int) -> None:
         learned.array("map", np.float32, None, 2 * dim)
-
-
-def _pairs_in(dictionary: Dictionary) -> Iterable[Any]:
-    if not isinstance(dictionary, str | os.PathLike):
-        return dictionary.items() if isinstance(dictionary, Mapping) else dictionary
-    pairs, text = (
-        [],
-        decode_blocks(
-            _files.read_blocks(dictionary), dictionary, "utf-8", remedy="save it as UTF-8"
-        ),
-    )
-    for number, line in enumerate(table_lines(text), 1):
-        fields = line.split("\t") if "\t" in line else Tokenizer().split(line)
-        if len(pair := [field.strip() for field in fields if field.strip()]) == 2:
-            pairs.append(pair)
-        elif pair:
-            shown = quoted(line.strip())
-            raise DataError(f"{dictionary}, line {number}: expected two words, not {shown}")
-    return pairs

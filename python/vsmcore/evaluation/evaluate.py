@@ -1,17 +1,18 @@
 """Running a test set, whatever its task."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from vsmcore import datasets
 from vsmcore._errors import SettingError
-from vsmcore._files import PathLike
 from vsmcore._settings import Settings, setting
 from vsmcore.composition import Additive
 from vsmcore.datasets.files import standard_set
 from vsmcore.evaluation.analogy import USUAL_AMONG, analogy_header, evaluate_analogies
 from vsmcore.evaluation.categories import categories_header, evaluate_categories
 from vsmcore.evaluation.classification import evaluate_classifier
+from vsmcore.evaluation.joint import JointModel, evaluate_joint
 from vsmcore.evaluation.perplexity import evaluate_perplexity
 from vsmcore.evaluation.phrases import evaluate_phrases, phrases_header
 from vsmcore.evaluation.preference import are_slots, evaluate_preference
@@ -35,6 +36,10 @@ Task = Literal[
     "phrases",
     "classification",
     "perplexity",
+    "retrieval",
+    "dictionary",
+    "transfer",
+    "bleu",
 ]
 
 
@@ -53,21 +58,30 @@ class EvaluationOptions(Settings):
 
 def evaluate(
     model: Any,
-    data: PathLike | tuple[Any, Any],
+    data: Any,
     *,
     task: Task | None = None,
     among: int | None = None,
     method: AnalogyMethod = "add",
     measure: Measure = "cosine",
     parses: Any = None,
+    languages: Sequence[str] | None = None,
     encoding: str = "utf-8",
 ) -> Evaluation:
     """Scores `Vectors` or a model on a standard set's name, or on a file.
 
     A classifier also takes `(texts, labels)`. `parses` names CoNLL-U files, in which a test of
-    selectional preference finds each verb's typical subjects and objects.
+    selectional preference finds each verb's typical subjects and objects. A joint model takes
+    the data that its `fit` does, and `languages` are those of a table or a dictionary.
     """
     options = EvaluationOptions(task=task, among=among, method=method, measure=measure)
+    if isinstance(model, JointModel):
+        return evaluate_joint(model, data, options.task, languages, encoding)
+    _require(
+        task not in ("retrieval", "dictionary", "transfer", "bleu"),
+        f"{task} needs a joint model",
+        model,
+    )
     name = os.path.basename(data) if isinstance(data, str | os.PathLike) else "texts"
     source: Any = data
     if standard := standard_set(data):

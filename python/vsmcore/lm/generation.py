@@ -1,5 +1,6 @@
 """Finishing a sentence, by sampling or by beam search."""
 
+import itertools
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,7 +39,7 @@ def generate(cursor: Cursor, lexicon: Lexicon, settings: GenerationSettings) -> 
         return _sample(cursor, lexicon, settings)
     if settings.temperature != 1 or settings.top_k:
         raise SettingError("beam search does not sample, so temperature and top_k do not apply")
-    return _beam_search(cursor, lexicon, settings.beams, settings.max_tokens)
+    return beam_search(cursor, lexicon, settings.beams, settings.max_tokens, 1)[0][1]
 
 
 def _sample(cursor: Cursor, lexicon: Lexicon, settings: GenerationSettings) -> list[int]:
@@ -56,28 +57,32 @@ def _sample(cursor: Cursor, lexicon: Lexicon, settings: GenerationSettings) -> l
     return words
 
 
-def _beam_search(cursor: Cursor, lexicon: Lexicon, beams: int, max_tokens: int) -> list[int]:
-    """A sentence that reaches `max_tokens` counts as finished."""
-    totals, open_ones = np.zeros(1), [list[int]()]
-    best_total, best = -np.inf, list[int]()
-    for _ in range(max_tokens):
+def beam_search(
+    cursor: Cursor, lexicon: Lexicon, beams: int, max_tokens: int, n_best: int
+) -> list[tuple[float, list[int]]]:
+    """Sentences with their log probabilities, best first. One of `max_tokens` counts as ended."""
+    totals, open_ones, ended = np.zeros(1), [list[int]()], list[tuple[float, list[int]]]()
+    for length in range(1, max_tokens + 1):
         scores = (totals[:, None] + cursor.log_probabilities()[:, : lexicon.unknown]).ravel()
         kept = _highest(scores, beams)
-        parents, words = np.divmod(kept, lexicon.unknown)
-        for total, parent in zip(
-            scores[kept[words == lexicon.end]], parents[words == lexicon.end], strict=True
-        ):
-            if total > best_total:
-                best_total, best = total, open_ones[parent]
-        goes_on = (words != lexicon.end) & (scores[kept] > best_total)  # Totals only fall.
-        if not goes_on.any():
-            return best
-        totals, parents, words = scores[kept[goes_on]], parents[goes_on], words[goes_on]
+        totals, (parents, words) = scores[kept], np.divmod(kept, lexicon.unknown)
         open_ones = [
             [*open_ones[parent], int(word)] for parent, word in zip(parents, words, strict=True)
         ]
-        cursor = cursor.extended(parents, words)
-    return open_ones[int(np.argmax(totals))]
+        ends = (words == lexicon.end) | (length == max_tokens)
+        ended += [
+            (float(totals[n]), open_ones[n][: length - (words[n] == lexicon.end)])
+            for n in np.flatnonzero(ends)
+        ]
+        ended = sorted(ended, key=lambda pair: -pair[0])[:n_best]
+        goes_on = ~ends & (
+            totals > (ended[-1][0] if len(ended) == n_best else -np.inf)
+        )  # Totals only fall.
+        if not goes_on.any():
+            break
+        totals, open_ones = totals[goes_on], list(itertools.compress(open_ones, goes_on))
+        cursor = cursor.extended(parents[goes_on], words[goes_on])
+    return ended
 
 
 def _highest(scores: NDArray[np.float64], count: int) -> NDArray[np.intp]:

@@ -1,7 +1,6 @@
 """A weighted average of language models."""
 
 import contextlib
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +18,6 @@ from vsmcore.lm.neural.model import NeuralLM
 from vsmcore.lm.ngram.merging import merged
 from vsmcore.lm.ngram.model import NgramLM, saves_arpa
 from vsmcore.text import Vocabulary
-from vsmcore.text.keys import Keys
 from vsmcore.text.positions import Positions
 from vsmcore.text.training_data import TrainingData
 
@@ -181,14 +179,7 @@ class _Union:
                 "these models do not read text alike: they differ in lowercase, split_punctuation "
                 "or characters, or only some have integers as tokens"
             )
-        counts = dict.fromkeys(itertools.chain(*(one.vocabulary for one in parts)), 0)
-        for one in parts:
-            for key, count in zip(one.vocabulary, one.vocabulary.counts.tolist(), strict=True):
-                counts[key] += count
-        keys = sorted(counts, key=counts.__getitem__, reverse=True)
-        words = Vocabulary(
-            Keys.of(keys, parts[0].tokenizer), np.array([counts[key] for key in keys])
-        )
+        words = Vocabulary._united([one.vocabulary for one in parts])
         self.parts, self.lexicon = parts, Lexicon(words, parts[0].characters)
         self.ids = np.array([[*one.ids_of(words), one.end, one.unknown] for one in parts], np.int32)
         self.log_shares = np.array([-np.log(np.bincount(ids)[ids]) for ids in self.ids])

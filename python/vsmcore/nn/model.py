@@ -133,7 +133,12 @@ class NeuralModel(TrainingSettings, Model, Generic[AnyNetwork]):
         run = resumed.record("run", Run) if resumed else Run(fingerprint)
         if run.data_fingerprint != fingerprint:
             raise DataError("the checkpoint was trained on other data; resume with the same data")
-        trainer = Trainer(task, type(self)(**self.get_params()), self.seed, run)
+        chosen = {
+            name: one
+            for name, one in task.fitting_settings().items()
+            if getattr(self, name) is None
+        }
+        trainer = Trainer(task, type(self)(**self.get_params() | chosen), self.seed, run)
         if resumed:
             trainer.restore(resumed)
 

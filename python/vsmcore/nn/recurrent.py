@@ -24,9 +24,11 @@ class Steps(Pass):
     Layers read `state` and replace their entries in it. A missing entry is all zeros.
     """
 
-    def __init__(self, ages: Any, state: State, key: int | None = None) -> None:
+    def __init__(
+        self, ages: Any, state: State, key: int | None = None, condition: Any = None
+    ) -> None:
         super().__init__(key)
-        self.ages, self.state = np.ascontiguousarray(ages), state
+        self.ages, self.state, self.condition = np.ascontiguousarray(ages), state, condition
 
 
 class _Recurrent:

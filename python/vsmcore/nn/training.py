@@ -48,6 +48,10 @@ class Task(abc.ABC):
     @abc.abstractmethod
     def validate(self) -> Validation | None: ...
 
+    def fitting_settings(self) -> dict[str, Any]:
+        """Values that suit the data, for settings that are left as None."""
+        return {}
+
 
 @dataclass
 class Run:

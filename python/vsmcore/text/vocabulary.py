@@ -1,5 +1,6 @@
 """Words with their ids and counts."""
 
+import collections
 from collections.abc import Iterator
 from typing import Any
 
@@ -50,6 +51,15 @@ class Vocabulary:
 
     def _head(self, size: int) -> "Vocabulary":
         return Vocabulary(self._keys.head(size), self._counts[:size])
+
+    @classmethod
+    def _united(cls, parts: "list[Vocabulary]") -> "Vocabulary":
+        """All their words, with the counts added up."""
+        counts: collections.Counter[Any] = collections.Counter()
+        for part in parts:
+            counts.update(dict(zip(part.keys, part.counts.tolist(), strict=True)))
+        keys, totals = zip(*counts.most_common(), strict=True)
+        return cls(Keys.of(keys, parts[0]._keys.tokenizer), np.array(totals, np.int64))
 
     def _trimmed(self, min_count: int, max_vocabulary: int | None) -> "Vocabulary":
         size = int(np.count_nonzero(self._counts >= min_count))

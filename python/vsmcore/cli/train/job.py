@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from vsmcore import Corpus, _files
+from vsmcore import BilingualModel, Corpus, _files
 from vsmcore._errors import SettingError
 from vsmcore._model import Estimator
 from vsmcore._settings import Settings
@@ -123,7 +123,12 @@ class Job:
 
     def report(self, detail: str, **facts: object) -> None:
         model, seconds = self.model, time.perf_counter() - self._started
-        n_words = len(model.vocabulary)
+        is_bilingual = isinstance(model, BilingualModel)
+        n_words = (
+            sum(len(model.word_vectors(one)) for one in model.languages)
+            if is_bilingual
+            else len(model.vocabulary)
+        )
         if self._as_json:
             facts |= {"n_words": n_words, "seconds": seconds, "settings": model.get_params()}
             history = {"history": model.history} if hasattr(model, "history") else {}

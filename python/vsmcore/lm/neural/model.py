@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Callback, Supervision
+from vsmcore._model import Callback, Model, Supervision
 from vsmcore.lm.language_model import LanguageModel, Predictor
 from vsmcore.lm.lexicon import UNKNOWN, Lexicon
 from vsmcore.lm.neural import word_files
@@ -27,6 +27,7 @@ from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.tables import PretrainedRows
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Key, Keys
+from vsmcore.text.positions import Sentences
 from vsmcore.text.training_data import TrainingData, as_corpus, as_held_out, is_corpus
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.pretrained import as_pretrained
@@ -73,14 +74,10 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
             if resumed:
                 network = self._resumed_network(resumed, device)
             else:
-                counts = lexicon.counts_in(corpus, text.count_positions())
-                blueprint = Blueprint(self._part(NetworkSettings), lexicon, counts)
+                blueprint = blueprint_for(self, corpus, lexicon, text)
                 known = None if vectors is None else self._pretrained(vectors, lexicon)
                 self._add_knowledge(blueprint, classes, tags, morphemes)
-                blueprint.group_words(text, self.seed, self._drafted_vectors(corpus, progress))
-                if self.output == "short-list":
-                    ngrams = estimated_ngrams(corpus, self.ngram_order, self.threads)
-                    blueprint.short_list = ShortList(lexicon, self.short_list, ngrams)
+                prepare_output(self, blueprint, corpus, text, progress)
                 network = Network(blueprint, Parameters(device, self.seed))
                 if known and network.words:
                     network.words.start_from(known)
@@ -137,14 +134,6 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         min_count = self.min_count or (None if is_corpus(data) else min_count_for(corpus))
         return corpus._with_limits(min_count, self.max_vocabulary)
 
-    def _drafted_vectors(self, corpus: Corpus, progress: bool | None) -> NDArray[Any] | None:
-        """The output vectors of a quick model, which show what is predicted alike."""
-        if (self.output, self.tree) != ("tree", "trained"):
-            return None
-        draft = NeuralLM(architecture="lbl", output="nce", epochs=2, l2=0.1, seed=self.seed)
-        draft.set_params(device=self.device, threads=self.threads).fit(corpus, progress=progress)
-        return draft._require_fitted().network.parameters.on_host()["output"]
-
     def _pretrained(self, vectors: Vectors | PathLike, lexicon: Lexicon) -> PretrainedRows:
         vectors = as_pretrained(vectors, self.dim)
         rows = {lexicon.id_of(key): row for row, key in reversed(list(enumerate(vectors.keys)))}
@@ -165,6 +154,29 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
             morphemes = segment_by_morfessor(list(map(str, lexicon.vocabulary.keys)), self.seed)
         if morphemes is not None:
             blueprint.morphology = Morphology(lexicon, word_files.read_segmentation(morphemes))
+
+
+def blueprint_for(
+    model: NetworkSettings, corpus: Corpus, lexicon: Lexicon, text: Sentences
+) -> Blueprint:
+    counts = lexicon.counts_in(corpus, text.count_positions())
+    return Blueprint(model._part(NetworkSettings), lexicon, counts)
+
+
+def prepare_output(
+    model: Model, blueprint: Blueprint, corpus: Corpus, text: Sentences, progress: bool | None
+) -> None:
+    """Gives the blueprint the classes, the tree or the n-grams that its output layer needs."""
+    settings, drafted = blueprint.settings, None
+    if (settings.output, settings.tree) == ("tree", "trained"):
+        # The output vectors of a quick model show what is predicted alike.
+        draft = NeuralLM(architecture="lbl", output="nce", epochs=2, l2=0.1, seed=model.seed)
+        draft.set_params(device=model.device, threads=model.threads).fit(corpus, progress=progress)
+        drafted = draft._require_fitted().network.parameters.on_host()["output"]
+    blueprint.group_words(text, model.seed, drafted)
+    if settings.output == "short-list":
+        ngrams = estimated_ngrams(corpus, settings.ngram_order, model.threads)
+        blueprint.short_list = ShortList(blueprint.lexicon, settings.short_list, ngrams)
 
 
 def min_count_for(text: Corpus) -> int:

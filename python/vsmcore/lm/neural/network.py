@@ -1,5 +1,6 @@
 """From the words before a position to the loss of the word at it."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from vsmcore import _storage
 from vsmcore.backend import Array
 from vsmcore.backend.nn_kernels import Lists
 from vsmcore.lm.neural.blueprint import Blueprint
+from vsmcore.lm.neural.conditioning import Condition
 from vsmcore.nn import layers, outputs, recurrent
 from vsmcore.nn.layers import Backward, Layer
 from vsmcore.nn.outputs import Evidence
@@ -43,9 +45,7 @@ class Network:
         self._window = 1 if settings._is_recurrent or is_loglinear else settings.context
         self.history_length = max(self._window, settings._direct_words)
         self.words = None if is_loglinear else self._word_table("input", settings.dim)
-        self._encoder, size = (
-            self._make_encoder(self.words) if self.words else (self._no_encoder, 0)
-        )
+        self._encoder, size = self._make_encoder()
         self.output = self._make_output(size)
 
     def rebuilt(self, parameters: Parameters) -> "Network":
@@ -75,9 +75,15 @@ class Network:
         hidden, backward = self._encoder(window, now)
         return Evidence(hidden, self._direct_starts(history)), backward
 
-    def losses(self, batch: Batch, state: recurrent.State, key: int | None = None) -> Array:
+    def losses(
+        self,
+        batch: Batch,
+        state: recurrent.State,
+        key: int | None = None,
+        condition: Condition | None = None,
+    ) -> Array:
         """With a key, this is training, and it adds to the gradients."""
-        now = Steps(batch.ages, state, key)
+        now = Steps(batch.ages, state, key, condition)
         evidence, backward = self.evidence(batch.history, now)
         losses, gradient = self.output.losses(evidence, self._xp.asarray(batch.targets), now)
         if now.is_training:
@@ -91,20 +97,28 @@ class Network:
         parts = Lists.on(self.parameters.device, *morphology.lists())
         return SummedTable(self.parameters, name, parts, morphology.n_rows, dim, _FIRST_VALUES)
 
-    def _make_encoder(self, words: Table) -> tuple[Layer, int]:
+    def _steering(self, name: str, size: int) -> list[Layer]:
+        """Where a conditional network takes in its condition."""
+        return []
+
+    def _make_encoder(self) -> tuple[Layer, int]:
         settings, parameters = self.settings, self.parameters
         dim, hidden = settings.dim, settings.hidden or settings.dim
         drop, size = layers.dropout(parameters.device, settings.dropout), self._window * dim
-        stack = [embedding(words), layers.reshape(size), drop]
+        if not self.words:
+            size = dim if (steering := self._steering("output", dim)) else 0
+            return layers.chain([functools.partial(self._zeros, size), *steering]), size
+        stack = [embedding(self.words), layers.reshape(size), drop, *self._steering("input", size)]
         if settings.architecture == "lbl":
             if settings.diagonal:
                 mix = layers.weighted_sum(parameters, "context", self._window, dim)
             else:
                 mix = layers.linear(parameters, "context", size, dim, bias=None)
-            return layers.chain([*stack, mix, drop]), dim
+            return layers.chain([*stack, mix, drop, *self._steering("output", dim)]), dim
         for number in range(settings.layers):
             stack += [self._hidden_layer(f"hidden{number}", size, hidden), drop]
             size = hidden
+        stack += self._steering("output", size)
         if settings.tied and size != dim:
             stack.append(layers.linear(parameters, "projection", size, dim, bias=None))
         return layers.chain(stack), dim if settings.tied else size
@@ -118,9 +132,9 @@ class Network:
         linear = layers.linear(parameters, name, n_inputs, size)
         return layers.chain([linear, layers.activation(parameters.device, activation)])
 
-    def _no_encoder(self, window: Array, now: layers.Pass) -> tuple[Array, Backward]:
+    def _zeros(self, size: int, window: Array, now: layers.Pass) -> tuple[Array, Backward]:
         dtype = next(iter(self.parameters)).value.dtype
-        return self._xp.zeros((len(window), 0), dtype), lambda gradient: None
+        return self._xp.zeros((len(window), size), dtype), lambda gradient: None
 
     def _make_output(self, size: int) -> outputs.Output:
         blueprint, settings, parameters = self.blueprint, self.settings, self.parameters

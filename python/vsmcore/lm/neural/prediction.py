@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore.backend import Array
 from vsmcore.lm.language_model import Predictor
+from vsmcore.lm.neural.conditioning import Condition
 from vsmcore.lm.neural.network import Network
 from vsmcore.lm.neural.short_list import ShortListPredictor
 from vsmcore.nn.recurrent import State, Steps
@@ -16,26 +18,28 @@ _BATCH_SIZE = 768
 _MOST_LANES = 96
 
 
-def predictor_of(network: Network) -> Predictor:
-    predictor, short_list = _NetworkPredictor(network), network.blueprint.short_list
+def predictor_of(network: Network, given: Array = None) -> Predictor:
+    """A conditional network is `given` a vector for each sentence, or one for all."""
+    predictor, short_list = _NetworkPredictor(network, given), network.blueprint.short_list
     return ShortListPredictor(predictor, short_list) if short_list else predictor
 
 
 class _NetworkPredictor:
-    def __init__(self, network: Network) -> None:
-        self._network, self.lexicon = network, network.blueprint.lexicon
+    def __init__(self, network: Network, given: Array) -> None:
+        self._network, self._given, self.lexicon = network, given, network.blueprint.lexicon
 
     def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
         network, size = self._network, len(positions.tokens)
         starts, lengths = _lanes(positions) if network.settings._is_recurrent else ([0], [size])
         starts, lengths = np.asarray(starts), np.asarray(lengths)
-        scores, done = np.empty(size), 0
+        scores, done, sentences = np.empty(size), 0, np.cumsum(positions.ages == 0) - 1
         state: State = {}
         while n_lanes := int(np.count_nonzero(lengths > done)):
             steps = np.arange(done, min(done + _BATCH_SIZE // n_lanes, lengths[n_lanes - 1]))
             places = steps[:, None] + starts[:n_lanes]
             state = {name: array[:n_lanes] for name, array in state.items()}
-            losses = network.losses(network.batch_at(positions, places), state)
+            condition = _condition(network, self._given, sentences[places.ravel()])
+            losses = network.losses(network.batch_at(positions, places), state, None, condition)
             scores[places.ravel()] = -network.parameters.device.to_host(losses)
             done += len(steps)
         return scores
@@ -47,8 +51,18 @@ class _NetworkPredictor:
         state: State = {}
         for start in range(0, size if network.settings._is_recurrent else 0, _BATCH_SIZE):
             batch = network.batch_at(positions, ages[start : min(start + _BATCH_SIZE, size), None])
-            network.evidence(batch.history, Steps(batch.ages, state))
-        return _Cursor(network, positions.history(ages[-1:], network.history_length), size, state)
+            condition = _condition(network, self._given, 0 * batch.targets)
+            network.evidence(batch.history, Steps(batch.ages, state, None, condition))
+        return _Cursor(
+            network, self._given, positions.history(ages[-1:], network.history_length), size, state
+        )
+
+
+def _condition(network: Network, given: Array, sentences: NDArray[Any]) -> Condition | None:
+    if given is None:
+        return None
+    needed, owners = np.unique(sentences % len(given), return_inverse=True)
+    return Condition(given[network.parameters.device.xp.asarray(needed)], owners)
 
 
 def _lanes(positions: Positions) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -64,12 +78,14 @@ def _lanes(positions: Positions) -> tuple[NDArray[Any], NDArray[Any]]:
 @dataclass
 class _Cursor:
     network: Network
+    given: Array
     history: NDArray[np.int32]
     age: int
     state: State  # From before the latest word, until `__post_init__` takes that word in.
 
     def __post_init__(self) -> None:
-        now = Steps(np.full((1, len(self.history)), self.age), self.state)
+        ages = np.full((1, len(self.history)), self.age)
+        now = Steps(ages, self.state, None, _condition(self.network, self.given, 0 * ages[0]))
         self._evidence, _ = self.network.evidence(self.history, now)
 
     def log_probabilities(self) -> NDArray[np.float64]:
@@ -79,4 +95,4 @@ class _Cursor:
         history = np.column_stack([words, self.history[parents, :-1]]).astype(np.int32)
         chosen = self.network.parameters.device.xp.asarray(parents)
         state = {name: array[chosen] for name, array in self.state.items()}
-        return _Cursor(self.network, history, self.age + 1, state)
+        return _Cursor(self.network, self.given, history, self.age + 1, state)

@@ -1,5 +1,6 @@
 """A language model's training text, as batches for the training loop."""
 
+import abc
 import functools
 import math
 from collections.abc import Callable, Iterator
@@ -17,39 +18,30 @@ from vsmcore.nn.training import Task, Validation
 from vsmcore.text import Corpus
 from vsmcore.text.positions import Positions, Sentences
 
+Learn = Callable[[NDArray[Any], State, int], Array]  # From some places of a block to their losses.
 
-class NextWordTask(Task):
-    def __init__(
-        self,
-        network: Network,
-        text: Sentences,
-        validation: Corpus | None,
-        batch_size: int,
-        seed: int,
-    ) -> None:
-        self.parameters, self.n_examples = network.parameters, text.count_positions()
-        self._network, self._text, self._validation = network, text, validation
-        self._batch_size, self._seed = batch_size, seed
+
+class PlacesTask(Task):
+    """Batches of the places of blocks of sentences: in lanes if the network is recurrent."""
+
+    def __init__(self, network: Network, n_places: int, batch_size: int, seed: int) -> None:
+        self.parameters, self.n_examples = network.parameters, n_places
+        self._network, self._batch_size, self._seed = network, batch_size, seed
+
+    @abc.abstractmethod
+    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
+        """Each with its number of places."""
 
     def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
         random = np.random.default_rng([self._seed, epoch])
-        for positions in self._text.shuffled(random):
-            size = len(positions.tokens)
+        for size, learn in self._blocks(random):
             if self._network.settings._is_recurrent:
                 for places, goes_on in self._in_lanes(size):
-                    yield functools.partial(self._learn, positions, places, goes_on)
+                    yield functools.partial(_step, learn, places, goes_on)
             else:
-                for places in np.array_split(
-                    random.permutation(size), -(-size // self._batch_size)
-                ):
-                    yield functools.partial(self._learn, positions, places[:, None], False)
-
-    def validate(self) -> Validation | None:
-        if self._validation is None:
-            return None
-        predictor = predictor_of(self._network)
-        blocks = scored(predictor, self._validation, keep_blank=False)
-        return Validation(math.log(perplexity_of(blocks, predictor.lexicon)))
+                n_batches = -(-size // self._batch_size)
+                for places in np.array_split(random.permutation(size), n_batches):
+                    yield functools.partial(_step, learn, places[:, None], False)
 
     def _in_lanes(self, size: int) -> Iterator[tuple[NDArray[Any], bool]]:
         """Equal lanes, a few steps at a time, and whether each batch goes on from the last.
@@ -65,9 +57,35 @@ class NextWordTask(Task):
         if size > n_lanes * length:
             yield np.arange(n_lanes * length, size)[:, None], False
 
-    def _learn(
-        self, positions: Positions, places: NDArray[Any], goes_on: bool, carried: State, key: int
-    ) -> Array:
-        if not goes_on:
-            carried.clear()
+
+class NextWordTask(PlacesTask):
+    def __init__(
+        self,
+        network: Network,
+        text: Sentences,
+        validation: Corpus | None,
+        batch_size: int,
+        seed: int,
+    ) -> None:
+        super().__init__(network, text.count_positions(), batch_size, seed)
+        self._text, self._validation = text, validation
+
+    def validate(self) -> Validation | None:
+        if self._validation is None:
+            return None
+        predictor = predictor_of(self._network)
+        blocks = scored(predictor, self._validation, keep_blank=False)
+        return Validation(math.log(perplexity_of(blocks, predictor.lexicon)))
+
+    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
+        for positions in self._text.shuffled(random):
+            yield len(positions.tokens), functools.partial(self._learn, positions)
+
+    def _learn(self, positions: Positions, places: NDArray[Any], carried: State, key: int) -> Array:
         return self._network.losses(self._network.batch_at(positions, places), carried, key)
+
+
+def _step(learn: Learn, places: NDArray[Any], goes_on: bool, carried: State, key: int) -> Array:
+    if not goes_on:
+        carried.clear()
+    return learn(places, carried, key)

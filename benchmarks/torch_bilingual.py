@@ -1,0 +1,66 @@
+"""The bilingual model in PyTorch, with the same batches, noise and optimiser."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+import vsmcore as vsm
+from benchmarks.harness import Figures
+from benchmarks.joint import multi30k
+from vsmcore.joint.texts import Lines, read
+
+
+def train_vsmcore(**settings: Any) -> Figures:
+    model = vsm.BilingualModel(device="cpu", **settings).fit(multi30k("train", "en", "de"))
+    return {"words_per_second": model.history[0].words_per_second}
+
+
+def train(sparse: bool, **settings: Any) -> Figures:
+    """The batches are made before the clock starts, and it is spared the L2 penalty."""
+    import torch
+
+    own = vsm.BilingualModel(**settings)
+    torch.set_num_threads(own.threads)
+    texts = [read(path, own._tokenizer) for path in multi30k("train", "en", "de").values()]
+    tables = [
+        (torch.rand(len(text.words), own.dim) - 0.5).mul(0.2).requires_grad_() for text in texts
+    ]
+    optimizer = torch.optim.Adagrad(tables, lr=0.3, **({} if sparse else {"fused": True}))
+    order = np.random.default_rng(0).permutation(len(texts[0].offsets) - 1)
+    batches = [
+        [
+            [torch.from_numpy(part.astype(np.int64)) for part in Lines(*text[:2]).taken(rows)]
+            for text in texts
+        ]
+        for rows in np.array_split(order, -(-len(order) // own.batch_size))
+    ]
+
+    def composed(table: Any, ids: Any, offsets: Any) -> Any:
+        if own.composition == "add":
+            return torch.nn.functional.embedding_bag(
+                ids, table, offsets[:-1], mode="sum", sparse=sparse
+            )
+        words = torch.nn.functional.embedding(ids, table, sparse=sparse)
+        follows = torch.ones(len(ids), 1).index_fill_(0, offsets[:-1], 0)
+        pairs = torch.tanh(torch.addcmul(words, words.roll(1, 0), follows))
+        return torch.nn.functional.embedding_bag(
+            torch.arange(len(ids)), pairs, offsets[:-1], mode="sum"
+        )
+
+    start = time.perf_counter()
+    for batch in batches:
+        left, right = (composed(table, *side) for table, side in zip(tables, batch, strict=True))
+        distances = (left * left).sum(1, keepdim=True) + (right * right).sum(1) - 2 * left @ right.T
+        size, shifts = len(left), torch.arange(1, own.negatives + 1)
+        noise = (torch.arange(size)[:, None] + shifts * size // (own.negatives + 1)) % size
+        needed = own.margin + distances.diagonal()[:, None]
+        loss = sum(
+            torch.relu(needed - side.gather(1, noise)).sum() for side in (distances, distances.T)
+        )
+        optimizer.zero_grad()
+        (loss / size).backward()
+        optimizer.step()
+    return {
+        "words_per_second": sum(len(text.ids) for text in texts) / (time.perf_counter() - start)
+    }

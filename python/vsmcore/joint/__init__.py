@@ -1,0 +1,7 @@
+"""Models that tie text to another language, to a source, or to images."""
+
+from vsmcore.joint.bilingual.model import BilingualModel
+from vsmcore.joint.conditional.model import ConditionalLM
+from vsmcore.joint.images.model import ImageTextModel
+
+__all__ = ["BilingualModel", "ConditionalLM", "ImageTextModel"]

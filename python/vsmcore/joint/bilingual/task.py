@@ -1,0 +1,94 @@
+"""Pairs of translations, as batches for the training loop."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import Array
+from vsmcore.backend.nn_kernels import Lists
+from vsmcore.joint import retrieval, texts
+from vsmcore.joint.bilingual.network import BilingualNetwork
+from vsmcore.joint.bilingual.parallel import Aligned
+from vsmcore.nn.recurrent import State
+from vsmcore.nn.training import Task, Validation
+from vsmcore.sentences.words import ranges
+
+_MOST_VALIDATED = 5000  # Each is compared with all the others.
+
+
+class TranslationTask(Task):
+    def __init__(
+        self, network: BilingualNetwork, data: list[Aligned], validation: list[Aligned], seed: int
+    ) -> None:
+        self._network, self.parameters, self._data, self._seed = (
+            network,
+            network.parameters,
+            data,
+            seed,
+        )
+        settings, lines = network.settings, [self._lines_of(pair) for pair in data]
+        self._lists = [[Lists.on(network.device, *side) for side in sides] for sides in lines]
+        self._validation = [
+            (pair.languages, self._lines_of(pair, _MOST_VALIDATED)) for pair in validation
+        ]
+        self.n_examples = sum(len(pair.rows) for pair in data)
+        self.words_per_example = (
+            sum(len(side.ids) for sides in lines for side in sides) / self.n_examples
+        )
+        self.harmless_loss = 4 * settings.negatives * settings.margin
+        all_lines = [*lines, *(sides for _, sides in self._validation)]
+        self.fingerprint = texts.fingerprint_of(
+            array for sides in all_lines for side in sides for array in side
+        )
+
+    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+        """A batch is of one pair of languages, and has whole documents."""
+        random, steps = np.random.default_rng([self._seed, epoch]), []
+        for number, pair in enumerate(self._data):
+            n_units = len(pair.rows) if pair.documents is None else len(pair.documents) - 1
+            n_batches = -(-len(pair.rows) // (self._network.settings.batch_size or 128))
+            parts = np.array_split(
+                random.permutation(n_units), max(min(n_batches, n_units // 2), 1)
+            )
+            steps += [functools.partial(self._learn, number, units) for units in parts]
+        return (steps[turn] for turn in random.permutation(len(steps)))
+
+    def fitting_settings(self) -> dict[str, Any]:
+        """Shrinking by so much an epoch, not a step, lets a large corpus keep its rare words."""
+        settings = self._network.settings
+        n_steps = self.n_examples / (settings.batch_size or 128)
+        rate = {"learning_rate": 0.3} if settings.optimizer == "adagrad" else {}
+        return rate | {"l2": min(0.02, 4 / n_steps)}
+
+    def validate(self) -> Validation | None:
+        """By the rank of each sentence's translation and, once all are first, by its cosine."""
+        found, cosines = [], []
+        for languages, sides in self._validation:
+            left, right = map(self._network.encode, sides, languages)
+            numbers = np.arange(len(left))
+            found.append(retrieval.ranks(left, right, numbers, numbers))
+            cosines.append(retrieval.paired_scores(left, right, "cosine").mean())
+        if not found:
+            return None
+        ranks = np.concatenate(found)
+        loss = np.log(ranks).mean() + 1e-4 * (1 - np.mean(cosines))
+        return Validation(float(loss), float((ranks == 1).mean()))
+
+    def _lines_of(self, pair: Aligned, most: int | None = None) -> list[texts.Lines]:
+        return [
+            lines.taken(pair.rows[:most])
+            for lines in map(self._network.lines_of, pair.sides, pair.languages)
+        ]
+
+    def _learn(self, number: int, units: NDArray[Any], carried: State, key: int) -> Array:
+        pair, rows, sizes = self._data[number], units, None
+        if pair.documents is not None:
+            sizes = pair.documents[units + 1] - pair.documents[units]
+            rows = ranges(pair.documents[units], sizes)
+        chosen = self._network.device.xp.asarray(rows, np.int32)
+        return self._network.losses(
+            pair.languages, [side.bags(chosen) for side in self._lists[number]], sizes
+        )

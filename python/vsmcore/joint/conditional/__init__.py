@@ -1,0 +1,1 @@
+"""Language models that are conditioned on a source."""

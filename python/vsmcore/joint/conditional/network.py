@@ -1,0 +1,143 @@
+"""A language model's network with a source, and its training data."""
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore.backend import Array
+from vsmcore.joint.conditional.settings import ConditionalSettings
+from vsmcore.joint.encoders import SentenceEncoder
+from vsmcore.joint.texts import Lines
+from vsmcore.lm.language_model import Scored, perplexity_of
+from vsmcore.lm.lexicon import Lexicon
+from vsmcore.lm.neural.blueprint import Blueprint
+from vsmcore.lm.neural.conditioning import Condition, conditioned
+from vsmcore.lm.neural.network import Network
+from vsmcore.lm.neural.prediction import predictor_of
+from vsmcore.lm.neural.task import Learn, PlacesTask
+from vsmcore.nn import layers
+from vsmcore.nn.layers import Layer, Pass
+from vsmcore.nn.parameters import Parameters
+from vsmcore.nn.recurrent import State
+from vsmcore.nn.training import Validation
+from vsmcore.text.positions import BLOCK_TOKENS, Positions, Sentences
+
+Sources = Lines | NDArray[np.float32]
+
+
+class Pairs(NamedTuple):
+    """Only `rows` count."""
+
+    sources: Sources
+    targets: Lines
+    rows: NDArray[np.intp]
+
+
+class ConditionalNetwork(Network):
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        settings: ConditionalSettings,
+        source: Lexicon | int,
+        parameters: Parameters,
+    ) -> None:
+        """`source` is the sources' words, or the width of the vectors that are given instead."""
+        self.own_settings, self.source, self.encoder = settings, source, None
+        if isinstance(source, Lexicon):
+            sizes = len(source), settings.dim, settings.source_dim
+            self.encoder = SentenceEncoder(parameters, settings.encoder, *sizes, settings.dropout)
+        super().__init__(blueprint, parameters)
+
+    def rebuilt(self, parameters: Parameters) -> "ConditionalNetwork":
+        return ConditionalNetwork(self.blueprint, self.own_settings, self.source, parameters)
+
+    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+        records, arrays = super().contents()
+        if isinstance(self.source, int):
+            return records | {"source_width": self.source}, arrays
+        own = _storage.under("source.", self.source.vocabulary._arrays())
+        return records | {
+            "source_width": 0,
+            "source.tokenizer": self.source.tokenizer,
+        }, arrays | own
+
+    def vectors_of(self, sources: Sources, rows: NDArray[Any], now: Pass) -> tuple[Array, Any]:
+        if isinstance(sources, Lines):
+            assert self.encoder
+            return self.encoder(sources.taken(rows), now)
+        drop = layers.dropout(self.parameters.device, self.settings.dropout)
+        return drop(self._xp.asarray(sources[rows]), now)[0], lambda gradient: None
+
+    def positions_of(self, targets: Lines, rows: NDArray[Any]) -> Positions:
+        lexicon = self.blueprint.lexicon
+        text = Sentences(*targets, np.arange(len(lexicon), dtype=np.int32), lexicon.end)
+        return text.positions(
+            targets.offsets[rows], targets.offsets[rows + 1] - targets.offsets[rows]
+        )
+
+    def scored(self, pairs: Pairs) -> Iterator[Scored]:
+        for batch in pairs.targets.taken(pairs.rows).batches():
+            given, positions = (
+                self.vectors_of(pairs.sources, pairs.rows[batch], Pass())[0],
+                self.positions_of(pairs.targets, pairs.rows[batch]),
+            )
+            yield positions, predictor_of(self, given).log_probabilities(positions)
+
+    def learn(
+        self,
+        sources: Sources,
+        positions: Positions,
+        rows: NDArray[Any],
+        places: NDArray[Any],
+        carried: State,
+        key: int,
+    ) -> Array:
+        """`rows` has the source of each of the positions."""
+        needed, owners = np.unique(rows[places.ravel()], return_inverse=True)
+        vectors, backward = self.vectors_of(sources, needed, Pass(~key % 2**64))
+        condition = Condition(vectors, owners)
+        losses = self.losses(self.batch_at(positions, places), carried, key, condition)
+        backward(condition.gradient)
+        return losses
+
+    def _steering(self, name: str, size: int) -> list[Layer]:
+        settings = self.own_settings
+        width = self.source if isinstance(self.source, int) else settings.source_dim
+        has_gate = settings.conditioning == "multiplicative"
+        return [conditioned(self.parameters, f"source_to_{name}", width, size, has_gate)]
+
+
+class ConditionalTask(PlacesTask):
+    _network: ConditionalNetwork
+
+    def __init__(
+        self,
+        network: ConditionalNetwork,
+        data: Pairs,
+        validation: Pairs | None,
+        batch_size: int,
+        seed: int,
+    ) -> None:
+        self._data, self._validation, self._sizes = data, validation, data.targets.lengths + 1
+        super().__init__(network, int(self._sizes[data.rows].sum()), batch_size, seed)
+
+    def validate(self) -> Validation | None:
+        if self._validation is None:
+            return None
+        blocks = self._network.scored(self._validation)
+        return Validation(math.log(perplexity_of(blocks, self._network.blueprint.lexicon)))
+
+    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
+        sources, targets, rows = self._data
+        n_blocks = min(-(-self.n_examples // BLOCK_TOKENS), len(rows))
+        for own in np.array_split(random.permutation(rows), n_blocks):
+            positions, owners = (
+                self._network.positions_of(targets, own),
+                own.repeat(self._sizes[own]),
+            )
+            yield len(owners), functools.partial(self._network.learn, sources, positions, owners)

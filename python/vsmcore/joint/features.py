@@ -1,0 +1,45 @@
+"""Matrices of floats that stand for images or other sources."""
+
+import io
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _files
+from vsmcore._errors import DataError
+from vsmcore.joint.texts import name_of
+from vsmcore.vectors.table import first_row_not_finite
+
+
+def are_features(data: Any) -> bool:
+    if isinstance(data, str | os.PathLike):
+        return _files.suffix_of(data) == ".npy"
+    while isinstance(data, list | tuple) and data:
+        data = data[0]
+    return isinstance(data, float) or getattr(getattr(data, "dtype", None), "kind", "") == "f"
+
+
+def read(data: Any) -> NDArray[np.float32]:
+    name = name_of(data, "the features")
+    is_file = isinstance(data, str | os.PathLike)
+    contents = io.BytesIO(b"".join(_files.read_blocks(data))) if is_file else None
+    try:
+        with np.errstate(over="ignore"):
+            matrix = np.ascontiguousarray(np.load(contents) if contents else data, np.float32)
+    except (EOFError, TypeError, ValueError):
+        raise DataError(
+            f"{name}: expected a matrix of numbers, with rows of equal length"
+        ) from None
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise DataError(f"{name}: expected a row of numbers for each, not the shape {matrix.shape}")
+    if (row := first_row_not_finite(matrix)) is not None:
+        raise DataError(f"{name}: row {row + 1:,} holds NaN or infinity")
+    return matrix
+
+
+def of_width(matrix: NDArray[np.float32], width: int) -> NDArray[np.float32]:
+    if matrix.shape[1] != width:
+        raise DataError(f"the model takes features of {width:,} numbers, not {matrix.shape[1]:,}")
+    return matrix

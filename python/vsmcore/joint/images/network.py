@@ -1,0 +1,153 @@
+"""Sentences and images in one space (Kiros, Salakhutdinov and Zemel 2014)."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _storage
+from vsmcore._settings import setting, with_default
+from vsmcore.backend import Array
+from vsmcore.joint import retrieval
+from vsmcore.joint.encoders import SentenceEncoder
+from vsmcore.joint.texts import Lines, TokenSettings
+from vsmcore.lm.lexicon import Lexicon
+from vsmcore.nn import layers
+from vsmcore.nn.layers import Pass
+from vsmcore.nn.parameters import Parameters
+from vsmcore.nn.recurrent import State
+from vsmcore.nn.settings import TrainingSettings
+from vsmcore.nn.training import Task, Validation
+
+
+class ImageTextSettings(TokenSettings, TrainingSettings):
+    encoder: Literal["sum", "convolution", "lstm"] = setting(
+        "sum", "How a sentence becomes a vector."
+    )
+    dim: int = setting(512, "Numbers in the joint space.", at_least=1, at_most=65536)
+    word_dim: int = setting(
+        128, "Numbers in a word vector that is not summed.", at_least=1, at_most=65536
+    )
+    margin: float = setting(0.2, "By which a pair's cosine must beat the others.", above=0)
+    dropout: float = setting(
+        0.15, "Share of the words' vectors and the features to drop.", at_least=0, at_most=0.99
+    )
+    min_count: int = setting(2, "Rarer words are unknown.", at_least=1)
+    captioner: bool = setting(True, "Also train a model that writes captions.")
+    image_encoder: str | None = setting(
+        None,
+        "The timm model, by name or folder, that makes the features. "
+        "Default for pictures: timm/resnet18.a1_in1k.",
+    )
+    epochs: int = with_default(TrainingSettings, "epochs", 8)
+    l2: float = with_default(TrainingSettings, "l2", 0.05)
+    batch_size: int | None = with_default(
+        TrainingSettings, "batch_size", 256, "Captions in each step."
+    )
+
+
+class Examples(NamedTuple):
+    """Caption i is of the image `owners[i]`."""
+
+    features: NDArray[np.float32]
+    captions: Lines
+    owners: NDArray[np.intp]
+
+
+class ImageTextNetwork:
+    def __init__(
+        self,
+        settings: ImageTextSettings,
+        lexicon: Lexicon,
+        scaling: NDArray[np.float32],
+        parameters: Parameters,
+    ) -> None:
+        """Features lose the first row of `scaling`, and are divided by the second."""
+        self.settings, self.lexicon, self.scaling, self.parameters = (
+            settings,
+            lexicon,
+            scaling,
+            parameters,
+        )
+        self.device, sizes = parameters.device, (len(lexicon), settings.word_dim, settings.dim)
+        self.sentences = SentenceEncoder(parameters, settings.encoder, *sizes, settings.dropout)
+        self._unit = layers.unit_length(self.device)
+        project = layers.linear(parameters, "images", scaling.shape[1], settings.dim)
+        self._images = layers.chain(
+            [layers.dropout(self.device, settings.dropout), project, self._unit]
+        )
+
+    def rebuilt(self, parameters: Parameters) -> "ImageTextNetwork":
+        return ImageTextNetwork(self.settings, self.lexicon, self.scaling, parameters)
+
+    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+        arrays = self.lexicon.vocabulary._arrays() | {"scaling": self.scaling}
+        return {"tokenizer": self.lexicon.tokenizer}, arrays
+
+    def text_vectors(self, lines: Lines) -> NDArray[np.float32]:
+        return retrieval.unit(self.sentences.on_host(lines))
+
+    def image_vectors(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self.device.to_host(self._images(self._scaled(features), Pass())[0])
+
+    def losses(self, examples: Examples, chosen: NDArray[Any], now: Pass) -> Array:
+        """Each other image's caption, and each other image, is noise. It adds to the gradients."""
+        xp, owners = self.device.xp, examples.owners[chosen]
+        encoded, encoder_backward = self.sentences(examples.captions.taken(chosen), now)
+        captions, captions_backward = self._unit(encoded, now)
+        images, images_backward = self._images(self._scaled(examples.features[owners]), now)
+        cosines, is_noise = images @ captions.T, xp.asarray(owners[:, None] != owners)
+        needed = (images * captions).sum(axis=1) - self.settings.margin
+        for_images, for_captions = (
+            xp.maximum(cosines - own, 0) * is_noise for own in (needed[:, None], needed)
+        )
+        wrong_captions, wrong_images = (
+            (excess > 0).astype(cosines.dtype) for excess in (for_images, for_captions)
+        )
+        to_cosines = wrong_captions + wrong_images
+        to_own = (wrong_captions.sum(axis=1) + wrong_images.sum(axis=0))[:, None]
+        images_backward(to_cosines @ captions - to_own * captions)
+        encoder_backward(captions_backward(to_cosines.T @ images - to_own * images))
+        return for_images.sum(axis=1) + for_captions.sum(axis=0)
+
+    def ranks(self, examples: Examples) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Of each image's best caption, and of each caption's image."""
+        images, captions = (
+            self.image_vectors(examples.features),
+            self.text_vectors(examples.captions),
+        )
+        numbers, owners = np.arange(len(images)), examples.owners
+        return retrieval.ranks(images, captions, numbers, owners), retrieval.ranks(
+            captions, images, owners, numbers
+        )
+
+    def _scaled(self, features: NDArray[np.float32]) -> Array:
+        return self.device.xp.asarray((features - self.scaling[0]) / self.scaling[1])
+
+
+class RankingTask(Task):
+    def __init__(
+        self, network: ImageTextNetwork, data: Examples, validation: Examples | None, seed: int
+    ) -> None:
+        self._network, self._data, self._validation, self._seed = network, data, validation, seed
+        self.parameters, self.n_examples = network.parameters, len(data.owners)
+        self.words_per_example = len(data.captions.ids) / self.n_examples
+        self._batch_size = network.settings.batch_size or 256
+        self.harmless_loss = 2 * self._batch_size * network.settings.margin
+
+    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+        order = np.random.default_rng([self._seed, epoch]).permutation(self.n_examples)
+        for chosen in np.array_split(order, -(-len(order) // self._batch_size)):
+            yield functools.partial(self._learn, chosen)
+
+    def validate(self) -> Validation | None:
+        if self._validation is None:
+            return None
+        both = self._network.ranks(self._validation)
+        means = np.mean([[np.log(ranks).mean(), (ranks == 1).mean()] for ranks in both], axis=0)
+        return Validation(*means.tolist())
+
+    def _learn(self, chosen: NDArray[Any], carried: State, key: int) -> Array:
+        return self._network.losses(self._data, chosen, Pass(key))

@@ -1,0 +1,95 @@
+"""Each loss's gradient, on every device."""
+
+import numpy as np
+import pytest
+
+import vsmcore as vsm
+from tests.joint.examples import CPU, SEEN, check_gradients, parallel, pictured, said
+from tests.lm.examples import ARCHITECTURES
+from vsmcore.backend import choose_device
+from vsmcore.backend.nn_kernels import Lists
+from vsmcore.joint.images.network import Examples
+from vsmcore.joint.texts import Lines
+from vsmcore.nn.layers import Pass
+
+LINES = Lines.sized(np.int32([0, 1, 2, 3, 3, 4, 5, 6, 7, 0, 2, 8, 9]), [3, 1, 0, 5, 2, 2])
+ENCODERS = ["sum", "convolution", "lstm"]
+
+
+@pytest.mark.parametrize("documents", [None, np.array([2, 1, 3])])
+@pytest.mark.parametrize("composition", ["add", "bi"])
+def test_the_bilingual_loss(device, composition, documents):
+    def losses_of(network):
+        chosen = network.device.xp.arange(6, dtype=np.int32)
+        sides = [
+            Lists.on(network.device, ids, LINES.offsets).bags(chosen)
+            for ids in (LINES.ids, LINES.ids[::-1] + 1)
+        ]
+        return network.losses(("en", "de"), sides, documents)
+
+    model = vsm.BilingualModel(
+        composition=composition, dim=5, margin=1, negatives=3, epochs=1, **CPU
+    )
+    check_gradients(model.fit(parallel(SEEN[:20], "en", "de")), losses_of, device)
+
+
+def check_conditional(device, **settings):
+    def losses_of(network):
+        rows = np.arange(6)
+        positions, owners = network.positions_of(LINES, rows), rows[::-1].repeat(LINES.lengths + 1)
+        return network.learn(LINES, positions, owners, np.arange(18).reshape(2, 9).T, {}, 7)
+
+    sizes = {"dim": 4, "source_dim": 3, "direct_size": 64, "short_list": 5, "epochs": 1}
+    model = vsm.ConditionalLM(**sizes | settings, **CPU).fit(
+        said(SEEN[:20], "de"), said(SEEN[:20], "en")
+    )
+    check_gradients(model, losses_of, device)
+
+
+@pytest.mark.parametrize("conditioning", ["additive", "multiplicative"])
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_the_conditional_loss(device, encoder, conditioning):
+    check_conditional(device, encoder=encoder, conditioning=conditioning)
+
+
+@pytest.mark.parametrize("architecture", sorted(set(ARCHITECTURES) - {"loglinear"}))
+def test_every_architecture_can_be_conditioned(architecture):
+    check_conditional(choose_device("cpu"), **ARCHITECTURES[architecture], output="short-list")
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_the_ranking_loss(device, encoder):
+    examples = Examples(pictured(SEEN[:4]), LINES, np.array([0, 1, 1, 2, 3, 0]))
+    model = vsm.ImageTextModel(encoder=encoder, dim=5, word_dim=4, epochs=1, captioner=False, **CPU)
+    model.fit(pictured(SEEN[:20]), said(SEEN[:20], "en"))
+    check_gradients(model, lambda network: network.losses(examples, np.arange(6), Pass(7)), device)
+
+
+def test_models_train_on_a_gpu_and_move_to_the_cpu(gpu):
+    data, small = parallel(SEEN[:6], "en", "de"), {"dim": 4, "epochs": 1, "device": gpu.name}
+    bilingual = vsm.BilingualModel(composition="bi", **small).fit(data, validation=data)
+    conditional = vsm.ConditionalLM(source_dim=4, batch_size=32, **small).fit(*data.values())
+    images = vsm.ImageTextModel(min_count=1, captioner=False, **small).fit(
+        pictured(SEEN[:6]), data["en"]
+    )
+    images.fit_captioner(data["en"], dim=4, epochs=1, batch_size=32)
+    for model, ask in [
+        (bilingual, lambda: bilingual.encode(["en1 en2\nen3", "en4"], "en")),
+        (
+            conditional,
+            lambda: [
+                *conditional.score(*data.values()),
+                conditional.given("en1").next_words()[0][1],
+            ],
+        ),
+        (
+            images,
+            lambda: [
+                *images.score(pictured(SEEN[:6]), data["en"]),
+                len(images.caption(pictured(SEEN[:1])[0], max_tokens=2)),
+            ],
+        ),
+    ]:
+        on_gpu = ask()
+        model.set_params(device="cpu")
+        np.testing.assert_allclose(on_gpu, ask(), atol=1e-4)
