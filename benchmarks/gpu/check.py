@@ -16,7 +16,7 @@ WORK = ROOT / "build/gpu"
 WHEELS = ROOT / "build/wheels"
 TOTAL_SECONDS = 470
 # Modules of this package, and their seconds.
-MEASUREMENTS = {"micro": 60, "word2vec": 180, "neural_lm": 70, "sentences": 50}
+MEASUREMENTS = {"micro": 60, "word2vec": 180, "neural_lm": 70, "sentences": 50, "joint": 40}
 _LAST_LINES = 150
 
 
