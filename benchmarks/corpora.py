@@ -23,6 +23,14 @@ def wikipedia() -> Path:
     return data_file("corpora/wiki17m.txt.xz")
 
 
+def multi30k(part: str, *languages: str) -> dict[str, Path]:
+    suffix = ".gz" if part == "train" else ""
+    return {
+        one: data_file(f"parallel/multi30k/tok/{part}.lc.norm.tok.{one}{suffix}")
+        for one in languages
+    }
+
+
 def unpack(source: Path, target: Path) -> Path:
     with smart_open.open(source, "rb") as packed, target.open("wb") as plain:
         shutil.copyfileobj(packed, plain)

@@ -1,5 +1,6 @@
 """Running a measurement in a process of its own, and comparing two in turn."""
 
+import importlib.metadata
 import json
 import os
 import re
@@ -67,6 +68,22 @@ def ratio(above: list[Figures], below: list[Figures], figure: str) -> str:
     """The median of the rounds' ratios, and their range."""
     ratios = [a[figure] / b[figure] for a, b in zip(above, below, strict=True)]
     return f"{statistics.median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})"
+
+
+def print_race_header() -> None:
+    print(f"PyTorch {importlib.metadata.version('torch')}")
+    print_header("Model", "PyTorch's best way", "PyTorch, words/s", "vsmcore, words/s", "Gain")
+
+
+def race(
+    name: str, ways: Mapping[str, Callable[[], Figures]], ours: Callable[[], Figures], rounds: int
+) -> None:
+    """PyTorch's ways are each tried once, and the fastest then takes turns with vsmcore."""
+    tried = alternate(1, **ways)
+    best = max(ways, key=lambda way: median(tried[way], "words_per_second"))
+    peer, own = alternate(rounds, pytorch=ways[best], vsmcore=ours).values()
+    speeds = (f"{median(runs, 'words_per_second'):,.0f}" for runs in (peer, own))
+    print_row(name, best, *speeds, ratio(own, peer, "words_per_second"))
 
 
 def print_row(*cells: object) -> None:

@@ -1,7 +1,6 @@
 """Joint spaces: the recipes' scores, and the bilingual model's speed beside PyTorch."""
 
 import functools
-import importlib.metadata
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,8 @@ import numpy as np
 
 import vsmcore as vsm
 from benchmarks import harness
-from benchmarks.corpora import data_file
-from benchmarks.harness import alternate, median, print_header, print_row, ratio
+from benchmarks.corpora import data_file, multi30k
+from benchmarks.harness import print_header, print_row
 from benchmarks.jobs import timed
 from vsmcore.cli.options import tomllib
 
@@ -21,14 +20,6 @@ TEST = "test_2016_flickr"
 
 def recipe(name: str) -> dict[str, Any]:
     return tomllib.loads((RECIPES / f"{name}.toml").read_text())
-
-
-def multi30k(part: str, *languages: str) -> dict[str, Path]:
-    suffix = ".gz" if part == "train" else ""
-    return {
-        one: data_file(f"parallel/multi30k/tok/{part}.lc.norm.tok.{one}{suffix}")
-        for one in languages
-    }
 
 
 def flickr8k(part: str) -> tuple[Path, Path]:
@@ -121,11 +112,9 @@ def images(threads: int) -> None:
 
 
 def speed(threads: int, rounds: int) -> None:
-    """PyTorch's ways are each tried once, and the fastest then takes turns with vsmcore."""
     from benchmarks import torch_bilingual
 
-    print(f"PyTorch {importlib.metadata.version('torch')}")
-    print_header("Recipe", "PyTorch's best way", "PyTorch, words/s", "vsmcore, words/s", "Gain")
+    harness.print_race_header()
     for name in ("bilingual", "bilingual-bi"):
         given = recipe(name) | {"epochs": 1, "threads": threads}
         ways = {
@@ -134,12 +123,8 @@ def speed(threads: int, rounds: int) -> None:
             )
             for way in ("sparse", "dense")
         }
-        tried = alternate(1, **ways)
-        best = max(ways, key=lambda way: median(tried[way], "words_per_second"))
         ours = functools.partial(harness.run, torch_bilingual.train_vsmcore, **given)
-        peer, own = alternate(rounds, pytorch=ways[best], vsmcore=ours).values()
-        speeds = (f"{median(runs, 'words_per_second'):,.0f}" for runs in (peer, own))
-        print_row(name, best, *speeds, ratio(own, peer, "words_per_second"))
+        harness.race(name, ways, ours, rounds)
 
 
 @click.command()

@@ -1,7 +1,6 @@
 """Neural language models: the recipes' perplexities, speed beside PyTorch, and morphology."""
 
 import functools
-import importlib.metadata
 import sys
 import tempfile
 import time
@@ -12,7 +11,7 @@ import click
 
 import vsmcore as vsm
 from benchmarks import corpora, harness, jobs
-from benchmarks.harness import alternate, median, print_header, print_row, ratio
+from benchmarks.harness import print_header, print_row
 from vsmcore.cli.options import tomllib
 
 ROOT = Path(__file__).parents[1]
@@ -46,11 +45,9 @@ def perplexities(names: tuple[str, ...], threads: int) -> None:
 
 
 def speed(threads: int, rounds: int) -> None:
-    """PyTorch's ways are each tried once, and the fastest then takes turns with vsmcore."""
     from benchmarks import torch_lm
 
-    print(f"PyTorch {importlib.metadata.version('torch')}")
-    print_header("Model", "PyTorch's best way", "PyTorch, words/s", "vsmcore, words/s", "Gain")
+    harness.print_race_header()
     lstm = {"architecture": "lstm", "output": "softmax", "dim": 200, "layers": 2, "batch_size": 512}
     models = {"lbl-nce": (recipe("lbl-nce"), 20_000), "lbl-tree": (recipe("lbl-tree"), 20_000)}
     sentences = list(vsm.Corpus.from_text(treebank("train")))
@@ -63,12 +60,8 @@ def speed(threads: int, rounds: int) -> None:
                 way: functools.partial(harness.run, torch_lm.train, sparse=s, compiled=c, **given)
                 for way, (s, c) in PYTORCH_WAYS.items()
             }
-            tried = alternate(1, **ways)
-            best = max(ways, key=lambda way: median(tried[way], "words_per_second"))
             ours = functools.partial(harness.run, jobs.vsmcore_train_lm, **given)
-            peer, own = alternate(rounds, pytorch=ways[best], vsmcore=ours).values()
-            speeds = (f"{median(runs, 'words_per_second'):,.0f}" for runs in (peer, own))
-            print_row(name, best, *speeds, ratio(own, peer, "words_per_second"))
+            harness.race(name, ways, ours, rounds)
 
 
 def vocabulary(threads: int) -> None:

@@ -1,7 +1,6 @@
 """Sentence models: the recipes' accuracies, those of simpler peers, and speed beside PyTorch."""
 
 import functools
-import importlib.metadata
 import time
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 
 import vsmcore as vsm
 from benchmarks import corpora, harness, sentence_baselines, sentence_data
-from benchmarks.harness import alternate, median, print_header, print_row, ratio
+from benchmarks.harness import print_header, print_row
 from vsmcore.cli.options import tomllib
 
 RECIPES = Path(__file__).parents[1] / "examples/sentences"
@@ -73,11 +72,9 @@ def peers(names: tuple[str, ...]) -> None:
 
 
 def speed(threads: int, rounds: int) -> None:
-    """PyTorch's ways are each tried once, and the fastest then takes turns with vsmcore."""
     from benchmarks import torch_sentences
 
-    print(f"PyTorch {importlib.metadata.version('torch')}")
-    print_header("Model", "PyTorch's best way", "PyTorch, words/s", "vsmcore, words/s", "Gain")
+    harness.print_race_header()
     for kind, sizes in PAPERS_SIZES.items():
         given = sizes | {"kind": kind, "epochs": 1, "threads": threads, "held_out": 0}
         ways = {
@@ -87,12 +84,8 @@ def speed(threads: int, rounds: int) -> None:
             for sparse in (True, False)
             for n in {1, threads}
         }
-        tried = alternate(1, **ways)
-        best = max(ways, key=lambda way: median(tried[way], "words_per_second"))
         ours = functools.partial(harness.run, sentence_data.train, **given)
-        peer, own = alternate(rounds, pytorch=ways[best], vsmcore=ours).values()
-        speeds = (f"{median(runs, 'words_per_second'):,.0f}" for runs in (peer, own))
-        print_row(kind, best, *speeds, ratio(own, peer, "words_per_second"))
+        harness.race(kind, ways, ours, rounds)
 
 
 @click.command()

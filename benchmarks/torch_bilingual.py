@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import vsmcore as vsm
+from benchmarks.corpora import multi30k
 from benchmarks.harness import Figures
-from benchmarks.joint import multi30k
 from vsmcore.joint.texts import Lines, read
 
 

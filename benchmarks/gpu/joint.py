@@ -1,9 +1,9 @@
 """The bilingual model on a GPU and on the CPU: its speed, and how well it retrieves."""
 
 import vsmcore as vsm
+from benchmarks.corpora import multi30k
 from benchmarks.gpu.card import Card
 from benchmarks.harness import print_header, print_row
-from benchmarks.joint import multi30k
 
 
 def main() -> None:

@@ -44,6 +44,13 @@ def table(rows, delimiter, end="\n"):
             ";",
             "\r\n",
         ).upper(),
+        table(
+            [
+                ["id", "b", "question", "answer", "c", "Notes"],
+                *([1, b, q, a, c, "ok"] for q, a, b, c in CHOICES),
+            ],
+            ",",
+        ),
         table([[q, c, b, a, a] for q, a, b, c in CHOICES], ","),
     ],
 )

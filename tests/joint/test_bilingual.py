@@ -121,7 +121,7 @@ def test_csls_worked_by_hand():
 
 
 def test_word_translation_is_scored_with_its_coverage(tmp_path):
-    (tmp_path / "words.txt").write_text("en1 de2\nen1 DE1\nen2 de3\nzebra de1\nen4 Zebra\n")
+    (tmp_path / "words.txt").write_text('en1 de2\n"en1"\t"DE1"\nen2;de3\nzebra de1\nen4 Zebra\n')
     result = vsm.evaluate(
         fitted(), tmp_path / "words.txt", task="dictionary", languages=["en", "de"]
     )

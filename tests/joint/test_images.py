@@ -88,6 +88,7 @@ def test_captions_from_pairs_or_from_text_alone(tmp_path):
         ("captions.tsv", "", "{}\t{}\n"),
         ("Flickr8k.token.txt", "", "{}#0\t{}\r\n"),
         ("captions.txt", "\ufeffimage,caption\n", '{},"{}"\n'),
+        ("results.csv", "Flickr\nimage_name| comment_number| comment\n||\n", "{}| 0| {}\n"),
         ("captions.csv", "Caption;Image\n", "{1};{0}\n"),
         ("captions.jsonl", "", '{{"caption": "{1}", "image": "{0}"}}\n'),
     ],

@@ -1,7 +1,6 @@
 """A test set's file as rows of fields, however it was saved."""
 
 import collections
-import csv
 import math
 import re
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from vsmcore import _files
 from vsmcore._decoding import decode_blocks, table_lines
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
+from vsmcore.text.columns import fields_of
 
 _DELIMITERS = "\t;,|"
 _ASCII_SPACE = " \t\r\n\v\f"
@@ -55,11 +55,7 @@ def _delimiter_of(lines: list[str]) -> str | None:
 def _fields(line: str, delimiter: str | None) -> list[str]:
     if delimiter is None or delimiter not in line:
         return _FIELD.findall(line)
-    try:
-        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        fields = line.split(delimiter)
-    fields = [field.strip(_ASCII_SPACE) for field in fields]
+    fields = [field.strip(_ASCII_SPACE) for field in fields_of(line, delimiter)]
     while fields and not fields[-1]:
         fields.pop()
     return fields

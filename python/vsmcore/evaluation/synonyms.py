@@ -12,6 +12,7 @@ from vsmcore.vectors.measures import Measure
 
 _QUESTION_HEADINGS = ("question", "stem", "target", "word", "problem")
 _ANSWER_HEADINGS = ("answer", "correct", "correctword", "synonym", "solution")
+_OTHER_HEADINGS = ("", "id", "n", "no", "number", "index", "note", "notes", "remarks", "comment")
 _TIE = 1e-6
 
 
@@ -46,33 +47,41 @@ def read_choices(rows: list[Row]) -> list[list[str]]:
     headings, data = (headings_of(header), rows[rows.index(header) + 1 :]) if header else ([], rows)
     if not data:
         raise DataError(f"{rows[-1].place}: no questions follow the header")
-    first = next((at for at, name in enumerate(headings) if name in _QUESTION_HEADINGS), 0)
+    if header:  # The question's column goes first, and those that hold no choice go.
+        wanted = [at for at, name in enumerate(headings) if name not in _OTHER_HEADINGS]
+        wanted.sort(key=lambda at: headings[at] not in _QUESTION_HEADINGS)
+        data = [
+            row._replace(
+                fields=[
+                    row.fields[at]
+                    for at in [*wanted, *range(len(headings), len(row.fields))]
+                    if at < len(row.fields)
+                ]
+            )
+            for row in data
+        ]
+        headings = [headings[at] for at in wanted]
     last = -1 if 2 * sum(_repeats(row.fields) for row in data) > len(data) else 1
     column = next((at for at, name in enumerate(headings) if name in _ANSWER_HEADINGS), last)
     is_listed_too = 2 * sum(
-        row.fields[column % len(row.fields)] in _without(row, first, column) for row in data
+        row.fields[column % len(row.fields)] in _without(row, column) for row in data
     ) > len(data)
     questions = []
     for row in data:
-        shown, others = quoted(" ".join(row.fields)), _without(row, first, column)
-        if not others or max(first, column) >= len(row.fields) or not all(row.fields[first:]):
+        shown, others = quoted(" ".join(row.fields)), _without(row, column)
+        if not others or column >= len(row.fields) or not all(row.fields):
             raise DataError(f"{row.place}: expected a question and its choices in {shown}")
         answer = row.fields[column]
         if answer not in others and (
             is_listed_too or answer.isdecimal() or len(answer) == 1 < len(others[0])
         ):
             raise DataError(f"{row.place}: the answer {answer!r} is not one of the words to choose")
-        questions.append([row.fields[first], answer, *(word for word in others if word != answer)])
+        questions.append([row.fields[0], answer, *(word for word in others if word != answer)])
     return questions
 
 
-def _without(row: Row, question: int, answer: int) -> list[str]:
-    """Columns before the question, such as its number, are no choices."""
-    return [
-        word
-        for at, word in enumerate(row.fields)
-        if at > question and at != answer % len(row.fields)
-    ]
+def _without(row: Row, answer: int) -> list[str]:
+    return [word for at, word in enumerate(row.fields) if at not in (0, answer % len(row.fields))]
 
 
 def _repeats(fields: list[str]) -> bool:

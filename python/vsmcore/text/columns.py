@@ -65,6 +65,14 @@ def rows_in(lines: Iterator[str], path: PathLike, columns: list[str]) -> Iterato
     return _delimited_rows(head, lines, name, columns)
 
 
+def fields_of(line: str, delimiter: str) -> list[str]:
+    """Of one line. If its quotes are not as a spreadsheet would write them, they are characters."""
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return line.split(delimiter)
+
+
 def is_number(column: str) -> bool:
     return column.isascii() and column.isdigit()
 

@@ -8,6 +8,7 @@ from vsmcore import _files
 from vsmcore._decoding import decode_blocks, table_lines
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import PathLike
+from vsmcore.text import columns
 from vsmcore.text.tokenizer import Tokenizer
 
 Dictionary = PathLike | Mapping[Any, Any] | Iterable[tuple[Any, Any]]
@@ -19,7 +20,9 @@ def pairs_in(dictionary: Dictionary, encoding: str = "utf-8") -> list[Any]:
     pairs, blocks = [], _files.read_blocks(dictionary)
     text = decode_blocks(blocks, dictionary, encoding, remedy=f"save it as {encoding}")
     for number, line in enumerate(table_lines(text), 1):
-        fields = line.split("\t") if "\t" in line else Tokenizer().split(line)
+        fields = Tokenizer().split(line)
+        if "\t" in line or len(fields) == 1 or _files.suffix_of(dictionary) == ".csv":
+            fields = columns.fields_of(line, next((mark for mark in "\t;" if mark in line), ","))
         if len(pair := [field.strip() for field in fields if field.strip()]) == 2:
             pairs.append(pair)
         elif pair:

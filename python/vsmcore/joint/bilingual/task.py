@@ -38,7 +38,7 @@ class TranslationTask(Task):
         self.words_per_example = (
             sum(len(side.ids) for sides in lines for side in sides) / self.n_examples
         )
-        self.harmless_loss = 4 * settings.negatives * settings.margin
+        self.harmless_loss = 4 * settings.negatives * max(settings.margin, settings.dim)
         all_lines = [*lines, *(sides for _, sides in self._validation)]
         self.fingerprint = texts.fingerprint_of(
             array for sides in all_lines for side in sides for array in side

@@ -17,7 +17,10 @@ from vsmcore.joint.images import pictures
 from vsmcore.text import columns, sources
 from vsmcore.vectors import Vectors
 
-_HEADINGS = ("image", "images", "file", "filename", "file_name", "image_name", "name", "picture")
+_HEADINGS = (
+    re.compile(r"(?i)(image|file|picture)s?(_?(name|id))?|name"),
+    re.compile(r"(?i)(caption|comment|text|sentence|description)s?"),
+)
 
 
 class Images(NamedTuple):
@@ -136,18 +139,24 @@ def _rows_of(images: Images, named: list[tuple[str, Any, Any]]) -> list[int]:
 
 
 def _caption_rows(path: PathLike, encoding: str) -> list[tuple[str, Any, Any]]:
-    """The columns `image` and `caption` of JSON Lines or Parquet, and else the first two."""
-    is_keyed = columns.is_table(path) and _files.suffix_of(path) not in (".csv", ".tsv")
-    rows = columns.read_rows(
-        path, ["image", "caption"] if is_keyed else ["1", "2"], encoding, lambda size: None
-    )
-    found = [
+    rows = columns.read_rows(path, _columns_of(path, encoding), encoding, lambda size: None)
+    found = (
         (place, str(name).strip(), columns.text_of(text, place, "caption"))
         for place, (name, text) in rows
-    ]
-    if found and not is_keyed and found[0][1].lower() in ("caption", "text"):
-        return [(place, text.strip(), name) for place, name, text in found[1:]]
-    return found[1:] if found and not is_keyed and found[0][1].lower() in _HEADINGS else found
+    )
+    return [row for row in found if row[1] or row[2].strip()]
+
+
+def _columns_of(path: PathLike, encoding: str) -> list[str]:
+    """Of the names and of the captions: by their headings, or else the first two."""
+    if columns.is_table(path) and _files.suffix_of(path) not in (".csv", ".tsv"):
+        return ["image", "caption"]
+    for line in _files.head_of(path).decode(encoding, "ignore").splitlines()[:20]:
+        cells = [cell.strip('\ufeff" ') for cell in re.split("[\t,;|]", line)]
+        found = [next(filter(heading.fullmatch, cells), "") for heading in _HEADINGS]
+        if all(found):
+            return found
+    return ["1", "2"]
 
 
 def _names_beside(source: Any, count: int) -> list[Any]:

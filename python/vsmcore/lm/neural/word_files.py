@@ -14,6 +14,7 @@ from vsmcore._decoding import decode_blocks, table_lines
 from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.lm.lexicon import END, UNKNOWN, Lexicon
+from vsmcore.text.columns import fields_of
 from vsmcore.text.tokenizer import Tokenizer
 
 Labels = PathLike | Mapping[Any, Any]
@@ -107,7 +108,7 @@ def _fields(line: str, csv_mark: str | None, most_fields: int | None) -> list[st
     if csv_mark:
         fields = next(csv.reader([line], delimiter=csv_mark), [])
     elif "\t" in line:
-        fields = line.split("\t")
+        fields = fields_of(line, "\t") if line[0] == line[-1] == '"' else line.split("\t")
     else:
         fields = re.split(" +", line, maxsplit=most_fields - 1 if most_fields else 0)
     return [field.strip(" ") for field in fields if field.strip(" ")]

@@ -1,21 +1,19 @@
-"""ARPA files."""
+"""Between ARPA files and models."""
 
-import dataclasses
 import json
 import re
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from vsmcore import _files, _storage
-from vsmcore._cpu import WordIds, format_arpa_rows, parse_arpa_rows
-from vsmcore._decoding import decode_blocks, whole_lines
-from vsmcore._errors import DataError, quoted
+from vsmcore._cpu import WordIds, format_arpa_rows
+from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 from vsmcore.backend.parallel import in_parallel
 from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon, word_ids_of
+from vsmcore.lm.ngram.arpa_reader import COMMENT, Reader, Remarks, rows_in
 from vsmcore.lm.ngram.levels import LOG_ZERO, Level, Rows, words_in
 from vsmcore.lm.ngram.listing import Listing, levels_from
 from vsmcore.lm.ngram.workspace import Workspace
@@ -26,24 +24,11 @@ from vsmcore.vectors.table import writable_keys
 
 SUFFIXES = (".arpa", ".lm")
 
-_COMMENT = b"# vsmcore "  # What the format has no place for. Other readers pass over it.
-_NUMBER = re.compile(rb"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)")
-_ROUNDING = 1e-3  # The most that a log probability may be above 0.
-
 
 class Arpa(NamedTuple):
     lexicon: Lexicon
     levels: list[Level]
     is_normalized: bool
-
-
-@dataclasses.dataclass
-class _Remarks:
-    lowercase: bool = False
-    split_punctuation: bool = False
-    characters: bool = False
-    integers: bool = False
-    is_normalized: bool = True
 
 
 def is_arpa(path: PathLike) -> bool:
@@ -56,7 +41,7 @@ def write(path: PathLike, model: Arpa, space: Workspace) -> None:
     lexicon, levels, is_normalized = model
     keys, tokenizer = lexicon.vocabulary._keys, lexicon.tokenizer
     words = word_ids_of(Keys.of([*writable_keys(keys), END, UNKNOWN, START], tokenizer))
-    remarks = _Remarks(
+    remarks = Remarks(
         tokenizer.lowercase,
         tokenizer.split_punctuation,
         lexicon.characters,
@@ -65,8 +50,8 @@ def write(path: PathLike, model: Arpa, space: Workspace) -> None:
     )
     sizes = [len(level) + (level is levels[0]) for level in levels]
     with _files.write_whole(path) as stream:
-        if remarks != _Remarks():
-            stream.write(_COMMENT + json.dumps(vars(remarks)).encode() + b"\n")
+        if remarks != Remarks():
+            stream.write(COMMENT + json.dumps(vars(remarks)).encode() + b"\n")
         stream.write(
             b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % pair for pair in enumerate(sizes, 1))
         )
@@ -105,11 +90,11 @@ def _rows(levels: list[Level], words: WordIds, space: Workspace) -> Iterator[byt
 def read(path: PathLike) -> Arpa:
     if _files.head_of(path).startswith(b"mmap lm "):
         raise DataError(f"{path} is a KenLM binary; load the ARPA file that it was built from")
-    reader = _Reader(path)
+    reader = Reader(path)
     remarks, sizes = reader.header()
     words, rows = reader.unigrams()
     table = word_ids_of(Keys.of(words, Tokenizer()))
-    listings = [reader.checked(_listing(rows, 1, table)[0], 1, sizes)]
+    listings = [reader.checked(rows_in(rows, 1, table)[0], 1, sizes)]
     listings += [
         reader.checked(reader.ngrams(n, table), n, sizes) for n in range(2, len(sizes) + 1)
     ]
@@ -134,12 +119,6 @@ def read(path: PathLike) -> Arpa:
     return Arpa(lexicon, levels_from(listings), remarks.is_normalized)
 
 
-def _listing(text: bytes, order: int, words: WordIds) -> tuple[Listing, int]:
-    """The rows that `text` starts with, and how many bytes they take."""
-    ngrams, probabilities, backoffs, size = parse_arpa_rows(text, order, words)
-    return Listing(ngrams.reshape(-1, order), probabilities, backoffs), size
-
-
 def _renumbered(listing: Listing, new_ids: Rows, end: int) -> Listing:
     """With the lexicon's ids. SRILM and IRSTLM list n-grams, such as <s> <s>, that no text has."""
     ngrams, start = new_ids[listing.ngrams], end + 2
@@ -159,113 +138,3 @@ def _renumbered(listing: Listing, new_ids: Rows, end: int) -> Listing:
     can_occur = ~((ngrams[:, 1:] == start) | (ngrams[:, :-1] == end)).any(axis=1)
     ngrams[ngrams == start] = end
     return Listing(ngrams[can_occur], listing.probabilities[can_occur], listing.backoffs[can_occur])
-
-
-class _Reader:
-    def __init__(self, path: PathLike) -> None:
-        self.name = _files.display_name(path)
-        text = decode_blocks(_files.read_blocks(path), path, "utf-8", remedy="save it as UTF-8")
-        self._blocks = map(str.encode, whole_lines(text))
-        self._block, self._at, self._line = b"", 0, 1
-
-    def header(self) -> tuple[_Remarks, list[int]]:
-        import msgspec
-
-        remarks = _Remarks()
-        while (line := self._peek()) != b"\\data\\":
-            if not line:
-                raise DataError(f"{self.name} is not an ARPA file: it has no \\data\\ line")
-            if line.startswith((b"iARPA", b"qARPA")):
-                raise self._error("this is IRSTLM's own format; use its compile-lm --text=yes")
-            if line.startswith(_COMMENT):
-                try:
-                    remarks = msgspec.json.decode(line.removeprefix(_COMMENT), type=_Remarks)
-                except msgspec.DecodeError as error:
-                    raise self._error(str(error)) from None
-            self._skip_line()
-        self._skip_line()
-        sizes: list[int] = []
-        while count := re.fullmatch(
-            rb"ngram\s+%d\s*=\s*(\d{1,18})" % (len(sizes) + 1), self._peek()
-        ):
-            sizes.append(int(count[1]))
-            self._skip_line()
-        if not sizes:
-            raise self._unexpected("ngram 1=COUNT")
-        return remarks, sizes
-
-    def unigrams(self) -> tuple[list[str], bytes]:
-        """The words, and their rows."""
-        self.expect(b"\\1-grams:")
-        rows: dict[bytes, bytes] = {}
-        while (line := self._peek()) and not line.startswith(b"\\"):
-            fields = line.split()
-            if not (len(fields) in (2, 3) and all(map(_NUMBER.fullmatch, fields[::2]))):
-                raise self._unexpected("a number, a word and perhaps a number")
-            if fields[1] in rows:
-                raise self._error(f"the word {quoted(fields[1].decode())} is listed twice")
-            rows[fields[1]] = line
-            self._skip_line()
-        return [word.decode() for word in rows], b"\n".join(rows.values())
-
-    def ngrams(self, order: int, words: WordIds) -> Listing:
-        self.expect(b"\\%d-grams:" % order)
-        parts = [_listing(b"", order, words)[0]]
-        while (line := self._peek()) and not line.startswith(b"\\"):
-            part, size = _listing(self._block[self._at :], order, words)
-            if not size:
-                raise self._unexpected(f"a number, {order} of the unigrams and perhaps a number")
-            parts.append(part)
-            self._advance(self._at + size)
-        return Listing.joined(parts)
-
-    def checked(self, listing: Listing, order: int, sizes: list[int]) -> Listing:
-        if (found := len(listing.ngrams)) != sizes[order - 1]:
-            promise = f"the header promises {sizes[order - 1]:,} {order}-grams"
-            raise DataError(f"{self.name} is cut short or damaged: {promise}, not {found:,}")
-        if (highest := listing.probabilities.max(initial=0)) > _ROUNDING:
-            raise DataError(
-                f"{self.name}: a {order}-gram has the log probability {highest:g}, which is above 0"
-            )
-        if highest > 0:
-            self.warn(
-                f"some {order}-grams have log probabilities just above 0, which are read as 0"
-            )
-            np.minimum(listing.probabilities, 0, out=listing.probabilities)
-        if order == len(sizes) and listing.backoffs.any():
-            self.warn("its longest n-grams have back-offs, which are ignored")
-        return listing
-
-    def expect(self, line: bytes) -> None:
-        if self._peek() != line:
-            raise self._unexpected(line.decode())
-        self._skip_line()
-
-    def warn(self, message: str) -> None:
-        warnings.warn(f"{self.name}: {message}", stacklevel=5)
-
-    def _peek(self) -> bytes:
-        """The next line that is not blank, stripped. It is empty at the end of the file."""
-        while True:
-            if self._at == len(self._block):
-                self._block, self._at = next(self._blocks, b""), 0
-            if (line := self._block[self._at : self._end_of_line()].strip()) or not self._block:
-                return line
-            self._skip_line()
-
-    def _end_of_line(self) -> int:
-        return self._block.find(b"\n", self._at) + 1 or len(self._block)
-
-    def _skip_line(self) -> None:
-        self._advance(self._end_of_line())
-
-    def _advance(self, place: int) -> None:
-        self._line, self._at = self._line + self._block.count(b"\n", self._at, place), place
-
-    def _unexpected(self, wanted: str) -> DataError:
-        if not (line := self._peek()):
-            return DataError(f"{self.name} is cut short: {wanted} is missing")
-        return self._error(f"expected {wanted}, not {quoted(line.decode())}")
-
-    def _error(self, message: str) -> DataError:
-        return DataError(f"{self.name}, line {self._line}: {message}")
