@@ -20,8 +20,9 @@ def run(
     job: Callable[..., Figures], environment: Mapping[str, str] = {}, **arguments: Any
 ) -> Figures:
     """The job's figures, with the whole process's `process_seconds` and `peak_megabytes`."""
+    module = sys.modules[job.__module__].__spec__.name  # It may be running as __main__.
     script = (
-        f"import json, sys; from {job.__module__} import {job.__name__} as job;"
+        f"import json, sys; from {module} import {job.__name__} as job;"
         "print(json.dumps(job(**json.loads(sys.argv[1]))))"
     )
     command = [sys.executable, "-c", script, json.dumps(arguments, default=os.fspath)]

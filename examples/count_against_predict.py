@@ -24,8 +24,8 @@ COUNTING = [
     {"weighting": "plmi", "reduction": "svd"},
 ]
 PREDICTING = [
-    {"loss": "negative", "sample": 1e-4},
-    {"loss": "negative", "sample": 0},
+    {"loss": "ns", "sample": 1e-4},
+    {"loss": "ns", "sample": 0},
     {"loss": "hs", "sample": 1e-4},
 ]
 
