@@ -62,6 +62,8 @@ def vsmcore_vectors(text: str, output: str, threads: int) -> Figures:
 
 
 def vsmcore_count(text: str, **settings: Any) -> Figures:
+    import scipy.sparse  # noqa: F401  Or its import would be timed too.
+
     import vsmcore as vsm
 
     corpus = vsm.Corpus.from_text(text, threads=settings["threads"])

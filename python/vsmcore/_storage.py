@@ -21,6 +21,7 @@ from vsmcore._files import PathLike
 FORMAT_VERSION = 1
 _DTYPES = {"F64": "<f8", "F32": "<f4", "I64": "<i8", "I32": "<i4", "U32": "<u4", "U8": "|u1"}
 _DATA_ALIGNMENT = 64
+_WRITE_BYTES = 32 << 20  # Linux caches a large write in huge pages, which speed random look-ups.
 
 T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
@@ -105,9 +106,14 @@ def write(path: PathLike, kind: str, records: Mapping[str, object], arrays: Arra
     with _files.write_whole(path) as stream:
         stream.write(len(text).to_bytes(8, "little") + text)
         for _, array in ordered:
-            step = max(1, _files.BLOCK_BYTES // max(1, array[:1].nbytes))
+            step = max(1, _WRITE_BYTES // max(1, array[:1].nbytes))
             for start in range(0, len(array), step):
-                stream.write(array[start : start + step].tobytes())
+                stream.write(
+                    np.ascontiguousarray(array[start : start + step])
+                    .reshape(-1)
+                    .view(np.uint8)
+                    .data
+                )
 
 
 def is_stored(head: bytes) -> bool:
