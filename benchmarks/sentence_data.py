@@ -13,6 +13,7 @@ Labelled = tuple[list[Any], list[Any]]
 
 TWO_MOODS = {0: "negative", 1: "negative", 2: None, 3: "positive", 4: "positive"}
 N_FOLDS = 10
+N_TIMED = 1000
 
 
 class Split(NamedTuple):
@@ -54,6 +55,11 @@ def part_of(data: Labelled, is_chosen: Any) -> Labelled:
     return texts, labels
 
 
+def timed_trees() -> Labelled:
+    trees, labels = read("sst/train.txt.gz")
+    return trees[:N_TIMED], labels[:N_TIMED]
+
+
 def training_examples(kind: str, settings: dict[str, Any]) -> tuple[Any, Any, int, int]:
     """The settings, the treebank as that model reads it, and the numbers of words and classes."""
     from vsmcore.backend import choose_device
@@ -61,7 +67,7 @@ def training_examples(kind: str, settings: dict[str, Any]) -> tuple[Any, Any, in
     from vsmcore.sentences.labels import Classes
     from vsmcore.sentences.words import Words
 
-    model, (trees, labels) = getattr(vsm, kind)(**settings), read("sst/train.txt.gz")
+    model, (trees, labels) = getattr(vsm, kind)(**settings), timed_trees()
     words, classes = Words.of(trees, model, None, model.dim)[0], Classes.of(labels)
     texts = words.encoded(trees)
     network = model._new_network(words, classes, texts, Parameters(choose_device("cpu"), 1))
@@ -70,5 +76,5 @@ def training_examples(kind: str, settings: dict[str, Any]) -> tuple[Any, Any, in
 
 
 def train(kind: str, **settings: Any) -> dict[str, float]:
-    model = getattr(vsm, kind)(device="cpu", **settings).fit(*read("sst/train.txt.gz"))
+    model = getattr(vsm, kind)(device="cpu", **settings).fit(*timed_trees())
     return {"words_per_second": model.history[0].words_per_second}
