@@ -49,7 +49,7 @@ def speed(threads: int, rounds: int) -> None:
 
     harness.print_race_header()
     lstm = {"architecture": "lstm", "output": "softmax", "dim": 200, "layers": 2, "batch_size": 512}
-    models = {"lbl-nce": (recipe("lbl-nce"), 20_000), "lbl-tree": (recipe("lbl-tree"), 20_000)}
+    models = {"lbl-nce": (recipe("lbl-nce"), 4000), "lbl-tree": (recipe("lbl-tree"), 10_000)}
     sentences = list(vsm.Corpus.from_text(treebank("train")))
     with tempfile.TemporaryDirectory() as folder:
         for name, (settings, size) in (models | {"LSTM 2 x 200, softmax": (lstm, 3000)}).items():
