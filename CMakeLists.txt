@@ -32,9 +32,11 @@ add_library(vsm_cpu STATIC
   csrc/clustering/split_tree.cpp
   csrc/counts/row_counter.cpp
   csrc/cpu/levels.cpp
+  csrc/cpu/row_copies.cpp
   csrc/cpu/sampling_tables.cpp
   csrc/cpu/top_k.cpp
   csrc/cpu/word2vec.cpp
+  csrc/cpu/word2vec_rounds.cpp
   csrc/ngram/arpa.cpp
   csrc/ngram/bloom_level.cpp
   csrc/ngram/hash_level.cpp
@@ -43,7 +45,9 @@ add_library(vsm_cpu STATIC
   csrc/ngram/sorting.cpp
   csrc/ngram/trie_level.cpp
   csrc/text/encoder.cpp
+  csrc/text/pairs.cpp
   csrc/text/splitter.cpp
+  csrc/text/subwords.cpp
   csrc/text/vector_rows.cpp
   csrc/text/word_ids.cpp
   csrc/text/word_table.cpp)
@@ -73,6 +77,7 @@ add_simd_levels(vsm_cpu csrc/cpu/kernels.cpp)
 pybind11_add_module(_cpu
   csrc/bindings/cpu_clustering.cpp
   csrc/bindings/cpu_counts.cpp
+  csrc/bindings/cpu_decoder.cpp
   csrc/bindings/cpu_kernels.cpp
   csrc/bindings/cpu_module.cpp
   csrc/bindings/cpu_ngram_building.cpp

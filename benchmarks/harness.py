@@ -65,10 +65,11 @@ def median(runs: list[Figures], figure: str) -> float:
     return statistics.median(figures[figure] for figures in runs)
 
 
-def ratio(above: list[Figures], below: list[Figures], figure: str) -> str:
+def ratio(above: list[Figures], below: list[Figures], figure: str, digits: int = 1) -> str:
     """The median of the rounds' ratios, and their range."""
     ratios = [a[figure] / b[figure] for a, b in zip(above, below, strict=True)]
-    return f"{statistics.median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})"
+    middle, low, high = (f"{of(ratios):.{digits}f}" for of in (statistics.median, min, max))
+    return f"{middle}x ({low} to {high})"
 
 
 def print_race_header() -> None:

@@ -45,14 +45,20 @@ void word2vec(py::handle rules, py::handle weights, py::handle text, py::handle 
   const auto progress = kDevice.view<double>(crew.attr("progress"), "progress", {3});
   const int warps_per_block = crew.attr("warps_per_block").cast<int>();
   require(warps_per_block > 0 && warps_per_block <= kMostWarpsPerBlock, "too many warps a block");
+  const int32_t places = ring_size(job.window, kept.shape[1]);
+  const Extents ring_shape = {kept.rows(), 2 * places, job.stride};
+  float* const rings =
+      job.parts ? kDevice.view<float>(crew.attr("rings"), "rings", ring_shape).data : nullptr;
   for (const void* array : {static_cast<void*>(job.input), static_cast<void*>(job.output),
-                            static_cast<void*>(kept.data)}) {
+                            static_cast<void*>(rings), static_cast<void*>(kept.data)}) {
     require(reinterpret_cast<uintptr_t>(array) % 16 == 0, "tables must be aligned to 16 bytes");
   }
   const Word2VecWork work = {stretches.data(),
                              static_cast<int64_t>(stretches.size()),
                              read_damping(crew.attr("damping"), job, kDevice),
                              reinterpret_cast<KeptToken*>(kept.data),
+                             rings,
+                             places,
                              kept.shape[0],
                              kept.shape[1],
                              reinterpret_cast<Word2VecProgress*>(progress.data)};
@@ -73,6 +79,7 @@ PYBIND11_MODULE(_cuda, module) {
   module.def("versions", &versions);
   module.def("device_names", &device_names);
   module.def("resident_word2vec_warps", &resident_word2vec_warps);
+  module.def("ring_size", &vsm::ring_size);
   module.def("word2vec", &word2vec);
   module.def("top_k", &top_k);
   vsm::nn::bind_jobs<QueueHandle>(module, vsm::kDevice, [](const auto& job, const auto& queue) {

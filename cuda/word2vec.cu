@@ -6,7 +6,7 @@
 namespace vsm::cuda {
 namespace {
 
-// Some of the words around a centre, as rows of the input table.
+// Some of the words around a centre, as rows of the input table or of a ring.
 struct ContextRows {
   static constexpr int kTile = kWarp / kSlots;
 
@@ -17,10 +17,11 @@ struct ContextRows {
   }
   VSM_DEVICE const KeptToken& token(int i) const { return tokens[i + (i >= centre)]; }
   VSM_DEVICE float4* row(int i) const {
-    return reinterpret_cast<float4*>(job.input + int64_t{token(i).word} * job.stride);
+    return reinterpret_cast<float4*>(table + int64_t{token(i).row} * job.stride);
   }
 
   const Word2VecJob& job;
+  float* table;
   const KeptToken* tokens;
   int centre;  // The place in `tokens` to pass over.
   int size;
@@ -45,7 +46,7 @@ __host__ VSM_DEVICE int shared_per_warp(bool cbow, int dim) {
   return sizeof(StepMemory) / sizeof(float4) + (cbow ? 2 * row_pieces(dim) : 0);
 }
 
-template <bool Cbow>
+template <bool Cbow, bool Subwords>
 class StretchTrainer {
  public:
   VSM_DEVICE StretchTrainer(const Word2VecJob& job, const Word2VecWork& work,
@@ -64,11 +65,15 @@ class StretchTrainer {
       const int64_t end = sentence_end(job_, stretch_, sentence);
       const int n_kept = subsample(position, end);
       position = end;
+      int n_opened = 0, n_closed = 0;
       for (int centre = 0; centre < n_kept && n_kept > 1; ++centre, ++n_windows_) {
         const KeptToken token = kept_[centre];
         const int first = max(centre - token.radius, 0),
                   last = min(centre + token.radius, n_kept - 1);
-        train_window({job_, kept_ + first, centre - first, last - first}, token.word);
+        while (Subwords && n_opened <= last) open(kept_[n_opened++]);
+        train_window({job_, table(), kept_ + first, centre - first, last - first}, token.word);
+        const int out_of_reach = last == centre ? centre : centre - job_.window;
+        while (Subwords && n_closed <= out_of_reach) close(kept_[n_closed++]);
       }
     }
     const float loss = sum_lanes(loss_);
@@ -89,11 +94,47 @@ class StretchTrainer {
       const int32_t radius = window_radius(job_, word, position);
       const unsigned staying = __ballot_sync(kAllLanes, radius != 0);
       const int place = count + __popc(staying & ((1u << lane()) - 1));
-      if (radius != 0) kept_[place] = {word, radius, work_.damping.input[word]};
+      if (radius != 0 && Subwords) {
+        kept_[place] = {word, radius, 1, 2u * (place & (work_.ring_size - 1))};
+      } else if (radius != 0) {
+        kept_[place] = {word, radius, is_frozen(job_, word) ? 0 : work_.damping.input[word], word};
+      }
       count += __popc(staying);
     }
     __syncwarp();
     return count;
+  }
+
+  VSM_DEVICE float* table() const {
+    return Subwords ? work_.rings + warp_in_grid() * work_.ring_size * 2 * job_.stride : job_.input;
+  }
+
+  VSM_DEVICE float4* row_in(float* table, uint32_t row) const {
+    return reinterpret_cast<float4*>(table + int64_t{row} * job_.stride);
+  }
+
+  VSM_DEVICE void open(const KeptToken token) const {
+    const int64_t first = job_.part_offsets[token.word], end = job_.part_offsets[token.word + 1];
+    for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
+      float4 sum = {};
+      for (int64_t part = first; part < end; ++part) {
+        sum = add_scaled(sum, 1, row_in(job_.input, job_.parts[part])[piece]);
+      }
+      const float4 mean = scaled(__fdividef(1.0f, end - first), sum);
+      row_in(table(), token.row)[piece] = mean, row_in(table(), token.row + 1)[piece] = mean;
+    }
+  }
+
+  VSM_DEVICE void close(const KeptToken token) const {
+    const int64_t first = job_.part_offsets[token.word], end = job_.part_offsets[token.word + 1];
+    for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
+      const float4 change =
+          add_scaled(row_in(table(), token.row)[piece], -1, row_in(table(), token.row + 1)[piece]);
+      for (int64_t part = first; part < end; ++part) {
+        const uint32_t row = job_.parts[part];
+        add_atomically(row_in(job_.input, row) + piece, scaled(work_.damping.input[row], change));
+      }
+    }
   }
 
   VSM_DEVICE void train_window(const ContextRows& context, uint32_t target) {
@@ -115,7 +156,8 @@ class StretchTrainer {
     } else {
       for (int first = 0; first < context.size; first += kStepInputs) {
         const int size = min(context.size - first, kStepInputs);
-        predict(ContextRows{job_, context.tokens + first, context.centre - first, size}, target);
+        const KeptToken* const tokens = context.tokens + first;
+        predict(ContextRows{job_, context.table, tokens, context.centre - first, size}, target);
       }
       predictions_ += context.size;
     }
@@ -147,7 +189,7 @@ class StretchTrainer {
 };
 
 // Four blocks on a processor leave each thread 128 registers.
-template <bool Cbow>
+template <bool Cbow, bool Subwords>
 __global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp, 4)
     word2vec(const __grid_constant__ Word2VecJob job, const __grid_constant__ Word2VecWork work) {
   if (warp_in_grid() >= work.n_warps) return;
@@ -155,8 +197,13 @@ __global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp, 4)
     unsigned long long next = lane() == 0 ? atomicAdd(&work.progress->next_stretch, 1ull) : 0;
     next = __shfl_sync(kAllLanes, next, 0);
     if (static_cast<int64_t>(next) >= work.n_stretches) return;
-    StretchTrainer<Cbow>(job, work, work.stretches[next]).train();
+    StretchTrainer<Cbow, Subwords>(job, work, work.stretches[next]).train();
   }
+}
+
+auto kernel_for(bool cbow, bool subwords) {
+  if (subwords) return cbow ? word2vec<true, true> : word2vec<false, true>;
+  return cbow ? word2vec<true, false> : word2vec<false, false>;
 }
 
 Grid grid_for(bool cbow, int dim, int64_t n_warps, int warps_per_block) {
@@ -171,14 +218,14 @@ void train_word2vec(const Word2VecJob& job, const Word2VecWork& work, int warps_
                     const Queue& queue) {
   check(cudaSetDevice(queue.device));
   check(cudaMemsetAsync(work.progress, 0, sizeof(Word2VecProgress), queue.stream));
-  launch(job.cbow ? word2vec<true> : word2vec<false>,
+  launch(kernel_for(job.cbow, job.parts != nullptr),
          grid_for(job.cbow, job.dim, work.n_warps, warps_per_block), queue, job, work);
 }
 
 int resident_word2vec_warps(bool cbow, int dim, int device) {
   const Grid grid = grid_for(cbow, dim, 1, kMostWarpsPerBlock);
   if (grid.shared_bytes > kMostSharedBytes) return 0;
-  const auto kernel = cbow ? word2vec<true> : word2vec<false>;
+  const auto kernel = kernel_for(cbow, false);  // The launch bounds hold both to one limit.
   return resident_blocks(kernel, grid.threads, grid.shared_bytes, device) * grid.threads / kWarp;
 }
 

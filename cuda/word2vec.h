@@ -12,6 +12,7 @@ struct alignas(16) KeptToken {
   uint32_t word;
   int32_t radius;
   float damping;
+  uint32_t row;  // Of the input table or, with subwords, of the warp's ring.
 };
 
 struct Word2VecProgress {
@@ -25,6 +26,8 @@ struct Word2VecWork {
   int64_t n_stretches;
   Damping damping;
   KeptToken* kept;  // n_warps x longest_stretch, as working memory.
+  float* rings;     // n_warps x ring_size x 2 x stride, with subwords.
+  int32_t ring_size;
   int64_t n_warps;
   int64_t longest_stretch;
   Word2VecProgress* progress;  // Cleared by each launch.

@@ -11,7 +11,8 @@ import torch
 
 import vsmcore as vsm
 from vsmcore.backend import crowding
-from vsmcore.words.rules import first_weights, make_rules
+from vsmcore.words.rules import make_rules
+from vsmcore.words.start import Layout, random_weights
 
 
 class TorchSkipGram:
@@ -19,7 +20,8 @@ class TorchSkipGram:
         self.model, self.corpus, self.batch, self.device = model, corpus, batch, device
         n_words = len(corpus.vocabulary)
         rules = make_rules(model, corpus.vocabulary.counts, corpus.n_tokens)
-        self.input = self.tensor(first_weights(model, n_words, model.seed).input[:, : model.dim])
+        weights = random_weights(model, Layout.of(corpus.vocabulary, None), model.seed)
+        self.input = self.tensor(weights.input[:, : model.dim])
         self.output = torch.zeros_like(self.input)
         self.input_damping, self.output_damping = map(
             self.tensor, crowding.damping_for(rules, batch)

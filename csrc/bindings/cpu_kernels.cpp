@@ -5,13 +5,15 @@
 #include "cpu/sampling_tables.h"
 #include "cpu/top_k.h"
 #include "cpu/word2vec.h"
+#include "cpu/word2vec_rounds.h"
 
 namespace vsm {
 namespace {
 
+// With `rounds`, which has a size and a damping, the result does not depend on the threads.
 std::pair<double, double> word2vec(py::handle rules, py::handle weights, py::handle text,
-                                   py::handle stretch_array, const std::string& level,
-                                   int threads) {
+                                   py::handle stretch_array, const std::string& level, int threads,
+                                   py::handle rounds) {
   const Word2VecJob job = read_word2vec_job(rules, weights, text, kHost, 16);
   const auto stretches = read_stretches(stretch_array, kHost);
   const int64_t end_token = job.first_token + py::len(text.attr("ids"));
@@ -21,8 +23,15 @@ std::pair<double, double> word2vec(py::handle rules, py::handle weights, py::han
             "a stretch lies outside the text");
   }
   require(threads > 0, "threads must be positive");
+  std::optional<Rounds> plan;
+  if (!rounds.is_none()) {
+    plan = {rounds.attr("size").cast<size_t>(), read_damping(rounds.attr("damping"), job, kHost)};
+    require(plan->size > 0, "a round needs a stretch");
+  }
   const py::gil_scoped_release unlocked;
-  const Tally tally = train_word2vec(job, stretches, kernels_for(level), threads);
+  const Kernels& kernels = kernels_for(level);
+  const Tally tally = plan ? train_in_rounds(job, stretches, *plan, kernels, threads)
+                           : train_word2vec(job, stretches, kernels, threads);
   return {tally.loss, tally.predictions};
 }
 

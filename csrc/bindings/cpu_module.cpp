@@ -12,6 +12,7 @@ void bind_counts(pybind11::module_& module);
 namespace vsm::ngram {
 void bind_building(pybind11::module_& module);
 void bind_scoring(pybind11::module_& module);
+void bind_decoder(pybind11::module_& module);
 }  // namespace vsm::ngram
 
 PYBIND11_MODULE(_cpu, module) {
@@ -22,4 +23,5 @@ PYBIND11_MODULE(_cpu, module) {
   vsm::bind_counts(module);
   vsm::ngram::bind_building(module);
   vsm::ngram::bind_scoring(module);
+  vsm::ngram::bind_decoder(module);
 }

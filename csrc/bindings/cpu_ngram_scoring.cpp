@@ -41,6 +41,8 @@ class Queries {
     model_.backoffs = span_of<const float>(backoffs, "back-offs", model_.probabilities.size());
   }
 
+  const Model& model() const { return model_; }
+
   void add_hash(py::handle table) {
     const auto cells = kHost.view<const uint32_t>(table, "table", {-1, -1});
     const uint64_t size = cells.rows(), width = cells.shape[1];
@@ -135,7 +137,9 @@ class Queries {
 }  // namespace
 
 void bind_scoring(py::module_& module) {
+  const py::class_<Model> opaque(module, "NgramModel");
   py::class_<Queries>(module, "NgramQueries")
+      .def_property_readonly("model", &Queries::model)
       .def(py::init<py::handle, py::handle, int32_t, float>())
       .def("add_hash", &Queries::add_hash)
       .def("add_trie", &Queries::add_trie)

@@ -2,6 +2,8 @@
 
 #include "bindings/host.h"
 #include "text/encoder.h"
+#include "text/pairs.h"
+#include "text/subwords.h"
 #include "text/vector_rows.h"
 #include "text/word_ids.h"
 
@@ -93,6 +95,52 @@ void renumber(py::handle id_array, py::handle new_id_array) {
   }
 }
 
+py::tuple subword_buckets(py::handle utf8_array, py::handle ends, int shortest, int longest,
+                          uint32_t n_buckets) {
+  require(shortest > 0 && n_buckets > 0, "sizes must be positive");
+  const auto utf8 = span_of<const uint8_t>(utf8_array, "utf8");
+  std::vector<int64_t> offsets = {0};
+  std::vector<uint32_t> buckets;
+  int64_t start = 0;
+  for (const int64_t end : span_of<const int64_t>(ends, "ends")) {
+    require(start <= end && end <= std::ssize(utf8), "a word is out of range");
+    add_subword_buckets(utf8.subspan(start, end - start), {shortest, longest, n_buckets}, buckets);
+    offsets.push_back(std::ssize(buckets)), start = end;
+  }
+  return py::make_tuple(to_numpy<int64_t>(std::move(offsets)),
+                        to_numpy<uint32_t>(std::move(buckets)));
+}
+
+Sentences sentences_of(py::handle ids, py::handle offset_array) {
+  const Sentences text = {span_of<const int32_t>(ids, "ids"),
+                          span_of<const int64_t>(offset_array, "offsets")};
+  require(!text.offsets.empty() && text.offsets.front() >= 0 &&
+              text.offsets.back() <= std::ssize(text.ids) && std::ranges::is_sorted(text.offsets),
+          "a sentence is out of range");
+  return text;
+}
+
+py::array count_pairs(py::handle ids, py::handle offsets, int32_t first, int32_t n_words,
+                      py::handle counts, int64_t min_count) {
+  const Sentences text = sentences_of(ids, offsets);
+  const auto sizes = span_of<const int64_t>(counts, "counts");
+  auto found = without_gil([&] { return frequent_pairs(text, first, sizes, n_words, min_count); });
+  return to_numpy<int64_t>(std::move(found)).reshape({-1, 3});
+}
+
+PairJoiner make_joiner(py::handle left_array, py::handle right, py::handle joined) {
+  const auto left = span_of<const int32_t>(left_array, "left");
+  return {left, span_of<const int32_t>(right, "right", left.size()),
+          span_of<const int32_t>(joined, "joined", left.size())};
+}
+
+py::tuple join_pairs(const PairJoiner& joiner, py::handle ids, py::handle offsets) {
+  const Sentences text = sentences_of(ids, offsets);
+  EncodedText joined = without_gil([&] { return joiner.join(text); });
+  return py::make_tuple(to_numpy<int32_t>(std::move(joined.ids)),
+                        to_numpy<int64_t>(std::move(joined.line_ends)));
+}
+
 py::tuple parse_rows(py::handle text, size_t dim, size_t limit) {
   const std::string_view bytes = utf8_of(text);
   VectorRows rows;
@@ -134,6 +182,9 @@ void bind_text(py::module_& module) {
   py::class_<WordIds>(module, "WordIds")
       .def(py::init(&make_word_ids))
       .def("positions_of", &positions_of);
+  py::class_<PairJoiner>(module, "PairJoiner").def(py::init(&make_joiner)).def("join", &join_pairs);
+  module.def("count_pairs", &count_pairs);
+  module.def("subword_buckets", &subword_buckets);
   module.def("renumber", &renumber);
   module.def("parse_vector_rows", &parse_rows);
   module.def("format_vector_rows", &format_rows);

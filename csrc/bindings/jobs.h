@@ -22,6 +22,7 @@ inline void read_word2vec_rules(const py::handle& rules, const Memory& memory, W
   job.loss = read_loss(rules.attr("loss").cast<std::string>());
   job.dim = rules.attr("dim").cast<int32_t>();
   job.window = rules.attr("window").cast<int32_t>();
+  job.full_windows = rules.attr("full_windows").cast<bool>();
   job.noise_uses = rules.attr("noise_uses").cast<int32_t>();
   job.first_rate = rules.attr("first_rate").cast<double>();
   job.rate_drop_per_token = rules.attr("rate_drop_per_token").cast<double>();
@@ -31,6 +32,14 @@ inline void read_word2vec_rules(const py::handle& rules, const Memory& memory, W
   require(keep.rows() > 0 && keep.rows() <= INT32_MAX, "there must be 1 to 2^31 words");
   job.keep = keep.data;
   job.n_words = static_cast<uint32_t>(keep.rows());
+  if (!rules.attr("parts").is_none()) {
+    job.part_offsets =
+        memory.view<const int64_t>(rules.attr("part_offsets"), "part_offsets", {keep.rows() + 1})
+            .data;
+    job.parts = memory.view<const uint32_t>(rules.attr("parts"), "parts", {-1}).data;
+  } else if (!rules.attr("frozen").is_none()) {
+    job.frozen = memory.view<const bool>(rules.attr("frozen"), "frozen", {keep.rows()}).data;
+  }
   if (job.loss == Loss::kHierarchicalSoftmax) {
     job.path_offsets =
         memory.view<const int64_t>(rules.attr("path_offsets"), "path_offsets", {keep.rows() + 1})
@@ -52,11 +61,13 @@ inline Word2VecJob read_word2vec_job(const py::handle& rules, const py::handle& 
   Word2VecJob job = {};
   read_word2vec_rules(rules, memory, job);
 
-  const auto input = memory.view<float>(weights.attr("input"), "input", {job.n_words, -1});
+  const int64_t n_inputs = job.parts ? -1 : int64_t{job.n_words};
+  const auto input = memory.view<float>(weights.attr("input"), "input", {n_inputs, -1});
   require(input.shape[1] >= job.dim && input.shape[1] % row_multiple == 0, "rows are not padded");
   job.input = input.data;
   job.stride = static_cast<int32_t>(input.shape[1]);
-  job.output = memory.view<float>(weights.attr("output"), "output", input.shape).data;
+  job.n_inputs = static_cast<uint32_t>(input.rows());
+  job.output = memory.view<float>(weights.attr("output"), "output", {job.n_words, job.stride}).data;
   if (job.loss == Loss::kNce) {
     job.shift = memory.view<float>(weights.attr("shift"), "shift", {job.n_words}).data;
   }
@@ -80,7 +91,7 @@ inline std::span<const Stretch> read_stretches(const py::handle& array, const Me
 
 inline Damping read_damping(const py::handle& damping, const Word2VecJob& job,
                             const Memory& memory) {
-  return {memory.view<const float>(damping.attr("input"), "input damping", {job.n_words}).data,
+  return {memory.view<const float>(damping.attr("input"), "input damping", {job.n_inputs}).data,
           memory.view<const float>(damping.attr("output"), "output damping", {job.n_words}).data};
 }
 

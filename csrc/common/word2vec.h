@@ -50,6 +50,12 @@ struct Word2VecJob {
   const uint32_t* path_steps;   // 2 * node + the turn taken there.
   uint32_t n_words;
 
+  // With subwords, a word's input is the mean of its parts, which are rows of `input`.
+  const int64_t* part_offsets;  // Into `parts`, for each word. Null without subwords.
+  const uint32_t* parts;
+  uint32_t n_inputs;
+  const bool* frozen;  // Words whose input never changes. It may be null, and is with subwords.
+
   // Rows are `stride` floats apart and hold zeros past `dim`.
   float* input;
   float* output;
@@ -60,6 +66,7 @@ struct Word2VecJob {
   bool cbow;
   Loss loss;
   int32_t window;
+  bool full_windows;  // Otherwise each radius is drawn from 1 to `window`.
   int32_t negatives;
   int32_t noise_uses;  // How many windows use each noise word: see noise_place.
   uint64_t token_key;
@@ -77,8 +84,22 @@ VSM_PORTABLE int32_t window_radius(const Word2VecJob& job, uint32_t word, int64_
   const uint64_t bits = random_bits(job.token_key, position);
   const bool known = word < job.n_words;
   const bool kept = known & (static_cast<uint32_t>(bits) <= job.keep[known ? word : 0]);
-  const uint32_t radius = 1 + below(static_cast<uint32_t>(bits >> 32), job.window);
+  const uint32_t drawn = 1 + below(static_cast<uint32_t>(bits >> 32), job.window);
+  const uint32_t radius = job.full_windows ? job.window : drawn;
   return static_cast<int32_t>(radius & -static_cast<uint32_t>(kept));
+}
+
+VSM_PORTABLE bool is_frozen(const Word2VecJob& job, uint32_t word) {
+  return job.frozen && job.frozen[word];
+}
+
+// With subwords, a token is opened when a window first reaches it: the mean of its parts goes into
+// a ring of rows, and is trained there. Once no window of its sentence can reach it, it is closed:
+// what it has learned is added to each part. The ring has this many places, a power of two.
+VSM_PORTABLE int32_t ring_size(int64_t window, int64_t longest_stretch) {
+  int32_t size = 1;
+  while (size <= 2 * window && size < longest_stretch) size *= 2;
+  return size;
 }
 
 // Fetching rows is most of the cost of training, so a noise word is used by several windows while

@@ -55,15 +55,19 @@ std::vector<int32_t> thin_text(std::span<const int32_t> ids, int64_t first_place
                                std::span<const int64_t> sentence_starts,
                                std::span<const int64_t> chances, uint64_t key) {
   std::vector<int32_t> kept(ids.size() + sentence_starts.size());
+  const bool draws = std::ranges::any_of(chances, [](int64_t chance) { return chance >> 32 == 0; });
   size_t size = 0, sentence = 0;
   for (size_t i = 0; i < ids.size(); ++i) {
     const int64_t place = first_place + i;
     while (sentence < sentence_starts.size() && sentence_starts[sentence] <= place) {
       kept[size++] = kBreak, ++sentence;
     }
-    const int64_t chance = static_cast<uint32_t>(ids[i]) < chances.size() ? chances[ids[i]] : 0;
+    const bool is_known = static_cast<uint32_t>(ids[i]) < chances.size();
+    const auto stays = [&] {
+      return static_cast<int64_t>(random_bits(key, place) >> 32) < (is_known ? chances[ids[i]] : 0);
+    };
     kept[size] = ids[i];
-    size += static_cast<int64_t>(random_bits(key, place) >> 32) < chance;
+    size += draws ? stays() : is_known;
   }
   kept.resize(size);
   return kept;

@@ -1,6 +1,7 @@
 // Compiled once for each SIMD level.
 #include "cpu/kernels.h"
 
+#include "cpu/row_changes.h"
 #include "cpu/sparse_product.h"
 #include "cpu/team.h"
 #include "cpu/word2vec_stretch.h"
@@ -17,6 +18,7 @@ struct Runner {
   }
 };
 
-constexpr Kernels kKernels = {train_stretch, multiply_sparse, nn::Kernels<Share>::of<Runner>()};
+constexpr Kernels kKernels = {train_stretch, to_changes, add_changes, multiply_sparse,
+                              nn::Kernels<Share>::of<Runner>()};
 
 }  // namespace vsm::VSM_LEVEL

@@ -14,6 +14,22 @@ struct Window {
   int32_t last;
 };
 
+// Private copies of a table's rows, each made when it is first asked for. See row_copies.h.
+class RowCopies;
+float* copy_of(RowCopies& copies, uint32_t row);
+
+struct RowCopy {
+  uint32_t row;
+  float* values;
+};
+
+// Rows are whole cache lines, or single floats.
+struct CopiedRows {
+  const RowCopy *first, *last;
+  float* table;
+  int32_t stride;
+};
+
 // One thread's working memory, for a stretch of up to T tokens.
 struct Word2VecScratch {
   uint32_t* words;        // T
@@ -23,6 +39,9 @@ struct Word2VecScratch {
   float* own_nodes;       // Stands in for the first `n_own_nodes` output rows.
   uint32_t n_own_nodes;
   float* rows;  // 2 * stride
+  float* ring;  // ring_size * 2 * stride, with subwords: each row, then what it was when opened.
+  int32_t ring_size;
+  RowCopies *inputs, *outputs, *shifts;  // If they are given, the job's tables are only read.
 };
 
 // One thread's part of a job of nn/. The number of owners is a power of two.
@@ -43,6 +62,8 @@ struct SparseProduct {
 
 struct Kernels {
   void (*word2vec)(const Word2VecJob&, const Stretch&, const Word2VecScratch&, Tally&);
+  void (*to_changes)(const CopiedRows&, const float* factors);
+  void (*add_changes)(const CopiedRows&);
   void (*multiply_sparse)(const SparseProduct&, int64_t first_row, int64_t end_row);
   nn::Kernels<Share> nn;
 };

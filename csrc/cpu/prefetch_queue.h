@@ -8,7 +8,7 @@ namespace vsm::VSM_LEVEL {
 // A core tracks only about a dozen misses, so prefetching a window's rows in one burst stalls it.
 class PrefetchQueue {
  public:
-  static constexpr int kCapacity = 16;
+  static constexpr int kCapacity = 48;
 
   VSM_INLINE void clear() { count_ = 0; }
 

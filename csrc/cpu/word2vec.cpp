@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cpu/threads.h"
+#include "cpu/word2vec_memory.h"
 
 namespace vsm {
 namespace {
@@ -13,32 +14,12 @@ namespace {
 // each other. Each thread trains its own copy of these nodes, and the copies are then averaged.
 constexpr uint32_t kOwnNodes = 255;
 
-// Floats that start at a cache line.
-class Rows {
- public:
-  explicit Rows(size_t size) : lines_(size / 16) {}
-  float* data() { return reinterpret_cast<float*>(lines_.data()); }
-
- private:
-  struct alignas(64) Line {
-    float values[16];
-  };
-  std::vector<Line> lines_;
-};
-
 // Trains on stretches until none is left.
 Tally work(const Word2VecJob& job, std::span<const Stretch> stretches, const Kernels& kernels,
            std::atomic<size_t>& next, float* own_nodes, uint32_t n_own_nodes) {
-  size_t longest = 0;
-  for (const Stretch& stretch : stretches) {
-    longest = std::max<size_t>(longest, stretch.end - stretch.begin);
-  }
-  std::vector<uint32_t> words(longest), noise((longest + kNoiseSpacing) * job.negatives);
-  std::vector<int32_t> noise_places(job.negatives);
-  std::vector<Window> windows(longest);
-  Rows rows(2 * job.stride);
-  const Word2VecScratch scratch = {words.data(), windows.data(), noise.data(), noise_places.data(),
-                                   own_nodes,    n_own_nodes,    rows.data()};
+  Word2VecMemory memory(job, stretches);
+  Word2VecScratch scratch = memory.scratch();
+  scratch.own_nodes = own_nodes, scratch.n_own_nodes = n_own_nodes;
   Tally tally = {};
   for (size_t i = next++; i < stretches.size(); i = next++) {
     kernels.word2vec(job, stretches[i], scratch, tally);
@@ -54,7 +35,7 @@ Tally train_word2vec(const Word2VecJob& job, std::span<const Stretch> stretches,
   const bool copies_nodes = job.loss == Loss::kHierarchicalSoftmax && threads > 1;
   const uint32_t n_own_nodes = copies_nodes ? std::min(kOwnNodes, job.n_words / 16) : 0;
   const size_t own_floats = size_t{n_own_nodes} * job.stride;
-  std::vector<Rows> copies(threads, Rows(own_floats));
+  std::vector<AlignedFloats> copies(threads, AlignedFloats(own_floats));
   std::vector<Tally> tallies(threads);
   std::atomic<size_t> next = 0;
   run_threads(threads, [&](int thread) {

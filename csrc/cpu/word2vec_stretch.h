@@ -25,6 +25,7 @@ class StretchTrainer {
     for (int centre = 0; centre < n_kept_; ++centre, noise += draw_size_) {
       queue_upcoming(centre, noise);
       const Window window = scratch_.windows[centre];
+      while (job_.parts && n_opened_ <= window.last) open(n_opened_++);
       if (job_.cbow) {
         train_cbow(centre, window, noise);
         predictions += 1;
@@ -32,6 +33,8 @@ class StretchTrainer {
         train_skipgram(centre, window, noise);
         predictions += window.last - window.first;
       }
+      const int out_of_reach = window.last == centre ? centre : centre - job_.window;
+      while (job_.parts && n_closed_ <= out_of_reach) close(n_closed_++);
     }
     tally.loss += sum_lanes(losses_);
     tally.predictions += predictions;
@@ -40,16 +43,71 @@ class StretchTrainer {
  private:
   static constexpr int kWindowsAhead = 3;  // How early rows are prefetched.
 
-  VSM_INLINE float* input_row(uint32_t word) const {
-    return job_.input + int64_t{word} * job_.stride;
+  VSM_INLINE float* row_in(float* table, uint32_t row) const {
+    return table + int64_t{row} * job_.stride;
+  }
+  VSM_INLINE float* input_row(uint32_t row) const {
+    return scratch_.inputs ? copy_of(*scratch_.inputs, row) : row_in(job_.input, row);
   }
   VSM_INLINE float* output_row(uint32_t row) const {
-    return job_.output + int64_t{row} * job_.stride;
+    return scratch_.outputs ? copy_of(*scratch_.outputs, row) : row_in(job_.output, row);
+  }
+  VSM_INLINE float* shift_of(uint32_t word) const {
+    return scratch_.shifts ? copy_of(*scratch_.shifts, word) : job_.shift + word;
+  }
+  VSM_INLINE float* node_row(uint32_t node) const {
+    return node < scratch_.n_own_nodes ? row_in(scratch_.own_nodes, node) : output_row(node);
+  }
+  VSM_INLINE float* ring_row(int token) const {
+    return row_in(scratch_.ring, 2 * (token & (scratch_.ring_size - 1)));
+  }
+  VSM_INLINE float* token_row(int token) const {
+    return job_.parts ? ring_row(token) : input_row(scratch_.words[token]);
   }
 
-  VSM_INLINE float* node_row(uint32_t node) const {
-    return (node < scratch_.n_own_nodes ? scratch_.own_nodes : job_.output) +
-           int64_t{node} * job_.stride;
+  struct Parts {
+    const uint32_t *first, *last;
+    const uint32_t* begin() const { return first; }
+    const uint32_t* end() const { return last; }
+  };
+  VSM_INLINE Parts parts_of(int token) const {
+    const int64_t* const range = job_.part_offsets + scratch_.words[token];
+    return {job_.parts + range[0], job_.parts + range[1]};
+  }
+
+  void open(int token) {
+    const Parts parts = parts_of(token);
+    float* const row = ring_row(token);
+    const float share = 1.0f / static_cast<float>(parts.last - parts.first);
+    for_each_tile([&]<int Tile>(int column) {
+      Floats sums[Tile] = {};
+      for (const uint32_t part : parts) {
+        const float* const own = input_row(part) + column;
+        VSM_UNROLL for (int t = 0; t < Tile; ++t) sums[t] += load(own + t * kLanes);
+      }
+      VSM_UNROLL for (int t = 0; t < Tile; ++t) {
+        store(row + column + t * kLanes, sums[t] * share);
+        store(row + job_.stride + column + t * kLanes, sums[t] * share);
+      }
+    });
+  }
+
+  void close(int token) {
+    for_each_tile([&]<int Tile>(int column) {
+      const float* const row = ring_row(token) + column;
+      Floats changes[Tile];
+      VSM_UNROLL for (int t = 0; t < Tile; ++t) {
+        changes[t] = load(row + t * kLanes) - load(row + job_.stride + t * kLanes);
+      }
+      for (const uint32_t part : parts_of(token)) add_tile(input_row(part) + column, changes);
+    });
+  }
+
+  template <int Tile>
+  static VSM_INLINE void add_tile(float* row, const Floats (&changes)[Tile]) {
+    VSM_UNROLL for (int t = 0; t < Tile; ++t) {
+      store(row + t * kLanes, load(row + t * kLanes) + changes[t]);
+    }
   }
 
   // Subsamples the stretch. A token left alone in its sentence has no context and is dropped too.
@@ -85,23 +143,30 @@ class StretchTrainer {
 
   VSM_INLINE void queue_upcoming(int centre, const uint32_t* noise) {
     upcoming_.clear();
-    const int entering = centre + job_.window + kWindowsAhead;
-    if (entering < n_kept_) upcoming_.push(input_row(scratch_.words[entering]));
+    if (const int entering = centre + job_.window + kWindowsAhead; entering < n_kept_) {
+      if (!job_.parts) {
+        upcoming_.push(row_in(job_.input, scratch_.words[entering]));
+      } else {
+        if (entering + 2 < n_kept_) __builtin_prefetch(parts_of(entering + 2).first);
+        for (const uint32_t part : parts_of(entering)) upcoming_.push(row_in(job_.input, part));
+      }
+    }
     if (centre + kWindowsAhead >= n_kept_) return;
     const uint32_t target = scratch_.words[centre + kWindowsAhead];
     if (job_.loss == Loss::kHierarchicalSoftmax) {
       // Nodes near the root are in the cache already.
       const int64_t end = job_.path_offsets[target + 1];
       for (int64_t step = job_.path_offsets[target] + 8; step < end; ++step) {
-        upcoming_.push(node_row(job_.path_steps[step] >> 1));
+        upcoming_.push(row_in(job_.output, job_.path_steps[step] >> 1));
       }
       return;
     }
-    upcoming_.push(output_row(target));
+    upcoming_.push(row_in(job_.output, target));
     // A window's last negatives are those that no earlier one has used. At the start, all are.
     const int n_new = centre + kWindowsAhead < kNoiseSpacing ? job_.negatives : draw_size_;
     for (int i = job_.negatives - n_new; i < job_.negatives; ++i) {
-      upcoming_.push(output_row(noise[kWindowsAhead * draw_size_ + scratch_.noise_places[i]]));
+      const uint32_t word = noise[kWindowsAhead * draw_size_ + scratch_.noise_places[i]];
+      upcoming_.push(row_in(job_.output, word));
     }
   }
 
@@ -126,7 +191,7 @@ class StretchTrainer {
         for (; next < stop; ++next) {
           const uint32_t word = next < 0 ? target : noise[scratch_.noise_places[next]];
           if (next >= 0 && skips_noise(job_, word, target)) continue;
-          if (outputs.shifted) outputs.shifts[count] = job_.shift + word;
+          if (outputs.shifted) outputs.shifts[count] = shift_of(word);
           outputs.rows[count++] = output_row(word);
         }
         if (count == 0) continue;
@@ -139,13 +204,15 @@ class StretchTrainer {
   }
 
   void train_skipgram(int centre, Window window, const uint32_t* noise) {
-    float* rows[kStepInputs];
+    float *rows[kStepInputs], *changes[kStepInputs];
     for (int next = window.first; next < window.last;) {
       int count = 0;
-      for (; next < window.last && count < kStepInputs; ++next) {
-        rows[count++] = input_row(scratch_.words[next + (next >= centre)]);
+      for (; next < window.last && count < kStepInputs; ++next, ++count) {
+        const int token = next + (next >= centre);
+        rows[count] = token_row(token);
+        changes[count] = is_frozen(job_, scratch_.words[token]) ? scratch_.rows : rows[count];
       }
-      predict({rows, rows, count}, scratch_.words[centre], noise);
+      predict({rows, changes, count}, scratch_.words[centre], noise);
     }
   }
 
@@ -156,7 +223,7 @@ class StretchTrainer {
     for_each_tile([&]<int Tile>(int column) {
       Floats sums[Tile] = {};
       for (int i = window.first; i < window.last; ++i) {
-        const float* row = input_row(scratch_.words[i + (i >= centre)]) + column;
+        const float* row = token_row(i + (i >= centre)) + column;
         VSM_UNROLL for (int t = 0; t < Tile; ++t) sums[t] += load(row + t * kLanes);
       }
       VSM_UNROLL for (int t = 0; t < Tile; ++t) {
@@ -169,10 +236,8 @@ class StretchTrainer {
       Floats changes[Tile];
       VSM_UNROLL for (int t = 0; t < Tile; ++t) changes[t] = load(change + column + t * kLanes);
       for (int i = window.first; i < window.last; ++i) {
-        float* row = input_row(scratch_.words[i + (i >= centre)]) + column;
-        VSM_UNROLL for (int t = 0; t < Tile; ++t) {
-          store(row + t * kLanes, load(row + t * kLanes) + changes[t]);
-        }
+        const int token = i + (i >= centre);
+        if (!is_frozen(job_, scratch_.words[token])) add_tile(token_row(token) + column, changes);
       }
     });
   }
@@ -195,7 +260,7 @@ class StretchTrainer {
   const int width_;
   const int draw_size_;
   const float rate_;
-  int n_kept_ = 0;
+  int n_kept_ = 0, n_opened_ = 0, n_closed_ = 0;
   PrefetchQueue upcoming_;
   Floats losses_ = {};
 };

@@ -1,6 +1,6 @@
 """Vector space models of meaning."""
 
-from vsmcore import composition, datasets
+from vsmcore import composition, datasets, plots
 from vsmcore._errors import (
     DataError,
     DeviceError,
@@ -13,7 +13,7 @@ from vsmcore._errors import (
 )
 from vsmcore._loading import load
 from vsmcore._model import Epoch
-from vsmcore.evaluation import Evaluation, evaluate
+from vsmcore.evaluation import Comparison, Evaluation, compare, evaluate
 from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel
 from vsmcore.lm import LanguageModel, MixtureLM, NeuralLM, NgramLM, NgramState, Perplexity, Reranker
 from vsmcore.sentences import DCNN, RecursiveNet
@@ -26,6 +26,7 @@ __version__ = "0.1.0"
 __all__ = [
     "DCNN",
     "BilingualModel",
+    "Comparison",
     "ConditionalLM",
     "Corpus",
     "CountModel",
@@ -54,9 +55,11 @@ __all__ = [
     "Vectors",
     "Vocabulary",
     "Word2Vec",
+    "compare",
     "composition",
     "datasets",
     "evaluate",
     "load",
+    "plots",
     "read_labelled",
 ]

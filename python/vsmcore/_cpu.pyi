@@ -1,5 +1,5 @@
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ def word2vec(
     stretches: NDArray[np.int64],
     level: str,
     threads: int,
+    rounds: object,
     /,
 ) -> tuple[float, float]: ...
 def top_k(
@@ -46,6 +47,26 @@ def exchange_words(
     most_passes: int,
     /,
 ) -> None: ...
+
+class PairJoiner:
+    def __init__(
+        self, left: NDArray[np.int32], right: NDArray[np.int32], joined: NDArray[np.int32]
+    ) -> None: ...
+    def join(
+        self, ids: NDArray[np.int32], offsets: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
+
+def count_pairs(
+    ids: NDArray[np.int32],
+    offsets: NDArray[np.int64],
+    first: int,
+    n_words: int,
+    counts: NDArray[np.int64],
+    min_count: int,
+) -> NDArray[np.int64]: ...
+def subword_buckets(
+    utf8: NDArray[np.uint8], ends: NDArray[np.int64], shortest: int, longest: int, n_buckets: int
+) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32], /) -> None: ...
 def parse_vector_rows(
     text: str, dim: int, limit: int, /
@@ -148,6 +169,7 @@ def format_arpa_rows(
 _Arrays = tuple[NDArray[Any], ...]
 
 class NgramQueries:
+    model: object
     def __init__(
         self, probabilities: _Floats, backoffs: _Floats, end: int, penalty: float, /
     ) -> None: ...
@@ -187,6 +209,26 @@ class NgramQueries:
         /,
     ) -> NDArray[np.float64]: ...
     def score_last(self, words: Sequence[int], /) -> tuple[float, int]: ...
+
+class DecoderState: ...
+
+class FullScoreReturn(NamedTuple):
+    log_prob: float
+    ngram_length: int
+    oov: bool
+
+class Decoder:
+    def _attach(self, model: object, words: WordIds) -> None: ...
+    def BeginSentenceWrite(self, state: DecoderState) -> None: ...
+    def NullContextWrite(self, state: DecoderState) -> None: ...
+    def BaseScore(self, in_state: DecoderState, word: str, out_state: DecoderState) -> float: ...
+    def BaseFullScore(
+        self, in_state: DecoderState, word: str, out_state: DecoderState
+    ) -> FullScoreReturn: ...
+    def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float: ...
+    def full_scores(
+        self, sentence: str | bytes, bos: bool = True, eos: bool = True
+    ) -> Iterator[tuple[float, int, bool]]: ...
 
 class WordIds:
     def __init__(self, utf8: NDArray[np.uint8], ends: NDArray[np.int64], /) -> None: ...

@@ -1,7 +1,9 @@
 """The errors that a user can cause. Each is also the built-in that a caller would expect."""
 
 import difflib
+import importlib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 class Error(Exception):
@@ -41,6 +43,17 @@ class DivergenceError(Error, FloatingPointError):
 
 class DeviceError(Error, RuntimeError):
     """The device that was asked for is missing or too small."""
+
+
+class MissingExtraError(Error, ImportError):
+    """An optional package is not installed."""
+
+
+def import_extra(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(f"{error}; pip install 'vsmcore[{extra}]'") from None
 
 
 def offer(spellings: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from vsmcore import _files, _storage
+from vsmcore import _files, _storage, _tables
 from vsmcore._errors import NotFittedError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import AnySettings, Settings, setting
@@ -88,6 +88,16 @@ class Estimator(Settings, abc.ABC):
     @abc.abstractmethod
     def _restore(self, stored: _storage.Stored) -> None:
         """Takes what was learned from a file."""
+
+    def _repr_html_(self) -> str:
+        settings = _tables.as_html(type(self).__name__, (), self.get_params().items())
+        if not (history := getattr(self, "history", None)):
+            return settings
+        names = [name for name, value in vars(history[0]).items() if value is not None]
+        rows = ([f"{round(getattr(epoch, name), 4):,}" for name in names] for epoch in history)
+        return settings + _tables.as_html(
+            "Epochs", [name.replace("_", " ") for name in names], rows
+        )
 
     def _not_fitted(self) -> NotFittedError:
         return NotFittedError(f"this {type(self).__name__} has learned nothing yet; call fit first")

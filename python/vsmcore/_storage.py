@@ -19,7 +19,15 @@ from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 
 FORMAT_VERSION = 1
-_DTYPES = {"F64": "<f8", "F32": "<f4", "I64": "<i8", "I32": "<i4", "U32": "<u4", "U8": "|u1"}
+_DTYPES = {
+    "F64": "<f8",
+    "F32": "<f4",
+    "F16": "<f2",
+    "I64": "<i8",
+    "I32": "<i4",
+    "U32": "<u4",
+    "U8": "|u1",
+}
 _DATA_ALIGNMENT = 64
 _WRITE_BYTES = 32 << 20  # Linux caches a large write in huge pages, which speed random look-ups.
 

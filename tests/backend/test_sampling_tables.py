@@ -17,7 +17,7 @@ counts_in_order = st.lists(st.integers(1, 2**40), min_size=2, max_size=60).map(
 @pytest.mark.parametrize("n_words", [2, 3, 100, 5000])
 def test_draws_pass_a_chi_squared_test(n_words):
     counts = 10**6 // np.arange(1, n_words + 1)
-    draws = draw_from_alias_table(alias_table(noise_probabilities(counts)), 1, 2_000_000)
+    draws = draw_from_alias_table(alias_table(noise_probabilities(counts, 0.75)), 1, 2_000_000)
     observed = np.bincount(draws, minlength=n_words)
 
     def p_value(power):

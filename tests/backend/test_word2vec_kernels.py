@@ -1,9 +1,11 @@
 """The contract of the word2vec kernels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.backend.word2vec_problems import make_problem
+from tests.backend.word2vec_problems import make_problem, with_subwords
 from tests.backend.word2vec_reference import Reference
 from vsmcore.backend import crowding, cuda_word2vec
 
@@ -52,6 +54,8 @@ def test_dimensions(lone_worker, architecture, loss, dim):
     [
         pytest.param({"lengths": [45], "window": 25, "learning_rate": 0.01}, id="wide windows"),
         pytest.param({"window": 1, "negatives": 1}, id="least"),
+        pytest.param({"full_windows": True, "window": 3}, id="full windows"),
+        pytest.param({"noise_exponent": -0.5}, id="rare noise"),
         pytest.param({"negatives": 17}, id="many negatives"),
         pytest.param({"n_words": 2, "sample": 0, "negatives": 7}, id="two words"),
         pytest.param({"lengths": [31, 33, 32], "window": 2}, id="around a warp"),
@@ -116,3 +120,29 @@ def test_many_warps_lose_no_change(gpu, monkeypatch, architecture, loss, warps, 
 @pytest.mark.parametrize("dim", [2000, 6000])
 def test_cbow_fits_wide_rows_into_shared_memory(gpu, dim):
     assert_matches_reference(make_problem(architecture="cbow", dim=dim, learning_rate=0.01), gpu)
+
+
+@every_architecture
+@every_loss
+@pytest.mark.parametrize(("dim", "window"), [(7, 1), (100, 4), (150, 25)])
+def test_subwords(lone_worker, architecture, loss, dim, window):
+    settings = {"architecture": architecture, "loss": loss, "dim": dim, "window": window}
+    problem = make_problem([9, 0, 1, 2, 40], cuts=[30], learning_rate=0.02, **settings)
+    assert_matches_reference(with_subwords(problem), lone_worker)
+
+
+@every_architecture
+def test_damping_scales_each_subword(gpu, monkeypatch, architecture):
+    factors = np.random.default_rng(0).uniform(0.1, 1, 330).astype("f4")
+    damping = crowding.Damping(factors[:180], factors[180:])
+    monkeypatch.setattr(crowding, "damping_for", lambda *_: damping)
+    assert_matches_reference(with_subwords(make_problem(architecture=architecture)), gpu, damping)
+
+
+@every_architecture
+def test_frozen_words_keep_their_bits(lone_worker, architecture):
+    problem, frozen = make_problem(architecture=architecture, sample=0), np.arange(150) % 2 == 0
+    problem.rules = replace(problem.rules, frozen=frozen)
+    assert_matches_reference(problem, lone_worker)
+    trained = problem.run_on(lone_worker)[0].input
+    np.testing.assert_array_equal(trained[frozen], problem.weights.input[frozen])

@@ -47,7 +47,8 @@ def test_a_step_follows_the_gradient(architecture, loss):
     before, after = (reference.Reference(problem.rules, problem.weights) for _ in range(2))
     rate = 1e-7
     steps = list(reference.decisions(problem.rules, TARGET, NOISE))
-    getattr(after, architecture)(CONTEXT, steps, rate)
+    tokens = reference.Tokens(after, CONTEXT)
+    getattr(after, architecture)(tokens, list(range(len(CONTEXT))), steps, rate)
     assert after.loss == pytest.approx(true_loss(before))
     for name in ["input", "output", "shift"] if loss == "nce" else ["input", "output"]:
         # CBOW gives each input the whole gradient of their mean.
@@ -83,5 +84,5 @@ def test_each_negative_follows_the_noise_distribution(negative):
         for begin in range(10)
         for number in range(300)
     ]
-    expected = noise_probabilities(10_000 // np.arange(1, 21)) * len(draws)
+    expected = noise_probabilities(10_000 // np.arange(1, 21), 0.75) * len(draws)
     assert chisquare(np.bincount(draws), expected).pvalue > 0.001

@@ -1,7 +1,7 @@
 """Small word2vec jobs with random weights."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,3 +48,16 @@ def make_problem(lengths=(9, 0, 1, 2, 14), n_words=150, cuts=(), **settings):
     shift = random.normal(-1, 1, n_words).astype(np.float32) if settings.loss == "nce" else None
     text = Text(ids, offsets, FIRST_TOKEN, FIRST_SENTENCE, 2**64 - 3, 12345)
     return Problem(make_rules(settings, counts, len(ids)), Weights(*tables, shift), text, stretches)
+
+
+def with_subwords(problem, n_buckets=30):
+    """Each word has its own row and up to 40 buckets, some of them twice."""
+    random, n_words = np.random.default_rng(1), len(problem.weights.input)
+    sizes = random.integers(1, 42, n_words)
+    offsets = np.append(0, sizes.cumsum())
+    parts = n_words + random.integers(n_buckets, size=offsets[-1]).astype(np.uint32)
+    parts[offsets[:-1]] = np.arange(n_words)
+    inputs = new_table(n_words + n_buckets, problem.rules.dim)
+    inputs[:] = problem.weights.input[np.arange(len(inputs)) % n_words]
+    rules = replace(problem.rules, part_offsets=offsets, parts=parts)
+    return replace(problem, rules=rules, weights=replace(problem.weights, input=inputs))

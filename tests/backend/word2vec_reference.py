@@ -15,8 +15,8 @@ def random_bits(key, counter):
     return bits ^ bits >> 31
 
 
-def windows(rules, text, begin, end):
-    """Each kept word of a stretch, with its context."""
+def sentences(rules, text, begin, end):
+    """The kept words of each sentence of a stretch, and their windows' radii."""
     cuts = [begin, *(cut for cut in text.offsets.tolist() if begin < cut < end), end]
     for start, stop in itertools.pairwise(cuts):
         words, radii = [], []
@@ -25,9 +25,22 @@ def windows(rules, text, begin, end):
             high, low = divmod(random_bits(text.token_key, position), 2**32)
             if word < len(rules.keep) and low <= rules.keep[word]:
                 words.append(word)
-                radii.append(1 + (high * rules.window >> 32))
-        for at, radius in enumerate(radii if len(words) > 1 else []):
-            yield words[at], words[max(at - radius, 0) : at] + words[at + 1 : at + 1 + radius]
+                radii.append(
+                    rules.window if rules.full_windows else 1 + (high * rules.window >> 32)
+                )
+        if len(words) > 1:
+            yield words, radii
+
+
+def around(at, radius, length):
+    return [*range(max(at - radius, 0), at), *range(at + 1, min(at + 1 + radius, length))]
+
+
+def windows(rules, text, begin, end):
+    """Each kept word of a stretch, with its context."""
+    for words, radii in sentences(rules, text, begin, end):
+        for at, radius in enumerate(radii):
+            yield words[at], [words[place] for place in around(at, radius, len(words))]
 
 
 def noise_words(rules, text, begin, window_number):
@@ -59,10 +72,58 @@ def loss_and_gains(inputs, outputs, shifts, labels):
     return np.logaddexp(0, -margins).sum(), signs * np.exp(-np.logaddexp(0, margins))
 
 
+class Tokens:
+    """A sentence's input vectors, which are its words' own rows."""
+
+    def __init__(self, model, words):
+        self.model, self.words = model, np.array(words)
+
+    def rows(self, places):
+        return self.model.input[self.words[places]]
+
+    def move(self, place, change):
+        word = self.words[place]
+        self.model.input[word] += self.model.input_damping[word] * change
+
+    def open_through(self, place): ...
+
+    def close_through(self, place): ...
+
+
+class SubwordTokens(Tokens):
+    """A token starts as the mean of its parts, which get its changes when it is closed."""
+
+    def __init__(self, model, words):
+        super().__init__(model, words)
+        offsets, parts = model.rules.part_offsets, model.rules.parts
+        self.parts = [parts[offsets[word] : offsets[word + 1]] for word in words]
+        self.starts, self.changes, self.n_closed = [], np.zeros((len(words), model.rules.dim)), 0
+
+    def rows(self, places):
+        return np.array(self.starts)[places] + self.changes[places]
+
+    def move(self, place, change):
+        self.changes[place] += change
+
+    def open_through(self, place):
+        for parts in self.parts[len(self.starts) : place + 1]:
+            self.starts.append(self.model.input[parts].mean(axis=0))
+
+    def close_through(self, place):
+        while self.n_closed <= place:
+            for part in self.parts[self.n_closed]:
+                damping = self.model.input_damping[part]
+                self.model.input[part] += damping * self.changes[self.n_closed]
+            self.n_closed += 1
+
+
 class Reference:
     def __init__(self, rules, weights, damping=None):
         self.rules = rules
-        self.input_damping, self.output_damping = damping or np.ones((2, len(rules.keep)))
+        ones = np.ones(len(weights.input)), np.ones(len(weights.output))
+        self.input_damping, self.output_damping = damping or ones
+        if rules.frozen is not None:
+            self.input_damping = self.input_damping * ~rules.frozen
         self.input = weights.input[:, : rules.dim].astype(np.float64)
         self.output = weights.output[:, : rules.dim].astype(np.float64)
         has_shift = rules.loss == "nce"
@@ -72,32 +133,38 @@ class Reference:
     def train(self, text, stretches):
         for begin, end, _, tokens_done in stretches.tolist():
             rate = self.rules.first_rate - self.rules.rate_drop_per_token * tokens_done
-            for number, (target, context) in enumerate(windows(self.rules, text, begin, end)):
-                noise = noise_words(self.rules, text, begin, number)
-                steps = list(decisions(self.rules, target, noise))
-                (self.cbow if self.rules.cbow else self.skipgram)(context, steps, rate)
+            numbers = itertools.count()
+            for words, radii in sentences(self.rules, text, begin, end):
+                tokens = (Tokens if self.rules.parts is None else SubwordTokens)(self, words)
+                for at, radius in enumerate(radii):
+                    context = around(at, radius, len(words))
+                    noise = noise_words(self.rules, text, begin, next(numbers))
+                    steps = list(decisions(self.rules, words[at], noise))
+                    tokens.open_through(max(at, *context))
+                    (self.cbow if self.rules.cbow else self.skipgram)(tokens, context, steps, rate)
+                    tokens.close_through(at if at == len(words) - 1 else at - self.rules.window)
         return self
 
-    def skipgram(self, context, steps, rate):
+    def skipgram(self, tokens, context, steps, rate):
         self.predictions += len(context)
         for start in range(0, len(context), STEP_INPUTS):
-            words = context[start : start + STEP_INPUTS]
+            places = context[start : start + STEP_INPUTS]
             for rows, labels in steps:
                 outputs = self.output[rows]
-                all_gains = self._gains(self.input[words], rows, labels, rate)
-                for word, gains in zip(words, all_gains, strict=True):
-                    self._move_outputs(rows, gains, self.input[word])
-                    self.input[word] += self.input_damping[word] * gains @ outputs
+                all_gains = self._gains(tokens.rows(places), rows, labels, rate)
+                for place, gains in zip(places, all_gains, strict=True):
+                    self._move_outputs(rows, gains, tokens.rows([place])[0])
+                    tokens.move(place, gains @ outputs)
 
-    def cbow(self, context, steps, rate):
+    def cbow(self, tokens, context, steps, rate):
         self.predictions += 1
-        mean, change = self.input[context].mean(axis=0), 0
+        mean, change = tokens.rows(context).mean(axis=0), 0
         for rows, labels in steps:
             (gains,) = self._gains(mean[None], rows, labels, rate)
             change += gains @ self.output[rows]
             self._move_outputs(rows, gains, mean)
-        for word in context:
-            self.input[word] += self.input_damping[word] * change
+        for place in context:
+            tokens.move(place, change)
 
     def _gains(self, inputs, rows, labels, rate):
         loss, gains = loss_and_gains(inputs, self.output[rows], self.shift[rows], labels)

@@ -132,3 +132,19 @@ def test_resume_starts_afresh_and_then_has_nothing_to_do(cli):
     assert len(first["history"]) == 5
     assert again["history"] == first["history"]
     assert "dim=4, not 8" in cli.error(f"{line} --dim 8 -q")
+
+
+def test_phrases_subwords_and_growing(cli):
+    Path("more.txt").write_text("New York t1w1 t1w2\n" * 20 + "new york t1w3 fresh\n" * 20)
+    Path("fixed.txt").write_text("t1w1\n")
+    cli.out("train word2vec topics.txt more.txt -o a.vsm --lowercase --phrases 1 --min-count 21")
+    Path("more.txt").write_text("New York FRESH t1w1\n" * 30)
+    cli.out("train word2vec more.txt -o b.vsm --update a.vsm --frozen fixed.txt")
+    before, after = (Vectors.load(name) for name in ("a.vsm", "b.vsm"))
+    assert set(after) - set(before) == {"fresh"}
+    assert (after["t1w1"] == before["t1w1"]).all()
+    assert (after["new_york"] != before["new york"]).any()
+    cli.out("train word2vec topics.txt -o c.vsm --subwords 2,3")
+    cli.out("convert c.vsm d.vsm --float16 --index")
+    assert repr(Vectors.load("d.vsm")).endswith("float16, with subwords, indexed>")
+    assert cli.out("nearest d.vsm t4w -k 1").startswith("t4")

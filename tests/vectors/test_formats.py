@@ -94,7 +94,6 @@ def test_saving_needs_a_known_suffix_or_a_format(tmp_path):
         (b"<!DOCTYPE html>\n<p>Error 404\n", "web page"),
         (b"<html>\n<head>\n", "web page"),
         (b"mmap lm http://kheafield.com/code format version 5\n\0", "KenLM"),
-        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText"),
         (b"\x93NUMPY\x01\0", "NumPy"),
         (b"PK\x03\x04\x14\0", "zip"),
         (gzip.compress(b"cat 1 2\n", mtime=0), "compressed"),

@@ -14,11 +14,14 @@ from numpy.typing import NDArray
 from vsmcore._cpu import simd_levels, top_k, word2vec
 from vsmcore._errors import DeviceError
 from vsmcore.backend.cores import allowed_cores
+from vsmcore.backend.crowding import Rounds, rounds_for
 from vsmcore.backend.device import Array
+from vsmcore.backend.parallel import slices_of
 from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, slices, token_counts
 
 _KERNELS = importlib.import_module("vsmcore._cpu")
 _WORK_PER_THREAD = 6e9  # About a tenth of a second.
+_ROUNDS_PER_CALL = 32
 
 
 def simd_level() -> str:
@@ -60,7 +63,8 @@ class Cpu:
         getattr(_KERNELS, kernel)(self._level_and_threads, *arguments)
 
     def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> "_Word2Vec":
-        return _Word2Vec(rules, weights, *self._level_and_threads)
+        rounds = rounds_for(rules, n_tokens) if rules.deterministic else None
+        return _Word2Vec(rules, weights, *self._level_and_threads, rounds)
 
 
 @dataclass
@@ -69,15 +73,23 @@ class _Word2Vec:
     tables: Weights
     level: str
     threads: int
+    rounds: Rounds | None
 
     def train(self, blocks: Iterable[Block]) -> Iterator[Tally]:
-        work = _WORK_PER_THREAD * min(self.threads, allowed_cores())
+        # Threads that wait for each other must all have cores.
+        threads = min(self.threads, allowed_cores()) if self.rounds else self.threads
+        how = self.level, threads, self.rounds
         for text, stretches in blocks:
-            for part in slices(stretches, self.rules, work, least=self.threads):
-                loss, predictions = word2vec(
-                    self.rules, self.tables, text, stretches[part], self.level, self.threads
-                )
+            for part in self._slices(stretches):
+                loss, predictions = word2vec(self.rules, self.tables, text, stretches[part], *how)
                 yield Tally(int(token_counts(stretches[part]).sum()), loss, predictions)
 
     def weights(self) -> Weights:
         return self.tables
+
+    def _slices(self, stretches: NDArray[np.int64]) -> Iterator[slice]:
+        """Rounds fall alike whatever the threads, and wherever a run was resumed."""
+        if self.rounds:
+            return slices_of(len(stretches), self.rounds.size * _ROUNDS_PER_CALL)
+        work = _WORK_PER_THREAD * min(self.threads, allowed_cores())
+        return slices(stretches, self.rules, work, least=self.threads)

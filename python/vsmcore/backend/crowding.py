@@ -1,4 +1,4 @@
-"""Keeping word2vec stable when thousands of warps change the same rows from the same stale values.
+"""Keeping word2vec stable when many workers change the same rows from the same stale values.
 
 The constants come from benchmarks/lockstep.py. See docs/gpu.md.
 """
@@ -12,6 +12,9 @@ from vsmcore.backend.word2vec_job import Rules, stretch_length
 MOST_WARPS = 2048  # An H100 holds 2,112 warps of the skip-gram kernel.
 STRETCHES_PER_WARP = 4  # In an epoch.
 CROWD_RATE = 32 * 0.05  # The most that a row's learning rates may add up to in one step of all.
+MOST_PER_ROUND = 16  # Stretches, and so the most threads that can work.
+ROUNDS_PER_EPOCH = 256  # The fewest, unless each has one stretch.
+ROUND_BOLDNESS = 2  # Subsampling leaves about half of a stretch's tokens.
 
 
 class Damping(NamedTuple):
@@ -21,20 +24,40 @@ class Damping(NamedTuple):
     output: Any
 
 
+class Rounds(NamedTuple):
+    """See csrc/cpu/word2vec_rounds.h."""
+
+    size: int
+    damping: Damping
+
+
 def useful_warps(rules: Rules, n_tokens: int) -> int:
     """A small corpus gets fewer, so that an epoch is never one single step of all."""
     stretches = n_tokens // stretch_length(rules.window)
     return max(1, min(MOST_WARPS, stretches // STRETCHES_PER_WARP))
 
 
-def damping_for(rules: Rules, warps: int) -> Damping:
-    """Slows each row in proportion to the changes that it expects in one step of all warps."""
-    contexts, shares = rules.window + 1, rules.kept_shares
+def rounds_for(rules: Rules, n_tokens: int) -> Rounds:
+    """A stretch can only bring a row to rest, so the mean of their changes is always safe."""
+    length = stretch_length(rules.window)
+    size = max(1, min(MOST_PER_ROUND, n_tokens // length // ROUNDS_PER_EPOCH))
+    damping = damping_for(rules, size * length / ROUND_BOLDNESS)
+    return Rounds(
+        size, Damping(*(np.maximum(factors, np.float32(1 / size)) for factors in damping))
+    )
+
+
+def damping_for(rules: Rules, windows: float) -> Damping:
+    """Slows each row in proportion to the changes that it expects from so many windows at once."""
+    contexts, shares = rules.contexts, rules.kept_shares
+    inputs = shares
+    if rules.parts is not None:
+        inputs = np.bincount(rules.parts, np.repeat(shares, np.diff(rules.part_offsets)))
     if rules.loss == "hs":
         path_shares = np.repeat(shares, np.diff(rules.path_offsets))
         decisions = np.bincount(rules.path_steps >> 1, path_shares, len(shares))
     else:
         decisions = shares + rules.negatives * rules.noise_shares
-    changes = contexts * shares, decisions * (1 if rules.cbow else contexts)
-    crowds = (warps * per_window * (rules.first_rate / CROWD_RATE) for per_window in changes)
+    changes = contexts * inputs, decisions * (1 if rules.cbow else contexts)
+    crowds = (windows * per_window * (rules.first_rate / CROWD_RATE) for per_window in changes)
     return Damping(*((1 / np.maximum(crowd, 1)).astype(np.float32) for crowd in crowds))

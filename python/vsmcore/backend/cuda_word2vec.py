@@ -45,6 +45,7 @@ class Crew:
 
     damping: crowding.Damping
     kept: Array
+    rings: Array
     progress: Array
     warps_per_block: int
 
@@ -55,18 +56,21 @@ class CudaWord2Vec:
     def __init__(self, gpu: Gpu, rules: Rules, weights: Weights, n_tokens: int) -> None:
         self._gpu, self._host_weights = gpu, weights
         longest = 2 * stretch_length(rules.window)
+        places = 0 if rules.parts is None else gpu.kernels.ring_size(rules.window, longest)
+        ring = 2 * places, weights.input.shape[1]
+        scratch_bytes = longest * _KEPT_TOKEN_BYTES + 4 * ring[0] * ring[1]
         self._warps = min(
             _resident_warps(gpu, rules),
             crowding.useful_warps(rules, n_tokens),
-            _MOST_SCRATCH_BYTES // (longest * _KEPT_TOKEN_BYTES),
+            max(_MOST_SCRATCH_BYTES // scratch_bytes, 1),
         )
         damping = crowding.damping_for(rules, self._warps)
         tables = sum(array.nbytes for array in _arrays_of(weights).values())
         other = sum(array.nbytes for array in [*_arrays_of(rules).values(), *damping])
-        other += self._warps * longest * _KEPT_TOKEN_BYTES + 4 * min(n_tokens, 2 * BLOCK_TOKENS)
+        other += self._warps * scratch_bytes + 4 * min(n_tokens, 2 * BLOCK_TOKENS)
         if tables + other > (free := gpu.free_bytes()):
             raise DeviceError(
-                f"{len(weights.input):,} words at dimension {rules.dim} need "
+                f"{len(weights.output):,} words at dimension {rules.dim} need "
                 f"{tables / 1e6:,.0f} MB for tables and {other / 1e6:,.0f} MB to work in, but "
                 f"{gpu.name} has {free / 1e6:,.0f} MB free; lower dim or max_vocabulary, or use "
                 "the CPU"
@@ -76,6 +80,7 @@ class CudaWord2Vec:
         self._crew = Crew(
             crowding.Damping(*map(xp.asarray, damping)),
             xp.empty((self._warps, longest, _KEPT_TOKEN_BYTES // 4), np.int32),
+            xp.empty((self._warps, *ring), np.float32),
             xp.empty(3, np.float64),
             WARPS_PER_BLOCK,
         )

@@ -10,7 +10,7 @@ import numpy as np
 from vsmcore.backend.device import Array, Device
 
 DIRECT_LINE = 16
-ACTIVATIONS = ("tanh", "sigmoid", "relu")
+ACTIVATIONS = ("tanh", "sigmoid", "relu", "none")
 
 
 class Bags(NamedTuple):

@@ -1,5 +1,6 @@
 """What a word2vec kernel is given. csrc/common/word2vec.h says what each field means."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -32,6 +33,17 @@ class Rules:
     path_offsets: Any = None
     path_steps: Any = None
     noise_uses: int = 5
+    full_windows: bool = False
+    part_offsets: Any = None
+    parts: Any = None
+    frozen: Any = None
+    deterministic: bool = False
+    most_contexts: float = math.inf  # What the sentences' lengths allow, on average.
+
+    @property
+    def contexts(self) -> float:
+        """About how many words are around each."""
+        return min(2 * self.window if self.full_windows else self.window + 1, self.most_contexts)
 
 
 @dataclass(frozen=True)
@@ -93,8 +105,8 @@ def slices(stretches: NDArray[np.int64], rules: Rules, work: float, least: int) 
     Sizes do not depend on the clock, so a seed fixes the order in which losses are added.
     """
     outputs = 12 if rules.loss == "hs" else rules.negatives + 1
-    contexts = rules.window + 1
-    rows = contexts + 3 * outputs if rules.cbow else 3 * contexts * outputs
+    rows = rules.contexts + 3 * outputs if rules.cbow else 3 * rules.contexts * outputs
+    rows += 0 if rules.parts is None else 10 * len(rules.parts) / len(rules.keep)
     # The constants stand for the cost of fetching rows, which small models cannot avoid.
     work_per_stretch = (rows + 50) * (rules.dim + 32) * np.mean(token_counts(stretches))
     step = max(least, int(work / work_per_stretch))

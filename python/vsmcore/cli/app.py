@@ -9,14 +9,17 @@ from typing import NoReturn
 import click
 
 import vsmcore
+from vsmcore.cli.compare import compare
 from vsmcore.cli.convert import convert
 from vsmcore.cli.demo import demo
 from vsmcore.cli.evaluate import evaluate
 from vsmcore.cli.info import info
 from vsmcore.cli.language import generate, mix, score
+from vsmcore.cli.plot import plot
 from vsmcore.cli.query import analogy, nearest
 from vsmcore.cli.sentences import encode, predict
 from vsmcore.cli.train import train
+from vsmcore.cli.word2vec_tool import word2vec
 
 _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
 
@@ -35,6 +38,9 @@ _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
         predict,
         encode,
         convert,
+        compare,
+        plot,
+        word2vec,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

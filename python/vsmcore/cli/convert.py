@@ -24,6 +24,8 @@ from vsmcore.vectors.formats import Format, ReadOptions, format_for
     type=click.Choice(typing.get_args(Format)),
     help="The format to write vectors in. Default: what TARGET's suffix names.",
 )
+@click.option("--float16", is_flag=True, help="Keep vectors in half the space, in a .vsm file.")
+@click.option("--index", is_flag=True, help="Add an index for fast, approximate neighbours.")
 @options_of(ReadOptions)
 @options_of(ConversionSettings)
 @json_option
@@ -59,7 +61,12 @@ def _convert_vectors(
     source: str, target: str, options: dict[str, Any]
 ) -> tuple[dict[str, object], str]:
     to = format_for(target, options.pop("to", None))
+    halves, indexes = options.pop("float16", False), options.pop("index", False)
+    if (halves or indexes) and to != "vsm":
+        raise SettingError(f"only a .vsm file holds {'float16' if halves else 'an index'}")
     vectors = Vectors.load(source, **options)
+    vectors = vectors.astype("float16") if halves else vectors
+    vectors = vectors.indexed() if indexes else vectors
     vectors.save(target, format=to)
     facts: dict[str, object] = {"format": to, "n_keys": len(vectors), "dim": vectors.dim}
     return facts, f"{len(vectors):,} keys, dimension {vectors.dim}"

@@ -58,7 +58,7 @@ def _option_for(declared: Setting) -> Callable[[Command], Command]:
         return click.option(f"--{flag}/--no-{flag}", default=declared.default, help=declared.help)
     kind, default = str if declared.reader else declared.plain_type, declared.default
     return click.option(
-        f"--{flag}",
+        f"--{flag}" if flag[1:] else f"-{flag}",
         type=click.Choice(declared.choices) if declared.choices else kind,
         default=",".join(map(str, default)) if isinstance(default, tuple) else default,
         show_default=True,

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import click
 import msgspec
 
-from vsmcore import Epoch, NgramLM
+from vsmcore import Epoch, NgramLM, _tables
 
 
 def json_text(result: object) -> str:
@@ -23,14 +22,8 @@ def print_json(result: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]], left_columns: int = 1, indent: str = "") -> None:
-    """The first columns are aligned left, and the others right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = [
-            cell.ljust(width) if column < left_columns else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ]
-        click.echo(indent + "  ".join(cells).rstrip())
+    for line in _tables.as_lines(rows, left_columns, indent):
+        click.echo(line)
 
 
 def print_csv(rows: Iterable[Sequence[object]]) -> None:
@@ -66,7 +59,3 @@ def speed(words_per_second: float) -> str:
     if words_per_second < 1e6:
         return f"{words_per_second:,.0f} words/s"
     return f"{words_per_second / 1e6:.1f} million words/s"
-
-
-def score(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:.3f}"

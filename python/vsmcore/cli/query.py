@@ -1,6 +1,5 @@
 """vsmcore nearest, vsmcore analogy"""
 
-import re
 import typing
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +9,7 @@ import click
 from vsmcore import BilingualModel, Vectors
 from vsmcore.cli import joint, output
 from vsmcore.cli.options import device_option, json_option, open_model, options_of, with_config
+from vsmcore.evaluation.result import shown
 from vsmcore.text.keys import Key
 from vsmcore.vectors.formats import ReadOptions
 from vsmcore.vectors.measures import Measure
@@ -32,6 +32,7 @@ _among_option = click.option("--among", type=int, help="Search only this many of
     show_default=True,
 )
 @click.option("--contexts", is_flag=True, help="List each word's strongest contexts instead.")
+@click.option("--exact", is_flag=True, help="Search every row, though the file has an index.")
 @joint.languages_option
 @joint.given_option
 @click.option("--texts", metavar="FILE", help="With a joint model, find lines of this file.")
@@ -45,6 +46,7 @@ def nearest(
     among: int | None,
     measure: Measure,
     contexts: bool,
+    exact: bool,
     languages: list[str] | None,
     given: str | None,
     texts: str | None,
@@ -69,11 +71,11 @@ def nearest(
     else:
         joint.refuse_for("word vectors", languages=languages, given=given, texts=texts)
         vectors = Vectors.load(model, **reading).to(device)
-        keys = [_as_key(word, vectors) for word in words]
+        keys = [vectors._keys.as_typed(word) for word in words]
         if contexts:
             lists = [vectors.strongest_contexts(key, k) for key in keys]
         else:
-            lists = vectors.nearest(keys, k, among=among, measure=measure)
+            lists = vectors.nearest(keys, k, among=among, measure=measure, exact=exact)
     results = list(zip(keys, lists, strict=True))
     if as_json:
         output.print_json([{"query": key, "nearest": _records(found)} for key, found in results])
@@ -115,7 +117,7 @@ def analogy(
 ) -> None:
     """A is to B as C is to what? For example: man king woman"""
     vectors = Vectors.load(model, **reading).to(device)
-    query = [_as_key(word, vectors) for word in (a, b, c)]
+    query = [vectors._keys.as_typed(word) for word in (a, b, c)]
     found = vectors.analogy(query[0], query[1], query[2], k, method=method, among=among)
     if as_json:
         output.print_json({"query": query, "answers": _records(found)})
@@ -123,13 +125,9 @@ def analogy(
         _print(found)
 
 
-def _as_key(word: str, vectors: Vectors) -> Key:
-    return int(word) if vectors._keys.are_integers and re.fullmatch(r"-?\d{1,19}", word) else word
-
-
 def _records(found: Neighbours) -> list[dict[str, object]]:
     return [{"key": key, "score": score} for key, score in found]
 
 
 def _print(found: Neighbours, indent: str = "") -> None:
-    output.print_table([[str(key), output.score(score)] for key, score in found], indent=indent)
+    output.print_table([[str(key), shown(score)] for key, score in found], indent=indent)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Tried
 from vsmcore.evaluation.rows import Row, headings_of, usual_width, word_columns
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.search import AnalogyMethod
@@ -18,7 +18,7 @@ _SECTION_HEADINGS = ("type", "section", "category", "relation")
 
 def evaluate_analogies(
     vectors: Vectors, rows: list[Row], name: str, among: int, method: AnalogyMethod
-) -> Evaluation:
+) -> Tried:
     questions, sections = read_questions(rows)
     matcher = Matcher(vectors, among)
     found = matcher.rows_of(questions)

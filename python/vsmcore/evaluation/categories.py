@@ -8,7 +8,7 @@ from vsmcore._errors import DataError, quoted
 from vsmcore.backend.sparse import is_sparse
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Statistic, Trials, Tried
 from vsmcore.evaluation.rows import Row, headings_of
 from vsmcore.vectors import Vectors
 
@@ -16,33 +16,30 @@ _WORD_HEADINGS = ("word", "concept", "item", "noun", "verb")
 _CATEGORY_HEADINGS = ("category", "class", "label")
 
 
-def evaluate_categories(vectors: Vectors, rows: list[Row], name: str, among: int) -> Evaluation:
+def evaluate_categories(vectors: Vectors, rows: list[Row], name: str, among: int) -> Tried:
     """Purity: the share of the words that are in their cluster's commonest category."""
     words, labels = zip(*read_categories(rows), strict=True)
     found = Matcher(vectors, among).rows_of([[word] for word in words])[:, 0]
     covered = found != UNKNOWN
-    kinds, categories = np.unique(np.array(labels)[covered], return_inverse=True)
-    cells = _clusters(vectors, found[covered], len(kinds)) * len(kinds) + categories
-    sizes = np.bincount(cells, minlength=len(kinds) ** 2)
-    scores = statistics.with_interval(
-        lambda counts: (
-            counts.reshape(-1, len(kinds), len(kinds)).max(axis=2).sum(axis=1) / len(cells)
-        ),
-        sizes,
-    )
-    return Evaluation(
-        name=name,
-        task="categories",
-        metric="purity",
-        overall_score=float(np.nan_to_num(scores["score"]) * covered.mean()),
-        n_items=len(words),
-        n_covered=len(cells),
-        **scores,
+
+    def on(chosen: np.ndarray) -> tuple[Statistic, int]:
+        kinds, categories = np.unique(np.array(labels)[chosen], return_inverse=True)
+        cells = clusters(vectors, found[chosen], len(kinds)) * len(kinds) + categories
+
+        def purity(counts: np.ndarray) -> float:
+            sizes = np.bincount(cells, counts, len(kinds) ** 2).reshape(len(kinds), -1)
+            return float(sizes.max(axis=1).sum() / len(cells))
+
+        return lambda rows: np.array(list(map(purity, rows))), len(cells)
+
+    trials = Trials(covered, on)
+    return statistics.tried(
+        name, "categories", "purity", trials, lambda score: np.nan_to_num(score) * covered.mean()
     )
 
 
-def _clusters(vectors: Vectors, rows: np.ndarray, count: int) -> np.ndarray:
-    """By k-means on vectors of length 1, the best of ten seeded runs."""
+def clusters(vectors: Vectors, rows: np.ndarray, count: int, n_runs: int = 10) -> np.ndarray:
+    """By k-means on vectors of length 1, the best of some seeded runs."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.preprocessing import normalize
@@ -52,7 +49,7 @@ def _clusters(vectors: Vectors, rows: np.ndarray, count: int) -> np.ndarray:
     points = vectors.matrix[rows] if is_sparse(vectors.matrix) else vectors._host_rows(rows)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Equal vectors make fewer clusters.
-        return KMeans(count, n_init=10, random_state=0).fit_predict(normalize(points))  # type: ignore[no-any-return]
+        return KMeans(count, n_init=n_runs, random_state=0).fit_predict(normalize(points))  # type: ignore[no-any-return]
 
 
 def categories_header(rows: list[Row]) -> Row | None:

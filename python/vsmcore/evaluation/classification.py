@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from vsmcore.evaluation import statistics
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Evaluation, Tried
 from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.sentences.labels import Classes
 
 
 def evaluate_classifier(
     model: SentenceClassifier[Any], texts: list[Any], labels: list[Any], name: str
-) -> Evaluation:
+) -> Tried:
     """A text whose label the model has never seen is not covered."""
     known = model._classes()
     strangers = dict.fromkeys(label for label in labels if known.numbers_of([label])[0] < 0)

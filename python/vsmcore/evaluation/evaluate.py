@@ -13,16 +13,19 @@ from vsmcore.evaluation.analogy import USUAL_AMONG, analogy_header, evaluate_ana
 from vsmcore.evaluation.categories import categories_header, evaluate_categories
 from vsmcore.evaluation.classification import evaluate_classifier
 from vsmcore.evaluation.joint import JointModel, evaluate_joint
+from vsmcore.evaluation.next_item import evaluate_next_item
 from vsmcore.evaluation.perplexity import evaluate_perplexity
 from vsmcore.evaluation.phrases import evaluate_phrases, phrases_header
 from vsmcore.evaluation.preference import are_slots, evaluate_preference
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Evaluation, Tried
 from vsmcore.evaluation.rows import Row, is_numeric_column, read_rows, usual_width
 from vsmcore.evaluation.similarity import evaluate_similarity
 from vsmcore.evaluation.synonyms import are_choices, evaluate_synonyms
 from vsmcore.lm import LanguageModel
 from vsmcore.sentences.classifier import SentenceClassifier, labelled_data
 from vsmcore.text import Corpus, read_labelled
+from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.training_data import as_held_out, is_saved_corpus
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.measures import Measure
 from vsmcore.vectors.search import AnalogyMethod
@@ -34,6 +37,7 @@ Task = Literal[
     "categories",
     "preference",
     "phrases",
+    "next-item",
     "classification",
     "perplexity",
     "retrieval",
@@ -54,6 +58,7 @@ class EvaluationOptions(Settings):
     )
     method: AnalogyMethod = setting("add", "Answer analogies by 3CosAdd or 3CosMul.")
     measure: Measure = setting("cosine", "Compares words for similarity and synonyms.")
+    k: int = setting(10, "The neighbours among which a next item counts as a hit.", at_least=1)
 
 
 def evaluate(
@@ -64,17 +69,31 @@ def evaluate(
     among: int | None = None,
     method: AnalogyMethod = "add",
     measure: Measure = "cosine",
+    k: int = 10,
     parses: Any = None,
     languages: Sequence[str] | None = None,
     encoding: str = "utf-8",
 ) -> Evaluation:
     """Scores `Vectors` or a model on a standard set's name, or on a file.
 
-    A classifier also takes `(texts, labels)`. `parses` names CoNLL-U files, in which a test of
-    selectional preference finds each verb's typical subjects and objects. A joint model takes
-    the data that its `fit` does, and `languages` are those of a table or a dictionary.
+    A classifier also takes `(texts, labels)`. Next-item prediction and a joint model take the data
+    that `fit` does, and `languages` are those of a table or a dictionary. `parses` names CoNLL-U
+    files, in which a test of selectional preference finds each verb's typical fillers.
     """
-    options = EvaluationOptions(task=task, among=among, method=method, measure=measure)
+    options: dict[str, Any] = {"task": task, "among": among, "method": method, "measure": measure}
+    return run_test(model, data, parses, languages, encoding, k=k, **options)._plain()
+
+
+def run_test(
+    model: Any,
+    data: Any,
+    parses: Any = None,
+    languages: Sequence[str] | None = None,
+    encoding: str = "utf-8",
+    **settings: Any,
+) -> Tried:
+    options = EvaluationOptions(**settings)
+    task = options.task
     if isinstance(model, JointModel):
         return evaluate_joint(model, data, options.task, languages, encoding)
     _require(
@@ -93,13 +112,16 @@ def evaluate(
             labelled_data(*source) if is_pair else read_labelled(source, encoding=encoding)
         )
         return evaluate_classifier(model, texts, labels or [], name)
+    if chosen == "next-item":
+        vectors = _vectors_of(model)
+        sequences = _text_of(source, vectors._keys.tokenizer, encoding)
+        among = vectors._checked_among(options.among)
+        return evaluate_next_item(vectors, sequences, name, among, options.k)
     _require(isinstance(source, str | os.PathLike), "a test is a name or a path", source)
     if chosen == "perplexity":
         _require(isinstance(model, LanguageModel), "perplexity needs a language model", model)
-        tokenizer = vars(model.vocabulary._keys.tokenizer)
-        return evaluate_perplexity(
-            model, Corpus.from_text(source, encoding=encoding, **tokenizer), name
-        )
+        text = _text_of(source, model.vocabulary._keys.tokenizer, encoding)
+        return evaluate_perplexity(model, text, name)
     return _on_rows(model, read_rows(source, encoding), name, options, parses)
 
 
@@ -121,12 +143,11 @@ def tasks_for(model: Any) -> tuple[Task, ...]:
 
 def _on_rows(
     model: Any, rows: list[Row], name: str, options: EvaluationOptions, parses: Any
-) -> Evaluation:
+) -> Tried:
     encodes = hasattr(model, "encode") and not isinstance(model, str)
     if encodes and (options.task or "phrases") == "phrases":
         return evaluate_phrases(model, rows, name)
-    vectors = model.vectors if hasattr(type(model), "vectors") else model
-    _require(isinstance(vectors, Vectors), "evaluate takes Vectors or a model", model)
+    vectors = _vectors_of(model)
     task = options.task or _task_of(rows, vectors)
     among = min(options.among or (USUAL_AMONG if task == "analogy" else len(vectors)), len(vectors))
     if task == "phrases":
@@ -139,6 +160,19 @@ def _on_rows(
         return evaluate_preference(vectors, rows, name, among, parses)
     run = evaluate_synonyms if task == "synonyms" else evaluate_similarity
     return run(vectors, rows, name, among, options.measure)
+
+
+def _vectors_of(model: Any) -> Vectors:
+    vectors: Vectors = model.vectors if hasattr(type(model), "vectors") else model
+    _require(isinstance(vectors, Vectors), "evaluate takes Vectors or a model", model)
+    return vectors
+
+
+def _text_of(source: Any, tokenizer: Tokenizer, encoding: str) -> Corpus:
+    if isinstance(source, str | os.PathLike) and not is_saved_corpus(source):
+        options: dict[str, Any] = tokenizer.options
+        source = Corpus.from_text(source, encoding=encoding, **options)
+    return as_held_out(source, tokenizer)
 
 
 def _task_of(rows: list[Row], vectors: Vectors) -> Task:

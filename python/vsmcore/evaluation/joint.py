@@ -1,6 +1,5 @@
 """Retrieval, word translation and BLEU, for the models that join two kinds of things."""
 
-import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, SettingError
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.perplexity import evaluation_of
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Tried
 from vsmcore.evaluation.transfer import evaluate_transfer
 from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel, retrieval, texts
 from vsmcore.joint.bilingual.parallel import aligned_in, corpora_in
@@ -25,7 +24,7 @@ JointModel = BilingualModel | ConditionalLM | ImageTextModel
 
 def evaluate_joint(
     model: JointModel, data: Any, task: str | None, languages: Sequence[str] | None, encoding: str
-) -> Evaluation:
+) -> Tried:
     name = os.path.basename(data) if isinstance(data, str | os.PathLike) else "texts"
     tasks: dict[str, Any]
     if isinstance(model, BilingualModel):
@@ -51,7 +50,7 @@ def evaluate_joint(
     return tasks[task or next(iter(tasks))]()  # type: ignore[no-any-return]
 
 
-def _translations(model: BilingualModel, corpus: Mapping[str, Any]) -> Evaluation:
+def _translations(model: BilingualModel, corpus: Mapping[str, Any]) -> Tried:
     """From the first language to the second. The sections have each way, and CSLS."""
     with model._working() as network:
         pair = aligned_in(corpus, network.settings._tokenizer, None)[0]
@@ -64,12 +63,12 @@ def _translations(model: BilingualModel, corpus: Mapping[str, Any]) -> Evaluatio
         for measure in ("cosine", "csls"):
             ranks = retrieval.ranks(vectors[a], vectors[b], numbers, numbers, measure)
             parts.append(_within(f"{a} to {b}, {measure}", ranks, 1))
-    return dataclasses.replace(parts[0], sections={part.name: part for part in parts})
+    return statistics.with_sections(parts[0], parts)
 
 
 def _dictionary(
     model: BilingualModel, pairs: list[Any], languages: Sequence[str] | None, name: str
-) -> Evaluation:
+) -> Tried:
     """A word is covered if it and one of its translations are known. Any of those is right."""
     if not languages or isinstance(languages, str) or len(languages) != 2:
         raise SettingError("give the dictionary's two languages, as in languages=['en', 'de']")
@@ -91,7 +90,7 @@ def _dictionary(
     return statistics.accuracy(name, "dictionary", credit, covered)
 
 
-def _recall(model: ImageTextModel, images: Any, captions: Any, encoding: str) -> Evaluation:
+def _recall(model: ImageTextModel, images: Any, captions: Any, encoding: str) -> Tried:
     """The score is that of captions at 1."""
     with model._working() as network:
         both = network.ranks(
@@ -99,16 +98,14 @@ def _recall(model: ImageTextModel, images: Any, captions: Any, encoding: str) ->
         )
     found = zip(("captions", "images"), both, strict=True)
     parts = [_within(f"{kind} at {k}", ranks, k) for kind, ranks in found for k in (1, 5, 10)]
-    return dataclasses.replace(parts[0], sections={part.name: part for part in parts})
+    return statistics.with_sections(parts[0], parts)
 
 
-def _within(name: str, ranks: NDArray[Any], k: int) -> Evaluation:
-    return dataclasses.replace(
-        statistics.accuracy(name, "retrieval", ranks <= k, ranks > 0), metric="recall"
-    )
+def _within(name: str, ranks: NDArray[Any], k: int) -> Tried:
+    return statistics.accuracy(name, "retrieval", ranks <= k, ranks > 0, "recall")
 
 
-def _perplexity(model: ConditionalLM, sources: Any, targets: Any) -> Evaluation:
+def _perplexity(model: ConditionalLM, sources: Any, targets: Any) -> Tried:
     with model._working() as network:
         blocks = network.scored(model._pairs_in(network, sources, targets))
         return evaluation_of(
@@ -116,7 +113,7 @@ def _perplexity(model: ConditionalLM, sources: Any, targets: Any) -> Evaluation:
         )
 
 
-def _generated(model: ConditionalLM, sources: Any, targets: Any) -> Evaluation:
+def _generated(model: ConditionalLM, sources: Any, targets: Any) -> Tried:
     with model._working() as network:
         given, wanted, rows = model._read_pairs(sources, targets, network.own_settings)
     found = model.generate(given if isinstance(given, np.ndarray) else Corpus(given, given.words))
@@ -127,7 +124,7 @@ def _generated(model: ConditionalLM, sources: Any, targets: Any) -> Evaluation:
     )
 
 
-def _captions(model: ImageTextModel, images: Any, captions: Any, encoding: str) -> Evaluation:
+def _captions(model: ImageTextModel, images: Any, captions: Any, encoding: str) -> Tried:
     """Marks of punctuation are left out, as is usual for captions."""
     given, tokenizer = captioned(images, captions, encoding), Tokenizer(True, True)
     references: list[list[Any]] = [[] for _ in given.rows]
@@ -143,7 +140,7 @@ def _bleu(
     references: list[list[Any]],
     tokenizer: Tokenizer,
     has_marks: bool = True,
-) -> Evaluation:
+) -> Tried:
     """BLEU-4 from 0 to 100, on tokens. The bootstrap draws sentences."""
     from sacrebleu import BLEU
 
@@ -158,19 +155,10 @@ def _bleu(
     )
     tallies = np.array([[*one.counts, *one.totals, one.sys_len, one.ref_len] for one in each])
 
-    def statistic(counts: NDArray[Any]) -> NDArray[Any]:
-        sums = (counts @ tallies).astype(int).tolist()
+    def statistic(sums: NDArray[Any]) -> NDArray[Any]:
+        rows = sums.astype(int).tolist()
         return np.array(
-            [BLEU.compute_bleu(row[:4], row[4:8], *row[8:], "exp").score for row in sums]
+            [BLEU.compute_bleu(row[:4], row[4:8], *row[8:], "exp").score for row in rows]
         )
 
-    scores, size = statistics.with_interval(statistic, np.ones(len(found))), len(found)
-    return Evaluation(
-        name=name,
-        task="bleu",
-        metric="bleu",
-        overall_score=scores["score"],
-        n_items=size,
-        n_covered=size,
-        **scores,
-    )
+    return statistics.of_sums(name, "bleu", "bleu", tallies, statistic)

@@ -1,5 +1,6 @@
 """Finding a test set's words among the keys, and comparing them."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -31,12 +32,31 @@ class Matcher:
 
     def rows_of(self, items: Sequence[Sequence[str]]) -> NDArray[np.int64]:
         """One row of the result for each item, with UNKNOWN for a word that has no vector."""
-        words = [_folded(word) for item in items for word in item]
-        rows = [self._rows.get(word, UNKNOWN) for word in words]
-        if all(map(_PART_OF_SPEECH.search, words)):
-            bare = [self._rows.get(_PART_OF_SPEECH.sub("", word), UNKNOWN) for word in words]
-            rows = max(rows, bare, key=lambda found: -found.count(UNKNOWN))
+        rows = [self._rows.get(word, UNKNOWN) for word in self.spellings(items)]
         return np.array(rows, np.int64).reshape(len(items), -1)
+
+    def spellings(self, items: Sequence[Sequence[str]]) -> list[str]:
+        """All the words, without their parts of speech if more are then known."""
+        words = [_folded(word) for item in items for word in item]
+        if not all(map(_PART_OF_SPEECH.search, words)):
+            return words
+        bare = [_PART_OF_SPEECH.sub("", word) for word in words]
+        return max(words, bare, key=lambda forms: sum(form in self._rows for form in forms))
+
+
+def with_subwords(
+    vectors: Vectors, words: list[str], rows: NDArray[np.int64]
+) -> tuple[Vectors, NDArray[np.int64]]:
+    """Vectors of just `words`, in which unknown ones are made of subwords, and their rows."""
+    flat = rows.ravel()
+    unseen, composed = vectors._unseen(itertools.compress(words, flat == UNKNOWN))
+    if not unseen:
+        return vectors, rows
+    matrix, guests = vectors._host_rows(flat.clip(0)), dict(zip(unseen, composed, strict=True))
+    is_guest = np.array([word in guests for word in words])
+    matrix[is_guest] = [guests[word] for word in itertools.compress(words, is_guest)]
+    places = np.where(is_guest | (flat != UNKNOWN), np.arange(len(flat)), UNKNOWN)
+    return Vectors(range(len(flat)), matrix), places.reshape(rows.shape)
 
 
 def similarities(

@@ -10,7 +10,7 @@ from vsmcore._errors import DataError, quoted
 from vsmcore.backend.parallel import slices_of
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import unit_rows
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Tried
 from vsmcore.evaluation.rows import Row, as_number, headings_of
 from vsmcore.evaluation.similarity import read_pairs
 
@@ -47,7 +47,7 @@ _LAYOUTS: dict[tuple[str, ...], Callable[[dict[str, str]], tuple[str, str]]] = {
 }
 
 
-def evaluate_phrases(model: Any, rows: list[Row], name: str) -> Evaluation:
+def evaluate_phrases(model: Any, rows: list[Row], name: str) -> Tried:
     """Cosines against single ratings, not against each pair's mean."""
     pairs, ratings, sections = read_phrases(rows)
     numbers: dict[tuple[str, ...], int] = {}

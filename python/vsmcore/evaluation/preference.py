@@ -9,7 +9,7 @@ import numpy as np
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher, unit_rows
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Tried
 from vsmcore.evaluation.rows import Row
 from vsmcore.evaluation.similarity import read_pairs
 from vsmcore.text import conllu
@@ -28,7 +28,7 @@ Slot = tuple[str, bool]  # A verb, and whether the role is its object.
 
 def evaluate_preference(
     vectors: Vectors, rows: list[Row], name: str, among: int, parses: Any
-) -> Evaluation:
+) -> Tried:
     """With parses, a slot is the sum of its most typical fillers (Erk 2007), and else its verb."""
     rows, matcher = _with_roles_joined(rows), Matcher(vectors, among)
     pairs, ratings = read_pairs(rows)

@@ -1,7 +1,19 @@
 """The result of an evaluation."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _tables
+
+# From rows of how often each item counts to a score for each row.
+Statistic = Callable[[NDArray[Any]], NDArray[Any]]
+
+HEADINGS = ["test", "metric", "score", "95% interval", "coverage", "items", "score on all"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,3 +48,38 @@ class Evaluation:
             f"{self.n_covered:,} of {self.n_items:,} items ({self.coverage:.1%}); "
             f"{self.overall_score:.3f} on all"
         )
+
+    def _cells(self) -> list[str]:
+        """For a table under HEADINGS."""
+        sizes = f"{self.coverage:.1%}", f"{self.n_items:,}"
+        scores = shown(self.score), "..".join(map(shown, self.interval))
+        return [self.name, self.metric, *scores, *sizes, shown(self.overall_score)]
+
+    def _repr_html_(self) -> str:
+        parts = [part for part in self.sections.values() if part.name != self.name]
+        return _tables.as_html(self.task, HEADINGS, (one._cells() for one in [self, *parts]))
+
+    def _plain(self) -> "Evaluation":
+        own = {one.name: getattr(self, one.name) for one in fields(Evaluation)}
+        own["sections"] = {name: part._plain() for name, part in self.sections.items()}
+        return Evaluation(**own)
+
+
+class Trials(NamedTuple):
+    """How a model did on each item, so that models can be compared on the same ones.
+
+    Given a choice of covered items, `on` returns their statistic and how many units it counts.
+    The units depend on the test and the choice, and never on the model.
+    """
+
+    covered: NDArray[np.bool_]
+    on: Callable[[NDArray[np.bool_]], tuple[Statistic, int]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tried(Evaluation):
+    trials: Trials
+
+
+def shown(value: float, sign: str = "") -> str:
+    return "-" if math.isnan(value) else f"{value:{sign}.3f}"

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
-from vsmcore.evaluation.matching import UNKNOWN, Matcher, similarities
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.matching import UNKNOWN, Matcher, similarities, with_subwords
+from vsmcore.evaluation.result import Tried
 from vsmcore.evaluation.rows import (
     Row,
     as_number,
@@ -26,9 +26,10 @@ _SPOILT_RATING = re.compile(r"[\W\d]|[^(]*\s\d|(n/?a|nan|inf|infinity|null|none)
 
 def evaluate_similarity(
     vectors: Vectors, rows: list[Row], name: str, among: int, measure: Measure
-) -> Evaluation:
+) -> Tried:
     pairs, ratings = read_pairs(rows)
-    found = Matcher(vectors, among).rows_of(pairs)
+    matcher = Matcher(vectors, among)
+    vectors, found = with_subwords(vectors, matcher.spellings(pairs), matcher.rows_of(pairs))
     covered = (found != UNKNOWN).all(axis=1)
     scores = np.full(len(pairs), -np.inf if measure in DISTANCES else 0.0)  # As far as can be.
     scores[covered] = similarities(vectors, found[covered, 0], found[covered, 1], measure)

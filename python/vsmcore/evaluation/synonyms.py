@@ -5,7 +5,7 @@ import numpy as np
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher, similarities
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Tried
 from vsmcore.evaluation.rows import Row, headings_of
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.measures import Measure
@@ -18,7 +18,7 @@ _TIE = 1e-6
 
 def evaluate_synonyms(
     vectors: Vectors, rows: list[Row], name: str, among: int, measure: Measure
-) -> Evaluation:
+) -> Tried:
     """Choices that tie for first place share the credit."""
     questions, matcher = read_choices(rows), Matcher(vectors, among)
     credit, covered = np.zeros(len(questions)), np.zeros(len(questions), bool)

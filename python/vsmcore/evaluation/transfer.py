@@ -1,6 +1,5 @@
 """Label transfer: a classifier learned in one language and applied in another."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, SettingError
 from vsmcore.evaluation import statistics
-from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.result import Tried
 from vsmcore.joint import BilingualModel
 from vsmcore.joint.retrieval import unit
 from vsmcore.text import read_labelled
@@ -17,7 +16,7 @@ from vsmcore.text import read_labelled
 _EPOCHS = 10
 
 
-def evaluate_transfer(model: BilingualModel, data: Any, name: str, encoding: str) -> Evaluation:
+def evaluate_transfer(model: BilingualModel, data: Any, name: str, encoding: str) -> Tried:
     """`data` has two pairs of a language and labelled texts: to learn from, and to be tested on.
 
     A label that is a list or a set is several, and the score is then micro-averaged F1.
@@ -44,7 +43,7 @@ def evaluate_transfer(model: BilingualModel, data: Any, name: str, encoding: str
     result, baseline = (
         _scored(*one, right, has_several) for one in [(name, scores), ("majority class", usual)]
     )
-    return dataclasses.replace(result, sections={baseline.name: baseline})
+    return statistics.with_sections(result, [baseline])
 
 
 def _encoded(
@@ -78,22 +77,9 @@ def _chosen(scores: NDArray[Any], has_several: bool) -> Any:
     )
 
 
-def _scored(
-    name: str, scores: NDArray[Any], right: NDArray[np.bool_], has_several: bool
-) -> Evaluation:
+def _scored(name: str, scores: NDArray[Any], right: NDArray[np.bool_], has_several: bool) -> Tried:
     """With one label each, micro-averaged F1 is the accuracy."""
     found = _chosen(scores, has_several)
     hits, sizes = (found & right).sum(axis=1), found.sum(axis=1) + right.sum(axis=1)
-    f1 = statistics.with_interval(
-        lambda counts: 2 * counts @ hits / (counts @ sizes), np.ones(len(hits))
-    )
-    metric, size = "f1" if has_several else "accuracy", len(right)
-    return Evaluation(
-        name=name,
-        task="transfer",
-        metric=metric,
-        overall_score=f1["score"],
-        n_items=size,
-        n_covered=size,
-        **f1,
-    )
+    metric, tallies = "f1" if has_several else "accuracy", np.column_stack([2 * hits, sizes])
+    return statistics.of_sums(name, "transfer", metric, tallies, lambda sums: np.divide(*sums.T))

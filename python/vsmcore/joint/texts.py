@@ -1,6 +1,5 @@
 """Texts that belong together line by line, as ids."""
 
-import dataclasses
 import hashlib
 import os
 import warnings
@@ -16,7 +15,7 @@ from vsmcore.backend.parallel import runs_of
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.sentences.words import ranges
 from vsmcore.text.corpus import encode_files
-from vsmcore.text.encoding import Encoded
+from vsmcore.text.encoding import Encoded, with_phrases_of
 from vsmcore.text.settings import TextSettings
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.text.training_data import as_encoded, is_corpus, looked_at
@@ -74,7 +73,8 @@ def read(data: Any, tokenizer: Tokenizer) -> Encoded:
     """A file, a `Corpus` or sentences. Blank lines keep their places."""
     data, are_files = looked_at(data)
     if are_files and not is_corpus(data):
-        return encode_files(data, TextSettings(**dataclasses.asdict(tokenizer)), None, False)[0]
+        encoded, _ = encode_files(data, TextSettings().set_params(**tokenizer.options), None, False)
+        return with_phrases_of(tokenizer, encoded, 1)
     return as_encoded(data, tokenizer)
 
 

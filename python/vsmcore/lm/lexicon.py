@@ -91,7 +91,7 @@ class Lexicon:
         """Each block has whole lines, and gives its positions before the next is asked for."""
         tokenizer = self.tokenizer
         # A capital sigma's lower case depends on the punctuation after it.
-        needs_tokens = tokenizer.lowercase and tokenizer.split_punctuation
+        needs_tokens = (tokenizer.lowercase and tokenizer.split_punctuation) or tokenizer.phrases
         for block in blocks:
             if needs_tokens or self.characters or self.vocabulary._keys.are_integers:
                 yield from self.positions_in(block.removesuffix("\n").split("\n"), keep_blank)

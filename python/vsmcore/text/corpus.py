@@ -1,5 +1,6 @@
 """A corpus: text as one flat array of ids."""
 
+import dataclasses
 import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,11 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vsmcore import _files, _storage
+from vsmcore._cpu import renumber
 from vsmcore._decoding import check_encoding
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._progress import Progress
 from vsmcore.backend import allowed_cores
+from vsmcore.backend.parallel import slices_of
 from vsmcore.text import sources
 from vsmcore.text.encoding import (
     Encoded,
@@ -21,12 +24,16 @@ from vsmcore.text.encoding import (
     encode_integers,
     encode_sentences,
     encode_text,
+    with_phrases_of,
 )
-from vsmcore.text.settings import CountSettings, TextSettings
-from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.phrases import collocations
+from vsmcore.text.settings import CountSettings, PhraseSettings, TextSettings
+from vsmcore.text.spool import Spool
+from vsmcore.text.tokenizer import JOINT, Tokenizer
 from vsmcore.text.vocabulary import Vocabulary
 
 _FINGERPRINT_SAMPLES = 1000
+_BLOCK = 1 << 18
 
 
 class Corpus:
@@ -107,6 +114,31 @@ class Corpus:
             raise DataError(f"{name} is empty: it holds no tokens")
         return cls(encoded, encoded.words._trimmed(counting.min_count, counting.max_vocabulary))
 
+    def with_phrases(
+        self, *, threshold: float = 0.5, min_count: int = 5, passes: int = 1
+    ) -> "Corpus":
+        """A copy in which words that belong together are one token, such as `new_york`.
+
+        A pair is joined if it occurs `min_count` times, and its normalised PMI is above
+        `threshold`. A model trained on the copy joins the same pairs in any text that it reads.
+        """
+        rules = PhraseSettings(threshold=threshold, min_count=min_count, passes=passes)
+        if self._all_words._keys.are_integers:
+            raise SettingError("phrases are made of words, but these keys are integers")
+        encoded, threads = self._encoded(), allowed_cores()
+        for _ in range(rules.passes):
+            pairs = collocations(*encoded, rules.threshold, rules.min_count, threads)
+            before = encoded.words._keys.tokenizer
+            tokenizer = dataclasses.replace(before, phrases=(*before.phrases, pairs))
+            encoded = with_phrases_of(tokenizer, encoded, threads, len(before.phrases))
+        return self._limited_alike(encoded)
+
+    @property
+    def phrases(self) -> list[str]:
+        """What `with_phrases` found: pass by pass, the strongest first."""
+        passes = self._all_words._keys.tokenizer.phrases
+        return [JOINT.join(pair) for pairs in passes for pair in pairs]
+
     @property
     def vocabulary(self) -> Vocabulary:
         return self._vocabulary
@@ -183,6 +215,31 @@ class Corpus:
         """The same tokens with another vocabulary. Without `min_count`, words only leave it."""
         words = self.vocabulary if min_count is None else self._all_words
         return Corpus(self._encoded(), words._trimmed(min_count or 1, max_vocabulary))
+
+    def _limited_alike(self, encoded: Encoded) -> "Corpus":
+        """If this corpus leaves words out, the other does too, below the same count."""
+        is_whole = len(self.vocabulary) == len(self._all_words)
+        least = min(int(self.vocabulary.counts[-1]), int(encoded.words.counts[0]))
+        return Corpus(encoded, encoded.words._trimmed(1 if is_whole else least, None))
+
+    def _with_phrases_of(self, tokenizer: Tokenizer) -> "Corpus":
+        """It stays as it is if it has phrases of its own."""
+        keys = self._all_words._keys
+        if not tokenizer.phrases or keys.tokenizer.phrases or keys.are_integers:
+            return self
+        return self._limited_alike(with_phrases_of(tokenizer, self._encoded(), allowed_cores()))
+
+    def _in_ids_of(self, vocabulary: Vocabulary) -> tuple["Corpus", NDArray[np.int64]]:
+        """For kernels, with one id for all other words. Also how often each word occurs here."""
+        found = map(vocabulary._keys.find, self._all_words.keys)
+        new_ids = np.array([len(vocabulary) if row is None else row for row in found], np.int32)
+        with Spool(np.int32) as spool:
+            for part in slices_of(self.n_tokens, _BLOCK):
+                renumber(block := self._ids[part].copy(), new_ids)
+                spool.append(block)
+            corpus = Corpus(Encoded(spool.array(), self._offsets, vocabulary), vocabulary)
+        counts = np.bincount(new_ids, self._all_words.counts, len(vocabulary) + 1)
+        return corpus, counts[:-1].astype(np.int64)
 
     def _encoded(self) -> Encoded:
         return Encoded(self._ids, self._offsets, self._all_words)

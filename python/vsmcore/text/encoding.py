@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from vsmcore._cpu import Encoder, renumber
 from vsmcore._errors import DataError
+from vsmcore.text import phrases
 from vsmcore.text.keys import Keys, is_integer
 from vsmcore.text.spool import Spool
 from vsmcore.text.tokenizer import Tokenizer
@@ -26,7 +27,8 @@ class Encoded(NamedTuple):
 def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int) -> Encoded:
     """Blocks of UTF-8, the last of which ends a line."""
     encoder = Encoder(tokenizer.splitter, threads)
-    return _collect(encoder, map(encoder.add_text, blocks), tokenizer)
+    encoded = _collect(encoder, map(encoder.add_text, blocks), tokenizer)
+    return with_phrases_of(tokenizer, encoded, threads)
 
 
 def encode_sentences(sentences: Iterable[Any], tokenizer: Tokenizer, threads: int) -> Encoded:
@@ -35,9 +37,20 @@ def encode_sentences(sentences: Iterable[Any], tokenizer: Tokenizer, threads: in
     feeder = _SentenceFeeder(encoder)
     encoded = _collect(encoder, feeder.feed(sentences), tokenizer)
     if not feeder.has_integers:
-        return encoded
+        return with_phrases_of(tokenizer, encoded, threads)
     keys = Keys.of(map(int, encoded.words.keys), Tokenizer())
     return encoded._replace(words=Vocabulary(keys, encoded.words.counts))
+
+
+def with_phrases_of(tokenizer: Tokenizer, encoded: Encoded, threads: int, done: int = 0) -> Encoded:
+    """Makes the tokeniser's passes over the text, after the first `done`."""
+    for followers in tokenizer.followers[done:]:
+        text = encoded.ids, encoded.offsets, encoded.words.keys
+        ids, offsets, words, counts = phrases.joined(*text, followers, threads)
+        order = _renumber(ids, counts)[: np.count_nonzero(counts)]
+        keys = Keys.of([words[word] for word in order.tolist()], tokenizer)
+        encoded = Encoded(ids, offsets, Vocabulary(keys, counts[order]))
+    return encoded
 
 
 def encode_integers(items: ArrayLike, offsets: ArrayLike | None) -> Encoded:

@@ -3,6 +3,7 @@
 import collections
 import functools
 import itertools
+import re
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, UnknownKeyError, offer, quoted
 from vsmcore._storage import Arrays, Stored
-from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.tokenizer import JOINT, Tokenizer
 
 Key = str | int
 
@@ -105,8 +106,15 @@ class Keys:
     def find(self, key: object) -> int | None:
         """The row of `key`, or of the form that the tokeniser would have given it."""
         if isinstance(key, str):
-            return self.rows.get(key, self.rows.get(self.tokenizer.normalize(key)))
+            row = self.rows.get(key, self.rows.get(self.tokenizer.normalize(key)))
+            if row is None and self.tokenizer.phrases:
+                return self.rows.get(JOINT.join(self.tokenizer.split(key)))
+            return row
         return self.rows.get(key) if is_integer(key) else None  # type: ignore[call-overload]
+
+    def as_typed(self, word: str) -> Key:
+        """The key that text on a command line or in a file stands for."""
+        return int(word) if self.are_integers and re.fullmatch(r"-?\d{1,19}", word) else word
 
     def row_of(self, key: object) -> int:
         if (row := self.find(key)) is None:

@@ -2,11 +2,15 @@
 
 import functools
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from vsmcore._cpu import Splitter
 
 _LAST_SYMBOL_PLANE_END = 0x20000
+
+JOINT = "_"
+Pairs = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -15,13 +19,35 @@ class Tokenizer:
 
     lowercase: bool = False
     split_punctuation: bool = False
+    phrases: tuple[Pairs, ...] = field(default=(), repr=False)  # What each pass joins.
+
+    @functools.cached_property
+    def followers(self) -> list[dict[str, Iterable[str]]]:
+        """For each pass, the words that each word is joined to."""
+        passes: list[dict[str, set[str]]] = [{} for _ in self.phrases]
+        for followers, pairs in zip(passes, self.phrases, strict=True):
+            for first, second in pairs:
+                followers.setdefault(first, set()).add(second)
+        return passes  # type: ignore[return-value]
+
+    @property
+    def options(self) -> dict[str, bool]:
+        """Those that settings can state."""
+        return {"lowercase": self.lowercase, "split_punctuation": self.split_punctuation}
 
     @property
     def splitter(self) -> Splitter:
         return _splitter(self.split_punctuation)
 
     def split(self, text: str) -> list[str]:
-        return [self.normalize(token) for token in self.splitter.split(text)]
+        tokens = [self.normalize(token) for token in self.splitter.split(text)]
+        for followers in self.followers:
+            unread, tokens = tokens[::-1], []
+            while unread:
+                tokens.append(unread.pop())
+                if unread and unread[-1] in followers.get(tokens[-1], ()):
+                    tokens[-1] += JOINT + unread.pop()
+        return tokens
 
     def normalize(self, token: str) -> str:
         return token.lower() if self.lowercase else token

@@ -1,6 +1,5 @@
 """What a model's `fit`, or a question about many sentences, makes of its argument."""
 
-import dataclasses
 import itertools
 import os
 from collections.abc import Iterable, Iterator
@@ -41,18 +40,17 @@ def as_corpus(
     if is_saved_corpus(data):
         data = Corpus.load(data)
     if isinstance(data, Corpus):
-        return data._with_limits(min_count, max_vocabulary)
-    limits: dict[str, Any] = {
-        "min_count": min_count or min_count_for_text,
-        "max_vocabulary": max_vocabulary,
-    }
-    if isinstance(data, np.ndarray) and data.dtype.kind in "iu":
-        return Corpus.from_ids(data, **limits)
+        return data._with_phrases_of(tokenizer)._with_limits(min_count, max_vocabulary)
     data, are_files = looked_at(data)
-    options = limits | dataclasses.asdict(tokenizer)
-    if are_files:
-        return Corpus.from_text(data, threads=threads, progress=progress, **options)
-    return Corpus.from_tokens(data, **options)
+    options: dict[str, Any] = tokenizer.options
+    if isinstance(data, np.ndarray) and data.dtype.kind in "iu":
+        corpus = Corpus.from_ids(data)
+    elif are_files:
+        corpus = Corpus.from_text(data, threads=threads, progress=progress, **options)
+    else:
+        corpus = Corpus.from_tokens(data, **options)
+    corpus = corpus._with_phrases_of(tokenizer)
+    return corpus._with_limits(min_count or min_count_for_text, max_vocabulary)
 
 
 def as_held_out(data: Any, tokenizer: Tokenizer) -> Corpus:

@@ -39,6 +39,14 @@ def as_floats(values: Any, device: Device) -> Array:
     return device.xp.asarray(on_host)
 
 
+def as_type(matrix: Array, dtype: Any) -> Array:
+    with np.errstate(over="ignore"):
+        converted = matrix.astype(dtype, copy=False)
+    if converted is not matrix and first_row_not_finite(converted) is not None:
+        raise DataError("float16 holds numbers up to 65,504, and these vectors have larger ones")
+    return converted
+
+
 def as_sparse_floats(values: Any) -> Sparse:
     from scipy import sparse
 
@@ -50,7 +58,7 @@ def as_sparse_floats(values: Any) -> Sparse:
 
 
 def checked(table: Table) -> Table:
-    keys, matrix, contexts = table
+    keys, matrix, contexts = table[:3]
     if matrix.ndim != 2 or matrix.shape[0] != len(keys) or matrix.shape[1] == 0:
         raise DataError(f"{len(keys)} keys need a matrix of {len(keys)} rows, not {matrix.shape}")
     if contexts is not None and len(unique(contexts)) != matrix.shape[1]:

@@ -68,4 +68,4 @@ def _rows(
 def write(stream: IO[bytes], keys: list[str], matrix: NDArray[np.float32]) -> None:
     stream.write(b"%d %d\n" % matrix.shape)
     for key, vector in zip(keys, matrix, strict=True):
-        stream.write(b"%b %b\n" % (key.encode(), vector.tobytes()))
+        stream.write(b"%b %b\n" % (key.encode(), vector.astype(np.float32, copy=False).tobytes()))

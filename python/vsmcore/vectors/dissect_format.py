@@ -53,7 +53,7 @@ def read_sparse(text: Iterator[str], path: PathLike, encoding: str) -> Table:
 
 def read_dense(text: Iterator[str], path: PathLike, encoding: str) -> Table:
     name = _files.display_name(path)
-    keys, matrix, _ = text_format.read(text, name, 2**62, has_header=False)
+    keys, matrix, *_ = text_format.read(text, name, 2**62, has_header=False)
     if rows := _listed_beside(path, ".rows", encoding):
         places = np.array([keys.rows.get(key, -1) for key in rows])
         _warn_of(name, len(keys) - int((places >= 0).sum()), "rows")

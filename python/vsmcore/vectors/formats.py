@@ -15,7 +15,9 @@ from vsmcore._files import PathLike
 from vsmcore._settings import Settings, checked_choice, setting
 from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
-from vsmcore.vectors import binary_format, dissect_format, text_format
+from vsmcore.vectors import binary_format, dissect_format, fasttext_format, text_format
+from vsmcore.vectors.graph import Graph
+from vsmcore.vectors.subwords import Subwords
 from vsmcore.vectors.table import Table, parse_header, writable_keys
 
 Format = Literal["vsm", "text", "glove", "binary", "sm", "dm"]
@@ -42,7 +44,6 @@ _FOREIGN = [
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]\s*[^\s\d.-]|\?xml )", "it is a web page"),
     (rb"(# vsmcore .*)?\s*\\data\\\s+ngram ", "it is an n-gram model, which has no vectors"),
     (rb"mmap lm ", "it is a KenLM binary"),
-    (rb"\xba\x16\x4f\x2f", "it is a fastText model; load its .vec file"),
     (rb"\x93NUMPY", "it is a NumPy array, which has no keys; use Vectors(keys, matrix)"),
     (rb"PK\x03\x04", "it is a zip archive; unpack it first"),
     (
@@ -68,6 +69,8 @@ def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | Table:
         blocks = itertools.chain([head], rest)
         if _storage.is_stored(head) or options.format == "vsm":
             return _storage.read(path, blocks)
+        if head.startswith(fasttext_format.MAGIC):
+            return fasttext_format.read(blocks, name, limit, options.encoding, options.errors)
         for signature, reason in _FOREIGN:
             if re.match(signature, head):
                 raise DataError(f"{name} is not a supported format: {reason}")
@@ -106,7 +109,8 @@ def vectors_in(stored: _storage.Stored, limit: int | None) -> Table:
         raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
     keys, named = Keys.from_stored(stored), stored.part("contexts.")
     if "vectors" in stored.arrays:
-        matrix: Any = stored.array("vectors", np.float32, len(keys), None)
+        dtype = np.float16 if stored.arrays["vectors"].dtype == np.float16 else np.float32
+        matrix: Any = stored.array("vectors", dtype, len(keys), None)
     elif stored.kind == "counts":
         matrix = sparse_in(stored, np.float64, len(keys)).astype(np.float32)
     else:
@@ -114,13 +118,24 @@ def vectors_in(stored: _storage.Stored, limit: int | None) -> Table:
     contexts = Keys.from_stored(named) if named.arrays else None
     if matrix.shape[1] == 0 or (contexts and len(contexts) != matrix.shape[1]):
         raise stored.damaged("its vectors are empty, or do not fit their contexts")
-    return Table(keys, matrix, contexts).head(limit)
+    extras = Subwords.inside(stored, matrix), Graph.inside(stored)
+    return Table(keys, matrix, contexts, *extras).head(limit)
 
 
 def arrays_of(table: Table) -> _storage.Arrays:
-    keys, matrix, contexts = table
+    """Without the subwords and the graph."""
+    keys, matrix, contexts = table[:3]
     values = sparse_arrays(matrix) if is_sparse(matrix) else {"vectors": matrix}
     return values | keys.arrays | _storage.under("contexts.", contexts.arrays if contexts else {})
+
+
+def contents_of(table: Table) -> tuple[dict[str, object], _storage.Arrays]:
+    records: dict[str, object] = {"tokenizer": table.keys.tokenizer}
+    arrays = arrays_of(table)
+    for part in (table.subwords, table.graph):
+        more_records, more_arrays = part.contents() if part else ({}, {})
+        records, arrays = records | more_records, arrays | more_arrays
+    return records, arrays
 
 
 def format_for(path: PathLike, format: Format | None) -> Format:
@@ -136,9 +151,9 @@ def format_for(path: PathLike, format: Format | None) -> Format:
 
 
 def write(path: PathLike, table: Table, format: Format | None) -> None:
-    format, (keys, matrix, _) = format_for(path, format), table
+    format, (keys, matrix) = format_for(path, format), table[:2]
     if format == "vsm":
-        _storage.write(path, KIND, {"tokenizer": keys.tokenizer}, arrays_of(table))
+        _storage.write(path, KIND, *contents_of(table))
         return
     if format in ("sm", "dm"):
         dissect_format.write(path, table, as_sparse=format == "sm")

@@ -17,7 +17,7 @@ AnalogyMethod = Literal["add", "mul"]
 Scorer = Callable[[slice], tuple[Array, Array]]
 
 _QUERIES_PER_BLOCK = 512
-_MUL_EPSILON = 1e-6  # As gensim, so that scores agree.
+MUL_EPSILON = 1e-6  # As gensim, so that scores agree.
 
 
 class Found(NamedTuple):
@@ -29,7 +29,7 @@ class Found(NamedTuple):
 
 def by_product(xp: Any, to_a: Array, to_b: Array, to_c: Array) -> Array:
     """3CosMul (Levy and Goldberg 2014), from cosines, which it moves to [0, 1]."""
-    return (to_b + 1) * (to_c + 1) / (2 * xp.maximum(to_a + 1, 0) + 4 * _MUL_EPSILON)
+    return (to_b + 1) * (to_c + 1) / (2 * xp.maximum(to_a + 1, 0) + 4 * MUL_EPSILON)
 
 
 class Search:
@@ -66,7 +66,10 @@ class Search:
 
     def rows(self, rows: NDArray[np.int64]) -> Array:
         """A dense copy."""
-        return self._matrix[self._xp.asarray(rows)]
+        return self._wide(self._xp.asarray(rows))
+
+    def _wide(self, rows: Any) -> Array:
+        return self._matrix[rows].astype(np.float32, copy=False)
 
     def unit_rows(self, rows: NDArray[np.int64]) -> Array:
         return self.unit(self.rows(rows))
@@ -76,7 +79,7 @@ class Search:
 
     def block(self, rows: slice) -> Array:
         """On the host."""
-        return self._device.to_host(self._matrix[rows])
+        return self._device.to_host(self._wide(rows))
 
     def by_measure(
         self, measure: Measure, query: Array, excluded: NDArray[np.int64], k: int, among: int
@@ -92,6 +95,9 @@ class Search:
     def cosines(self, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.float32]:
         with self._device.active():
             return self._device.to_host((self.unit_rows(left) * self.unit_rows(right)).sum(axis=1))
+
+    def cosines_with(self, unit: Array, rows: NDArray[np.int64] | slice) -> Array:
+        return self._wide(rows) @ unit * self._inverse_norms[rows]
 
     def near_vectors(self, vectors: Array, k: int, among: int) -> Found:
         none = np.empty((len(vectors), 0), np.int64)
@@ -114,11 +120,11 @@ class Search:
 
     def _by_cosine(self, vectors: Array) -> Scorer:
         queries = self.unit(vectors)
-        return lambda rows: (queries @ self._matrix[rows].T, self._inverse_norms[rows])
+        return lambda rows: (queries @ self._wide(rows).T, self._inverse_norms[rows])
 
     def _by_product(self, a: Array, b: Array, c: Array) -> Scorer:
         def score(rows: slice) -> tuple[Array, Array]:
-            units = (self._matrix[rows] * self._inverse_norms[rows, None]).T
+            units = (self._wide(rows) * self._inverse_norms[rows, None]).T
             scores = by_product(self._xp, a @ units, b @ units, c @ units)
             return scores, self._xp.ones(units.shape[1], np.float32)
 
@@ -153,3 +159,21 @@ class Search:
             scores, scales = score(slice(start, min(start + step, among)))
             self._device.top_k(scores, scales, start, best_scores, best_rows)
         return Found(self._device.to_host(best_rows), self._device.to_host(best_scores))
+
+
+class SearchWithGuests(Search):
+    """Rows past the matrix's end are those of `guests`. They can ask, and are never found."""
+
+    def __init__(self, host: Search, guests: Array) -> None:
+        super().__init__(host._matrix, host._device)
+        self._host, self._guests = host, guests
+
+    @functools.cached_property
+    def _inverse_norms(self) -> Array:
+        return self._host._inverse_norms
+
+    def rows(self, rows: NDArray[np.int64]) -> Array:
+        size = len(self._matrix)
+        found, places = self._host.rows(np.minimum(rows, size - 1)), np.flatnonzero(rows >= size)
+        found[self._xp.asarray(places)] = self._xp.asarray(self._guests[rows[places] - size])
+        return found

@@ -15,17 +15,21 @@ from vsmcore.backend.parallel import slices_of
 from vsmcore.backend.sparse import is_sparse
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.vectors.graph import Graph
+from vsmcore.vectors.subwords import Subwords
 
 
 class Table(NamedTuple):
     keys: Keys
-    matrix: Any  # Of float32: a NumPy array, or SciPy's sparse rows.
+    matrix: Any  # A NumPy array of float32 or float16, or SciPy's sparse rows of float32.
     contexts: Keys | None = None
+    subwords: Subwords | None = None
+    graph: Graph | None = None
 
     def head(self, count: int | None) -> "Table":
-        if count is None:
+        if count is None or count >= len(self.keys):
             return self
-        return Table(self.keys.head(count), self.matrix[:count], self.contexts)
+        return Table(self.keys.head(count), self.matrix[:count], self.contexts, self.subwords)
 
 
 _HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,9})\s*", re.ASCII)
@@ -57,7 +61,7 @@ def rows_per_block(matrix: Array) -> int:
 def dense_blocks(keys: list[str], matrix: Any) -> Iterator[tuple[list[str], NDArray[np.float32]]]:
     for rows in slices_of(len(keys), rows_per_block(matrix)):
         block = matrix[rows]
-        yield keys[rows], block.toarray() if is_sparse(block) else np.ascontiguousarray(block)
+        yield keys[rows], block.toarray() if is_sparse(block) else np.ascontiguousarray(block, "f4")
 
 
 def writable_keys(keys: Keys) -> list[str]:
@@ -80,7 +84,10 @@ def check_row_count(name: str, promised: int, found: int, limit: int, remedy: st
 
 
 def finish_table(name: str, keys: list[str], values: bytearray, dim: int) -> Table:
-    matrix = np.frombuffer(values, np.float32).reshape(len(keys), dim)
+    return without_repeats(name, keys, np.frombuffer(values, np.float32).reshape(len(keys), dim))
+
+
+def without_repeats(name: str, keys: list[str], matrix: NDArray[np.float32]) -> Table:
     if len(set(keys)) < len(keys):
         first_rows: dict[str, int] = {}
         repeats = [key for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row]

@@ -1,13 +1,15 @@
 """Vectors: a matrix with a key for each row."""
 
+import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from vsmcore import _storage
+from vsmcore import _storage, _tables
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import checked_choice, checked_count
@@ -15,27 +17,32 @@ from vsmcore.backend import Array, choose_device, device_of
 from vsmcore.backend.sparse import is_sparse
 from vsmcore.text.keys import Key, Keys, is_integer
 from vsmcore.text.tokenizer import Tokenizer
-from vsmcore.vectors import formats
+from vsmcore.vectors import alignment, formats
 from vsmcore.vectors.arguments import (
     as_floats,
     as_sparse_floats,
+    as_type,
     checked,
     is_single,
     listed_keys,
     unique,
 )
+from vsmcore.vectors.graph import Graph
 from vsmcore.vectors.measures import Measure, measured, require_suitable
-from vsmcore.vectors.search import AnalogyMethod, Found, Search
+from vsmcore.vectors.search import AnalogyMethod, Found, Search, SearchWithGuests
 from vsmcore.vectors.sparse_search import SparseSearch
 from vsmcore.vectors.table import Table, first_row_not_finite
 
 Neighbours = list[tuple[Any, float]]
 
+_SHOWN = 8  # Rows and columns, in a notebook.
+
 
 class Vectors:
-    """A float32 vector for each key. Keys are all strings or all integers, and never positions.
+    """A vector for each key. Keys are all strings or all integers, and never positions.
 
     Vectors do not change: `add` and `subset` return new ones. So any thread may query them.
+    With subwords, a word that is not a key can be looked up and asked about too.
     """
 
     _kind = formats.KIND
@@ -51,20 +58,21 @@ class Vectors:
         names = None if contexts is None else Keys.of(listed_keys(contexts), Tokenizer())
         with device.active():
             floats = as_sparse_floats(matrix) if is_sparse(matrix) else as_floats(matrix, device)
-            self._set(*checked(Table(own, floats, names)))
+            self._set(checked(Table(own, floats, names)))
 
-    def _set(self, keys: Keys, matrix: Array, contexts: Keys | None) -> None:
-        self._keys, self._matrix, self._contexts = keys, matrix, contexts
+    def _set(self, table: Table) -> None:
+        self._keys, matrix, self._contexts, self._subwords, self._graph = table
+        self._matrix: Array = matrix
         if isinstance(matrix, np.ndarray):
             matrix.flags.writeable = False  # The search keeps the norms.
         self._device = device_of(matrix)
         self._search = (SparseSearch if is_sparse(matrix) else Search)(matrix, self._device)
 
     @classmethod
-    def _of(cls, keys: Keys, matrix: Array, contexts: Keys | None = None) -> "Vectors":
-        """Takes over a matrix that is known to be good."""
+    def _of(cls, *fields: Any) -> "Vectors":
+        """Takes over the fields of a `Table`, which are known to be good."""
         vectors = cls.__new__(cls)
-        vectors._set(keys, matrix, contexts)
+        vectors._set(Table(*fields))
         return vectors
 
     @property
@@ -99,7 +107,52 @@ class Vectors:
         if is_sparse(self._matrix):
             raise SettingError("sparse vectors stay on the CPU; reduce them to use a GPU")
         with target.active():
-            return self._of(self._keys, target.xp.asarray(self._on_host()), self._contexts)
+            table = self._table()
+            return self._of(*table._replace(matrix=target.xp.asarray(table.matrix)))
+
+    def astype(self, dtype: DTypeLike) -> "Vectors":
+        """The same vectors held as "float16", in half the space, or as "float32"."""
+        if dtype not in ("float16", "float32", np.float16, np.float32):
+            raise SettingError(f"dtype must be 'float16' or 'float32', not {dtype!r}")
+        table = self._dense_table("another type")
+        return self._changed(table, lambda matrix: as_type(matrix, dtype))
+
+    def indexed(self, *, effort: int = 128, progress: bool | None = None) -> "Vectors":
+        """The same vectors on the CPU, with an index by which `nearest` is fast and approximate.
+
+        It compares about `effort` candidates exactly. A .vsm file keeps the index, and calling
+        this again only changes the effort. It needs the `ann` extra.
+        """
+        effort, table = checked_count("effort", effort), self._dense_table("an index")
+        if not ((graph := table.graph) and graph.is_usable()):
+            graph = Graph.built(self._of(*table)._search, table.matrix.shape, effort, progress)
+        return self._of(*table._replace(graph=graph.with_effort(effort)))
+
+    def aligned(self, target: "Vectors", *, anchors: Iterable[Key] | None = None) -> "Vectors":
+        """These vectors, turned to lie as near to `target`'s as they can (orthogonal Procrustes).
+
+        The turn is fitted on `anchors`, or on all the keys that both have. No cosine changes.
+        """
+        turn = alignment.rotation(self, target, self._shared_with(target, anchors))
+        table = self._dense_table("alignment")._replace(graph=None, contexts=None)
+        return self._changed(table, lambda matrix: as_type(matrix @ turn, matrix.dtype))
+
+    def most_moved(
+        self,
+        other: "Vectors",
+        k: int = 10,
+        *,
+        among: int | None = None,
+        anchors: Iterable[Key] | None = None,
+    ) -> Neighbours:
+        """The `k` keys whose vectors differ most from `other`'s once aligned, with 1 - cosine.
+
+        `among` keeps to the first rows of both, since the vectors of rare words are mostly noise.
+        """
+        k, keys = checked_count("k", k), self._shared_with(other, None, among)
+        turn = alignment.rotation(self, other, self._shared_with(other, anchors, among))
+        moves = alignment.distances(self, other, keys, turn)
+        return [(keys[row], float(moves[row])) for row in np.argsort(-moves, kind="stable")[:k]]
 
     def __dlpack__(self, **options: Any) -> Any:
         with self._device.active():
@@ -120,13 +173,27 @@ class Vectors:
     def __getitem__(self, key: Key | Iterable[Key]) -> Array:
         """A key's vector, or a matrix for a list of keys. It is dense."""
         with self._device.active():
-            if is_single(key):
-                return self._search.rows(self._rows_of([key]))[0]
-            return self._search.rows(self._rows_of(key))
+            search, rows = self._located([key] if is_single(key) else key)
+            return search.rows(rows)[0] if is_single(key) else search.rows(rows)
 
     def __repr__(self) -> str:
-        kind = ", sparse" if is_sparse(self._matrix) else ""
+        traits = {
+            "sparse": is_sparse(self._matrix),
+            "float16": self._matrix.dtype == np.float16,
+            "with subwords": self._subwords,
+            "indexed": self._graph,
+        }
+        kind = "".join(f", {name}" for name, holds in traits.items() if holds)
         return f"<Vectors of {len(self):,} keys, dimension {self.dim}{kind}>"
+
+    def _repr_html_(self) -> str:
+        rows = np.arange(min(len(self), _SHOWN))
+        more = ["…"] * (self.dim > _SHOWN)
+        numbers = ([f"{x:.3f}" for x in row[:_SHOWN]] + more for row in self._host_rows(rows))
+        lines = (
+            [key, *row] for key, row in zip(self._keys.head(_SHOWN).in_order, numbers, strict=True)
+        )
+        return _tables.as_html(repr(self)[1:-1], (), lines)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._of, (self._keys.head(len(self)), *self._table()[1:])
@@ -137,34 +204,58 @@ class Vectors:
 
     def similarity(self, a: Key, b: Key, *, measure: Measure = "cosine") -> float:
         """The cosine of two keys' vectors, 0 if either is all zeros, or another measure."""
-        return float(self._between(self._rows_of([a]), self._rows_of([b]), measure)[0])
+        search, rows = self._located([a, b])
+        if search is not self._search:
+            return Vectors([0, 1], self[[a, b]]).similarity(0, 1, measure=measure)
+        return float(self._between(rows[:1], rows[1:], measure)[0])
 
     @overload
     def nearest(
-        self, query: Key, k: int = 10, *, among: int | None = None, measure: Measure = "cosine"
+        self,
+        query: Key,
+        k: int = 10,
+        *,
+        among: int | None = None,
+        measure: Measure = "cosine",
+        exact: bool = False,
     ) -> Neighbours: ...
     @overload
     def nearest(
-        self, query: Any, k: int = 10, *, among: int | None = None, measure: Measure = "cosine"
+        self,
+        query: Any,
+        k: int = 10,
+        *,
+        among: int | None = None,
+        measure: Measure = "cosine",
+        exact: bool = False,
     ) -> list[Any]: ...
     def nearest(
-        self, query: Any, k: int = 10, *, among: int | None = None, measure: Measure = "cosine"
+        self,
+        query: Any,
+        k: int = 10,
+        *,
+        among: int | None = None,
+        measure: Measure = "cosine",
+        exact: bool = False,
     ) -> list[Any]:
         """The `k` nearest keys, as (key, cosine or other measure), from the first `among` rows.
 
         `query` is a key, which is then left out, or a vector. For a list of keys or a matrix, the
-        result is one such list for each.
+        result is one such list for each. An index serves cosines among all rows, unless `exact`.
         """
         k, among = checked_count("k", k), self._checked_among(among)
         if is_single(query):
-            self._keys.row_of(query)  # In a list, a stray number would pass for a vector.
-            return self.nearest([query], k, among=among, measure=measure)[0]  # type: ignore[no-any-return]
+            self._located([query])  # In a list, a stray number would pass for a vector.
+            return self.nearest([query], k, among=among, measure=measure, exact=exact)[0]  # type: ignore[no-any-return]
+        graph = self._graph if among == len(self) and self.device == "cpu" and not exact else None
         query = query if hasattr(query, "ndim") else list(query)
         if not is_sparse(query) and self._are_keys(query):
-            rows = self._rows_of(query)
+            search, rows = self._located(query)
+            if measure == "cosine" and graph:
+                return self._named(graph.nearest(self._search, search.rows(rows), rows, k))
             if measure == "cosine":
-                return self._named(self._search.near_rows(rows, k, among))
-            each = ((self._host_rows(row)[0], row) for row in rows[:, None])
+                return self._named(search.near_rows(rows, k, among))
+            each = ((self._host_rows(row, search)[0], row) for row in rows[:, None])
             return self._near_by(measure, each, k, among)
         with self._device.active():
             vectors = as_floats(query.toarray() if is_sparse(query) else query, self._device)
@@ -175,7 +266,9 @@ class Vectors:
             queries = vectors.reshape(-1, self.dim)
             if first_row_not_finite(queries) is not None:
                 raise DataError("a query vector holds NaN or infinity")
-            if measure == "cosine":
+            if measure == "cosine" and graph:
+                found = self._named(graph.nearest(self._search, queries, [-1] * len(queries), k))
+            elif measure == "cosine":
                 found = self._named(self._search.near_vectors(queries, k, among))
             else:
                 each = ((one, self._rows_of([])) for one in self._device.to_host(queries))
@@ -203,16 +296,18 @@ class Vectors:
         """`a` is to `b` as `c` is to what? By 3CosAdd or 3CosMul, leaving the three out."""
         k, among = checked_count("k", k), self._checked_among(among)
         method = checked_choice("method", method, AnalogyMethod)
-        return self._named(
-            self._search.analogies(self._rows_of([a, b, c])[None], k, among, method)
-        )[0]
+        search, rows = self._located([a, b, c])
+        return self._named(search.analogies(rows[None], k, among, method))[0]
 
     def subset(self, keys: Iterable[Key]) -> "Vectors":
         """New vectors that hold only `keys`, in that order."""
         rows = list(dict.fromkeys(self._rows_of(listed_keys(keys)).tolist()))
         chosen = Keys.of([self.keys[row] for row in rows], self._keys.tokenizer)
-        matrix = self._matrix[rows] if is_sparse(self._matrix) else self[chosen.in_order]
-        return self._of(chosen, matrix, self._contexts)
+        if is_sparse(self._matrix):
+            return self._of(chosen, self._matrix[rows], self._contexts)
+        with self._device.active():
+            matrix = self._matrix[self._device.xp.asarray(rows, np.int64)]
+            return self._of(chosen, matrix, self._contexts)
 
     def add(self, keys: Iterable[Key], matrix: ArrayLike) -> "Vectors":
         """New vectors that hold these and then `keys`, none of which may be here already."""
@@ -226,8 +321,9 @@ class Vectors:
             parts = [self._matrix, as_sparse_floats(added.matrix)]
             return self._of(joined, sparse.vstack(parts, "csr"), self._contexts)
         with self._device.active():
-            both = self._device.xp.concatenate([self._matrix, added[added.keys]])
-            return self._of(joined, both, self._contexts)
+            new = as_type(added[added.keys], self._matrix.dtype)
+            both = self._device.xp.concatenate([self._matrix, new])
+            return self._of(joined, both, self._contexts, self._subwords)
 
     def save(self, path: PathLike, *, format: formats.Format | None = None) -> None:
         """Writes the format that the suffix names: .vsm, .vec or .txt, .bin, .sm or .dm."""
@@ -243,7 +339,7 @@ class Vectors:
         encoding: str = "utf-8",
         errors: formats.DecodingErrors = "strict",
     ) -> "Vectors":
-        """Reads word2vec text or binary, GloVe, fastText .vec, DISSECT, or a .vsm file.
+        """Reads word2vec text or binary, GloVe, fastText .vec or .bin, DISSECT, or a .vsm file.
 
         `limit` reads only the first rows. `errors="replace"` accepts keys with broken characters.
         """
@@ -261,16 +357,60 @@ class Vectors:
         """The whole matrix, dense."""
         if is_sparse(self._matrix):
             return self._host_rows(np.arange(len(self)))
-        with self._device.active():
-            return self._device.to_host(self._matrix)
+        return self._table().matrix.astype(np.float32, copy=False)  # type: ignore[no-any-return]
 
-    def _host_rows(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+    def _host_rows(
+        self, rows: NDArray[np.int64], search: Search | None = None
+    ) -> NDArray[np.float32]:
         with self._device.active():
-            return self._device.to_host(self._search.rows(rows))
+            return self._device.to_host((search or self._search).rows(rows))
 
     def _table(self) -> Table:
-        matrix = self._matrix if is_sparse(self._matrix) else self._on_host()
-        return Table(self._keys, matrix, self._contexts)
+        with self._device.active():
+            matrix = self._matrix if is_sparse(self._matrix) else self._device.to_host(self._matrix)
+        return Table(self._keys, matrix, self._contexts, self._subwords, self._graph)
+
+    def _dense_table(self, wish: str) -> Table:
+        if is_sparse(self._matrix):
+            raise SettingError(f"{wish} needs dense vectors; reduce these first")
+        return self._table()
+
+    def _changed(self, table: Table, change: Callable[[Any], Any]) -> "Vectors":
+        """With the change made to the words' matrix, and to the subwords'."""
+        subwords = table.subwords and replace(table.subwords, matrix=change(table.subwords.matrix))
+        changed = table._replace(matrix=change(table.matrix), subwords=subwords)
+        return self._of(*changed).to(self.device)
+
+    def _shared_with(self, other: "Vectors", anchors: Any, among: int | None = None) -> list[Any]:
+        if not isinstance(other, Vectors):
+            raise SettingError(f"expected Vectors, not {type(other).__name__}")
+        self._dense_table("alignment")
+        if other.dim != self.dim:
+            raise DataError(f"the dimensions differ: {self.dim} and {other.dim}")
+        theirs = set(other.keys[: other._checked_among(among)])
+        shared = [key for key in self.keys[: self._checked_among(among)] if key in theirs]
+        if not (keys := shared if anchors is None else listed_keys(anchors)):
+            raise DataError("the two sets of vectors have no key in common to align them by")
+        return keys
+
+    def _located(self, keys: Any) -> tuple[Search, NDArray[np.int64]]:
+        """The keys' rows, in a search that also has the words that subwords give vectors to."""
+        keys = keys.tolist() if hasattr(keys, "tolist") else list(keys)
+        words, guests = self._unseen(keys)
+        if not words:
+            return self._search, self._rows_of(keys)
+        places = {word: row for row, word in enumerate(words, len(self))}
+        rows = [places[key] if key in places else self._keys.row_of(key) for key in keys]
+        return SearchWithGuests(self._search, guests), np.array(rows, np.int64)
+
+    def _unseen(self, keys: Iterable[Any]) -> tuple[list[str], Any]:
+        """The words that are not keys but have known subwords, and their vectors."""
+        strange = (key for key in keys if isinstance(key, str) and key not in self)
+        if not self._subwords or not (words := list(dict.fromkeys(strange))):
+            return [], None
+        forms = Keys.of(map(self._keys.tokenizer.normalize, words), Tokenizer())
+        matrix, is_known = self._subwords.vectors_for(forms)
+        return list(itertools.compress(words, is_known)), matrix[is_known]
 
     def _arrays(self) -> _storage.Arrays:
         return formats.arrays_of(self._table())

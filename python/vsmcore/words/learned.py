@@ -13,7 +13,11 @@ from vsmcore._progress import interrupts_deferred
 from vsmcore.backend.word2vec_job import Weights, new_table
 from vsmcore.text import Vocabulary
 from vsmcore.vectors import Vectors
-from vsmcore.vectors.table import first_row_not_finite
+from vsmcore.vectors.formats import contents_of
+from vsmcore.vectors.subwords import Hashing, Subwords
+from vsmcore.vectors.table import Table, first_row_not_finite
+from vsmcore.words.settings import Word2VecSettings
+from vsmcore.words.start import Layout
 from vsmcore.words.training import Run, diverged
 
 KIND = "word2vec"
@@ -23,10 +27,14 @@ _BLOCK_FLOATS = 1 << 18
 @dataclass
 class Learned:
     settings: dict[str, Any]  # Those that it was trained with, whatever has been set since.
-    vocabulary: Vocabulary
+    layout: Layout
     run: Run
     source: Weights | Callable[[], Weights]  # A function while a kernel is changing the tables.
     cached_vectors: Vectors | None = None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.layout.vocabulary
 
     def weights(self) -> Weights:
         """The tables without their padding."""
@@ -40,10 +48,18 @@ class Learned:
 
     def vectors(self) -> Vectors:
         if callable(self.source):
-            return Vectors._of(self.vocabulary._keys, self.weights().input.copy())
+            return self._vectors_of(self.weights().input.copy())
         if self.cached_vectors is None:
-            self.cached_vectors = Vectors._of(self.vocabulary._keys, self.source.input)
+            self.cached_vectors = self._vectors_of(self.source.input)
         return self.cached_vectors
+
+    def _vectors_of(self, inputs: NDArray[np.float32]) -> Vectors:
+        keys, layout = self.vocabulary._keys, self.layout
+        if layout.parts is None:
+            return Vectors._of(keys, inputs)
+        hashing = Hashing(*self.settings["subwords"], self.settings["buckets"])  # type: ignore[call-arg]
+        subwords = Subwords(hashing, layout.buckets, inputs[len(keys) :])
+        return Vectors._of(keys, layout.parts.means(inputs), None, subwords)
 
     def settle(self) -> None:
         """Lets go of the kernel, once training is over."""
@@ -55,30 +71,40 @@ class Learned:
     def padded_weights(self) -> Weights:
         """A copy that a kernel can train."""
         weights = self.weights()
-        n_words, dim = weights.input.shape
-        inputs, outputs = new_table(n_words, dim), new_table(n_words, dim)
+        dim = weights.input.shape[1]
+        inputs, outputs = new_table(*weights.input.shape), new_table(*weights.output.shape)
         inputs[:, :dim], outputs[:, :dim] = weights.input, weights.output
         return Weights(inputs, outputs, None if weights.shift is None else weights.shift.copy())
 
-    def save(self, path: PathLike) -> None:
-        weights = self.weights()
-        arrays = {"vectors": weights.input, "output": weights.output, **self.vocabulary._arrays()}
+    def save(self, path: PathLike, **notes: object) -> None:
+        weights, keys = self.weights(), self.vocabulary._keys
+        if self.layout.parts is None:
+            records, arrays = contents_of(Table(keys, weights.input))
+        else:
+            records, arrays = contents_of(self.vectors()._table())
+            arrays["own"] = weights.input[: len(keys)]
+        arrays |= {"output": weights.output, **self.vocabulary._arrays()}
         if weights.shift is not None:
             arrays["shift"] = weights.shift
-        tokenizer = self.vocabulary._keys.tokenizer
-        records = {"settings": self.settings, "tokenizer": tokenizer, "run": self.run}
+        records |= {"settings": self.settings, "run": self.run, **notes}
         _storage.write(path, KIND, records, arrays)
 
     @classmethod
-    def from_stored(cls, stored: _storage.Stored, settings: dict[str, Any]) -> "Learned":
-        vocabulary = Vocabulary._from_stored(stored)
-        shape = len(vocabulary), settings["dim"]
+    def from_stored(cls, stored: _storage.Stored, settings: Word2VecSettings) -> "Learned":
+        layout = Layout.of(Vocabulary._from_stored(stored), settings._hashing)
+        shape = len(layout.vocabulary), settings.dim
+        inputs = stored.array("vectors" if layout.parts is None else "own", np.float32, *shape)
+        if layout.parts is not None:
+            size = len(layout.buckets)
+            inputs = np.vstack(
+                [inputs, stored.array("subwords.vectors", np.float32, size, shape[1])]
+            )
         weights = Weights(
-            stored.array("vectors", np.float32, *shape),
+            inputs,
             stored.array("output", np.float32, *shape),
-            stored.array("shift", np.float32, shape[0]) if settings["loss"] == "nce" else None,
+            stored.array("shift", np.float32, shape[0]) if settings.loss == "nce" else None,
         )
-        return cls(settings, vocabulary, stored.record("run", Run), weights)
+        return cls(settings.get_params(), layout, stored.record("run", Run), weights)
 
 
 def _packed(padded: NDArray[np.float32], dim: int) -> NDArray[np.float32]:

@@ -6,34 +6,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._cpu import alias_table, huffman_paths
-from vsmcore.backend.word2vec_job import Rules, Weights, new_table
+from vsmcore._errors import DataError
+from vsmcore.backend.word2vec_job import Rules
 from vsmcore.words.settings import Word2VecSettings
 
-_NOISE_POWER = 0.75
+LONGEST_WHOLE_SEQUENCE = 10_000  # Shorter than a stretch, so that none is cut.
+
 _LAST_RATE = 1e-4  # As a share of the first.
 _DEFAULT_SAMPLE = 1e-4
 _LEAST_DEFAULT_THRESHOLD = 100  # Occurrences. A share alone would thin a small corpus to nothing.
 
 
-def make_rules(settings: Word2VecSettings, counts: NDArray[np.int64], n_tokens: int) -> Rules:
-    keep = keep_probabilities(counts, settings.sample)
+def make_rules(
+    settings: Word2VecSettings,
+    counts: NDArray[np.int64],
+    n_tokens: int,
+    tree_counts: NDArray[np.int64] | None = None,
+) -> Rules:
+    """`counts` are of the text at hand, and `tree_counts` of all that the model has read."""
+    keep, first, last = (
+        keep_probabilities(counts, settings.sample),
+        settings.learning_rate,
+        settings.final_learning_rate,
+    )
+    drop = first * (1 - _LAST_RATE) if last is None else first - last
     rules = Rules(
         cbow=settings.architecture == "cbow",
         loss=settings.loss,
         dim=settings.dim,
         window=settings.window,
         negatives=settings.negatives,
-        first_rate=settings.learning_rate,
-        rate_drop_per_token=settings.learning_rate
-        * (1 - _LAST_RATE)
-        / (settings.epochs * n_tokens),
+        full_windows=settings.full_windows,
+        deterministic=settings.deterministic,
+        first_rate=first,
+        rate_drop_per_token=drop / (settings.epochs * n_tokens),
         keep=(keep * (2**32 - 1)).astype(np.uint32),
         kept_shares=keep * counts / (keep @ counts),
     )
     if settings.loss == "hs":
-        path_offsets, path_steps = huffman_paths(counts)
+        path_offsets, path_steps = huffman_paths(counts if tree_counts is None else tree_counts)
         return replace(rules, path_offsets=path_offsets, path_steps=path_steps)
-    noise_shares = noise_probabilities(counts)
+    noise_shares = noise_probabilities(counts, settings.noise_exponent)
     return replace(rules, noise=alias_table(noise_shares), noise_shares=noise_shares)
 
 
@@ -42,23 +55,22 @@ def keep_probabilities(counts: NDArray[np.int64], sample: float | None) -> NDArr
         return np.ones(len(counts))
     total = counts.sum(dtype=np.float64)
     threshold = sample * total if sample else max(_DEFAULT_SAMPLE * total, _LEAST_DEFAULT_THRESHOLD)
-    ratio = threshold / counts
+    ratio = threshold / np.maximum(counts, 1)
     return np.minimum(np.sqrt(ratio) + ratio, 1.0)
 
 
-def noise_probabilities(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    weights = counts.astype(np.float64) ** _NOISE_POWER
+def noise_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
+    """A word that the text lacks is never noise."""
+    weights = np.maximum(counts, 1).astype(np.float64) ** exponent * (counts > 0)
     return weights / weights.sum()  # type: ignore[no-any-return]
 
 
-def first_weights(settings: Word2VecSettings, n_words: int, seed: int) -> Weights:
-    inputs = new_table(n_words, settings.dim)
-    np.random.default_rng(seed).random(dtype=np.float32, out=inputs)
-    inputs -= 0.5
-    inputs *= 2 / settings.dim
-    inputs[:, settings.dim :] = 0
-    # NCE's bias starts at log q, so b - log(k q) starts at -log k for every word.
-    shift = np.full(n_words, -np.log(settings.negatives), np.float32)
-    return Weights(
-        inputs, new_table(n_words, settings.dim), shift if settings.loss == "nce" else None
-    )
+def for_whole_sequences(rules: Rules, offsets: NDArray[np.int64]) -> Rules:
+    lengths = np.diff(offsets).astype(np.float64)
+    if (longest := int(lengths.max())) > LONGEST_WHOLE_SEQUENCE:
+        raise DataError(
+            f"sequence {lengths.argmax() + 1:,} has {longest:,} tokens, and whole_sequence takes "
+            f"up to {LONGEST_WHOLE_SEQUENCE:,}; use a window"
+        )
+    contexts = max(lengths @ lengths / lengths.sum() - 1, 1)
+    return replace(rules, window=longest, full_windows=True, most_contexts=contexts)

@@ -17,6 +17,16 @@ _DIVERGED_LOSS_PER_DECISION = 20
 _TREE_DECISIONS = 12
 
 
+class NothingKeptError(DataError):
+    """Subsampling may leave one epoch of a tiny text empty, but not all of them."""
+
+    def __init__(self, *_: object) -> None:
+        super().__init__(
+            "there is nothing to train on: no sentence kept two words; "
+            "put whole sentences on each line, lower min_count, or set sample to 0"
+        )
+
+
 @dataclass
 class Run:
     """All that a checkpoint needs beside the weights. The sums are over the present epoch."""
@@ -27,6 +37,29 @@ class Run:
     loss: float = 0.0
     predictions: float = 0.0
     seconds: float = 0.0
+    number: int = 0  # Of the runs that the model has had before this one.
+    total_loss: float = 0.0  # Over the finished epochs.
+
+    def seed_from(self, seed: int) -> int:
+        """Each run over the same text draws afresh."""
+        return seed + (self.number << 64)
+
+    def add(self, tally: Tally, seconds: float) -> None:
+        self.tokens_done += tally.tokens
+        self.loss += tally.loss
+        self.predictions += tally.predictions
+        self.seconds += seconds
+
+    def close_epoch(self, n_tokens: int) -> None:
+        epoch = Epoch(
+            number=len(self.history) + 1,
+            loss=self.loss / max(self.predictions, 1),
+            seconds=self.seconds,
+            words_per_second=n_tokens / self.seconds,
+        )
+        self.history.append(epoch)
+        self.total_loss += self.loss
+        self.loss = self.predictions = self.seconds = 0.0
 
 
 def train_epoch(
@@ -37,21 +70,18 @@ def train_epoch(
     Whenever this yields, or raises KeyboardInterrupt, `run` and the weights are in step.
     """
     clock = time.perf_counter()
-    blocks = epoch_blocks(corpus, rules.window, seed, len(run.history))
+    blocks = epoch_blocks(corpus, rules.window, run.seed_from(seed), len(run.history))
     tallies = kernel.train(_left_after(run.tokens_done, blocks))
     while True:
         with interrupts_deferred():
             if (tally := next(tallies, None)) is None:
                 break
-            _check_not_diverged(tally, rules)
-            run.tokens_done += tally.tokens
-            run.loss += tally.loss
-            run.predictions += tally.predictions
-            run.seconds += time.perf_counter() - clock
+            check_not_diverged(tally, rules)
+            run.add(tally, time.perf_counter() - clock)
         yield tally.tokens
         clock = time.perf_counter()
     with interrupts_deferred():
-        _close_epoch(run, corpus)
+        run.close_epoch(corpus.n_tokens)
 
 
 def _left_after(tokens_done: int, blocks: Iterator[Block]) -> Iterator[Block]:
@@ -60,23 +90,7 @@ def _left_after(tokens_done: int, blocks: Iterator[Block]) -> Iterator[Block]:
             yield text, remaining
 
 
-def _close_epoch(run: Run, corpus: Corpus) -> None:
-    if run.predictions == 0:
-        raise DataError(
-            "there is nothing to train on: no sentence kept two words; "
-            "put whole sentences on each line, lower min_count, or set sample to 0"
-        )
-    epoch = Epoch(
-        number=len(run.history) + 1,
-        loss=run.loss / run.predictions,
-        seconds=run.seconds,
-        words_per_second=corpus.n_tokens / run.seconds,
-    )
-    run.history.append(epoch)
-    run.loss = run.predictions = run.seconds = 0.0
-
-
-def _check_not_diverged(tally: Tally, rules: Rules) -> None:
+def check_not_diverged(tally: Tally, rules: Rules) -> None:
     decisions = _TREE_DECISIONS if rules.loss == "hs" else rules.negatives + 1
     limit = _DIVERGED_LOSS_PER_DECISION * decisions * tally.predictions
     if math.isnan(tally.loss) or tally.loss > limit:

@@ -2,10 +2,12 @@
 
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from vsmcore import _storage
-from vsmcore._errors import DataError, DeviceError
+from vsmcore._errors import DataError, DeviceError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import (
     CHECKPOINT_SECONDS,
@@ -17,20 +19,43 @@ from vsmcore._model import (
 )
 from vsmcore._progress import Progress
 from vsmcore.backend import Device, choose_device
-from vsmcore.backend.word2vec_job import Rules, Word2VecKernel
+from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.training_data import TrainingData, as_corpus
+from vsmcore.text.keys import Key
+from vsmcore.text.training_data import TrainingData, as_corpus, is_corpus
 from vsmcore.vectors import Vectors
+from vsmcore.vectors.pretrained import as_pretrained
 from vsmcore.words.learned import KIND, Learned
-from vsmcore.words.rules import first_weights, make_rules
+from vsmcore.words.rules import for_whole_sequences, make_rules
 from vsmcore.words.settings import Word2VecSettings
-from vsmcore.words.training import Run, train_epoch
+from vsmcore.words.start import (
+    Layout,
+    frozen_words,
+    grown,
+    random_weights,
+    take_learned,
+    take_pretrained,
+)
+from vsmcore.words.training import NothingKeptError, Run, train_epoch
 
 MIN_COUNT_FOR_TEXT = 5
 
+_FIXED_ONCE_FITTED = ("loss", "dim", "subwords", "buckets")
+
+
+class _Plan(NamedTuple):
+    """What is settled before any text is read."""
+
+    device: Device
+    supervision: Supervision
+    resumed: Learned | None
+
 
 class Word2Vec(Word2VecSettings, Model):
-    """Word vectors by skip-gram or CBOW. With one CPU thread, a seed fixes every bit."""
+    """Word vectors by skip-gram or CBOW.
+
+    A seed fixes every bit on one CPU thread, or on any number if `deterministic`.
+    """
 
     _kind = KIND
     _learned: Learned | None = None
@@ -39,37 +64,64 @@ class Word2Vec(Word2VecSettings, Model):
         self,
         data: TrainingData,
         *,
+        vectors: Vectors | PathLike | None = None,
+        frozen: Iterable[Key] = (),
         callbacks: Iterable[Callback] = (),
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
     ) -> "Word2Vec":
-        """Trains from scratch on a `Corpus`, a file, or any iterable of sentences.
+        """Trains afresh on a `Corpus`, a file, or any iterable of sentences.
 
+        Words that `vectors` has start from there, and those in `frozen` stay there.
         Each callback is called as `callback(model, epoch)` after every epoch, and may raise
         StopIteration to end training. `checkpoint` is written after every epoch, every ten
         minutes and on Ctrl-C. With `resume`, training goes on from that file if it exists.
         """
-        device = choose_device(self.device, self.threads)
-        supervision = Supervision(callbacks, checkpoint, resume, progress)
-        resumed = self._resumed_from(supervision.checkpoint_to_resume())
+        plan = self._plan(Supervision(callbacks, checkpoint, resume, progress))
+        pretrained = None if vectors is None else as_pretrained(vectors, self.dim)
         corpus = self._corpus_of(data, progress)
-        rules = make_rules(self, corpus.vocabulary.counts, corpus.n_tokens)
-        learned, kernel = self._start(corpus, rules, device, resumed)
+        layout = Layout.of(corpus.vocabulary, self._hashing)
+        marks = frozen_words(frozen, layout, None if pretrained is None else pretrained._keys)
 
-        previous, self._learned = self._learned, learned
-        try:
-            self._train(kernel, corpus, rules, supervision)
-            learned.settle()
-        except KeyboardInterrupt:
-            learned.settle()
-            if checkpoint is not None:
-                learned.save(checkpoint)
-            raise
-        except BaseException:
-            self._learned = previous
-            raise
-        return self
+        def first_weights() -> Weights:
+            weights = random_weights(self, layout, self.seed)
+            if pretrained is not None:
+                take_pretrained(weights, layout, pretrained)
+            return weights
+
+        rules = self._rules_for(corpus, corpus.vocabulary.counts, layout, marks)
+        return self._run(plan, corpus, rules, layout, Run(corpus._fingerprint()), first_weights)
+
+    def update(
+        self,
+        data: TrainingData,
+        *,
+        frozen: Iterable[Key] = (),
+        callbacks: Iterable[Callback] = (),
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        progress: bool | None = None,
+    ) -> "Word2Vec":
+        """Trains a fitted model further, for `epochs` more, and adds the new text's words.
+
+        The text is split as the model's own was. The other arguments are as for `fit`.
+        """
+        plan, old = self._plan(Supervision(callbacks, checkpoint, resume, progress)), self._fitted()
+        text = as_corpus(
+            data,
+            min_count=None,
+            min_count_for_text=1,
+            tokenizer=old.vocabulary._keys.tokenizer,
+            threads=self.threads,
+            progress=progress,
+        )
+        least = self.min_count or (
+            int(text.vocabulary.counts[-1]) if is_corpus(data) else MIN_COUNT_FOR_TEXT
+        )
+        return self._continue(
+            plan, text, grown(old.vocabulary, text, least, self.max_vocabulary), frozen
+        )
 
     @property
     def vectors(self) -> Vectors:
@@ -91,7 +143,7 @@ class Word2Vec(Word2VecSettings, Model):
         self._fitted().save(path)
 
     def _restore(self, stored: _storage.Stored) -> None:
-        self._learned = Learned.from_stored(stored, self.get_params())
+        self._learned = Learned.from_stored(stored, self)
 
     def _fitted(self) -> Learned:
         if self._learned is None:
@@ -114,31 +166,85 @@ class Word2Vec(Word2VecSettings, Model):
             )
         return corpus
 
-    def _resumed_from(self, checkpoint: PathLike | None) -> Learned | None:
-        if checkpoint is None:
-            return None
-        learned = Word2Vec.load(checkpoint)._fitted()
-        self._require_settings_of(checkpoint, learned.settings)
-        return learned
+    def _plan(self, supervision: Supervision) -> _Plan:
+        if self.deterministic and self.device.startswith("cuda"):
+            raise SettingError("deterministic training runs on the CPU; leave out device")
+        device = choose_device("cpu" if self.deterministic else self.device, self.threads)
+        if (checkpoint := supervision.checkpoint_to_resume()) is None:
+            return _Plan(device, supervision, None)
+        resumed = Word2Vec.load(checkpoint)._fitted()
+        self._require_settings_of(checkpoint, resumed.settings)
+        return _Plan(device, supervision, resumed)
 
-    def _start(
-        self, corpus: Corpus, rules: Rules, device: Device, resumed: Learned | None
-    ) -> tuple[Learned, Word2VecKernel]:
-        fingerprint = corpus._fingerprint()
-        if resumed is None:
-            run, weights = Run(fingerprint), first_weights(self, len(corpus.vocabulary), self.seed)
-        elif resumed.run.corpus_fingerprint == fingerprint:
-            run, weights = resumed.run, resumed.padded_weights()
-        else:
-            raise DataError("the checkpoint was trained on other text; resume with the same data")
+    def _continue(
+        self, plan: _Plan, text: Corpus, vocabulary: Vocabulary, frozen: Iterable[Key]
+    ) -> "Word2Vec":
+        """Trains what has been learned on `text`. `vocabulary` has all the model's words."""
+        old, layout = self._fitted(), Layout.of(vocabulary, self._hashing)
+        for name in _FIXED_ONCE_FITTED:
+            if getattr(self, name) != old.settings[name]:
+                raise SettingError(
+                    f"a fitted model keeps its {name}, which is {old.settings[name]!r}"
+                )
+        corpus, counts = text._in_ids_of(vocabulary)
+        if not counts.any():
+            raise DataError("the text has none of the model's words")
+        marks = frozen_words(frozen, layout, old.vocabulary._keys)
+        run = Run(corpus._fingerprint(), number=old.run.number + 1)
+        rules = self._rules_for(corpus, counts, layout, marks)
+        return self._run(plan, corpus, rules, layout, run, lambda: self._weights_in(layout, run))
+
+    def _weights_in(self, layout: Layout, run: Run) -> Weights:
+        """What has been learned, with random rows for what `layout` adds."""
+        old, weights = self._fitted(), random_weights(self, layout, run.seed_from(self.seed))
+        take_learned(weights, layout, old.weights(), old.layout, self.loss)
+        return weights
+
+    def _rules_for(self, corpus: Corpus, counts: Any, layout: Layout, frozen: Any) -> Rules:
+        rules = make_rules(self, counts, corpus.n_tokens, layout.vocabulary.counts)
+        offsets, parts = layout.parts or (None, None)
+        rules = replace(rules, part_offsets=offsets, parts=parts, frozen=frozen)
+        return for_whole_sequences(rules, corpus.offsets) if self.whole_sequence else rules
+
+    def _run(
+        self,
+        plan: _Plan,
+        corpus: Corpus,
+        rules: Rules,
+        layout: Layout,
+        run: Run,
+        first_weights: Callable[[], Weights],
+    ) -> "Word2Vec":
+        if plan.resumed:
+            if plan.resumed.run.corpus_fingerprint != run.corpus_fingerprint:
+                raise DataError(
+                    "the checkpoint was trained on other text; resume with the same data"
+                )
+            run, first_weights = plan.resumed.run, plan.resumed.padded_weights
+        kernel = self._kernel_on(plan.device, rules, first_weights(), corpus.n_tokens)
+        previous = self._learned
+        learned = self._learned = Learned(self.get_params(), layout, run, kernel.weights)
         try:
-            kernel = device.word2vec(rules, weights, corpus.n_tokens)
+            self._train(kernel, corpus, rules, plan.supervision)
+            learned.settle()
+        except KeyboardInterrupt:
+            learned.settle()
+            if plan.supervision.checkpoint is not None:
+                learned.save(plan.supervision.checkpoint)
+            raise
+        except BaseException:
+            self._learned = previous
+            raise
+        return self
+
+    def _kernel_on(self, device: Device, *job: Any) -> Word2VecKernel:
+        try:
+            return device.word2vec(*job)
         except DeviceError as error:
             if self.device != "auto" or device.name == "cpu":
                 raise
-            warnings.warn(f"training on the CPU: {error}", stacklevel=3)
-            kernel = choose_device("cpu", self.threads).word2vec(rules, weights, corpus.n_tokens)
-        return Learned(self.get_params(), corpus.vocabulary, run, kernel.weights), kernel
+            warnings.warn(f"training on the CPU: {error}", stacklevel=4)
+            return choose_device("cpu", self.threads).word2vec(*job)
 
     def _train(
         self,
@@ -160,6 +266,8 @@ class Word2Vec(Word2VecSettings, Model):
                     if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                         learned.save(checkpoint)
                         saved_at = time.monotonic()
+                if len(run.history) == epochs and not run.total_loss:
+                    raise NothingKeptError
                 if checkpoint:
                     learned.save(checkpoint)
                 bar.clear()

@@ -7,24 +7,27 @@ import click
 
 from vsmcore import CountModel, _files
 from vsmcore._errors import SettingError
-from vsmcore.cli.train.job import Job, training_options
+from vsmcore.cli.train.job import Job, WordReading, training_options
 from vsmcore.words.counting.compound_contexts import Parses
 from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
 
 
 @click.command()
-@training_options(CountModel)
+@training_options(CountModel, WordReading)
 @click.option("--save-counts", metavar="FILE", help="Keep the counts, to give as DATA next time.")
 def counts(data: Sequence[str], save_counts: str | None, **options: Any) -> None:
     """Count contexts in DATA, weight them and reduce them. DATA may be saved counts, or .sm."""
-    job = Job(CountModel, data, options, also_written=save_counts)
+    job = Job(CountModel, data, options, WordReading, also_written=save_counts)
     model = job.model
     model._check_plan()
     if save_counts and _files.suffix_of(save_counts) != ".vsm":
         raise SettingError(f"counts are saved as .vsm, so {save_counts} needs that suffix")
     if model.reduction in ("none", "select") and job.format not in ("vsm", "sm", "dm"):
         raise SettingError("these vectors will be sparse; name a .vsm, .sm or .dm file")
-    if len(data) == 1 and _files.suffix_of(data[0]) in (".vsm", ".sm", ".dm"):
+    is_saved = len(data) == 1 and _files.suffix_of(data[0]) in (".vsm", ".sm", ".dm")
+    if job.reading.phrases and (is_saved or model.context == "dependency"):
+        raise SettingError("--phrases needs plain text, and no dependency contexts")
+    if is_saved:
         source: Any = data[0]
     elif model.context == "dependency":
         source = Parses(data, job.reading, model.lemmas)

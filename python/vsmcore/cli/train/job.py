@@ -10,7 +10,7 @@ import click
 from vsmcore import BilingualModel, Corpus, _files
 from vsmcore._errors import SettingError
 from vsmcore._model import Estimator
-from vsmcore._settings import Settings
+from vsmcore._settings import Settings, setting, with_default
 from vsmcore.backend import choose_device
 from vsmcore.cli import output
 from vsmcore.cli.options import (
@@ -19,17 +19,27 @@ from vsmcore.cli.options import (
     json_option,
     options_of,
     pick,
+    placed,
     read_corpus,
     refuse_to_replace,
     with_config,
 )
-from vsmcore.text.settings import TextSettings
+from vsmcore.text.settings import PhraseSettings, TextSettings
 from vsmcore.vectors.formats import format_for
 
 vectors_option = click.option("--vectors", metavar="FILE", help="Word vectors to start from.")
 validation_option = click.option(
     "--validation", metavar="FILE", help="Held-out data, to stop early and keep the best epoch."
 )
+
+
+class WordReading(TextSettings):
+    phrases: int = setting(
+        0, "Passes that join words which belong together, as in new_york.", at_least=0, at_most=10
+    )
+    phrase_threshold: float = with_default(
+        PhraseSettings, "threshold", 0.5, "The normalised PMI that a phrase must pass."
+    )
 
 
 def training_options(
@@ -73,6 +83,7 @@ class Job:
         options: dict[str, Any],
         reading: type[Settings] = TextSettings,
         also_written: str | None = None,
+        fitted: str | None = None,
     ) -> None:
         self._started = time.perf_counter()
         own = ("target", "config", "checkpoint", "resume", "quiet", "as_json")
@@ -80,7 +91,9 @@ class Job:
             options.pop(name, None) for name in own
         )
         values = with_config(config, options, kind, reading)
-        self.model: Any = pick(kind, values)
+        self._is_fitted = fitted is not None
+        self.model: Any = kind() if fitted is None else placed(kind.load(fitted), "auto")
+        self.model.set_params(**{name: values[name] for name in kind._declared if name in values})
         self.reading: Any = pick(reading, values)
         self.progress = False if self._quiet else None
         if self._resume and not self._checkpoint:
@@ -99,7 +112,14 @@ class Job:
 
     def read(self, paths: Sequence[str], min_count: int = 1) -> Corpus:
         given = {"min_count": min_count, "threads": self.model.threads, "progress": self.progress}
-        return read_corpus(paths, self.reading, **given)
+        corpus = read_corpus(paths, self.reading._part(TextSettings), **given)
+        if not isinstance(self.reading, WordReading) or not self.reading.phrases:
+            return corpus
+        corpus = corpus.with_phrases(
+            threshold=self.reading.phrase_threshold, passes=self.reading.phrases
+        )
+        self.note(f"found {len(corpus.phrases):,} phrases")
+        return corpus
 
     def note(self, message: str) -> None:
         if not self._quiet:
@@ -108,7 +128,7 @@ class Job:
     def fit(self, amount: str, *data: Any, **extras: Any) -> None:
         """Trains epoch by epoch, and saves."""
         self.note(f"read {amount}; training on {self._device.name}")
-        self.model.fit(
+        (self.model.update if self._is_fitted else self.model.fit)(
             *data,
             callbacks=[] if self._quiet else [output.note_epoch],
             checkpoint=self._checkpoint,

@@ -5,19 +5,52 @@ from typing import Any
 
 import click
 
-from vsmcore import Word2Vec
-from vsmcore.cli.train.job import Job, checkpoint_options, training_options
+from vsmcore import Corpus, Word2Vec
+from vsmcore._errors import SettingError
+from vsmcore.cli.train.job import (
+    Job,
+    WordReading,
+    checkpoint_options,
+    training_options,
+    vectors_option,
+)
+from vsmcore.text.training_data import is_saved_corpus
 from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
 
 
 @click.command()
-@training_options(Word2Vec)
+@training_options(Word2Vec, WordReading)
+@vectors_option
+@click.option("--update", metavar="MODEL", help="Train this model further, and add new words.")
+@click.option("--frozen", metavar="FILE", help="Words whose vectors stay as they start.")
 @checkpoint_options
-def word2vec(data: Sequence[str], **options: Any) -> None:
+def word2vec(
+    data: Sequence[str], vectors: str | None, update: str | None, frozen: str | None, **options: Any
+) -> None:
     """Train word vectors on DATA: files, folders, globs, a saved corpus, or - for a pipe."""
-    job = Job(Word2Vec, data, options)
-    corpus = job.read(data, job.model.min_count or MIN_COUNT_FOR_TEXT)
-    job.fit(f"{corpus.n_tokens:,} tokens", corpus)
-    if n_rare := corpus.n_tokens - int(job.model.vocabulary.counts.sum()):
+    job = Job(Word2Vec, [*data, vectors, frozen], options, WordReading, fitted=update)
+    model, extras = job.model, {"vectors": vectors} if vectors else {}
+    if update:
+        _read_as_before(job, vectors, data)
+    corpus = job.read(data, 1 if update else model.min_count or MIN_COUNT_FOR_TEXT)
+    fixed = (
+        Corpus.from_text(frozen, encoding=job.reading.encoding).vocabulary.keys if frozen else []
+    )
+    typed = map((model if update else corpus).vocabulary._keys.as_typed, fixed)
+    job.fit(f"{corpus.n_tokens:,} tokens", corpus, frozen=list(typed), **extras)
+    if not update and (n_rare := corpus.n_tokens - int(model.vocabulary.counts.sum())):
         job.note(f"skipped {n_rare:,} tokens of words too rare for the vocabulary")
-    job.report(f"dimension {job.model.dim}", n_tokens=corpus.n_tokens)
+    job.report(f"dimension {model.dim}", n_tokens=corpus.n_tokens)
+
+
+def _read_as_before(job: Job, vectors: str | None, data: Sequence[str]) -> None:
+    own = job.model.vocabulary._keys.tokenizer.options
+    if (
+        vectors
+        or job.reading.phrases
+        or any(job.reading.tokenizer.options[name] > own[name] for name in own)
+    ):
+        raise SettingError("--update keeps the model's own vectors, phrases and way to split text")
+    if not is_saved_corpus(data[0]):
+        job.reading.set_params(**own)
+        job.model.min_count = job.model.min_count or MIN_COUNT_FOR_TEXT

@@ -188,7 +188,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
     def _new_network(
         self, matrix: NDArray[np.float32], captions: list[Any], parameters: Parameters
     ) -> ImageTextNetwork:
-        words = Corpus.from_tokens(captions, min_count=self.min_count, **vars(self._tokenizer))
+        words = Corpus.from_tokens(captions, min_count=self.min_count, **self._tokenizer.options)
         mean = matrix.mean(axis=0)
         scaling = np.stack([mean, np.full_like(mean, (matrix - mean).std() or 1)])
         return ImageTextNetwork(
@@ -214,7 +214,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
         progress: bool | None,
     ) -> None:
         shared: dict[str, Any] = {"seed": self.seed, "device": self.device, "threads": self.threads}
-        shared |= vars(self.vocabulary._keys.tokenizer)
+        shared |= self.vocabulary._keys.tokenizer.options
         writer = ConditionalLM(**_CAPTIONER | shared | settings)
         self._writer = writer.fit(_for_writer(vectors), sentences, progress=progress)
 

@@ -27,7 +27,7 @@ def pair_counts(text: Sentences, n_words: int, distance: int = 1) -> Any:
     return counts
 
 
-def frequency_classes(counts: NDArray[np.int64], n_classes: int) -> NDArray[np.int32]:
+def frequency_classes(counts: NDArray[Any], n_classes: int) -> NDArray[np.int32]:
     """Runs of words with equal sums of the roots of their counts, which is fastest to train."""
     order = np.argsort(-counts, kind="stable")
     roots = np.sqrt(counts[order])

@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -40,6 +41,8 @@ def is_arpa(path: PathLike) -> bool:
 def write(path: PathLike, model: Arpa, space: Workspace) -> None:
     lexicon, levels, is_normalized = model
     keys, tokenizer = lexicon.vocabulary._keys, lexicon.tokenizer
+    if tokenizer.phrases:
+        warnings.warn(f"{path} will not join phrases in text; a .vsm file does", stacklevel=3)
     words = word_ids_of(Keys.of([*writable_keys(keys), END, UNKNOWN, START], tokenizer))
     remarks = Remarks(
         tokenizer.lowercase,

@@ -1,0 +1,110 @@
+"""vsmcore word2vec"""
+
+import collections
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+import numpy as np
+
+from vsmcore import Corpus, Vocabulary, Word2Vec, _files
+from vsmcore._errors import DataError, SettingError, quoted
+from vsmcore.cli import output
+from vsmcore.cli.options import Command, refuse_to_replace
+from vsmcore.evaluation.categories import clusters
+from vsmcore.text import sources
+from vsmcore.text.keys import Keys
+from vsmcore.text.tokenizer import Tokenizer
+
+
+def _flag(name: str, default: Any, help: str, kind: Any = None) -> Callable[[Command], Command]:
+    return click.option(f"-{name}", default=default, type=kind, show_default=True, help=help)
+
+
+_SWITCH, _COUNT, _FILE = click.IntRange(0, 1), click.IntRange(0), click.Path()
+
+
+@click.command()
+@click.option("-train", required=True, type=_FILE, help="The text.")
+@click.option("-output", "target", type=_FILE, help="Where the vectors or the classes go.")
+@_flag("size", 100, "Numbers in each vector.")
+@_flag("window", 5, "The most words on each side that are context.")
+@_flag("sample", 1e-3, "Thin out words that make up more of the text than this.")
+@_flag("hs", 0, "1 for hierarchical softmax, with -negative 0.", _SWITCH)
+@_flag("negative", 5, "Noise words for each prediction.", _COUNT)
+@_flag("threads", None, "Default: all that are allowed.", int)
+@_flag("iter", 5, "Passes over the text.")
+@_flag("min-count", 5, "Leave out words that occur less often.", _COUNT)
+@_flag("alpha", None, "The rate at the start. Default: 0.05 for CBOW, else 0.025.", float)
+@_flag("classes", 0, "Write each word's class, out of this many, in place of vectors.", _COUNT)
+@_flag("debug", 2, "0 or 1 shows no progress.")
+@_flag("binary", 0, "1 for the binary format.", _SWITCH)
+@_flag("save-vocab", None, "Write each word and its count here.", _FILE)
+@_flag("read-vocab", None, "Take the words and their counts from here.", _FILE)
+@_flag("cbow", 1, "0 for skip-gram.", _SWITCH)
+def word2vec(train: str, target: str | None, save_vocab: str | None, **flags: Any) -> None:
+    """Train word vectors, with the flags and the defaults of the original word2vec tool."""
+    model, progress = _model_for(flags), None if flags["debug"] > 1 else False
+    if not (written := list(filter(None, [target, save_vocab]))) or target == save_vocab:
+        raise SettingError("give -output or -save-vocab, each with a file of its own")
+    for path in written:
+        _files.check_writable(path)
+        refuse_to_replace([train], path)
+    listed = _read_vocabulary(flags["read_vocab"]) if flags["read_vocab"] else None
+    corpus = Corpus.from_text(train, threads=model.threads, progress=progress)
+    vocabulary = (listed or corpus.vocabulary)._trimmed(max(flags["min_count"], 1), None)
+    if save_vocab:
+        _write_pairs(save_vocab, vocabulary.keys, vocabulary.counts)
+    if not target:
+        return
+    if flags["classes"] > len(vocabulary):
+        raise SettingError(f"-classes must be at most the number of words, {len(vocabulary):,}")
+    corpus = corpus._in_ids_of(vocabulary)[0] if listed else Corpus(corpus._encoded(), vocabulary)
+    callbacks = [output.note_epoch] if progress is None else []
+    vectors = model.fit(corpus, callbacks=callbacks, progress=progress).vectors
+    if flags["classes"]:
+        _write_pairs(
+            target, vectors.keys, clusters(vectors, np.arange(len(vectors)), flags["classes"], 1)
+        )
+    else:
+        vectors.save(target, format="binary" if flags["binary"] else "text")
+
+
+def _model_for(flags: dict[str, Any]) -> Word2Vec:
+    if bool(flags["hs"]) == bool(flags["negative"]):
+        raise SettingError("train with one loss: -hs 1 -negative 0, or -hs 0 and -negative above 0")
+    usual_rate = 0.05 if flags["cbow"] else 0.025
+    return Word2Vec(
+        architecture="cbow" if flags["cbow"] else "skipgram",
+        loss="hs" if flags["hs"] else "ns",
+        negatives=max(flags["negative"], 1),
+        learning_rate=usual_rate if flags["alpha"] is None else flags["alpha"],
+        dim=flags["size"],
+        epochs=flags["iter"],
+        **{name: flags[name] for name in ("window", "sample", "threads")},
+    )
+
+
+def _read_vocabulary(path: str) -> Vocabulary:
+    counts: collections.Counter[str] = collections.Counter()
+    for number, line in enumerate("".join(sources.read_lines(path, "utf-8", None)).split("\n"), 1):
+        match Tokenizer().split(line):
+            case [] | ["</s>", _]:
+                pass
+            case [word, count] if count.isdecimal() and len(count) < 16:
+                counts[word] += int(count)
+            case _:
+                raise DataError(
+                    f"{path}, line {number}: expected a word and a count in {quoted(line)}"
+                )
+    if not counts:
+        raise DataError(f"{path} lists no words")
+    words, totals = zip(*counts.most_common(), strict=True)
+    return Vocabulary(Keys.of(words, Tokenizer()), np.array(totals, np.int64))
+
+
+def _write_pairs(path: str, words: Iterable[str], numbers: Any) -> None:
+    with _files.write_whole(path) as stream:
+        stream.writelines(
+            f"{word} {n}\n".encode() for word, n in zip(words, numbers.tolist(), strict=True)
+        )

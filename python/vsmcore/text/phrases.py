@@ -1,0 +1,68 @@
+"""Finding the pairs of words that belong together, and joining them: `new york` to `new_york`."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._cpu import PairJoiner, count_pairs, renumber
+from vsmcore.backend.parallel import in_parallel, runs_of
+from vsmcore.text.spool import Spool
+from vsmcore.text.tokenizer import JOINT, Pairs
+from vsmcore.text.vocabulary import Vocabulary
+
+_BLOCK = 1 << 20
+_MOST_SCANS = 16  # Of a large corpus. Each holds the tokens that follow a share of the words.
+_LEAST_PER_SCAN = 1 << 22
+
+Ids = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+
+
+def collocations(
+    ids: Ids, offsets: Offsets, words: Vocabulary, threshold: float, min_count: int, threads: int
+) -> Pairs:
+    """The pairs whose normalised PMI (Bouma 2009) is above `threshold`, the highest first."""
+    counts = words.counts[: np.count_nonzero(words.counts >= min_count)]
+
+    def pairs_from(first: slice) -> NDArray[np.int64]:
+        return count_pairs(ids, offsets, first.start, len(counts), counts[first], min_count)
+
+    scans = runs_of(np.append(0, counts.cumsum()), max(_LEAST_PER_SCAN, len(ids) // _MOST_SCANS))
+    found = [np.zeros((0, 3), np.int64), *in_parallel(pairs_from, scans, threads)]
+    left, right, together = np.concatenate(found).T
+    logs, log_together = np.log(counts / len(ids)), np.log(together / len(ids))
+    scores = (logs[left] + logs[right]) / log_together - 1
+    best = np.flatnonzero(scores > threshold)
+    best = best[np.argsort(-scores[best], kind="stable")]
+    keys = words.keys
+    return tuple(
+        (keys[a], keys[b]) for a, b in zip(left[best].tolist(), right[best].tolist(), strict=True)
+    )
+
+
+def joined(
+    ids: Ids, offsets: Offsets, words: list[str], followers: dict[str, Iterable[str]], threads: int
+) -> tuple[Ids, Offsets, list[str], NDArray[np.int64]]:
+    """The new text, and its words with their counts, some of which may be 0."""
+    rows, pairs = {word: row for row, word in enumerate(words)}, []
+    for row, word in enumerate(words):
+        for follower in followers.get(word, ()):
+            if (second := rows.get(follower, len(words))) < len(words):
+                pairs.append((row, second, rows.setdefault(word + JOINT + follower, len(rows))))
+    joiner = PairJoiner(*np.array(pairs, np.int32).reshape(-1, 3).T.copy())
+    same = np.arange(len(rows), dtype=np.int32)
+
+    def join(sentences: slice) -> tuple[Ids, Offsets, NDArray[np.int64]]:
+        new_ids, ends = joiner.join(ids, offsets[sentences.start : sentences.stop + 1])
+        renumber(new_ids, same)  # It checks the ids, which may come from a damaged file.
+        return new_ids, ends, np.bincount(new_ids, minlength=len(rows))
+
+    counts, size = np.zeros(len(rows), np.int64), 0
+    with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
+        offset_spool.append(np.zeros(1))
+        for new_ids, ends, own in in_parallel(join, runs_of(offsets, _BLOCK), threads):
+            id_spool.append(new_ids)
+            offset_spool.append(ends + size)
+            counts, size = counts + own, size + len(new_ids)
+        return id_spool.array(), offset_spool.array(), list(rows), counts

@@ -1,0 +1,116 @@
+"""The weights that a run of word2vec starts from: random, pretrained, or a model's own."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._cpu import huffman_paths
+from vsmcore._errors import DataError, SettingError
+from vsmcore.backend.word2vec_job import Weights, new_table
+from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.keys import Key, Keys
+from vsmcore.vectors import Vectors
+from vsmcore.vectors.arguments import listed_keys
+from vsmcore.vectors.subwords import Hashing, Parts
+from vsmcore.words.settings import Word2VecSettings
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The input table has a row for each word and then, with subwords, one for each bucket."""
+
+    vocabulary: Vocabulary
+    buckets: NDArray[np.uint32]
+    parts: Parts | None
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, hashing: Hashing | None) -> "Layout":
+        if hashing is None:
+            return cls(vocabulary, np.zeros(0, np.uint32), None)
+        if vocabulary._keys.are_integers:
+            raise SettingError("subwords are made of characters, but these keys are integers")
+        offsets, each = hashing.buckets_of(vocabulary._keys)
+        buckets, rows = np.unique(each, return_inverse=True)
+        return cls(vocabulary, buckets, Parts(offsets, rows.astype(np.uint32)).after_own_rows())
+
+
+def random_weights(settings: Word2VecSettings, layout: Layout, seed: Any) -> Weights:
+    n_words, dim = len(layout.vocabulary), settings.dim
+    inputs = new_table(n_words + len(layout.buckets), dim)
+    np.random.default_rng(seed).random(dtype=np.float32, out=inputs)
+    inputs -= 0.5
+    inputs *= 2 / dim
+    inputs[:, dim:] = 0
+    # NCE's bias starts at log q, so b - log(k q) starts at -log k for every word.
+    shift = np.full(n_words, -np.log(settings.negatives), np.float32)
+    return Weights(inputs, new_table(n_words, dim), shift if settings.loss == "nce" else None)
+
+
+def take_pretrained(weights: Weights, layout: Layout, vectors: Vectors) -> None:
+    found = [vectors._keys.find(key) for key in layout.vocabulary.keys]
+    words = np.array([word for word, row in enumerate(found) if row is not None], np.int64)
+    if not len(words):
+        raise DataError("the vectors have none of the text's words")
+    wanted = vectors._host_rows(np.array([found[word] for word in words]))
+    if layout.parts is None:
+        weights.input[words, : vectors.dim] = wanted
+        return
+    lacking = wanted - layout.parts.means(weights.input)[words, : vectors.dim]
+    weights.input[words, : vectors.dim] += lacking * np.diff(layout.parts.offsets)[words, None]
+
+
+def take_learned(weights: Weights, layout: Layout, old: Weights, before: Layout, loss: str) -> None:
+    """`layout` must have all the words of `before`."""
+    rows, n_words = layout.vocabulary._keys.rows, len(layout.vocabulary)
+    words, dim = np.array([rows[key] for key in before.vocabulary.keys]), old.input.shape[1]
+    buckets = n_words + np.searchsorted(layout.buckets, before.buckets)
+    weights.input[np.concatenate([words, buckets]), :dim] = old.input
+    if loss != "hs":
+        weights.output[words, :dim] = old.output
+    elif _has_same_tree(layout.vocabulary, before.vocabulary):
+        weights.output[:, :dim] = old.output
+    if weights.shift is not None:
+        weights.shift[words] = old.shift
+
+
+def _has_same_tree(a: Vocabulary, b: Vocabulary) -> bool:
+    return a.keys == b.keys and np.array_equal(
+        huffman_paths(a.counts)[1], huffman_paths(b.counts)[1]
+    )
+
+
+def grown(old: Vocabulary, corpus: Corpus, min_count: int, most: int | None) -> Vocabulary:
+    """All the old words, and the corpus's that reach `min_count` while there is room."""
+    seen, known = corpus._all_words, old._keys.rows
+    if seen._keys.are_integers != old._keys.are_integers:
+        kind = "integers" if old._keys.are_integers else "strings"
+        raise DataError(f"the model's keys are {kind}, and the new data's are not")
+    is_old = np.array([key in known for key in seen.keys], bool)
+    new = np.flatnonzero(~is_old & (seen.counts >= min_count))
+    room = len(new) if most is None else max(most - len(old), 0)
+    rows = np.union1d(np.flatnonzero(is_old), new[:room])
+    if not len(rows):
+        raise DataError(
+            f"the text has no word of the model's, and none that occurs {min_count} times"
+        )
+    keys = Keys.of([seen.keys[row] for row in rows.tolist()], old._keys.tokenizer)
+    return Vocabulary._united([old, Vocabulary(keys, seen.counts[rows])])
+
+
+def frozen_words(keys: Iterable[Key], layout: Layout, known: Keys | None) -> Any:
+    """A mark for each word, or None. `known` are the keys that have vectors to start from."""
+    if not (listed := listed_keys(keys)):
+        return None
+    if known is None:
+        raise SettingError("frozen words need vectors to start from; give vectors")
+    if layout.parts is not None:
+        raise SettingError("words share their subwords, so none can be frozen")
+    marks = np.zeros(len(layout.vocabulary), bool)
+    for key in listed:
+        known.row_of(key)
+        if (word := layout.vocabulary._keys.find(key)) is not None:
+            marks[word] = True
+    return marks

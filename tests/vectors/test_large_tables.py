@@ -1,0 +1,74 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import vsmcore as vsm
+from tests.vectors.examples import random_vectors
+
+EXACT = random_vectors(3000, 16)
+
+
+@pytest.fixture(scope="module")
+def indexed():
+    return EXACT.indexed()
+
+
+def recall(vectors, **options):
+    pairs = zip(
+        vectors.nearest(EXACT.keys[:100], **options), EXACT.nearest(EXACT.keys[:100]), strict=True
+    )
+    return np.mean([len(dict(a).keys() & dict(b).keys()) for a, b in pairs]) / 10
+
+
+def test_float16_halves_the_file_and_answers_alike(tmp_path):
+    EXACT.astype("float16").save(tmp_path / "half.vsm")
+    half = vsm.load(tmp_path / "half.vsm")
+    assert half.matrix.nbytes == EXACT.matrix.nbytes // 2
+    assert half["k1"].dtype == np.float32
+    assert recall(half) > 0.99
+    half.save(tmp_path / "half.vec")
+    np.testing.assert_array_equal(vsm.load(tmp_path / "half.vec").matrix, half.matrix)
+    assert half.add(["new"], np.ones((1, 16))).matrix.dtype == np.float16
+
+
+def test_float16_on_a_gpu(gpu):
+    found = EXACT.subset(EXACT.keys[:50]).astype("float16")
+    assert dict(found.to(gpu.name).nearest("k1")) == pytest.approx(
+        dict(found.nearest("k1")), abs=1e-5
+    )
+
+
+def test_float16_refuses_what_it_cannot_hold():
+    with pytest.raises(vsm.DataError, match="65,504"):
+        vsm.Vectors(["a"], [[1e6]]).astype("float16")
+    with pytest.raises(vsm.SettingError, match="float16"):
+        EXACT.astype("int8")
+
+
+def test_the_index_finds_neighbours_with_their_exact_scores(indexed):
+    assert recall(indexed) > 0.98
+    assert recall(indexed.indexed(effort=1)) < recall(indexed, exact=True) == 1
+    for key, score in indexed.nearest("k7"):
+        assert score == pytest.approx(EXACT.similarity("k7", key), abs=1e-6)
+    assert indexed.nearest(EXACT["k7"], 1)[0][0] == "k7"
+    assert indexed.nearest("k7", among=20) == EXACT.nearest("k7", among=20)
+    assert len(random_vectors(3).indexed().nearest("k0")) == 2
+
+
+def test_files_and_pickles_keep_the_index(indexed, tmp_path):
+    rough = indexed.indexed(effort=1)
+    rough.save(tmp_path / "v.vsm")
+    for copy in (vsm.load(tmp_path / "v.vsm"), pickle.loads(pickle.dumps(rough))):
+        assert copy.nearest(EXACT.keys[:100]) == rough.nearest(EXACT.keys[:100])
+
+
+def test_a_damaged_index_is_refused_and_can_be_built_again(indexed, tmp_path):
+    indexed.save(tmp_path / "v.vsm")
+    contents = bytearray((tmp_path / "v.vsm").read_bytes())
+    contents[-5000] ^= 1
+    (tmp_path / "damaged.vsm").write_bytes(contents)
+    damaged = vsm.load(tmp_path / "damaged.vsm")
+    with pytest.raises(vsm.DataError, match="index is damaged"):
+        damaged.nearest("k1")
+    assert recall(damaged.indexed()) > 0.98
