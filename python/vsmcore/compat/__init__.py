@@ -1,0 +1,1 @@
+"""Other libraries' interfaces over vsmcore's models. See docs/migrating.md."""

@@ -1,0 +1,69 @@
+"""gensim's two tests, with its rules for case and unknown words and its shapes of results."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore import _files
+from vsmcore._decoding import decode_blocks
+from vsmcore._errors import DataError
+from vsmcore._files import PathLike
+from vsmcore.evaluation.analogy import read_questions
+from vsmcore.evaluation.rows import as_number, read_rows
+from vsmcore.vectors import Vectors
+
+_ANSWERS = 5  # That are looked through for one which is not among the question's words.
+
+
+class Test:
+    """Only `keys`, which are those of the first rows, take part."""
+
+    def __init__(self, vectors: Vectors, keys: Sequence[Any], ignores_case: bool) -> None:
+        self._search, self._fold = vectors._search, str.upper if ignores_case else str
+        self._words = [self._fold(str(key)) for key in keys]
+        self._rows = {word: row for row, word in reversed(list(enumerate(self._words)))}
+
+    def word_pairs(
+        self, path: PathLike, delimiter: str, encoding: str, counts_unknown: bool
+    ) -> tuple[Any, Any, float]:
+        from scipy import stats
+
+        lines = "".join(decode_blocks(_files.read_blocks(path), path, encoding)).splitlines()
+        rows = [line.split(delimiter) for line in lines if not line.startswith("#")]
+        rated = [row for row in rows if len(row) == 3 and as_number(row[2].strip()) is not None]
+        found = self._rows_of([row[:2] for row in rated], 2)
+        is_known, cosines = (found >= 0).all(axis=1), np.zeros(len(rated))
+        cosines[is_known] = self._search.cosines(*found[is_known].T)
+        used = is_known | counts_unknown
+        if used.sum() < 2:
+            raise DataError(
+                f"{path} has no pairs of known words and a rating, split by {delimiter!r}"
+            )
+        both = np.array([as_number(row[2].strip()) for row in rated])[used], cosines[used]
+        return stats.pearsonr(*both), stats.spearmanr(*both), float(100 * (1 - is_known.mean()))
+
+    def analogies(self, path: PathLike, counts_unknown: bool) -> tuple[float, list[dict[str, Any]]]:
+        questions, titles = read_questions(read_rows(path, "utf-8"))
+        found = self._rows_of(questions, 4)
+        is_known = found.min(axis=1) >= 0
+        best = self._search.analogies(found[is_known, :3], _ANSWERS, len(self._words), "add")
+        answers = iter(best.rows.tolist())
+        sections: dict[str, dict[str, Any]] = {
+            title: {"section": title, "correct": [], "incorrect": []}
+            for title in [*titles, "Total accuracy"]
+        }
+        total = sections["Total accuracy"]
+        for question, title, is_asked in zip(questions, titles, is_known, strict=True):
+            words = tuple(map(self._fold, question))
+            offered = [self._words[row] for row in next(answers)] if is_asked else []
+            answer = next((word for word in offered if word not in words[:3]), None)
+            for section in (sections[title], total) if is_asked or counts_unknown else ():
+                section["correct" if answer == words[3] else "incorrect"].append(words)
+        n_right, n_wrong = len(total["correct"]), len(total["incorrect"])
+        return n_right / max(n_right + n_wrong, 1), list(sections.values())
+
+    def _rows_of(self, items: list[list[str]], width: int) -> NDArray[np.int64]:
+        rows = [self._rows.get(self._fold(word), -1) for item in items for word in item]
+        return np.array(rows, np.int64).reshape(-1, width)

@@ -1,0 +1,280 @@
+"""gensim's Word2Vec, over vsmcore's."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from vsmcore import _storage, words
+from vsmcore._errors import DataError, NotFittedError, SettingError
+from vsmcore._files import PathLike
+from vsmcore._model import Epoch, Supervision
+from vsmcore.compat.gensim.arguments import require_defaults
+from vsmcore.compat.gensim.keyed_vectors import KeyedVectors
+from vsmcore.compat.gensim.sentences import corpus_of
+from vsmcore.text import Corpus
+from vsmcore.vectors import formats
+from vsmcore.words.learned import Learned
+from vsmcore.words.rules import keep_probabilities
+from vsmcore.words.start import Layout, grown, random_weights
+from vsmcore.words.training import NothingKeptError, Run
+
+# gensim's attributes that are settings of vsmcore's under another name.
+_SETTINGS = {
+    "vector_size": "dim",
+    "alpha": "learning_rate",
+    "min_alpha": "final_learning_rate",
+    "window": "window",
+    "seed": "seed",
+    "workers": "threads",
+    "ns_exponent": "noise_exponent",
+    "epochs": "epochs",
+}
+_SAVED = [*_SETTINGS, "min_count", "sample", "sg", "hs", "negative", "max_final_vocab"]
+_SAVED += ["shrink_windows", "compute_loss", "comment", "corpus_count", "corpus_total_words"]
+
+
+class _NoVocabularyError(NotFittedError, RuntimeError):
+    """gensim's callers catch RuntimeError."""
+
+
+class CallbackAny2Vec:
+    """Override any of these. Each is given the model."""
+
+    def on_train_begin(self, model: "Word2Vec") -> None: ...
+    def on_epoch_begin(self, model: "Word2Vec") -> None: ...
+    def on_epoch_end(self, model: "Word2Vec") -> None: ...
+    def on_train_end(self, model: "Word2Vec") -> None: ...
+
+
+class Word2Vec:
+    """Attributes, `wv.vectors` and `wv.vectors_lockf` may be changed between calls of `train`."""
+
+    def __init__(
+        self,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: PathLike | None = None,
+        vector_size: int = 100,
+        alpha: float = 0.025,
+        window: int = 5,
+        min_count: int = 5,
+        max_vocab_size: None = None,
+        sample: float = 1e-3,
+        seed: int = 1,
+        workers: int = 3,
+        min_alpha: float = 0.0001,
+        sg: int = 0,
+        hs: int = 0,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: Any = hash,
+        epochs: int = 5,
+        null_word: int = 0,
+        trim_rule: None = None,
+        sorted_vocab: int = 1,
+        batch_words: int = 10000,
+        compute_loss: bool = False,
+        callbacks: Iterable[CallbackAny2Vec] = (),
+        comment: str | None = None,
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = True,
+    ) -> None:
+        require_defaults(
+            max_vocab_size=(max_vocab_size, None),
+            cbow_mean=(cbow_mean, 1),
+            hashfxn=(hashfxn, hash),
+            null_word=(null_word, 0),
+            trim_rule=(trim_rule, None),
+            sorted_vocab=(sorted_vocab, 1),
+            batch_words=(batch_words, 10000),
+        )
+        self.vector_size, self.window, self.shrink_windows = vector_size, window, shrink_windows
+        self.alpha, self.min_alpha, self.epochs = alpha, min_alpha, epochs
+        self.min_count, self.max_final_vocab, self.sample = min_count, max_final_vocab, sample
+        self.sg, self.hs, self.negative, self.ns_exponent = sg, hs, negative, ns_exponent
+        self.seed, self.workers = seed, workers
+        self.compute_loss, self.comment = compute_loss, comment
+        self.corpus_count = self.corpus_total_words = 0
+        self.wv, self._model = KeyedVectors(vector_size), words.Word2Vec(**self._settings())
+        if sentences is not None or corpus_file is not None:
+            corpus = corpus_of(sentences, corpus_file)
+            self._build_vocab(corpus, update=False)
+            self._train(corpus, {}, list(callbacks))
+        elif callbacks:
+            raise SettingError("with no sentences here, give callbacks to train")
+
+    def build_vocab(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: PathLike | None = None,
+        update: bool = False,
+        progress_per: int = 10000,
+        keep_raw_vocab: bool = False,
+        trim_rule: None = None,
+    ) -> None:
+        require_defaults(
+            progress_per=(progress_per, 10000),
+            keep_raw_vocab=(keep_raw_vocab, False),
+            trim_rule=(trim_rule, None),
+        )
+        self._build_vocab(corpus_of(corpus_iterable, corpus_file), update)
+
+    def train(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: PathLike | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Iterable[CallbackAny2Vec] = (),
+    ) -> tuple[int, int]:
+        """Returns about how many words were trained on, and how many were read."""
+        require_defaults(
+            word_count=(word_count, 0),
+            queue_factor=(queue_factor, 2),
+            report_delay=(report_delay, 1.0),
+        )
+        self._learned()
+        corpus = corpus_of(corpus_iterable, corpus_file)
+        stated, found = (
+            (total_examples, len(corpus)) if total_examples else (total_words, corpus.n_tokens)
+        )
+        if stated not in (None, found):
+            warnings.warn(
+                f"the rate falls over the true total, {found:,}, not {stated:,}", stacklevel=2
+            )
+        self.compute_loss, self.epochs = compute_loss, self.epochs if epochs is None else epochs
+        rates = {"learning_rate": start_alpha, "final_learning_rate": end_alpha}
+        given = {name: rate for name, rate in rates.items() if rate is not None}
+        return self._train(corpus, given, list(callbacks))
+
+    def get_latest_training_loss(self) -> float:
+        """The sum over the finished epochs of the latest `train`, if it had `compute_loss`."""
+        learned = self._model._learned
+        return learned.run.total_loss if learned and self.compute_loss else 0.0
+
+    def to_model(self) -> words.Word2Vec:
+        """The same model with vsmcore's own interface."""
+        model = words.Word2Vec(**self._model.get_params())
+        model._learned = self._with_changes()
+        return model
+
+    def save(self, fname_or_handle: PathLike) -> None:
+        """Writes a .vsm file, whatever its name."""
+        attributes = {name: np.asarray(getattr(self, name)).item() for name in _SAVED}
+        self._with_changes().save(fname_or_handle, gensim=attributes)
+
+    @classmethod
+    def load(cls, fname: PathLike) -> "Word2Vec":
+        stored = formats.open_file(fname, formats.ReadOptions())
+        if not isinstance(stored, _storage.Stored) or "gensim" not in stored.metadata:
+            raise DataError(f"{fname} was not saved by this class; open it with vsmcore.load")
+        model, attributes = cls(), stored.record("gensim", dict[str, Any])
+        vars(model).update({name: attributes[name] for name in _SAVED if name in attributes})
+        model._model = words.Word2Vec._from_stored(stored)
+        model._show()
+        return model
+
+    def __repr__(self) -> str:
+        return f"Word2Vec<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
+
+    def _settings(self) -> dict[str, Any]:
+        if bool(self.hs) == (self.negative > 0):
+            raise SettingError(
+                "train with one loss: either hs=1 and negative=0, or hs=0 and negative above 0"
+            )
+        is_count = self.sample >= 1 and self._total() > 0
+        return {own: getattr(self, name) for name, own in _SETTINGS.items()} | {
+            "architecture": "skipgram" if self.sg else "cbow",
+            "loss": "hs" if self.hs else "ns",
+            "negatives": max(self.negative, 1),
+            "sample": min(
+                self.sample * (3 + 5**0.5) / 2 / self._total() if is_count else self.sample, 1
+            ),
+            "full_windows": not self.shrink_windows,
+            "device": "cpu" if self.workers == 1 else "auto",
+        }
+
+    def _total(self) -> int:
+        return int(self._learned().vocabulary.counts.sum()) if self.corpus_total_words else 0
+
+    def _learned(self) -> Learned:
+        if self._model._learned is None:
+            raise _NoVocabularyError("you must first build vocabulary before training the model")
+        return self._model._learned
+
+    def _with_changes(self) -> Learned:
+        """With whatever has been done to `wv.vectors`."""
+        learned = self._learned()
+        if self.wv.index_to_key != learned.vocabulary.keys:
+            raise DataError("wv's keys have been changed; add words with build_vocab(update=True)")
+        weights = replace(learned.weights(), input=self.wv.vectors.astype(np.float32))
+        return replace(learned, source=weights, cached_vectors=None)
+
+    def _show(self) -> None:
+        learned, self.wv.vector_size = self._learned(), self.vector_size
+        vocabulary = learned.vocabulary
+        self.wv._hold(vocabulary.keys, learned.weights().input.copy(), vocabulary.counts)
+
+    def _build_vocab(self, corpus: Corpus, update: bool) -> None:
+        model, counts = self._model.set_params(**self._settings()), corpus.vocabulary.counts
+        most = self.max_final_vocab or len(counts)
+        # Words that tie at the limit all go, as in gensim.
+        least = max(self.min_count, int(counts[most]) + 1 if most < len(counts) else 1)
+        if update:
+            old = model._learned = self._with_changes()
+            layout = Layout.of(grown(old.vocabulary, corpus, least, None), None)
+            run, weights = old.run, model._weights_in(layout, old.run)
+        else:
+            layout = Layout.of(corpus.vocabulary._trimmed(least, None), None)
+            run, weights = Run(""), random_weights(model, layout, model.seed)
+        model._learned = Learned(model.get_params(), layout, run, lambda: weights)
+        model._learned.settle()
+        self.corpus_count, self.corpus_total_words = len(corpus), corpus.n_tokens
+        self._show()
+
+    def _train(
+        self, corpus: Corpus, rates: dict[str, float], callbacks: list[CallbackAny2Vec]
+    ) -> tuple[int, int]:
+        def tell(*events: str) -> None:
+            for event in events:
+                for callback in callbacks:
+                    getattr(callback, event)(self)
+
+        def after_epoch(_: object, epoch: Epoch) -> None:
+            self._show()
+            tell("on_epoch_end", *["on_epoch_begin"] * (epoch.number < model.epochs))
+
+        tell("on_train_begin", "on_epoch_begin")
+        model = self._model.set_params(**self._settings() | rates)
+        model._learned, frozen = self._with_changes(), self._frozen()
+        plan = model._plan(Supervision([after_epoch] if callbacks else [], None, False, False))
+        try:
+            model._continue(plan, corpus, model.vocabulary, frozen)
+        except NothingKeptError as error:  # gensim takes any text, however small.
+            warnings.warn(str(error), stacklevel=3)
+        finally:
+            self._show()
+        tell("on_train_end")
+        return self._n_kept(corpus) * model.epochs, corpus.n_tokens * model.epochs
+
+    def _n_kept(self, corpus: Corpus) -> int:
+        seen = corpus.vocabulary
+        counts = seen.counts[[key in self.wv.key_to_index for key in seen.keys]]
+        return int(keep_probabilities(counts, self._model.sample) @ counts)
+
+    def _frozen(self) -> list[Any]:
+        locks = np.asarray(self.wv.vectors_lockf)
+        if locks.shape not in [(1,), (len(self.wv),)] or not np.isin(locks, (0, 1)).all():
+            raise SettingError("wv.vectors_lockf takes a 0 or a 1, for all words or for each")
+        is_locked = np.broadcast_to(locks == 0, len(self.wv))
+        return [self.wv.index_to_key[row] for row in np.flatnonzero(is_locked)]

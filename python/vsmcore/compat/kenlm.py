@@ -1,0 +1,50 @@
+"""The interface of KenLM's Python module, over `NgramLM`. Scores are in log10."""
+
+import os
+
+from vsmcore import _cpu
+from vsmcore._cpu import DecoderState as State
+from vsmcore._cpu import FullScoreReturn
+from vsmcore._errors import DataError, FileError, SettingError
+from vsmcore._files import PathLike
+from vsmcore.lm import NgramLM
+from vsmcore.lm.lexicon import END, START, UNKNOWN, word_ids_of
+from vsmcore.text.keys import Keys
+from vsmcore.text.tokenizer import Tokenizer
+
+__all__ = ["FullScoreReturn", "LanguageModel", "Model", "State"]
+
+
+class Model(_cpu.Decoder):
+    """An n-gram model from an ARPA or a .vsm file. Words are taken exactly as they are given."""
+
+    def __init__(self, path: PathLike | bytes, config: None = None) -> None:
+        if config is not None:
+            raise SettingError(
+                "there is no Config: a .vsm file is always mapped, and loads quietly"
+            )
+        try:
+            model = NgramLM.load(os.fsdecode(path))
+        except DataError as error:  # KenLM's callers catch OSError.
+            raise FileError(str(error)) from error
+        fitted = model._require_fitted()
+        words = [*map(str, fitted.lexicon.vocabulary.keys), END, UNKNOWN, START]
+        self._attach(fitted.store.queries.model, word_ids_of(Keys.of(words, Tokenizer())))
+        self.path, self.order = os.fsencode(os.path.abspath(path)), len(model.n_ngrams)
+
+    def perplexity(self, sentence: str | bytes) -> float:
+        """Of one sentence, with its end."""
+        words = (sentence.encode() if isinstance(sentence, str) else sentence).split()
+        return float(10 ** (-self.score(sentence) / (len(words) + 1)))
+
+    def __contains__(self, word: str) -> bool:
+        return not self.BaseFullScore(State(), word, State()).oov
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
+        return type(self), (self.path,)
+
+    def __repr__(self) -> str:
+        return f"<Model from {os.path.basename(self.path)!r}>"
+
+
+LanguageModel = Model
