@@ -13,14 +13,52 @@ CMAKE := $(BIN)/cmake
 CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
 	-DPython_EXECUTABLE=$(BIN)/python -Dpybind11_DIR=$$($(BIN)/python -m pybind11 --cmakedir)
 
-.PHONY: demo test install lint format sanitize benchmark benchmark-lm microbenchmarks simulate \
-	benchmark-sentences benchmark-counts benchmark-ngrams benchmark-joint gpu-check gpu-wheels
+BENCHMARKS := word2vec features counts ngrams neural_lm sentences joint stress
+.PHONY: demo test test-torch test-ray test-oldest test-newest test-clang test-arm test-wheel \
+	install lint format docs sanitize fuzz wheel bench bench-distributed microbenchmarks simulate \
+	gpu-check gpu-wheels $(BENCHMARKS:%=bench-%)
 
 demo: install
 	$(BIN)/vsmcore demo
 
 test: install $(VENV)/group-test
 	$(TEST_ENVIRONMENT) $(BIN)/python -m pytest -q $(TESTS)
+
+test-torch: install $(VENV)/group-test $(VENV)/group-torch
+	$(BIN)/python -m pytest -q $(or $(TESTS),tests/torch)
+
+test-ray: install $(VENV)/group-test $(VENV)/group-ray
+	tests/isolated.sh $(BIN)/python -m pytest -q -rs $(or $(TESTS),tests/distributed)
+
+# The least and the greatest versions that pyproject.toml declares.
+OLDEST_PYTHON ?= python3.10
+NEWEST_PYTHON ?= python3.13
+WITHOUT_CUDA = CMAKE_ARGS="-DVSMCORE_CUDA=OFF" $(MAKE) VENV=build/$@/venv BUILD_DIR=build/$@/native
+test-oldest:
+	PIP_CONSTRAINT=$(abspath tools/oldest.txt) $(WITHOUT_CUDA) PYTHON=$(OLDEST_PYTHON) \
+		build/$@/venv/group-pyctcdecode test TESTS="$(or $(TESTS),tests) tests/compat/check_pyctcdecode.py"
+
+test-newest:
+	$(WITHOUT_CUDA) PYTHON=$(NEWEST_PYTHON) test
+
+test-clang:
+	CXX=clang++ $(WITHOUT_CUDA) test
+
+test-arm: $(VENV)/group-build
+	tools/test_arm.sh build/arm
+
+# The wheel is built from the source archive, so that nothing can be missing from either.
+wheel: $(VENV)/group-release
+	rm -rf dist build/wheel
+	env -u CUDAARCHS CMAKE_ARGS=-DVSMCORE_CUDA=ON $(BIN)/python -m build --outdir build/wheel
+	$(BIN)/auditwheel repair --wheel-dir dist build/wheel/*.whl
+	mv build/wheel/*.tar.gz dist
+
+test-wheel:
+	tools/test_wheel.sh $(PYTHON) dist/*.whl
+
+docs: install $(VENV)/group-docs
+	$(BIN)/mkdocs build --strict --quiet
 
 install: $(VENV)/installed
 
@@ -38,20 +76,30 @@ format: $(VENV)/group-lint
 
 # Python is not built with the sanitizers, so their libraries must be loaded ahead of it.
 SANITIZER_LIBRARIES = $(foreach name,asan stdc++,$(shell $(CXX) -print-file-name=lib$(name).so))
+SANITIZED = CMAKE_ARGS="-DVSMCORE_SANITIZE=ON -DVSMCORE_CUDA=OFF" $(MAKE) \
+	VENV=build/sanitize/venv BUILD_DIR=build/sanitize/native
+SANITIZER_ENVIRONMENT = VSMCORE_DATA= ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	LD_PRELOAD='$(SANITIZER_LIBRARIES)'
+# These run no other native code, or need processes and limits that the sanitizers get in the way of.
+UNSANITIZED = tests/cli tests/manual tests/hardening/test_accidents.py tests/hardening/test_limits.py
 sanitize:
-	CMAKE_ARGS="-DVSMCORE_SANITIZE=ON -DVSMCORE_CUDA=OFF" $(MAKE) test VENV=build/sanitize/venv \
-		BUILD_DIR=build/sanitize/native TESTS="--capture=sys --ignore tests/cli" \
-		TEST_ENVIRONMENT="VSMCORE_DATA= ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-		LD_PRELOAD='$(SANITIZER_LIBRARIES)'"
+	$(SANITIZED) test TESTS="--capture=sys $(UNSANITIZED:%=--ignore %)" \
+		TEST_ENVIRONMENT="$(SANITIZER_ENVIRONMENT)"
 
-benchmark: install $(VENV)/group-test
-	$(BIN)/python -m benchmarks.word2vec $(ARGS)
+fuzz:
+	$(SANITIZED) install build/sanitize/venv/group-test
+	$(SANITIZER_ENVIRONMENT) build/sanitize/venv/bin/python -m tests.hardening.fuzzing $(or $(ARGS),600)
 
-benchmark-lm: install $(VENV)/group-benchmark
-	$(BIN)/python -m benchmarks.neural_lm $(ARGS)
+# KenLM's and fastText's own programs must be on the PATH.
+bench:
+	$(MAKE) bench-word2vec bench-features
+	$(MAKE) bench-counts bench-ngrams bench-neural_lm bench-sentences bench-joint bench-distributed ARGS=speed
 
-benchmark-sentences benchmark-counts benchmark-ngrams benchmark-joint: install $(VENV)/group-benchmark
-	$(BIN)/python -m benchmarks.$(@:benchmark-%=%) $(ARGS)
+$(BENCHMARKS:%=bench-%): install $(VENV)/group-benchmark
+	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)
+
+bench-distributed: install $(VENV)/group-test $(VENV)/group-ray
+	tests/isolated.sh $(BIN)/python -m benchmarks.distributed $(ARGS)
 
 microbenchmarks: $(VENV)/group-build
 	$(CONFIGURE) -B build/benchmarks -DVSMCORE_BENCHMARKS=ON -DVSMCORE_CUDA=OFF

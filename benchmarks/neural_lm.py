@@ -87,7 +87,7 @@ def plot(speeds: dict[str, list[float]], machine: str) -> None:
     axes.set_xticks(VOCABULARY_SIZES, [f"{size:,}" for size in VOCABULARY_SIZES])
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set(xlabel="Words in the vocabulary", ylabel="Words trained on in a second")
-    axes.set_title(f"Log-bilinear model, dimension 100 ({machine})", fontsize="medium")
+    axes.set_title(f"Log-bilinear model, dimension 100\n{machine}", fontsize="medium")
     axes.grid(alpha=0.3)
     axes.legend(title="Output layer", loc="lower left")
     axes.figure.savefig(ROOT / "docs/output-layers.png", dpi=110)

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -200,7 +201,12 @@ def scale(folder: Path, threads: int) -> None:
     required=True,
     type=click.Choice(["agreement", "speed", "stores", "pruning", "mixing", "scale"]),
 )
-@click.option("--kenlm", type=Path, help="The folder of lmplz, build_binary and query.")
+@click.option(
+    "--kenlm",
+    type=Path,
+    default=os.path.dirname(shutil.which("lmplz") or "") or None,
+    help="The folder of lmplz, build_binary and query, if it is not on the PATH.",
+)
 @click.option("--lstm", metavar="FILE", help="The LSTM to mix, in place of training its recipe.")
 @click.option("--threads", default=2, show_default=True)
 @click.option("--rounds", default=2, show_default=True, help="Runs of each library.")

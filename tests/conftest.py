@@ -72,3 +72,15 @@ def _gpu_for(request):
     if missing := probe().lacks(0):
         (pytest.fail if request.config.option.markexpr == "gpu" else pytest.skip)(missing[0])
     return choose_device("cuda")
+
+
+@pytest.fixture
+def run_page(tmp_path, monkeypatch):
+    """Runs the examples of a page of the manual, among toy files."""
+    from tests.manual import examples
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("VSMCORE_DATA", str(tmp_path / "data"))
+    monkeypatch.setattr("vsmcore.joint.images.pictures.load_encoder", examples.corner_encoder)
+    examples.write_files()
+    return lambda name: examples.run_page(examples.ROOT / name)

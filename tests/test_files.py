@@ -6,6 +6,8 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import vsmcore as vsm
 from tests.vectors.examples import assert_same, random_vectors
@@ -130,3 +132,17 @@ def test_bad_paths(tmp_path, monkeypatch, use, name, kind, message):
         use(name)
     assert isinstance(caught.value, vsm.FileError)
     assert os.listdir() == []
+
+
+@given(
+    st.lists(st.sampled_from([b"a", b"bc ", b"\n", b"\r\n", "\ufeff".encode()]), max_size=40),
+    st.lists(st.floats(0, 1), max_size=6),
+)
+def test_spans_share_out_whole_lines(tmp_path_factory, pieces, shares):
+    (path := tmp_path_factory.getbasetemp() / "spans").write_bytes(contents := b"".join(pieces))
+    edges = sorted({0, len(contents), *(int(share * len(contents)) for share in shares)})
+    spans = map(_files.Span, [str(path)] * len(edges), edges, edges[1:])
+    parts = list(filter(None, (b"".join(_files.read_blocks(span)) for span in spans)))
+    assert b"".join(parts) == contents
+    assert all(part.endswith(b"\n") for part in parts[:-1])
+    assert not any(part.startswith("\ufeff".encode()) for part in parts[1:])

@@ -1,6 +1,8 @@
 // The types under vsmcore.compat.kenlm. A decoder calls them once a word, and pybind11's dispatch
 // would cost more than the look-up, so they are written on Python's own interface.
 #include <array>
+#include <cmath>
+#include <numbers>
 
 #include "bindings/host.h"
 #include "ngram/stepper.h"
@@ -10,7 +12,7 @@
 namespace vsm::ngram {
 namespace {
 
-constexpr float kScoreOfStart = -99;  // ARPA's way of saying never.
+constexpr Step kStepOfStart = {-99, 1};  // ARPA's way of saying never.
 
 struct State {
   History history;
@@ -63,6 +65,7 @@ class Decoder {
     model_ = &model.cast<const Model&>(), words_ = &words.cast<const WordIds&>().table();
     require(words_->size() == model_->probabilities.size() + 1, "the words do not fit the model");
     owners_ = py::make_tuple(model, words), number_ = ++n_attached;
+    scorer_.emplace(*model_);
   }
 
   void begin(State& state, bool at_start) const {
@@ -73,27 +76,28 @@ class Decoder {
   Scored advance(const State& before, std::string_view word, State& after) {
     require(before.owner == number_ || before.history.endings.empty(),
             "it is another model's state");
-    text_.assign(word).append(kWordPadding, '\0');
-    const Scored scored = advance(before.history, id_of(text_.data(), word.size()), spare_);
+    const Scored scored = advance(before.history, id_of(word), spare_);
     std::swap(after.history, spare_), after.owner = number_;
     return scored;
   }
 
+  bool has(std::string_view word) { return id_of(word) != model().end + 1u; }
+
   // `visit` must run no Python code.
   template <typename Visit>
   void each_word(std::string_view sentence, bool has_start, bool has_end, const Visit& visit) {
-    text_.assign(sentence).append(has_end ? " </s> " : " ");
-    const size_t size = text_.size();
-    text_.append(kWordPadding, '\0');
-    begin(own_, has_start), ids_.clear();
-    for (size_t start = 0, at = 0; at < size; ++at) {
-      if (!is_space(text_[at])) continue;
-      if (start < at) ids_.push_back(id_of(&text_[start], at - start));
-      start = at + 1;
+    const int32_t end = model().end, unknown = end + 1;
+    read(sentence, has_end);
+    tokens_.clear(), ages_.clear();
+    for (int32_t age = has_start ? 0 : -1; const int32_t id : ids_) {
+      tokens_.push_back(id > unknown ? end : id), ages_.push_back(age);
+      age = id > unknown ? 0 : id == end ? -1 : age + 1;
     }
-    for (const uint32_t id : ids_) {
-      visit(advance(own_.history, id, spare_));
-      std::swap(own_.history, spare_);
+    scores_.resize(ids_.size()), lengths_.resize(ids_.size());
+    scorer_->score({tokens_, ages_.data()}, 0, ids_.size(), scores_.data(), lengths_.data());
+    for (size_t i = 0; i < ids_.size(); ++i) {
+      const Step step = {static_cast<float>(scores_[i] * std::numbers::log10e), lengths_[i]};
+      visit(Scored{ids_[i] > unknown ? kStepOfStart : step, ids_[i] == unknown});
     }
   }
 
@@ -101,6 +105,24 @@ class Decoder {
   const Model& model() const {
     require(model_ != nullptr, "no model has been loaded");
     return *model_;
+  }
+
+  void read(std::string_view sentence, bool has_end) {
+    text_.assign(sentence).append(has_end ? " </s> " : " ");
+    const size_t size = text_.size();
+    text_.append(kWordPadding, '\0');
+    ids_.clear();
+    for (size_t start = 0, at = 0; at < size; ++at) {
+      if (!is_space(text_[at])) continue;
+      if (start < at) ids_.push_back(id_of(&text_[start], at - start));
+      start = at + 1;
+    }
+  }
+
+  uint32_t id_of(std::string_view word) {
+    if (text_.size() < word.size() + kWordPadding) text_.resize(word.size() + kWordPadding);
+    std::ranges::copy(word, text_.begin());
+    return id_of(text_.data(), word.size());
   }
 
   // After the model's words come </s>, <unk> and <s>.
@@ -113,7 +135,7 @@ class Decoder {
     const uint32_t unknown = model_->end + 1;
     if (id <= unknown) return {step(*model_, before, id, after), id == unknown};
     start_sentence(*model_, after);
-    return {{kScoreOfStart, 1}, false};
+    return {kStepOfStart, false};
   }
 
   const Model* model_ = nullptr;
@@ -122,8 +144,9 @@ class Decoder {
   uint64_t number_ = 0;
   // Working memory, which the GIL guards.
   std::string text_;
-  std::vector<uint32_t> ids_;
-  State own_;
+  std::vector<int32_t> ids_, tokens_, ages_, lengths_;
+  std::vector<double> scores_;
+  std::optional<Scorer> scorer_;
   History spare_;
 };
 
@@ -234,6 +257,22 @@ py::object full_scores(Decoder& decoder, const Call& call) {
   return py::iter(results);
 }
 
+py::object has(Decoder& decoder, const Call& call) {
+  return py::bool_(decoder.has(bytes_of(call.values[0])));
+}
+
+int contains(PyObject* self, PyObject* word) {
+  const auto found = py::reinterpret_steal<py::object>(guarded<Decoder, has>(self, &word, 1, {}));
+  return found ? found.ptr() == Py_True : -1;
+}
+
+py::object perplexity(Decoder& decoder, const Call& call) {
+  double total = 0, count = 0;
+  const auto add = [&](const Decoder::Scored& scored) { total += scored.step.score, ++count; };
+  decoder.each_word(bytes_of(call.named({"sentence"})[0]), true, true, add);
+  return py::float_(std::pow(10.0, -total / count));
+}
+
 py::object copy(State& state, const Call&) {
   const py::object twin = py::handle(reinterpret_cast<PyObject*>(Boxed<State>::type))();
   return Boxed<State>::inside(twin.ptr()) = state, twin;
@@ -288,9 +327,11 @@ void bind_decoder(py::module_& module) {
       method<Decoder, base_score>("BaseScore", "A word's log10 probability. Sets `out_state`."),
       method<Decoder, base_full_score>("BaseFullScore", "As BaseScore, as a FullScoreReturn."),
       method<Decoder, score>("score", "A sentence's log10 probability, with `bos` and `eos`."),
+      method<Decoder, perplexity>("perplexity", "Of one sentence, with its end."),
       method<Decoder, full_scores>("full_scores", "Each word's score, n-gram length and oov."),
       {}};
-  module.attr("Decoder") = new_type<Decoder>("vsmcore._cpu.Decoder", methods, {});
+  module.attr("Decoder") = new_type<Decoder>("vsmcore._cpu.Decoder", methods,
+                                             {{Py_sq_contains, reinterpret_cast<void*>(contains)}});
 
   static PyStructSequence_Field fields[] = {
       {"log_prob", {}}, {"ngram_length", {}}, {"oov", {}}, {}};

@@ -42,6 +42,13 @@ void top_k(py::handle scores, py::handle scales, int64_t first_row, py::handle b
   merge_top_k(job);
 }
 
+void widen(py::handle halves, py::handle floats, const std::string& level) {
+  const auto from = kHost.view<const int16_t>(halves, "halves", {-1});
+  float* const to = kHost.view<float>(floats, "floats", {from.rows()}).data;
+  const py::gil_scoped_release unlocked;
+  kernels_for(level).widen(from.data, from.rows(), to);
+}
+
 py::array alias_table(py::handle weights) {
   const auto view = kHost.view<const double>(weights, "weights", {-1});
   return to_numpy<uint32_t>(build_alias_table({view.data, static_cast<size_t>(view.rows())}))
@@ -72,6 +79,7 @@ void bind_kernels(py::module_& module) {
   module.def("simd_levels", &supported_levels);
   module.def("word2vec", &word2vec);
   module.def("top_k", &top_k);
+  module.def("widen", &widen);
   module.def("alias_table", &alias_table);
   module.def("draw_from_alias_table", &draw_from_alias_table);
   module.def("huffman_paths", &huffman_paths);

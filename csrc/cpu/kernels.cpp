@@ -1,6 +1,7 @@
 // Compiled once for each SIMD level.
 #include "cpu/kernels.h"
 
+#include "cpu/halves.h"
 #include "cpu/row_changes.h"
 #include "cpu/sparse_product.h"
 #include "cpu/team.h"
@@ -18,7 +19,7 @@ struct Runner {
   }
 };
 
-constexpr Kernels kKernels = {train_stretch, to_changes, add_changes, multiply_sparse,
-                              nn::Kernels<Share>::of<Runner>()};
+constexpr Kernels kKernels = {train_stretch,   to_changes, add_changes,
+                              multiply_sparse, widen,      nn::Kernels<Share>::of<Runner>()};
 
 }  // namespace vsm::VSM_LEVEL

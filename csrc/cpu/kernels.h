@@ -65,6 +65,7 @@ struct Kernels {
   void (*to_changes)(const CopiedRows&, const float* factors);
   void (*add_changes)(const CopiedRows&);
   void (*multiply_sparse)(const SparseProduct&, int64_t first_row, int64_t end_row);
+  void (*widen)(const int16_t* halves, int64_t count, float* floats);
   nn::Kernels<Share> nn;
 };
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "text/ascii.h"
+#include "text/numbers.h"
 
 namespace vsm::ngram {
 namespace {
@@ -21,11 +22,10 @@ std::string_view take_field(std::string_view& line) {
 }
 
 bool parse_number(std::string_view field, float& number) {
-  if (field.starts_with('+')) field.remove_prefix(1);
   double wide = 0;
-  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), wide);
+  const bool is_number = parse_whole(field, wide);
   number = std::fmax(std::fmin(wide, 1e30), -99);  // -99 is ARPA's zero.
-  return error == std::errc() && end == field.data() + field.size() && !std::isnan(wide);
+  return is_number && !std::isnan(wide);
 }
 
 bool parse_row(std::string_view line, int order, const WordTable& words, ArpaRows& rows) {

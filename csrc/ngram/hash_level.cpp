@@ -33,6 +33,10 @@ void insert(const Slots<uint32_t>& slots, std::span<const uint32_t> contexts, co
   }
 }
 
+void HashLevel::expect(uint64_t context, uint32_t word) const {
+  prefetch(slots_, slots_.home(context, word));
+}
+
 void HashLevel::find(std::span<const Query> queries, Match* matches) const {
   const Slots<const uint32_t> slots = slots_;
   const auto start = [&](size_t i) {

@@ -26,6 +26,9 @@ class Level {
  public:
   virtual ~Level() = default;
   virtual void find(std::span<const Query> queries, Match* matches) const = 0;
+
+  // A hint that this n-gram may be asked for soon.
+  virtual void expect(uint64_t /*context*/, uint32_t /*word*/) const {}
 };
 
 inline uint64_t mixed(uint64_t bits) {

@@ -33,6 +33,9 @@ inline void start_sentence(const Model& model, History& history) {
 
 // `before` and `after` must differ. Nothing follows from the end of a sentence.
 inline Step step(const Model& model, const History& before, uint32_t word, History& after) {
+  for (size_t i = 0; i < before.endings.size(); ++i) {
+    model.levels[i]->expect(before.endings[i].node, word);
+  }
   Match match = {word, word, model.probabilities[word], model.backoffs[word]};
   const size_t most = word == static_cast<uint32_t>(model.end) ? 0 : model.levels.size();
   after.endings.assign(most > 0, {word, word, match.backoff});

@@ -76,8 +76,12 @@ struct MarginLoss : Job {
   VSM_BODY void run(int64_t i, const Team& team) const {
     const float own = distance(team, i, i);
     float loss = 0, n_violated = 0;
-    for (int64_t j = 1; j <= n_noise; ++j) {
-      const int64_t noise = (i + j * rows / (n_noise + 1)) % rows;
+    // The noise rows are (i + j * rows / parts) % rows, found without dividing.
+    const int64_t parts = n_noise + 1, step = rows / parts, extra = rows % parts;
+    for (int64_t j = 1, noise = i, owed = 0; j <= n_noise; ++j) {
+      const bool carries = (owed += extra) >= parts;
+      owed -= carries ? parts : 0, noise += step + carries;
+      noise -= noise >= rows ? rows : 0;
       const float violation = margin + own - distance(team, i, noise);
       if (violation <= 0) continue;
       loss += violation, ++n_violated;

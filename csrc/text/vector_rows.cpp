@@ -3,24 +3,15 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
 
 #include "text/ascii.h"
+#include "text/numbers.h"
 
 namespace vsm {
 namespace {
 
 bool parse_float(std::string_view field, float& value) {
-  if (field.empty()) return false;
-#ifdef __cpp_lib_to_chars
-  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), value);
-  if (error == std::errc{}) return end == field.data() + field.size() && std::isfinite(value);
-#endif
-  // Slower, but it takes a leading plus sign and rounds what is too small for a float to zero.
-  const std::string copy(field);
-  char* stop;
-  value = std::strtof(copy.c_str(), &stop);
-  return stop == copy.c_str() + copy.size() && std::isfinite(value);
+  return parse_whole(field, value) && std::isfinite(value);
 }
 
 std::string_view trim(std::string_view text) {

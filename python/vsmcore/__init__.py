@@ -1,6 +1,8 @@
 """Vector space models of meaning."""
 
-from vsmcore import composition, datasets, plots
+import importlib
+import typing
+
 from vsmcore._errors import (
     DataError,
     DeviceError,
@@ -11,15 +13,27 @@ from vsmcore._errors import (
     SettingError,
     UnknownKeyError,
 )
-from vsmcore._loading import load
-from vsmcore._model import Epoch
-from vsmcore.evaluation import Comparison, Evaluation, compare, evaluate
-from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel
-from vsmcore.lm import LanguageModel, MixtureLM, NeuralLM, NgramLM, NgramState, Perplexity, Reranker
-from vsmcore.sentences import DCNN, RecursiveNet
-from vsmcore.text import Corpus, Tree, Vocabulary, read_labelled
-from vsmcore.vectors import Vectors
-from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
+
+if typing.TYPE_CHECKING:
+    from vsmcore import composition, datasets, plots
+    from vsmcore import distributed as distributed
+    from vsmcore._loading import load
+    from vsmcore._model import Epoch
+    from vsmcore.evaluation import Comparison, Evaluation, compare, evaluate
+    from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel
+    from vsmcore.lm import (
+        LanguageModel,
+        MixtureLM,
+        NeuralLM,
+        NgramLM,
+        NgramState,
+        Perplexity,
+        Reranker,
+    )
+    from vsmcore.sentences import DCNN, RecursiveNet
+    from vsmcore.text import Corpus, Tree, Vocabulary, read_labelled
+    from vsmcore.vectors import Vectors
+    from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
 
 __version__ = "0.1.0"
 
@@ -63,3 +77,30 @@ __all__ = [
     "plots",
     "read_labelled",
 ]
+
+# Each family loads on first use. These are searched in order, the lightest first.
+_HOMES = [
+    "text",
+    "vectors",
+    "words",
+    "lm",
+    "sentences",
+    "joint",
+    "_model",
+    "_loading",
+    "evaluation",
+]
+_MODULES = ["compat", "composition", "datasets", "distributed", "plots", "torch"]
+
+if not typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return importlib.import_module(f"vsmcore.{name}")
+        for home in _HOMES if name in __all__ else ():
+            if value := getattr(importlib.import_module(f"vsmcore.{home}"), name, None):
+                return globals().setdefault(name, value)
+        raise AttributeError(f"module 'vsmcore' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -14,7 +15,20 @@ PathLike = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
 BLOCK_BYTES = 1 << 20
+_SEARCH_BYTES = 1 << 16
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+
+
+class Span(str):
+    """The name of a plain file, which reads as the lines that start in a range of its bytes."""
+
+    start: int
+    stop: int
+
+    def __new__(cls, path: str, start: int = 0, stop: int = 0) -> "Span":
+        span = super().__new__(cls, path)
+        span.start, span.stop = start, stop
+        return span
 
 
 def is_remote(path: PathLike) -> bool:
@@ -26,6 +40,8 @@ def local_path(path: PathLike) -> str:
 
 
 def display_name(path: PathLike) -> str:
+    if isinstance(path, Span) and path.start:
+        return f"{path} from byte {path.start:,}"
     return "standard input" if path == STANDARD_INPUT else os.fspath(path)
 
 
@@ -63,8 +79,12 @@ def read_blocks(
     """
     with file_errors("read", path), _open(path, "rb") as stored:
         stream = _through_compression(stored, path, "rb")
-        read = stream.read1 if eager and isinstance(stream, io.BufferedReader) else stream.read
-        position = 0
+        read: Callable[[int], bytes] = stream.read
+        if isinstance(path, Span):
+            read = _reader_of(stream, path)
+        elif eager and isinstance(stream, io.BufferedReader):
+            read = stream.read1
+        position = getattr(path, "start", 0)
         while block := _read_block(read, path):
             if on_read:
                 advance = stored.tell() - position if stored.seekable() else len(block)
@@ -79,6 +99,30 @@ def head_of(path: PathLike) -> bytes:
         return b""
     with contextlib.closing(read_blocks(path)) as blocks:
         return next(blocks, b"")
+
+
+def size_of(path: PathLike) -> int:
+    """In stored bytes, or 0 if it can only be read from its start."""
+    with file_errors("read", path), _open(path, "rb") as stored:
+        return stored.seek(0, io.SEEK_END) if stored.seekable() else 0
+
+
+def _reader_of(stream: IO[bytes], span: Span) -> Callable[[int], bytes]:
+    stop = _line_start(stream, span.stop)
+    stream.seek(_line_start(stream, span.start))
+    return lambda size: stream.read(min(size, stop - stream.tell()))
+
+
+def _line_start(stream: IO[bytes], position: int) -> int:
+    """The next one that has no byte-order mark, which a reader would drop at its start."""
+    if position == 0:
+        return 0
+    position = stream.seek(position - 1)
+    while len(block := stream.read(_SEARCH_BYTES)) > 4:
+        if found := re.search(rb"(?s)\n(?!\xef\xbb\xbf)(?=...)", block):
+            return position + found.end()
+        position = stream.seek(position + len(block) - 3)
+    return stream.seek(0, io.SEEK_END)
 
 
 def _read_block(read: Callable[[int], bytes], path: PathLike) -> bytes:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from vsmcore import _storage, composition
-from vsmcore._errors import DataError
+from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel
 from vsmcore.lm import MixtureLM, NeuralLM, NgramLM, Reranker
@@ -31,3 +31,15 @@ def from_stored(source: _storage.Stored) -> Any:
     if source.kind not in _OPENERS:
         raise DataError(f"{source.name} holds a {source.kind!r}; upgrade vsmcore to open it")
     return _OPENERS[source.kind](source)
+
+
+def placed(model: Any, device: str, threads: int | None = None) -> Any:
+    """On that device, with this machine's threads in place of those that it was trained with."""
+    if isinstance(model, MixtureLM):
+        for part in model.models:
+            placed(part, "cpu" if isinstance(part, NgramLM) else device, threads)
+        return model
+    if "device" not in model._declared and device not in ("auto", "cpu"):
+        raise SettingError(f"a model of the kind {model._kind} runs only on the CPU")
+    wanted = {"device": device, "threads": threads}
+    return model.set_params(**{name: wanted[name] for name in wanted if name in model._declared})

@@ -53,6 +53,10 @@ class Supervision:
         if checkpoint is not None:
             _files.check_writable(checkpoint)
 
+    @property
+    def is_watching(self) -> bool:
+        return bool(self._callbacks or self.checkpoint)
+
     def checkpoint_to_resume(self) -> PathLike | None:
         path = self.checkpoint if self._resume else None
         if path and (_files.is_remote(path) or os.path.exists(_files.local_path(path))):

@@ -178,6 +178,10 @@ class Settings:
         """A copy of the settings that a base class declares."""
         return kind(**{name: getattr(self, name) for name in kind._declared})
 
+    def _changed(self, **settings: Any) -> "Self":
+        """A copy of the settings alone, with these changes."""
+        return type(self)(**self.get_params() | settings)
+
     def __repr__(self) -> str:
         changed = [
             f"{name}={value!r}"

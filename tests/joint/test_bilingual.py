@@ -77,7 +77,7 @@ def test_documents_teach_what_their_sentences_cannot():
 
 def test_a_frozen_side_keeps_its_vectors():
     known = vsm.Vectors([f"en{thing}" for thing in range(N_THINGS)], 3 * np.eye(N_THINGS, 16))
-    model = fitted(extras={"vectors": {"en": known}}, frozen="en")
+    model = fitted(extras={"vectors": {"en": known}}, frozen_language="en")
     np.testing.assert_array_equal(model.word_vectors("en")[known.keys], known.matrix)
     assert n_translated(model, "de", "en") == N_THINGS
 
@@ -152,7 +152,7 @@ def test_labels_transfer(label_of, metric):
         (lambda: fitted({"en": ["a"]}), "texts by language"),
         (lambda: fitted({"en": ["a", ""], "de": ["", "b"]}), "no line has text on both sides"),
         (lambda: fitted(pivot="fr"), "pivot 'fr' is not among en, de"),
-        (lambda: fitted(frozen="fr"), "no language 'fr'; it has en, de"),
+        (lambda: fitted(frozen_language="fr"), "no language 'fr'; it has en, de"),
         (lambda: fitted("pairs.tsv"), "name the columns"),
         (lambda: fitted(epochs=1).encode("a", "ger"), "no language 'ger'"),
         (lambda: fitted(epochs=1).score({"en": ["a"], "de": ["a", "b"]}), "en has 1, de has 2"),

@@ -122,7 +122,7 @@ def test_labelled_phrases_are_trained_on(kind):
     trees = [vsm.Tree("(pos (neg not) (neg bad))"), vsm.Tree("(neg (neg not) (pos good))")] * 10
     words = ["good", "bad"]
     assert kind(epochs=60, word_dropout=0).fit(trees).predict(words).tolist() == ["pos", "neg"]
-    assert kind(epochs=60, phrases=False).fit(trees).predict(words).tolist() == ["neg", "pos"]
+    assert kind(epochs=60, subtrees=False).fit(trees).predict(words).tolist() == ["neg", "pos"]
 
 
 def test_a_resumed_run_equals_an_unbroken_one(kind, tmp_path):

@@ -170,5 +170,5 @@ class TestParquet:
     def test_without_pyarrow(self, parquet, monkeypatch):
         path = parquet(text=["a"])
         monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-        with pytest.raises(Error, match="pip install pyarrow"):
+        with pytest.raises(Error, match="vsmcore\\[parquet\\]"):
             read(path)

@@ -105,7 +105,9 @@ def convolved(module, inputs):
     padded = torch.nn.functional.pad(
         inputs.unflatten(-1, (n_maps, dim)), (0, 0, 0, 0, width - 1, width - 1)
     )
-    return torch.einsum("stmrw,wmor->stor", padded.unfold(1, width, 1), module.weight).flatten(2)
+    return torch.einsum(
+        "stmrw,wmor->stor", padded.unfold(1, width, 1), module.weight.flip(0)
+    ).flatten(2)
 
 
 def pooled(inputs, k):

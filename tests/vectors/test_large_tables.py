@@ -72,3 +72,11 @@ def test_a_damaged_index_is_refused_and_can_be_built_again(indexed, tmp_path):
     with pytest.raises(vsm.DataError, match="index is damaged"):
         damaged.nearest("k1")
     assert recall(damaged.indexed()) > 0.98
+
+
+def test_every_finite_half_is_widened_exactly(device):
+    halves = np.arange(2**16).astype(np.uint16).view(np.float16)
+    halves = halves[np.isfinite(halves)]
+    with device.active():
+        found = device.to_host(device.widened(device.xp.asarray(halves)))
+    assert found.tobytes() == halves.astype(np.float32).tobytes()

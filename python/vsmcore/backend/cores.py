@@ -1,14 +1,17 @@
 """How many cores the process may really use."""
 
+import contextlib
 import functools
 import math
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 MOST_THREADS = 1024
+
+_limiting, _limits = threading.Lock(), list[Any]()
 
 
 def allowed_cores() -> int:
@@ -41,9 +44,26 @@ def _text_of(path: Path) -> str:
         return ""
 
 
-def blas_threads(threads: int | None) -> AbstractContextManager[object]:
-    """Limits NumPy's matrix products, which do not know of a container's quota."""
-    return _thread_pools().limit(limits=threads or allowed_cores(), user_api="blas")  # type: ignore[no-any-return]
+@contextlib.contextmanager
+def blas_threads(threads: int | None) -> Iterator[None]:
+    """Limits NumPy's matrix products, which do not know of a container's quota.
+
+    The limit is the whole process's, so the first caller sets it and the last one lifts it.
+    """
+    with _limiting:
+        if not _limits:
+            _limits.append(
+                _thread_pools().limit(limits=threads or allowed_cores(), user_api="blas")
+            )
+        else:
+            _limits.append(_limits[0])
+    try:
+        yield
+    finally:
+        with _limiting:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import simd_levels, top_k, word2vec
+from vsmcore._cpu import simd_levels, top_k, widen, word2vec
 from vsmcore._errors import DeviceError
 from vsmcore.backend.cores import allowed_cores
 from vsmcore.backend.crowding import Rounds, rounds_for
@@ -54,6 +54,14 @@ class Cpu:
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
+    def widened(self, array: Array) -> Array:
+        if array.dtype != np.float16:
+            return array
+        floats = np.empty(array.shape, np.float32)
+        halves = np.ascontiguousarray(array).reshape(-1).view(np.int16)
+        widen(halves, floats.reshape(-1), self._level_and_threads[0])
+        return floats
+
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:
@@ -86,6 +94,12 @@ class _Word2Vec:
 
     def weights(self) -> Weights:
         return self.tables
+
+    def rows(self, table: str, rows: NDArray[Any]) -> NDArray[np.float32]:
+        return self.tables.matrix(table, self.rules.dim)[rows]  # type: ignore[no-any-return]
+
+    def set_rows(self, table: str, rows: NDArray[Any], values: NDArray[np.float32]) -> None:
+        self.tables.matrix(table, self.rules.dim)[rows] = values
 
     def _slices(self, stretches: NDArray[np.int64]) -> Iterator[slice]:
         """Rounds fall alike whatever the threads, and wherever a run was resumed."""

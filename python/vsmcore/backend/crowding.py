@@ -49,6 +49,12 @@ def rounds_for(rules: Rules, n_tokens: int) -> Rounds:
 
 def damping_for(rules: Rules, windows: float) -> Damping:
     """Slows each row in proportion to the changes that it expects from so many windows at once."""
+    crowds = (windows * one * (rules.first_rate / CROWD_RATE) for one in changes_per_window(rules))
+    return Damping(*((1 / np.maximum(crowd, 1)).astype(np.float32) for crowd in crowds))
+
+
+def changes_per_window(rules: Rules) -> tuple[Any, Any]:
+    """How many each input row and each output row expects."""
     contexts, shares = rules.contexts, rules.kept_shares
     inputs = shares
     if rules.parts is not None:
@@ -58,6 +64,4 @@ def damping_for(rules: Rules, windows: float) -> Damping:
         decisions = np.bincount(rules.path_steps >> 1, path_shares, len(shares))
     else:
         decisions = shares + rules.negatives * rules.noise_shares
-    changes = contexts * inputs, decisions * (1 if rules.cbow else contexts)
-    crowds = (windows * per_window * (rules.first_rate / CROWD_RATE) for per_window in changes)
-    return Damping(*((1 / np.maximum(crowd, 1)).astype(np.float32) for crowd in crowds))
+    return contexts * inputs, decisions * (1 if rules.cbow else contexts)

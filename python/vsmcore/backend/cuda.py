@@ -50,6 +50,9 @@ class Cuda:
         pooled = self.xp.get_default_memory_pool().free_bytes()
         return int(self.xp.cuda.runtime.memGetInfo()[0] + pooled)
 
+    def widened(self, array: Array) -> Array:
+        return array.astype("float32", copy=False)
+
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:

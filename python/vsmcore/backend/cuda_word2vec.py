@@ -107,6 +107,16 @@ class CudaWord2Vec:
                 getattr(self._weights, name).get(out=host)
         return self._host_weights
 
+    def rows(self, table: str, rows: NDArray[Any]) -> NDArray[np.float32]:
+        with self._gpu.active():
+            matrix = self._weights.matrix(table, self._rules.dim)
+            return self._gpu.to_host(matrix[self._gpu.xp.asarray(rows)])
+
+    def set_rows(self, table: str, rows: NDArray[Any], values: NDArray[np.float32]) -> None:
+        with self._gpu.active():
+            matrix, xp = self._weights.matrix(table, self._rules.dim), self._gpu.xp
+            matrix[xp.asarray(rows)] = xp.asarray(values)
+
     def _launch(self, text: Text, stretches: Array, part: slice) -> None:
         with self._gpu.active():
             self._gpu.kernels.word2vec(

@@ -23,6 +23,9 @@ class Device(Protocol):
 
     def to_host(self, array: Array) -> NDArray[Any]: ...
 
+    def widened(self, array: Array) -> Array:
+        """As float32, from float16 or float32."""
+
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:

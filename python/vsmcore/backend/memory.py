@@ -1,5 +1,6 @@
 """Memory: how much there is, and arrays that kernels read quickly."""
 
+import functools
 import math
 import os
 import re
@@ -13,6 +14,7 @@ from vsmcore._errors import DeviceError
 _CONTAINER_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
 
 
+@functools.cache
 def allowed_memory() -> int:
     """The lesser of the machine's memory and a container's limit, in bytes."""
     limits = [path.read_text().strip() for path in map(Path, _CONTAINER_LIMITS) if path.exists()]

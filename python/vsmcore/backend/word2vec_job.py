@@ -52,6 +52,10 @@ class Weights:
     output: Any
     shift: Any = None
 
+    def matrix(self, table: str, dim: int) -> Any:
+        """A view without padding, in which a shift is a row of one number."""
+        return self.shift[:, None] if table == "shift" else getattr(self, table)[:, :dim]
+
 
 @dataclass(frozen=True)
 class Text:
@@ -80,6 +84,11 @@ class Word2VecKernel(Protocol):
 
     def weights(self) -> Weights:
         """The weights in host memory. More training may change them."""
+
+    def rows(self, table: str, rows: NDArray[Any]) -> NDArray[np.float32]:
+        """A matrix in host memory, with those rows of "input", "output" or "shift"."""
+
+    def set_rows(self, table: str, rows: NDArray[Any], values: NDArray[np.float32]) -> None: ...
 
 
 def stretch_length(window: int) -> int:

@@ -12,12 +12,15 @@ import vsmcore
 from vsmcore.cli.compare import compare
 from vsmcore.cli.convert import convert
 from vsmcore.cli.demo import demo
+from vsmcore.cli.encode import encode
 from vsmcore.cli.evaluate import evaluate
+from vsmcore.cli.generate import generate
 from vsmcore.cli.info import info
-from vsmcore.cli.language import generate, mix, score
+from vsmcore.cli.mix import mix
 from vsmcore.cli.plot import plot
+from vsmcore.cli.predict import predict
 from vsmcore.cli.query import analogy, nearest
-from vsmcore.cli.sentences import encode, predict
+from vsmcore.cli.score import score
 from vsmcore.cli.train import train
 from vsmcore.cli.word2vec_tool import word2vec
 

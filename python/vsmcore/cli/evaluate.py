@@ -10,15 +10,15 @@ import click
 
 import vsmcore
 from vsmcore._errors import MissingFileError
-from vsmcore._loading import from_stored
+from vsmcore._loading import from_stored, placed
 from vsmcore._storage import Stored
 from vsmcore.cli import joint, output
-from vsmcore.cli.options import all_of, device_option, json_option, options_of, pick, placed
+from vsmcore.cli.options import all_of, device_option, json_option, options_of, pick
 from vsmcore.datasets.files import obtainable, standard_set
 from vsmcore.evaluation.classification import evaluate_classifier
-from vsmcore.evaluation.evaluate import EvaluationOptions, own_task, run_test, tasks_for
 from vsmcore.evaluation.joint import JointModel, evaluate_joint
 from vsmcore.evaluation.result import HEADINGS, Tried, shown
+from vsmcore.evaluation.tasks import EvaluationOptions, own_task, run_test, tasks_for
 from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.text import labelled
 from vsmcore.text.labelled import LabelledOptions

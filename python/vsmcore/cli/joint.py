@@ -1,6 +1,6 @@
 """What encode, nearest, score, generate and evaluate do with a joint model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from vsmcore import BilingualModel, ConditionalLM, ImageTextModel, _files, _storage
 from vsmcore._errors import DataError, SettingError, quoted
+from vsmcore.cli.cluster import Cluster
 from vsmcore.joint import retrieval
 from vsmcore.joint.bilingual.parallel import corpora_in
 from vsmcore.text import sources
@@ -66,19 +67,30 @@ def tests_for(
 
 
 def pair_scores(
-    model: Any, paths: Sequence[str], given: str | None, languages: list[str] | None
-) -> list[float]:
+    model: Any,
+    paths: Sequence[str],
+    given: str | None,
+    languages: list[str] | None,
+    cluster: Cluster,
+) -> Iterable[float]:
+    pairs: Any
     if isinstance(model, BilingualModel):
         refuse_for("a bilingual model", given=given)
+        refuse_for("a table of pairs", workers=languages and cluster)
         corpus = corpora_in(by_language(paths, bool(languages)), languages)[0]
-        lines = {
-            name: [t.replace("\n", " ") for t in own] if isinstance(own, list) else own
+        pairs = {
+            name: [text.replace("\n", " ") for text in own] if isinstance(own, list) else own
             for name, own in corpus.items()
         }
-        return model.score(lines).tolist()  # type: ignore[no-any-return]
-    if len(paths) > 1:
+    elif len(paths) > 1:
         raise SettingError("name one file of targets or captions")
-    return model.score(Path(_required(given)), Path(paths[0] if paths else "/dev/stdin")).tolist()  # type: ignore[no-any-return]
+    else:
+        pairs = Path(_required(given)), Path(paths[0] if paths else "/dev/stdin")
+    if cluster.workers is None:
+        return model.score(*pairs if isinstance(pairs, tuple) else [pairs]).tolist()  # type: ignore[no-any-return]
+    from vsmcore import distributed
+
+    return distributed.score(model, pairs, workers=cluster.workers, address=cluster.address)
 
 
 def generated(model: Any, prompt: Sequence[str], given: str | None, **search: int) -> list[str]:

@@ -9,11 +9,14 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from vsmcore import MixtureLM, NgramLM, _files, load
+from vsmcore import _files, load
 from vsmcore._decoding import decode_blocks
 from vsmcore._errors import DataError, SettingError, did_you_mean
+from vsmcore._loading import placed
 from vsmcore._settings import Setting, Settings
+from vsmcore.lm import LanguageModel
 from vsmcore.text import Corpus
+from vsmcore.text.labelled import LabelledOptions
 from vsmcore.text.settings import TextSettings
 from vsmcore.text.sources import find_files
 from vsmcore.text.training_data import is_saved_corpus
@@ -44,9 +47,7 @@ def all_of(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def options_of(
-    settings: type[Settings], without: Sequence[str] = ()
-) -> Callable[[Command], Command]:
+def options_of(settings: type[Settings], without: Sequence[str] = ()) -> Callable[[Any], Any]:
     """Gives a command an option for each setting."""
     declared = settings._declared
     return all_of(*(_option_for(declared[name]) for name in declared if name not in without))
@@ -66,6 +67,9 @@ def _option_for(declared: Setting) -> Callable[[Command], Command]:
     )
 
 
+texts_options = options_of(LabelledOptions, without=("label_column", "relabel"))
+
+
 def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:
     """The settings of one class, out of all of a command's."""
     return settings(**{name: values[name] for name in settings._declared if name in values})
@@ -80,16 +84,8 @@ def open_model(
     return placed(held, device, threads)
 
 
-def placed(model: Any, device: str, threads: int | None = None) -> Any:
-    """On that device, with this machine's threads in place of those that it was trained with."""
-    if isinstance(model, MixtureLM):
-        for part in model.models:
-            placed(part, "cpu" if isinstance(part, NgramLM) else device, threads)
-        return model
-    if "device" not in model._declared and device not in ("auto", "cpu"):
-        raise SettingError(f"a model of the kind {model._kind} runs only on the CPU")
-    wanted = {"device": device, "threads": threads}
-    return model.set_params(**{name: wanted[name] for name in wanted if name in model._declared})
+def open_language_model(path: str, device: str, threads: int | None = None) -> LanguageModel:
+    return open_model(path, LanguageModel, "a language model", device, threads)  # type: ignore[no-any-return]
 
 
 def refuse_to_replace(inputs: Sequence[str], target: str) -> None:
@@ -125,7 +121,7 @@ def _read_config(path: str, declared: dict[str, Setting]) -> dict[str, Any]:
     )
     try:
         entries = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise DataError(f"{path} is not TOML: {error}") from None
     config: dict[str, Any] = {}
     for key, value in entries.items():

@@ -26,11 +26,11 @@ def print_table(rows: Sequence[Sequence[str]], left_columns: int = 1, indent: st
         click.echo(line)
 
 
-def print_csv(rows: Iterable[Sequence[object]]) -> None:
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     lines = io.StringIO()
     csv.writer(lines).writerows(map(_as_text, row) for row in rows)
-    click.echo(lines.getvalue().encode(), nl=False)
+    return lines.getvalue()
 
 
 def _as_text(cell: object) -> object:

@@ -2,9 +2,8 @@
 
 import os
 
-from vsmcore import _cpu
+from vsmcore._cpu import Decoder, FullScoreReturn
 from vsmcore._cpu import DecoderState as State
-from vsmcore._cpu import FullScoreReturn
 from vsmcore._errors import DataError, FileError, SettingError
 from vsmcore._files import PathLike
 from vsmcore.lm import NgramLM
@@ -15,7 +14,7 @@ from vsmcore.text.tokenizer import Tokenizer
 __all__ = ["FullScoreReturn", "LanguageModel", "Model", "State"]
 
 
-class Model(_cpu.Decoder):
+class Model(Decoder):
     """An n-gram model from an ARPA or a .vsm file. Words are taken exactly as they are given."""
 
     def __init__(self, path: PathLike | bytes, config: None = None) -> None:
@@ -31,14 +30,6 @@ class Model(_cpu.Decoder):
         words = [*map(str, fitted.lexicon.vocabulary.keys), END, UNKNOWN, START]
         self._attach(fitted.store.queries.model, word_ids_of(Keys.of(words, Tokenizer())))
         self.path, self.order = os.fsencode(os.path.abspath(path)), len(model.n_ngrams)
-
-    def perplexity(self, sentence: str | bytes) -> float:
-        """Of one sentence, with its end."""
-        words = (sentence.encode() if isinstance(sentence, str) else sentence).split()
-        return float(10 ** (-self.score(sentence) / (len(words) + 1)))
-
-    def __contains__(self, word: str) -> bool:
-        return not self.BaseFullScore(State(), word, State()).oov
 
     def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
         return type(self), (self.path,)

@@ -45,7 +45,7 @@ class Decomposition(RidgeSettings, PhraseModel):
         self._fitted = space, {"map": regress(targets, np.hstack(columns), self)}, self.get_params()
         return self
 
-    def decompose(self, phrases: ArrayLike, k: int = 5, *, among: int | None = None) -> Any:
+    def decompose(self, phrases: ArrayLike, k: int = 10, *, among: int | None = None) -> Any:
         """For a vector, the likeliest first and second words. For a matrix, a list of those."""
         space, learned, _ = self._require_fitted()
         given, dim = np.asarray(phrases), len(learned["map"]) - 1

@@ -1,7 +1,7 @@
 """Scoring vectors against people's judgements."""
 
 from vsmcore.evaluation.comparison import Comparison, compare
-from vsmcore.evaluation.evaluate import evaluate
 from vsmcore.evaluation.result import Evaluation
+from vsmcore.evaluation.tasks import evaluate
 
 __all__ = ["Comparison", "Evaluation", "compare", "evaluate"]

@@ -8,9 +8,9 @@ import numpy as np
 
 from vsmcore import _tables
 from vsmcore._errors import DataError, SettingError
-from vsmcore.evaluation.evaluate import run_test
 from vsmcore.evaluation.result import Tried, shown
 from vsmcore.evaluation.statistics import interval_of, resampled
+from vsmcore.evaluation.tasks import run_test
 
 HEADINGS = ["model", "score", "95% interval", "difference", "95% interval", "own coverage"]
 

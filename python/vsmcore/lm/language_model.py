@@ -92,6 +92,11 @@ class LanguageModel(abc.ABC):
                 )
         return results if per_token else np.concatenate([[], *results])
 
+    def _scored_lines(self, lines: str, keep_blank: bool) -> list[Scored]:
+        with self._predictor() as predictor:
+            blocks = predictor.lexicon.positions_in_lines([lines], keep_blank)
+            return [(positions, predictor.log_probabilities(positions)) for positions in blocks]
+
     def perplexity(self, data: TrainingData) -> Perplexity:
         """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not."""
         with self._predictor() as predictor:
@@ -134,11 +139,24 @@ def scored(predictor: Predictor, data: Any, keep_blank: bool) -> Iterator[Scored
         yield positions, predictor.log_probabilities(positions)
 
 
+def totals_of(block: Scored) -> NDArray[np.float64]:
+    """The score of each sentence."""
+    return np.add.reduceat(block[1], block[0].sentence_starts())
+
+
 def perplexity_of(blocks: Iterable[Scored], lexicon: Lexicon) -> Perplexity:
-    total, count, unknown = 0.0, 0, 0
-    for positions, scores in blocks:
-        total, count = total + float(scores.sum()), count + len(scores)
-        unknown += int(np.count_nonzero(positions.tokens == lexicon.unknown))
+    return perplexity_from(sums_of(block, lexicon.unknown) for block in blocks)
+
+
+def sums_of(block: Scored, unknown: int) -> tuple[float, int, int]:
+    """Its log probability, its tokens, and its unknown ones."""
+    positions, scores = block
+    n_unknown = np.count_nonzero(positions.tokens == unknown)
+    return float(scores.sum()), len(scores), int(n_unknown)
+
+
+def perplexity_from(sums: Iterable[tuple[float, int, int]]) -> Perplexity:
+    total, count, unknown = map(sum, zip((0.0, 0, 0), *sums, strict=True))
     if not count:
         raise DataError("the text is empty: it holds no tokens")
     with np.errstate(over="ignore"):

@@ -1,6 +1,7 @@
 """A weighted average of language models."""
 
 import contextlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,8 @@ from vsmcore.text.positions import Positions
 from vsmcore.text.training_data import TrainingData
 
 _MOST_ROUNDS, _SETTLED = 1000, 1e-7
+_DEEPEST = 32
+_TOO_DEEP = f"mixtures may lie at most {_DEEPEST} deep in one another"
 
 
 class MixtureLM(LanguageModel):
@@ -34,6 +37,9 @@ class MixtureLM(LanguageModel):
         self._models = checked_models(models)
         if not self._models:
             raise SettingError("a mixture needs at least one model")
+        self._depth: int = 1 + max(getattr(model, "_depth", 0) for model in self._models)
+        if self._depth > _DEEPEST:
+            raise SettingError(_TOO_DEEP)
         self._weights = _checked_weights(weights, len(self._models))
         self._union: _Union | None = None
         with self._predictor():  # Models that cannot be mixed are refused now.
@@ -150,6 +156,8 @@ def contents_of(models: Sequence[Any]) -> tuple[dict[str, object], _storage.Arra
 def models_in(stored: _storage.Stored) -> list[LanguageModel]:
     kinds: dict[str, Any] = {kind._kind: kind for kind in (NgramLM, NeuralLM, MixtureLM)}
     models = []
+    if any(len(re.findall(r"model\d+\.", name)) > _DEEPEST + 1 for name in stored.arrays):
+        raise stored.damaged(_TOO_DEEP)
     for number in range(stored.record("n_models", int)):
         if not (part := stored.part(f"model{number}.")).arrays or part.kind not in kinds:
             raise stored.damaged("one of its models is missing, or of a kind that needs an upgrade")

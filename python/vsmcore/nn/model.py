@@ -138,7 +138,7 @@ class NeuralModel(TrainingSettings, Model, Generic[AnyNetwork]):
             for name, one in task.fitting_settings().items()
             if getattr(self, name) is None
         }
-        trainer = Trainer(task, type(self)(**self.get_params() | chosen), self.seed, run)
+        trainer = Trainer(task, self._changed(**chosen), self.seed, run)
         if resumed:
             trainer.restore(resumed)
 

@@ -1,6 +1,7 @@
 """The numbers that a network learns, by name, on one device."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend import Array, Device
-from vsmcore.backend.memory import aligned_zeros
+from vsmcore.backend.memory import aligned_zeros, require_memory
 
 Shape = tuple[int, ...]
 Initial = Callable[[np.random.Generator, Shape], Any]  # Returns what broadcasts to the shape.
@@ -47,7 +48,7 @@ class Parameters:
     def __init__(self, device: Device, seed: int, saved: Saved | None = None) -> None:
         self.device = device
         self.by_name: dict[str, Parameter] = {}
-        self._random, self._saved = np.random.default_rng(seed), saved
+        self._random, self._saved, self._size = np.random.default_rng(seed), saved, 0
 
     def add(
         self,
@@ -62,6 +63,9 @@ class Parameters:
         if self._saved:
             value = self._saved(name, shape)
         else:
+            self._size += math.prod(shape)
+            copies = 3 if self.device.xp is np else 1  # With gradients and an optimiser's state.
+            require_memory(4 * copies * self._size, "the model", "use smaller sizes or fewer words")
             value = aligned_zeros(np, shape)
             value[...] = initial(self._random, shape)
         xp = self.device.xp

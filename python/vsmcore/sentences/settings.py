@@ -33,7 +33,7 @@ class ClassifierSettings(TrainingSettings):
         at_most=0.99,
     )
     freeze_vectors: bool = setting(False, "Leave the word vectors as they start.")
-    phrases: bool = setting(True, "Also train on each node of a tree that has a class's name.")
+    subtrees: bool = setting(True, "Also train on each node of a tree that has a class's name.")
     class_weight: dict[str, float] | Literal["balanced"] | None = setting(
         None,
         "balanced, or a weight for some labels, as in spam=5.",

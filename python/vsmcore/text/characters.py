@@ -15,6 +15,11 @@ _SPACE_CODE = 0x110000
 _BLOCK = 1 << 16
 
 
+def code_of(character: str) -> int:
+    """Characters of equal count stand in this order."""
+    return _SPACE_CODE if character == SPACE else ord(character)
+
+
 def spelled(text: Encoded) -> Encoded:
     ids, offsets, words = text
     if words._keys.are_integers:

@@ -11,7 +11,7 @@ from typing import Any
 
 from vsmcore import _files
 from vsmcore._decoding import decode_blocks, table_lines
-from vsmcore._errors import DataError, Error, SettingError, did_you_mean, quoted
+from vsmcore._errors import DataError, SettingError, did_you_mean, import_extra, quoted
 from vsmcore._files import PathLike
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -230,12 +230,9 @@ def _key_of(column: str, keys: Collection[str], where: str) -> str:
 def _parquet_rows(
     path: PathLike, columns: list[str], on_read: Callable[[int], object]
 ) -> Iterator[Row]:
+    pyarrow, parquet = (import_extra(name, "parquet") for name in ("pyarrow", "pyarrow.parquet"))
     try:
-        import pyarrow.parquet
-    except ImportError:
-        raise Error("reading Parquet needs pyarrow: pip install pyarrow") from None
-    try:
-        with _files.file_errors("read", path), pyarrow.parquet.ParquetFile(path) as file:
+        with _files.file_errors("read", path), parquet.ParquetFile(path) as file:
             keys = [_key_of(column, file.schema_arrow.names, str(path)) for column in columns]
             batches = file.iter_batches(_ROWS_PER_BLOCK, columns=keys)
             records = (record for batch in batches for record in batch.to_pylist())

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError
 
 BLOCK_TOKENS = 1 << 22
+_SCAN_TOKENS = 1 << 16
 
 
 class Sentences(NamedTuple):
@@ -91,3 +92,12 @@ class Positions(NamedTuple):
 
     def sentence_starts(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.ages == 0)
+
+
+def first_places(ids: NDArray[Any], n_words: int, never: int) -> NDArray[np.int64]:
+    """Where each word first occurs, or else `never`."""
+    places = np.full(n_words, never)
+    for start in range(0, len(ids), _SCAN_TOKENS):
+        block = ids[start : start + _SCAN_TOKENS]
+        np.minimum.at(places, block, np.arange(start, start + len(block)))
+    return places

@@ -16,6 +16,7 @@ class Vocabulary:
     """Maps each word to its id. Ids run from the most frequent word down, ties in reading order."""
 
     def __init__(self, keys: Keys, counts: NDArray[np.int64]) -> None:
+        """Private: a `Corpus` and a fitted model each have one."""
         self._keys = keys
         self._counts = counts.view()
         self._counts.flags.writeable = False

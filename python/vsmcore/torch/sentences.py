@@ -29,7 +29,7 @@ class WideConvolution(nn.Module):
         self.weight = nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
 
     def forward(self, inputs: Tensor, lengths: Any = None) -> Tensor:
-        """Channel `m * dim + r` is row r of map m."""
+        """Channel `m * dim + r` is row r of map m. `weight[j]` is for the token j places back."""
         (width, input_maps, _, dim), tokens = self.weight.shape, _layout(inputs, lengths)
         if inputs.shape[-1] != input_maps * dim:
             raise DataError(f"expected {input_maps * dim} channels, not {inputs.shape[-1]}")

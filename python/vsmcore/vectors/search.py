@@ -44,7 +44,7 @@ class Search:
     def _inverse_norms(self) -> Array:
         inverse = self._xp.empty(len(self._matrix), np.float32)
         for rows in self.blocks(len(inverse)):
-            inverse[rows] = self._inverse_norms_of(self._matrix[rows])
+            inverse[rows] = self._inverse_norms_of(self._wide(rows))
         return inverse
 
     @functools.cached_property
@@ -69,7 +69,7 @@ class Search:
         return self._wide(self._xp.asarray(rows))
 
     def _wide(self, rows: Any) -> Array:
-        return self._matrix[rows].astype(np.float32, copy=False)
+        return self._device.widened(self._matrix[rows])
 
     def unit_rows(self, rows: NDArray[np.int64]) -> Array:
         return self.unit(self.rows(rows))

@@ -40,11 +40,11 @@ class Learned:
         """The tables without their padding."""
         if not callable(self.source):
             return self.source
-        padded, dim = self.source(), self.settings["dim"]
+        tables, dim = self.source(), self.settings["dim"]
         # A blow-up in the very last step shows in no loss.
-        if any(first_row_not_finite(table) is not None for table in (padded.input, padded.output)):
+        if any(first_row_not_finite(table) is not None for table in (tables.input, tables.output)):
             raise diverged(self.settings["learning_rate"])
-        return Weights(padded.input[:, :dim], padded.output[:, :dim], padded.shift)
+        return Weights(tables.input[:, :dim], tables.output[:, :dim], tables.shift)
 
     def vectors(self) -> Vectors:
         if callable(self.source):
@@ -64,17 +64,12 @@ class Learned:
     def settle(self) -> None:
         """Lets go of the kernel, once training is over."""
         if callable(self.source):
-            weights, padded = self.weights(), self.source().input
+            weights, inputs = self.weights(), self.source().input
             with interrupts_deferred():
-                self.source = replace(weights, input=_packed(padded, self.settings["dim"]))
+                self.source = replace(weights, input=_packed(inputs, self.settings["dim"]))
 
     def padded_weights(self) -> Weights:
-        """A copy that a kernel can train."""
-        weights = self.weights()
-        dim = weights.input.shape[1]
-        inputs, outputs = new_table(*weights.input.shape), new_table(*weights.output.shape)
-        inputs[:, :dim], outputs[:, :dim] = weights.input, weights.output
-        return Weights(inputs, outputs, None if weights.shift is None else weights.shift.copy())
+        return padded(self.weights())
 
     def save(self, path: PathLike, **notes: object) -> None:
         weights, keys = self.weights(), self.vocabulary._keys
@@ -107,10 +102,18 @@ class Learned:
         return cls(settings.get_params(), layout, stored.record("run", Run), weights)
 
 
-def _packed(padded: NDArray[np.float32], dim: int) -> NDArray[np.float32]:
+def padded(weights: Weights) -> Weights:
+    """A copy that a kernel can train."""
+    dim = weights.input.shape[1]
+    inputs, outputs = new_table(*weights.input.shape), new_table(*weights.output.shape)
+    inputs[:, :dim], outputs[:, :dim] = weights.input, weights.output
+    return Weights(inputs, outputs, None if weights.shift is None else weights.shift.copy())
+
+
+def _packed(table: NDArray[np.float32], dim: int) -> NDArray[np.float32]:
     """Closes the gaps between rows in place, since a copy would set the peak of memory."""
-    packed = padded.reshape(-1)[: len(padded) * dim].reshape(-1, dim)
+    packed = table.reshape(-1)[: len(table) * dim].reshape(-1, dim)
     step = max(1, _BLOCK_FLOATS // dim)
-    for start in range(0, len(padded), step):
-        packed[start : start + step] = padded[start : start + step, :dim]
+    for start in range(0, len(table), step):
+        packed[start : start + step] = table[start : start + step, :dim]
     return packed

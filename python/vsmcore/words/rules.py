@@ -9,6 +9,7 @@ from vsmcore._cpu import alias_table, huffman_paths
 from vsmcore._errors import DataError
 from vsmcore.backend.word2vec_job import Rules
 from vsmcore.words.settings import Word2VecSettings
+from vsmcore.words.start import Layout
 
 LONGEST_WHOLE_SEQUENCE = 10_000  # Shorter than a stretch, so that none is cut.
 
@@ -21,9 +22,9 @@ def make_rules(
     settings: Word2VecSettings,
     counts: NDArray[np.int64],
     n_tokens: int,
-    tree_counts: NDArray[np.int64] | None = None,
+    layout: Layout | None = None,
 ) -> Rules:
-    """`counts` are of the text at hand, and `tree_counts` of all that the model has read."""
+    """`counts` are of the text at hand, and those of `layout` of all that the model has read."""
     keep, first, last = (
         keep_probabilities(counts, settings.sample),
         settings.learning_rate,
@@ -43,8 +44,10 @@ def make_rules(
         keep=(keep * (2**32 - 1)).astype(np.uint32),
         kept_shares=keep * counts / (keep @ counts),
     )
+    if layout and layout.parts:
+        rules = replace(rules, part_offsets=layout.parts.offsets, parts=layout.parts.rows)
     if settings.loss == "hs":
-        path_offsets, path_steps = huffman_paths(counts if tree_counts is None else tree_counts)
+        path_offsets, path_steps = huffman_paths(layout.vocabulary.counts if layout else counts)
         return replace(rules, path_offsets=path_offsets, path_steps=path_steps)
     noise_shares = noise_probabilities(counts, settings.noise_exponent)
     return replace(rules, noise=alias_table(noise_shares), noise_shares=noise_shares)

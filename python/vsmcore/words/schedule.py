@@ -23,7 +23,7 @@ def epoch_blocks(corpus: Corpus, window: int, seed: int, epoch: int) -> Iterator
     length = stretch_length(window)
     n_blocks = -(-corpus.n_tokens // BLOCK_TOKENS)
     even = np.array([corpus.n_tokens * block // n_blocks for block in range(n_blocks + 1)])
-    edges = _at_sentence_starts(even, corpus.offsets, length).tolist()
+    edges = at_sentence_starts(even, corpus.offsets, length).tolist()
     tokens_done = epoch * corpus.n_tokens
     for block in random.permutation(n_blocks):
         begin, end = edges[block : block + 2]
@@ -31,7 +31,7 @@ def epoch_blocks(corpus: Corpus, window: int, seed: int, epoch: int) -> Iterator
             continue
         # Cuts move from epoch to epoch, so no pair of words is always parted.
         even = np.arange(begin + random.integers(length, 2 * length), end, length)
-        cuts = np.concatenate([[begin], _at_sentence_starts(even, corpus.offsets, length), [end]])
+        cuts = np.concatenate([[begin], at_sentence_starts(even, corpus.offsets, length), [end]])
         sentences = _sentences_at(cuts, corpus.offsets)
         stretches = np.stack([cuts[:-1], cuts[1:], sentences[:-1], cuts[:-1]], axis=1)
         stretches = stretches[random.permutation(len(stretches))]
@@ -43,7 +43,7 @@ def epoch_blocks(corpus: Corpus, window: int, seed: int, epoch: int) -> Iterator
         yield text, stretches
 
 
-def _at_sentence_starts(
+def at_sentence_starts(
     positions: NDArray[np.int64], offsets: NDArray[np.int64], reach: int
 ) -> NDArray[np.int64]:
     """Moves each position back to the start of its sentence, if that is within `reach`."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vsmcore._cpu import huffman_paths
 from vsmcore._errors import DataError, SettingError
+from vsmcore.backend.memory import require_memory
 from vsmcore.backend.word2vec_job import Weights, new_table
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.keys import Key, Keys
@@ -39,6 +40,8 @@ class Layout:
 
 def random_weights(settings: Word2VecSettings, layout: Layout, seed: Any) -> Weights:
     n_words, dim = len(layout.vocabulary), settings.dim
+    n_bytes = 4 * dim * (2 * n_words + len(layout.buckets))
+    require_memory(n_bytes, f"the tables of {n_words:,} words", "lower dim or max_vocabulary")
     inputs = new_table(n_words + len(layout.buckets), dim)
     np.random.default_rng(seed).random(dtype=np.float32, out=inputs)
     inputs -= 0.5

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from vsmcore._errors import DataError, DivergenceError
+from vsmcore._errors import DataError, DivergenceError, SettingError
 from vsmcore._model import Epoch
 from vsmcore._progress import interrupts_deferred
 from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Rules, Tally, Word2VecKernel
@@ -39,10 +39,19 @@ class Run:
     seconds: float = 0.0
     number: int = 0  # Of the runs that the model has had before this one.
     total_loss: float = 0.0  # Over the finished epochs.
+    workers: int = 0  # Of a cluster.
+    steps: int = 0  # That they have all finished, in the whole run.
 
     def seed_from(self, seed: int) -> int:
         """Each run over the same text draws afresh."""
         return seed + (self.number << 64)
+
+    def require_same_start(self, fresh: "Run") -> None:
+        if self.workers != fresh.workers:
+            workers = f"{self.workers or 'no'} workers, not {fresh.workers or 'none'}"
+            raise SettingError(f"the checkpoint was trained with {workers}")
+        if self.corpus_fingerprint != fresh.corpus_fingerprint:
+            raise DataError("the checkpoint was trained on other text; resume with the same data")
 
     def add(self, tally: Tally, seconds: float) -> None:
         self.tokens_done += tally.tokens

@@ -166,15 +166,21 @@ class Word2Vec(Word2VecSettings, Model):
             )
         return corpus
 
-    def _plan(self, supervision: Supervision) -> _Plan:
+    def _check_plan(self) -> None:
         if self.deterministic and self.device.startswith("cuda"):
             raise SettingError("deterministic training runs on the CPU; leave out device")
+
+    def _plan(self, supervision: Supervision) -> _Plan:
+        self._check_plan()
         device = choose_device("cpu" if self.deterministic else self.device, self.threads)
+        return _Plan(device, supervision, self._resumed(supervision))
+
+    def _resumed(self, supervision: Supervision) -> Learned | None:
         if (checkpoint := supervision.checkpoint_to_resume()) is None:
-            return _Plan(device, supervision, None)
+            return None
         resumed = Word2Vec.load(checkpoint)._fitted()
         self._require_settings_of(checkpoint, resumed.settings)
-        return _Plan(device, supervision, resumed)
+        return resumed
 
     def _continue(
         self, plan: _Plan, text: Corpus, vocabulary: Vocabulary, frozen: Iterable[Key]
@@ -201,9 +207,7 @@ class Word2Vec(Word2VecSettings, Model):
         return weights
 
     def _rules_for(self, corpus: Corpus, counts: Any, layout: Layout, frozen: Any) -> Rules:
-        rules = make_rules(self, counts, corpus.n_tokens, layout.vocabulary.counts)
-        offsets, parts = layout.parts or (None, None)
-        rules = replace(rules, part_offsets=offsets, parts=parts, frozen=frozen)
+        rules = replace(make_rules(self, counts, corpus.n_tokens, layout), frozen=frozen)
         return for_whole_sequences(rules, corpus.offsets) if self.whole_sequence else rules
 
     def _run(
@@ -216,10 +220,7 @@ class Word2Vec(Word2VecSettings, Model):
         first_weights: Callable[[], Weights],
     ) -> "Word2Vec":
         if plan.resumed:
-            if plan.resumed.run.corpus_fingerprint != run.corpus_fingerprint:
-                raise DataError(
-                    "the checkpoint was trained on other text; resume with the same data"
-                )
+            plan.resumed.run.require_same_start(run)
             run, first_weights = plan.resumed.run, plan.resumed.padded_weights
         kernel = self._kernel_on(plan.device, rules, first_weights(), corpus.n_tokens)
         previous = self._learned

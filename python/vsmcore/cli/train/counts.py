@@ -7,6 +7,7 @@ import click
 
 from vsmcore import CountModel, _files
 from vsmcore._errors import SettingError
+from vsmcore.cli.cluster import cluster_options
 from vsmcore.cli.train.job import Job, WordReading, training_options
 from vsmcore.words.counting.compound_contexts import Parses
 from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
@@ -14,6 +15,7 @@ from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
 
 @click.command()
 @training_options(CountModel, WordReading)
+@cluster_options
 @click.option("--save-counts", metavar="FILE", help="Keep the counts, to give as DATA next time.")
 def counts(data: Sequence[str], save_counts: str | None, **options: Any) -> None:
     """Count contexts in DATA, weight them and reduce them. DATA may be saved counts, or .sm."""
@@ -27,13 +29,14 @@ def counts(data: Sequence[str], save_counts: str | None, **options: Any) -> None
     is_saved = len(data) == 1 and _files.suffix_of(data[0]) in (".vsm", ".sm", ".dm")
     if job.reading.phrases and (is_saved or model.context == "dependency"):
         raise SettingError("--phrases needs plain text, and no dependency contexts")
-    if is_saved:
-        source: Any = data[0]
+    if job.cluster:
+        job.fit_on_cluster(data)
+    elif is_saved:
+        model.fit(data[0], progress=job.progress)
     elif model.context == "dependency":
-        source = Parses(data, job.reading, model.lemmas)
+        model.fit(Parses(data, job.reading, model.lemmas), progress=job.progress)
     else:
-        source = job.read(data, model.min_count or MIN_COUNT_FOR_TEXT)
-    model.fit(source, progress=job.progress)
+        model.fit(job.read(data, model.min_count or MIN_COUNT_FOR_TEXT), progress=job.progress)
     job.save()
     if save_counts:
         model.counts.save(save_counts)

@@ -9,17 +9,18 @@ import click
 
 from vsmcore import BilingualModel, Corpus, _files
 from vsmcore._errors import SettingError
+from vsmcore._loading import placed
 from vsmcore._model import Estimator
 from vsmcore._settings import Settings, setting, with_default
 from vsmcore.backend import choose_device
 from vsmcore.cli import output
+from vsmcore.cli.cluster import Cluster
 from vsmcore.cli.options import (
     Command,
     all_of,
     json_option,
     options_of,
     pick,
-    placed,
     read_corpus,
     refuse_to_replace,
     with_config,
@@ -85,11 +86,12 @@ class Job:
         also_written: str | None = None,
         fitted: str | None = None,
     ) -> None:
-        self._started = time.perf_counter()
+        self._started, self._facts = time.perf_counter(), dict[str, object]()
         own = ("target", "config", "checkpoint", "resume", "quiet", "as_json")
         self.target, config, self._checkpoint, self._resume, self._quiet, self._as_json = (
             options.pop(name, None) for name in own
         )
+        self.cluster = Cluster.taken_from(options)
         values = with_config(config, options, kind, reading)
         self._is_fitted = fitted is not None
         self.model: Any = kind() if fitted is None else placed(kind.load(fitted), "auto")
@@ -98,7 +100,9 @@ class Job:
         self.progress = False if self._quiet else None
         if self._resume and not self._checkpoint:
             raise SettingError("--resume needs --checkpoint")
-        self._device = choose_device(getattr(self.model, "device", "cpu"))
+        self._device = choose_device(
+            "cpu" if self.cluster else getattr(self.model, "device", "cpu")
+        )
         self.format = format_for(self.target, None) if hasattr(kind, "vectors") else "vsm"
         self.saves_model = self.format == "vsm"
         written = list(filter(None, [self.target, self._checkpoint, also_written]))
@@ -113,6 +117,7 @@ class Job:
     def read(self, paths: Sequence[str], min_count: int = 1) -> Corpus:
         given = {"min_count": min_count, "threads": self.model.threads, "progress": self.progress}
         corpus = read_corpus(paths, self.reading._part(TextSettings), **given)
+        self._facts = self._facts or {"n_tokens": corpus.n_tokens}
         if not isinstance(self.reading, WordReading) or not self.reading.phrases:
             return corpus
         corpus = corpus.with_phrases(
@@ -138,6 +143,17 @@ class Job:
         )
         self.save()
 
+    def fit_on_cluster(self, paths: Sequence[str], **extras: Any) -> None:
+        from vsmcore import distributed
+
+        if getattr(self.reading, "phrases", 0):
+            raise SettingError("--phrases does not apply to --workers")
+        if hasattr(self.model, "history"):
+            extras |= {"checkpoint": self._checkpoint, "resume": self._resume}
+            extras |= {} if self._quiet else {"callbacks": [output.note_epoch]}
+        extras |= self.reading._part(TextSettings).get_params() | self.cluster._asdict()
+        distributed.fit(self.model, paths, progress=self.progress, **extras)
+
     def save(self) -> None:
         (self.model if self.saves_model else self.model.vectors).save(self.target)
 
@@ -152,6 +168,6 @@ class Job:
         if self._as_json:
             facts |= {"n_words": n_words, "seconds": seconds, "settings": model.get_params()}
             history = {"history": model.history} if hasattr(model, "history") else {}
-            output.print_json({"output": self.target, **facts, **history})
+            output.print_json({"output": self.target, **self._facts, **facts, **history})
         else:
             click.echo(f"{self.target}: {n_words:,} words, {detail}, in {seconds:.1f} s")

@@ -9,6 +9,7 @@ import click
 from vsmcore import NeuralLM, NgramLM
 from vsmcore._errors import SettingError
 from vsmcore.cli import output
+from vsmcore.cli.cluster import cluster_options
 from vsmcore.cli.train.job import (
     Job,
     checkpoint_options,
@@ -23,6 +24,7 @@ from vsmcore.text.training_data import is_saved_corpus
 
 @click.command()
 @training_options(NgramLM, targets="A .vsm file, which opens at once, or .arpa.")
+@cluster_options
 @click.option("--vocabulary", metavar="FILE", help="The words to know, and no others.")
 def ngram(data: Sequence[str], vocabulary: str | None, **options: Any) -> None:
     """Estimate an n-gram language model from DATA, which has a sentence on each line."""
@@ -30,12 +32,12 @@ def ngram(data: Sequence[str], vocabulary: str | None, **options: Any) -> None:
     job.model._check_plan(vocabulary)
     if saves_arpa(job.target):
         job.model._check_has_arpa_form(job.model.get_params())
-    corpus = job.read(data)
-    job.model.fit(corpus, vocabulary=vocabulary, progress=job.progress)
+    if job.cluster:
+        job.fit_on_cluster(data, vocabulary=vocabulary)
+    else:
+        job.model.fit(job.read(data), vocabulary=vocabulary, progress=job.progress)
     job.save()
-    job.report(
-        output.about_ngrams(job.model), n_tokens=corpus.n_tokens, n_ngrams=job.model.n_ngrams
-    )
+    job.report(output.about_ngrams(job.model), n_ngrams=job.model.n_ngrams)
 
 
 @click.command("neural-lm")
@@ -61,4 +63,4 @@ def neural_lm(data: Sequence[str], validation: str | None, **options: Any) -> No
     job.fit(f"{corpus.n_tokens:,} tokens", corpus, validation=held_out, **extras)
     best = min(epoch.validation_loss or math.inf for epoch in job.model.history)
     shown = f"validation perplexity {math.exp(best):.1f}" if validation else job.model.architecture
-    job.report(shown, n_tokens=corpus.n_tokens)
+    job.report(shown)

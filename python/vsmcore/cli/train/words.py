@@ -7,6 +7,8 @@ import click
 
 from vsmcore import Corpus, Word2Vec
 from vsmcore._errors import SettingError
+from vsmcore.cli.cluster import cluster_options
+from vsmcore.cli.joint import refuse_for
 from vsmcore.cli.train.job import (
     Job,
     WordReading,
@@ -24,12 +26,19 @@ from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
 @click.option("--update", metavar="MODEL", help="Train this model further, and add new words.")
 @click.option("--frozen", metavar="FILE", help="Words whose vectors stay as they start.")
 @checkpoint_options
+@cluster_options
 def word2vec(
     data: Sequence[str], vectors: str | None, update: str | None, frozen: str | None, **options: Any
 ) -> None:
     """Train word vectors on DATA: files, folders, globs, a saved corpus, or - for a pipe."""
     job = Job(Word2Vec, [*data, vectors, frozen], options, WordReading, fitted=update)
     model, extras = job.model, {"vectors": vectors} if vectors else {}
+    if job.cluster:
+        refuse_for("--workers", vectors=vectors, update=update, frozen=frozen)
+        job.fit_on_cluster(data)
+        job.save()
+        job.report(f"dimension {model.dim}")
+        return
     if update:
         _read_as_before(job, vectors, data)
     corpus = job.read(data, 1 if update else model.min_count or MIN_COUNT_FOR_TEXT)

@@ -66,8 +66,8 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
                 network = BilingualNetwork(settings, self._lexicons_of(pairs), parameters)
                 for language, known in (vectors or {}).items():
                     _start_from(network, language, as_pretrained(known, self.dim))
-            if self.frozen is not None:
-                network.lexicon_of(self.frozen)
+            if self.frozen_language is not None:
+                network.lexicon_of(self.frozen_language)
             task = TranslationTask(network, pairs, held_out, self.seed)
             self._train(network, task, task.fingerprint, resumed, supervision)
         return self
@@ -97,7 +97,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
         words: Key | Iterable[Key],
         source: str,
         target: str,
-        k: int = 5,
+        k: int = 10,
         *,
         measure: Measure = "csls",
     ) -> list[Any]:
@@ -113,7 +113,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
         candidates: Any,
         source: str,
         target: str,
-        k: int = 5,
+        k: int = 10,
         *,
         measure: Measure = "cosine",
     ) -> list[Any]:

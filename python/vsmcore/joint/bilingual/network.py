@@ -29,7 +29,7 @@ class BilingualNetwork:
                 (lexicon.end, settings.dim),
                 uniform(0.1),
                 sparse=True,
-                penalized=language != settings.frozen,
+                penalized=language != settings.frozen_language,
             )
             for number, (language, lexicon) in enumerate(lexicons.items())
         }
@@ -95,7 +95,7 @@ class BilingualNetwork:
             for parts in zip(vectors, to_documents, gradients, strict=True):
                 self._spread(layout.bags(), *parts, xp.zeros(layout.n_rows, bool))
         for language, bags, gradient in zip(languages, sides, gradients, strict=True):
-            if language != self.settings.frozen:
+            if language != self.settings.frozen_language:
                 table: Parameter = self.tables[language]
                 self._spread(bags, table.value, gradient, table.gradient, table.touched)
         return losses

@@ -17,7 +17,7 @@ class BilingualSettings(TokenSettings, TrainingSettings):
     )
     negatives: int = setting(50, "Noise sentences for each pair, from its batch.", at_least=1)
     pivot: str | None = setting(None, "Train only on pairs that have this language.")
-    frozen: str | None = setting(None, "Leave this language's vectors as they start.")
+    frozen_language: str | None = setting(None, "Leave this language's vectors as they start.")
     min_count: int = setting(1, "Rarer words are left out.", at_least=1)
     max_vocabulary: int | None = setting(None, "Keep only this many words a language.", at_least=1)
     epochs: int = with_default(TrainingSettings, "epochs", 20)

@@ -133,7 +133,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
             self.encode_images(matrix)[given.owners], self.encode(given.captions), "cosine"
         )
 
-    def find_images(self, query: Any, images: Any, k: int = 5) -> list[Any]:
+    def find_images(self, query: Any, images: Any, k: int = 10) -> list[Any]:
         """The `k` nearest images as (name or row, cosine), or such a list for each query.
 
         A query is a text, or a vector of the space: `encode_images(x) - encode("dog") + ...`
@@ -148,7 +148,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
         ]
         return found[0] if vectors.ndim == 1 else found
 
-    def find_texts(self, images: Any, texts: Any, k: int = 5) -> list[Any]:
+    def find_texts(self, images: Any, texts: Any, k: int = 10) -> list[Any]:
         """The `k` nearest texts to an image, as (place, cosine), or such a list for each image."""
         found = retrieval.nearest(
             self._named_images(images)[1], np.atleast_2d(self.encode(texts)), k

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _files
-from vsmcore._errors import DataError, Error, FileError
+from vsmcore._errors import DataError, FileError, import_extra
 from vsmcore._files import PathLike
 from vsmcore._progress import Progress
 from vsmcore.backend.parallel import slices_of
@@ -20,7 +20,6 @@ USUAL_ENCODER = "timm/resnet18.a1_in1k"
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff")
 
 _BATCH = 32
-_REMEDY = "pictures need the images extra: pip install 'vsmcore[images]'"
 
 
 def features_of(
@@ -56,11 +55,7 @@ def features_of(
 
 def load_encoder(name: str) -> Callable[[list[Any]], NDArray[np.float32]]:
     """A picture is stretched to the encoder's size, not cropped, so nothing in it is lost."""
-    try:
-        import timm
-        import torch
-    except ImportError:
-        raise Error(_REMEDY) from None
+    timm, torch = import_extra("timm", "images"), import_extra("torch", "images")
     try:
         source = f"local-dir:{name}" if os.path.isdir(name) else f"hf-hub:{name}"
         network = timm.create_model(source, pretrained=True, num_classes=0).eval()
@@ -79,15 +74,12 @@ def load_encoder(name: str) -> Callable[[list[Any]], NDArray[np.float32]]:
 
 def _upright(contents: bytes, path: PathLike) -> Any:
     """In RGB, turned as its camera says, and on white where it is transparent."""
+    images, operations = (import_extra(f"PIL.{name}", "images") for name in ("Image", "ImageOps"))
     try:
-        from PIL import Image, ImageOps
-    except ImportError:
-        raise Error(_REMEDY) from None
-    try:
-        picture = ImageOps.exif_transpose(Image.open(io.BytesIO(contents)))
+        picture = operations.exif_transpose(images.open(io.BytesIO(contents)))
         if picture.mode.startswith("I"):  # Converting 16 bits would clip them.
-            picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-        white = Image.new("RGBA", picture.size, "white")
-        return Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            picture = images.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+        white = images.new("RGBA", picture.size, "white")
+        return images.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
+    except (OSError, SyntaxError, ValueError, images.DecompressionBombError):
         raise DataError(f"{path} is not a picture that can be read, or is cut short") from None

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import DataError, import_extra
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.neural.word_files import Segmentation
 
@@ -68,10 +68,7 @@ class Morphology:
 
 def segment_by_morfessor(words: Sequence[str], seed: int) -> Segmentation:
     """Morfessor Baseline, trained on each word once."""
-    try:
-        import morfessor
-    except ImportError:
-        raise SettingError("Morfessor is missing; pip install 'vsmcore[morphology]'") from None
+    morfessor = import_extra("morfessor", "morphology")
     model, callers_state = morfessor.BaselineModel(), random.getstate()
     shown, morfessor.utils.show_progress_bar = morfessor.utils.show_progress_bar, False
     random.seed(seed)  # It draws from the global generator.

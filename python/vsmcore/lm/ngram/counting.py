@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from vsmcore._cpu import fill_levels, sort_places
 from vsmcore._errors import DataError
 from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of
-from vsmcore.lm.ngram.levels import Level, find_ngrams, link_suffixes
+from vsmcore.lm.ngram.levels import Level, link_suffixes
 from vsmcore.lm.ngram.workspace import Workspace
-from vsmcore.text.positions import Sentences
+from vsmcore.text.positions import Sentences, first_places
 
 MOST_NGRAMS = 2**31  # Of one order. A row, and a hash table's slot, has 32 bits.
+NEVER = 2**63 - 1  # The first place of a word that does not occur.
 _RECORD_BYTES = 16
 _MOST_SCANS = 256  # Each part of the sort scans the whole text for its words.
 
@@ -21,10 +22,17 @@ _MOST_SCANS = 256  # Each part of the sort scans the whole text for its words.
 class Counted(NamedTuple):
     levels: list[Level]
     counts: list[NDArray[np.int64]]
-    last_rows: list[int]  # See `_last_ngram`. Its suffixes' rows, from the unigram up.
+    last_rows: list[int]  # See `_last_rows`.
 
 
 def count_ngrams(sentences: Sentences, n_words: int, order: int, space: Workspace) -> Counted:
+    return linked(*count_levels(sentences, n_words, order, space), space)
+
+
+def count_levels(
+    sentences: Sentences, n_words: int, order: int, space: Workspace
+) -> tuple[list[Level], list[NDArray[np.int64]], NDArray[np.int64]]:
+    """The trie without its suffixes, its counts, and each word's first place."""
     tokens, word_counts = _joined(sentences, n_words, space)
     text, starts = (tokens, sentences.end, n_words, order), np.append(0, np.cumsum(word_counts))
     entries = space.zeros(len(tokens) - 1, np.uint64)
@@ -41,8 +49,7 @@ def count_ngrams(sentences: Sentences, n_words: int, order: int, space: Workspac
 
     firsts = np.cumsum([[0] * order, *in_parallel(sort, parts, space.threads)], axis=0)
     sizes = [n_words, *firsts[-1, 1:].tolist()]
-    if max(sizes) > MOST_NGRAMS:
-        raise DataError(f"one order has {max(sizes):,} n-grams, over {MOST_NGRAMS:,}; lower order")
+    require_room(max(sizes))
     levels = [Level.of_unigrams(n_words)]
     for n_contexts, size in itertools.pairwise(sizes):
         levels.append(Level(space.zeros(n_contexts + 1, np.uint32), space.zeros(size, np.uint32)))
@@ -59,12 +66,23 @@ def count_ngrams(sentences: Sentences, n_words: int, order: int, space: Workspac
     if order > 1:  # A word that never occurs has no bigrams, which start where the next word's do.
         levels[1].starts[:-1][word_counts == 0] = sizes[1]
         levels[1].starts[::-1] = np.minimum.accumulate(levels[1].starts[::-1])
-    for size in range(2, order + 1):
+    return levels, counts, first_places(tokens, n_words, NEVER)
+
+
+def require_room(n_ngrams: int) -> None:
+    if n_ngrams > MOST_NGRAMS:
+        raise DataError(f"one order has {n_ngrams:,} n-grams, over {MOST_NGRAMS:,}; lower order")
+
+
+def linked(
+    levels: list[Level],
+    counts: list[NDArray[np.int64]],
+    places: NDArray[np.int64],
+    space: Workspace,
+) -> Counted:
+    for size in range(2, len(levels) + 1):
         link_suffixes(levels[:size], space)
-    last = np.array([_last_ngram(tokens, n_words, order - 1, space)], np.uint32)
-    return Counted(
-        levels, counts, [int(find_ngrams(levels, last[:, -n:])[0]) for n in range(1, last.size + 1)]
-    )
+    return Counted(levels, counts, _last_rows(levels, places, space))
 
 
 def _joined(
@@ -90,23 +108,22 @@ def _joined(
     return tokens, counts
 
 
-def _last_ngram(tokens: NDArray[np.int32], n_words: int, most: int, space: Workspace) -> list[int]:
-    """The last, if words are numbered as they first appear and n-grams sort from the right."""
-    ranks, end = np.zeros(n_words, np.int64), n_words - 2
-    ranks[end:] = -1
-    for block in space.blocks(len(tokens)):
-        places = np.flatnonzero(ranks[tokens[block]] == 0) + block.start
-        words, firsts = np.unique(tokens[places], return_index=True)
-        ranks[words] = places[firsts]
-    ngram = [int(np.argmax(ranks))]
-    places = np.concatenate(
-        [
-            np.flatnonzero(tokens[block] == ngram[0]) + block.start
-            for block in space.blocks(len(tokens))
-        ]
-    )
-    while len(ngram) < most and ngram[0] != end:
-        before = tokens[places - len(ngram)]
-        ngram.insert(0, int(before[np.argmax(ranks[before])]))
-        places = places[before == ngram[0]]
-    return ngram[:most]
+def _last_rows(levels: list[Level], places: NDArray[np.int64], space: Workspace) -> list[int]:
+    """The last n-gram, if words are numbered as they first appear and n-grams sort from the right.
+
+    The result has its suffixes' rows, from the unigram up to the order below the top.
+    """
+    ranks, end = np.where(places == NEVER, 0, places), len(places) - 2
+    ranks[end:] = -1, -2
+    rows = [first_word := int(np.argmax(ranks))]
+    while len(rows) < len(levels) - 1 and first_word != end:
+        level = levels[len(rows)]
+        blocks = space.blocks(len(level))
+        longer = words = np.concatenate(
+            [np.flatnonzero(level.suffixes[block] == rows[-1]) + block.start for block in blocks]
+        )
+        for below in levels[len(rows) : 0 : -1]:
+            words = np.searchsorted(below.starts, words.astype(np.uint32), "right") - 1
+        best = np.argmax(ranks[words])
+        rows, first_word = [*rows, int(longer[best])], int(words[best])
+    return rows[: len(levels) - 1]

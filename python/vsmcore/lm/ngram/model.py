@@ -14,7 +14,7 @@ from vsmcore.backend import allowed_cores
 from vsmcore.lm.language_model import LanguageModel, Perplexity
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.ngram import arpa
-from vsmcore.lm.ngram.counting import count_ngrams
+from vsmcore.lm.ngram.counting import Counted, count_ngrams
 from vsmcore.lm.ngram.levels import Level
 from vsmcore.lm.ngram.prediction import NgramPredictor, NgramState
 from vsmcore.lm.ngram.pruning import pruned
@@ -56,19 +56,12 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
         if self.characters:
             letters = spelled(corpus._encoded())
             corpus = Corpus(letters, letters.words)
-        corpus = corpus._with_limits(self.min_count, self.max_vocabulary)
-        lexicon = Lexicon.of(corpus) if vocabulary is None else fixed_lexicon(vocabulary, corpus)
-        space = self._workspace()
-        with Progress("estimating", 3, "step", progress) as bar:
-            text = Sentences(
-                corpus.ids, corpus.offsets, lexicon.ids_of(corpus._all_words), lexicon.end
-            )
+        lexicon, space = self._lexicon_for(corpus, vocabulary), self._workspace()
+        text = Sentences(corpus.ids, corpus.offsets, lexicon.ids_of(corpus._all_words), lexicon.end)
+        with Progress("estimating", 2, "step", progress) as bar:
             counted = count_ngrams(text, len(lexicon), self.order, space)
             bar.advance(1)
-            levels, words_kept = smoothed(counted, self, space)
-            bar.advance(1)
-            words = lexicon.vocabulary._head(int(words_kept.sum()) - 2)
-            self._finish(Lexicon(words, self.characters), levels, self.smoothing != "stupid", space)
+            self._estimate(lexicon, counted, space)
         return self
 
     def converted(self, **settings: Any) -> "NgramLM":
@@ -178,6 +171,15 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
 
     def _workspace(self) -> Workspace:
         return Workspace(self.memory, self.threads)
+
+    def _lexicon_for(self, corpus: Corpus, vocabulary: Words | None) -> Lexicon:
+        corpus = corpus._with_limits(self.min_count, self.max_vocabulary)
+        return Lexicon.of(corpus) if vocabulary is None else fixed_lexicon(vocabulary, corpus)
+
+    def _estimate(self, lexicon: Lexicon, counted: Counted, space: Workspace) -> None:
+        levels, words_kept = smoothed(counted, self, space)
+        words = lexicon.vocabulary._head(int(words_kept.sum()) - 2)
+        self._finish(Lexicon(words, self.characters), levels, self.smoothing != "stupid", space)
 
     def _finish(
         self, lexicon: Lexicon, levels: list[Level], is_normalized: bool, space: Workspace

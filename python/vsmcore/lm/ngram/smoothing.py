@@ -112,7 +112,7 @@ def _discounts(
         warnings.warn(
             f"the text is too small or too repetitive to estimate the discounts of order "
             f"{', '.join(map(str, failed))}; using 0.5, 1 and 1.5",
-            stacklevel=4,
+            stacklevel=5,
         )
     return discounts
 

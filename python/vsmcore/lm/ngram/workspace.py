@@ -41,7 +41,9 @@ class Workspace:
         name = f"a temporary file in {tempfile.gettempdir()} (TMPDIR moves it)"
         with file_errors("write", name), tempfile.TemporaryFile() as file:
             # Writing to a mapped page that the disk has no room for would kill the process.
-            os.posix_fallocate(file.fileno(), 0, n_bytes)
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(file.fileno(), 0, n_bytes)
+            file.truncate(n_bytes)
             return np.frombuffer(mmap.mmap(file.fileno(), 0), dtype).reshape(shape)
 
     def blocks(self, size: int) -> Iterator[slice]:

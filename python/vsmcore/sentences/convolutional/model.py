@@ -51,7 +51,7 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
         self._fit(labelled_data(texts, labels), validation, vectors, supervision, [])
         return self
 
-    def top_ngrams(self, texts: Any, k: int = 5) -> dict[tuple[int, int], list[tuple[str, float]]]:
+    def top_ngrams(self, texts: Any, k: int = 10) -> dict[tuple[int, int], list[tuple[str, float]]]:
         """For each map and row of the first layer, the n-grams of `texts` that excite it most."""
         k = checked_count("k", k)
         with self._working() as network:

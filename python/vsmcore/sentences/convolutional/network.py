@@ -58,7 +58,7 @@ class ConvolutionalNetwork(Network[ConvolutionalSettings, Spans]):
     def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> Spans:
         scored = np.zeros(0, np.int32) if targets is None else targets
         columns: list[NDArray[Any]] = [texts.offsets[:-1], texts.lengths, scored]
-        if targets is not None and self.settings.phrases:
+        if targets is not None and self.settings.subtrees:
             phrases = labelled_phrases(texts, self.blueprint.classes)
             columns = [
                 np.append(a, b.astype(a.dtype)) for a, b in zip(columns, phrases.T, strict=True)

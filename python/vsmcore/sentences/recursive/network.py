@@ -102,7 +102,7 @@ class RecursiveNetwork(Network[RecursiveSettings, Forest]):
                 categories += [0] * length + [self._pair_numbers.get(pair, 0) for pair in pairs]
         node_targets = np.full(len(whole.labels), NO_CLASS, np.int32)
         if targets is not None:
-            if settings.phrases:
+            if settings.subtrees:
                 node_targets[:] = [classes.by_name.get(label, NO_CLASS) for label in whole.labels]
             node_targets[(2 * lengths - 1).cumsum() - 1] = targets
         children = np.array([whole.lefts, whole.rights], np.int64).T.copy()

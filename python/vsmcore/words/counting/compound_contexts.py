@@ -1,8 +1,9 @@
 """Contexts made of several parts. A first pass finds those that are frequent enough to keep."""
 
 import abc
+import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,31 +32,58 @@ def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
     return hashes
 
 
-class CompoundContexts(Contexts):
-    def __init__(self, corpus: Corpus, min_count: int) -> None:
-        super().__init__(corpus)
-        hashes = np.zeros(0, np.uint64)
-        counts: NDArray[Any] = np.zeros(0)
-        for part in slices_of(corpus.n_tokens, _BLOCK):
-            new = hashes_of(self._meetings(part)[1])
-            hashes, places = np.unique(np.concatenate([hashes, new]), return_inverse=True)
-            counts = np.bincount(places, np.concatenate([counts, np.ones(len(new))]))
-        self._hashes, counts = hashes[counts >= min_count], counts[counts >= min_count]
-        if not len(counts):
+def keys_of(*parts: dict[int, str]) -> Keys:
+    names = {column: name for part in parts for column, name in part.items()}
+    return Keys.of([names[column] for column in range(len(names))], Tokenizer())
+
+
+class Census(NamedTuple):
+    """Distinct contexts, by their hashes, and how often each occurs."""
+
+    hashes: NDArray[np.uint64]
+    counts: NDArray[Any]
+
+    def joined(self, *others: "Census") -> "Census":
+        hashes, counts = map(np.concatenate, zip(self, *others, strict=True))
+        hashes, places = np.unique(hashes, return_inverse=True)
+        return Census(hashes, np.bincount(places, counts))
+
+    def at_least(self, min_count: int) -> "Census":
+        if not (is_kept := self.counts >= min_count).any():
             raise DataError(f"no context reaches min_count={min_count}; lower it or add text")
-        self._columns = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)
-        names = [""] * len(counts)
-        is_named = np.zeros(len(counts) + 1, bool)
+        return Census(self.hashes[is_kept], self.counts[is_kept])
+
+
+class CompoundContexts(Contexts):
+    """Its columns are those that it has been told to `keep`, the most frequent first."""
+
+    def census(self) -> Census:
+        census = Census(np.zeros(0, np.uint64), np.zeros(0))
+        for part in slices_of(self.corpus.n_tokens, _BLOCK):
+            new = hashes_of(self._meetings(part)[1])
+            census = census.joined(Census(new, np.ones(len(new))))
+        return census
+
+    def keep(self, census: Census) -> None:
+        self._hashes, self.n_columns = census.hashes, len(census.hashes)
+        self._columns = np.argsort(np.argsort(-census.counts, kind="stable")).astype(np.int32)
+
+    def keep_frequent(self, min_count: int) -> "CompoundContexts":
+        self.keep(self.census().at_least(min_count))
+        self.keys = keys_of(self.names())
+        return self
+
+    def names(self) -> dict[int, str]:
+        """Of the columns that this corpus has."""
+        names, is_named = {}, np.zeros(self.n_columns + 1, bool)
         is_named[BREAK] = True
-        for part in slices_of(corpus.n_tokens, _BLOCK):
+        for part in slices_of(self.corpus.n_tokens, _BLOCK):
             parts = self._meetings(part)[1]
             columns, firsts = np.unique(self._columns_of(parts), return_index=True)
-            for column, first in zip(
-                columns[~is_named[columns]], firsts[~is_named[columns]], strict=True
-            ):
+            for column, first in np.column_stack([columns, firsts])[~is_named[columns]].tolist():
                 names[column] = self._name_of(parts[first].tolist())
             is_named[columns] = True
-        self.keys = Keys.of(names, Tokenizer())
+        return names
 
     @abc.abstractmethod
     def _meetings(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
@@ -77,9 +105,9 @@ class CompoundContexts(Contexts):
 class Patterns(CompoundContexts):
     """The words around a slot, named as in `the_*_of`."""
 
-    def __init__(self, corpus: Corpus, min_count: int, reach: int) -> None:
+    def __init__(self, corpus: Corpus, reach: int) -> None:
+        super().__init__(corpus)
         self._reach = reach
-        super().__init__(corpus, min_count)
 
     def around(self, slots: Slots) -> Meetings:
         columns = self._columns_of(self._beside(slots))
@@ -132,17 +160,19 @@ class Parses:
 class Arcs(CompoundContexts):
     """A head meets `nsubj>cat`, and its dependent `nsubj<purrs`."""
 
-    def __init__(self, corpus: Corpus, min_count: int, parses: Parses) -> None:
-        self._parses = parses
-        super().__init__(corpus, min_count)
+    def __init__(self, corpus: Corpus, arcs: NDArray[np.int32], relations: list[str]) -> None:
+        """A relation goes by its name's checksum, which is the same in any part of a corpus."""
+        super().__init__(corpus)
+        self._arcs, self._relations = arcs, {zlib.crc32(one.encode()): one for one in relations}
+        self._checksums = np.array([zlib.crc32(one.encode()) for one in relations], np.int64)
 
     def around(self, slots: Slots) -> Meetings:
         raise SettingError("a phrase has no dependency arcs of its own; count windows or patterns")
 
     def _meetings(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
-        distances, relations = self._parses.arcs[part].T
+        distances, relations = self._arcs[part].T
         linked = np.flatnonzero(distances)
-        places, kinds = part.start + linked, 2 * relations[linked]
+        places, kinds = part.start + linked, 2 * self._checksums[relations[linked]]
         heads, dependents = self.corpus.ids[places + distances[linked]], self.corpus.ids[places]
         parts = np.concatenate([kinds, kinds + 1]), np.concatenate([dependents, heads])
         return np.concatenate([heads, dependents]), np.column_stack(parts)
@@ -150,4 +180,4 @@ class Arcs(CompoundContexts):
     def _name_of(self, parts: list[int]) -> str:
         relation, is_up = divmod(parts[0], 2)
         word = self.corpus._all_words.keys[parts[1]]
-        return f"{self._parses.relations[relation]}{'><'[is_up]}{word}"
+        return f"{self._relations[relation]}{'><'[is_up]}{word}"

@@ -39,7 +39,8 @@ Meetings = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # Slots' numbers, co
 
 
 class Contexts(abc.ABC):
-    keys: Keys  # The names of the columns.
+    n_columns: int
+    keys: Keys  # Their names.
     weights: tuple[int, ...] = ()  # By distance, in multiples of 1 / unit.
     unit, right_shift = 1, 0
     most_tokens = 1 << 22  # In a chunk.
@@ -67,8 +68,12 @@ class Windows(Contexts):
 
     most_tokens = 1 << 27
 
-    def __init__(self, corpus: Corpus, settings: ContextSettings, seed: int) -> None:
+    def __init__(
+        self, corpus: Corpus, settings: ContextSettings, seed: int, first_token: int = 0
+    ) -> None:
+        """`first_token` places the corpus in a larger one, so that it is thinned as that is."""
         super().__init__(corpus)
+        self._first_token = first_token
         self._seed, reach, self.keys = seed, settings._reach, corpus.vocabulary._keys
         self.unit, self.weights = {
             "flat": (1, (1,) * reach),
@@ -83,6 +88,7 @@ class Windows(Contexts):
         if settings.directional:
             words, self.right_shift = corpus.vocabulary.keys, self.n_words
             self.keys = Keys.of([f"{word}{side}" for side in "<>" for word in words], Tokenizer())
+        self.n_columns = len(self.keys)
 
     def chunks(self, size: int) -> Iterator[Chunk]:
         old = np.zeros(0, np.int32)
@@ -113,19 +119,22 @@ class Windows(Contexts):
         return numbers, columns, counts
 
     def _thinned(self, part: slice, breaks: NDArray[np.int64]) -> NDArray[np.int32]:
-        return thin_text(self.corpus.ids[part], part.start, breaks, self._chances, self._seed)
+        places = part.start + self._first_token, breaks + self._first_token
+        return thin_text(self.corpus.ids[part], *places, self._chances, self._seed)
 
 
 class Documents(Contexts):
     """A line is a document, and is known by its number from 1."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, first: int = 0, n_lines: int | None = None) -> None:
+        """The corpus may be the lines from `first` on of a larger one."""
         super().__init__(corpus)
-        self.keys = Keys.of_integers(np.arange(1, len(corpus) + 1, dtype=np.int64))
+        self._first, self.n_columns = first, n_lines or len(corpus)
+        self.keys = Keys.of_integers(np.arange(1, self.n_columns + 1, dtype=np.int64))
 
     def chunks(self, size: int) -> Iterator[Chunk]:
         for part in slices_of(self.corpus.n_tokens, size):
-            lines = self.sentences_at(np.arange(part.start, part.stop))
+            lines = self._first + self.sentences_at(np.arange(part.start, part.stop))
             yield Chunk(self.known(self.corpus.ids[part]), lines.astype(np.int32))
 
     def around(self, slots: Slots) -> Meetings:

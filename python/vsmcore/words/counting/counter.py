@@ -25,7 +25,41 @@ _MOST_ENTRIES = 1 << 20  # Few enough for Ctrl-C to be heard soon.
 
 def count(contexts: Contexts, memory: int, threads: int, progress: bool | None) -> Sparse:
     """Counts are integers until the end, so they do not depend on the budget or the threads."""
-    n_tokens, n_columns = contexts.corpus.n_tokens, len(contexts.keys)
+    return _counted(contexts, memory, threads, progress, contexts.unit)
+
+
+def count_units(contexts: Contexts, memory: int, threads: int) -> Sparse:
+    """The same counts in multiples of 1 / `contexts.unit`, whose sums are exact."""
+    return _counted(contexts, memory, threads, False, None)
+
+
+def sum_of(*matrices: Sparse) -> Sparse:
+    while len(matrices) > 1:  # In pairs, so that no entry is copied once for each matrix.
+        pairs = (matrices[at : at + 2] for at in range(0, len(matrices), 2))
+        matrices = tuple(functools.reduce(operator.add, pair) for pair in pairs)
+    return matrices[0]
+
+
+def joined(parts: Iterable[Sparse], unit: int, n_columns: int) -> Sparse:
+    """Counts from consecutive rows of units."""
+    return _matrix_of(map(_rows_in, parts), unit, n_columns)
+
+
+def _rows_in(matrix: Sparse) -> Rows:
+    return np.diff(matrix.indptr), matrix.indices, matrix.data
+
+
+def _matrix_of(blocks: Iterable[Rows], unit: int | None, n_columns: int) -> Sparse:
+    if unit:
+        blocks = ((lengths, columns, counts / unit) for lengths, columns, counts in blocks)
+    lengths, columns, values = _spooled(blocks, np.float64 if unit else np.int64)
+    return sparse_rows(values, columns, np.append(0, lengths.cumsum()), n_columns)
+
+
+def _counted(
+    contexts: Contexts, memory: int, threads: int, progress: bool | None, unit: int | None
+) -> Sparse:
+    n_tokens, n_columns = contexts.corpus.n_tokens, contexts.n_columns
     size = min(max(memory // _BYTES_PER_TOKEN, 1), contexts.most_tokens)
     entries = min(max(memory // _BYTES_PER_ENTRY // (threads + 1), 1), _MOST_ENTRIES)
     with Progress("counting", n_tokens, " words", progress) as bar:
@@ -34,18 +68,16 @@ def count(contexts: Contexts, memory: int, threads: int, progress: bool | None) 
             blocks = next(runs)
         else:
             blocks = _summed(runs, contexts.n_words, n_columns, entries, threads)
-        scaled = ((lengths, columns, counts / contexts.unit) for lengths, columns, counts in blocks)
-        lengths, columns, values = _spooled(scaled, np.float64)
-    return sparse_rows(values, columns, np.append(0, lengths.cumsum()), n_columns)
+        return _matrix_of(blocks, unit, n_columns)
 
 
 def _rows_of(
     chunk: Chunk, contexts: Contexts, entries: int, threads: int, bar: Progress
 ) -> Iterator[Rows]:
-    sizes = contexts.n_words, len(contexts.keys), contexts.right_shift, chunk.n_old
+    sizes = contexts.n_words, contexts.n_columns, contexts.right_shift, chunk.n_old
     counter = RowCounter(chunk.words, chunk.contexts, contexts.weights, *sizes)
     places = counter.starts()
-    most = np.minimum(np.diff(places) * max(2 * len(contexts.weights), 1), len(contexts.keys))
+    most = np.minimum(np.diff(places) * max(2 * len(contexts.weights), 1), contexts.n_columns)
     parts = list(runs_of(np.append(0, most.cumsum()), entries))
     found = in_parallel(lambda rows: counter.count(rows.start, rows.stop), parts, threads)
     for rows, block in zip(parts, found, strict=True):
@@ -70,13 +102,7 @@ def _summed(
                 matrices.append(sparse_rows(counts[held], columns[held], offsets, n_columns))
             yield matrices
 
-    def add(matrices: list[Sparse]) -> Rows:
-        while len(matrices) > 1:  # In pairs, so that no entry is copied once for each run.
-            pairs = (matrices[at : at + 2] for at in range(0, len(matrices), 2))
-            matrices = [functools.reduce(operator.add, pair) for pair in pairs]
-        return np.diff(matrices[0].indptr), matrices[0].indices, matrices[0].data
-
-    return in_parallel(add, parts(), threads)
+    return in_parallel(lambda matrices: _rows_in(sum_of(*matrices)), parts(), threads)
 
 
 def _spooled(blocks: Iterable[Rows], dtype: DTypeLike) -> list[NDArray[Any]]:

@@ -199,9 +199,9 @@ class CountModel(CountModelSettings, Estimator):
         )
         least = min(least, int(corpus.vocabulary.counts[-1]))
         if parses:
-            return Arcs(corpus, least, parses)
+            return Arcs(corpus, parses.arcs, parses.relations).keep_frequent(least)
         if settings.context == "pattern":
-            return Patterns(corpus, least, settings._reach)
+            return Patterns(corpus, settings._reach).keep_frequent(least)
         return (
             Documents(corpus)
             if settings.context == "document"
@@ -210,13 +210,14 @@ class CountModel(CountModelSettings, Estimator):
 
     def _count(self, contexts: Contexts, progress: bool | None) -> Counts:
         matrix = counter.count(contexts, self.memory, self._threads, progress)
+        return self._counts_of(contexts.corpus.vocabulary, contexts.keys, matrix)
+
+    def _counts_of(self, words: Vocabulary, contexts: Keys, matrix: Sparse) -> Counts:
         if not matrix.nnz:
             raise DataError(
                 "no word has a context; lower min_count, or give lines of several words"
             )
-        return Counts(
-            contexts.corpus.vocabulary, contexts.keys, matrix, self._part(ContextSettings)
-        )
+        return Counts(words, contexts, matrix, self._part(ContextSettings))
 
 
 def _in_columns(counts: Sparse, own: Keys, wanted: Keys) -> Sparse:

@@ -1,0 +1,17 @@
+name: Wheels
+on: {push: {tags: ["v*"]}, workflow_dispatch: {}}
+permissions: {contents: read}
+
+jobs:
+  wheels:
+    strategy:
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-14]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: pipx run cibuildwheel --output-dir dist
+      - if: matrix.os == 'ubuntu-24.04'
+        run: pipx run build --sdist
+      - uses: actions/upload-artifact@v4
+        with: {name: "dist-${{ matrix.os }}", path: dist}

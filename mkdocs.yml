@@ -1,0 +1,32 @@
+site_name: vsmcore
+site_dir: build/site
+theme: {name: readthedocs, highlightjs: false}
+hooks: [tools/python_reference.py]
+markdown_extensions: [attr_list, mkdocs-click]
+validation: {anchors: warn, omitted_files: warn, unrecognized_links: warn}
+nav:
+  - index.md
+  - Guides:
+      - corpora.md
+      - word2vec.md
+      - counts.md
+      - vectors.md
+      - composition.md
+      - language-models.md
+      - ngrams.md
+      - sentences.md
+      - joint.md
+      - evaluation.md
+      - plots.md
+      - command-line.md
+      - migrating.md
+      - gpu.md
+      - distributed.md
+      - torch.md
+  - Reference:
+      - reference/python.md
+      - reference/commands.md
+      - file-formats.md
+      - limits.md
+      - results.md
+      - architecture.md

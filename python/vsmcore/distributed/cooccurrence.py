@@ -1,0 +1,88 @@
+"""A count model's counts, from the pieces of a corpus."""
+
+import functools
+from dataclasses import dataclass, replace
+from typing import Any
+
+import ray
+
+from vsmcore.backend.sparse import Sparse
+from vsmcore.distributed.cluster import Crew, Ref
+from vsmcore.distributed.corpus import Piece, SpreadCorpus
+from vsmcore.distributed.shuffle import map_and_reduce, word_ranges
+from vsmcore.text import Corpus
+from vsmcore.text.corpus import encode_files
+from vsmcore.text.encoding import Encoded
+from vsmcore.text.settings import TextSettings
+from vsmcore.words import CountModel, Counts
+from vsmcore.words.counting import counter
+from vsmcore.words.counting.compound_contexts import Arcs, Census, Parses, Patterns, keys_of
+from vsmcore.words.counting.contexts import Documents, Windows
+from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
+
+
+@dataclass(frozen=True)
+class _Counter:
+    """What each worker does with a piece."""
+
+    model: CountModel
+    words: Ref
+    n_words: int
+    n_sentences: int
+    census: Census | None = None
+
+    def census_of(self, piece: Piece) -> list[Census]:
+        return [self._contexts_in(piece).census()]
+
+    def names_in(self, piece: Piece) -> list[dict[int, str]]:
+        return [self._contexts_in(piece).names()]
+
+    def rows_of(self, ranges: list[slice], piece: Piece) -> list[Sparse]:
+        contexts = self._contexts_in(piece)
+        matrix = counter.count_units(contexts, self.model.memory, self.model._threads)
+        return [matrix[rows] for rows in ranges]
+
+    def _contexts_in(self, piece: Piece) -> Any:
+        (ids, offsets, arcs), words = piece.fetched(), ray.get(self.words)
+        corpus = Corpus(Encoded(ids, offsets, words), words._head(self.n_words))
+        match self.model.context:
+            case "window":
+                return Windows(corpus, self.model, self.model.seed, piece.first_token)
+            case "document":
+                return Documents(corpus, piece.first_sentence, self.n_sentences)
+        contexts = Arcs(corpus, *arcs) if arcs else Patterns(corpus, self.model._reach)
+        if self.census:
+            contexts.keep(self.census)
+        return contexts
+
+
+def count(
+    model: CountModel, shards: list[str], text: TextSettings, crew: Crew, progress: bool | None
+) -> Counts:
+    own = model._changed(threads=crew.threads)
+    corpus = SpreadCorpus.read(shards, functools.partial(_read, own, text), crew, progress)
+    least = model.min_count or MIN_COUNT_FOR_TEXT
+    outline = corpus.outline()._with_limits(least, model.max_vocabulary)
+    job = _Counter(own, corpus.words, len(outline.vocabulary), corpus.n_sentences)
+    unit = 1
+    if model.context == "window":
+        windows = Windows(outline, model, model.seed)
+        keys, unit = windows.keys, windows.unit
+    elif model.context == "document":
+        keys = Documents(outline, 0, corpus.n_sentences).keys
+    else:
+        (census,) = map_and_reduce(corpus, job.census_of, Census.joined, 1, crew, progress)
+        job = replace(job, census=census.at_least(least))
+        (keys,) = map_and_reduce(corpus, job.names_in, keys_of, 1, crew, progress)
+    ranges = word_ranges(outline.vocabulary.counts, crew)
+    rows_of = functools.partial(job.rows_of, ranges)
+    parts = map_and_reduce(corpus, rows_of, counter.sum_of, len(ranges), crew, progress)
+    matrix = counter.joined(parts, unit, len(keys))
+    return model._counts_of(outline.vocabulary, keys, matrix)
+
+
+def _read(model: CountModel, text: TextSettings, shard: str) -> tuple[Encoded, Any]:
+    if model.context != "dependency":
+        return encode_files(shard, text, model.threads, False)[0], None
+    parses = Parses(shard, text, model.lemmas)
+    return parses.corpus._encoded(), (parses.arcs, parses.relations)

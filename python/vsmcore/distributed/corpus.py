@@ -1,0 +1,136 @@
+"""A corpus whose ids lie in pieces in Ray's object store. The driver has only its words."""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import ray
+from numpy.typing import NDArray
+
+from vsmcore._errors import DataError
+from vsmcore._progress import Progress
+from vsmcore.backend.parallel import runs_of
+from vsmcore.distributed.cluster import Crew, Ref
+from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.encoding import Encoded
+from vsmcore.text.keys import Keys
+from vsmcore.text.positions import first_places
+
+PIECE_TOKENS = 1 << 24
+
+# A row for each token, and the names that the rows use.
+Notes = tuple[NDArray[Any], Any]
+Reader = Callable[[str], tuple[Encoded, Notes | None]]  # Encodes one shard.
+
+
+class Sentences(NamedTuple):
+    ids: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+    notes: Notes | None
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Whole sentences, in the ids of their shard. `new_ids` turns those into the corpus's."""
+
+    sentences: Ref
+    new_ids: Ref
+    first_token: int
+    first_sentence: int
+    n_tokens: int
+
+    def fetched(self) -> Sentences:
+        own, new_ids = ray.get([self.sentences, self.new_ids])
+        return own._replace(ids=new_ids[own.ids])  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class SpreadCorpus:
+    pieces: list[Piece]  # None is without tokens.
+    words: Ref  # A `Vocabulary` of them all, as one machine would have made it.
+    n_tokens: int
+    n_sentences: int
+
+    @classmethod
+    def read(
+        cls,
+        shards: list[str],
+        reader: Reader,
+        crew: Crew,
+        progress: bool | None,
+        tie_order: Callable[[Any], Any] | None = None,
+    ) -> "SpreadCorpus":
+        """Words of equal count stand in reading order, or by `tie_order`."""
+        outputs = _read_all(shards, reader, crew, progress)
+        words, *tables = crew.task(_united, num_returns=1 + len(shards))(
+            [own[1] for own in outputs], tie_order
+        )
+        pieces, n_tokens, n_sentences = [], 0, 0
+        for (sizes, _, *refs), table in zip(outputs, tables, strict=True):
+            for (tokens, sentences), ref in zip(sizes, refs, strict=True):
+                pieces += [Piece(ref, table, n_tokens, n_sentences, tokens)] * (tokens > 0)
+                n_tokens, n_sentences = n_tokens + tokens, n_sentences + sentences
+        if not n_tokens:
+            raise DataError("the text is empty: it holds no tokens")
+        return cls(pieces, words, n_tokens, n_sentences)
+
+    def outline(self) -> Corpus:
+        """It has the words and their counts, and no tokens."""
+        words = ray.get(self.words)
+        return Corpus(Encoded(np.zeros(0, np.int32), np.zeros(1, np.int64), words), words)
+
+    def fingerprint(self, vocabulary: Vocabulary) -> str:
+        digest = hashlib.sha256(b"%d %d" % (self.n_tokens, self.n_sentences))
+        for array in vocabulary._arrays().values():
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+
+def _read_all(shards: list[str], reader: Reader, crew: Crew, progress: bool | None) -> list[Any]:
+    read, waiting = crew.task(_read), iter(enumerate(shards))
+    running: dict[Ref, tuple[int, Any]] = {}
+    outputs: list[Any] = [None] * len(shards)
+    with Progress("reading", len(shards), " shards", progress) as bar:
+        while True:
+            for number, shard in itertools.islice(waiting, crew.workers - len(running)):
+                stream = read(shard, reader, PIECE_TOKENS)
+                running[stream.completed()] = number, stream
+            if not running:
+                return outputs
+            (done,), _ = ray.wait(list(running))
+            number, stream = running.pop(done)
+            sizes, *rest = stream
+            outputs[number] = [ray.get(sizes), *rest]  # An error would be in their place.
+            bar.advance(1)
+
+
+def _read(shard: str, reader: Reader, piece_tokens: int) -> Iterator[Any]:
+    """The sizes of the pieces, the words with where each first occurs, and then the pieces."""
+    (ids, offsets, words), notes = reader(shard)
+    runs = [offsets[run.start : run.stop + 1] for run in runs_of(offsets, piece_tokens)]
+    yield [(int(own[-1] - own[0]), len(own) - 1) for own in runs]
+    yield words, np.argsort(first_places(ids, len(words), len(ids)))
+    for own in runs:
+        tokens = slice(own[0], own[-1])
+        yield Sentences(ids[tokens], own - own[0], notes and (notes[0][tokens], notes[1]))
+
+
+def _united(shards: list[Ref], tie_order: Callable[[Any], Any] | None) -> list[Any]:
+    """All the words, and then the new ids of each shard's."""
+    rows: dict[Any, int] = {}
+    tables, counts = [], np.zeros(0, np.int64)
+    for words, order in map(ray.get, shards):
+        table, keys = np.empty(len(words), np.int32), words.keys
+        table[order] = [rows.setdefault(keys[word], len(rows)) for word in order.tolist()]
+        counts = np.pad(counts, (0, len(rows) - len(counts)))
+        counts[table] += words.counts
+        tables.append(table)
+    keys = list(rows)
+    ties = [rows[key] for key in sorted(keys, key=tie_order)] if tie_order else range(len(keys))
+    order = np.array(ties, np.int64)[np.argsort(-counts[ties], kind="stable")]
+    ranks = np.argsort(order).astype(np.int32)
+    ordered = Keys.of([keys[row] for row in order.tolist()], words._keys.tokenizer)
+    return [Vocabulary(ordered, counts[order]), *(ranks[table] for table in tables)]

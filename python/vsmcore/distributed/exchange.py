@@ -1,0 +1,90 @@
+"""When replicas of word2vec exchange which rows (Ji et al. 2016).
+
+An epoch is some rounds, and a round is some steps. After each step the busiest rows are
+exchanged, after every second step twice as many, and so on. After a round's last step all are.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore.backend import crowding
+from vsmcore.backend.word2vec_job import Rules, stretch_length
+from vsmcore.words import Word2Vec
+from vsmcore.words.rules import keep_probabilities, make_rules
+from vsmcore.words.start import Layout
+
+STEPS_PER_ROUND = 8
+STEPS_PER_DOUBLING = 64  # In a whole run, for each doubling of the workers.
+MOST_TOKENS_PER_STEP = 1 << 25  # Of one worker.
+TOKENS_PER_BUSY_ROW = 256  # Of a worker's step. It keeps exchanging cheap beside training.
+LEAST_BUSY_ROWS = 2048
+LEAST_PART_BYTES = 1 << 20  # Less is not worth another worker's combining.
+_SAMPLES = 1024
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Steps count from 0 through the whole run. A row is known by its rank in `rows`."""
+
+    rules: Rules  # As they would be for one machine.
+    n_tokens: int
+    workers: int
+    rounds_per_epoch: int
+    rows: dict[str, NDArray[np.int32]]  # Each table's, the busiest first.
+    visits: dict[str, NDArray[np.float32]]  # The products that each is in, in one step of all.
+    n_busy: int  # Rows of each table that are exchanged after every step.
+    part_bytes: int
+
+    @classmethod
+    def of(cls, model: Word2Vec, layout: Layout, n_tokens: int, workers: int) -> "Schedule":
+        counts, share = layout.vocabulary.counts, n_tokens / workers
+        rules = make_rules(model, counts, n_tokens, layout)
+        wanted = STEPS_PER_DOUBLING * math.log2(workers) / model.epochs
+        steps = max(min(wanted, share / stretch_length(rules.window)), share / MOST_TOKENS_PER_STEP)
+        steps = STEPS_PER_ROUND * (rounds := math.ceil(steps / STEPS_PER_ROUND))
+        windows = keep_probabilities(counts, model.sample) @ counts / steps
+        per_window = _products_per_window(rules)
+        rows = {
+            name: np.argsort(-own, kind="stable").astype("i4") for name, own in per_window.items()
+        }
+        visits = {name: (per_window[name][rows[name]] * windows).astype("f4") for name in rows}
+        n_busy = max(int(share / steps / TOKENS_PER_BUSY_ROW), LEAST_BUSY_ROWS)
+        return cls(rules, n_tokens, workers, rounds, rows, visits, n_busy, LEAST_PART_BYTES)
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return self.rounds_per_epoch * STEPS_PER_ROUND
+
+    def n_due(self, table: str, step: int) -> int:
+        """How many of the table's busiest rows are exchanged after that step."""
+        period, size = math.gcd(step + 1, STEPS_PER_ROUND), len(self.rows[table])
+        return size if period == STEPS_PER_ROUND else min(self.n_busy * period, size)
+
+    def n_parts(self, step: int) -> int:
+        """Among how many workers the combining is shared. Rank r goes to part r % n_parts."""
+        n_bytes = 4 * self.rules.dim * (self.n_due("input", step) + self.n_due("output", step))
+        return min(max(n_bytes // self.part_bytes, 1), self.workers)
+
+    def efforts(self, table: str, step: int, ranks: NDArray[np.int32]) -> NDArray[np.float32]:
+        """For each row, the sum of the learning rates of its visits since it was last exchanged."""
+        tokens_done = step * self.n_tokens / self.steps_per_epoch
+        rate = self.rules.first_rate - self.rules.rate_drop_per_token * tokens_done
+        periods = (2 ** np.ceil(np.log2((ranks + 1) / self.n_busy))).clip(1, STEPS_PER_ROUND)
+        return (rate * periods * self.visits[table][ranks]).astype(np.float32)  # type: ignore[no-any-return]
+
+    def sampled_rows(self, table: str) -> NDArray[np.int32]:
+        """Each about as often as training meets it."""
+        totals = self.visits[table].cumsum(dtype=np.float64)
+        marks = (np.arange(_SAMPLES) + 0.5) * (totals[-1] / _SAMPLES)
+        return self.rows[table][np.searchsorted(totals, marks)]
+
+
+def _products_per_window(rules: Rules) -> dict[str, Any]:
+    inputs, outputs = crowding.changes_per_window(rules)
+    decisions = outputs.sum() / (1 if rules.cbow else rules.contexts)  # For each prediction.
+    shifts = {"shift": outputs} if rules.loss == "nce" else {}
+    return {"input": inputs * decisions, "output": outputs, **shifts}

@@ -1,0 +1,208 @@
+"""A model's answers for large files, through Ray Data."""
+
+import functools
+import itertools
+import logging
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, cast
+
+import numpy as np
+import ray
+from numpy.typing import NDArray
+
+from vsmcore._errors import DataError, Error, SettingError
+from vsmcore._loading import load, placed
+from vsmcore.distributed.cluster import Crew, Ref, crew_for
+from vsmcore.distributed.shards import Paths, find_files, shards_of
+from vsmcore.joint import BilingualModel, ConditionalLM
+from vsmcore.lm import LanguageModel
+from vsmcore.lm.language_model import totals_of
+from vsmcore.text import sources
+from vsmcore.text.labelled import LabelledOptions, read_batches
+from vsmcore.text.settings import TextSettings
+
+_BLOCK_BYTES = 1 << 20  # What a worker is given at a time, or gives back.
+_PAIRS_PER_BATCH = 4096
+
+
+def score(
+    model: Any,
+    paths: Paths | Mapping[str, Paths] | tuple[Paths, Paths],
+    *,
+    workers: int,
+    address: str | None = None,
+    encoding: str = "utf-8",
+    column: str | int | None = None,
+) -> Iterator[float]:
+    """The score of each line, in order. `model` is a language model or its file.
+
+    A bilingual model takes `{"en": paths, "de": paths}`, and a conditional one
+    `(sources, targets)`.
+    """
+    model = _opened(model, "score", LanguageModel | BilingualModel | ConditionalLM)
+    text = TextSettings(encoding=encoding, column=cast(str, column))
+    if isinstance(model, LanguageModel):
+        read = functools.partial(sources.read_lines, encoding=encoding, column=text.column)
+        shards = shards_of(cast(Paths, paths), encoding, workers)
+        return _each(answers(model, _scores_of_lines, read, shards, workers, address))
+    is_bilingual = isinstance(model, BilingualModel)
+    if not isinstance(paths, Mapping if is_bilingual else tuple) or len(paths) != 2:
+        shape = "{'en': paths, 'de': paths}" if is_bilingual else "(sources, targets)"
+        raise SettingError(f"this model scores pairs of files, given as {shape}")
+    sides = paths if isinstance(paths, Mapping) else dict(enumerate(paths))
+    files = {name: find_files(own) for name, own in sides.items()}
+    read_pairs = functools.partial(_aligned_lines, text)
+    return _each(answers(model, _scores_of_pairs, read_pairs, [files], workers, address))
+
+
+def predict(
+    model: Any,
+    paths: Paths,
+    *,
+    workers: int,
+    address: str | None = None,
+    encoding: str = "utf-8",
+    column: str | int | None = None,
+) -> Iterator[Any]:
+    """A classifier's label for each line, row or tree, in order."""
+    model, read = _opened(model, "predict"), _reader_of_texts(encoding, column)
+    return _each(answers(model, _labels_of, read, find_files(paths), workers, address))
+
+
+def encode(
+    model: Any,
+    paths: Paths,
+    *,
+    workers: int,
+    address: str | None = None,
+    encoding: str = "utf-8",
+    column: str | int | None = None,
+    language: str | None = None,
+) -> Iterator[NDArray[np.float32]]:
+    """The vector of each line, row or tree, in order. A bilingual model needs `language`."""
+    model, read = _opened(model, "encode"), _reader_of_texts(encoding, column)
+    if isinstance(model, BilingualModel) != (language is not None):
+        raise SettingError("a bilingual model needs a language, and no other takes one")
+    work = functools.partial(_vectors_of, language)
+    return _each(answers(model, work, read, find_files(paths), workers, address))
+
+
+def answers(
+    model: Any,
+    work: Callable[[Any, Any], Any],
+    read: Callable[[Any], Iterable[Any]],
+    shards: list[Any],
+    workers: int,
+    address: str | None,
+) -> Iterator[Any]:
+    """`work(model, batch)` for each batch that `read(shard)` gives, in order."""
+    with crew_for(model, workers, address) as crew:
+        # Readers reserve no CPU, since the workers may have them all.
+        batches = _dataset_of(shards).flat_map(
+            functools.partial(_batches, read),
+            num_cpus=0,
+            compute=ray.data.TaskPoolStrategy(min(workers, len(shards))),
+        )
+        results = batches.map(
+            _Worker,
+            fn_constructor_args=([ray.put(model)], work, crew),
+            compute=ray.data.ActorPoolStrategy(size=workers),
+            **crew.resources,
+        )
+        for row in results.iter_rows():
+            if isinstance(result := _unpacked(row), Error):
+                raise result
+            yield result
+
+
+class _Worker:
+    """An error takes its batch's place, so that it comes out in order and is not tried again."""
+
+    def __init__(self, model: list[Ref], work: Callable[[Any, Any], Any], crew: Crew) -> None:
+        self._model, self._work = placed(ray.get(model[0]), crew.device, crew.threads), work
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        try:
+            batch = _unpacked(row)
+            return row if isinstance(batch, Error) else _packed(self._work(self._model, batch))
+        except Error as error:
+            return _packed(error)
+
+
+def _dataset_of(shards: list[Any]) -> Any:
+    import ray.data
+
+    dataset = ray.data.from_items(list(map(_packed, shards)), override_num_blocks=len(shards))
+    context = dataset.context
+    context.execution_options.preserve_order = True
+    context.target_max_block_size = context.target_min_block_size = _BLOCK_BYTES
+    context.enable_progress_bars = context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    return dataset
+
+
+def _batches(read: Callable[[Any], Iterable[Any]], row: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    try:
+        yield from map(_packed, read(_unpacked(row)))
+    except Error as error:
+        yield _packed(error)
+
+
+def _packed(value: Any) -> dict[str, Any]:
+    """As one cell of a table. It only travels between this job's own processes."""
+    return {"value": pickle.dumps(value)}
+
+
+def _unpacked(row: dict[str, Any]) -> Any:
+    return pickle.loads(row["value"])
+
+
+def _opened(model: Any, question: str, kind: Any = object) -> Any:
+    model = placed(load(model), "auto") if isinstance(model, str | os.PathLike) else model
+    if not isinstance(model, kind) or not hasattr(model, question):
+        raise SettingError(f"a {type(model).__name__} cannot {question} files")
+    return model
+
+
+def _each(batches: Iterator[Any]) -> Iterator[Any]:
+    for batch in batches:
+        yield from batch
+
+
+def _reader_of_texts(encoding: str, column: Any) -> Callable[[Any], Iterable[Any]]:
+    return functools.partial(
+        read_batches, options=LabelledOptions(encoding=encoding, column=column)
+    )
+
+
+def _scores_of_lines(model: LanguageModel, lines: str) -> list[float]:
+    return [score for own in model._scored_lines(lines, True) for score in totals_of(own).tolist()]
+
+
+def _scores_of_pairs(model: Any, sides: dict[Any, list[str]]) -> list[float]:
+    given = [sides] if isinstance(model, BilingualModel) else sides.values()
+    return model.score(*given).tolist()  # type: ignore[no-any-return]
+
+
+def _labels_of(model: Any, texts: list[Any]) -> list[Any]:
+    return model.predict(texts).tolist()  # type: ignore[no-any-return]
+
+
+def _vectors_of(language: str | None, model: Any, texts: list[Any]) -> Any:
+    return model.encode(texts) if language is None else model.encode(texts, language)
+
+
+def _aligned_lines(text: TextSettings, files: dict[Any, list[str]]) -> Iterator[dict[Any, Any]]:
+    def lines_in(paths: list[str]) -> Iterator[str]:
+        for path in paths:
+            for block in sources.read_lines(path, text.encoding, text.column):
+                yield from block.removesuffix("\n").split("\n")
+
+    pairs = itertools.zip_longest(*map(lines_in, files.values()))
+    while batch := list(itertools.islice(pairs, _PAIRS_PER_BATCH)):
+        if None in batch[-1]:
+            shorter = list(files.values())[batch[-1].index(None)]
+            raise DataError(f"{', '.join(shorter)} has fewer lines than its counterpart")
+        yield dict(zip(files, map(list, zip(*batch, strict=True)), strict=True))

@@ -1,0 +1,100 @@
+"""One worker's copy of word2vec, and its share of the text."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from vsmcore.backend import choose_device
+from vsmcore.backend.cores import blas_threads
+from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Tally, Weights
+from vsmcore.distributed.combining import Changes, Message, combined
+from vsmcore.distributed.exchange import Schedule
+from vsmcore.text import Corpus
+from vsmcore.words.learned import padded
+from vsmcore.words.rules import for_whole_sequences
+from vsmcore.words.schedule import epoch_blocks
+from vsmcore.words.training import check_not_diverged
+from vsmcore.words.word2vec import Word2Vec
+
+
+class Replica:
+    """It holds the weights three times: as trained, as last exchanged, and as the round began."""
+
+    def __init__(self, number: int, model: Word2Vec, schedule: Schedule, text: Corpus) -> None:
+        self._model, self._schedule, self._text = model, schedule, text
+        self._seed = model.seed + (number << 128)
+        self._sampled = {name: schedule.sampled_rows(name) for name in ("input", "output")}
+        self._epoch: tuple[int, list[Block]] = (-1, [])
+
+    def start_from(self, weights: Weights) -> None:
+        model, text, rules = self._model, self._text, self._schedule.rules
+        drop = rules.rate_drop_per_token * self._schedule.n_tokens / max(text.n_tokens, 1)
+        self._rules = replace(rules, rate_drop_per_token=drop)
+        if model.whole_sequence and text.n_tokens:
+            self._rules = for_whole_sequences(self._rules, text.offsets)
+        self._kernel: Any = None  # Frees a GPU's memory first.
+        with (device := choose_device(model.device, model.threads)).active():
+            self._kernel = device.word2vec(self._rules, padded(weights), text.n_tokens)
+        self._settled = {name: np.array(getattr(weights, name)) for name in self._schedule.rows}
+        self._agreed = copy.deepcopy(self._settled)
+
+    def agreed(self) -> Weights:
+        return Weights(**self._agreed)
+
+    def settled(self, is_wanted: bool) -> Weights | None:
+        return Weights(**self._settled) if is_wanted else None
+
+    def settle(self) -> None:
+        """Every replica has finished the round, so it will never be redone."""
+        for name, table in self._agreed.items():
+            self._settled[name][:] = table
+
+    def train(self, step: int) -> list[Any]:
+        """The step's tally, and then a message for each worker that combines."""
+        tallies = list(self._kernel.train(self._blocks_of(step)))
+        tally = Tally(*(sum(own[field] for own in tallies) for field in range(3)))
+        check_not_diverged(tally, self._rules)
+        parts, tables = range(self._schedule.n_parts(step)), self._schedule.rows
+        return [
+            tally,
+            *({name: self._changes(name, step, part) for name in tables} for part in parts),
+        ]
+
+    def combine(self, step: int, *messages: Message) -> Message:
+        samples = {name: self._kernel.rows(name, rows) for name, rows in self._sampled.items()}
+        with blas_threads(self._model.threads):
+            return combined(self._schedule, step, messages, samples)
+
+    def apply(self, *messages: Message) -> None:
+        for name, (ranks, values) in (pair for message in messages for pair in message.items()):
+            rows, table = self._schedule.rows[name][ranks], self._table(name)
+            table[rows] = agreed = table.take(rows, axis=0) + values
+            self._kernel.set_rows(name, rows, agreed)
+
+    def _changes(self, name: str, step: int, part: int) -> Changes:
+        schedule = self._schedule
+        ranks = np.arange(part, schedule.n_due(name, step), schedule.n_parts(step), dtype=np.int32)
+        rows = schedule.rows[name][ranks]
+        values = self._kernel.rows(name, rows) - self._table(name).take(rows, axis=0)
+        has_changed = values.any(axis=1)
+        return Changes(ranks[has_changed], values.compress(has_changed, axis=0))
+
+    def _table(self, name: str) -> Any:
+        return self._agreed[name].reshape(len(self._agreed[name]), -1)
+
+    def _blocks_of(self, step: int) -> list[Block]:
+        """Between them, an epoch's steps have each stretch once."""
+        n_tokens, n_steps = self._text.n_tokens, self._schedule.steps_per_epoch
+        if self._epoch[0] != (epoch := step // n_steps) and n_tokens:
+            self._epoch = (
+                epoch,
+                list(epoch_blocks(self._text, self._rules.window, self._seed, epoch)),
+            )
+        edges = [n_tokens * step // n_steps, n_tokens * (step + 1) // n_steps]
+        blocks = (
+            (text, stretches[slice(*np.searchsorted(stretches[:, TOKENS_DONE], edges))])
+            for text, stretches in self._epoch[1]
+        )
+        return [block for block in blocks if len(block[1])]

@@ -1,0 +1,73 @@
+"""From the paths that a user gives to the parts of files that workers read."""
+
+import fnmatch
+import itertools
+import os
+import re
+from collections.abc import Iterable
+
+from vsmcore import _files
+from vsmcore._decoding import check_encoding
+from vsmcore._errors import MissingFileError, SettingError
+from vsmcore._files import PathLike, Span
+from vsmcore._settings import checked_count
+from vsmcore.text import columns, conllu, sources
+
+Paths = PathLike | Iterable[PathLike]
+
+MOST_BYTES = 1 << 28
+
+
+def find_files(source: Paths) -> list[str]:
+    """Names that mean the same on every node."""
+    if isinstance(source, list | tuple) and not source:
+        raise SettingError("name at least one file")
+    return [file for path in sources.find_files(source) for file in _files_at(os.fspath(path))]
+
+
+def shards_of(source: Paths, encoding: str | None, workers: int) -> list[str]:
+    """In reading order. With an `encoding`, plain files are cut, at least once for each worker."""
+    check_encoding(encoding or "utf-8")
+    files, workers = find_files(source), checked_count("workers", workers)
+    sizes = [_files.size_of(one) if encoding and _can_be_cut(one, encoding) else 0 for one in files]
+    most = min(max(-(-sum(sizes) // workers), 1), MOST_BYTES)
+    return [one for pair in zip(files, sizes, strict=True) for one in _spans_of(*pair, most)]
+
+
+def _files_at(path: str) -> list[str]:
+    if _files.is_remote(path):
+        is_pattern = re.search(r"[*?[]|/$", path) and not path.startswith("http")
+        return _objects_matching(path) if is_pattern else [path]
+    if _files.suffix_of(path) == ".vsm":
+        raise SettingError(f"workers read text, and {path} is a .vsm file")
+    if not os.path.isfile(local := _files.local_path(path)):
+        raise SettingError(f"workers read files, and {_files.display_name(path)} is a pipe")
+    return [os.path.abspath(local)]
+
+
+def _objects_matching(pattern: str) -> list[str]:
+    """As in an object store's own tools, `*` matches `/` too."""
+    from pyarrow import fs
+
+    folder = re.split(r"[*?[]", pattern)[0].rpartition("/")[0]
+    with _files.file_errors("list", folder):
+        store, root = fs.FileSystem.from_uri(folder)
+        entries = store.get_file_info(fs.FileSelector(root, recursive=True))
+    names = (folder + one.path[len(root) :] for one in entries if one.is_file)
+    if found := fnmatch.filter(sorted(names), pattern + "*" * pattern.endswith("/")):
+        return found
+    raise MissingFileError(f"no file matches {pattern}")
+
+
+def _can_be_cut(path: str, encoding: str) -> bool:
+    """Whether each line can be found and read on its own."""
+    is_json = _files.suffix_of(path) in (".jsonl", ".ndjson")
+    has_structure = (columns.is_table(path) and not is_json) or conllu.is_conllu(path)
+    return not (_files.compression_of(path) or has_structure) and "\n".encode(encoding) == b"\n"
+
+
+def _spans_of(path: str, size: int, most: int) -> list[str]:
+    if (count := -(-size // most)) < 2:
+        return [path]
+    edges = (size * part // count for part in range(count + 1))
+    return [Span(path, *pair) for pair in itertools.pairwise(edges)]

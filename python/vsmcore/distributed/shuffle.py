@@ -1,0 +1,59 @@
+"""Map and reduce over a corpus's pieces, with the results parted by word."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import ray
+from numpy.typing import NDArray
+
+from vsmcore._progress import Progress
+from vsmcore.distributed.cluster import Crew, Ref
+from vsmcore.distributed.corpus import SpreadCorpus
+
+TOKENS_PER_PART = 1 << 25
+
+
+def word_ranges(counts: NDArray[np.int64], crew: Crew) -> list[slice]:
+    """Runs of words that have about equal shares of the text."""
+    totals = counts.cumsum()
+    n_parts = max(crew.workers, int(totals[-1]) // TOKENS_PER_PART)
+    inner = np.searchsorted(totals, np.linspace(0, totals[-1], n_parts + 1)[1:-1])
+    edges = np.unique([0, *inner, len(counts)]).tolist()
+    return list(map(slice, edges, edges[1:]))
+
+
+def map_and_reduce(
+    corpus: SpreadCorpus,
+    count: Callable[..., list[Any]],
+    add: Callable[..., Any],
+    n_parts: int,
+    crew: Crew,
+    progress: bool | None,
+) -> Iterator[Any]:
+    """`count(piece)` gives `n_parts` results. This yields, for each, `add` of every piece's."""
+    mapper, shared = crew.task(_mapped, num_returns=n_parts + 1), ray.put(count)
+    reducer, parts, totals = crew.task(add), [], []
+    with Progress("counting", len(corpus.pieces) + n_parts, " tasks", progress) as bar:
+        running: list[Ref] = []
+
+        def started(ref: Ref) -> None:
+            running.append(ref)
+            if len(running) == crew.workers:
+                running[:] = ray.wait(running, fetch_local=False)[1]
+            bar.advance(1)
+
+        for piece in corpus.pieces:
+            done, *own = mapper(shared, piece)
+            parts.append(own)
+            started(done)
+        for same_words in zip(*parts, strict=True):
+            totals.append(reducer(*same_words))
+            started(totals[-1])
+        parts.clear()
+        while totals:
+            yield ray.get(totals.pop(0))
+
+
+def _mapped(count: Callable[..., list[Any]], piece: Any) -> list[Any]:
+    return [None, *count(piece)]

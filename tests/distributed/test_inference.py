@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+import vsmcore as vsm
+from tests.joint.examples import CPU, SEEN, parallel
+from tests.sentences.examples import reviews
+
+pytestmark = pytest.mark.usefixtures("cluster")
+
+
+def test_scores_keep_the_order_of_the_lines(topics, tmp_path):
+    (path := tmp_path / "text").write_text((topics.read_text() + "\nstrange\n") * 20)
+    lm = vsm.NgramLM(order=2, smoothing="witten-bell").fit(topics)
+    lm.save(tmp_path / "lm.vsm")
+    found = vsm.distributed.score(tmp_path / "lm.vsm", [path, topics], workers=3)
+    assert list(found) == [*lm.score(path), *lm.score(topics)]
+
+
+def test_labels_and_vectors(tmp_path):
+    texts, labels = reviews(3000)
+    (path := tmp_path / "texts.csv").write_text("\n".join(["text", *texts]))
+    model = vsm.DCNN(epochs=2, **CPU).fit(texts[:300], labels[:300])
+    assert list(vsm.distributed.predict(model, path, workers=2)) == model.predict(texts).tolist()
+    found = list(vsm.distributed.encode(model, path, workers=2))
+    np.testing.assert_allclose(found, model.encode(texts), atol=1e-5)
+
+
+def test_pairs(tmp_path):
+    sides = parallel(SEEN, "en", "de")
+    model, paths = (
+        vsm.BilingualModel(dim=8, epochs=1, **CPU).fit(sides),
+        {one: tmp_path / one for one in sides},
+    )
+    for language, lines in sides.items():
+        paths[language].write_text("\n".join(lines))
+    np.testing.assert_allclose(
+        list(vsm.distributed.score(model, paths, workers=2)), model.score(sides), atol=1e-6
+    )
+    paths["de"].write_text("de1\n")
+    with pytest.raises(vsm.DataError, match="de has fewer lines"):
+        list(vsm.distributed.score(model, paths, workers=1))
+
+
+def test_a_model_that_cannot_answer_is_refused_at_once(topics):
+    with pytest.raises(vsm.SettingError, match="Word2Vec cannot predict"):
+        vsm.distributed.predict(vsm.Word2Vec(), topics, workers=2)

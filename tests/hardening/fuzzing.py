@@ -1,0 +1,205 @@
+"""Damaged files for each parser. It must use a file, or refuse it with one of vsmcore's errors.
+
+`python -m tests.hardening.fuzzing SECONDS [PARSER...]` goes on from random seeds, and prints those
+that fail. After a crash, the file at fault is left in build/fuzz.
+"""
+
+import contextlib
+import faulthandler
+import functools
+import json
+import random
+import re
+import struct
+import sys
+import time
+import traceback
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import vsmcore as vsm
+from tests.promises import zoo
+from vsmcore import _storage
+from vsmcore.compat import kenlm
+
+RELEASED = sorted(Path(zoo.__file__).parent.glob("*/*.vsm"))
+WORDS = [b"nan", b"-inf", b"1e99", b"0", b"-1", b"4294967296", b"9" * 30, b"\n", b"\r", b" ", b"\t"]
+WORDS += [
+    b"\0",
+    b"\xff",
+    b"\xef\xbb\xbf",
+    b"(",
+    b")",
+    b"(" * 3000,
+    b"<s>",
+    b"</s>",
+    b"\\end\\",
+    b"=",
+]
+INTEGERS = [0, 1, -1, 2, 31, 64, 255, 4096, 2**31 - 1, 2**31, -(2**31), 2**32 - 1, 2**63 - 1]
+SETTING_WORDS = ["", "hash", "trie", "bloom", "class", "tree", "hs", "lstm", "none", "tensor", "en"]
+
+
+def damaged_bytes(contents, chance):
+    contents = bytearray(contents)
+    for _ in range(chance.choice([1, 1, 2, 5])):
+        at, size = chance.randrange(len(contents) + 1), chance.choice([1, 2, 4, 30])
+        match chance.randrange(7):
+            case 0:
+                contents[at : at + 1] = chance.randbytes(1)
+            case 1:
+                del contents[at : at + size if chance.random() < 0.8 else None]
+            case 2:
+                contents[at:at] = contents[chance.randrange(at + 1) :][:size]
+            case 3:
+                at = chance.randrange(min(at, 96) + 1) // 4 * 4
+                contents[at : at + 4] = struct.pack("<I", chance.choice(INTEGERS) % 2**32)
+            case 4:
+                contents[at:at] = chance.choice(WORDS)
+            case _:
+                if len(fields := [one.span() for one in re.finditer(rb"[^\s=()]+", contents)]):
+                    other = contents[slice(*chance.choice(fields))]
+                    contents[slice(*chance.choice(fields))] = chance.choice([*WORDS, *[other] * 9])
+    return bytes(contents)
+
+
+def damaged_array(array, chance):
+    flat = array.copy().reshape(-1)
+    if not flat.size or chance.random() < 0.2:
+        return chance.choice([array[:-1], array[:0], np.concatenate([array, array[:1]]), flat])
+    for _ in range(chance.choice([1, 1, 3, flat.size])):
+        near = int(chance.choice(flat)) + chance.choice([-1, 0, 1]) if flat.dtype.kind != "f" else 0
+        wild = [np.nan, np.inf, -1e30] if flat.dtype.kind == "f" else INTEGERS
+        flat[chance.randrange(flat.size)] = np.array(
+            chance.choice([near % 2**63, chance.choice(wild)])
+        ).astype(flat.dtype)
+    return flat.reshape(array.shape)
+
+
+def damaged_record(value, chance):
+    if isinstance(value, dict | list) and value and chance.random() < 0.9:
+        place = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        value[place] = damaged_record(value[place], chance)
+        return value
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return chance.choice([value + 1, value - 1, *INTEGERS])
+    return chance.choice([None, [], {}, 3, *SETTING_WORDS])
+
+
+def write_vsm(path, chance):
+    """The container stays sound, so that the damage reaches the models and the native code."""
+    stored = _storage.read(source := chance.choice(RELEASED))
+    if chance.random() < 0.05:
+        return path.write_bytes(damaged_bytes(source.read_bytes(), chance))
+    outside = ("kind", "vsmcore_format")
+    records = {
+        name: json.loads(text) for name, text in stored.metadata.items() if name not in outside
+    }
+    arrays = dict(stored.arrays)
+    for _ in range(chance.choice([1, 1, 2])):
+        if chance.random() < 0.3:
+            records = damaged_record(records, chance)
+        else:
+            name = chance.choice(
+                [name for name in arrays for _ in range(1 if arrays[name].dtype.kind == "f" else 4)]
+            )
+            arrays[name] = damaged_array(arrays[name], chance)
+    return _storage.write(path, stored.kind, records if isinstance(records, dict) else {}, arrays)
+
+
+@functools.cache
+def sound_files(folder):
+    vectors = vsm.Vectors(["cat", "café", "dog"], np.arange(12).reshape(3, 4) / 7)
+    for name in ("v.vec", "v.bin", "v.sm", "v.dm"):
+        vectors.save(folder / name)
+    vectors.save(folder / "v.txt", format="glove")
+    vsm.NgramLM(order=3).fit(zoo.TEXT[:6]).save(folder / "m.arpa")
+    (folder / "t.trees").write_text(
+        "(1 (NP (DT the) (0 cat))\n (1 purrs))\n(0 (0 a) (1 b) (1 c))\n"
+    )
+    settings = struct.pack("<14id", 793712314, 12, 2, *[5] * 6, 2, 7, 2, 3, 100, 1e-4)
+    words = b"".join(word + struct.pack("<xqb", 5, 0) for word in (b"</s>", b"cat", "é".encode()))
+    matrix = struct.pack("<?2q20f", False, 10, 2, *range(20))
+    (folder / "f.ft").write_bytes(settings + struct.pack("<3i2q", 3, 3, 0, 15, -1) + words + matrix)
+    return folder
+
+
+def use_vectors(path):
+    vectors = vsm.Vectors.load(path)
+    assert np.isfinite(vectors[vectors.keys]).all()
+    vectors.nearest([*vectors.keys[:1], *["cats"] * bool(vectors._subwords)])
+
+
+def use_arpa(path):
+    zoo.answers(model := vsm.NgramLM.load(path))
+    zoo.answers(model.converted(store="trie"))
+    kenlm.Model(path).score(zoo.ASKED[0])
+
+
+def use_trees(path):
+    for tree in vsm.read_labelled(path, format="trees")[0]:
+        assert vsm.Tree(str(tree)).words == tree.words
+
+
+def use_vsm(path):
+    zoo.answers(held := vsm.load(path))
+    if isinstance(held, vsm.Corpus):
+        vsm.Word2Vec(**zoo.SMALL).fit(held.with_phrases())
+    if isinstance(held, vsm.Counts):
+        vsm.CountModel(dim=2).fit(held)
+    if isinstance(held, vsm.NgramLM):
+        held.converted(store="trie")
+    if isinstance(held, vsm.Word2Vec):
+        held.set_params(**zoo.SMALL).update(zoo.TEXT)
+
+
+PARSERS = {
+    "vectors": (["v.vec", "v.bin", "v.txt", "v.sm", "v.dm"], use_vectors),
+    "arpa": (["m.arpa"], use_arpa),
+    "trees": (["t.trees"], use_trees),
+    "fasttext": (["f.ft"], use_vectors),
+    "vsm": (["any.vsm"], use_vsm),
+}
+
+
+def is_used(parser, seed, folder):
+    """Or else it is refused."""
+    chance, (names, use) = random.Random(seed), PARSERS[parser]
+    path = folder / f"damaged-{(name := chance.choice(names))}"
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if parser == "vsm":
+            write_vsm(path, chance)
+        else:
+            path.write_bytes(damaged_bytes((sound_files(folder) / name).read_bytes(), chance))
+        with contextlib.suppress(vsm.Error):
+            use(path)
+            return True
+    return False
+
+
+def main(seconds, *parsers):
+    n_faults = 0
+    for parser in parsers or PARSERS:
+        (folder := Path("build/fuzz") / parser).mkdir(parents=True, exist_ok=True)
+        end, outcomes, places = time.monotonic() + float(seconds), [], set()
+        while time.monotonic() < end:
+            faulthandler.dump_traceback_later(30, exit=True)
+            try:
+                outcomes.append(is_used(parser, seed := random.getrandbits(32), folder))
+            except Exception as error:
+                frame = traceback.extract_tb(error.__traceback__)[-1]
+                if (place := f"{frame.filename}:{frame.lineno}") not in places:
+                    print(f"{parser}, seed {seed}: {place}: {error!r:.200}", flush=True)
+                places.add(place)
+        print(f"{parser}: {len(outcomes):,} files, {sum(outcomes):,} used, {len(places)} faults")
+        n_faults += len(places)
+    sys.exit(n_faults > 0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

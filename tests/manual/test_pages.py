@@ -1,0 +1,29 @@
+import runpy
+import sys
+
+import pytest
+
+from tests.manual.examples import ROOT
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # Of toy text.
+ELSEWHERE = {"distributed.md", "torch.md"}  # Under their own targets.
+PAGES = [
+    page.relative_to(ROOT)
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if page.name not in ELSEWHERE
+    and ("```python" in page.read_text() or "\nvsmcore " in page.read_text())
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=str)
+def test_the_examples_run(run_page, page, monkeypatch, request):
+    monkeypatch.setitem(sys.modules, "kenlm", None)  # So that an example's alias is undone.
+    if page.name == "gpu.md":
+        request.getfixturevalue("shim")
+    assert run_page(page) > 0
+
+
+def test_the_example_of_items(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["next_item.py"])
+    runpy.run_path(str(ROOT / "examples/next_item.py"), run_name="__main__")
+    assert float(capsys.readouterr().out.split()[-1]) > 0.3  # Chance is 0.02.
