@@ -60,7 +60,8 @@ def crew_for(model: Any, workers: int, address: str | None) -> Iterator[Crew]:
     workers, device = checked_count("workers", workers), getattr(model, "device", "cpu")
     if ":" in device:
         raise SettingError(f"Ray chooses each worker's GPU, so use 'cuda', not {device!r}")
-    with _connection(address):
+    # Otherwise Ray prints an error for each call that a lost worker left undone.
+    with mock.patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"), _connection(address):
         try:
             yield _largest_crew(workers, getattr(model, "threads", None), device)
         except ray.exceptions.RayError as error:

@@ -16,6 +16,7 @@ from vsmcore.distributed.exchange import Schedule
 
 # The logistic loss's mean curvature, as tuned for each table on development sets.
 _CURVATURES = {"input": 0.3, "output": 0.08, "shift": 0.25}
+_NODE_CURVATURE = 0.3  # A tree's decisions are near even, where the loss curves most.
 
 
 class Changes(NamedTuple):
@@ -33,10 +34,11 @@ def combined(
 ) -> Message:
     """`samples` has one replica's input and output rows, for `schedule.sampled_rows`."""
     partners = {"input": samples["output"], "output": samples["input"], "shift": np.ones((1, 1))}
+    curvatures = _CURVATURES | ({"output": _NODE_CURVATURE} if schedule.rules.loss == "hs" else {})
     result = {}
     for table in schedule.rows:
         total, sharers = _sum_of([message[table] for message in messages])
-        efforts = _CURVATURES[table] * schedule.efforts(table, step, total.ranks)
+        efforts = curvatures[table] * schedule.efforts(table, step, total.ranks)
         result[table] = Changes(
             total.ranks, _in_turn(total.values, sharers, efforts, partners[table])
         )

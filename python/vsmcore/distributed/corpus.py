@@ -1,6 +1,5 @@
 """A corpus whose ids lie in pieces in Ray's object store. The driver has only its words."""
 
-import hashlib
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError
 from vsmcore._progress import Progress
+from vsmcore._storage import fingerprint_of
 from vsmcore.backend.parallel import runs_of
 from vsmcore.distributed.cluster import Crew, Ref
 from vsmcore.text import Corpus, Vocabulary
@@ -83,10 +83,8 @@ class SpreadCorpus:
         return Corpus(Encoded(np.zeros(0, np.int32), np.zeros(1, np.int64), words), words)
 
     def fingerprint(self, vocabulary: Vocabulary) -> str:
-        digest = hashlib.sha256(b"%d %d" % (self.n_tokens, self.n_sentences))
-        for array in vocabulary._arrays().values():
-            digest.update(array.tobytes())
-        return digest.hexdigest()
+        sizes = b"%d %d" % (self.n_tokens, self.n_sentences)
+        return fingerprint_of(vocabulary._arrays().values(), sizes)
 
 
 def _read_all(shards: list[str], reader: Reader, crew: Crew, progress: bool | None) -> list[Any]:

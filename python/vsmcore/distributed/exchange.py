@@ -76,11 +76,11 @@ class Schedule:
         periods = (2 ** np.ceil(np.log2((ranks + 1) / self.n_busy))).clip(1, STEPS_PER_ROUND)
         return (rate * periods * self.visits[table][ranks]).astype(np.float32)  # type: ignore[no-any-return]
 
-    def sampled_rows(self, table: str) -> NDArray[np.int32]:
+    def sampled_rows(self, table: str) -> Any:
         """Each about as often as training meets it."""
         totals = self.visits[table].cumsum(dtype=np.float64)
         marks = (np.arange(_SAMPLES) + 0.5) * (totals[-1] / _SAMPLES)
-        return self.rows[table][np.searchsorted(totals, marks)]
+        return self.rows[table].take(np.searchsorted(totals, marks))
 
 
 def _products_per_window(rules: Rules) -> dict[str, Any]:
