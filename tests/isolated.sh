@@ -10,9 +10,9 @@ if [ "${1:-}" = --inside ]; then
   ip route add default dev lo src 192.0.2.1
   VSMCORE_ISOLATED=192.0.2.1 RAY_USAGE_STATS_ENABLED=0 exec "$@"
 fi
-for flags in --net '--net --map-root-user'; do
-  if command -v ip >/dev/null && unshare $flags true 2>/dev/null; then
-    exec unshare $flags "$0" --inside "$@"
+for flags in -n -nr; do  # Without root, a user namespace gives the right.
+  if command -v ip >/dev/null && unshare "$flags" true 2>/dev/null; then
+    exec unshare "$flags" "$0" --inside "$@"
   fi
 done
 exec "$@"  # The tests then skip, and the benchmarks refuse to run.

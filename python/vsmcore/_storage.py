@@ -180,3 +180,13 @@ def _array_in(
     if min(start, *shape, 0) < 0 or array.size != math.prod(shape) or not array.flags.aligned:
         raise ValueError("the array is not where the header says")
     return array.reshape(shape)
+
+
+def fingerprint_of(arrays: Iterable[NDArray[Any]], prefix: bytes = b"") -> str:
+    """By which a checkpoint knows its data."""
+    import hashlib
+
+    digest = hashlib.sha256(prefix)
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

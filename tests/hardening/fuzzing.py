@@ -145,10 +145,23 @@ def use_trees(path):
         assert vsm.Tree(str(tree)).words == tree.words
 
 
+USES_OF_A_CORPUS = [
+    vsm.Corpus.with_phrases,
+    vsm.Word2Vec(**zoo.SMALL).fit,
+    vsm.CountModel(dim=2).fit,
+    vsm.CountModel(context="pattern", dim=2).fit,
+    vsm.NgramLM().fit,
+    vsm.NgramLM(characters=True).fit,
+    zoo.neural(epochs=1).fit,
+]
+
+
 def use_vsm(path):
-    zoo.answers(held := vsm.load(path))
-    if isinstance(held, vsm.Corpus):
-        vsm.Word2Vec(**zoo.SMALL).fit(held.with_phrases())
+    if isinstance(held := vsm.load(path), vsm.Corpus):
+        for use in USES_OF_A_CORPUS:
+            with contextlib.suppress(vsm.Error):
+                use(held)
+    zoo.answers(held)
     if isinstance(held, vsm.Counts):
         vsm.CountModel(dim=2).fit(held)
     if isinstance(held, vsm.NgramLM):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import smart_open
 
+import vsmcore as vsm
 from vsmcore import Corpus, DataError, FileError, SettingError
 
 TEXT = "the cat sat\n\nthe café\n"
@@ -138,3 +139,11 @@ def test_progress_is_on_standard_error(write, capsys, progress, shown):
     Corpus.from_text(write("a.txt", TEXT), progress=progress)
     out, err = capsys.readouterr()
     assert (out, "reading" in err) == ("", shown)
+
+
+def test_lines_that_end_in_cr_alone_draw_a_warning(tmp_path):
+    (path := tmp_path / "mac.txt").write_bytes(b"a b\rc d\r")
+    lm = vsm.NgramLM(smoothing="witten-bell").fit(["a b"])
+    for read in (vsm.Corpus.from_text, lm.score):
+        with pytest.warns(UserWarning, match="mac.txt ends its lines in CR alone"):
+            assert len(read(path)) == 1

@@ -61,6 +61,7 @@ def test_split_matches_the_definition(text, options):
     assert Tokenizer(**options).split(text) == reference_tokens(text, **options)
 
 
+@pytest.mark.filterwarnings("ignore:.*ends its lines in CR alone")
 @given(text=texts, options=options, block_bytes=st.integers(1, 70))
 def test_a_file_reads_alike_wherever_blocks_end(tmp_path_factory, text, options, block_bytes):
     assume(reference_tokens(text))

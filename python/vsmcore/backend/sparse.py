@@ -74,10 +74,8 @@ def sparse_arrays(matrix: Sparse) -> _storage.Arrays:
 
 def sparse_in(stored: _storage.Stored, dtype: DTypeLike, n_rows: int) -> Sparse:
     """Kernels trust the offsets and the columns, so they are checked."""
-    values, width = (
-        stored.array("sparse.values", dtype, None),
-        stored.array("sparse.shape", "i8", 2)[1],
-    )
+    values = stored.array("sparse.values", dtype, None)
+    width = stored.array("sparse.shape", "i8", 2)[1]
     columns = stored.array("sparse.columns", np.int32, len(values))
     offsets = stored.array("sparse.offsets", np.int64, n_rows + 1)
     in_order = offsets[0] == 0 and offsets[-1] == len(values) and (np.diff(offsets) >= 0).all()

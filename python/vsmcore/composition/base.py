@@ -20,6 +20,7 @@ from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Tree
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import Vectors
+from vsmcore.vectors.measures import unit_rows
 from vsmcore.vectors.pretrained import as_pretrained
 
 if TYPE_CHECKING:
@@ -65,9 +66,7 @@ class Space:
         return self.scaled(self.vectors._host_rows(self.vectors._rows_of(keys)))
 
     def scaled(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
-        if self.normalize:
-            rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
-        return rows
+        return unit_rows(rows) if self.normalize else rows
 
     def columns(self, phrases: Sequence[Phrase]) -> list[NDArray[np.float32]]:
         """The vectors of the first words, those of the second, and so on."""
@@ -93,10 +92,8 @@ class PhraseModel(Estimator):
         return self._require_fitted()[0].vectors
 
     def _restore(self, stored: _storage.Stored) -> None:
-        space, learned = (
-            Space(Vectors._from_stored(stored), self.normalize),
-            stored.part("learned."),
-        )
+        space = Space(Vectors._from_stored(stored), self.normalize)
+        learned = stored.part("learned.")
         self._check_learned(learned, space.vectors.dim)
         self._fitted = space, learned.arrays, self.get_params()
 

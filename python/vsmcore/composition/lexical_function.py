@@ -75,10 +75,8 @@ class LexicalFunction(RidgeSettings, FunctionModel):
         return results
 
     def _check_learned(self, learned: _storage.Stored, dim: int) -> None:
-        n_functions, order = (
-            len(Keys.from_stored(learned)),
-            np.ndim(learned.arrays.get("cores", 0)) - 1,
-        )
+        n_functions = len(Keys.from_stored(learned))
+        order = np.ndim(learned.arrays.get("cores", 0)) - 1
         sizes = [dim + 1] * max(order - 1, 1) + [None]
         cores = learned.array(
             "cores", np.float32, n_functions, *([None] * len(sizes) if self.rank else sizes)

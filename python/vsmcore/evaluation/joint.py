@@ -81,10 +81,8 @@ def _dictionary(
         known = [other.keys[other.index(translation)]] if translation in other else []
         wanted.setdefault(word, set()).update(known)
     covered = np.array([word in own and bool(known) for word, known in wanted.items()])
-    asked, credit = (
-        [word for word, is_covered in zip(wanted, covered, strict=True) if is_covered],
-        np.zeros(len(wanted)),
-    )
+    asked = [word for word, is_covered in zip(wanted, covered, strict=True) if is_covered]
+    credit = np.zeros(len(wanted))
     found = model.translate(asked, source, target, 1) if asked else []
     credit[covered] = [best[0][0] in wanted[word] for word, best in zip(asked, found, strict=True)]
     return statistics.accuracy(name, "dictionary", credit, covered)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.vectors import Vectors
+from vsmcore.vectors import Vectors, measures
 from vsmcore.vectors.measures import DISTANCES, Measure, require_suitable
 
 UNKNOWN = -1
@@ -68,9 +68,9 @@ def similarities(
     return vectors._between(left, right, measure) * (-1 if measure in DISTANCES else 1)
 
 
-def unit_rows(rows: NDArray[Any]) -> NDArray[Any]:
-    rows = rows.astype(np.float64)
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)  # type: ignore[no-any-return]
+def unit_rows(rows: NDArray[Any]) -> NDArray[np.float64]:
+    """In float64, so that ties are real."""
+    return measures.unit_rows(rows.astype(np.float64))
 
 
 def _folded(word: str) -> str:

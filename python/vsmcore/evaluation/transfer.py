@@ -10,8 +10,8 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.result import Tried
 from vsmcore.joint import BilingualModel
-from vsmcore.joint.retrieval import unit
 from vsmcore.text import read_labelled
+from vsmcore.vectors.measures import unit_rows
 
 _EPOCHS = 10
 
@@ -51,7 +51,7 @@ def _encoded(
 ) -> tuple[NDArray[Any], list[Any]]:
     """Vectors of length 1, with a constant after each."""
     texts, labels = data if isinstance(data, tuple) else read_labelled(data, encoding=encoding)
-    vectors, labels = unit(model.encode(list(texts), language)), list(labels)
+    vectors, labels = unit_rows(model.encode(list(texts), language)), list(labels)
     if not 0 < len(vectors) == len(labels):
         raise DataError(f"{language} has {len(vectors):,} texts and {len(labels):,} labels")
     return np.column_stack([vectors, np.full(len(vectors), 0.3)]), labels

@@ -113,9 +113,7 @@ def _in_lanes(lengths: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 def _scattered(device: Device, rows: Array, places: NDArray[Any], size: int) -> Array:
     xp = device.xp
-    result, bags = (
-        xp.zeros((size, rows.shape[1]), rows.dtype),
-        xp.asarray(places[:, None], np.int32),
-    )
+    result = xp.zeros((size, rows.shape[1]), rows.dtype)
+    bags = xp.asarray(places[:, None], np.int32)
     nn_kernels.spread_rows(device, Bags.of_matrix(bags), rows, result, xp.zeros(size, bool))
     return result

@@ -9,16 +9,13 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError
 from vsmcore._settings import checked_choice, checked_count
 from vsmcore.backend.parallel import slices_of
+from vsmcore.vectors.measures import unit_rows
 
 Measure = Literal["cosine", "csls"]
 Matches = list[list[tuple[int, float]]]
 
 _NEIGHBOURS = 10
 _SCORES_AT_ONCE = 1 << 22
-
-
-def unit(rows: NDArray[Any]) -> NDArray[Any]:
-    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-30)  # type: ignore[no-any-return]
 
 
 def nearest(
@@ -56,7 +53,7 @@ def ranks(
 
 
 def paired_scores(left: NDArray[Any], right: NDArray[Any], measure: Measure) -> NDArray[np.float32]:
-    left, right = unit(left), unit(right)
+    left, right = unit_rows(left), unit_rows(right)
     cosines: NDArray[Any] = (left * right).sum(axis=1)
     if checked_choice("measure", measure, Measure) == "csls" and len(left):
         cosines += cosines - _crowding(left, right) - _crowding(right, left)
@@ -68,9 +65,11 @@ def score_blocks(
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
     if not len(candidates):
         raise DataError("there are no candidates to choose among")
-    queries, candidates = unit(queries), unit(candidates)
+    queries, candidates = unit_rows(queries), unit_rows(candidates)
     is_csls = checked_choice("measure", measure, Measure) == "csls" and len(queries)
-    crowding = _crowding(candidates, queries if others is None else unit(others)) if is_csls else 0
+    crowding = (
+        _crowding(candidates, queries if others is None else unit_rows(others)) if is_csls else 0
+    )
     for rows in slices_of(len(queries), 1 + _SCORES_AT_ONCE // len(candidates)):
         scores = queries[rows] @ candidates.T
         yield rows, 2 * scores - _mean_of_best(scores)[:, None] - crowding if is_csls else scores

@@ -1,21 +1,21 @@
 """Texts that belong together line by line, as ids."""
 
-import hashlib
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._errors import DataError
+from vsmcore._errors import DataError, SettingError
 from vsmcore._settings import Settings, with_default
 from vsmcore.backend.parallel import runs_of
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.sentences.words import ranges
 from vsmcore.text.corpus import encode_files
 from vsmcore.text.encoding import Encoded, with_phrases_of
+from vsmcore.text.positions import checked_ids
 from vsmcore.text.settings import TextSettings
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.text.training_data import as_encoded, is_corpus, looked_at
@@ -40,7 +40,10 @@ class Lines(NamedTuple):
 
     @classmethod
     def of(cls, text: Encoded, lexicon: Lexicon) -> "Lines":
-        return cls(lexicon.ids_of(text.words)[text.ids], np.asarray(text.offsets))
+        return cls(
+            lexicon.ids_of(text.words)[checked_ids(text.ids, len(text.words))],
+            np.asarray(text.offsets),
+        )
 
     @classmethod
     def sized(cls, ids: NDArray[np.int32], lengths: NDArray[Any]) -> "Lines":
@@ -87,6 +90,12 @@ def name_of(data: Any, role: str) -> str:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else role
 
 
+def require_pair(validation: Any, sides: str) -> None:
+    is_pair = isinstance(validation, tuple | list) and len(validation) == 2
+    if validation is not None and not is_pair:
+        raise SettingError(f"validation must be ({sides})")
+
+
 def require_aligned(sizes: Mapping[str, int]) -> None:
     if len(set(sizes.values())) > 1:
         found = ", ".join(f"{name} has {size:,}" for name, size in sizes.items())
@@ -105,10 +114,3 @@ def whole_pairs(name: str, *lengths: NDArray[Any]) -> NDArray[np.intp]:
         message = f"{name}: {n_dropped:,} pairs with a blank side are left out, from line {first:,}"
         warnings.warn(message, stacklevel=4)
     return np.flatnonzero(is_whole)
-
-
-def fingerprint_of(arrays: Iterable[NDArray[Any]]) -> str:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._errors import SettingError
+from vsmcore._errors import DataError, SettingError
 from vsmcore._settings import Settings, setting
 from vsmcore.lm.lexicon import Lexicon
 
@@ -82,6 +82,8 @@ def beam_search(
             break
         totals, open_ones = totals[goes_on], list(itertools.compress(open_ones, goes_on))
         cursor = cursor.extended(parents[goes_on], words[goes_on])
+    if not ended:
+        raise DataError("the model gives no sentence a probability, so its weights are damaged")
     return ended
 
 

@@ -1,7 +1,6 @@
 """The questions that every language model answers."""
 
 import abc
-import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -108,7 +107,9 @@ class LanguageModel(abc.ABC):
         with self._predictor() as predictor:
             scores = predictor.cursor(predictor.lexicon.prefix_of(context)).log_probabilities()[0]
         best = np.argsort(-scores, kind="stable")[:k].tolist()
-        return [(predictor.lexicon.key_of(word), math.exp(scores[word])) for word in best]
+        return list(
+            zip(map(predictor.lexicon.key_of, best), np.exp(scores[best]).tolist(), strict=True)
+        )
 
     def generate(
         self,

@@ -65,15 +65,11 @@ class MixtureLM(LanguageModel):
             if not (parts := [predictor.log_probabilities_by_model(block) for block in blocks]):
                 raise DataError("the text is empty: it holds no tokens")
         scores = np.hstack(parts)
-        chances, weights = (
-            np.exp(scores - scores.max(axis=0)),
-            np.full(len(scores), 1 / len(scores)),
-        )
+        chances = np.exp(scores - scores.max(axis=0))
+        weights = np.full(len(scores), 1 / len(scores))
         for _ in range(_MOST_ROUNDS):
-            before, weights = (
-                weights,
-                weights * (chances @ (1 / (weights @ chances))) / chances.shape[1],
-            )
+            before = weights
+            weights = weights * (chances @ (1 / (weights @ chances))) / chances.shape[1]
             if np.abs(weights - before).max() < _SETTLED:
                 break
         self._weights = weights / weights.sum()

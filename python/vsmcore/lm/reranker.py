@@ -108,12 +108,12 @@ class Reranker(Estimator):
         _storage.write(path, self._kind, records | {"settings": learned.settings}, arrays | own)
 
     def _restore(self, stored: _storage.Stored) -> None:
-        ngrams, weights = (
-            stored.array("ngrams", np.int64, None),
-            stored.array("weights", np.float64, None),
-        )
+        ngrams = stored.array("ngrams", np.int64, None)
+        weights = stored.array("weights", np.float64, None)
         if len(weights) < len(ngrams) + len(models := models_in(stored)):
             raise stored.damaged("it has too few weights")
+        if np.any(ngrams[1:] <= ngrams[:-1]):
+            raise stored.damaged("its n-grams are not in order")
         self._learned = _Learned(self.get_params(), models, ngrams, weights)
 
     def _require_learned(self) -> _Learned:

@@ -82,10 +82,8 @@ def full_convolution(
         places = (np.arange(tokens.n_rows) + shifts)[:, None] + np.arange(width)
         bags = Bags.of_matrix(xp.asarray(places.reshape(-1, 1), np.int32))
         shares, product_backward = at_each_tap(inputs, Pass())
-        outputs, marks = (
-            xp.zeros((wide.n_rows, n_outputs), inputs.dtype),
-            xp.zeros(wide.n_rows, bool),
-        )
+        outputs = xp.zeros((wide.n_rows, n_outputs), inputs.dtype)
+        marks = xp.zeros(wide.n_rows, bool)
         nn_kernels.spread_rows(device, bags, shares.reshape(-1, n_outputs), outputs, marks)
 
         def backward(gradient: Array) -> Any:

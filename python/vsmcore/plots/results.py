@@ -44,7 +44,8 @@ def confusion(result: Evaluation) -> Figure:
     side = min(2.5 + 0.5 * len(names), 16) + 0.05 * max(map(len, names))
     axes, places = new_figure(side + 0.5, side).subplots(), range(len(names))
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    axes.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor", **VERBATIM)
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(places, names, **slant if max(map(len, names)) > 4 else {}, **VERBATIM)
     axes.set_yticks(places, names, **VERBATIM)
     axes.set(xlabel="Predicted", ylabel="Label")
     axes.set_title(

@@ -32,7 +32,7 @@ def tree(sentence: Tree) -> Figure:
     axes.set(xlim=(0, widths.sum()), ylim=(-1.2, height + 0.6))
     axes.set_axis_off()
     for edge in edges:
-        axes.plot(*places[list(edge)].T, color="0.6", linewidth=1)
+        axes.plot(*places[list(edge)].T, color="0.6", linewidth=1, drawstyle="steps-pre")
     colours = _colours_of(set(labels) - {""})
     for name, place in zip(labels, places, strict=True):
         if name:

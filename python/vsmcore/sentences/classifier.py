@@ -1,7 +1,6 @@
 """The interface of every sentence classifier, which is scikit-learn's."""
 
 import abc
-import hashlib
 import itertools
 import os
 import pathlib
@@ -102,7 +101,7 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork]):
             return Vectors._of(self.vocabulary._keys, network.word_vectors().copy())
 
     def __sklearn_clone__(self) -> Any:
-        return type(self)(**self.get_params())
+        return self._changed()
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None
@@ -223,10 +222,7 @@ def _targets_of(data: Data, classes: Classes) -> NDArray[np.int32]:
 
 
 def _fingerprint(words: Words, classes: Classes, *parts: Labelled | None) -> str:
-    digest = hashlib.sha256()
     arrays = [*words.vocabulary._arrays().values(), *classes.arrays().values()]
     for texts, targets in filter(None, parts):
         arrays += [texts.ids, texts.offsets, targets]
-    for array in arrays:
-        digest.update(array.tobytes())
-    return digest.hexdigest()
+    return _storage.fingerprint_of(arrays)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import SettingError
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text.encoding import Encoded
 from vsmcore.text.keys import Keys
+from vsmcore.text.positions import checked_ids
 from vsmcore.text.spool import Spool
 from vsmcore.text.vocabulary import Vocabulary
 
@@ -39,9 +40,7 @@ def spelled(text: Encoded) -> Encoded:
     with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
         done = 0
         for block in slices_of(len(ids), _BLOCK):
-            tokens = ids[block]
-            if not 0 <= tokens.min() <= tokens.max() < len(words):
-                raise DataError("the corpus's file is damaged: an id is out of range")
+            tokens = checked_ids(ids[block], len(words))
             starts = (
                 offsets[slice(*np.searchsorted(offsets, [block.start, block.stop]))] - block.start
             )

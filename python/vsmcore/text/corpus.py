@@ -1,7 +1,6 @@
 """A corpus: text as one flat array of ids."""
 
 import dataclasses
-import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
@@ -27,6 +26,7 @@ from vsmcore.text.encoding import (
     with_phrases_of,
 )
 from vsmcore.text.phrases import collocations
+from vsmcore.text.positions import checked_ids
 from vsmcore.text.settings import CountSettings, PhraseSettings, TextSettings
 from vsmcore.text.spool import Spool
 from vsmcore.text.tokenizer import JOINT, Tokenizer
@@ -166,10 +166,7 @@ class Corpus:
         """The tokens of each sentence."""
         words = self._all_words.keys
         for start, end in itertools.pairwise(self._offsets):
-            ids = self._ids[start:end].tolist()
-            if ids and not 0 <= min(ids) <= max(ids) < len(words):  # `load` does not read them.
-                raise DataError("the corpus's file is damaged: an id is out of range")
-            yield [words[word] for word in ids]
+            yield [words[word] for word in checked_ids(self._ids[start:end], len(words)).tolist()]
 
     def __repr__(self) -> str:
         sizes = f"{len(self):,} sentences, {self.n_tokens:,} tokens, {len(self.vocabulary):,} words"
@@ -200,16 +197,17 @@ class Corpus:
         size = stored.record("vocabulary_size", int)
         if not (are_offsets(offsets, len(ids)) and 0 < size <= len(words)):
             raise stored.damaged("its sentences or its vocabulary are out of range")
+        if words.counts.sum() != len(ids):
+            raise stored.damaged("its counts do not add up to its tokens")
         return cls(Encoded(ids, offsets, words), words._head(size))
 
     def _fingerprint(self) -> str:
         """Tells corpora apart without reading all of a large one."""
-        digest = hashlib.sha256(b"%d %d" % (self.n_tokens, len(self)))
-        for array in self.vocabulary._arrays().values():
-            digest.update(array.tobytes())
-        for array in (self._ids, self._offsets):
-            digest.update(array[:: len(array) // _FINGERPRINT_SAMPLES + 1].tobytes())
-        return digest.hexdigest()
+        samples = (
+            one[:: len(one) // _FINGERPRINT_SAMPLES + 1] for one in (self._ids, self._offsets)
+        )
+        arrays = [*self.vocabulary._arrays().values(), *samples]
+        return _storage.fingerprint_of(arrays, b"%d %d" % (self.n_tokens, len(self)))
 
     def _with_limits(self, min_count: int | None, max_vocabulary: int | None) -> "Corpus":
         """The same tokens with another vocabulary. Without `min_count`, words only leave it."""

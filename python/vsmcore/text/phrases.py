@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._cpu import PairJoiner, count_pairs, renumber
+from vsmcore._errors import DataError
 from vsmcore.backend.parallel import in_parallel, runs_of
 from vsmcore.text.spool import Spool
 from vsmcore.text.tokenizer import JOINT, Pairs
@@ -26,7 +27,10 @@ def collocations(
     counts = words.counts[: np.count_nonzero(words.counts >= min_count)]
 
     def pairs_from(first: slice) -> NDArray[np.int64]:
-        return count_pairs(ids, offsets, first.start, len(counts), counts[first], min_count)
+        try:
+            return count_pairs(ids, offsets, first.start, len(counts), counts[first], min_count)
+        except ValueError as error:
+            raise DataError(f"the corpus's file is damaged: {error}") from None
 
     scans = runs_of(np.append(0, counts.cumsum()), max(_LEAST_PER_SCAN, len(ids) // _MOST_SCANS))
     found = [np.zeros((0, 3), np.int64), *in_parallel(pairs_from, scans, threads)]

@@ -29,10 +29,8 @@ class Sentences(NamedTuple):
         is_token = np.ones(len(ages), bool)
         is_token[ends - 1] = False
         ids = self.ids[(np.repeat(starts, sizes) + ages)[is_token]]
-        if len(ids) and not 0 <= ids.min() <= ids.max() < len(self.model_ids):
-            raise DataError("the corpus's file is damaged: an id is out of range")
         tokens = np.full(len(ages), self.end, np.int32)
-        tokens[is_token] = self.model_ids[ids]
+        tokens[is_token] = self.model_ids[checked_ids(ids, len(self.model_ids))]
         return Positions(tokens, ages, self.end)
 
     def in_order(self, size: int, keep_blank: bool) -> Iterator["Positions"]:
@@ -101,3 +99,10 @@ def first_places(ids: NDArray[Any], n_words: int, never: int) -> NDArray[np.int6
         block = ids[start : start + _SCAN_TOKENS]
         np.minimum.at(places, block, np.arange(start, start + len(block)))
     return places
+
+
+def checked_ids(ids: NDArray[np.int32], n_words: int) -> NDArray[np.int32]:
+    """Loading a corpus does not read its ids, so whatever indexes by them must check them."""
+    if ids.view(np.uint32).max(initial=0) >= max(n_words, 1):
+        raise DataError("the corpus's file is damaged: an id is out of range")
+    return ids

@@ -2,8 +2,10 @@
 
 import glob
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import AnyStr
 
 from vsmcore import _files
 from vsmcore._decoding import decode_blocks, utf8_blocks, whole_lines
@@ -70,7 +72,8 @@ def read_text(
         yield from map(str.encode, columns.read_column(path, column, encoding, on_read))
         return
     last = b"\n"
-    for block in utf8_blocks(_files.read_blocks(path, on_read), path, encoding):
+    blocks = utf8_blocks(_files.read_blocks(path, on_read), path, encoding)
+    for block in _warning_of_returns(blocks, path, b"\r", b"\n"):
         last = block[-1:] or last
         yield block
     if last != b"\n":
@@ -84,7 +87,7 @@ def read_lines(path: PathLike, encoding: str, column: str | None) -> Iterator[st
         return map(bytes.decode, read_text(path, encoding, None, lambda size: None))
     if column is not None:
         return whole_lines(columns.read_column(path, column, encoding, lambda size: None))
-    return whole_lines(decode_blocks(_files.read_blocks(path, eager=True), path, encoding))
+    return _blocks_of_lines(path, encoding)
 
 
 def read_records(
@@ -95,7 +98,7 @@ def read_records(
     if conllu.is_conllu(path) or _files.suffix_of(path) in (".csv", ".tsv", ".parquet"):
         raise SettingError(f"lines can be kept from plain text and JSON Lines, not from {path}")
     first = 1
-    for block in whole_lines(decode_blocks(_files.read_blocks(path, eager=True), path, encoding)):
+    for block in _blocks_of_lines(path, encoding):
         lines = block.removesuffix("\n").split("\n")
         if column is None:
             yield lines, block
@@ -103,6 +106,24 @@ def read_records(
             rows = columns.json_rows(lines, _files.display_name(path), [column], first)
             yield records, "".join(columns.lines_of(rows, column))
         first += len(lines)
+
+
+def _blocks_of_lines(path: PathLike, encoding: str) -> Iterator[str]:
+    blocks = decode_blocks(_files.read_blocks(path, eager=True), path, encoding)
+    return whole_lines(_warning_of_returns(blocks, path, "\r", "\n"))
+
+
+def _warning_of_returns(
+    blocks: Iterable[AnyStr], path: PathLike, cr: AnyStr, lf: AnyStr
+) -> Iterator[AnyStr]:
+    has_cr = has_lf = False
+    for block in blocks:
+        has_lf = has_lf or lf in block
+        has_cr = has_cr or (not has_lf and cr in block[:-1])
+        yield block
+    if has_cr and not has_lf:
+        message = "ends its lines in CR alone, so it is read as one line; save it with LF or CRLF"
+        warnings.warn(f"{_files.display_name(path)} {message}", stacklevel=2)
 
 
 def _check_is_text(path: PathLike, column: str | None) -> None:

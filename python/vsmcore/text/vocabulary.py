@@ -75,9 +75,11 @@ class Vocabulary:
         return {**self._keys.arrays, "counts": self._counts}
 
     @classmethod
-    def _from_stored(cls, stored: Stored) -> "Vocabulary":
+    def _from_stored(cls, stored: Stored, least_count: int = 1) -> "Vocabulary":
         keys = Keys.from_stored(stored)
         counts = stored.array("counts", np.int64, len(keys))
-        if len(counts) == 0 or counts[-1] < 1 or np.any(counts[:-1] < counts[1:]):
+        if len(counts) == 0 or counts[-1] < least_count or np.any(counts[:-1] < counts[1:]):
             raise stored.damaged("its counts are not in order")
+        if counts.sum(dtype=np.float64) > 2**56:  # Several models' must add up in 64 bits.
+            raise stored.damaged("its counts are too large")
         return cls(keys, counts)

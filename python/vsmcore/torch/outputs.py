@@ -126,10 +126,8 @@ class ClassSoftmax(_Output):
             raise DataError(f"classes must have one entry for each of {self.n_words:,} words")
         _, class_of, sizes = np.unique(given, return_inverse=True, return_counts=True)
         members, offsets = np.argsort(class_of, kind="stable"), np.append(0, sizes.cumsum())
-        shares, places = (
-            np.bincount(class_of, self._shares),
-            np.argsort(members) - offsets[class_of],
-        )
+        shares = np.bincount(class_of, self._shares)
+        places = np.argsort(members) - offsets[class_of]
         self.classes = Rows(dim, np.log(shares), sparse=False)
         self.words = Rows(dim, np.log(self._shares / shares[class_of]), sparse)
         self._sizes = sizes.tolist()

@@ -22,10 +22,8 @@ class WideConvolution(nn.Module):
     def __init__(self, input_maps: int, output_maps: int, dim: int, width: int) -> None:
         super().__init__()
         sizes = {"width": width, "input_maps": input_maps, "output_maps": output_maps, "dim": dim}
-        shape, bound = (
-            [checked_count(*size) for size in sizes.items()],
-            (width * input_maps) ** -0.5,
-        )
+        shape = [checked_count(*size) for size in sizes.items()]
+        bound = (width * input_maps) ** -0.5
         self.weight = nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
 
     def forward(self, inputs: Tensor, lengths: Any = None) -> Tensor:
@@ -99,10 +97,8 @@ class _Convolution(torch.autograd.Function):
         sentences = tokens._replace(
             lengths=tokens.lengths + len(filters) - 1
         ).sentence_of_each_row()
-        outputs, zeros = (
-            inputs.new_empty(len(sentences), filters.shape[2]),
-            inputs.new_zeros(inputs.shape[1]),
-        )
+        outputs = inputs.new_empty(len(sentences), filters.shape[2])
+        zeros = inputs.new_zeros(inputs.shape[1])
         device_of(inputs).run(
             "convolve", dim, filters, sentences, tokens.offsets(), inputs, zeros, outputs
         )

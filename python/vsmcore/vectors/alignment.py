@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend.parallel import slices_of
+from vsmcore.vectors.measures import unit_rows
 
 _BLOCK = 4096
 
@@ -27,6 +28,5 @@ def distances(source: Any, target: Any, keys: list[Any], turn: Any) -> NDArray[n
     return np.asarray(1 - np.concatenate(cosines))
 
 
-def _units(vectors: Any, keys: list[Any]) -> NDArray[np.float64]:
-    rows = vectors._host_rows(vectors._rows_of(keys)).astype(np.float64)
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)  # type: ignore[no-any-return]
+def _units(vectors: Any, keys: list[Any]) -> Any:
+    return unit_rows(vectors._host_rows(vectors._rows_of(keys)).astype(np.float64))

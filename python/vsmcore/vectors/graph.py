@@ -14,7 +14,7 @@ from vsmcore.backend import allowed_cores
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.search import Found, Search
 
-_LINKS, _BUILDING_EFFORT = 16, 96
+_LINKS, _BUILDING_EFFORT = 32, 96
 _ROWS_PER_CALL = 2048  # For each thread. Ctrl-C waits for them.
 
 
@@ -53,23 +53,19 @@ class Graph:
 
     def nearest(self, search: Search, queries: Any, excluded: Any, k: int) -> Found:
         """Each query leaves out one row. The scores are exact."""
-        k = min(k, len(self._index))
+        k, wanted = (min(size, len(self._index)) for size in (k, max(k + 1, self.effort)))
         found = Found(
             np.zeros((len(queries), k), np.int64), np.full((len(queries), k), -np.inf, "f4")
         )
         for number, (query, rough) in enumerate(
             zip(search.unit(queries), _bytes_of(queries), strict=True)
         ):
-            rows = self._index.search(rough, max(k + 1, self.effort), threads=1).keys.astype(
-                np.int64
-            )
+            rows = self._index.search(rough, wanted, threads=1).keys.astype(np.int64)
             rows = rows[rows != excluded[number]]
             scores = search.cosines_with(query, rows)
             best = np.argsort(-scores, kind="stable")[:k]
-            found.rows[number, : len(best)], found.scores[number, : len(best)] = (
-                rows[best],
-                scores[best],
-            )
+            found.rows[number, : len(best)] = rows[best]
+            found.scores[number, : len(best)] = scores[best]
         return found
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:

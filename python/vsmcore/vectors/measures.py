@@ -49,3 +49,9 @@ def measured(measure: Measure, query: NDArray[Any], rows: Any) -> NDArray[np.flo
     overlap, both = sums(u + v if measure == "lin" else np.minimum(u, v)), query.sum() + totals
     whole = {"lin": both, "dice": both / 2, "jaccard": both - overlap}[measure]
     return overlap / np.where(whole > 0, whole, 1)  # type: ignore[no-any-return]
+
+
+def unit_rows(rows: NDArray[Any]) -> NDArray[Any]:
+    """Each scaled to length 1, along the last axis. Zeros stay zeros."""
+    unit: NDArray[Any] = rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-30)
+    return unit

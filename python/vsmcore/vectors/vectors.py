@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -117,7 +117,7 @@ class Vectors:
         table = self._dense_table("another type")
         return self._changed(table, lambda matrix: as_type(matrix, dtype))
 
-    def indexed(self, *, effort: int = 128, progress: bool | None = None) -> "Vectors":
+    def indexed(self, *, effort: int = 64, progress: bool | None = None) -> "Vectors":
         """The same vectors on the CPU, with an index by which `nearest` is fast and approximate.
 
         It compares about `effort` candidates exactly. A .vsm file keeps the index, and calling
@@ -209,26 +209,6 @@ class Vectors:
             return Vectors([0, 1], self[[a, b]]).similarity(0, 1, measure=measure)
         return float(self._between(rows[:1], rows[1:], measure)[0])
 
-    @overload
-    def nearest(
-        self,
-        query: Key,
-        k: int = 10,
-        *,
-        among: int | None = None,
-        measure: Measure = "cosine",
-        exact: bool = False,
-    ) -> Neighbours: ...
-    @overload
-    def nearest(
-        self,
-        query: Any,
-        k: int = 10,
-        *,
-        among: int | None = None,
-        measure: Measure = "cosine",
-        exact: bool = False,
-    ) -> list[Any]: ...
     def nearest(
         self,
         query: Any,

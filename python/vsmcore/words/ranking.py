@@ -141,10 +141,8 @@ class RankingEmbeddings(NeuralModel[Ranker]):
         progress: bool | None = None,
     ) -> "RankingEmbeddings":
         """Trains from scratch. The arguments are as for `NeuralLM.fit`."""
-        device, supervision = (
-            self._device_for_fit(),
-            Supervision(callbacks, checkpoint, resume, progress),
-        )
+        device = self._device_for_fit()
+        supervision = Supervision(callbacks, checkpoint, resume, progress)
         resumed = self._checkpoint_for(supervision)
         corpus = as_corpus(
             data,

@@ -25,11 +25,9 @@ def make_rules(
     layout: Layout | None = None,
 ) -> Rules:
     """`counts` are of the text at hand, and those of `layout` of all that the model has read."""
-    keep, first, last = (
-        keep_probabilities(counts, settings.sample),
-        settings.learning_rate,
-        settings.final_learning_rate,
-    )
+    keep = keep_probabilities(counts, settings.sample)
+    first = settings.learning_rate
+    last = settings.final_learning_rate
     drop = first * (1 - _LAST_RATE) if last is None else first - last
     rules = Rules(
         cbow=settings.architecture == "cbow",

@@ -42,6 +42,10 @@ class Run:
     workers: int = 0  # Of a cluster.
     steps: int = 0  # That they have all finished, in the whole run.
 
+    def __post_init__(self) -> None:
+        if min(self.tokens_done, self.number, self.workers, self.steps) < 0:
+            raise ValueError("a count is negative")  # Only a damaged file has one.
+
     def seed_from(self, seed: int) -> int:
         """Each run over the same text draws afresh."""
         return seed + (self.number << 64)

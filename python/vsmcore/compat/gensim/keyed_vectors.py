@@ -15,6 +15,7 @@ from vsmcore.compat.gensim.arguments import require_defaults
 from vsmcore.text.keys import Key, Keys, is_integer
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import Vectors, formats
+from vsmcore.vectors.measures import unit_rows
 from vsmcore.vectors.search import MUL_EPSILON, Search
 from vsmcore.vectors.table import Table
 
@@ -346,8 +347,7 @@ def _terms(given: Any) -> list[Any]:
 
 
 def _unit(vectors: NDArray[Any]) -> Any:
-    vectors = vectors.astype(np.float32, copy=False)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+    return unit_rows(vectors.astype(np.float32, copy=False))
 
 
 def _float_type(dtype: DTypeLike) -> DTypeLike:

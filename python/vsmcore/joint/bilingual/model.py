@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Callback, Supervision
 from vsmcore.joint import retrieval, texts
@@ -17,14 +17,14 @@ from vsmcore.joint.bilingual.parallel import Aligned, Parallel, aligned_in, corp
 from vsmcore.joint.bilingual.settings import BilingualSettings
 from vsmcore.joint.bilingual.task import TranslationTask
 from vsmcore.joint.retrieval import Measure
-from vsmcore.lm.lexicon import RESERVED, Lexicon
+from vsmcore.lm.lexicon import Lexicon
+from vsmcore.lm.neural.model import pretrained_rows
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.keys import Key
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.arguments import is_single
-from vsmcore.vectors.pretrained import as_pretrained
 
 
 class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
@@ -49,14 +49,10 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
         Each text is a file, a `Corpus` or sentences. The data may also be a table, whose columns
         are `languages`. `vectors` gives some languages their first word vectors.
         """
-        device, supervision = (
-            self._device_for_fit(),
-            Supervision(callbacks, checkpoint, resume, progress),
-        )
-        resumed, pairs = (
-            self._checkpoint_for(supervision),
-            self._pairs_in(data, languages, self.pivot),
-        )
+        device = self._device_for_fit()
+        supervision = Supervision(callbacks, checkpoint, resume, progress)
+        resumed = self._checkpoint_for(supervision)
+        pairs = self._pairs_in(data, languages, self.pivot)
         held_out = [] if validation is None else self._pairs_in(validation, languages, None)
         with device.active():
             if resumed:
@@ -65,7 +61,9 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
                 settings, parameters = self._part(BilingualSettings), Parameters(device, self.seed)
                 network = BilingualNetwork(settings, self._lexicons_of(pairs), parameters)
                 for language, known in (vectors or {}).items():
-                    _start_from(network, language, as_pretrained(known, self.dim))
+                    rows = pretrained_rows(known, self.dim, network.lexicon_of(language))
+                    ids, values = map(device.xp.asarray, rows)
+                    network.tables[language].value[ids] = values
             if self.frozen_language is not None:
                 network.lexicon_of(self.frozen_language)
             task = TranslationTask(network, pairs, held_out, self.seed)
@@ -191,20 +189,5 @@ def _sentences_in(given: Any) -> tuple[Any, NDArray[np.int64] | None]:
         [*filter(str.strip, text.split("\n"))] or [""] if isinstance(text, str) else [text]
         for text in given
     ]
-    return [sentence for part in parts for sentence in part], np.array(
-        list(map(len, parts)), np.int64
-    )
-
-
-def _start_from(network: BilingualNetwork, language: str, vectors: Vectors) -> None:
-    lexicon, xp = network.lexicon_of(language), network.device.xp
-    rows = {
-        lexicon.id_of(key): row
-        for row, key in reversed(list(enumerate(vectors.keys)))
-        if key not in RESERVED
-    }
-    rows.pop(lexicon.unknown, None)
-    if not rows:
-        raise DataError(f"the vectors for {language} have no word of its vocabulary")
-    known = vectors._on_host()[list(rows.values())]
-    network.tables[language].value[xp.asarray(np.array(list(rows)))] = xp.asarray(known)
+    sizes = np.array(list(map(len, parts)), np.int64)
+    return [sentence for part in parts for sentence in part], sizes

@@ -102,14 +102,10 @@ class BilingualNetwork:
 
     def _margin_losses(self, left: Array, right: Array) -> tuple[Array, list[Array]]:
         """Each side is in turn the one whose noise sentences are drawn."""
-        xp, rule = (
-            self.device.xp,
-            (self.settings.negatives, self.settings.margin),
-        )
-        losses, gradients = (
-            xp.zeros(len(left), left.dtype),
-            [xp.zeros_like(left), xp.zeros_like(right)],
-        )
+        xp = self.device.xp
+        rule = (self.settings.negatives, self.settings.margin)
+        losses = xp.zeros(len(left), left.dtype)
+        gradients = [xp.zeros_like(left), xp.zeros_like(right)]
         self.device.run("margin_loss", *rule, left, right, *gradients, losses)
         self.device.run("margin_loss", *rule, right, left, *gradients[::-1], losses)
         return losses, gradients

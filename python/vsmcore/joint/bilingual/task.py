@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._storage import fingerprint_of
 from vsmcore.backend import Array
 from vsmcore.backend.nn_kernels import Lists
 from vsmcore.joint import retrieval, texts
@@ -23,12 +24,10 @@ class TranslationTask(Task):
     def __init__(
         self, network: BilingualNetwork, data: list[Aligned], validation: list[Aligned], seed: int
     ) -> None:
-        self._network, self.parameters, self._data, self._seed = (
-            network,
-            network.parameters,
-            data,
-            seed,
-        )
+        self._network = network
+        self.parameters = network.parameters
+        self._data = data
+        self._seed = seed
         settings, lines = network.settings, [self._lines_of(pair) for pair in data]
         self._lists = [[Lists.on(network.device, *side) for side in sides] for sides in lines]
         self._validation = [
@@ -40,7 +39,7 @@ class TranslationTask(Task):
         )
         self.harmless_loss = 4 * settings.negatives * max(settings.margin, settings.dim)
         all_lines = [*lines, *(sides for _, sides in self._validation)]
-        self.fingerprint = texts.fingerprint_of(
+        self.fingerprint = fingerprint_of(
             array for sides in all_lines for side in sides for array in side
         )
 

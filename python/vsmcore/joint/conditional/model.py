@@ -52,35 +52,17 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
         `(sources, targets)`. The other arguments are as for `Word2Vec.fit`.
         """
         self._check_network()
-        if validation is not None and not (
-            isinstance(validation, tuple | list) and len(validation) == 2
-        ):
-            raise SettingError("validation must be (sources, targets)")
-        device, supervision = (
-            self._device_for_fit(),
-            Supervision(callbacks, checkpoint, resume, progress),
-        )
+        texts.require_pair(validation, "sources, targets")
+        device = self._device_for_fit()
+        supervision = Supervision(callbacks, checkpoint, resume, progress)
         resumed, given = self._checkpoint_for(supervision), self._read_pairs(sources, targets, self)
         corpus = self._corpus_of(given[1])
         with device.active():
             if resumed:
                 network = self._resumed_network(resumed, device)
             else:
-                lexicon = Lexicon.of(corpus)
-                blueprint = blueprint_for(
-                    self, corpus, lexicon, text := lexicon.sentences_of(corpus)
-                )
-                prepare_output(self, blueprint, corpus, text, progress)
-                source = (
-                    Lexicon.of(self._corpus_of(given[0]))
-                    if isinstance(given[0], Encoded)
-                    else given[0].shape[1]
-                )
-                network = ConditionalNetwork(
-                    blueprint,
-                    self._part(ConditionalSettings),
-                    source,
-                    Parameters(device, self.seed),
+                network = self._new_network(
+                    given[0], corpus, Parameters(device, self.seed), progress
                 )
             data = _pairs_of(network, *given)
             held_out = validation and self._pairs_in(network, *validation)
@@ -91,7 +73,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
             arrays = (
                 array for side in sides for array in (side if isinstance(side, Lines) else [side])
             )
-            self._train(network, task, texts.fingerprint_of(arrays), resumed, supervision)
+            self._train(network, task, _storage.fingerprint_of(arrays), resumed, supervision)
         return self
 
     @property
@@ -119,10 +101,8 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
         """The log probability of each target, with its end. Two strings give one number."""
         with self._working() as network:
             lexicon = network.blueprint.lexicon
-            given, lines = (
-                _listed(sources, network),
-                Lines.of(texts.read_queries(targets, lexicon.tokenizer), lexicon),
-            )
+            given = _listed(sources, network)
+            lines = Lines.of(texts.read_queries(targets, lexicon.tokenizer), lexicon)
             texts.require_aligned(
                 {
                     texts.name_of(sources, "sources"): _count(given),
@@ -162,11 +142,9 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
         """For each source, sentences with their mean log probabilities, best first."""
         search, found = GenerationSettings(beams=beams, max_tokens=max_tokens), []
         with self._working() as network:
-            lexicon, xp, width = (
-                network.blueprint.lexicon,
-                network.parameters.device.xp,
-                search.beams or 1,
-            )
+            lexicon = network.blueprint.lexicon
+            xp = network.parameters.device.xp
+            width = search.beams or 1
             for vector in np.atleast_2d(self.encode(sources)):
                 cursor = predictor_of(network, xp.asarray(vector[None])).cursor(
                     np.zeros(0, np.int32)
@@ -178,6 +156,17 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
                 ]
                 found.append(sorted(own, key=lambda pair: -pair[1]))
         return list(found)
+
+    def _new_network(
+        self, sources: Any, targets: Corpus, parameters: Parameters, progress: bool | None
+    ) -> ConditionalNetwork:
+        lexicon = Lexicon.of(targets)
+        text = lexicon.sentences_of(targets)
+        blueprint = blueprint_for(self, targets, lexicon, text)
+        prepare_output(self, blueprint, targets, text, progress)
+        is_text = isinstance(sources, Encoded)
+        source = Lexicon.of(self._corpus_of(sources)) if is_text else sources.shape[1]
+        return ConditionalNetwork(blueprint, self._part(ConditionalSettings), source, parameters)
 
     def _pairs_in(self, network: ConditionalNetwork, sources: Any, targets: Any) -> Pairs:
         return _pairs_of(network, *self._read_pairs(sources, targets, network.own_settings))

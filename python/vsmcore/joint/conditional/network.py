@@ -82,10 +82,8 @@ class ConditionalNetwork(Network):
 
     def scored(self, pairs: Pairs) -> Iterator[Scored]:
         for batch in pairs.targets.taken(pairs.rows).batches():
-            given, positions = (
-                self.vectors_of(pairs.sources, pairs.rows[batch], Pass())[0],
-                self.positions_of(pairs.targets, pairs.rows[batch]),
-            )
+            given = self.vectors_of(pairs.sources, pairs.rows[batch], Pass())[0]
+            positions = self.positions_of(pairs.targets, pairs.rows[batch])
             yield positions, predictor_of(self, given).log_probabilities(positions)
 
     def learn(
@@ -136,8 +134,6 @@ class ConditionalTask(PlacesTask):
         sources, targets, rows = self._data
         n_blocks = min(-(-self.n_examples // BLOCK_TOKENS), len(rows))
         for own in np.array_split(random.permutation(rows), n_blocks):
-            positions, owners = (
-                self._network.positions_of(targets, own),
-                own.repeat(self._sizes[own]),
-            )
+            positions = self._network.positions_of(targets, own)
+            owners = own.repeat(self._sizes[own])
             yield len(owners), functools.partial(self._network.learn, sources, positions, owners)

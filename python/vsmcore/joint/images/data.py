@@ -71,23 +71,13 @@ def images_in(source: Any) -> Images:
         raise SettingError(
             "images are a matrix of floats, Vectors, a .npy file or pictures"
         ) from None
-    is_folder = isinstance(source, str | os.PathLike) and os.path.isdir(
-        root := _files.local_path(source)
-    )
-    if is_folder or len(files) > 1:
-        files = [
-            path for path in files if not is_folder or _files.suffix_of(path) in pictures.SUFFIXES
-        ]
+    root = _files.local_path(source) if isinstance(source, str | os.PathLike) else ""
+    if is_folder := os.path.isdir(root):
+        files = [path for path in files if _files.suffix_of(path) in pictures.SUFFIXES]
     if not files:
         raise MissingFileError(f"there are no pictures in {source}")
-    return Images(
-        [
-            Path(path).relative_to(root).as_posix() if is_folder else os.fspath(path)
-            for path in files
-        ],
-        None,
-        files,
-    )
+    names = [Path(one).relative_to(root).as_posix() if is_folder else str(one) for one in files]
+    return Images(names, None, files)
 
 
 def captioned(source: Any, captions: Any, encoding: str = "utf-8") -> Captioned:

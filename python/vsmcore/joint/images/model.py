@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
-from vsmcore._errors import DataError, NotFittedError, SettingError
+from vsmcore._errors import DataError, NotFittedError
 from vsmcore._files import PathLike
 from vsmcore._model import Callback, Supervision
 from vsmcore.joint import features, retrieval
@@ -16,7 +16,7 @@ from vsmcore.joint.conditional.model import ConditionalLM
 from vsmcore.joint.images import data, pictures
 from vsmcore.joint.images.data import Captioned
 from vsmcore.joint.images.network import Examples, ImageTextNetwork, ImageTextSettings, RankingTask
-from vsmcore.joint.texts import Lines, fingerprint_of, read, read_queries, whole_pairs
+from vsmcore.joint.texts import Lines, read, read_queries, require_pair, whole_pairs
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
@@ -50,24 +50,15 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
 
         `validation` is another `(images, captions)`. The rest is as for `Word2Vec.fit`.
         """
-        if validation is not None and not (
-            isinstance(validation, tuple | list) and len(validation) == 2
-        ):
-            raise SettingError("validation must be (images, captions)")
-        given, checked = (
-            data.captioned(images, captions),
-            validation and data.captioned(*validation),
-        )
+        require_pair(validation, "images, captions")
+        given = data.captioned(images, captions)
+        checked = validation and data.captioned(*validation)
         if given.images.paths and self.image_encoder is None:
             self.image_encoder = pictures.USUAL_ENCODER
-        device, supervision = (
-            self._device_for_fit(),
-            Supervision(callbacks, checkpoint, resume, progress),
-        )
-        resumed, matrix = (
-            self._checkpoint_for(supervision),
-            given.images.features_of(given.rows, self.image_encoder, progress),
-        )
+        device = self._device_for_fit()
+        supervision = Supervision(callbacks, checkpoint, resume, progress)
+        resumed = self._checkpoint_for(supervision)
+        matrix = given.images.features_of(given.rows, self.image_encoder, progress)
         if len(matrix) < 2:
             raise DataError("ranking needs the captions of two images or more")
         with device.active():
@@ -86,7 +77,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
             task, before = RankingTask(network, examples, held_out, self.seed), self._writer
             self._writer = None  # It belongs to the space that it was trained in.
             try:
-                self._train(network, task, fingerprint_of(arrays), resumed, supervision)
+                self._train(network, task, _storage.fingerprint_of(arrays), resumed, supervision)
             except Exception:
                 self._writer = before
                 raise
@@ -161,15 +152,11 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
         if self._writer is None:
             raise NotFittedError("this model has no captioner; call fit_captioner first")
         self._writer.set_params(device=self.device, threads=self.threads)
-        for vector, candidates in zip(
-            vectors, self._writer._candidates(_for_writer(vectors), beams, max_tokens), strict=True
-        ):
+        written = self._writer._candidates(_for_writer(vectors), beams, max_tokens)
+        for vector, candidates in zip(vectors, written, strict=True):
             sentences, likelihoods = zip(*candidates, strict=True)
-            found.append(
-                sentences[
-                    np.argmax(likelihoods + _CLOSENESS_WEIGHT * self.encode(sentences) @ vector)
-                ]
-            )
+            closeness = self.encode(sentences) @ vector
+            found.append(sentences[np.argmax(likelihoods + _CLOSENESS_WEIGHT * closeness)])
         return found[0] if data.is_one_image(images) else found
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -235,10 +222,8 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
             self._writer = ConditionalLM._from_stored(part)
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> ImageTextNetwork:
-        lexicon, scaling = (
-            Lexicon(Vocabulary._from_stored(stored)),
-            stored.array("scaling", np.float32, 2, None),
-        )
+        lexicon = Lexicon(Vocabulary._from_stored(stored))
+        scaling = stored.array("scaling", np.float32, 2, None)
         return ImageTextNetwork(self._part(ImageTextSettings), lexicon, scaling, parameters)
 
 

@@ -20,6 +20,7 @@ from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.settings import TrainingSettings
 from vsmcore.nn.training import Task, Validation
+from vsmcore.vectors.measures import unit_rows
 
 
 class ImageTextSettings(TokenSettings, TrainingSettings):
@@ -65,12 +66,10 @@ class ImageTextNetwork:
         parameters: Parameters,
     ) -> None:
         """Features lose the first row of `scaling`, and are divided by the second."""
-        self.settings, self.lexicon, self.scaling, self.parameters = (
-            settings,
-            lexicon,
-            scaling,
-            parameters,
-        )
+        self.settings = settings
+        self.lexicon = lexicon
+        self.scaling = scaling
+        self.parameters = parameters
         self.device, sizes = parameters.device, (len(lexicon), settings.word_dim, settings.dim)
         self.sentences = SentenceEncoder(parameters, settings.encoder, *sizes, settings.dropout)
         self._unit = layers.unit_length(self.device)
@@ -87,7 +86,7 @@ class ImageTextNetwork:
         return {"tokenizer": self.lexicon.tokenizer}, arrays
 
     def text_vectors(self, lines: Lines) -> NDArray[np.float32]:
-        return retrieval.unit(self.sentences.on_host(lines))
+        return unit_rows(self.sentences.on_host(lines))
 
     def image_vectors(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         return self.device.to_host(self._images(self._scaled(features), Pass())[0])
@@ -114,10 +113,8 @@ class ImageTextNetwork:
 
     def ranks(self, examples: Examples) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Of each image's best caption, and of each caption's image."""
-        images, captions = (
-            self.image_vectors(examples.features),
-            self.text_vectors(examples.captions),
-        )
+        images = self.image_vectors(examples.features)
+        captions = self.text_vectors(examples.captions)
         numbers, owners = np.arange(len(images)), examples.owners
         return retrieval.ranks(images, captions, numbers, owners), retrieval.ranks(
             captions, images, owners, numbers

@@ -19,6 +19,7 @@ from vsmcore.lm.ngram.stores import Store
 from vsmcore.text import Vocabulary
 from vsmcore.text.encoding import are_offsets
 from vsmcore.text.positions import Sentences
+from vsmcore.vectors.measures import unit_rows
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Blueprint:
         elif settings.output == "tree":
             vectors = clustering.context_vectors(text, counts, seed)
             if drafted is not None:
-                vectors = np.hstack([clustering.unit_rows(part) for part in (vectors, drafted)])
+                vectors = np.hstack([unit_rows(part) for part in (vectors, drafted)])
             self.paths = clustering.learned_tree(vectors, counts)
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:

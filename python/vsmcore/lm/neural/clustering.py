@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from vsmcore._cpu import exchange_words, huffman_paths, split_tree_paths
 from vsmcore.text.positions import BLOCK_TOKENS, Sentences
+from vsmcore.vectors.measures import unit_rows
 
 Paths = tuple[NDArray[np.int64], NDArray[np.int32]]  # Offsets and steps. See `TreeOutput`.
 
@@ -61,13 +62,9 @@ def huffman_tree(counts: NDArray[np.int64]) -> Paths:
     return moved, steps[places].astype(np.int32)
 
 
-def unit_rows(vectors: NDArray[Any]) -> NDArray[np.float32]:
-    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.ascontiguousarray(vectors / np.maximum(norms, 1e-30), np.float32)
-
-
 def learned_tree(vectors: NDArray[Any], counts: NDArray[np.int64]) -> Paths:
-    offsets, steps = split_tree_paths(unit_rows(vectors), counts.astype(np.float64) ** 0.5)
+    units = np.ascontiguousarray(unit_rows(vectors), np.float32)
+    offsets, steps = split_tree_paths(units, counts.astype(np.float64) ** 0.5)
     return offsets, steps.astype(np.int32)
 
 

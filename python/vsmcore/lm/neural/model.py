@@ -61,10 +61,8 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         `morphemes="morfessor"` learns them. The other arguments are as for `Word2Vec.fit`.
         """
         self._check_plan(vectors, classes, tags, morphemes)
-        device, supervision = (
-            self._device_for_fit(),
-            Supervision(callbacks, checkpoint, resume, progress),
-        )
+        device = self._device_for_fit()
+        supervision = Supervision(callbacks, checkpoint, resume, progress)
         resumed = self._checkpoint_for(supervision)
         corpus = self._corpus_of(data, progress)
         lexicon = Lexicon.of(corpus)
@@ -75,7 +73,7 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
                 network = self._resumed_network(resumed, device)
             else:
                 blueprint = blueprint_for(self, corpus, lexicon, text)
-                known = None if vectors is None else self._pretrained(vectors, lexicon)
+                known = None if vectors is None else pretrained_rows(vectors, self.dim, lexicon)
                 self._add_knowledge(blueprint, classes, tags, morphemes)
                 prepare_output(self, blueprint, corpus, text, progress)
                 network = Network(blueprint, Parameters(device, self.seed))
@@ -134,14 +132,6 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         min_count = self.min_count or (None if is_corpus(data) else min_count_for(corpus))
         return corpus._with_limits(min_count, self.max_vocabulary)
 
-    def _pretrained(self, vectors: Vectors | PathLike, lexicon: Lexicon) -> PretrainedRows:
-        vectors = as_pretrained(vectors, self.dim)
-        rows = {lexicon.id_of(key): row for row, key in reversed(list(enumerate(vectors.keys)))}
-        rows.pop(lexicon.unknown, None)
-        if not rows:
-            raise DataError("the vectors have no word of the vocabulary")
-        return PretrainedRows(np.array(list(rows)), vectors._on_host()[list(rows.values())])
-
     def _add_knowledge(
         self, blueprint: Blueprint, classes: Labels | None, tags: Labels | None, morphemes: Any
     ) -> None:
@@ -154,6 +144,15 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
             morphemes = segment_by_morfessor(list(map(str, lexicon.vocabulary.keys)), self.seed)
         if morphemes is not None:
             blueprint.morphology = Morphology(lexicon, word_files.read_segmentation(morphemes))
+
+
+def pretrained_rows(vectors: Vectors | PathLike, dim: int, lexicon: Lexicon) -> PretrainedRows:
+    vectors = as_pretrained(vectors, dim)
+    rows = {lexicon.id_of(key): row for row, key in reversed(list(enumerate(vectors.keys)))}
+    rows.pop(lexicon.unknown, None)
+    if not rows:
+        raise DataError("the vectors have no word of the vocabulary")
+    return PretrainedRows(np.array(list(rows)), vectors._on_host()[list(rows.values())])
 
 
 def blueprint_for(

@@ -86,10 +86,8 @@ class _Cursor:
     ngrams: Cursor
 
     def log_probabilities(self) -> NDArray[np.float64]:
-        scores, others = (
-            self.units.log_probabilities()[:, self.short_list.units],
-            self.short_list.others,
-        )
+        scores = self.units.log_probabilities()[:, self.short_list.units]
+        others = self.short_list.others
         rest = self.ngrams.log_probabilities()[:, others]
         scores[:, others] += rest - np.logaddexp.reduce(rest, axis=1, keepdims=True)
         return scores

@@ -126,14 +126,10 @@ def _renumbered(listing: Listing, new_ids: Rows, end: int) -> Listing:
     """With the lexicon's ids. SRILM and IRSTLM list n-grams, such as <s> <s>, that no text has."""
     ngrams, start = new_ids[listing.ngrams], end + 2
     if ngrams.shape[1] == 1:
-        probabilities, backoffs = (
-            np.full(start + 1, LOG_ZERO, np.float32),
-            np.zeros(start + 1, np.float32),
-        )
-        probabilities[ngrams[:, 0]], backoffs[ngrams[:, 0]] = (
-            listing.probabilities,
-            listing.backoffs,
-        )
+        probabilities = np.full(start + 1, LOG_ZERO, np.float32)
+        backoffs = np.zeros(start + 1, np.float32)
+        probabilities[ngrams[:, 0]] = listing.probabilities
+        backoffs[ngrams[:, 0]] = listing.backoffs
         backoffs[end] = backoffs[start]
         return Listing(
             np.arange(start, dtype=np.uint32)[:, None], probabilities[:-1], backoffs[:-1]

@@ -11,7 +11,7 @@ from vsmcore._errors import DataError
 from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of
 from vsmcore.lm.ngram.levels import Level, link_suffixes
 from vsmcore.lm.ngram.workspace import Workspace
-from vsmcore.text.positions import Sentences, first_places
+from vsmcore.text.positions import Sentences, checked_ids, first_places
 
 MOST_NGRAMS = 2**31  # Of one order. A row, and a hash table's slot, has 32 bits.
 NEVER = 2**63 - 1  # The first place of a word that does not occur.
@@ -92,16 +92,13 @@ def _joined(
     ids, offsets, model_ids, end = sentences
     blocks = space.blocks(len(offsets) - 1)
     n_sentences = sum(np.count_nonzero(offsets[1:][block] > offsets[block]) for block in blocks)
-    tokens, counts = (
-        space.zeros(len(ids) + int(n_sentences) + 1, np.int32),
-        np.zeros(n_words, np.int64),
-    )
+    tokens = space.zeros(len(ids) + int(n_sentences) + 1, np.int32)
+    counts = np.zeros(n_words, np.int64)
     done = 0
     for block in space.blocks(len(ids)):
-        if not 0 <= ids[block].min() <= ids[block].max() < len(model_ids):
-            raise DataError("the corpus's file is damaged: an id is out of range")
+        tokens_here = model_ids[checked_ids(ids[block], len(model_ids))]
         starts = offsets[slice(*np.searchsorted(offsets, [block.start, block.stop]))]
-        part = np.insert(model_ids[ids[block]], np.unique(starts) - block.start, end)
+        part = np.insert(tokens_here, np.unique(starts) - block.start, end)
         np.add.at(counts, part, 1)
         tokens[done : (done := done + len(part))] = part
     tokens[-1] = end

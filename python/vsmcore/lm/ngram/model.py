@@ -21,12 +21,13 @@ from vsmcore.lm.ngram.pruning import pruned
 from vsmcore.lm.ngram.settings import UNQUANTIZED, ConversionSettings, EstimationSettings
 from vsmcore.lm.ngram.smoothing import STUPID_PENALTY, smoothed
 from vsmcore.lm.ngram.stores import Store
-from vsmcore.lm.ngram.vocabulary import Words, fixed_lexicon, vocabulary_in
+from vsmcore.lm.ngram.vocabulary import Words, fixed_lexicon
 from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text import Corpus
 from vsmcore.text.characters import spelled
 from vsmcore.text.positions import Sentences
 from vsmcore.text.training_data import TrainingData, as_corpus
+from vsmcore.text.vocabulary import Vocabulary
 
 
 @dataclass
@@ -205,7 +206,7 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
         return records, arrays | fitted.lexicon.vocabulary._arrays()
 
     def _restore(self, stored: _storage.Stored) -> None:
-        lexicon = Lexicon(vocabulary_in(stored), self.characters)
+        lexicon = Lexicon(Vocabulary._from_stored(stored, least_count=0), self.characters)
         store = Store.inside(stored, len(lexicon))
         self._fitted = _Fitted(
             self.get_params(), lexicon, store, stored.record("is_normalized", bool)

@@ -35,10 +35,8 @@ class _Cursor:
     def log_probabilities(self) -> NDArray[np.float64]:
         predictor, (count, length) = self._predictor, self._ngrams.shape
         ages = np.tile(np.arange(-1, length - 1, dtype=np.int32), count)
-        places, words = (
-            np.arange(1, count + 1) * length - 1,
-            np.arange(len(predictor.lexicon), dtype=np.int32),
-        )
+        places = np.arange(1, count + 1) * length - 1
+        words = np.arange(len(predictor.lexicon), dtype=np.int32)
         return predictor.store.queries.score_words(
             self._ngrams.ravel(), ages, places, words, predictor.threads
         )

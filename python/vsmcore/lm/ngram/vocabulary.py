@@ -8,7 +8,6 @@ import numpy as np
 
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._storage import Stored
 from vsmcore.lm.lexicon import RESERVED, Lexicon
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.characters import SPACE
@@ -38,9 +37,3 @@ def fixed_lexicon(words: Words, corpus: Corpus) -> Lexicon:
     counts = np.append(seen.vocabulary.counts, [0, 0])[list(map(seen.id_of, keys))]
     order = np.argsort(-counts, kind="stable")
     return Lexicon(Vocabulary(Keys.of([keys[row] for row in order], seen.tokenizer), counts[order]))
-
-
-def vocabulary_in(stored: Stored) -> Vocabulary:
-    """Unlike a corpus's, its counts may be 0."""
-    keys = Keys.from_stored(stored)
-    return Vocabulary(keys, stored.array("counts", np.int64, len(keys)))

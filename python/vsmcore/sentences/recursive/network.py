@@ -122,10 +122,8 @@ class RecursiveNetwork(Network[RecursiveSettings, Forest]):
         climbed = self.climb(examples, chosen, now)
         levels, targets = climbed.levels, examples.targets[climbed.nodes]
         is_scored = targets != NO_CLASS
-        losses, gradient = (
-            xp.zeros(len(targets), climbed.vectors.dtype),
-            xp.zeros_like(climbed.vectors),
-        )
+        losses = xp.zeros(len(targets), climbed.vectors.dtype)
+        gradient = xp.zeros_like(climbed.vectors)
         if is_scored.any():
             pooled, pool_backward = self.pooled(climbed, now)
             rows, own = xp.asarray(np.flatnonzero(is_scored)), (1 - share) * weights

@@ -91,11 +91,11 @@ class Counts:
     @classmethod
     def _from_stored(cls, stored: _storage.Stored) -> "Counts":
         stored.require_kind(cls._kind)
-        vocabulary, contexts = (
-            Vocabulary._from_stored(stored),
-            Keys.from_stored(stored.part("contexts.")),
-        )
+        vocabulary = Vocabulary._from_stored(stored)
+        contexts = Keys.from_stored(stored.part("contexts."))
         matrix = sparse_in(stored, np.float64, len(vocabulary))
         if matrix.shape[1] != len(contexts):
             raise stored.damaged("its contexts do not fit its counts")
+        if not (matrix.nnz and 0 <= matrix.data.min() <= matrix.data.max() < 2**63):
+            raise stored.damaged("its counts are out of range")
         return cls(vocabulary, contexts, matrix, settings_in(stored, ContextSettings))

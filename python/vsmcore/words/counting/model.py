@@ -145,6 +145,8 @@ class CountModel(CountModelSettings, Estimator):
         )
         if settings.reduction in ("none", "select"):
             basis = columns.array("basis", np.int32, None)
+            if basis.view(np.uint32).max(initial=0) >= len(contexts):
+                raise stored.damaged("its chosen contexts are out of range")
         else:
             basis = columns.array("basis", np.float32, len(contexts), vectors.dim)
         stages = Weigher(settings, totals, spreads), Reducer(settings, self.seed, basis)

@@ -48,11 +48,9 @@ class Reducer:
         threads: int,
         progress: bool | None,
     ) -> "Reducer":
-        reducer, kind, dim = (
-            cls(settings, seed, np.zeros(0, np.int32)),
-            settings.reduction,
-            settings.dim,
-        )
+        reducer = cls(settings, seed, np.zeros(0, np.int32))
+        kind = settings.reduction
+        dim = settings.dim
         if kind == "select":
             reducer.basis = np.sort(np.argsort(-totals, kind="stable")[:dim]).astype(np.int32)
         elif kind == "random":

@@ -36,10 +36,8 @@ class Weigher:
         expected = smoothed * (self.settings.shift / smoothed.sum())
         # Pages that stay unwritten cost nothing.
         values, columns = np.empty(counts.nnz, np.float32), np.empty(counts.nnz, np.int32)
-        offsets, parts = (
-            np.zeros(counts.shape[0] + 1, np.int64),
-            runs_of(counts.indptr, _BLOCK_ENTRIES),
-        )
+        offsets = np.zeros(counts.shape[0] + 1, np.int64)
+        parts = runs_of(counts.indptr, _BLOCK_ENTRIES)
 
         def weigh(rows: slice) -> tuple[slice, Sparse]:
             block = row_range(counts, rows)
@@ -52,10 +50,8 @@ class Weigher:
 
         for rows, block in in_parallel(weigh, parts, threads):
             first = offsets[rows.start]
-            values[first : first + block.nnz], columns[first : first + block.nnz] = (
-                block.data,
-                block.indices,
-            )
+            values[first : first + block.nnz] = block.data
+            columns[first : first + block.nnz] = block.indices
             offsets[rows.start : rows.stop + 1] = first + block.indptr
         return sparse_rows(values[: offsets[-1]], columns[: offsets[-1]], offsets, counts.shape[1])
 
