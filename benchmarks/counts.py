@@ -81,10 +81,8 @@ def vsmcore_count(text: str, **settings: Any) -> Figures:
 def speed(folder: Path, threads: int, rounds: int) -> None:
     import vsmcore as vsm
 
-    text, jobs = (
-        corpora.unpack(corpora.wikipedia(), folder / "wiki.txt"),
-        {"SciPy": scipy_vectors, "vsmcore": vsmcore_vectors},
-    )
+    text = corpora.unpack(corpora.wikipedia(), folder / "wiki.txt")
+    jobs = {"SciPy": scipy_vectors, "vsmcore": vsmcore_vectors}
     given = {"text": text, "threads": threads}
     runs = alternate(
         rounds,

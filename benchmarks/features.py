@@ -117,7 +117,7 @@ def index(bench: Bench) -> None:
         return {"ms": 1000 * seconds / len(keys), "recall": np.mean(hits) / 10}
 
     ways = {"Exact": exact, "Exact, float16": exact.astype("float16"), "Indexed": indexed}
-    ways |= {f"Indexed, effort {effort}": indexed.indexed(effort=effort) for effort in (32, 256)}
+    ways |= {f"Indexed, effort {effort}": indexed.indexed(effort=effort) for effort in (256,)}
     runs = {name: functools.partial(one_by_one, vectors) for name, vectors in ways.items()}
     results = alternate(bench.rounds, **runs)
     print_header("", "Recall at 10", "ms a query", "Gain")

@@ -47,10 +47,8 @@ def bilingual(threads: int) -> None:
         ("bilingual-bi", ("en", "de")),
         ("bilingual", ("en", "de")),
     ]:
-        model, languages = (
-            vsm.BilingualModel(threads=threads, **recipe(name)),
-            dict.fromkeys(["en", *pair]),
-        )
+        model = vsm.BilingualModel(threads=threads, **recipe(name))
+        languages = dict.fromkeys(["en", *pair])
         _, seconds = timed(functools.partial(model.fit, multi30k("train", *languages)))
         found = list(vsm.evaluate(model, multi30k(TEST, *pair)).sections.values())
         print_row(name, " to ".join(pair), *map(percent, found[:2]), f"{seconds:.0f}")

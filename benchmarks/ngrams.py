@@ -149,10 +149,8 @@ def stores(folder: Path) -> None:
 def pruning() -> None:
     from matplotlib.figure import Figure
 
-    corpus, axes = (
-        vsm.Corpus.from_text(treebank("train")),
-        Figure((6.4, 4), layout="constrained").subplots(),
-    )
+    corpus = vsm.Corpus.from_text(treebank("train"))
+    axes = Figure((6.4, 4), layout="constrained").subplots()
     counts = [(0,), (0, 0, 0, 1), (0, 0, 1), (0, 1), (0, 2), (0, 4), (0, 9)]
     sizes = [30_000, 60_000, 125_000, 250_000, 500_000, 1_000_000, 2_400_000]
     for smoothing, line in {"kneser-ney": "-", "witten-bell": ":"}.items():

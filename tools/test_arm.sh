@@ -24,4 +24,4 @@ cmake --build "$work/native"
 cp -r python/vsmcore "$work/site"
 cmake --install "$work/native" --prefix "$work/site"
 PYTHONPATH=$work/site "$work/python" -m pytest -q -k 'not shim and not two_to_the_31' \
-  tests/backend tests/promises/test_released_files.py ${TESTS:-}
+  tests/backend tests/promises/test_released_files.py

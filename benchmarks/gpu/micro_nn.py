@@ -21,11 +21,9 @@ def cases(xp: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
     def ids(bound: int, *shape: int) -> Any:
         return xp.asarray(random.integers(bound, size=shape, dtype=np.int32))
 
-    bags, table, bias = (
-        Bags.of_matrix(ids(n_words, n, width)),
-        floats(n_words, dim),
-        floats(n_words),
-    )
+    bags = Bags.of_matrix(ids(n_words, n, width))
+    table = floats(n_words, dim)
+    bias = floats(n_words)
     scores, losses, marks = floats(n, width), floats(n), xp.zeros(n_words, bool)
     gathered, targets, size = units * width, ids(n_words, n), n_words * dim
     yield "score_rows", (bags, table, bias, floats(n, dim), scores), gathered, 2 * gathered
