@@ -55,8 +55,9 @@ def resave(path, **arrays):
 
 
 def test_counts_past_32_bits_are_exact(tmp_path):
-    corpus = Corpus.load(resave(tmp_path / "a.vsm", counts=np.array([2**53 + 1, 2**32 + 1])))
-    assert [corpus.vocabulary.count(word) for word in "ab"] == [2**53 + 1, 2**32 + 1]
+    stored = _storage.read(resave(tmp_path / "a.vsm", counts=np.array([2**53 + 1, 2**32 + 1])))
+    vocabulary = vsmcore.Vocabulary._from_stored(stored)
+    assert [vocabulary.count(word) for word in "ab"] == [2**53 + 1, 2**32 + 1]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,7 @@ def test_counts_past_32_bits_are_exact(tmp_path):
     [
         {"offsets": np.array([0, 4])},
         {"counts": np.array([1, 2])},
+        {"counts": np.array([5, 1])},
         {"ids": np.array([0, 0, 2], np.int32)},
         {"ids": np.array([0, 0, -1], np.int32)},
     ],
@@ -71,6 +73,14 @@ def test_counts_past_32_bits_are_exact(tmp_path):
 def test_a_damaged_file(tmp_path, arrays):
     with pytest.raises(DataError, match="damaged"):
         list(Corpus.load(resave(tmp_path / "a.vsm", **arrays)))
+
+
+@pytest.mark.parametrize("context", ["window", "document", "pattern"])
+@pytest.mark.parametrize("stray", [2, -1, -7])
+def test_counting_refuses_an_id_out_of_range(tmp_path, context, stray):
+    corpus = Corpus.load(resave(tmp_path / "a.vsm", ids=np.array([0, 0, stray], np.int32)))
+    with pytest.raises(DataError, match="damaged"):
+        vsmcore.CountModel(context=context, min_count=1, dim=1).fit(corpus)
 
 
 def test_another_kind_of_file(write):

@@ -9,6 +9,7 @@ from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN
 from vsmcore.evaluation.result import Tried
 from vsmcore.text import Corpus
+from vsmcore.text.positions import checked_ids
 from vsmcore.vectors import Vectors
 
 
@@ -29,7 +30,8 @@ def _last_two_in(sequences: Corpus) -> Any:
     ids, starts, lasts = sequences.ids, sequences.offsets[:-1], sequences.offsets[1:] - 1
     changes = np.append(-1, np.flatnonzero(ids[:-1] != ids[1:]))
     before = changes[np.maximum(np.searchsorted(changes, lasts) - 1, 0)]
-    return ids[np.column_stack([before, lasts])[before >= starts]]
+    pairs = ids[np.column_stack([before, lasts])[before >= starts]]
+    return checked_ids(pairs, len(sequences._all_words))
 
 
 def _row_of(key: Any, vectors: Vectors, among: int) -> int:

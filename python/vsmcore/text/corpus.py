@@ -233,7 +233,7 @@ class Corpus:
         new_ids = np.array([len(vocabulary) if row is None else row for row in found], np.int32)
         with Spool(np.int32) as spool:
             for part in slices_of(self.n_tokens, _BLOCK):
-                renumber(block := self._ids[part].copy(), new_ids)
+                renumber(block := checked_ids(self._ids[part], len(new_ids)).copy(), new_ids)
                 spool.append(block)
             corpus = Corpus(Encoded(spool.array(), self._offsets, vocabulary), vocabulary)
         counts = np.bincount(new_ids, self._all_words.counts, len(vocabulary) + 1)

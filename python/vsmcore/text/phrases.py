@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import PairJoiner, count_pairs, renumber
+from vsmcore._cpu import PairJoiner, count_pairs
 from vsmcore._errors import DataError
 from vsmcore.backend.parallel import in_parallel, runs_of
+from vsmcore.text.positions import checked_ids
 from vsmcore.text.spool import Spool
 from vsmcore.text.tokenizer import JOINT, Pairs
 from vsmcore.text.vocabulary import Vocabulary
@@ -55,12 +56,10 @@ def joined(
             if (second := rows.get(follower, len(words))) < len(words):
                 pairs.append((row, second, rows.setdefault(word + JOINT + follower, len(rows))))
     joiner = PairJoiner(*np.array(pairs, np.int32).reshape(-1, 3).T.copy())
-    same = np.arange(len(rows), dtype=np.int32)
 
     def join(sentences: slice) -> tuple[Ids, Offsets, NDArray[np.int64]]:
         new_ids, ends = joiner.join(ids, offsets[sentences.start : sentences.stop + 1])
-        renumber(new_ids, same)  # It checks the ids, which may come from a damaged file.
-        return new_ids, ends, np.bincount(new_ids, minlength=len(rows))
+        return new_ids, ends, np.bincount(checked_ids(new_ids, len(rows)), minlength=len(rows))
 
     counts, size = np.zeros(len(rows), np.int64), 0
     with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:

@@ -12,6 +12,7 @@ from vsmcore._cpu import thin_text
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Keys
+from vsmcore.text.positions import checked_ids
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.words.counting.settings import ContextSettings
 from vsmcore.words.rules import keep_probabilities
@@ -46,6 +47,7 @@ class Contexts(abc.ABC):
     most_tokens = 1 << 22  # In a chunk.
 
     def __init__(self, corpus: Corpus) -> None:
+        checked_ids(corpus.ids, len(corpus._all_words))
         self.corpus, self.n_words = corpus, len(corpus.vocabulary)
 
     @abc.abstractmethod
