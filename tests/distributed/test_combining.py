@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from vsmcore.backend.word2vec_job import Weights
 from vsmcore.distributed import combining
+from vsmcore.distributed.balancing import balanced
 from vsmcore.distributed.combining import Changes
 
 
@@ -24,3 +26,15 @@ def test_a_row_that_one_replica_changed_keeps_its_change():
     total, sharers = combining._sum_of(parts)
     found = combining._in_turn(total.values, sharers, np.full(3, 1e3, "f4"), np.ones((1, 1)))
     assert (total.ranks.tolist(), found.ravel().tolist()) == ([0, 2, 5], [1, 1, 1])
+
+
+@pytest.mark.parametrize("n_rows", [3, 400])
+def test_balancing_evens_all_but_the_widest_axis_and_keeps_products(n_rows):
+    inputs, outputs = np.random.default_rng(0).normal(size=(2, n_rows, 5)).astype("f4")
+    inputs[:, 0] *= 5
+    even = balanced(Weights(inputs, outputs))
+    np.testing.assert_allclose(even.input @ even.output.T, inputs @ outputs.T, atol=1e-3)
+    excess = (even.output.T @ even.output - even.input.T @ even.input) / n_rows
+    widest = np.linalg.norm(inputs @ outputs.T, 2) / n_rows
+    expected = [0, 0, 0, 0, (4 - 1 / 4) * widest]
+    np.testing.assert_allclose(np.linalg.eigvalsh(excess), expected, rtol=0.01, atol=0.05)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from vsmcore.distributed.exchange import Schedule
 
 # The logistic loss's mean curvature, as tuned for each table on development sets.
-_CURVATURES = {"input": 0.3, "output": 0.08, "shift": 0.25}
+_CURVATURES = {"input": 0.15, "output": 0.15, "shift": 0.25}
 _NODE_CURVATURE = 0.3  # A tree's decisions are near even, where the loss curves most.
 
 

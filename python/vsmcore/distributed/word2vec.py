@@ -14,6 +14,7 @@ import ray
 from vsmcore._model import CHECKPOINT_SECONDS, Supervision
 from vsmcore._progress import Progress, interrupts_deferred
 from vsmcore.backend.word2vec_job import Tally, Weights
+from vsmcore.distributed.balancing import balanced, gains_by_balancing
 from vsmcore.distributed.cluster import Crew
 from vsmcore.distributed.corpus import SpreadCorpus
 from vsmcore.distributed.exchange import STEPS_PER_ROUND, Schedule
@@ -91,6 +92,8 @@ class _Training:
         is_overdue = time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
         is_wanted = is_last or is_overdue or (ends_epoch and supervision.is_watching)
         weights = self._replicas.agreed() if is_wanted else None
+        if weights and is_last and gains_by_balancing(self._model):
+            weights = balanced(_checked(weights, self._saved))
         with interrupts_deferred():
             self._replicas.settle()
             self._run = run
