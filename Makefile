@@ -1,4 +1,4 @@
-# Every target sets up what it needs in $(VENV). See docs/development.md.
+# Every target sets up what it needs in $(VENV). See CONTRIBUTING.md.
 PYTHON ?= python3
 VENV ?= .venv
 BUILD_DIR ?= build/dev

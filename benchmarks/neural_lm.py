@@ -44,15 +44,17 @@ def perplexities(names: tuple[str, ...], threads: int) -> None:
         print_row(name, *scores, f"{minutes:.1f}")
 
 
-def speed(threads: int, rounds: int) -> None:
+def speed(names: tuple[str, ...], threads: int, rounds: int) -> None:
     from benchmarks import torch_lm
 
     harness.print_race_header()
     lstm = {"architecture": "lstm", "output": "softmax", "dim": 200, "layers": 2, "batch_size": 512}
     models = {"lbl-nce": (recipe("lbl-nce"), 4000), "lbl-tree": (recipe("lbl-tree"), 10_000)}
+    models["lstm"] = (lstm, 3000)
     sentences = list(vsm.Corpus.from_text(treebank("train")))
     with tempfile.TemporaryDirectory() as folder:
-        for name, (settings, size) in (models | {"LSTM 2 x 200, softmax": (lstm, 3000)}).items():
+        for name in names or models:
+            settings, size = models[name]
             words = sorted({word for sentence in sentences for word in sentence})
             vsm.Corpus.from_tokens([*sentences[:size], words]).save(path := f"{folder}/text.vsm")
             given = settings | {"corpus": path, "threads": threads, "epochs": 1}
@@ -124,7 +126,7 @@ def main(part: str, recipes: tuple[str, ...], threads: int, rounds: int) -> None
     print(f"{harness.processor_name()}, {threads} threads")
     {
         "perplexity": lambda: perplexities(recipes, threads),
-        "speed": lambda: speed(threads, rounds),
+        "speed": lambda: speed(recipes, threads, rounds),
         "vocabulary": lambda: vocabulary(threads),
         "morphology": lambda: morphology(threads),
     }[part]()
