@@ -20,7 +20,7 @@ from vsmcore.words.start import Layout
 STEPS_PER_ROUND = 8
 STEPS_PER_DOUBLING = 64  # In a whole run, for each doubling of the workers.
 MOST_TOKENS_PER_STEP = 1 << 25  # Of one worker.
-TOKENS_PER_BUSY_ROW = 256  # Of a worker's step. It keeps exchanging cheap beside training.
+TOKENS_PER_BUSY_ROW = 1024  # Of a worker's step. It keeps exchanging cheap beside training.
 LEAST_BUSY_ROWS = 2048
 LEAST_PART_BYTES = 1 << 20  # Less is not worth another worker's combining.
 _SAMPLES = 1024
