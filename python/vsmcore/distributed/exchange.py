@@ -43,7 +43,8 @@ class Schedule:
     def of(cls, model: Word2Vec, layout: Layout, n_tokens: int, workers: int) -> "Schedule":
         counts, share = layout.vocabulary.counts, n_tokens / workers
         rules = make_rules(model, counts, n_tokens, layout)
-        wanted = STEPS_PER_DOUBLING * math.log2(workers) / model.epochs
+        unseen = 1 - 1 / workers  # The part of the text that a replica learns only by exchange.
+        wanted = STEPS_PER_DOUBLING * math.log2(workers) * unseen / model.epochs
         steps = max(min(wanted, share / stretch_length(rules.window)), share / MOST_TOKENS_PER_STEP)
         steps = STEPS_PER_ROUND * (rounds := math.ceil(steps / STEPS_PER_ROUND))
         windows = keep_probabilities(counts, model.sample) @ counts / steps
