@@ -188,9 +188,9 @@ class StretchTrainer {
   float loss_ = 0;
 };
 
-// Four blocks on a processor leave each thread 128 registers.
+// Four blocks on a processor leave each thread 128 registers. Skip-gram with subwords needs more.
 template <bool Cbow, bool Subwords>
-__global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp, 4)
+__global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp, Subwords && !Cbow ? 3 : 4)
     word2vec(const __grid_constant__ Word2VecJob job, const __grid_constant__ Word2VecWork work) {
   if (warp_in_grid() >= work.n_warps) return;
   while (true) {
@@ -222,10 +222,10 @@ void train_word2vec(const Word2VecJob& job, const Word2VecWork& work, int warps_
          grid_for(job.cbow, job.dim, work.n_warps, warps_per_block), queue, job, work);
 }
 
-int resident_word2vec_warps(bool cbow, int dim, int device) {
+int resident_word2vec_warps(bool cbow, bool subwords, int dim, int device) {
   const Grid grid = grid_for(cbow, dim, 1, kMostWarpsPerBlock);
   if (grid.shared_bytes > kMostSharedBytes) return 0;
-  const auto kernel = kernel_for(cbow, false);  // The launch bounds hold both to one limit.
+  const auto kernel = kernel_for(cbow, subwords);
   return resident_blocks(kernel, grid.threads, grid.shared_bytes, device) * grid.threads / kWarp;
 }
 

@@ -37,6 +37,6 @@ void train_word2vec(const Word2VecJob& job, const Word2VecWork& work, int warps_
                     const Queue& queue);
 
 // How many warps the device runs at once, or 0 if `dim` is too large for it.
-int resident_word2vec_warps(bool cbow, int dim, int device);
+int resident_word2vec_warps(bool cbow, bool subwords, int dim, int device);
 
 }  // namespace vsm::cuda

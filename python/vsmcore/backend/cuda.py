@@ -24,7 +24,7 @@ class Cuda:
         self.xp: Any = importlib.import_module("cupy")
         self.kernels: Any = importlib.import_module("vsmcore._cuda")
         try:
-            self.kernels.resident_word2vec_warps(False, 1, index)
+            self.kernels.resident_word2vec_warps(False, False, 1, index)
         except RuntimeError as error:
             raise DeviceError(
                 f"cannot use {self.name}: {error} (free the card if it is busy, or reinstall from "

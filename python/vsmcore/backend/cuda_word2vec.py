@@ -151,7 +151,8 @@ class CudaWord2Vec:
 
 
 def _resident_warps(gpu: Gpu, rules: Rules) -> int:
-    warps: int = gpu.kernels.resident_word2vec_warps(rules.cbow, rules.dim, gpu.index)
+    subwords = rules.parts is not None
+    warps: int = gpu.kernels.resident_word2vec_warps(rules.cbow, subwords, rules.dim, gpu.index)
     if warps == 0:
         raise DeviceError(f"dimension {rules.dim} is too large for CBOW on a GPU; use the CPU")
     return warps
