@@ -120,17 +120,17 @@ def test_damage_that_passes_the_checksum_never_crashes(store, tmp_path, monkeypa
     monkeypatch.setattr(stores, "_checksum", lambda arrays: 0)
     fitted(TEXT[:60], order=4, store=store).save(tmp_path / "whole.vsm")
     whole, random, n_answers = (tmp_path / "whole.vsm").read_bytes(), np.random.default_rng(0), 0
-    for number in range(150):
+    header = 8 + int.from_bytes(whole[:8], "little")
+    # Heavy damage mostly hits the vocabulary and is refused, so light damage is tried as well.
+    for number, n_bytes in enumerate([6] * 150 + [2] * 150):
         damaged = np.frombuffer(whole, np.uint8).copy()
-        damaged[random.integers(8 + int.from_bytes(whole[:8], "little"), len(whole), 6)] = (
-            random.integers(256, size=6)
-        )
+        damaged[random.integers(header, len(whole), n_bytes)] = random.integers(256, size=n_bytes)
         damaged.tofile(path := tmp_path / f"{number}.vsm")
         with contextlib.suppress(vsm.Error), np.errstate(all="ignore"):
             model = vsm.load(path)
             n_answers += len(model.score(TEXT[:60])) == 60
             model.converted(store="trie", max_ngrams=400).save(tmp_path / "lm.arpa")
-    assert n_answers > 20
+    assert n_answers > 60
 
 
 def test_what_cannot_be_converted():
