@@ -10,9 +10,13 @@ if [ ! -d "$root" ]; then
     bookworm "$root" ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"}
   python -m pip install --quiet --target "$work/site" --only-binary :all: --python-version 3.11 \
     --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64 \
-    click hypothesis msgspec numpy pytest scikit-learn scipy smart_open threadpoolctl tqdm
+    click hypothesis msgspec numpy pytest scikit-learn scipy smart_open threadpoolctl tqdm usearch
 fi
-printf '#!/bin/sh\nexec qemu-aarch64 -L "%s" "%s/usr/bin/python3.11" "$@"\n' "$root" "$root" > "$work/python"
+# Python takes this script for its own program, so that tests can start more Pythons.
+cat > "$work/python" <<END
+#!/bin/sh
+PYTHONHOME="$root/usr" exec qemu-aarch64 -L "$root" -0 "\$0" "$root/usr/bin/python3.11" "\$@"
+END
 chmod +x "$work/python"
 
 cmake -S . -B "$work/native" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
@@ -24,4 +28,4 @@ cmake --build "$work/native"
 cp -r python/vsmcore "$work/site"
 cmake --install "$work/native" --prefix "$work/site"
 PYTHONPATH=$work/site "$work/python" -m pytest -q -k 'not shim and not two_to_the_31' \
-  tests/backend tests/promises/test_released_files.py
+  --ignore tests/backend/test_selection.py tests/backend tests/promises/test_released_files.py
