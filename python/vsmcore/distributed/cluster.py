@@ -97,9 +97,6 @@ def _connection(address: str | None) -> Iterator[None]:
         return
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     with contextlib.ExitStack() as stack:
-        # Ray Data's own actors draw a complaint from Ray's native code on every run.
-        level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
-        stack.enter_context(mock.patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL=level))
         stack.callback(ray.shutdown)
         if address:
             _join(address, quiet)

@@ -111,7 +111,8 @@ def answers(
             compute=ray.data.ActorPoolStrategy(size=workers),
             **crew.resources,
         )
-        for row in results.iter_rows():
+        # A split is run by an actor, which keeps Ray Data's notices off this program's terminal.
+        for row in results.streaming_split(1)[0].iter_rows():
             if isinstance(result := _unpacked(row), Error):
                 raise result
             yield result
