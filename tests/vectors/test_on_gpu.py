@@ -51,7 +51,9 @@ def test_arrays_go_in_and_out_by_dlpack(gpu, host, vectors):
         assert again.device == gpu.name
         assert_same(again.to("cpu"), host.keys, host.matrix)
     assert host.nearest(vectors["k7"]) == host.nearest(host["k7"])
-    assert np.shares_memory(np.from_dlpack(host), host.matrix)
+    np.testing.assert_array_equal(exported := np.from_dlpack(host), host.matrix)
+    can_share = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+    assert np.shares_memory(exported, host.matrix) == can_share
 
 
 def test_nan_is_refused_on_the_gpu_too(gpu):

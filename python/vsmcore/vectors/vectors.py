@@ -155,6 +155,10 @@ class Vectors:
         return [(keys[row], float(moves[row])) for row in np.argsort(-moves, kind="stable")[:k]]
 
     def __dlpack__(self, **options: Any) -> Any:
+        # Before DLPack 1, which NumPy has from 2.1, nothing can be shared as read-only.
+        can_share = options.get("max_version") and np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+        if isinstance(self._matrix, np.ndarray) and not can_share:
+            return self._matrix.copy().__dlpack__(**options)
         with self._device.active():
             return self._matrix.__dlpack__(**options)
 
