@@ -163,3 +163,10 @@ def test_what_cannot_be_written(tmp_path, model, name, message):
     with pytest.raises(vsm.Error, match=message):
         model.save(tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_lines_that_end_in_cr_alone_are_named_as_the_cause(tmp_path):
+    fitted([["a", "b"], ["b", "c"]], order=2).save(path := tmp_path / "lm.arpa")
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(vsm.DataError, match="line 1: lines end in CR alone"):
+        vsm.load(path)

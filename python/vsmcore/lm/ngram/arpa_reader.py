@@ -47,6 +47,8 @@ class Reader:
         while (line := self._peek()) != b"\\data\\":
             if not line:
                 raise DataError(f"{self.name} is not an ARPA file: it has no \\data\\ line")
+            if b"\\data\\\r" in line:
+                raise self._error("lines end in CR alone; save the file with LF or CRLF")
             if line.startswith((b"iARPA", b"qARPA")):
                 raise self._error("this is IRSTLM's own format; use its compile-lm --text=yes")
             if line.startswith(COMMENT):
