@@ -4,13 +4,14 @@ import copy
 import itertools
 import pickle
 
-import kenlm
 import numpy as np
 import pytest
 
 import vsmcore as vsm
 from tests.ngram.reference import fitted, zipf_text
 from vsmcore.compat import kenlm as compat
+
+kenlm = pytest.importorskip("kenlm")
 
 LINES = [*map(" ".join, zipf_text(40, seed=1)), "", "  strange\tcafé ", "<s> </s> <unk>"]
 MARKS = list(itertools.product([True, False], repeat=2))
