@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.25.2)  # The first that knows C++20 for nvcc.
 project(vsmcore LANGUAGES CXX)
 
 set(VSMCORE_CUDA AUTO CACHE STRING "Build the CUDA kernels: ON, OFF, or AUTO if nvcc is found")
