@@ -13,6 +13,12 @@ CMAKE := $(BIN)/cmake
 CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
 	-DPython_EXECUTABLE=$(BIN)/python -Dpybind11_DIR=$$($(BIN)/python -m pybind11 --cmakedir)
 
+# Tests run in a process for each core. Idle BLAS and OpenMP threads sleep at once, where they would
+# spin and take a core from another process. They keep their number, so the tests still meet them.
+WORKERS ?= logical
+PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q \
+	--numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
+
 BENCHMARKS := word2vec features counts ngrams neural_lm sentences joint stress
 .PHONY: demo test test-torch test-ray test-oldest test-newest test-clang test-arm test-wheel \
 	install lint format docs sanitize fuzz wheel bench bench-distributed microbenchmarks simulate \
@@ -22,7 +28,7 @@ demo: install
 	$(BIN)/vsmcore demo
 
 test: install $(VENV)/group-test
-	$(TEST_ENVIRONMENT) $(BIN)/python -m pytest -q $(TESTS)
+	$(TEST_ENVIRONMENT) $(PYTEST) $(TESTS)
 
 test-torch: install $(VENV)/group-test $(VENV)/group-torch
 	$(BIN)/python -m pytest -q $(or $(TESTS),tests/torch)
