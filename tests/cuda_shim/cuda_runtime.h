@@ -23,13 +23,42 @@
 using std::max;
 using std::min;
 
+struct alignas(8) float2 {
+  float x, y;
+};
+
 struct alignas(16) float4 {
   float x, y, z, w;
 };
 
+struct alignas(8) uint2 {
+  unsigned x, y;
+};
+
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
+
 inline float __fdividef(float a, float b) { return a / b; }
 inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
+inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
+inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
+inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
 inline int __popc(unsigned bits) { return std::popcount(bits); }
+inline int __clz(unsigned bits) { return std::countl_zero(bits); }
+inline int __ffs(unsigned bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
+inline unsigned __umulhi(unsigned a, unsigned b) { return uint64_t{a} * b >> 32; }
+
+template <typename T>
+T __ldg(const T* source) {
+  return *source;
+}
+
+template <typename T>
+T __ldcg(const T* source) {
+  return *source;
+}
 
 // Fibers change over only at a rendezvous, so this is atomic.
 template <typename T>
@@ -55,11 +84,44 @@ T __shfl_xor_sync(unsigned mask, T value, int distance, shim::Site site = {}) {
   return __shfl_sync(mask, value, threadIdx.x ^ distance, site);
 }
 
+// A lane with no source that far away keeps its own value.
+template <typename T>
+T __shfl_up_sync(unsigned mask, T value, unsigned distance, shim::Site site = {}) {
+  const unsigned lane = threadIdx.x % 32;
+  return __shfl_sync(mask, value, lane >= distance ? lane - distance : lane, site);
+}
+
+template <typename T>
+T __shfl_down_sync(unsigned mask, T value, unsigned distance, shim::Site site = {}) {
+  const unsigned lane = threadIdx.x % 32;
+  return __shfl_sync(mask, value, lane + distance < 32 ? lane + distance : lane, site);
+}
+
+template <typename T>
+unsigned __match_any_sync(unsigned mask, T value, shim::Site site = {}) {
+  uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof(T));
+  const uint64_t* values = shim::meet_warp(mask, bits, site);
+  unsigned matching = 0;
+  for (int lane = 0; lane < 32; ++lane) {
+    if (values[lane] == bits) matching |= 1u << lane;
+  }
+  return matching;
+}
+
 inline unsigned __ballot_sync(unsigned mask, bool vote, shim::Site site = {}) {
   const uint64_t* votes = shim::meet_warp(mask, vote, site);
   unsigned result = 0;
   for (int lane = 0; lane < 32; ++lane) result |= static_cast<unsigned>(votes[lane]) << lane;
   return result;
+}
+
+inline int __any_sync(unsigned mask, bool vote, shim::Site site = {}) {
+  return __ballot_sync(mask, vote, site) != 0;
+}
+
+inline int __all_sync(unsigned mask, bool vote, shim::Site site = {}) {
+  return __ballot_sync(mask, vote, site) == ~0u;
 }
 
 // The runtime, with two small devices. An error is its own message.
@@ -89,6 +151,7 @@ inline const char* cudaGetErrorString(cudaError_t error) { return error; }
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 inline cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 2); }
+inline cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 inline cudaError_t cudaSetDevice(int device) { return device < 2 ? cudaSuccess : "no such device"; }
 inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) {
   return answer(value, 2);

@@ -3,6 +3,7 @@
 Arrays never mix with NumPy's, and are usable only while their own device is current.
 """
 
+import time
 import types
 
 import numpy as np
@@ -67,7 +68,31 @@ class Stream:
 
     def synchronize(self):
         while self.pending:
-            np.copyto(*self.pending.pop())
+            np.copyto(*self.pending.pop(0))
+
+    def record(self, event=None):
+        event = event or Event()
+        event.record(self)
+        return event
+
+    def wait_event(self, event):
+        event.synchronize()
+
+
+class Event:
+    def __init__(self, block=False, disable_timing=False, interprocess=False):
+        self._stream = Stream()
+
+    def record(self, stream=None):
+        self._stream = stream or Stream()
+        self.seconds = time.perf_counter()
+
+    def synchronize(self):
+        self._stream.synchronize()
+
+
+def get_elapsed_time(start_event, end_event):
+    return 1000 * (end_event.seconds - start_event.seconds)
 
 
 class ndarray:
@@ -104,8 +129,11 @@ class ndarray:
     def tolist(self):
         return self.get().tolist()
 
-    def set(self, host, stream):
-        stream.pending.append((_unwrap(self), host, "no"))
+    def set(self, arr, stream=None):
+        if stream is None:
+            np.copyto(_unwrap(self), arr, "no")
+        else:
+            stream.pending.append((_unwrap(self), arr, "no"))
 
     def astype(self, dtype, order="K", copy=True):
         return _wrap(_unwrap(self).astype(dtype, order, copy=copy))
@@ -153,7 +181,9 @@ def get_default_memory_pool():
 
 cuda = types.SimpleNamespace(
     Device=Device,
+    Event=Event,
     Stream=Stream,
+    get_elapsed_time=get_elapsed_time,
     get_current_stream=Stream,
     alloc_pinned_memory=bytearray,
     runtime=types.SimpleNamespace(memGetInfo=lambda: (free_bytes, free_bytes)),

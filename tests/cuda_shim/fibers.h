@@ -26,6 +26,12 @@ struct Site {
 const char* run_grid(dim3 blocks, dim3 threads, size_t shared_bytes,
                      const std::function<void()>& kernel);
 
+// A load that ThreadSanitizer does not see.
+template <typename T>
+__attribute__((noinline, no_sanitize("thread"))) T load_unwatched(const T* source) {
+  return *source;
+}
+
 void meet_block(Site site);
 
 // Returns what each of the 32 lanes brought.

@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DeviceError
@@ -12,6 +13,8 @@ from vsmcore.backend.cuda_support import probe
 from vsmcore.backend.cuda_word2vec import CudaWord2Vec
 from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
+
+_UPLOAD_PIECE_BYTES = 1 << 24
 
 
 class Cuda:
@@ -39,6 +42,14 @@ class Cuda:
     def from_any(self, values: Any) -> Array:
         return self.xp.from_dlpack(values)
 
+    def upload(self, host: NDArray[Any]) -> Array:
+        # cupy.asarray stages the whole array in pinned memory, which its pool then keeps.
+        if host.nbytes <= _UPLOAD_PIECE_BYTES:
+            return self.xp.asarray(np.asarray(host, order="C"))
+        array = self.xp.empty(host.shape, host.dtype)
+        self._copy_in_pieces(host, array)
+        return array
+
     def to_host(self, array: Array) -> NDArray[Any]:
         return array.get()  # type: ignore[no-any-return]
 
@@ -64,3 +75,15 @@ class Cuda:
     def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> Word2VecKernel:
         with self.active():
             return CudaWord2Vec(self, rules, weights, n_tokens)
+
+    def _copy_in_pieces(self, host: NDArray[Any], array: Array) -> None:
+        rows_per_piece = _UPLOAD_PIECE_BYTES // (host.nbytes // len(host))
+        if rows_per_piece == 0:
+            for row in range(len(host)):
+                self._copy_in_pieces(host[row], array[row])
+            return
+        for first in range(0, len(host), rows_per_piece):
+            rows = slice(first, first + rows_per_piece)
+            piece = np.ascontiguousarray(host[rows])
+            array[rows].set(piece)
+            self.xp.cuda.get_current_stream().synchronize()  # `piece` must outlive the copy.
