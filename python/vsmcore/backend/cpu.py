@@ -51,6 +51,9 @@ class Cpu:
     def from_any(self, values: Any) -> Array:
         return np.asarray(values)
 
+    def upload(self, host: NDArray[Any]) -> Array:
+        return np.asarray(host)
+
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 

@@ -21,6 +21,9 @@ class Device(Protocol):
     def from_any(self, values: Any) -> Array:
         """Another library's array that is on this device, without a copy."""
 
+    def upload(self, host: NDArray[Any]) -> Array:
+        """A host array of any size on this device. Only the CPU shares its memory."""
+
     def to_host(self, array: Array) -> NDArray[Any]: ...
 
     def widened(self, array: Array) -> Array:
