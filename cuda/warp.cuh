@@ -57,9 +57,9 @@ VSM_DEVICE float4 add_scaled(float4 sum, float scale, float4 a) {
   return {sum.x + scale * a.x, sum.y + scale * a.y, sum.z + scale * a.z, sum.w + scale * a.w};
 }
 
-// `target` must be in global memory.
+// `target` must be in global memory. The 16-byte atomic needs Hopper and CUDA 12.1.
 VSM_DEVICE void add_atomically(float4* target, float4 change) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
   atomicAdd(target, change);
 #else
   atomicAdd(&target->x, change.x);
