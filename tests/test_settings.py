@@ -6,7 +6,7 @@ import pytest
 import sklearn.base
 
 from vsmcore import SettingError, Word2Vec
-from vsmcore._settings import Settings, checked_choice, checked_count, setting
+from vsmcore._settings import Settings, checked_as, checked_count, setting
 
 
 class Example(Settings):
@@ -111,4 +111,4 @@ def test_arguments_are_checked_like_settings():
     with pytest.raises(SettingError, match="k must be at least 1, not 0"):
         checked_count("k", 0)
     with pytest.raises(SettingError, match="way must be 'a' or 'b', not 'c'"):
-        checked_choice("way", "c", Literal["a", "b"] | None)
+        checked_as("way", "c", Literal["a", "b"] | None)

@@ -129,9 +129,9 @@ def checked_count(name: str, value: object, at_least: int = 1) -> int:
     return int(Setting(None, "", at_least=at_least, name=name, type=int).checked(value))
 
 
-def checked_choice(name: str, value: object, choices: Any) -> Any:
-    """Checks a method's argument against a `Literal` type."""
-    return Setting(None, "", name=name, type=choices).checked(value)
+def checked_as(name: str, value: object, type: Any) -> Any:
+    """Checks a method's argument against a plain or a `Literal` type."""
+    return Setting(None, "", name=name, type=type).checked(value)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

@@ -31,18 +31,46 @@ _DTYPES = {
 _DATA_ALIGNMENT = 64
 _WRITE_BYTES = 32 << 20  # Linux caches a large write in huge pages, which speed random look-ups.
 
+_ATTACHED = "attached."
+
 T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
 
 
+class Attachment:
+    """Bytes in a record that are too many for the header, so the file holds them as an array."""
+
+    def __init__(self, contents: bytes) -> None:
+        self.contents = contents
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Attachment) and self.contents == other.contents
+
+    def __hash__(self) -> int:
+        return hash(self.contents)
+
+
 @dataclass(frozen=True)
 class Stored:
-    """An open file. Nothing in it is trusted until `record` or `array` has checked it."""
+    """An open file. Nothing in it is trusted until `record` or `array` has checked it.
+
+    A record is whatever msgspec encodes. It may also hold an `Attachment`, or an object whose
+    class has `_to_record`, `_record_type` and `_from_record`.
+    """
 
     name: str
     kind: str
     metadata: Mapping[str, str]
     arrays: Arrays
+    attachments: Arrays  # By their checksums. They belong to the whole file, and to every part.
+
+    @classmethod
+    def of(cls, name: str, metadata: Mapping[str, str], arrays: Arrays) -> "Stored":
+        own = {key: array for key, array in arrays.items() if not key.startswith(_ATTACHED)}
+        return cls(name, metadata["kind"], metadata, own, _inside(_ATTACHED, arrays))
+
+    def all_arrays(self) -> Arrays:
+        return self.arrays | under(_ATTACHED, self.attachments)
 
     def record(self, name: str, type: type[T]) -> T:
         return self._decoded(name, self.metadata.get(name, "null"), type)
@@ -55,9 +83,20 @@ class Stored:
         import msgspec
 
         try:
-            return msgspec.json.decode(text, type=type)
+            return msgspec.json.decode(text, type=type, dec_hook=self.restored)
         except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
             raise self.damaged(f"its {name} record is wrong ({error})") from None
+
+    def restored(self, type: Any, value: Any) -> Any:
+        """An attachment or an object, from what a record holds of it."""
+        import msgspec
+
+        if type is not Attachment:
+            record = msgspec.convert(value, type._record_type, dec_hook=self.restored)
+            return type._from_record(record)
+        if not isinstance(value, str) or value not in self.attachments:
+            raise ValueError("an attachment is missing")
+        return Attachment(self.attachments[value].tobytes())
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
         """A read-only array. An extent of None allows any."""
@@ -72,7 +111,7 @@ class Stored:
         """What was put `under` that prefix. Records that it lacks are the whole file's."""
         metadata, arrays = _inside(prefix, self.metadata), _inside(prefix, self.arrays)
         kind = self.record(f"{prefix}kind", str) if "kind" in metadata else self.kind
-        return Stored(self.name, kind, {**self.metadata, **metadata}, arrays)
+        return Stored(self.name, kind, {**self.metadata, **metadata}, arrays, self.attachments)
 
     def require_kind(self, kind: str) -> None:
         if self.kind != kind:
@@ -94,16 +133,28 @@ def in_memory(kind: str, records: Mapping[str, object], arrays: Arrays) -> Store
     """What `read` would give after `write`."""
     import msgspec
 
+    attachments: Arrays = {}
+
+    def as_plain(value: Any) -> object:
+        if not isinstance(value, Attachment):
+            return value._to_record()
+        array = np.frombuffer(value.contents, np.uint8)
+        checksum = fingerprint_of([array])
+        attachments[checksum] = array
+        return checksum
+
     metadata = {"vsmcore_format": str(FORMAT_VERSION), "kind": kind}
-    metadata |= {name: msgspec.json.encode(value).decode() for name, value in records.items()}
-    return Stored("the copy", kind, metadata, arrays)
+    for name, value in records.items():
+        metadata[name] = msgspec.json.encode(value, enc_hook=as_plain).decode()
+    return Stored("the copy", kind, metadata, arrays, attachments)
 
 
 def write(path: PathLike, kind: str, records: Mapping[str, object], arrays: Arrays) -> None:
-    header: dict[str, object] = {"__metadata__": in_memory(kind, records, arrays).metadata}
+    stored = in_memory(kind, records, arrays)
+    header: dict[str, object] = {"__metadata__": stored.metadata}
     dtype_names = {code: name for name, code in _DTYPES.items()}
     # safetensors allows no gaps, so only the widest types first keeps every array aligned.
-    ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)
+    ordered = sorted(stored.all_arrays().items(), key=lambda item: -item[1].itemsize)
     end = 0
     for name, array in ordered:
         start, end = end, end + array.nbytes
@@ -146,7 +197,7 @@ def read(path: PathLike, blocks: Iterable[bytes] | None = None) -> Stored:
             spans = sorted(entry["data_offsets"] for entry in header.values())
             if [*(start for start, _ in spans), len(data)] != [0, *(end for _, end in spans)]:
                 raise ValueError("the arrays do not fill the file end to end")
-            return Stored(name, metadata["kind"], metadata, arrays)
+            return Stored.of(name, metadata, arrays)
     except (
         AttributeError,
         KeyError,

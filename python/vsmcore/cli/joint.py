@@ -13,6 +13,7 @@ from vsmcore.cli.cluster import Cluster
 from vsmcore.joint import retrieval
 from vsmcore.joint.bilingual.parallel import corpora_in
 from vsmcore.text import sources
+from vsmcore.text.file_options import FileOptions
 
 languages_option = click.option(
     "--languages",
@@ -123,7 +124,7 @@ def neighbours(
 ) -> list[Any]:
     """Of words or sentences in another language, of a text among images, or of an image."""
     lines = (
-        "".join(sources.read_lines(texts, "utf-8", None)).removesuffix("\n").split("\n")
+        "".join(sources.read_lines(texts, FileOptions())).removesuffix("\n").split("\n")
         if texts
         else []
     )

@@ -80,7 +80,7 @@ def score(
     lm, settings = open_language_model(model, device, threads), TextSettings(**reading)
 
     def answers(work: Any, reader: Any = sources.read_lines) -> Iterator[Any]:
-        read = partial(reader, encoding=settings.encoding, column=settings.column)
+        read = partial(reader, options=settings)
         return cluster.answers(lm, work, read, text, settings.encoding)
 
     if perplexity and len(text) == 1 and is_saved_corpus(text[0]) and not cluster:

@@ -13,6 +13,7 @@ from vsmcore.cli import output
 from vsmcore.cli.options import Command, refuse_to_replace
 from vsmcore.evaluation.categories import clusters
 from vsmcore.text import sources
+from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
 
@@ -87,8 +88,8 @@ def _model_for(flags: dict[str, Any]) -> Word2Vec:
 
 def _read_vocabulary(path: str) -> Vocabulary:
     counts: collections.Counter[str] = collections.Counter()
-    for number, line in enumerate("".join(sources.read_lines(path, "utf-8", None)).split("\n"), 1):
-        match Tokenizer().split(line):
+    for number, line in enumerate("".join(sources.read_lines(path, FileOptions())).split("\n"), 1):
+        match Tokenizer().tokenize(line):
             case [] | ["</s>", _]:
                 pass
             case [word, count] if count.isdecimal() and len(count) < 16:

@@ -30,7 +30,7 @@ Phrase = tuple[Any, ...]
 Parts = Mapping[Any, Sequence[Any]]
 
 _BLOCK_FLOATS = 1 << 22
-_AT_MARKS = Tokenizer(split_punctuation=True)
+_AT_MARKS = Tokenizer("punctuation")
 
 
 class Examples(NamedTuple):
@@ -56,8 +56,8 @@ class Space:
         if not isinstance(text, str):
             return tuple(text.words if isinstance(text, Tree) else text)
         words = []
-        for token in Tokenizer().split(text):
-            pieces = [token] if self.key_of(token) else _AT_MARKS.split(token)
+        for token in Tokenizer().tokenize(text):
+            pieces = [token] if self.key_of(token) else _AT_MARKS.tokenize(token)
             words += [one for one in pieces if self.key_of(one) or any(map(str.isalnum, one))]
         return tuple(words)
 
@@ -200,4 +200,4 @@ def places_by(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list
 def _words_in(key: Any) -> Phrase:
     if not isinstance(key, str):
         return tuple(key) if isinstance(key, Iterable) else (key,)
-    return tuple(words if len(words := Tokenizer().split(key)) > 1 else key.split("_"))
+    return tuple(words if len(words := Tokenizer().tokenize(key)) > 1 else key.split("_"))

@@ -44,7 +44,7 @@ def score(
     model = _opened(model, "score", LanguageModel | BilingualModel | ConditionalLM)
     text = TextSettings(encoding=encoding, column=cast(str, column))
     if isinstance(model, LanguageModel):
-        read = functools.partial(sources.read_lines, encoding=encoding, column=text.column)
+        read = functools.partial(sources.read_lines, options=text)
         shards = shards_of(cast(Paths, paths), encoding, workers)
         return _each(answers(model, _scores_of_lines, read, shards, workers, address))
     is_bilingual = isinstance(model, BilingualModel)
@@ -198,7 +198,7 @@ def _vectors_of(language: str | None, model: Any, texts: list[Any]) -> Any:
 def _aligned_lines(text: TextSettings, files: dict[Any, list[str]]) -> Iterator[dict[Any, Any]]:
     def lines_in(paths: list[str]) -> Iterator[str]:
         for path in paths:
-            for block in sources.read_lines(path, text.encoding, text.column):
+            for block in sources.read_lines(path, text):
                 yield from block.removesuffix("\n").split("\n")
 
     pairs = itertools.zip_longest(*map(lines_in, files.values()))

@@ -124,7 +124,10 @@ def _generated(model: ConditionalLM, sources: Any, targets: Any) -> Tried:
 
 def _captions(model: ImageTextModel, images: Any, captions: Any, encoding: str) -> Tried:
     """Marks of punctuation are left out, as is usual for captions."""
-    given, tokenizer = captioned(images, captions, encoding), Tokenizer(True, True)
+    given, tokenizer = (
+        captioned(images, captions, encoding),
+        Tokenizer("punctuation", lowercase=True),
+    )
     references: list[list[Any]] = [[] for _ in given.rows]
     for owner, caption in zip(given.owners, given.captions, strict=True):
         references[owner].append(caption)
@@ -143,7 +146,7 @@ def _bleu(
     from sacrebleu import BLEU
 
     def line(text: Any) -> str:
-        words = tokenizer.split(text if isinstance(text, str) else " ".join(map(str, text)))
+        words = tokenizer.tokenize(text if isinstance(text, str) else " ".join(map(str, text)))
         return " ".join(word for word in words if has_marks or any(map(str.isalnum, word)))
 
     bleu = BLEU(tokenize="none", force=True, effective_order=True)

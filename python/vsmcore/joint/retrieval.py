@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError
-from vsmcore._settings import checked_choice, checked_count
+from vsmcore._settings import checked_as, checked_count
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.measures import unit_rows
 
@@ -55,7 +55,7 @@ def ranks(
 def paired_scores(left: NDArray[Any], right: NDArray[Any], measure: Measure) -> NDArray[np.float32]:
     left, right = unit_rows(left), unit_rows(right)
     cosines: NDArray[Any] = (left * right).sum(axis=1)
-    if checked_choice("measure", measure, Measure) == "csls" and len(left):
+    if checked_as("measure", measure, Measure) == "csls" and len(left):
         cosines += cosines - _crowding(left, right) - _crowding(right, left)
     return cosines
 
@@ -66,7 +66,7 @@ def score_blocks(
     if not len(candidates):
         raise DataError("there are no candidates to choose among")
     queries, candidates = unit_rows(queries), unit_rows(candidates)
-    is_csls = checked_choice("measure", measure, Measure) == "csls" and len(queries)
+    is_csls = checked_as("measure", measure, Measure) == "csls" and len(queries)
     crowding = (
         _crowding(candidates, queries if others is None else unit_rows(others)) if is_csls else 0
     )

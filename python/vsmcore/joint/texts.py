@@ -29,7 +29,9 @@ class TokenSettings(Settings):
 
     @property
     def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.lowercase, self.split_punctuation)
+        return Tokenizer(
+            "punctuation" if self.split_punctuation else "whitespace", lowercase=self.lowercase
+        )
 
 
 class Lines(NamedTuple):

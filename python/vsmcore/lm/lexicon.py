@@ -14,6 +14,7 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore.text import Corpus, Vocabulary, sources
 from vsmcore.text.characters import SPACE, spelled
 from vsmcore.text.encoding import Encoded, encode_sentences
+from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Keys
 from vsmcore.text.positions import Positions, Sentences
 from vsmcore.text.tokenizer import Tokenizer
@@ -82,7 +83,7 @@ class Lexicon:
         data, are_files = looked_at(data)
         if are_files and not is_corpus(data):
             paths = sources.find_files(data)
-            blocks = (lines for path in paths for lines in sources.read_lines(path, "utf-8", None))
+            blocks = (lines for path in paths for lines in sources.read_lines(path, FileOptions()))
             return self.positions_in_lines(blocks, keep_blank)
         text = self.sentences_of(as_encoded(data, self.tokenizer))
         return text.in_order(_BLOCK_TOKENS, keep_blank)
@@ -91,13 +92,15 @@ class Lexicon:
         """Each block has whole lines, and gives its positions before the next is asked for."""
         tokenizer = self.tokenizer
         # A capital sigma's lower case depends on the punctuation after it.
-        needs_tokens = (tokenizer.lowercase and tokenizer.split_punctuation) or tokenizer.phrases
+        needs_tokens = (
+            tokenizer.lowercase and tokenizer.mode == "punctuation"
+        ) or tokenizer._phrases
         for block in blocks:
             if needs_tokens or self.characters or self.vocabulary._keys.are_integers:
                 yield from self.positions_in(block.removesuffix("\n").split("\n"), keep_blank)
                 continue
-            lines = tokenizer.normalize(block if block.endswith("\n") else block + "\n")
-            tokens, ages = self._word_ids.positions_of(lines, tokenizer.splitter)
+            lines = tokenizer._fold(block if block.endswith("\n") else block + "\n")
+            tokens, ages = self._word_ids.positions_of(lines, tokenizer._splitter)
             if not keep_blank and not (is_kept := (ages > 0) | (tokens != self.end)).all():
                 tokens, ages = tokens[is_kept], ages[is_kept]
             if len(tokens):
@@ -122,7 +125,7 @@ class Lexicon:
             text = start + "".join(" " if key == SPACE else key for key in new)
             return text if isinstance(prompt, str) else text.split()
         tokens: list[Any] = [
-            *(self.tokenizer.split(prompt) if isinstance(prompt, str) else prompt),
+            *(self.tokenizer.tokenize(prompt) if isinstance(prompt, str) else prompt),
             *new,
         ]
         if self.vocabulary._keys.are_integers:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import SettingError
-from vsmcore._settings import checked_choice
+from vsmcore._settings import checked_as
 from vsmcore.evaluation.matching import unit_rows
 from vsmcore.joint import BilingualModel
 from vsmcore.plots.canvas import VERBATIM, Figure, add_legend, label, new_figure
@@ -35,7 +35,7 @@ def word_map(
     Named groups of words get a colour each. The names of a bilingual model's groups are its
     languages; with a mapping of aligned `Vectors`, they are its keys.
     """
-    method = checked_choice("method", method, Method)
+    method = checked_as("method", method, Method)
     named = words if isinstance(words, Mapping) else {"": words}
     groups = {name: listed_keys(keys) for name, keys in named.items()}
     units = _units([(_space_of(vectors, name), keys) for name, keys in groups.items()])

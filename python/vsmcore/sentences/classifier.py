@@ -190,7 +190,7 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork]):
     def _covers(self, text: Any) -> bool:
         """Whether it has a vector for every word."""
         words = self._require_fitted().network.blueprint.words
-        return all(words.id_of(word) != words.unknown for word in words.tokenizer.split(text))
+        return all(words.id_of(word) != words.unknown for word in words.tokenizer.tokenize(text))
 
     def _classes(self) -> Classes:
         if not (classes := self._require_fitted().network.blueprint.classes):

@@ -95,7 +95,7 @@ class Words:
             ), None
         rows: dict[str, int] = {}
         for row, key in enumerate(map(str, pretrained.keys)):
-            if (word := tokenizer.normalize(key)) == key or word not in rows:
+            if (word := tokenizer._fold(key)) == key or word not in rows:
                 rows[word] = row
         known = {id: rows.pop(word) for id, word in enumerate(vocabulary.keys) if word in rows}
         if not known:

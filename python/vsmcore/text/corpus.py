@@ -1,6 +1,5 @@
 """A corpus: text as one flat array of ids."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
@@ -29,7 +28,7 @@ from vsmcore.text.phrases import collocations
 from vsmcore.text.positions import checked_ids
 from vsmcore.text.settings import CountSettings, PhraseSettings, TextSettings
 from vsmcore.text.spool import Spool
-from vsmcore.text.tokenizer import JOINT, Tokenizer
+from vsmcore.text.tokenizer import PHRASE_DELIMITER, Tokenizer
 from vsmcore.text.vocabulary import Vocabulary
 
 _FINGERPRINT_SAMPLES = 1000
@@ -129,15 +128,15 @@ class Corpus:
         for _ in range(rules.passes):
             pairs = collocations(*encoded, rules.threshold, rules.min_count, threads)
             before = encoded.words._keys.tokenizer
-            tokenizer = dataclasses.replace(before, phrases=(*before.phrases, pairs))
-            encoded = with_phrases_of(tokenizer, encoded, threads, len(before.phrases))
+            tokenizer = before._with_phrases((*before._phrases, pairs))
+            encoded = with_phrases_of(tokenizer, encoded, threads, len(before._phrases))
         return self._limited_alike(encoded)
 
     @property
     def phrases(self) -> list[str]:
         """What `with_phrases` found: pass by pass, the strongest first."""
-        passes = self._all_words._keys.tokenizer.phrases
-        return [JOINT.join(pair) for pairs in passes for pair in pairs]
+        passes = self._all_words._keys.tokenizer._phrases
+        return [PHRASE_DELIMITER.join(pair) for pairs in passes for pair in pairs]
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -223,7 +222,7 @@ class Corpus:
     def _with_phrases_of(self, tokenizer: Tokenizer) -> "Corpus":
         """It stays as it is if it has phrases of its own."""
         keys = self._all_words._keys
-        if not tokenizer.phrases or keys.tokenizer.phrases or keys.are_integers:
+        if not tokenizer._phrases or keys.tokenizer._phrases or keys.are_integers:
             return self
         return self._limited_alike(with_phrases_of(tokenizer, self._encoded(), allowed_cores()))
 
@@ -253,7 +252,7 @@ def encode_files(
     check_encoding(text.encoding)
     paths = sources.find_files(source)
     with Progress("reading", sources.total_bytes(paths), "B", progress) as bar:
-        files = (sources.read_text(path, text.encoding, text.column, bar.advance) for path in paths)
+        files = (sources.read_text(path, text, bar.advance) for path in paths)
         blocks = itertools.chain.from_iterable(files)
         encoded = encode_text(blocks, text.tokenizer, threads or allowed_cores())
     return encoded, _files.display_name(paths[0]) if len(paths) == 1 else "the text"

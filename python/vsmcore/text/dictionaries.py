@@ -20,7 +20,7 @@ def pairs_in(dictionary: Dictionary, encoding: str = "utf-8") -> list[Any]:
     pairs, blocks = [], _files.read_blocks(dictionary)
     text = decode_blocks(blocks, dictionary, encoding, remedy=f"save it as {encoding}")
     for number, line in enumerate(table_lines(text), 1):
-        fields = Tokenizer().split(line)
+        fields = Tokenizer().tokenize(line)
         if "\t" in line or len(fields) == 1 or _files.suffix_of(dictionary) == ".csv":
             fields = columns.fields_of(line, next((mark for mark in "\t;" if mark in line), ","))
         if len(pair := [field.strip() for field in fields if field.strip()]) == 2:

@@ -26,14 +26,14 @@ class Encoded(NamedTuple):
 
 def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int) -> Encoded:
     """Blocks of UTF-8, the last of which ends a line."""
-    encoder = Encoder(tokenizer.splitter, threads)
+    encoder = Encoder(tokenizer._splitter, threads)
     encoded = _collect(encoder, map(encoder.add_text, blocks), tokenizer)
     return with_phrases_of(tokenizer, encoded, threads)
 
 
 def encode_sentences(sentences: Iterable[Any], tokenizer: Tokenizer, threads: int) -> Encoded:
     """Each sentence is a string, or holds strings, or holds integers."""
-    encoder = Encoder(tokenizer.splitter, threads)
+    encoder = Encoder(tokenizer._splitter, threads)
     feeder = _SentenceFeeder(encoder)
     encoded = _collect(encoder, feeder.feed(sentences), tokenizer)
     if not feeder.has_integers:
@@ -44,7 +44,7 @@ def encode_sentences(sentences: Iterable[Any], tokenizer: Tokenizer, threads: in
 
 def with_phrases_of(tokenizer: Tokenizer, encoded: Encoded, threads: int, done: int = 0) -> Encoded:
     """Makes the tokeniser's passes over the text, after the first `done`."""
-    for followers in tokenizer.followers[done:]:
+    for followers in tokenizer._followers[done:]:
         text = encoded.ids, encoded.offsets, encoded.words.keys
         ids, offsets, words, counts = phrases.joined(*text, followers, threads)
         order = _renumber(ids, counts)[: np.count_nonzero(counts)]
@@ -55,7 +55,7 @@ def with_phrases_of(tokenizer: Tokenizer, encoded: Encoded, threads: int, done: 
 
 def encode_integers(items: ArrayLike, offsets: ArrayLike | None) -> Encoded:
     flat, starts = _flat_with_offsets(items, offsets)
-    encoder = Encoder(Tokenizer().splitter, 1)
+    encoder = Encoder(Tokenizer()._splitter, 1)
     with Spool(np.int32) as spool:
         for start in range(0, len(flat), _BLOCK):
             block = flat[start : start + _BLOCK]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, UnknownKeyError, offer, quoted
 from vsmcore._storage import Arrays, Stored
-from vsmcore.text.tokenizer import JOINT, Tokenizer
+from vsmcore.text.tokenizer import PHRASE_DELIMITER, Tokenizer
 
 Key = str | int
 
@@ -106,9 +106,9 @@ class Keys:
     def find(self, key: object) -> int | None:
         """The row of `key`, or of the form that the tokeniser would have given it."""
         if isinstance(key, str):
-            row = self.rows.get(key, self.rows.get(self.tokenizer.normalize(key)))
-            if row is None and self.tokenizer.phrases:
-                return self.rows.get(JOINT.join(self.tokenizer.split(key)))
+            row = self.rows.get(key, self.rows.get(self.tokenizer._fold(key)))
+            if row is None and self.tokenizer._phrases:
+                return self.rows.get(PHRASE_DELIMITER.join(self.tokenizer.tokenize(key)))
             return row
         return self.rows.get(key) if is_integer(key) else None  # type: ignore[call-overload]
 

@@ -16,7 +16,7 @@ from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, by_name, setting
 from vsmcore.text import columns
-from vsmcore.text.settings import COLUMN
+from vsmcore.text.file_options import COLUMN
 from vsmcore.text.sources import find_files
 from vsmcore.text.trees import Tree, parse_trees
 

@@ -1,7 +1,5 @@
 """Finding the pairs of words that belong together, and joining them: `new york` to `new_york`."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +8,7 @@ from vsmcore._errors import DataError
 from vsmcore.backend.parallel import in_parallel, runs_of
 from vsmcore.text.positions import checked_ids
 from vsmcore.text.spool import Spool
-from vsmcore.text.tokenizer import JOINT, Pairs
+from vsmcore.text.tokenizer import PHRASE_DELIMITER, Pairs
 from vsmcore.text.vocabulary import Vocabulary
 
 _BLOCK = 1 << 20
@@ -47,14 +45,16 @@ def collocations(
 
 
 def joined(
-    ids: Ids, offsets: Offsets, words: list[str], followers: dict[str, Iterable[str]], threads: int
+    ids: Ids, offsets: Offsets, words: list[str], followers: dict[str, set[str]], threads: int
 ) -> tuple[Ids, Offsets, list[str], NDArray[np.int64]]:
     """The new text, and its words with their counts, some of which may be 0."""
     rows, pairs = {word: row for row, word in enumerate(words)}, []
     for row, word in enumerate(words):
         for follower in followers.get(word, ()):
             if (second := rows.get(follower, len(words))) < len(words):
-                pairs.append((row, second, rows.setdefault(word + JOINT + follower, len(rows))))
+                pairs.append(
+                    (row, second, rows.setdefault(word + PHRASE_DELIMITER + follower, len(rows)))
+                )
     joiner = PairJoiner(*np.array(pairs, np.int32).reshape(-1, 3).T.copy())
 
     def join(sentences: slice) -> tuple[Ids, Offsets, NDArray[np.int64]]:

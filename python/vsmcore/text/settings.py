@@ -2,24 +2,21 @@
 
 from vsmcore._settings import Settings, setting
 from vsmcore.backend import MOST_THREADS
+from vsmcore.text.file_options import FileOptions
 from vsmcore.text.tokenizer import Tokenizer
 
-COLUMN = (lambda value: str(value) if type(value) is int else value, "a name, or a number from 1")
 
-
-class TextSettings(Settings):
+class TextSettings(FileOptions):
     """How files become tokens."""
 
     lowercase: bool = setting(False, "Lower-case every token, and queries too.")
     split_punctuation: bool = setting(False, "Make each punctuation mark and symbol a token.")
-    encoding: str = setting("utf-8", "The files' text encoding.")
-    column: str | None = setting(
-        None, "The column of text in CSV, TSV, JSON Lines or Parquet.", reader=COLUMN
-    )
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.lowercase, self.split_punctuation)
+        return Tokenizer(
+            "punctuation" if self.split_punctuation else "whitespace", lowercase=self.lowercase
+        )
 
 
 class CountSettings(Settings):

@@ -12,6 +12,7 @@ from vsmcore._decoding import decode_blocks, utf8_blocks, whole_lines
 from vsmcore._errors import MissingFileError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.text import columns, conllu
+from vsmcore.text.file_options import FileOptions
 
 
 def find_files(source: PathLike | Iterable[PathLike]) -> list[PathLike]:
@@ -60,9 +61,11 @@ def total_bytes(paths: list[PathLike]) -> int | None:
 
 
 def read_text(
-    path: PathLike, encoding: str, column: str | None, on_read: Callable[[int], object]
+    path: PathLike, options: FileOptions, on_read: Callable[[int], object]
 ) -> Iterator[bytes]:
     """Blocks of UTF-8, the last of which ends a line. A table's row is one line."""
+    encoding = options.encoding
+    column = options.column
     _check_is_text(path, column)
     if conllu.is_conllu(path):
         for sentence in conllu.read_sentences(path, encoding, on_read):
@@ -80,20 +83,22 @@ def read_text(
         yield b"\n"
 
 
-def read_lines(path: PathLike, encoding: str, column: str | None) -> Iterator[str]:
+def read_lines(path: PathLike, options: FileOptions) -> Iterator[str]:
     """The same text in blocks of whole lines, each as soon as it has arrived."""
+    encoding = options.encoding
+    column = options.column
     _check_is_text(path, column)
     if conllu.is_conllu(path):
-        return map(bytes.decode, read_text(path, encoding, None, lambda size: None))
+        return map(bytes.decode, read_text(path, options, lambda size: None))
     if column is not None:
         return whole_lines(columns.read_column(path, column, encoding, lambda size: None))
     return _blocks_of_lines(path, encoding)
 
 
-def read_records(
-    path: PathLike, encoding: str, column: str | None
-) -> Iterator[tuple[list[str], str]]:
+def read_records(path: PathLike, options: FileOptions) -> Iterator[tuple[list[str], str]]:
     """Blocks of lines as the file has them, each with its text as `read_lines` gives it."""
+    encoding = options.encoding
+    column = options.column
     _check_is_text(path, column)
     if conllu.is_conllu(path) or _files.suffix_of(path) in (".csv", ".tsv", ".parquet"):
         raise SettingError(f"lines can be kept from plain text and JSON Lines, not from {path}")

@@ -1,61 +1,130 @@
-"""The one tokeniser, for counting, training and queries."""
+"""Splitting text into tokens, for counting, training and queries alike."""
 
+import copy
 import functools
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Literal
 
 from vsmcore._cpu import Splitter
+from vsmcore._settings import checked_as
 
-_LAST_SYMBOL_PLANE_END = 0x20000
-
-JOINT = "_"
+Mode = Literal["whitespace", "punctuation"]
 Pairs = tuple[tuple[str, str], ...]
+
+PHRASE_DELIMITER = "_"
+_LAST_SYMBOL_PLANE_END = 0x20000
 
 
 @dataclass(frozen=True)
-class Tokenizer:
-    """Splits at ASCII white space. It is saved with whatever was made from its tokens."""
+class TokenizerRecord:
+    """A tokeniser in a .vsm file. Format version 1 has `split_punctuation` in place of `mode`."""
 
+    mode: Mode | None = None
     lowercase: bool = False
     split_punctuation: bool = False
-    phrases: tuple[Pairs, ...] = field(default=(), repr=False)  # What each pass joins.
+    phrases: tuple[Pairs, ...] = ()
 
-    @functools.cached_property
-    def followers(self) -> list[dict[str, Iterable[str]]]:
-        """For each pass, the words that each word is joined to."""
-        passes: list[dict[str, set[str]]] = [{} for _ in self.phrases]
-        for followers, pairs in zip(passes, self.phrases, strict=True):
-            for first, second in pairs:
-                followers.setdefault(first, set()).add(second)
-        return passes  # type: ignore[return-value]
+
+class Tokenizer:
+    """Splits text into tokens. A model saves its tokeniser, and applies it to queries."""
+
+    _record_type = TokenizerRecord
+
+    def __init__(self, mode: Mode = "whitespace", *, lowercase: bool = False) -> None:
+        self._mode: Mode = checked_as("mode", mode, Mode)
+        self._lowercase: bool = checked_as("lowercase", lowercase, bool)
+        self._phrases: tuple[Pairs, ...] = ()  # The pairs that each pass joins.
+
+    @property
+    def mode(self) -> Mode:
+        return self._mode
+
+    @property
+    def lowercase(self) -> bool:
+        return self._lowercase
+
+    def tokenize(self, text: str) -> list[str]:
+        """The tokens of `text`."""
+        tokens = [self._fold(token) for token in self._splitter.split(text)]
+        for followers in self._followers:
+            tokens = _with_pairs_joined(tokens, followers)
+        return tokens
+
+    def detokenize(self, tokens: Iterable[str]) -> str:
+        """The text that `tokens` stand for."""
+        return " ".join(tokens)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tokenizer) and self._to_record() == other._to_record()
+
+    def __hash__(self) -> int:
+        return hash((self._mode, self._lowercase))
+
+    def __repr__(self) -> str:
+        lowercase = ", lowercase=True" if self._lowercase else ""
+        return f"Tokenizer(mode={self._mode!r}{lowercase})"
 
     @property
     def options(self) -> dict[str, bool]:
-        """Those that settings can state."""
-        return {"lowercase": self.lowercase, "split_punctuation": self.split_punctuation}
+        return {"lowercase": self._lowercase, "split_punctuation": self._mode == "punctuation"}
+
+    def _fold(self, token: str) -> str:
+        """The form that a token which is split already has in a vocabulary."""
+        return token.lower() if self._lowercase else token
+
+    def _with_phrases(self, phrases: tuple[Pairs, ...]) -> "Tokenizer":
+        changed = copy.copy(self)
+        changed._phrases = phrases
+        vars(changed).pop("_followers", None)
+        return changed
 
     @property
-    def splitter(self) -> Splitter:
-        return _splitter(self.split_punctuation)
+    def _is_subword(self) -> bool:
+        """Whether a word's tokens depend on the text around it."""
+        return False
 
-    def split(self, text: str) -> list[str]:
-        tokens = [self.normalize(token) for token in self.splitter.split(text)]
-        for followers in self.followers:
-            unread, tokens = tokens[::-1], []
-            while unread:
-                tokens.append(unread.pop())
-                if unread and unread[-1] in followers.get(tokens[-1], ()):
-                    tokens[-1] += JOINT + unread.pop()
-        return tokens
+    @functools.cached_property
+    def _followers(self) -> list[dict[str, set[str]]]:
+        """For each pass, the words that each word is joined to."""
+        passes: list[dict[str, set[str]]] = [{} for _ in self._phrases]
+        for followers, pairs in zip(passes, self._phrases, strict=True):
+            for first, second in pairs:
+                followers.setdefault(first, set()).add(second)
+        return passes
 
-    def normalize(self, token: str) -> str:
-        return token.lower() if self.lowercase else token
+    @property
+    def _splitter(self) -> Splitter:
+        return _splitter_for(self._mode)
+
+    def _to_record(self) -> TokenizerRecord:
+        return TokenizerRecord(self._mode, self._lowercase, phrases=self._phrases)
+
+    @classmethod
+    def _from_record(cls, record: TokenizerRecord) -> "Tokenizer":
+        mode = record.mode or ("punctuation" if record.split_punctuation else "whitespace")
+        return cls(mode, lowercase=record.lowercase)._with_phrases(record.phrases)
+
+
+def named_tokenizer(name: str, lowercase: bool) -> Tokenizer:
+    """From the name of a mode, as a setting gives it."""
+    return Tokenizer(checked_as("tokenizer", name, Mode), lowercase=lowercase)
+
+
+def _with_pairs_joined(tokens: list[str], followers: dict[str, set[str]]) -> list[str]:
+    unread = tokens[::-1]
+    joined: list[str] = []
+    while unread:
+        joined.append(unread.pop())
+        if unread and unread[-1] in followers.get(joined[-1], ()):
+            joined[-1] += PHRASE_DELIMITER + unread.pop()
+    return joined
 
 
 @functools.cache
-def _splitter(split_punctuation: bool) -> Splitter:
-    codes = range(_LAST_SYMBOL_PLANE_END if split_punctuation else 0)
+def _splitter_for(mode: Mode) -> Splitter:
+    codes = range(_LAST_SYMBOL_PLANE_END if mode == "punctuation" else 0)
     return Splitter([code for code in codes if _is_mark(unicodedata.category(chr(code)))])
 
 

@@ -20,7 +20,7 @@ from vsmcore.vectors import text_format
 from vsmcore.vectors.table import Table, dense_blocks, writable_keys
 
 _BLOCK_ENTRIES = 1 << 16
-_split = Tokenizer().splitter.split
+_split = Tokenizer()._splitter.split
 
 
 def read_sparse(text: Iterator[str], path: PathLike, encoding: str) -> Table:

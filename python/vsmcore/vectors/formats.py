@@ -12,7 +12,7 @@ from vsmcore import _files, _storage
 from vsmcore._decoding import check_encoding, decode_blocks
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._settings import Settings, checked_choice, setting
+from vsmcore._settings import Settings, checked_as, setting
 from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
 from vsmcore.vectors import binary_format, dissect_format, fasttext_format, text_format
@@ -140,7 +140,7 @@ def contents_of(table: Table) -> tuple[dict[str, object], _storage.Arrays]:
 
 def format_for(path: PathLike, format: Format | None) -> Format:
     """The format to write."""
-    if chosen := checked_choice("format", format, Format | None):
+    if chosen := checked_as("format", format, Format | None):
         return chosen  # type: ignore[no-any-return]
     if _files.suffix_of(path) not in _FORMAT_OF_SUFFIX:
         suffixes = ", ".join(_FORMAT_OF_SUFFIX)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from vsmcore import _storage, _tables
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._settings import checked_choice, checked_count
+from vsmcore._settings import checked_as, checked_count
 from vsmcore.backend import Array, choose_device, device_of
 from vsmcore.backend.sparse import is_sparse
 from vsmcore.text.keys import Key, Keys, is_integer
@@ -279,7 +279,7 @@ class Vectors:
     ) -> Neighbours:
         """`a` is to `b` as `c` is to what? By 3CosAdd or 3CosMul, leaving the three out."""
         k, among = checked_count("k", k), self._checked_among(among)
-        method = checked_choice("method", method, AnalogyMethod)
+        method = checked_as("method", method, AnalogyMethod)
         search, rows = self._located([a, b, c])
         return self._named(search.analogies(rows[None], k, among, method))[0]
 
@@ -392,7 +392,7 @@ class Vectors:
         strange = (key for key in keys if isinstance(key, str) and key not in self)
         if not self._subwords or not (words := list(dict.fromkeys(strange))):
             return [], None
-        forms = Keys.of(map(self._keys.tokenizer.normalize, words), Tokenizer())
+        forms = Keys.of(map(self._keys.tokenizer._fold, words), Tokenizer())
         matrix, is_known = self._subwords.vectors_for(forms)
         return list(itertools.compress(words, is_known)), matrix[is_known]
 
@@ -401,7 +401,7 @@ class Vectors:
 
     def _between(self, left: NDArray[np.int64], right: NDArray[np.int64], measure: Measure) -> Any:
         """The measure for each pair of rows."""
-        if checked_choice("measure", measure, Measure) == "cosine":
+        if checked_as("measure", measure, Measure) == "cosine":
             return self._search.cosines(left, right)
         require_suitable(measure, self._search.least)
         pairs = (self._host_rows(rows) for rows in np.column_stack([left, right]))
@@ -411,7 +411,7 @@ class Vectors:
         self, measure: Measure, queries: Iterable[tuple[Any, Any]], k: int, among: int
     ) -> list[Neighbours]:
         """Each query is a vector on the host, and the rows to leave out."""
-        measure, found = checked_choice("measure", measure, Measure), []
+        measure, found = checked_as("measure", measure, Measure), []
         for query, excluded in queries:
             require_suitable(measure, min(self._search.least, query.min()))
             (best,) = self._named(self._search.by_measure(measure, query, excluded, k, among))

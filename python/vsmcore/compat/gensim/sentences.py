@@ -11,6 +11,7 @@ from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Corpus, sources
+from vsmcore.text.file_options import FileOptions
 from vsmcore.text.tokenizer import Tokenizer
 
 
@@ -26,12 +27,12 @@ class LineSentence:
         self.source, self.max_sentence_length, self.limit = source, max_sentence_length, limit
 
     def __iter__(self) -> Iterator[list[str]]:
-        for words in map(Tokenizer().split, itertools.islice(self._lines(), self.limit)):
+        for words in map(Tokenizer().tokenize, itertools.islice(self._lines(), self.limit)):
             yield from (words[part] for part in slices_of(len(words), self.max_sentence_length))
 
     def _lines(self) -> Iterator[str]:
         if isinstance(self.source, str | os.PathLike):
-            for block in sources.read_lines(self.source, "utf-8", None):
+            for block in sources.read_lines(self.source, FileOptions()):
                 yield from block.removesuffix("\n").split("\n")
         else:
             self.source.seek(0)

@@ -13,6 +13,7 @@ from vsmcore._files import PathLike
 from vsmcore.joint import texts
 from vsmcore.text import columns, sources
 from vsmcore.text.encoding import Encoded
+from vsmcore.text.file_options import FileOptions
 from vsmcore.text.tokenizer import Tokenizer
 
 DOCUMENT = "document"  # In place of a language, it names each line's document.
@@ -83,7 +84,7 @@ def _cell(column: str, value: Any, place: str) -> Any:
 def _document_numbers(names: Any) -> NDArray[np.int64]:
     """Lines in a row that have the same name are one document."""
     if isinstance(names, str | os.PathLike):
-        names = "".join(sources.read_lines(names, "utf-8", None)).splitlines()
+        names = "".join(sources.read_lines(names, FileOptions())).splitlines()
     names = [str(name).strip() for name in names]
     return np.cumsum(
         [a != b for a, b in zip(names[:1] + names, names, strict=False)], dtype=np.int64

@@ -15,6 +15,7 @@ from vsmcore._files import PathLike
 from vsmcore.joint import features, texts
 from vsmcore.joint.images import pictures
 from vsmcore.text import columns, sources
+from vsmcore.text.file_options import FileOptions
 from vsmcore.vectors import Vectors
 
 _HEADINGS = (
@@ -154,7 +155,7 @@ def _names_beside(source: Any, count: int) -> list[Any]:
     if isinstance(source, str | os.PathLike):
         stem = re.sub(r"(?i)(\.features)?\.npy(\.\w+)?$", "", _files.local_path(source))
         for path in filter(os.path.isfile, [f"{stem}.images.txt", f"{stem}.txt"]):
-            lines = "".join(sources.read_lines(path, "utf-8", None)).splitlines()
+            lines = "".join(sources.read_lines(path, FileOptions())).splitlines()
             names = [line.strip() for line in lines if line.strip()]
             texts.require_aligned({os.fspath(source): count, path: len(names)})
             return names

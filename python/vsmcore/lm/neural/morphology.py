@@ -22,7 +22,7 @@ class Morphology:
     """
 
     def __init__(self, lexicon: Lexicon, segmentation: Segmentation) -> None:
-        self._normalize = normalize = lexicon.tokenizer.normalize
+        self._normalize = normalize = lexicon.tokenizer._fold
         self.segmentation: Segmentation = {}
         for word, parts in segmentation.items():
             self.segmentation.setdefault(normalize(word), list(map(normalize, parts)))

@@ -79,7 +79,7 @@ def read_segmentation(source: Labels) -> Segmentation:
 
 
 def _morphemes(parts: Any) -> list[str]:
-    parts = Tokenizer().split(parts) if isinstance(parts, str) else parts
+    parts = Tokenizer().tokenize(parts) if isinstance(parts, str) else parts
     if not (isinstance(parts, Sequence) and all(isinstance(part, str) for part in parts)):
         raise SettingError(f"a word's morphemes must be a list of strings, not {parts!r:.60}")
     bare = (part.removeprefix("@@").removesuffix("@@") for part in parts if part != "+")

@@ -41,12 +41,12 @@ def is_arpa(path: PathLike) -> bool:
 def write(path: PathLike, model: Arpa, space: Workspace) -> None:
     lexicon, levels, is_normalized = model
     keys, tokenizer = lexicon.vocabulary._keys, lexicon.tokenizer
-    if tokenizer.phrases:
+    if tokenizer._phrases:
         warnings.warn(f"{path} will not join phrases in text; a .vsm file does", stacklevel=3)
     words = word_ids_of(Keys.of([*writable_keys(keys), END, UNKNOWN, START], tokenizer))
     remarks = Remarks(
         tokenizer.lowercase,
-        tokenizer.split_punctuation,
+        tokenizer.mode == "punctuation",
         lexicon.characters,
         keys.are_integers,
         is_normalized,
@@ -116,7 +116,10 @@ def read(path: PathLike) -> Arpa:
     are_integers = remarks.integers and all(re.fullmatch(r"-?[0-9]+", word) for word in known)
     keys = Keys.of(
         map(int, known) if are_integers else known,
-        Tokenizer(remarks.lowercase, remarks.split_punctuation),
+        Tokenizer(
+            "punctuation" if remarks.split_punctuation else "whitespace",
+            lowercase=remarks.lowercase,
+        ),
     )
     lexicon = Lexicon(Vocabulary(keys, np.zeros(len(keys), np.int64)), remarks.characters)
     return Arpa(lexicon, levels_from(listings), remarks.is_normalized)

@@ -29,7 +29,7 @@ def fixed_lexicon(words: Words, corpus: Corpus) -> Lexicon:
     try:
         are_integers = seen.vocabulary._keys.are_integers
         keys: list[Any] = [
-            int(word) if are_integers else seen.tokenizer.normalize(str(word)) for word in given
+            int(word) if are_integers else seen.tokenizer._fold(str(word)) for word in given
         ]
     except (TypeError, ValueError):
         raise DataError("the text's tokens are integers, so the vocabulary's must be") from None

@@ -26,7 +26,7 @@ def templates_of(phrases: Iterable[Any], corpus: Corpus) -> Templates:
     """Phrases with a word that the corpus lacks are left out."""
     keys, templates = corpus._all_words._keys, collections.defaultdict(list)
     for phrase in phrases:
-        words = keys.tokenizer.split(phrase) if isinstance(phrase, str) else list(phrase)
+        words = keys.tokenizer.tokenize(phrase) if isinstance(phrase, str) else list(phrase)
         if not (given := [word for word in words if word != ANY_WORD]):
             raise SettingError(
                 f"the phrase {quoted(str(phrase))} needs a word other than {ANY_WORD}"
