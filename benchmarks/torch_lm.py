@@ -5,7 +5,7 @@ or dense gradients, and the model can be compiled, so that the fastest way count
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -33,8 +33,10 @@ class Model(nn.Module):
         else:
             self.encoder = nn.Linear(settings.context * dim, dim, bias=False)
         if settings.output == "tree":
-            self.nodes, self.signs = _padded(*paths)
-        self.nce_signs = torch.tensor([1.0] + [-1.0] * settings.negatives)
+            nodes, signs = _padded(*paths)
+            self.register_buffer("nodes", nodes)
+            self.register_buffer("signs", signs)
+        self.register_buffer("nce_signs", torch.tensor([1.0] + [-1.0] * settings.negatives))
 
     def forward(self, inputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """With NCE, `targets` has a row of each target and its noise."""
@@ -82,7 +84,14 @@ def _batches(settings: Any, positions: Any, counts: np.ndarray) -> Iterator[tupl
     return zip(*(tensor.split(batch) for tensor in tensors), strict=True)
 
 
-def train(corpus: str, sparse: bool, compiled: bool, **given: Any) -> dict[str, float]:
+def train(
+    corpus: str,
+    sparse: bool,
+    compiled: bool,
+    device: str = "cpu",
+    clock: Callable[[], float] = time.perf_counter,
+    **given: Any,
+) -> dict[str, float]:
     """One epoch. The first batches, in which PyTorch compiles and allocates, are not timed."""
     settings, text = vsm.NeuralLM(**given), vsm.Corpus.load(corpus)
     torch.set_num_threads(settings.threads)
@@ -92,20 +101,21 @@ def train(corpus: str, sparse: bool, compiled: bool, **given: Any) -> dict[str, 
     counts, paths = lexicon.counts_in(text, sentences.count_positions()), None
     if settings.output == "tree":
         paths = clustering.learned_tree(clustering.context_vectors(sentences, counts, 1), counts)
-    model = Model(settings, counts, paths, sparse)
+    model = Model(settings, counts, paths, sparse).to(device)
     tables = [table.weight for table in (model.words, model.outputs) if table.sparse]
     dense = [weight for weight in model.parameters() if not any(weight is t for t in tables)]
     optimizers = [torch.optim.Adam(dense, 0.005, fused=True)]
     optimizers += [torch.optim.SparseAdam(tables, 0.005)] if tables else []
     forward = torch.compile(model) if compiled else model
     batches = list(_batches(settings, next(sentences.shuffled(np.random.default_rng(0))), counts))
+    batches = [(inputs.to(device), targets.to(device)) for inputs, targets in batches]
     warm_up = 20
     for number, (inputs, targets) in enumerate(batches[:-1]):
         if number == warm_up:
-            start = time.perf_counter()
+            start = clock()
         forward(inputs, targets).backward()
         for optimizer in optimizers:
             optimizer.step()
             optimizer.zero_grad()
     words = (len(batches) - 1 - warm_up) * settings.batch_size
-    return {"words_per_second": words / (time.perf_counter() - start)}
+    return {"words_per_second": words / (clock() - start)}

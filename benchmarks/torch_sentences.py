@@ -6,7 +6,7 @@ share a batch, so there is next to no padding, and trees run a level at a time.
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -83,24 +83,37 @@ def _tensor(array: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(array, np.int64))
 
 
-def train(kind: str, sparse: bool, torch_threads: int, **given: Any) -> dict[str, float]:
+def _moved(tensors: Any, device: str) -> Any:
+    if isinstance(tensors, torch.Tensor):
+        return tensors.to(device)
+    return [_moved(one, device) for one in tensors]
+
+
+def train(
+    kind: str,
+    sparse: bool,
+    torch_threads: int,
+    device: str = "cpu",
+    clock: Callable[[], float] = time.perf_counter,
+    **given: Any,
+) -> dict[str, float]:
     """One epoch on the sentiment treebank's phrases."""
     settings, examples, n_words, n_classes = training_examples(kind, given)
     torch.set_num_threads(torch_threads)
     torch.set_flush_denormal(True)
     words = nn.Embedding(n_words, settings.dim, sparse=sparse)
     nn.init.uniform_(words.weight, -0.1, 0.1)
-    model = {"DCNN": Dcnn, "RecursiveNet": Recursive}[kind](settings, words, n_classes)
+    model = {"DCNN": Dcnn, "RecursiveNet": Recursive}[kind](settings, words, n_classes).to(device)
     dense = [weight for weight in model.parameters() if not (sparse and weight is words.weight)]
     optimizers = [torch.optim.Adam(dense, 0.005, fused=True)]
     optimizers += [torch.optim.SparseAdam([words.weight], 0.005)] if sparse else []
-    batches = list(model.batches(examples, settings.batch_size))
+    batches = _moved(model.batches(examples, settings.batch_size), device)
     order = np.random.default_rng(0).permutation(len(batches))
     for number, batch in enumerate([*order[:_WARM_UP], *order]):
         if number == _WARM_UP:
-            start = time.perf_counter()
+            start = clock()
         model(*batches[batch]).backward()
         for optimizer in optimizers:
             optimizer.step()
             optimizer.zero_grad()
-    return {"words_per_second": int(examples.lengths.sum()) / (time.perf_counter() - start)}
+    return {"words_per_second": int(examples.lengths.sum()) / (clock() - start)}
