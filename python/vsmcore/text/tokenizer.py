@@ -11,6 +11,7 @@ from vsmcore._cpu import Splitter
 from vsmcore._settings import checked_as
 
 Mode = Literal["whitespace", "punctuation"]
+NormalForm = Literal["nfc", "nfd", "nfkc", "nfkd"]
 Pairs = tuple[tuple[str, str], ...]
 
 PHRASE_DELIMITER = "_"
@@ -25,6 +26,7 @@ class TokenizerRecord:
     lowercase: bool = False
     split_punctuation: bool = False
     phrases: tuple[Pairs, ...] = ()
+    normalize: NormalForm | None = None
 
 
 class Tokenizer:
@@ -32,9 +34,18 @@ class Tokenizer:
 
     _record_type = TokenizerRecord
 
-    def __init__(self, mode: Mode = "whitespace", *, lowercase: bool = False) -> None:
+    def __init__(
+        self,
+        mode: Mode = "whitespace",
+        *,
+        lowercase: bool = False,
+        normalize: NormalForm | None = None,
+    ) -> None:
         self._mode: Mode = checked_as("mode", mode, Mode)
         self._lowercase: bool = checked_as("lowercase", lowercase, bool)
+        self._normalize: NormalForm | None = None
+        if normalize is not None:
+            self._normalize = checked_as("normalize", normalize, NormalForm)
         self._phrases: tuple[Pairs, ...] = ()  # The pairs that each pass joins.
 
     @property
@@ -45,8 +56,14 @@ class Tokenizer:
     def lowercase(self) -> bool:
         return self._lowercase
 
+    @property
+    def normalize(self) -> NormalForm | None:
+        return self._normalize
+
     def tokenize(self, text: str) -> list[str]:
         """The tokens of `text`."""
+        if self._normalize:
+            text = unicodedata.normalize(self._normalize.upper(), text)  # type: ignore[arg-type]
         tokens = [self._fold(token) for token in self._splitter.split(text)]
         for followers in self._followers:
             tokens = _with_pairs_joined(tokens, followers)
@@ -99,17 +116,18 @@ class Tokenizer:
         return _splitter_for(self._mode)
 
     def _to_record(self) -> TokenizerRecord:
-        return TokenizerRecord(self._mode, self._lowercase, phrases=self._phrases)
+        return TokenizerRecord(self._mode, self._lowercase, False, self._phrases, self._normalize)
 
     @classmethod
     def _from_record(cls, record: TokenizerRecord) -> "Tokenizer":
         mode = record.mode or ("punctuation" if record.split_punctuation else "whitespace")
-        return cls(mode, lowercase=record.lowercase)._with_phrases(record.phrases)
+        tokenizer = cls(mode, lowercase=record.lowercase, normalize=record.normalize)
+        return tokenizer._with_phrases(record.phrases)
 
 
-def named_tokenizer(name: str, lowercase: bool) -> Tokenizer:
+def named_tokenizer(name: str, lowercase: bool, normalize: NormalForm | None = None) -> Tokenizer:
     """From the name of a mode, as a setting gives it."""
-    return Tokenizer(checked_as("tokenizer", name, Mode), lowercase=lowercase)
+    return Tokenizer(checked_as("tokenizer", name, Mode), lowercase=lowercase, normalize=normalize)
 
 
 def _with_pairs_joined(tokens: list[str], followers: dict[str, set[str]]) -> list[str]:
