@@ -67,16 +67,16 @@ def _padded(offsets: np.ndarray, steps: np.ndarray) -> tuple[torch.Tensor, torch
     return torch.from_numpy(nodes), torch.from_numpy(signs)
 
 
-def _batches(settings: Any, positions: Any, counts: np.ndarray) -> Iterator[tuple[Any, Any]]:
-    size, batch, random = len(positions.tokens), settings.batch_size, np.random.default_rng(0)
+def _batches(settings: Any, stream: Any, counts: np.ndarray) -> Iterator[tuple[Any, Any]]:
+    size, batch, random = len(stream.tokens), settings.batch_size, np.random.default_rng(0)
     if settings.architecture == "lstm":
         lanes = batch // settings.bptt
         places = np.arange(size // lanes * lanes).reshape(lanes, -1).T
-        inputs = positions.history(places.ravel(), 1).reshape(places.shape)
-        targets, batch = positions.tokens[places], settings.bptt
+        inputs = stream.history(places.ravel(), 1).reshape(places.shape)
+        targets, batch = stream.tokens[places], settings.bptt
     else:
         places = random.permutation(size)
-        inputs, targets = positions.history(places, settings.context), positions.tokens[places]
+        inputs, targets = stream.history(places, settings.context), stream.tokens[places]
     if settings.output == "nce":
         noise = random.choice(len(counts), (size, settings.negatives), p=counts / counts.sum())
         targets = np.column_stack([targets, noise])

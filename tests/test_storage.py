@@ -20,7 +20,7 @@ ARRAYS = {
 METADATA = {
     "vsmcore_format": "1",
     "kind": "vectors",
-    "tokenizer": '{"lowercase":false,"split_punctuation":false,"phrases":[]}',
+    "tokenizer": '{"mode":"whitespace","lowercase":false,"split_punctuation":false,"phrases":[]}',
 }
 
 

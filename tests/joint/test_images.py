@@ -9,9 +9,9 @@ import vsmcore as vsm
 from tests.joint.examples import CPU, SEEN, UNSEEN, pictured, said
 from tests.lm.examples import assert_same_weights
 from vsmcore.joint.images import pictures
-from vsmcore.joint.images.network import Examples
+from vsmcore.joint.images.network import CaptionExamples
 from vsmcore.joint.texts import Lines
-from vsmcore.nn.layers import Pass
+from vsmcore.nn.layers import Context
 
 FEATURES, CAPTIONS = pictured(SEEN), said(SEEN, "en")
 TEST = pictured(UNSEEN), said(UNSEEN, "en")
@@ -61,7 +61,7 @@ def test_an_image_minus_one_word_plus_another():
 def test_other_captions_of_an_image_are_never_noise():
     network, lines = trained(margin=5)._fitted.network, Lines.sized(np.int32([0, 1, 2]), [1, 1, 1])
     losses = [
-        network.losses(Examples(FEATURES, lines, np.array(owners)), np.arange(3), Pass())
+        network.losses(CaptionExamples(FEATURES, lines, np.array(owners)), np.arange(3), Context())
         for owners in ([7, 7, 7], [7, 7, 8])
     ]
     assert losses[0].tolist() == [0, 0, 0]

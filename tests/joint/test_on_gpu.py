@@ -8,9 +8,9 @@ from tests.joint.examples import CPU, SEEN, check_gradients, parallel, pictured,
 from tests.lm.examples import ARCHITECTURES
 from vsmcore.backend import choose_device
 from vsmcore.backend.nn_kernels import Lists
-from vsmcore.joint.images.network import Examples
+from vsmcore.joint.images.network import CaptionExamples
 from vsmcore.joint.texts import Lines
-from vsmcore.nn.layers import Pass
+from vsmcore.nn.layers import Context
 
 LINES = Lines.sized(np.int32([0, 1, 2, 3, 3, 4, 5, 6, 7, 0, 2, 8, 9]), [3, 1, 0, 5, 2, 2])
 ENCODERS = ["sum", "convolution", "lstm"]
@@ -36,8 +36,8 @@ def test_the_bilingual_loss(device, composition, documents):
 def check_conditional(device, **settings):
     def losses_of(network):
         rows = np.arange(6)
-        positions, owners = network.positions_of(LINES, rows), rows[::-1].repeat(LINES.lengths + 1)
-        return network.learn(LINES, positions, owners, np.arange(18).reshape(2, 9).T, {}, 7)
+        stream, owners = network.stream_of(LINES, rows), rows[::-1].repeat(LINES.lengths + 1)
+        return network.learn(LINES, stream, owners, np.arange(18).reshape(2, 9).T, {}, 7)
 
     sizes = {"dim": 4, "source_dim": 3, "direct_size": 64, "short_list": 5, "epochs": 1}
     model = vsm.ConditionalLM(**sizes | settings, **CPU).fit(
@@ -59,10 +59,12 @@ def test_every_architecture_can_be_conditioned(architecture):
 
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_the_ranking_loss(device, encoder):
-    examples = Examples(pictured(SEEN[:4]), LINES, np.array([0, 1, 1, 2, 3, 0]))
+    examples = CaptionExamples(pictured(SEEN[:4]), LINES, np.array([0, 1, 1, 2, 3, 0]))
     model = vsm.ImageTextModel(encoder=encoder, dim=5, word_dim=4, epochs=1, captioner=False, **CPU)
     model.fit(pictured(SEEN[:20]), said(SEEN[:20], "en"))
-    check_gradients(model, lambda network: network.losses(examples, np.arange(6), Pass(7)), device)
+    check_gradients(
+        model, lambda network: network.losses(examples, np.arange(6), Context(7)), device
+    )
 
 
 def test_models_train_on_a_gpu_and_move_to_the_cpu(gpu):

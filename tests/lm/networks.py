@@ -17,7 +17,7 @@ def loss_on(device, model):
         for name, value in weights_of(model).items()
     }
     network = model._fitted.network.rebuilt(Parameters(device, 0, lambda name, _: values[name]))
-    lexicon = network.blueprint.lexicon
+    lexicon = network.spec.lexicon
     text = lexicon.sentences_of(encode_sentences(SENTENCES, lexicon.tokenizer, 1))
     batch = network.batch_at(next(text.in_order(100, True)), np.arange(20).reshape(2, 10).T)
     return network, lambda: float(network.losses(batch, {}, key=7).sum())

@@ -35,7 +35,7 @@ def test_no_single_move_improves_the_exchange_algorithms_classes(seed):
 
 def test_brown_classes_are_parts_of_speech():
     model = tiny(output="class", n_classes=7, epochs=1).fit(TEXT)
-    classes = model._fitted.network.blueprint.classes
+    classes = model._fitted.network.spec.classes
     nouns, verbs = ({classes[model.vocabulary[word]] for word in words} for words in (NOUNS, VERBS))
     assert len(nouns) == len(verbs) == 1
     assert nouns != verbs

@@ -9,10 +9,10 @@ from sklearn.base import clone
 
 import vsmcore as vsm
 from tests.lm.examples import BEST_PERPLEXITY, HELD_OUT, MORPHEMES, TEXT, assert_same_weights, tiny
-from vsmcore.lm.neural.network import Network
+from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.nn import training
 from vsmcore.nn.optimizers import Optimizer
-from vsmcore.text import positions
+from vsmcore.text import streams
 
 UNGRAMMATICAL = [" ".join(reversed(sentence.split())) for sentence in HELD_OUT]
 
@@ -64,7 +64,7 @@ def test_a_resumed_run_equals_an_unbroken_one(settings, call, tmp_path, monkeypa
     arguments = {"validation": HELD_OUT, "morphemes": MORPHEMES}
     whole = tiny(epochs=3, **settings).fit(TEXT, **arguments)
     arguments |= {"checkpoint": tmp_path / "run.vsm", "resume": True}
-    on_call(monkeypatch, Network, "losses", call, press_ctrl_c)
+    on_call(monkeypatch, LanguageNetwork, "losses", call, press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):
         tiny(epochs=3, **settings).fit(TEXT, **arguments)
     for _ in range(2):  # The second time, there is nothing left to do.
@@ -76,10 +76,10 @@ def test_a_resumed_run_equals_an_unbroken_one(settings, call, tmp_path, monkeypa
 
 
 def test_a_crash_resumes_from_the_timed_checkpoint(tmp_path, monkeypatch):
-    monkeypatch.setattr(positions, "BLOCK_TOKENS", 250)
+    monkeypatch.setattr(streams, "BLOCK_TOKENS", 250)
     whole = tiny("rnn").fit(TEXT)
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
-    on_call(monkeypatch, Network, "losses", 13, lambda *_: 1 / 0)
+    on_call(monkeypatch, LanguageNetwork, "losses", 13, lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         tiny("rnn").fit(TEXT, checkpoint=tmp_path / "run.vsm")
     assert vsm.load(tmp_path / "run.vsm")._fitted.run.steps == 12

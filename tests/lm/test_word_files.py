@@ -64,7 +64,7 @@ def test_segmentations_as_users_save_them(tmp_path, contents):
 
 def test_given_classes_are_the_models():
     model = tiny(output="class").fit(TEXT, classes=dict.fromkeys(NOUNS, "noun"))
-    classes = model._fitted.network.blueprint.classes
+    classes = model._fitted.network.spec.classes
     assert {
         word
         for word in model.vocabulary
@@ -102,7 +102,7 @@ def test_morfessor_finds_stems_and_leaves_the_global_generator_alone():
     text = [[stem + ending for stem in stems for ending in ("", "ing", "ed", "ers")]]
     state = random.getstate()
     model = tiny(epochs=1).fit(text, morphemes="morfessor")
-    assert model._fitted.network.blueprint.morphology.segmentation["painting"] == ["paint", "ing"]
+    assert model._fitted.network.spec.morphology.segmentation["painting"] == ["paint", "ing"]
     assert random.getstate() == state
 
 

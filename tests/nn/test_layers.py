@@ -6,7 +6,7 @@ from tests.nn.gradients import check_gradient
 from vsmcore.backend import choose_device
 from vsmcore.nn import layers, recurrent
 from vsmcore.nn.parameters import Parameters
-from vsmcore.nn.recurrent import Steps
+from vsmcore.nn.recurrent import RecurrentContext
 
 ACTIVATIONS = ["tanh", "sigmoid", "relu"]
 LAYERS = {
@@ -16,7 +16,7 @@ LAYERS = {
     "reshape": lambda p: layers.reshape(12),
     "lstm": lambda p: recurrent.Lstm(p, "layer", 6, 5),
     "clockwork": lambda p: recurrent.Clockwork(p, "layer", 6, 9, "tanh"),
-    "multiplicative": lambda p: recurrent.Multiplicative(p, "layer", 6, 5, "tanh"),
+    "multiplicative": lambda p: recurrent.MultiplicativeRnn(p, "layer", 6, 5, "tanh"),
     **{g: lambda p, g=g: layers.activation(p.device, g) for g in ACTIVATIONS},
     **{f"elman, {g}": lambda p, g=g: recurrent.Elman(p, "layer", 6, 5, g) for g in ACTIVATIONS},
 }
@@ -28,10 +28,10 @@ def test_gradients_by_finite_differences(name):
     parameters, random = Parameters(ReferenceDevice(), 0), np.random.default_rng(1)
     layer, inputs = LAYERS[name](parameters), random.normal(size=(AGES.size, 6))
     state = {}
-    layer(inputs, Steps(AGES, state))
+    layer(inputs, RecurrentContext(AGES, state))
 
     def run():
-        return layer(inputs, Steps(AGES, dict(state), key=3))
+        return layer(inputs, RecurrentContext(AGES, dict(state), key=3))
 
     outputs, backward = run()
     weights = random.normal(size=outputs.shape)
@@ -43,23 +43,23 @@ def test_gradients_by_finite_differences(name):
 def test_clockwork_blocks_keep_their_periods_and_hear_only_slower_ones():
     parameters = Parameters(choose_device("cpu"), 0)
     layer = recurrent.Clockwork(parameters, "layer", 3, 8, "tanh")
-    inputs, ages = (
+    inputs, positions = (
         np.random.default_rng(0).normal(size=(17, 3)).astype("f4"),
         np.arange(17)[:, None],
     )
-    states = layer(inputs, Steps(ages, {}))[0]
+    states = layer(inputs, RecurrentContext(positions, {}))[0]
     for unit in range(8):
         changes = np.flatnonzero(np.diff(states[:, unit])) + 1
         assert changes.tolist() == list(range(2 ** (unit // 2), 17, 2 ** (unit // 2)))
     inputs[1] += 1  # Only the fastest block is awake.
-    moved = (layer(inputs, Steps(ages, {}))[0] != states).any(axis=0)
+    moved = (layer(inputs, RecurrentContext(positions, {}))[0] != states).any(axis=0)
     assert moved.tolist() == [True] * 2 + [False] * 6
 
 
 def test_dropout_is_only_for_training():
     drop, ones = layers.dropout(choose_device("cpu"), 0.5), np.ones((40, 50), np.float32)
-    assert (drop(ones, layers.Pass())[0] == 1).all()
-    now = layers.Pass(0)
-    first, second = drop(ones, now)[0], drop(ones, now)[0]
+    assert (drop(ones, layers.Context())[0] == 1).all()
+    context = layers.Context(0)
+    first, second = drop(ones, context)[0], drop(ones, context)[0]
     assert set(first.flat) == {0, 2}
     assert 0.4 < (first == second).mean() < 0.6

@@ -3,7 +3,7 @@
 import numpy as np
 
 import vsmcore as vsm
-from vsmcore.nn.layers import Pass
+from vsmcore.nn.layers import Context
 from vsmcore.nn.parameters import Parameters
 
 FILLERS = ["the", "film", "was", "plot", "so", "it", "quite"]
@@ -65,10 +65,10 @@ def loss_on(device, model):
         for name, value in weights_of(model).items()
     }
     network = model._fitted.network.rebuilt(Parameters(device, 0, lambda name, _: values[name]))
-    texts = network.blueprint.words.encoded([*parses(), "", "so good so unheard so good it was"])
+    texts = network.spec.words.encoded([*parses(), "", "so good so unheard so good it was"])
     examples = network.examples_of(texts, np.int32([1, 0, 0, 1, 1]))
     chosen, weights = np.arange(len(examples.lengths))[::-1], np.float32([0.5, 2])
-    return network, lambda: float(network.losses(examples, chosen, weights, Pass(7)).sum())
+    return network, lambda: float(network.losses(examples, chosen, weights, Context(7)).sum())
 
 
 def gradients_on(device, model):

@@ -108,7 +108,7 @@ def composed(model, tree):
         )
     if model.composition == "untied":
         pair = tuple("" if c.label in ("pos", "neg") else c.label for c in tree.children)
-        row = 1 + model._fitted.network.blueprint.category_pairs.index(pair)
+        row = 1 + model._fitted.network.spec.category_pairs.index(pair)
         sums += both @ weights["compose.categories"][row].reshape(-1, dim)
     if model.composition == "matrix-vector":
         mix = np.vstack([np.eye(dim)] * 2) / 2 + weights["compose.matrices"] / dim

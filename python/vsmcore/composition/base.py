@@ -27,13 +27,13 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 Phrase = tuple[Any, ...]
-Parts = Mapping[Any, Sequence[Any]]
+PhraseParts = Mapping[Any, Sequence[Any]]
 
 _BLOCK_FLOATS = 1 << 22
 _AT_MARKS = Tokenizer("punctuation")
 
 
-class Examples(NamedTuple):
+class ObservedPhrases(NamedTuple):
     phrases: list[Phrase]
     targets: Any  # The observed vector of each, or None.
 
@@ -109,7 +109,7 @@ class PhraseModel(Estimator):
         """Whether a phrase can be learned from."""
         return len(phrase) == 2 and None not in map(space.key_of, phrase)
 
-    def _examples(self, space: Space, observed: Any, parts: Parts | None) -> Examples:
+    def _examples(self, space: Space, observed: Any, parts: PhraseParts | None) -> ObservedPhrases:
         """A key is its words, parted by spaces or else by underscores, unless `parts` has it."""
         if isinstance(observed, Vectors | str) or not isinstance(observed, Iterable):
             observed = as_pretrained(observed, None)
@@ -129,12 +129,12 @@ class PhraseModel(Estimator):
             warnings.warn(f"{message}, such as {first!r}", stacklevel=3)
         rows = observed._rows_of([keys[n] for n in usable]) if has_vectors else None
         targets = None if rows is None else space.scaled(observed._host_rows(rows))
-        return Examples([phrases[number] for number in usable], targets)
+        return ObservedPhrases([phrases[number] for number in usable], targets)
 
 
 class Composition(PhraseModel):
     def fit(
-        self, words: Vectors | PathLike, phrases: Any = None, *, parts: Parts | None = None
+        self, words: Vectors | PathLike, phrases: Any = None, *, parts: PhraseParts | None = None
     ) -> "Self":
         """`phrases` is the `Vectors` of observed phrases, with keys such as "red car".
 
@@ -164,7 +164,7 @@ class Composition(PhraseModel):
         return vectors
 
     @abc.abstractmethod
-    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays: ...
+    def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays: ...
 
     @abc.abstractmethod
     def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Any:
@@ -182,7 +182,7 @@ class Composition(PhraseModel):
         return None not in map(space.key_of, space.phrase_of(text))
 
 
-def observed_targets(examples: Examples | None, dim: int | None = None) -> Examples:
+def observed_targets(examples: ObservedPhrases | None, dim: int | None = None) -> ObservedPhrases:
     if examples is None or examples.targets is None:
         raise SettingError("this model learns from the Vectors of phrases; see phrase_vectors")
     if dim not in (None, examples.targets.shape[1]):

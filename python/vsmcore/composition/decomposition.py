@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore.composition.base import Parts, PhraseModel, Space, observed_targets
+from vsmcore.composition.base import PhraseModel, PhraseParts, Space, observed_targets
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
 from vsmcore.text.dictionaries import Dictionary, pairs_in
 from vsmcore.vectors import Vectors
@@ -25,7 +25,7 @@ class Decomposition(RidgeSettings, PhraseModel):
         words: Vectors | PathLike,
         phrases: Vectors | PathLike,
         *,
-        parts: Parts | None = None,
+        parts: PhraseParts | None = None,
         into: Vectors | PathLike | None = None,
         dictionary: Dictionary | None = None,
     ) -> "Decomposition":

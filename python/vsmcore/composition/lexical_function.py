@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._settings import setting
 from vsmcore.backend.memory import require_memory
-from vsmcore.composition.base import Examples, Phrase, Space, observed_targets, places_by
+from vsmcore.composition.base import ObservedPhrases, Phrase, Space, observed_targets, places_by
 from vsmcore.composition.functions import FunctionModel, arity_of, names_in, number_of
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
 from vsmcore.text.keys import Keys
@@ -25,7 +25,7 @@ class LexicalFunction(RidgeSettings, FunctionModel):
 
     _kind = "lexical-function"
 
-    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+    def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         phrases, targets = observed_targets(examples)
         functions, arguments = zip(*map(self._parted, phrases), strict=True)
         shape = [space.vectors.dim + 1] * arity_of(list(arguments)) + [targets.shape[1]]

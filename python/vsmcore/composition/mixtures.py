@@ -11,7 +11,7 @@ import numpy as np
 
 from vsmcore import _storage
 from vsmcore._settings import setting, with_default
-from vsmcore.composition.base import Composition, Examples, Phrase, Space, observed_targets
+from vsmcore.composition.base import Composition, ObservedPhrases, Phrase, Space, observed_targets
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
 
 
@@ -19,7 +19,7 @@ class _Mixture(Composition):
     @abc.abstractmethod
     def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any: ...
 
-    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+    def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         return {}
 
     def _usable_part(self, space: Space, phrase: Phrase) -> Phrase:
@@ -64,7 +64,7 @@ class _Weighted(_Mixture):
     def _names(self) -> list[str]:
         return [name for name in self._declared if name != "normalize"]
 
-    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+    def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         if examples is None:
             return {"weights": np.array([getattr(self, name) for name in self._names()], float)}
         phrases, targets = observed_targets(examples, space.vectors.dim)
@@ -124,7 +124,7 @@ class FullAdditive(RidgeSettings, _Mixture):
 
     _kind = "full-additive"
 
-    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+    def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         phrases, targets = observed_targets(examples, space.vectors.dim)
         return {"map": regress(np.hstack(space.columns(phrases)), targets, self)}
 

@@ -9,7 +9,7 @@ import numpy as np
 from vsmcore import _storage
 from vsmcore._errors import SettingError
 from vsmcore.backend.memory import require_memory
-from vsmcore.composition.base import Examples, Phrase, Space, places_by
+from vsmcore.composition.base import ObservedPhrases, Phrase, Space, places_by
 from vsmcore.composition.functions import FunctionModel, arity_of, names_in, number_of
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
@@ -37,7 +37,7 @@ class Relational(_OuterProducts):
 
     _kind = "relational"
 
-    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+    def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         if examples is None:
             raise SettingError("a relational verb is learned from phrases, such as 'dog chase cat'")
         verbs, arguments = zip(*map(self._parted, examples.phrases), strict=True)
@@ -71,7 +71,7 @@ class Kronecker(_OuterProducts):
     def functions(self) -> list[Any]:
         return list(self.vectors.keys)
 
-    def _learn(self, space: Space, examples: Examples | None) -> _storage.Arrays:
+    def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         return {"arity": np.array([2], np.int64)}
 
     def _weights(self, space: Space, learned: _storage.Arrays, verbs: Phrase) -> Any:

@@ -22,7 +22,7 @@ _LOCAL_ENVIRONMENT = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS
 
 
 @dataclass(frozen=True)
-class Crew:
+class WorkerPool:
     workers: int
     threads: int  # Of each.
     has_gpus: bool
@@ -55,7 +55,7 @@ class Crew:
 
 
 @contextlib.contextmanager
-def crew_for(model: Any, workers: int, address: str | None) -> Iterator[Crew]:
+def pool_for(model: Any, workers: int, address: str | None) -> Iterator[WorkerPool]:
     """Workers with the model's `threads` and `device`. Their errors come out unwrapped."""
     workers, device = checked_count("workers", workers), getattr(model, "device", "cpu")
     if ":" in device:
@@ -77,14 +77,14 @@ def own_error_in(error: BaseException) -> BaseException | None:
     return error if isinstance(error, Error | MemoryError) else None
 
 
-def _largest_crew(workers: int, threads: int | None, device: str) -> Crew:
+def _largest_crew(workers: int, threads: int | None, device: str) -> WorkerPool:
     most = int(max(node["Resources"].get("CPU", 0) for node in ray.nodes()))
     sizes = [threads] if threads else range(max(most, 1), 0, -1)
     gpus = {"cpu": [False], "cuda": [True], "auto": [True, False]}[device]
-    crews = [Crew(workers, size, has_gpus) for has_gpus in gpus for size in sizes]
-    if (crew := next(filter(Crew.fits, crews), None)) is None:
+    crews = [WorkerPool(workers, size, has_gpus) for has_gpus in gpus for size in sizes]
+    if (pool := next(filter(WorkerPool.fits, crews), None)) is None:
         raise crews[-1].lacking()
-    return crew
+    return pool
 
 
 @contextlib.contextmanager

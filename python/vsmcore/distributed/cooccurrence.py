@@ -7,7 +7,7 @@ from typing import Any
 import ray
 
 from vsmcore.backend.sparse import Sparse
-from vsmcore.distributed.cluster import Crew, Ref
+from vsmcore.distributed.cluster import Ref, WorkerPool
 from vsmcore.distributed.corpus import Piece, SpreadCorpus
 from vsmcore.distributed.shuffle import map_and_reduce, word_ranges
 from vsmcore.text import Corpus
@@ -57,10 +57,14 @@ class _Counter:
 
 
 def count(
-    model: CountModel, shards: list[str], text: TextSettings, crew: Crew, progress: bool | None
+    model: CountModel,
+    shards: list[str],
+    text: TextSettings,
+    pool: WorkerPool,
+    progress: bool | None,
 ) -> Counts:
-    own = model._changed(threads=crew.threads)
-    corpus = SpreadCorpus.read(shards, functools.partial(_read, own, text), crew, progress)
+    own = model._changed(threads=pool.threads)
+    corpus = SpreadCorpus.read(shards, functools.partial(_read, own, text), pool, progress)
     least = model.min_count or MIN_COUNT_FOR_TEXT
     outline = corpus.outline()._with_limits(least, model.max_vocabulary)
     job = _Counter(own, corpus.words, len(outline.vocabulary), corpus.n_sentences)
@@ -71,12 +75,12 @@ def count(
     elif model.context == "document":
         keys = Documents(outline, 0, corpus.n_sentences).keys
     else:
-        (census,) = map_and_reduce(corpus, job.census_of, Census.joined, 1, crew, progress)
+        (census,) = map_and_reduce(corpus, job.census_of, Census.joined, 1, pool, progress)
         job = replace(job, census=census.at_least(least))
-        (keys,) = map_and_reduce(corpus, job.names_in, keys_of, 1, crew, progress)
-    ranges = word_ranges(outline.vocabulary.counts, crew)
+        (keys,) = map_and_reduce(corpus, job.names_in, keys_of, 1, pool, progress)
+    ranges = word_ranges(outline.vocabulary.counts, pool)
     rows_of = functools.partial(job.rows_of, ranges)
-    parts = map_and_reduce(corpus, rows_of, counter.sum_of, len(ranges), crew, progress)
+    parts = map_and_reduce(corpus, rows_of, counter.sum_of, len(ranges), pool, progress)
     matrix = counter.joined(parts, unit, len(keys))
     return model._counts_of(outline.vocabulary, keys, matrix)
 

@@ -13,11 +13,11 @@ from vsmcore._errors import DataError
 from vsmcore._progress import Progress
 from vsmcore._storage import fingerprint_of
 from vsmcore.backend.parallel import runs_of
-from vsmcore.distributed.cluster import Crew, Ref
+from vsmcore.distributed.cluster import Ref, WorkerPool
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.encoding import Encoded
 from vsmcore.text.keys import Keys
-from vsmcore.text.positions import first_places
+from vsmcore.text.streams import first_places
 
 PIECE_TOKENS = 1 << 24
 
@@ -59,13 +59,13 @@ class SpreadCorpus:
         cls,
         shards: list[str],
         reader: Reader,
-        crew: Crew,
+        pool: WorkerPool,
         progress: bool | None,
         tie_order: Callable[[Any], Any] | None = None,
     ) -> "SpreadCorpus":
         """Words of equal count stand in reading order, or by `tie_order`."""
-        outputs = _read_all(shards, reader, crew, progress)
-        words, *tables = crew.task(_united, num_returns=1 + len(shards))(
+        outputs = _read_all(shards, reader, pool, progress)
+        words, *tables = pool.task(_united, num_returns=1 + len(shards))(
             [own[1] for own in outputs], tie_order
         )
         pieces, n_tokens, n_sentences = [], 0, 0
@@ -87,13 +87,15 @@ class SpreadCorpus:
         return fingerprint_of(vocabulary._arrays().values(), sizes)
 
 
-def _read_all(shards: list[str], reader: Reader, crew: Crew, progress: bool | None) -> list[Any]:
-    read, waiting = crew.task(_read), iter(enumerate(shards))
+def _read_all(
+    shards: list[str], reader: Reader, pool: WorkerPool, progress: bool | None
+) -> list[Any]:
+    read, waiting = pool.task(_read), iter(enumerate(shards))
     running: dict[Ref, tuple[int, Any]] = {}
     outputs: list[Any] = [None] * len(shards)
     with Progress("reading", len(shards), " shards", progress) as bar:
         while True:
-            for number, shard in itertools.islice(waiting, crew.workers - len(running)):
+            for number, shard in itertools.islice(waiting, pool.workers - len(running)):
                 stream = read(shard, reader, PIECE_TOKENS)
                 running[stream.completed()] = number, stream
             if not running:

@@ -15,7 +15,7 @@ from vsmcore.backend import crowding
 from vsmcore.backend.word2vec_job import Rules, stretch_length
 from vsmcore.words import Word2Vec
 from vsmcore.words.rules import keep_probabilities, make_rules
-from vsmcore.words.start import Layout
+from vsmcore.words.start import InputRows
 
 STEPS_PER_ROUND = 8
 STEPS_PER_DOUBLING = 64  # In a whole run, for each doubling of the workers.
@@ -40,9 +40,9 @@ class Schedule:
     part_bytes: int
 
     @classmethod
-    def of(cls, model: Word2Vec, layout: Layout, n_tokens: int, workers: int) -> "Schedule":
-        counts, share = layout.vocabulary.counts, n_tokens / workers
-        rules = make_rules(model, counts, n_tokens, layout)
+    def of(cls, model: Word2Vec, input_rows: InputRows, n_tokens: int, workers: int) -> "Schedule":
+        counts, share = input_rows.vocabulary.counts, n_tokens / workers
+        rules = make_rules(model, counts, n_tokens, input_rows)
         unseen = 1 - 1 / workers  # The part of the text that a replica learns only by exchange.
         wanted = STEPS_PER_DOUBLING * math.log2(workers) * unseen / model.epochs
         steps = max(min(wanted, share / stretch_length(rules.window)), share / MOST_TOKENS_PER_STEP)

@@ -7,7 +7,7 @@ from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Callback, Supervision
 from vsmcore.distributed import cooccurrence, ngrams, word2vec
-from vsmcore.distributed.cluster import crew_for
+from vsmcore.distributed.cluster import pool_for
 from vsmcore.distributed.shards import Paths, shards_of
 from vsmcore.lm import NgramLM
 from vsmcore.lm.ngram.vocabulary import Words
@@ -47,12 +47,12 @@ def fit(
     supervision = Supervision(callbacks, checkpoint, resume, progress)
     _check_plan(model, vocabulary, supervision)
     files = shards_of(paths, encoding, workers)
-    with crew_for(model, workers, address) as crew:
+    with pool_for(model, workers, address) as pool:
         if isinstance(model, Word2Vec):
-            return word2vec.fit(model, files, text, supervision, crew)
+            return word2vec.fit(model, files, text, supervision, pool)
         if isinstance(model, NgramLM):
-            return ngrams.fit(model, files, text, vocabulary, crew, progress)
-        counts = cooccurrence.count(model, files, text, crew, progress)
+            return ngrams.fit(model, files, text, vocabulary, pool, progress)
+        counts = cooccurrence.count(model, files, text, pool, progress)
     return model.fit(counts, progress=progress)
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, Error, SettingError
 from vsmcore._loading import load, placed
-from vsmcore.distributed.cluster import Crew, Ref, crew_for
+from vsmcore.distributed.cluster import Ref, WorkerPool, pool_for
 from vsmcore.distributed.shards import Paths, find_files, shards_of
 from vsmcore.joint import BilingualModel, ConditionalLM
 from vsmcore.lm import LanguageModel
@@ -98,7 +98,7 @@ def answers(
     address: str | None,
 ) -> Iterator[Any]:
     """`work(model, batch)` for each batch that `read(shard)` gives, in order."""
-    with crew_for(model, workers, address) as crew:
+    with pool_for(model, workers, address) as pool:
         # Readers reserve no CPU, since the workers may have them all.
         batches = _dataset_of(shards).flat_map(
             functools.partial(_batches, read),
@@ -107,9 +107,9 @@ def answers(
         )
         results = batches.map(
             _Worker,
-            fn_constructor_args=([ray.put(model)], work, crew),
+            fn_constructor_args=([ray.put(model)], work, pool),
             compute=ray.data.ActorPoolStrategy(size=workers),
-            **crew.resources,
+            **pool.resources,
         )
         # A split is run by an actor, which keeps Ray Data's notices off this program's terminal.
         for row in results.streaming_split(1)[0].iter_rows():
@@ -121,8 +121,8 @@ def answers(
 class _Worker:
     """An error takes its batch's place, so that it comes out in order and is not tried again."""
 
-    def __init__(self, model: list[Ref], work: Callable[[Any, Any], Any], crew: Crew) -> None:
-        self._model, self._work = placed(ray.get(model[0]), crew.device, crew.threads), work
+    def __init__(self, model: list[Ref], work: Callable[[Any, Any], Any], pool: WorkerPool) -> None:
+        self._model, self._work = placed(ray.get(model[0]), pool.device, pool.threads), work
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         try:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.distributed.cluster import Crew
+from vsmcore.distributed.cluster import WorkerPool
 from vsmcore.distributed.corpus import Piece, SpreadCorpus
 from vsmcore.distributed.shuffle import map_and_reduce, word_ranges
 from vsmcore.lm import NgramLM
@@ -17,8 +17,8 @@ from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text.characters import code_of, spelled
 from vsmcore.text.corpus import encode_files
 from vsmcore.text.encoding import Encoded
-from vsmcore.text.positions import Sentences
 from vsmcore.text.settings import TextSettings
+from vsmcore.text.streams import Sentences
 
 
 class _Order(NamedTuple):
@@ -40,21 +40,21 @@ def fit(
     shards: list[str],
     text: TextSettings,
     vocabulary: Words | None,
-    crew: Crew,
+    pool: WorkerPool,
     progress: bool | None,
 ) -> NgramLM:
-    reader = functools.partial(_read, text, model.characters, crew.threads)
+    reader = functools.partial(_read, text, model.characters, pool.threads)
     corpus = SpreadCorpus.read(
-        shards, reader, crew, progress, code_of if model.characters else None
+        shards, reader, pool, progress, code_of if model.characters else None
     )
     outline = corpus.outline()
     lexicon = model._lexicon_for(outline, vocabulary)
     model_ids = lexicon.ids_of(outline._all_words)
     counts = np.bincount(model_ids, outline._all_words.counts, len(lexicon)).astype(np.int64)
     counts[lexicon.end] = corpus.n_sentences
-    ranges, budget = word_ranges(counts, crew), (model.memory, crew.threads)
+    ranges, budget = word_ranges(counts, pool), (model.memory, pool.threads)
     count = functools.partial(_branches_of, model_ids, len(lexicon), model.order, budget, ranges)
-    branches = list(map_and_reduce(corpus, count, _merged, len(ranges), crew, progress))
+    branches = list(map_and_reduce(corpus, count, _merged, len(ranges), pool, progress))
     space = model._workspace()
     model._estimate(lexicon, _trie_of(branches, space), space)
     return model

@@ -8,7 +8,7 @@ import numpy as np
 import ray
 
 from vsmcore.backend.word2vec_job import Tally, Weights
-from vsmcore.distributed.cluster import Crew, own_error_in
+from vsmcore.distributed.cluster import WorkerPool, own_error_in
 from vsmcore.distributed.corpus import Piece, SpreadCorpus
 from vsmcore.distributed.exchange import Schedule
 from vsmcore.distributed.replica import Replica
@@ -26,22 +26,22 @@ class Replicas:
     """Each runs its calls in the order that they were made. Messages go from worker to worker."""
 
     def __init__(
-        self, model: Word2Vec, corpus: SpreadCorpus, schedule: Schedule, crew: Crew
+        self, model: Word2Vec, corpus: SpreadCorpus, schedule: Schedule, pool: WorkerPool
     ) -> None:
-        self.n_tokens, self._schedule, self._crew = corpus.n_tokens, schedule, crew
-        own = model._changed(threads=crew.threads, device=crew.device)
+        self.n_tokens, self._schedule, self._pool = corpus.n_tokens, schedule, pool
+        own = model._changed(threads=pool.threads, device=pool.device)
         self._job = own, ray.put(schedule)
-        edges = [corpus.n_tokens * number // crew.workers for number in range(crew.workers + 1)]
+        edges = [corpus.n_tokens * number // pool.workers for number in range(pool.workers + 1)]
         self._shares = [
-            crew.task(_share_of)(_pieces_around(corpus.pieces, *span), *span, corpus.words)
+            pool.task(_share_of)(_pieces_around(corpus.pieces, *span), *span, corpus.words)
             for span in itertools.pairwise(edges)
         ]
-        self._actors: list[Any] = [None] * crew.workers
+        self._actors: list[Any] = [None] * pool.workers
         self._losses: list[int] = []
 
     def start(self, weights: Weights) -> None:
         """Takes every replica to these weights, with a new worker for each that is missing."""
-        kind = ray.remote(**self._crew.resources, scheduling_strategy="SPREAD")(Replica)
+        kind = ray.remote(**self._pool.resources, scheduling_strategy="SPREAD")(Replica)
         for number, share in enumerate(self._shares):
             self._actors[number] = self._actors[number] or kind.remote(number, *self._job, share)
         shared = ray.put(weights)
@@ -95,8 +95,8 @@ class Replicas:
     def _wait_for_starts(self) -> None:
         deadline = time.monotonic() + WAIT_SECONDS
         while ray.wait(self._starts, num_returns=len(self._starts), timeout=1)[1]:
-            if time.monotonic() > deadline and not self._crew.fits():
-                raise self._crew.lacking()
+            if time.monotonic() > deadline and not self._pool.fits():
+                raise self._pool.lacking()
         ray.get(self._starts)
 
 

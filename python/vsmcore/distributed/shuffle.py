@@ -8,16 +8,16 @@ import ray
 from numpy.typing import NDArray
 
 from vsmcore._progress import Progress
-from vsmcore.distributed.cluster import Crew, Ref
+from vsmcore.distributed.cluster import Ref, WorkerPool
 from vsmcore.distributed.corpus import SpreadCorpus
 
 TOKENS_PER_PART = 1 << 25
 
 
-def word_ranges(counts: NDArray[np.int64], crew: Crew) -> list[slice]:
+def word_ranges(counts: NDArray[np.int64], pool: WorkerPool) -> list[slice]:
     """Runs of words that have about equal shares of the text."""
     totals = counts.cumsum()
-    n_parts = max(crew.workers, int(totals[-1]) // TOKENS_PER_PART)
+    n_parts = max(pool.workers, int(totals[-1]) // TOKENS_PER_PART)
     inner = np.searchsorted(totals, np.linspace(0, totals[-1], n_parts + 1)[1:-1])
     edges = np.unique([0, *inner, len(counts)]).tolist()
     return list(map(slice, edges, edges[1:]))
@@ -28,18 +28,18 @@ def map_and_reduce(
     count: Callable[..., list[Any]],
     add: Callable[..., Any],
     n_parts: int,
-    crew: Crew,
+    pool: WorkerPool,
     progress: bool | None,
 ) -> Iterator[Any]:
     """`count(piece)` gives `n_parts` results. This yields, for each, `add` of every piece's."""
-    mapper, shared = crew.task(_mapped, num_returns=n_parts + 1), ray.put(count)
-    reducer, parts, totals = crew.task(add), [], []
+    mapper, shared = pool.task(_mapped, num_returns=n_parts + 1), ray.put(count)
+    reducer, parts, totals = pool.task(add), [], []
     with Progress("counting", len(corpus.pieces) + n_parts, " tasks", progress) as bar:
         running: list[Ref] = []
 
         def started(ref: Ref) -> None:
             running.append(ref)
-            if len(running) == crew.workers:
+            if len(running) == pool.workers:
                 running[:] = ray.wait(running, fetch_local=False)[1]
             bar.advance(1)
 

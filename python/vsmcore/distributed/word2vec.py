@@ -15,7 +15,7 @@ from vsmcore._model import CHECKPOINT_SECONDS, Supervision
 from vsmcore._progress import Progress, interrupts_deferred
 from vsmcore.backend.word2vec_job import Tally, Weights
 from vsmcore.distributed.balancing import balanced, gains_by_balancing
-from vsmcore.distributed.cluster import Crew
+from vsmcore.distributed.cluster import WorkerPool
 from vsmcore.distributed.corpus import SpreadCorpus
 from vsmcore.distributed.exchange import STEPS_PER_ROUND, Schedule
 from vsmcore.distributed.replicas import Replicas
@@ -24,26 +24,32 @@ from vsmcore.text.encoding import Encoded
 from vsmcore.text.settings import TextSettings
 from vsmcore.words import Word2Vec
 from vsmcore.words.learned import Learned
-from vsmcore.words.start import Layout, random_weights
+from vsmcore.words.start import InputRows, random_weights
 from vsmcore.words.training import NothingKeptError, Run
 from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
 
 
 def fit(
-    model: Word2Vec, shards: list[str], text: TextSettings, supervision: Supervision, crew: Crew
+    model: Word2Vec,
+    shards: list[str],
+    text: TextSettings,
+    supervision: Supervision,
+    pool: WorkerPool,
 ) -> Word2Vec:
     resumed = model._resumed(supervision)
-    reader = functools.partial(_read, text, crew.threads)
-    corpus = SpreadCorpus.read(shards, reader, crew, supervision.progress)
+    reader = functools.partial(_read, text, pool.threads)
+    corpus = SpreadCorpus.read(shards, reader, pool, supervision.progress)
     least = model.min_count or MIN_COUNT_FOR_TEXT
     outline = model._corpus_of(corpus.outline()._with_limits(least, None), None)
-    layout = Layout.of(outline.vocabulary, model._hashing)
-    run = Run(corpus.fingerprint(layout.vocabulary), workers=crew.workers)
+    input_rows = InputRows.of(outline.vocabulary, model._hashing)
+    run = Run(corpus.fingerprint(input_rows.vocabulary), workers=pool.workers)
     if resumed:
         resumed.run.require_same_start(run)
-    schedule = Schedule.of(model, layout, corpus.n_tokens, crew.workers)
-    learned = resumed or Learned(model.get_params(), layout, run, _first_weights(model, layout))
-    with contextlib.closing(Replicas(model, corpus, schedule, crew)) as replicas:
+    schedule = Schedule.of(model, input_rows, corpus.n_tokens, pool.workers)
+    learned = resumed or Learned(
+        model.get_params(), input_rows, run, _first_weights(model, input_rows)
+    )
+    with contextlib.closing(Replicas(model, corpus, schedule, pool)) as replicas:
         _Training(model, learned, replicas, supervision).finish()
     return model
 
@@ -108,7 +114,7 @@ class _Training:
         weights = weights or self._replicas.settled()
         if weights is not None:
             saved, run = self._saved, copy.deepcopy(self._run)
-            self._saved = Learned(saved.settings, saved.layout, run, _checked(weights, saved))
+            self._saved = Learned(saved.settings, saved.input_rows, run, _checked(weights, saved))
         self._model._learned, self._saved_at = self._saved, time.monotonic()
         if self._supervision.checkpoint:
             self._saved.save(self._supervision.checkpoint)
@@ -128,11 +134,11 @@ class _Training:
 def _checked(weights: Weights, like: Learned) -> Weights:
     """Copies, since what is in Ray's store goes when Ray does."""
     copies = Weights(*(None if one is None else np.array(one) for one in vars(weights).values()))
-    return Learned(like.settings, like.layout, like.run, lambda: copies).weights()
+    return Learned(like.settings, like.input_rows, like.run, lambda: copies).weights()
 
 
-def _first_weights(model: Word2Vec, layout: Layout) -> Weights:
-    weights = random_weights(model, layout, model.seed)
+def _first_weights(model: Word2Vec, input_rows: InputRows) -> Weights:
+    weights = random_weights(model, input_rows, model.seed)
     return Weights(weights.input[:, : model.dim], weights.output[:, : model.dim], weights.shift)
 
 

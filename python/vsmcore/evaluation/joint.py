@@ -107,7 +107,7 @@ def _perplexity(model: ConditionalLM, sources: Any, targets: Any) -> Tried:
     with model._working() as network:
         blocks = network.scored(model._pairs_in(network, sources, targets))
         return evaluation_of(
-            blocks, network.blueprint.lexicon, os.path.basename(texts.name_of(targets, "texts"))
+            blocks, network.spec.lexicon, os.path.basename(texts.name_of(targets, "texts"))
         )
 
 

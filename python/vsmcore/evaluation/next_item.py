@@ -9,7 +9,7 @@ from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN
 from vsmcore.evaluation.result import Tried
 from vsmcore.text import Corpus
-from vsmcore.text.positions import checked_ids
+from vsmcore.text.streams import checked_ids
 from vsmcore.vectors import Vectors
 
 

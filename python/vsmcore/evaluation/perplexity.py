@@ -23,7 +23,7 @@ def evaluate_perplexity(model: LanguageModel, data: Any, name: str) -> Tried:
 
 def evaluation_of(blocks: Iterable[Scored], lexicon: Lexicon, name: str) -> Tried:
     """Items are tokens and ends of sentences. The bootstrap draws sentences, in groups if many."""
-    parts = [(own, at.tokens != lexicon.unknown, at.ages == 0) for at, own in blocks]
+    parts = [(own, at.tokens != lexicon.unknown, at.positions == 0) for at, own in blocks]
     if not parts:
         raise DataError(f"{name} is empty: it holds no tokens")
     scores, is_known, is_first = map(np.concatenate, zip(*parts, strict=True))

@@ -11,20 +11,20 @@ from vsmcore.backend import Array, Device, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.joint.texts import Lines
 from vsmcore.nn import layers
-from vsmcore.nn.convolution import Ragged, full_convolution, k_max_pooling
-from vsmcore.nn.layers import Backward, Pass
+from vsmcore.nn.convolution import Segments, full_convolution, k_max_pooling
+from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Parameters, uniform
-from vsmcore.nn.recurrent import Lstm, Steps
-from vsmcore.nn.tables import Table, embedding
+from vsmcore.nn.recurrent import Lstm, RecurrentContext
+from vsmcore.nn.tables import EmbeddingTable, embedding
 from vsmcore.sentences.words import ranges
 
 Kind = Literal["sum", "convolution", "lstm"]
-_Summary = Callable[[Array, Ragged, Pass], tuple[Array, Backward]]
+_Summary = Callable[[Array, Segments, Context], tuple[Array, Backward]]
 
 _FILTER_WIDTH = 3
 
 
-class SentenceEncoder:
+class TextEncoder:
     """It reads each line and then the lexicon's end, so that no line is empty."""
 
     def __init__(
@@ -38,28 +38,30 @@ class SentenceEncoder:
     ) -> None:
         self._device, self._end, self.dim = parameters.device, n_words - 2, dim
         word_dim = dim if kind == "sum" else word_dim
-        self.table = Table(parameters, "encoder.words", n_words, word_dim, uniform(0.1))
+        self.table = EmbeddingTable(parameters, "encoder.words", n_words, word_dim, uniform(0.1))
         self._words = layers.chain([embedding(self.table), layers.dropout(self._device, dropout)])
         make = {"sum": _sum, "convolution": _convolution, "lstm": _last_state}[kind]
         self._summary = make(parameters, word_dim, dim)
 
-    def __call__(self, lines: Lines, now: Pass) -> tuple[Array, Backward]:
+    def __call__(self, lines: Lines, context: Context) -> tuple[Array, Backward]:
         ids = np.insert(lines.ids, lines.offsets[1:], self._end)
-        vectors, words_backward = self._words(self._device.xp.asarray(ids), now)
-        outputs, backward = self._summary(vectors, Ragged(self._device, lines.lengths + 1), now)
+        vectors, words_backward = self._words(self._device.xp.asarray(ids), context)
+        outputs, backward = self._summary(
+            vectors, Segments(self._device, lines.lengths + 1), context
+        )
         return outputs, lambda gradient: words_backward(backward(gradient))
 
     def on_host(self, lines: Lines) -> NDArray[np.float32]:
         parts = (
-            self._device.to_host(self(lines.taken(rows), Pass())[0]) for rows in lines.batches()
+            self._device.to_host(self(lines.taken(rows), Context())[0]) for rows in lines.batches()
         )
         return np.concatenate([np.zeros((0, self.dim), np.float32), *parts])
 
 
 def _sum(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
-    def forward(vectors: Array, layout: Ragged, now: Pass) -> tuple[Array, Backward]:
-        sums = nn_kernels.sum_rows(parameters.device, layout.bags(), vectors)
-        return sums, lambda gradient: gradient[layout.sentence_of_each_row()]
+    def forward(vectors: Array, segments: Segments, context: Context) -> tuple[Array, Backward]:
+        sums = nn_kernels.sum_rows(parameters.device, segments.bags(), vectors)
+        return sums, lambda gradient: gradient[segments.sentence_of_each_row()]
 
     return forward
 
@@ -68,9 +70,11 @@ def _convolution(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
     convolve = full_convolution(parameters, "encoder", _FILTER_WIDTH, word_dim, dim)
     pool = k_max_pooling(parameters, "encoder", dim, "relu")
 
-    def forward(vectors: Array, layout: Ragged, now: Pass) -> tuple[Array, Backward]:
-        values, wide, convolve_backward = convolve(vectors, layout)
-        outputs, backward = pool(values, wide, Ragged(layout.device, np.ones_like(layout.lengths)))
+    def forward(vectors: Array, segments: Segments, context: Context) -> tuple[Array, Backward]:
+        values, wide, convolve_backward = convolve(vectors, segments)
+        outputs, backward = pool(
+            values, wide, Segments(segments.device, np.ones_like(segments.lengths))
+        )
         return outputs, lambda gradient: convolve_backward(backward(gradient))
 
     return forward
@@ -79,20 +83,20 @@ def _convolution(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
 def _last_state(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
     device, lstm = parameters.device, Lstm(parameters, "encoder", word_dim, dim)
 
-    def forward(vectors: Array, layout: Ragged, now: Pass) -> tuple[Array, Backward]:
-        lengths = layout.lengths
+    def forward(vectors: Array, segments: Segments, context: Context) -> tuple[Array, Backward]:
+        lengths = segments.lengths
         lanes, starts = _in_lanes(lengths)
         steps, n_lanes = ranges(starts, lengths), int(lanes.max()) + 1
-        ages = np.zeros((steps.max() + 1, n_lanes), np.int32)
+        positions = np.zeros((steps.max() + 1, n_lanes), np.int32)
         places = steps * n_lanes + lanes.repeat(lengths)
-        ages.flat[places] = steps - starts.repeat(lengths)
+        positions.flat[places] = steps - starts.repeat(lengths)
         lasts = places[lengths.cumsum() - 1]
         states, lstm_backward = lstm(
-            _scattered(device, vectors, places, ages.size), Steps(ages, {})
+            _scattered(device, vectors, places, positions.size), RecurrentContext(positions, {})
         )
 
         def backward(gradient: Array) -> Array:
-            return lstm_backward(_scattered(device, gradient, lasts, ages.size))[
+            return lstm_backward(_scattered(device, gradient, lasts, positions.size))[
                 device.xp.asarray(places)
             ]
 

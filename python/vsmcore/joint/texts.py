@@ -15,8 +15,8 @@ from vsmcore.lm.lexicon import Lexicon
 from vsmcore.sentences.words import ranges
 from vsmcore.text.corpus import encode_files
 from vsmcore.text.encoding import Encoded, with_phrases_of
-from vsmcore.text.positions import checked_ids
 from vsmcore.text.settings import TextSettings
+from vsmcore.text.streams import checked_ids
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.text.training_data import as_encoded, is_corpus, looked_at
 

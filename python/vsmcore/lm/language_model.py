@@ -14,11 +14,11 @@ from vsmcore._settings import checked_count
 from vsmcore.lm.generation import Cursor, GenerationSettings, generate
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.positions import Positions
+from vsmcore.text.streams import TokenStream
 from vsmcore.text.training_data import TrainingData
 
 Sentence = str | Iterable[str] | Iterable[int]
-Scored = tuple[Positions, NDArray[np.float64]]
+Scored = tuple[TokenStream, NDArray[np.float64]]
 
 
 class Perplexity(float):
@@ -45,7 +45,7 @@ class Predictor(Protocol):
 
     lexicon: Lexicon
 
-    def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
+    def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
         """Of the token at each position."""
 
     def cursor(self, prefix: NDArray[np.int32]) -> Cursor:
@@ -84,8 +84,8 @@ class LanguageModel(abc.ABC):
             return result if per_token else float(result)
         results: list[Any] = []
         with self._predictor() as predictor:
-            for positions, scores in scored(predictor, sentences, keep_blank=True):
-                starts = positions.sentence_starts()
+            for stream, scores in scored(predictor, sentences, keep_blank=True):
+                starts = stream.sentence_starts()
                 results += (
                     np.split(scores, starts[1:]) if per_token else [np.add.reduceat(scores, starts)]
                 )
@@ -93,8 +93,8 @@ class LanguageModel(abc.ABC):
 
     def _scored_lines(self, lines: str, keep_blank: bool) -> list[Scored]:
         with self._predictor() as predictor:
-            blocks = predictor.lexicon.positions_in_lines([lines], keep_blank)
-            return [(positions, predictor.log_probabilities(positions)) for positions in blocks]
+            blocks = predictor.lexicon.streams_in_lines([lines], keep_blank)
+            return [(stream, predictor.log_probabilities(stream)) for stream in blocks]
 
     def perplexity(self, data: TrainingData) -> Perplexity:
         """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not."""
@@ -136,8 +136,8 @@ class LanguageModel(abc.ABC):
 
 
 def scored(predictor: Predictor, data: Any, keep_blank: bool) -> Iterator[Scored]:
-    for positions in predictor.lexicon.positions_in(data, keep_blank):
-        yield positions, predictor.log_probabilities(positions)
+    for stream in predictor.lexicon.streams_in(data, keep_blank):
+        yield stream, predictor.log_probabilities(stream)
 
 
 def totals_of(block: Scored) -> NDArray[np.float64]:
@@ -151,8 +151,8 @@ def perplexity_of(blocks: Iterable[Scored], lexicon: Lexicon) -> Perplexity:
 
 def sums_of(block: Scored, unknown: int) -> tuple[float, int, int]:
     """Its log probability, its tokens, and its unknown ones."""
-    positions, scores = block
-    n_unknown = np.count_nonzero(positions.tokens == unknown)
+    stream, scores = block
+    n_unknown = np.count_nonzero(stream.tokens == unknown)
     return float(scores.sum()), len(scores), int(n_unknown)
 
 

@@ -16,7 +16,7 @@ from vsmcore.text.characters import SPACE, spelled
 from vsmcore.text.encoding import Encoded, encode_sentences
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Keys
-from vsmcore.text.positions import Positions, Sentences
+from vsmcore.text.streams import Sentences, TokenStream
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.text.training_data import as_encoded, is_corpus, looked_at
 
@@ -78,17 +78,17 @@ class Lexicon:
         ids, offsets, words = spelled(encoded) if self.characters else encoded
         return Sentences(ids, offsets, self.ids_of(words), self.end)
 
-    def positions_in(self, data: Any, keep_blank: bool) -> Iterator[Positions]:
+    def streams_in(self, data: Any, keep_blank: bool) -> Iterator[TokenStream]:
         """Of files, a `Corpus` or sentences, a block at a time."""
         data, are_files = looked_at(data)
         if are_files and not is_corpus(data):
             paths = sources.find_files(data)
             blocks = (lines for path in paths for lines in sources.read_lines(path, FileOptions()))
-            return self.positions_in_lines(blocks, keep_blank)
+            return self.streams_in_lines(blocks, keep_blank)
         text = self.sentences_of(as_encoded(data, self.tokenizer))
         return text.in_order(_BLOCK_TOKENS, keep_blank)
 
-    def positions_in_lines(self, blocks: Iterable[str], keep_blank: bool) -> Iterator[Positions]:
+    def streams_in_lines(self, blocks: Iterable[str], keep_blank: bool) -> Iterator[TokenStream]:
         """Each block has whole lines, and gives its positions before the next is asked for."""
         tokenizer = self.tokenizer
         # A capital sigma's lower case depends on the punctuation after it.
@@ -97,14 +97,14 @@ class Lexicon:
         ) or tokenizer._phrases
         for block in blocks:
             if needs_tokens or self.characters or self.vocabulary._keys.are_integers:
-                yield from self.positions_in(block.removesuffix("\n").split("\n"), keep_blank)
+                yield from self.streams_in(block.removesuffix("\n").split("\n"), keep_blank)
                 continue
             lines = tokenizer._fold(block if block.endswith("\n") else block + "\n")
-            tokens, ages = self._word_ids.positions_of(lines, tokenizer._splitter)
-            if not keep_blank and not (is_kept := (ages > 0) | (tokens != self.end)).all():
-                tokens, ages = tokens[is_kept], ages[is_kept]
+            tokens, positions = self._word_ids.positions_of(lines, tokenizer._splitter)
+            if not keep_blank and not (is_kept := (positions > 0) | (tokens != self.end)).all():
+                tokens, positions = tokens[is_kept], positions[is_kept]
             if len(tokens):
-                yield Positions(tokens, ages, self.end)
+                yield TokenStream(tokens, positions, self.end)
 
     def prefix_of(self, context: Any) -> NDArray[np.int32]:
         """The ids of the start of one sentence."""

@@ -19,7 +19,7 @@ from vsmcore.lm.neural.model import NeuralLM
 from vsmcore.lm.ngram.merging import merged
 from vsmcore.lm.ngram.model import NgramLM, saves_arpa
 from vsmcore.text import Vocabulary
-from vsmcore.text.positions import Positions
+from vsmcore.text.streams import TokenStream
 from vsmcore.text.training_data import TrainingData
 
 _MOST_ROUNDS, _SETTLED = 1000, 1e-7
@@ -61,7 +61,7 @@ class MixtureLM(LanguageModel):
     def fit(self, data: TrainingData) -> "MixtureLM":
         """Sets the weights that give held-out text the least perplexity, by EM."""
         with self._predictor() as predictor:
-            blocks = predictor.lexicon.positions_in(data, keep_blank=False)
+            blocks = predictor.lexicon.streams_in(data, keep_blank=False)
             if not (parts := [predictor.log_probabilities_by_model(block) for block in blocks]):
                 raise DataError("the text is empty: it holds no tokens")
         scores = np.hstack(parts)
@@ -196,16 +196,16 @@ class _MixedPredictor:
     parts: list[Predictor]
     log_weights: NDArray[np.float64]
 
-    def log_probabilities_by_model(self, positions: Positions) -> NDArray[np.float64]:
-        scores = self.union.log_shares[:, positions.tokens]
+    def log_probabilities_by_model(self, stream: TokenStream) -> NDArray[np.float64]:
+        scores = self.union.log_shares[:, stream.tokens]
         for part, ids, row in zip(self.parts, self.union.ids, scores, strict=True):
             row += part.log_probabilities(
-                Positions(ids[positions.tokens], positions.ages, part.lexicon.end)
+                TokenStream(ids[stream.tokens], stream.positions, part.lexicon.end)
             )
         return scores
 
-    def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
-        return self.mixed(self.log_probabilities_by_model(positions))
+    def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
+        return self.mixed(self.log_probabilities_by_model(stream))
 
     def cursor(self, prefix: NDArray[np.int32]) -> "_MixedCursor":
         pairs = zip(self.parts, self.union.ids, strict=True)

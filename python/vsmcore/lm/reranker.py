@@ -18,7 +18,7 @@ from vsmcore._settings import setting
 from vsmcore.lm.language_model import LanguageModel, Sentence
 from vsmcore.lm.mixture import checked_models, contents_of, models_in
 from vsmcore.text.corpus import encode_iterable
-from vsmcore.text.positions import Sentences
+from vsmcore.text.streams import Sentences
 from vsmcore.text.tokenizer import Tokenizer
 
 Lists = Iterable[Iterable[Sentence]]
@@ -196,13 +196,13 @@ class _Lists:
         ids, offsets, words = encode_iterable(self._sentences, Tokenizer())
         codes = np.array([zlib.crc32(str(word).encode()) for word in words] + [0], np.uint32)
         text = Sentences(ids, offsets, np.arange(len(words), dtype=np.int32), len(words))
-        positions = text.positions(offsets[:-1], np.diff(offsets))
-        owners, places = np.cumsum(positions.ages == 0) - 1, np.arange(len(positions.tokens))
-        earlier = np.column_stack([positions.tokens, positions.history(places, max(order - 1, 0))])
+        stream = text.stream(offsets[:-1], np.diff(offsets))
+        owners, places = np.cumsum(stream.positions == 0) - 1, np.arange(len(stream.tokens))
+        earlier = np.column_stack([stream.tokens, stream.history(places, max(order - 1, 0))])
         hashes, found = np.zeros(len(places), np.uint64), [np.zeros((2, 0), np.int64)]
         for back in range(order):
             hashes = extend_hashes(hashes, codes[earlier[:, back]])
-            found.append(np.stack([owners, hashes.view(np.int64)])[:, back <= positions.ages + 1])
+            found.append(np.stack([owners, hashes.view(np.int64)])[:, back <= stream.positions + 1])
         return tuple(np.hstack(found))
 
     def numbers(

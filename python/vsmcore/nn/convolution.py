@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from vsmcore.backend import Array, Device, nn_kernels
 from vsmcore.backend.nn_kernels import ACTIVATIONS, Bags
 from vsmcore.nn import layers
-from vsmcore.nn.layers import Activation, Backward, Pass
+from vsmcore.nn.layers import Activation, Backward, Context
 from vsmcore.nn.parameters import Parameters, constant, for_inputs
 
 
-class Ragged:
+class Segments:
     """How the rows of a matrix fall into sentences. `lengths` is on the host."""
 
     def __init__(self, device: Device, lengths: NDArray[np.int64]) -> None:
@@ -33,8 +33,8 @@ class Ragged:
         return Bags(n, int(self.lengths.max()), rows, self.offsets, chosen)
 
 
-Convolution = Callable[[Array, Ragged], tuple[Array, Ragged, Backward]]
-Pooling = Callable[[Array, Ragged, Ragged], tuple[Array, Backward]]
+Convolution = Callable[[Array, Segments], tuple[Array, Segments, Backward]]
+Pooling = Callable[[Array, Segments, Segments], tuple[Array, Backward]]
 
 
 def row_convolution(
@@ -49,11 +49,11 @@ def row_convolution(
     filters = parameters.add(f"{name}.filters", shape, for_inputs(width * input_maps))
     zeros = xp.zeros(input_maps * dim, filters.value.dtype)
 
-    def forward(inputs: Array, tokens: Ragged) -> tuple[Array, Ragged, Backward]:
-        wide = Ragged(device, tokens.lengths + (width - 1))
+    def forward(inputs: Array, tokens: Segments) -> tuple[Array, Segments, Backward]:
+        wide = Segments(device, tokens.lengths + (width - 1))
         outputs = xp.empty((wide.n_rows, shape[2]), inputs.dtype)
-        layout = wide.sentence_of_each_row(), tokens.offsets
-        device.run("convolve", dim, filters.value, *layout, inputs, zeros, outputs)
+        segments = wide.sentence_of_each_row(), tokens.offsets
+        device.run("convolve", dim, filters.value, *segments, inputs, zeros, outputs)
 
         def backward(gradient: Array) -> Array:
             sentences, to_inputs = tokens.sentence_of_each_row(), xp.empty_like(inputs)
@@ -76,12 +76,12 @@ def full_convolution(
         parameters.add(f"{name}.filters", shape, for_inputs(width * n_inputs))
     )
 
-    def forward(inputs: Array, tokens: Ragged) -> tuple[Array, Ragged, Backward]:
-        wide = Ragged(device, tokens.lengths + (width - 1))
+    def forward(inputs: Array, tokens: Segments) -> tuple[Array, Segments, Backward]:
+        wide = Segments(device, tokens.lengths + (width - 1))
         shifts = (np.arange(len(tokens.lengths)) * (width - 1)).repeat(tokens.lengths)
         places = (np.arange(tokens.n_rows) + shifts)[:, None] + np.arange(width)
         bags = Bags.of_matrix(xp.asarray(places.reshape(-1, 1), np.int32))
-        shares, product_backward = at_each_tap(inputs, Pass())
+        shares, product_backward = at_each_tap(inputs, Context())
         outputs = xp.zeros((wide.n_rows, n_outputs), inputs.dtype)
         marks = xp.zeros(wide.n_rows, bool)
         nn_kernels.spread_rows(device, bags, shares.reshape(-1, n_outputs), outputs, marks)
@@ -102,7 +102,7 @@ def k_max_pooling(
     device, xp = parameters.device, parameters.device.xp
     bias = parameters.add(f"{name}.bias", (channels,), constant(0), penalized=False)
 
-    def forward(inputs: Array, given: Ragged, kept: Ragged) -> tuple[Array, Backward]:
+    def forward(inputs: Array, given: Segments, kept: Segments) -> tuple[Array, Backward]:
         job = channels, given.offsets, kept.offsets, ACTIVATIONS.index(activation)
         outputs, chosen = (xp.empty((kept.n_rows, channels), t) for t in (inputs.dtype, np.int32))
         device.run("pool_forward", *job, inputs, bias.value, chosen, outputs)

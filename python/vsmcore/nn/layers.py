@@ -10,7 +10,7 @@ Activation = Literal["tanh", "sigmoid", "relu"]
 Backward = Callable[[Array], Any]
 
 
-class Pass:
+class Context:
     """One forward pass. With a `key` it is for training, and the key fixes all that is random."""
 
     def __init__(self, key: int | None = None) -> None:
@@ -21,14 +21,14 @@ class Pass:
         return self._key
 
 
-Layer = Callable[[Array, Pass], tuple[Array, Backward]]
+Layer = Callable[[Array, Context], tuple[Array, Backward]]
 
 
 def chain(layers: Sequence[Layer]) -> Layer:
-    def forward(values: Array, now: Pass) -> tuple[Array, Backward]:
+    def forward(values: Array, context: Context) -> tuple[Array, Backward]:
         backwards = []
         for layer in layers:
-            values, layer_backward = layer(values, now)
+            values, layer_backward = layer(values, context)
             backwards.append(layer_backward)
 
         def backward(gradient: Array) -> Array:
@@ -53,7 +53,7 @@ def linear(
 
 
 def product(weights: Parameter, biases: Parameter | None = None) -> Layer:
-    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+    def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
         outputs = inputs @ weights.value
         if biases:
             outputs += biases.value
@@ -73,7 +73,7 @@ def weighted_sum(parameters: Parameters, name: str, n_parts: int, dim: int) -> L
     """Adds the parts of each row, after a diagonal matrix for each."""
     scales = parameters.add(f"{name}.scales", (n_parts, dim), constant(1 / n_parts))
 
-    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+    def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
         parts = inputs.reshape(-1, n_parts, dim)
 
         def backward(gradient: Array) -> Array:
@@ -93,7 +93,7 @@ def activation(device: Device, name: Activation) -> Layer:
         "relu": (lambda x: xp.maximum(x, 0), lambda out: out > 0),
     }[name]
 
-    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+    def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
         outputs = function(inputs)
         return outputs, lambda gradient: gradient * slope(outputs)  # type: ignore[no-untyped-call]
 
@@ -101,7 +101,7 @@ def activation(device: Device, name: Activation) -> Layer:
 
 
 def unit_length(device: Device) -> Layer:
-    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+    def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
         lengths = device.xp.sqrt((inputs * inputs).sum(axis=1, keepdims=True) + 1e-12)
         outputs = inputs / lengths
 
@@ -114,10 +114,10 @@ def unit_length(device: Device) -> Layer:
 
 
 def dropout(device: Device, rate: float) -> Layer:
-    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
-        if not (rate and now.is_training):
+    def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
+        if not (rate and context.is_training):
             return inputs, lambda gradient: gradient
-        key = now.next_key()
+        key = context.next_key()
 
         def thin(values: Array) -> Array:
             return nn_kernels.dropout(device, values, rate, key)
@@ -130,7 +130,7 @@ def dropout(device: Device, rate: float) -> Layer:
 def reshape(width: int) -> Layer:
     """Joins neighbouring rows, or parts them."""
 
-    def forward(inputs: Array, now: Pass) -> tuple[Array, Backward]:
+    def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
         return inputs.reshape(-1, width), lambda gradient: gradient.reshape(inputs.shape)
 
     return forward

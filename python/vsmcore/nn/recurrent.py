@@ -10,7 +10,7 @@ import numpy as np
 
 from vsmcore.backend import Array
 from vsmcore.backend.nn_kernels import ACTIVATIONS
-from vsmcore.nn.layers import Activation, Backward, Pass, linear
+from vsmcore.nn.layers import Activation, Backward, Context, linear
 from vsmcore.nn.parameters import Parameters, for_inputs
 
 State = dict[str, Array]  # What layers carry from one batch to the next, with a row for each lane.
@@ -18,17 +18,21 @@ State = dict[str, Array]  # What layers carry from one batch to the next, with a
 CLOCKWORK_BLOCKS = 4
 
 
-class Steps(Pass):
-    """A pass over lanes. `ages[step, lane]`, on the host, is 0 where a sentence starts.
+class RecurrentContext(Context):
+    """A pass over lanes. `positions[step, lane]`, on the host, is 0 where a sentence starts.
 
     Layers read `state` and replace their entries in it. A missing entry is all zeros.
     """
 
     def __init__(
-        self, ages: Any, state: State, key: int | None = None, condition: Any = None
+        self, positions: Any, state: State, key: int | None = None, condition: Any = None
     ) -> None:
         super().__init__(key)
-        self.ages, self.state, self.condition = np.ascontiguousarray(ages), state, condition
+        self.positions, self.state, self.condition = (
+            np.ascontiguousarray(positions),
+            state,
+            condition,
+        )
 
 
 class _Recurrent:
@@ -36,12 +40,12 @@ class _Recurrent:
         self._device, self._xp = parameters.device, parameters.device.xp
         self._name, self._size = name, size
 
-    def _track(self, now: Steps, part: str, dtype: Any) -> Array:
+    def _track(self, context: RecurrentContext, part: str, dtype: Any) -> Array:
         """Room for a state before the first step and after each."""
-        n_steps, n_lanes = now.ages.shape
+        n_steps, n_lanes = context.positions.shape
         track = self._xp.empty((n_steps + 1, n_lanes, self._size), dtype)
-        track[0] = now.state.get(f"{self._name}.{part}", 0)
-        now.state[f"{self._name}.{part}"] = track[-1]
+        track[0] = context.state.get(f"{self._name}.{part}", 0)
+        context.state[f"{self._name}.{part}"] = track[-1]
         return track
 
 
@@ -51,11 +55,14 @@ class Lstm(_Recurrent):
         self._input = linear(parameters, f"{name}.input", n_inputs, 4 * size)
         self._weights = parameters.add(f"{name}.recurrent", (size, 4 * size), for_inputs(size))
 
-    def __call__(self, inputs: Array, now: Any) -> tuple[Array, Backward]:
+    def __call__(self, inputs: Array, context: Any) -> tuple[Array, Backward]:
         xp, run, size, weights = self._xp, self._device.run, self._size, self._weights
-        gates, input_backward = self._input(inputs, now)
-        gates, fresh = gates.reshape(*now.ages.shape, -1), xp.asarray(now.ages == 0)
-        states, memories = (self._track(now, part, gates.dtype) for part in ("state", "memory"))
+        gates, input_backward = self._input(inputs, context)
+        gates, fresh = (
+            gates.reshape(*context.positions.shape, -1),
+            xp.asarray(context.positions == 0),
+        )
+        states, memories = (self._track(context, part, gates.dtype) for part in ("state", "memory"))
         for t in range(len(gates)):
             recurrent, results = states[t] @ weights.value, (memories[t + 1], states[t + 1])
             run("lstm_forward", size, fresh[t], recurrent, memories[t], gates[t], *results)
@@ -85,13 +92,16 @@ class Elman(_Recurrent):
         self._input = linear(parameters, f"{name}.input", n_inputs, size)
         self._weights = parameters.add(f"{name}.recurrent", (size, size), for_inputs(size))
 
-    def __call__(self, inputs: Array, now: Any) -> tuple[Array, Backward]:
+    def __call__(self, inputs: Array, context: Any) -> tuple[Array, Backward]:
         xp, run = self._xp, self._device.run
-        given, input_backward = self._input(inputs, now)
-        given, link = given.reshape(*now.ages.shape, -1), self._link(inputs, now)
-        fresh, awake = xp.asarray(now.ages == 0), xp.asarray(self._awake(now.ages), np.int32)
+        given, input_backward = self._input(inputs, context)
+        given, link = given.reshape(*context.positions.shape, -1), self._link(inputs, context)
+        fresh, awake = (
+            xp.asarray(context.positions == 0),
+            xp.asarray(self._awake(context.positions), np.int32),
+        )
         cells = [(self._size, fresh[t], self._activation, awake[t]) for t in range(len(given))]
-        states = self._track(now, "state", given.dtype)
+        states = self._track(context, "state", given.dtype)
         for t, cell in enumerate(cells):
             recurrent = link.forward(t, states[t])
             run("cell_forward", *cell, given[t], recurrent, states[t], states[t + 1])
@@ -108,11 +118,11 @@ class Elman(_Recurrent):
 
         return _flat(states[1:]), backward
 
-    def _awake(self, ages: Any) -> Any:
+    def _awake(self, positions: Any) -> Any:
         """How many of the units change at each step."""
-        return np.full(ages.shape, self._size)
+        return np.full(positions.shape, self._size)
 
-    def _link(self, inputs: Array, now: Steps) -> Any:
+    def _link(self, inputs: Array, context: RecurrentContext) -> Any:
         return _MatrixLink(self._weights)
 
 
@@ -128,14 +138,14 @@ class Clockwork(Elman):
         phases = np.arange(2 ** (CLOCKWORK_BLOCKS - 1))
         self._awake_by_phase = (phases[:, None] % 2**blocks == 0).sum(axis=1)
 
-    def _awake(self, ages: Any) -> Any:
-        return self._awake_by_phase[ages % len(self._awake_by_phase)]
+    def _awake(self, positions: Any) -> Any:
+        return self._awake_by_phase[positions % len(self._awake_by_phase)]
 
-    def _link(self, inputs: Array, now: Steps) -> Any:
+    def _link(self, inputs: Array, context: RecurrentContext) -> Any:
         return _MatrixLink(self._weights, self._mask)
 
 
-class Multiplicative(Elman):
+class MultiplicativeRnn(Elman):
     """The input gates the factors of the recurrent matrix (Sutskever et al. 2011)."""
 
     def __init__(
@@ -145,9 +155,9 @@ class Multiplicative(Elman):
         self._gate = linear(parameters, f"{name}.gate", n_inputs, size, bias=1.0)
         self._mixer = parameters.add(f"{name}.mixer", (size, size), for_inputs(size))
 
-    def _link(self, inputs: Array, now: Steps) -> Any:
-        gates, gate_backward = self._gate(inputs, now)
-        gates = gates.reshape(*now.ages.shape, -1)
+    def _link(self, inputs: Array, context: RecurrentContext) -> Any:
+        gates, gate_backward = self._gate(inputs, context)
+        gates = gates.reshape(*context.positions.shape, -1)
         return _GatedLink(self._xp, self._weights, self._mixer, gates, gate_backward)
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Bags, Lists
-from vsmcore.nn.layers import Backward, Layer, Pass
+from vsmcore.nn.layers import Backward, Context, Layer
 from vsmcore.nn.parameters import Initial, Parameter, Parameters
 
 
@@ -16,7 +16,7 @@ class PretrainedRows(NamedTuple):
     values: NDArray[np.float32]
 
 
-class Table:
+class EmbeddingTable:
     """Readers take `values_for` the rows that they need, and add to `rows.gradient`."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Table:
         self.learned.value[ids] = values - self.values_for(None)[ids]
 
 
-class SummedTable(Table):
+class SummedEmbeddingTable(EmbeddingTable):
     """Each row is the sum of the learned rows in its list: a word's own and its morphemes'."""
 
     def __init__(
@@ -75,10 +75,10 @@ class SummedTable(Table):
         return nn_kernels.sum_rows(self.device, self._parts.bags(rows), self.learned.value)
 
 
-def embedding(table: Table) -> Layer:
+def embedding(table: EmbeddingTable) -> Layer:
     """From int32 ids of any shape to a row for each."""
 
-    def forward(ids: Array, now: Pass) -> tuple[Array, Backward]:
+    def forward(ids: Array, context: Context) -> tuple[Array, Backward]:
         bags, rows = Bags.of_matrix(ids.reshape(-1, 1)), table.rows
 
         def backward(gradient: Array) -> None:

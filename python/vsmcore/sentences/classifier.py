@@ -17,7 +17,7 @@ from vsmcore._model import Supervision
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.sentences.labels import NO_CLASS, Classes, held_out_of, listed_labels
-from vsmcore.sentences.network import Network
+from vsmcore.sentences.network import ClassifierNetwork
 from vsmcore.sentences.settings import ClassifierSettings
 from vsmcore.sentences.task import ClassificationTask, Labelled
 from vsmcore.sentences.words import Texts, Words, listed_texts
@@ -25,7 +25,7 @@ from vsmcore.text import Tree, Vocabulary, read_labelled
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.pretrained import as_pretrained
 
-AnyNetwork = TypeVar("AnyNetwork", bound=Network[Any, Any])
+AnyNetwork = TypeVar("AnyNetwork", bound=ClassifierNetwork[Any, Any])
 
 _DEFAULT_DIM = 48
 _FEWEST_HELD_OUT = 50  # Fewer would stop training by chance.
@@ -72,11 +72,11 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork]):
     def predict_proba(self, texts: Any) -> NDArray[np.float64]:
         """A row for each text, with the probability of each of `classes_`."""
         self._classes()
-        return self._for_each(texts, Network.probabilities)
+        return self._for_each(texts, ClassifierNetwork.probabilities)
 
     def encode(self, texts: Any) -> NDArray[np.float32]:
         """A vector for each text: the one that its label is predicted from."""
-        return self._for_each(texts, Network.encode)
+        return self._for_each(texts, ClassifierNetwork.encode)
 
     def score(self, texts: Any, labels: Iterable[Any] | None = None) -> float:
         """The share of the labels that are predicted. The data is as for `fit`."""
@@ -92,7 +92,7 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork]):
     @property
     def vocabulary(self) -> Vocabulary:
         """The words of the training texts."""
-        return self._require_fitted().network.blueprint.words.vocabulary
+        return self._require_fitted().network.spec.words.vocabulary
 
     @property
     def vectors(self) -> Vectors:
@@ -118,13 +118,13 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork]):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle can hold labels that a file cannot."""
-        classes = self._fitted.network.blueprint.classes if self._fitted else None
+        classes = self._fitted.network.spec.classes if self._fitted else None
         return super().__getstate__() | {"classes": classes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if self._fitted:
-            self._fitted.network.blueprint.classes = state["classes"]
+            self._fitted.network.spec.classes = state["classes"]
 
     @abc.abstractmethod
     def _new_network(
@@ -185,15 +185,15 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork]):
         return kept, held
 
     def _has_classes(self) -> bool:
-        return bool(self._require_fitted().network.blueprint.classes)
+        return bool(self._require_fitted().network.spec.classes)
 
     def _covers(self, text: Any) -> bool:
         """Whether it has a vector for every word."""
-        words = self._require_fitted().network.blueprint.words
+        words = self._require_fitted().network.spec.words
         return all(words.id_of(word) != words.unknown for word in words.tokenizer.tokenize(text))
 
     def _classes(self) -> Classes:
-        if not (classes := self._require_fitted().network.blueprint.classes):
+        if not (classes := self._require_fitted().network.spec.classes):
             raise SettingError("this model was trained with no labels, so it can only encode")
         return classes
 
@@ -203,11 +203,11 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork]):
         if isinstance(texts, str | Tree):
             return self._for_each([texts], find)[0]  # type: ignore[no-any-return]
         with self._working() as network:
-            encoded = network.blueprint.words.encoded(listed_texts(texts))
+            encoded = network.spec.words.encoded(listed_texts(texts))
             return find(network, network.examples_of(encoded))
 
     def _write(self, path: PathLike, more: _storage.Arrays, is_checkpoint: bool = False) -> None:
-        self._require_fitted().network.blueprint.classes.require_savable()
+        self._require_fitted().network.spec.classes.require_savable()
         super()._write(path, more, is_checkpoint)
 
 

@@ -12,7 +12,7 @@ from vsmcore import _storage
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn import layers
-from vsmcore.nn.layers import Pass
+from vsmcore.nn.layers import Context
 from vsmcore.nn.outputs.scorer import log_softmax
 from vsmcore.nn.parameters import Parameters
 from vsmcore.sentences.labels import Classes
@@ -40,7 +40,7 @@ AnyExamples = TypeVar("AnyExamples", bound=Examples)
 
 
 @dataclasses.dataclass
-class Blueprint(Generic[AnySettings]):
+class ClassifierSpec(Generic[AnySettings]):
     """All that is fixed before training."""
 
     settings: AnySettings
@@ -48,15 +48,15 @@ class Blueprint(Generic[AnySettings]):
     classes: Classes
 
 
-class Network(abc.ABC, Generic[AnySettings, AnyExamples]):
-    def __init__(self, blueprint: Blueprint[AnySettings], parameters: Parameters) -> None:
-        self.blueprint, self.parameters, self.device = blueprint, parameters, parameters.device
-        self.settings, self.dim = blueprint.settings, blueprint.words.others.dim
+class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
+    def __init__(self, spec: ClassifierSpec[AnySettings], parameters: Parameters) -> None:
+        self.spec, self.parameters, self.device = spec, parameters, parameters.device
+        self.settings, self.dim = spec.settings, spec.words.others.dim
         if self.settings.optimizer == "lbfgs":  # Its one fixed draw would only spoil the data.
             self.settings.set_params(dropout=0, word_dropout=0)
-        self.words = WordLayer(parameters, blueprint.words, blueprint.settings)
+        self.words = WordLayer(parameters, spec.words, spec.settings)
         self.size = self._make_encoder()
-        decide = layers.linear(parameters, "output", self.size, len(blueprint.classes))
+        decide = layers.linear(parameters, "output", self.size, len(spec.classes))
         self._decide = layers.chain([layers.dropout(self.device, self.settings.dropout), decide])
 
     @abc.abstractmethod
@@ -72,16 +72,20 @@ class Network(abc.ABC, Generic[AnySettings, AnyExamples]):
 
     @abc.abstractmethod
     def losses(
-        self, examples: AnyExamples, chosen: NDArray[Any], weights: NDArray[np.float32], now: Pass
+        self,
+        examples: AnyExamples,
+        chosen: NDArray[Any],
+        weights: NDArray[np.float32],
+        context: Context,
     ) -> Array:
         """`weights` has one for each class. In training, this adds to the gradients."""
 
     def rebuilt(self, parameters: Parameters) -> Any:
-        return type(self)(self.blueprint, parameters)
+        return type(self)(self.spec, parameters)
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
-        words = self.blueprint.words
-        arrays = {"vectors": self.word_vectors()} | words.arrays() | self.blueprint.classes.arrays()
+        words = self.spec.words
+        arrays = {"vectors": self.word_vectors()} | words.arrays() | self.spec.classes.arrays()
         return {"tokenizer": words.tokenizer}, arrays
 
     def word_vectors(self) -> NDArray[np.float32]:
@@ -94,26 +98,30 @@ class Network(abc.ABC, Generic[AnySettings, AnyExamples]):
         return vectors
 
     def probabilities(self, examples: AnyExamples) -> NDArray[np.float64]:
-        found = np.empty((len(examples.lengths), len(self.blueprint.classes)))
+        found = np.empty((len(examples.lengths), len(self.spec.classes)))
         for chosen in by_length(examples):
             found[chosen] = self.probabilities_of(self.vectors(examples, chosen))
         return found
 
     def probabilities_of(self, vectors: Array) -> NDArray[np.float64]:
-        scores = self.device.to_host(self._decide(vectors, Pass())[0])
+        scores = self.device.to_host(self._decide(vectors, Context())[0])
         return np.exp(log_softmax(scores.astype(np.float64)))
 
     def class_losses(
-        self, vectors: Array, targets: NDArray[np.int32], weights: NDArray[np.float32], now: Pass
+        self,
+        vectors: Array,
+        targets: NDArray[np.int32],
+        weights: NDArray[np.float32],
+        context: Context,
     ) -> tuple[Array, Array]:
         """The weighted cross-entropies and, in training, the gradient of `vectors`."""
         xp = self.device.xp
-        scores, backward = self._decide(vectors, now)
+        scores, backward = self._decide(vectors, context)
         losses = nn_kernels.softmax_loss(
             self.device, Bags(*scores.shape), scores, xp.asarray(targets)
         )
         own = xp.asarray(weights[targets])
-        return losses * own, backward(scores * own[:, None]) if now.is_training else None
+        return losses * own, backward(scores * own[:, None]) if context.is_training else None
 
 
 def by_length(examples: Examples) -> Iterator[NDArray[Any]]:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend import Array
-from vsmcore.nn.layers import Pass
+from vsmcore.nn.layers import Context
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Task, Validation
-from vsmcore.sentences.network import Network, by_length
+from vsmcore.sentences.network import ClassifierNetwork, by_length
 from vsmcore.sentences.words import Texts
 
 Labelled = tuple[Texts, NDArray[np.int32]]
@@ -23,10 +23,14 @@ _BRIER_SHARE = 0.1
 
 class ClassificationTask(Task):
     def __init__(
-        self, network: Network[Any, Any], data: Labelled, validation: Labelled | None, seed: int
+        self,
+        network: ClassifierNetwork[Any, Any],
+        data: Labelled,
+        validation: Labelled | None,
+        seed: int,
     ) -> None:
         self._network, self.parameters, self._seed = network, network.parameters, seed
-        self._examples, classes = network.examples_of(*data), network.blueprint.classes
+        self._examples, classes = network.examples_of(*data), network.spec.classes
         self.n_examples, size = len(self._examples.scored), len(self._examples.lengths)
         self.words_per_example = int(self._examples.lengths.sum()) / self.n_examples
         fitting = min(max(size // _FEWEST_BATCHES, 1), _BATCH_SIZE)
@@ -47,9 +51,11 @@ class ClassificationTask(Task):
         if not self._validation:
             return None
         network, (examples, targets) = self._network, self._validation
-        if not network.blueprint.classes:
+        if not network.spec.classes:
             batches = by_length(examples)
-            losses = (network.losses(examples, chosen, self._weights, Pass()) for chosen in batches)
+            losses = (
+                network.losses(examples, chosen, self._weights, Context()) for chosen in batches
+            )
             return Validation(sum(float(one.sum()) for one in losses) / len(targets))
         errors = network.probabilities(examples)
         is_wrong = errors.argmax(axis=1) != targets
@@ -59,4 +65,4 @@ class ClassificationTask(Task):
         return Validation(float(loss), float(np.mean(~is_wrong)))
 
     def _learn(self, chosen: NDArray[Any], carried: State, key: int) -> Array:
-        return self._network.losses(self._examples, chosen, self._weights, Pass(key))
+        return self._network.losses(self._examples, chosen, self._weights, Context(key))

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore.backend import Array
-from vsmcore.nn.layers import Backward, Pass
+from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Parameters, uniform
-from vsmcore.nn.tables import PretrainedRows, Table, embedding
+from vsmcore.nn.tables import EmbeddingTable, PretrainedRows, embedding
 from vsmcore.sentences.settings import ClassifierSettings
 from vsmcore.text import Corpus, Tree, Vocabulary
 from vsmcore.text.corpus import encode_iterable
@@ -147,7 +147,9 @@ class WordLayer:
 
     def __init__(self, parameters: Parameters, words: Words, settings: ClassifierSettings) -> None:
         self._words, self._settings, self._xp = words, settings, parameters.device.xp
-        self.table = Table(parameters, "input", words.unknown + 1, words.others.dim, uniform(0.1))
+        self.table = EmbeddingTable(
+            parameters, "input", words.unknown + 1, words.others.dim, uniform(0.1)
+        )
         self.table.learned.is_penalized = not settings.freeze_vectors
         usual = 0.5 * min(int(words.vocabulary.counts.sum()) / _FEW_TOKENS, 1)
         self._rate = usual if settings.word_dropout is None else settings.word_dropout
@@ -155,20 +157,20 @@ class WordLayer:
         self._drop_chances = odds / (odds + words.vocabulary.counts)
         self._look_up = embedding(self.table)
 
-    def thinned(self, ids: NDArray[np.int32], now: Pass) -> NDArray[np.int32]:
+    def thinned(self, ids: NDArray[np.int32], context: Context) -> NDArray[np.int32]:
         """In training rare words often become unknown, so the model cannot learn texts by them."""
-        if not (now.is_training and self._rate):
+        if not (context.is_training and self._rate):
             return ids
-        draws = np.random.default_rng(now.next_key()).random(len(ids))
+        draws = np.random.default_rng(context.next_key()).random(len(ids))
         is_dropped = draws < self._drop_chances.take(ids, mode="clip")
         return np.where(is_dropped, np.int32(self._words.unknown), ids)
 
     def learned_ids(self, ids: NDArray[np.int32]) -> Array:
         return self._xp.asarray(np.minimum(ids, self._words.unknown))
 
-    def __call__(self, ids: NDArray[np.int32], now: Pass) -> tuple[Array, Backward]:
+    def __call__(self, ids: NDArray[np.int32], context: Context) -> tuple[Array, Backward]:
         unknown, xp = self._words.unknown, self._xp
-        vectors, table_backward = self._look_up(self.learned_ids(ids), now)
+        vectors, table_backward = self._look_up(self.learned_ids(ids), context)
         places = np.flatnonzero(ids > unknown)
         if len(places):
             others = self._words.others._on_host()[ids[places] - unknown - 1]

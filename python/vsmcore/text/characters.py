@@ -6,8 +6,8 @@ from vsmcore._errors import SettingError
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text.encoding import Encoded
 from vsmcore.text.keys import Keys
-from vsmcore.text.positions import checked_ids
 from vsmcore.text.spool import Spool
+from vsmcore.text.streams import checked_ids
 from vsmcore.text.vocabulary import Vocabulary
 
 SPACE = "<space>"  # Stands between the words of a sentence.

@@ -25,9 +25,9 @@ from vsmcore.text.encoding import (
     with_phrases_of,
 )
 from vsmcore.text.phrases import collocations
-from vsmcore.text.positions import checked_ids
 from vsmcore.text.settings import CountSettings, PhraseSettings, TextSettings
 from vsmcore.text.spool import Spool
+from vsmcore.text.streams import checked_ids
 from vsmcore.text.tokenizer import PHRASE_DELIMITER, Tokenizer
 from vsmcore.text.vocabulary import Vocabulary
 

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from vsmcore._cpu import PairJoiner, count_pairs
 from vsmcore._errors import DataError
 from vsmcore.backend.parallel import in_parallel, runs_of
-from vsmcore.text.positions import checked_ids
 from vsmcore.text.spool import Spool
+from vsmcore.text.streams import checked_ids
 from vsmcore.text.tokenizer import PHRASE_DELIMITER, Pairs
 from vsmcore.text.vocabulary import Vocabulary
 

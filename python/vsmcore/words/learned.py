@@ -17,7 +17,7 @@ from vsmcore.vectors.formats import contents_of
 from vsmcore.vectors.subwords import Hashing, Subwords
 from vsmcore.vectors.table import Table, first_row_not_finite
 from vsmcore.words.settings import Word2VecSettings
-from vsmcore.words.start import Layout
+from vsmcore.words.start import InputRows
 from vsmcore.words.training import Run, diverged
 
 KIND = "word2vec"
@@ -27,14 +27,14 @@ _BLOCK_FLOATS = 1 << 18
 @dataclass
 class Learned:
     settings: dict[str, Any]  # Those that it was trained with, whatever has been set since.
-    layout: Layout
+    input_rows: InputRows
     run: Run
     source: Weights | Callable[[], Weights]  # A function while a kernel is changing the tables.
     cached_vectors: Vectors | None = None
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self.layout.vocabulary
+        return self.input_rows.vocabulary
 
     def weights(self) -> Weights:
         """The tables without their padding."""
@@ -54,12 +54,12 @@ class Learned:
         return self.cached_vectors
 
     def _vectors_of(self, inputs: NDArray[np.float32]) -> Vectors:
-        keys, layout = self.vocabulary._keys, self.layout
-        if layout.parts is None:
+        keys, input_rows = self.vocabulary._keys, self.input_rows
+        if input_rows.parts is None:
             return Vectors._of(keys, inputs)
         hashing = Hashing(*self.settings["subwords"], self.settings["buckets"])  # type: ignore[call-arg]
-        subwords = Subwords(hashing, layout.buckets, inputs[len(keys) :])
-        return Vectors._of(keys, layout.parts.means(inputs), None, subwords)
+        subwords = Subwords(hashing, input_rows.buckets, inputs[len(keys) :])
+        return Vectors._of(keys, input_rows.parts.means(inputs), None, subwords)
 
     def settle(self) -> None:
         """Lets go of the kernel, once training is over."""
@@ -73,7 +73,7 @@ class Learned:
 
     def save(self, path: PathLike, **notes: object) -> None:
         weights, keys = self.weights(), self.vocabulary._keys
-        if self.layout.parts is None:
+        if self.input_rows.parts is None:
             records, arrays = contents_of(Table(keys, weights.input))
         else:
             records, arrays = contents_of(self.vectors()._table())
@@ -86,11 +86,11 @@ class Learned:
 
     @classmethod
     def from_stored(cls, stored: _storage.Stored, settings: Word2VecSettings) -> "Learned":
-        layout = Layout.of(Vocabulary._from_stored(stored), settings._hashing)
-        shape = len(layout.vocabulary), settings.dim
-        inputs = stored.array("vectors" if layout.parts is None else "own", np.float32, *shape)
-        if layout.parts is not None:
-            size = len(layout.buckets)
+        input_rows = InputRows.of(Vocabulary._from_stored(stored), settings._hashing)
+        shape = len(input_rows.vocabulary), settings.dim
+        inputs = stored.array("vectors" if input_rows.parts is None else "own", np.float32, *shape)
+        if input_rows.parts is not None:
+            size = len(input_rows.buckets)
             inputs = np.vstack(
                 [inputs, stored.array("subwords.vectors", np.float32, size, shape[1])]
             )
@@ -99,7 +99,7 @@ class Learned:
             stored.array("output", np.float32, *shape),
             stored.array("shift", np.float32, shape[0]) if settings.loss == "nce" else None,
         )
-        return cls(settings.get_params(), layout, stored.record("run", Run), weights)
+        return cls(settings.get_params(), input_rows, stored.record("run", Run), weights)
 
 
 def padded(weights: Weights) -> Weights:

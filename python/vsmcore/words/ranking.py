@@ -16,17 +16,17 @@ from vsmcore.nn import layers
 from vsmcore.nn.model import NeuralModel, fingerprint_of
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.recurrent import State
-from vsmcore.nn.tables import Table, embedding
+from vsmcore.nn.tables import EmbeddingTable, embedding
 from vsmcore.nn.training import Task, Validation
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.positions import Positions, Sentences
+from vsmcore.text.streams import Sentences, TokenStream
 from vsmcore.text.training_data import TrainingData, as_corpus, as_held_out
 from vsmcore.vectors import Vectors
 from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
 
 _NOISE_POWER = 0.75
 
-_Windows = tuple[Positions, NDArray[Any], NDArray[Any]]  # With their centres, and false ones.
+_Windows = tuple[TokenStream, NDArray[Any], NDArray[Any]]  # With their centres, and false ones.
 
 
 class Ranker:
@@ -37,7 +37,7 @@ class Ranker:
     ) -> None:
         self.vocabulary, self._sizes, self.parameters = vocabulary, sizes, parameters
         dim, self.window, hidden = sizes
-        self._words = Table(parameters, "input", len(vocabulary) + 2, dim, uniform(0.1))
+        self._words = EmbeddingTable(parameters, "input", len(vocabulary) + 2, dim, uniform(0.1))
         # The real window and the false one differ only in the centre, so they share the rest.
         self._around, self._centre = (
             layers.chain([embedding(self._words), layers.reshape(size), mix])
@@ -64,10 +64,12 @@ class Ranker:
 
     def losses(self, around: NDArray[Any], centres: NDArray[Any], is_training: bool) -> Array:
         """`centres` has a row of real words and a row of false ones."""
-        xp, now, count = self.parameters.device.xp, layers.Pass(), len(around)
-        shared, around_backward = self._around(xp.asarray(around, np.int32), now)
-        own, centre_backward = self._centre(xp.asarray(centres, np.int32), now)
-        scores, backward = self._score((own.reshape(2, count, -1) + shared).reshape(own.shape), now)
+        xp, context, count = self.parameters.device.xp, layers.Context(), len(around)
+        shared, around_backward = self._around(xp.asarray(around, np.int32), context)
+        own, centre_backward = self._centre(xp.asarray(centres, np.int32), context)
+        scores, backward = self._score(
+            (own.reshape(2, count, -1) + shared).reshape(own.shape), context
+        )
         losses = xp.maximum(1 - scores[:count] + scores[count:], 0)
         if is_training:
             missed = (losses > 0).astype(scores.dtype)
@@ -106,15 +108,15 @@ class RankingTask(Task):
         return Sentences(ids, offsets, np.array(rows, np.int32), len(known))
 
     def _windows(self, text: Sentences, random: np.random.Generator) -> Iterator[_Windows]:
-        for positions in text.shuffled(random):
-            places = random.permutation(np.flatnonzero(positions.tokens != text.end))
+        for stream in text.shuffled(random):
+            places = random.permutation(np.flatnonzero(stream.tokens != text.end))
             for part in np.array_split(places, -(-len(places) // self._batch_size)):
-                yield positions, part, np.searchsorted(self._noise_edges, random.random(len(part)))
+                yield stream, part, np.searchsorted(self._noise_edges, random.random(len(part)))
 
     def _losses(self, batch: _Windows, is_training: bool, *_: object) -> Array:
-        (positions, places, noise), window = batch, self._ranker.window
-        around = np.hstack([positions.history(places, window), positions.future(places, window)])
-        return self._ranker.losses(around, np.stack([positions.tokens[places], noise]), is_training)
+        (stream, places, noise), window = batch, self._ranker.window
+        around = np.hstack([stream.history(places, window), stream.future(places, window)])
+        return self._ranker.losses(around, np.stack([stream.tokens[places], noise]), is_training)
 
 
 class RankingEmbeddings(NeuralModel[Ranker]):

@@ -9,7 +9,7 @@ from vsmcore._cpu import alias_table, huffman_paths
 from vsmcore._errors import DataError
 from vsmcore.backend.word2vec_job import Rules
 from vsmcore.words.settings import Word2VecSettings
-from vsmcore.words.start import Layout
+from vsmcore.words.start import InputRows
 
 LONGEST_WHOLE_SEQUENCE = 10_000  # Shorter than a stretch, so that none is cut.
 
@@ -22,9 +22,9 @@ def make_rules(
     settings: Word2VecSettings,
     counts: NDArray[np.int64],
     n_tokens: int,
-    layout: Layout | None = None,
+    input_rows: InputRows | None = None,
 ) -> Rules:
-    """`counts` are of the text at hand, and those of `layout` of all that the model has read."""
+    """`counts` are of the text at hand. Those of `input_rows` are of all the text so far."""
     keep = keep_probabilities(counts, settings.sample)
     first = settings.learning_rate
     last = settings.final_learning_rate
@@ -42,10 +42,12 @@ def make_rules(
         keep=(keep * (2**32 - 1)).astype(np.uint32),
         kept_shares=keep * counts / (keep @ counts),
     )
-    if layout and layout.parts:
-        rules = replace(rules, part_offsets=layout.parts.offsets, parts=layout.parts.rows)
+    if input_rows and input_rows.parts:
+        rules = replace(rules, part_offsets=input_rows.parts.offsets, parts=input_rows.parts.rows)
     if settings.loss == "hs":
-        path_offsets, path_steps = huffman_paths(layout.vocabulary.counts if layout else counts)
+        path_offsets, path_steps = huffman_paths(
+            input_rows.vocabulary.counts if input_rows else counts
+        )
         return replace(rules, path_offsets=path_offsets, path_steps=path_steps)
     noise_shares = noise_probabilities(counts, settings.noise_exponent)
     return replace(rules, noise=alias_table(noise_shares), noise_shares=noise_shares)

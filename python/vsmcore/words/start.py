@@ -20,7 +20,7 @@ from vsmcore.words.settings import Word2VecSettings
 
 
 @dataclass(frozen=True)
-class Layout:
+class InputRows:
     """The input table has a row for each word and then, with subwords, one for each bucket."""
 
     vocabulary: Vocabulary
@@ -28,7 +28,7 @@ class Layout:
     parts: Parts | None
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, hashing: Hashing | None) -> "Layout":
+    def of(cls, vocabulary: Vocabulary, hashing: Hashing | None) -> "InputRows":
         if hashing is None:
             return cls(vocabulary, np.zeros(0, np.uint32), None)
         if vocabulary._keys.are_integers:
@@ -38,11 +38,11 @@ class Layout:
         return cls(vocabulary, buckets, Parts(offsets, rows.astype(np.uint32)).after_own_rows())
 
 
-def random_weights(settings: Word2VecSettings, layout: Layout, seed: Any) -> Weights:
-    n_words, dim = len(layout.vocabulary), settings.dim
-    n_bytes = 4 * dim * (2 * n_words + len(layout.buckets))
+def random_weights(settings: Word2VecSettings, input_rows: InputRows, seed: Any) -> Weights:
+    n_words, dim = len(input_rows.vocabulary), settings.dim
+    n_bytes = 4 * dim * (2 * n_words + len(input_rows.buckets))
     require_memory(n_bytes, f"the tables of {n_words:,} words", "lower dim or max_vocabulary")
-    inputs = new_table(n_words + len(layout.buckets), dim)
+    inputs = new_table(n_words + len(input_rows.buckets), dim)
     np.random.default_rng(seed).random(dtype=np.float32, out=inputs)
     inputs -= 0.5
     inputs *= 2 / dim
@@ -52,28 +52,30 @@ def random_weights(settings: Word2VecSettings, layout: Layout, seed: Any) -> Wei
     return Weights(inputs, new_table(n_words, dim), shift if settings.loss == "nce" else None)
 
 
-def take_pretrained(weights: Weights, layout: Layout, vectors: Vectors) -> None:
-    found = [vectors._keys.find(key) for key in layout.vocabulary.keys]
+def take_pretrained(weights: Weights, input_rows: InputRows, vectors: Vectors) -> None:
+    found = [vectors._keys.find(key) for key in input_rows.vocabulary.keys]
     words = np.array([word for word, row in enumerate(found) if row is not None], np.int64)
     if not len(words):
         raise DataError("the vectors have none of the text's words")
     wanted = vectors._host_rows(np.array([found[word] for word in words]))
-    if layout.parts is None:
+    if input_rows.parts is None:
         weights.input[words, : vectors.dim] = wanted
         return
-    lacking = wanted - layout.parts.means(weights.input)[words, : vectors.dim]
-    weights.input[words, : vectors.dim] += lacking * np.diff(layout.parts.offsets)[words, None]
+    lacking = wanted - input_rows.parts.means(weights.input)[words, : vectors.dim]
+    weights.input[words, : vectors.dim] += lacking * np.diff(input_rows.parts.offsets)[words, None]
 
 
-def take_learned(weights: Weights, layout: Layout, old: Weights, before: Layout, loss: str) -> None:
-    """`layout` must have all the words of `before`."""
-    rows, n_words = layout.vocabulary._keys.rows, len(layout.vocabulary)
+def take_learned(
+    weights: Weights, input_rows: InputRows, old: Weights, before: InputRows, loss: str
+) -> None:
+    """`input_rows` must have all the words of `before`."""
+    rows, n_words = input_rows.vocabulary._keys.rows, len(input_rows.vocabulary)
     words, dim = np.array([rows[key] for key in before.vocabulary.keys]), old.input.shape[1]
-    buckets = n_words + np.searchsorted(layout.buckets, before.buckets)
+    buckets = n_words + np.searchsorted(input_rows.buckets, before.buckets)
     weights.input[np.concatenate([words, buckets]), :dim] = old.input
     if loss != "hs":
         weights.output[words, :dim] = old.output
-    elif _has_same_tree(layout.vocabulary, before.vocabulary):
+    elif _has_same_tree(input_rows.vocabulary, before.vocabulary):
         weights.output[:, :dim] = old.output
     if weights.shift is not None:
         weights.shift[words] = old.shift
@@ -103,17 +105,17 @@ def grown(old: Vocabulary, corpus: Corpus, min_count: int, most: int | None) -> 
     return Vocabulary._united([old, Vocabulary(keys, seen.counts[rows])])
 
 
-def frozen_words(keys: Iterable[Key], layout: Layout, known: Keys | None) -> Any:
+def frozen_words(keys: Iterable[Key], input_rows: InputRows, known: Keys | None) -> Any:
     """A mark for each word, or None. `known` are the keys that have vectors to start from."""
     if not (listed := listed_keys(keys)):
         return None
     if known is None:
         raise SettingError("frozen words need vectors to start from; give vectors")
-    if layout.parts is not None:
+    if input_rows.parts is not None:
         raise SettingError("words share their subwords, so none can be frozen")
-    marks = np.zeros(len(layout.vocabulary), bool)
+    marks = np.zeros(len(input_rows.vocabulary), bool)
     for key in listed:
         known.row_of(key)
-        if (word := layout.vocabulary._keys.find(key)) is not None:
+        if (word := input_rows.vocabulary._keys.find(key)) is not None:
             marks[word] = True
     return marks

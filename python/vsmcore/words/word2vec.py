@@ -29,7 +29,7 @@ from vsmcore.words.learned import KIND, Learned
 from vsmcore.words.rules import for_whole_sequences, make_rules
 from vsmcore.words.settings import Word2VecSettings
 from vsmcore.words.start import (
-    Layout,
+    InputRows,
     frozen_words,
     grown,
     random_weights,
@@ -81,17 +81,17 @@ class Word2Vec(Word2VecSettings, Model):
         plan = self._plan(Supervision(callbacks, checkpoint, resume, progress))
         pretrained = None if vectors is None else as_pretrained(vectors, self.dim)
         corpus = self._corpus_of(data, progress)
-        layout = Layout.of(corpus.vocabulary, self._hashing)
-        marks = frozen_words(frozen, layout, None if pretrained is None else pretrained._keys)
+        input_rows = InputRows.of(corpus.vocabulary, self._hashing)
+        marks = frozen_words(frozen, input_rows, None if pretrained is None else pretrained._keys)
 
         def first_weights() -> Weights:
-            weights = random_weights(self, layout, self.seed)
+            weights = random_weights(self, input_rows, self.seed)
             if pretrained is not None:
-                take_pretrained(weights, layout, pretrained)
+                take_pretrained(weights, input_rows, pretrained)
             return weights
 
-        rules = self._rules_for(corpus, corpus.vocabulary.counts, layout, marks)
-        return self._run(plan, corpus, rules, layout, Run(corpus._fingerprint()), first_weights)
+        rules = self._rules_for(corpus, corpus.vocabulary.counts, input_rows, marks)
+        return self._run(plan, corpus, rules, input_rows, Run(corpus._fingerprint()), first_weights)
 
     def update(
         self,
@@ -186,7 +186,7 @@ class Word2Vec(Word2VecSettings, Model):
         self, plan: _Plan, text: Corpus, vocabulary: Vocabulary, frozen: Iterable[Key]
     ) -> "Word2Vec":
         """Trains what has been learned on `text`. `vocabulary` has all the model's words."""
-        old, layout = self._fitted(), Layout.of(vocabulary, self._hashing)
+        old, input_rows = self._fitted(), InputRows.of(vocabulary, self._hashing)
         for name in _FIXED_ONCE_FITTED:
             if getattr(self, name) != old.settings[name]:
                 raise SettingError(
@@ -195,19 +195,21 @@ class Word2Vec(Word2VecSettings, Model):
         corpus, counts = text._in_ids_of(vocabulary)
         if not counts.any():
             raise DataError("the text has none of the model's words")
-        marks = frozen_words(frozen, layout, old.vocabulary._keys)
+        marks = frozen_words(frozen, input_rows, old.vocabulary._keys)
         run = Run(corpus._fingerprint(), number=old.run.number + 1)
-        rules = self._rules_for(corpus, counts, layout, marks)
-        return self._run(plan, corpus, rules, layout, run, lambda: self._weights_in(layout, run))
+        rules = self._rules_for(corpus, counts, input_rows, marks)
+        return self._run(
+            plan, corpus, rules, input_rows, run, lambda: self._weights_in(input_rows, run)
+        )
 
-    def _weights_in(self, layout: Layout, run: Run) -> Weights:
-        """What has been learned, with random rows for what `layout` adds."""
-        old, weights = self._fitted(), random_weights(self, layout, run.seed_from(self.seed))
-        take_learned(weights, layout, old.weights(), old.layout, self.loss)
+    def _weights_in(self, input_rows: InputRows, run: Run) -> Weights:
+        """What has been learned, with random rows for what `input_rows` adds."""
+        old, weights = self._fitted(), random_weights(self, input_rows, run.seed_from(self.seed))
+        take_learned(weights, input_rows, old.weights(), old.input_rows, self.loss)
         return weights
 
-    def _rules_for(self, corpus: Corpus, counts: Any, layout: Layout, frozen: Any) -> Rules:
-        rules = replace(make_rules(self, counts, corpus.n_tokens, layout), frozen=frozen)
+    def _rules_for(self, corpus: Corpus, counts: Any, input_rows: InputRows, frozen: Any) -> Rules:
+        rules = replace(make_rules(self, counts, corpus.n_tokens, input_rows), frozen=frozen)
         return for_whole_sequences(rules, corpus.offsets) if self.whole_sequence else rules
 
     def _run(
@@ -215,7 +217,7 @@ class Word2Vec(Word2VecSettings, Model):
         plan: _Plan,
         corpus: Corpus,
         rules: Rules,
-        layout: Layout,
+        input_rows: InputRows,
         run: Run,
         first_weights: Callable[[], Weights],
     ) -> "Word2Vec":
@@ -224,7 +226,7 @@ class Word2Vec(Word2VecSettings, Model):
             run, first_weights = plan.resumed.run, plan.resumed.padded_weights
         kernel = self._kernel_on(plan.device, rules, first_weights(), corpus.n_tokens)
         previous = self._learned
-        learned = self._learned = Learned(self.get_params(), layout, run, kernel.weights)
+        learned = self._learned = Learned(self.get_params(), input_rows, run, kernel.weights)
         try:
             self._train(kernel, corpus, rules, plan.supervision)
             learned.settle()

@@ -18,7 +18,7 @@ from vsmcore.text import Corpus
 from vsmcore.vectors import formats
 from vsmcore.words.learned import Learned
 from vsmcore.words.rules import keep_probabilities
-from vsmcore.words.start import Layout, grown, random_weights
+from vsmcore.words.start import InputRows, grown, random_weights
 from vsmcore.words.training import NothingKeptError, Run
 
 # gensim's attributes that are settings of vsmcore's under another name.
@@ -232,12 +232,12 @@ class Word2Vec:
         least = max(self.min_count, int(counts[most]) + 1 if most < len(counts) else 1)
         if update:
             old = model._learned = self._with_changes()
-            layout = Layout.of(grown(old.vocabulary, corpus, least, None), None)
-            run, weights = old.run, model._weights_in(layout, old.run)
+            input_rows = InputRows.of(grown(old.vocabulary, corpus, least, None), None)
+            run, weights = old.run, model._weights_in(input_rows, old.run)
         else:
-            layout = Layout.of(corpus.vocabulary._trimmed(least, None), None)
-            run, weights = Run(""), random_weights(model, layout, model.seed)
-        model._learned = Learned(model.get_params(), layout, run, lambda: weights)
+            input_rows = InputRows.of(corpus.vocabulary._trimmed(least, None), None)
+            run, weights = Run(""), random_weights(model, input_rows, model.seed)
+        model._learned = Learned(model.get_params(), input_rows, run, lambda: weights)
         model._learned.settle()
         self.corpus_count, self.corpus_total_words = len(corpus), corpus.n_tokens
         self._show()

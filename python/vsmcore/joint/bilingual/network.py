@@ -12,7 +12,7 @@ from vsmcore.backend.nn_kernels import Bags, Lists
 from vsmcore.joint.bilingual.settings import BilingualSettings
 from vsmcore.joint.texts import Lines
 from vsmcore.lm.lexicon import Lexicon
-from vsmcore.nn.convolution import Ragged
+from vsmcore.nn.convolution import Segments
 from vsmcore.nn.parameters import Parameter, Parameters, uniform
 from vsmcore.text.encoding import Encoded
 
@@ -67,7 +67,7 @@ class BilingualNetwork:
             vectors[rows] = self.device.to_host(self.composed(bags, self.tables[language].value))
         if sizes is None or not np.any(sizes > 1):
             return vectors
-        whole = self.composed(Ragged(self.device, sizes).bags(), self.device.xp.asarray(vectors))
+        whole = self.composed(Segments(self.device, sizes).bags(), self.device.xp.asarray(vectors))
         return np.where(sizes[:, None] > 1, self.device.to_host(whole), vectors[sizes.cumsum() - 1])
 
     def composed(self, bags: Bags, table: Array) -> Array:
@@ -87,13 +87,13 @@ class BilingualNetwork:
         ]
         losses, gradients = self._margin_losses(*vectors)
         if sizes is not None:
-            layout = Ragged(self.device, sizes)
+            segments = Segments(self.device, sizes)
             own, to_documents = self._margin_losses(
-                *(self.composed(layout.bags(), one) for one in vectors)
+                *(self.composed(segments.bags(), one) for one in vectors)
             )
-            losses += (own / xp.asarray(sizes, own.dtype))[layout.sentence_of_each_row()]
+            losses += (own / xp.asarray(sizes, own.dtype))[segments.sentence_of_each_row()]
             for parts in zip(vectors, to_documents, gradients, strict=True):
-                self._spread(layout.bags(), *parts, xp.zeros(layout.n_rows, bool))
+                self._spread(segments.bags(), *parts, xp.zeros(segments.n_rows, bool))
         for language, bags, gradient in zip(languages, sides, gradients, strict=True):
             if language != self.settings.frozen_language:
                 table: Parameter = self.tables[language]

@@ -19,11 +19,11 @@ from vsmcore.joint.texts import Lines
 from vsmcore.lm.generation import GenerationSettings, beam_search
 from vsmcore.lm.language_model import LanguageModel, Perplexity, Predictor, Sentence, perplexity_of
 from vsmcore.lm.lexicon import Lexicon
-from vsmcore.lm.neural.blueprint import Blueprint
-from vsmcore.lm.neural.model import blueprint_for, min_count_for, prepare_output
+from vsmcore.lm.neural.model import min_count_for, prepare_output, spec_for
 from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.lm.neural.settings import NetworkSettings
-from vsmcore.nn.layers import Pass
+from vsmcore.lm.neural.spec import NetworkSpec
+from vsmcore.nn.layers import Context
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Vocabulary
@@ -79,7 +79,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
     @property
     def vocabulary(self) -> Vocabulary:
         """The targets' words."""
-        return self._require_fitted().network.blueprint.lexicon.vocabulary
+        return self._require_fitted().network.spec.lexicon.vocabulary
 
     def given(self, source: Any) -> LanguageModel:
         """The model of one source's targets, which answers all that a language model does."""
@@ -100,7 +100,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
     def score(self, sources: Any, targets: Any) -> Any:
         """The log probability of each target, with its end. Two strings give one number."""
         with self._working() as network:
-            lexicon = network.blueprint.lexicon
+            lexicon = network.spec.lexicon
             given = _listed(sources, network)
             lines = Lines.of(texts.read_queries(targets, lexicon.tokenizer), lexicon)
             texts.require_aligned(
@@ -113,7 +113,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
                 Pairs(_sources_of(network, given), lines, np.arange(lines.n_lines))
             )
             totals = [
-                np.add.reduceat(scores, positions.sentence_starts()) for positions, scores in blocks
+                np.add.reduceat(scores, stream.sentence_starts()) for stream, scores in blocks
             ]
         return float(totals[0][0]) if isinstance(targets, str) else np.concatenate([[], *totals])
 
@@ -121,7 +121,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
         """The data is as for `fit`."""
         with self._working() as network:
             pairs = self._pairs_in(network, sources, targets)
-            return perplexity_of(network.scored(pairs), network.blueprint.lexicon)
+            return perplexity_of(network.scored(pairs), network.spec.lexicon)
 
     def rerank(self, source: Any, candidates: Iterable[Sentence]) -> list[tuple[Any, float]]:
         """The candidates with their log probabilities, best first."""
@@ -142,7 +142,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
         """For each source, sentences with their mean log probabilities, best first."""
         search, found = GenerationSettings(beams=beams, max_tokens=max_tokens), []
         with self._working() as network:
-            lexicon = network.blueprint.lexicon
+            lexicon = network.spec.lexicon
             xp = network.parameters.device.xp
             width = search.beams or 1
             for vector in np.atleast_2d(self.encode(sources)):
@@ -162,11 +162,11 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
     ) -> ConditionalNetwork:
         lexicon = Lexicon.of(targets)
         text = lexicon.sentences_of(targets)
-        blueprint = blueprint_for(self, targets, lexicon, text)
-        prepare_output(self, blueprint, targets, text, progress)
+        spec = spec_for(self, targets, lexicon, text)
+        prepare_output(self, spec, targets, text, progress)
         is_text = isinstance(sources, Encoded)
         source = Lexicon.of(self._corpus_of(sources)) if is_text else sources.shape[1]
-        return ConditionalNetwork(blueprint, self._part(ConditionalSettings), source, parameters)
+        return ConditionalNetwork(spec, self._part(ConditionalSettings), source, parameters)
 
     def _pairs_in(self, network: ConditionalNetwork, sources: Any, targets: Any) -> Pairs:
         return _pairs_of(network, *self._read_pairs(sources, targets, network.own_settings))
@@ -195,8 +195,8 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
         source = stored.record("source_width", int) or Lexicon(
             Vocabulary._from_stored(stored.part("source."))
         )
-        blueprint = Blueprint.from_stored(stored, self._part(NetworkSettings))
-        return ConditionalNetwork(blueprint, self._part(ConditionalSettings), source, parameters)
+        spec = NetworkSpec.from_stored(stored, self._part(NetworkSettings))
+        return ConditionalNetwork(spec, self._part(ConditionalSettings), source, parameters)
 
 
 class _Given(LanguageModel):
@@ -208,7 +208,9 @@ class _Given(LanguageModel):
         if self._model._fitted is not self._fitted:
             raise SettingError("the model has been fitted again; call given again")
         with self._model._working() as network:
-            yield predictor_of(network, network.vectors_of(self._source, np.array([0]), Pass())[0])
+            yield predictor_of(
+                network, network.vectors_of(self._source, np.array([0]), Context())[0]
+            )
 
 
 def _is_one(sources: Any) -> bool:
@@ -245,4 +247,4 @@ def _sources_of(network: ConditionalNetwork, given: Any) -> Sources:
 def _pairs_of(
     network: ConditionalNetwork, given: Any, targets: Encoded, rows: NDArray[np.intp]
 ) -> Pairs:
-    return Pairs(_sources_of(network, given), Lines.of(targets, network.blueprint.lexicon), rows)
+    return Pairs(_sources_of(network, given), Lines.of(targets, network.spec.lexicon), rows)

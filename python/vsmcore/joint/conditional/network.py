@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore.backend import Array
 from vsmcore.joint.conditional.settings import ConditionalSettings
-from vsmcore.joint.encoders import SentenceEncoder
+from vsmcore.joint.encoders import TextEncoder
 from vsmcore.joint.texts import Lines
 from vsmcore.lm.language_model import Scored, perplexity_of
 from vsmcore.lm.lexicon import Lexicon
-from vsmcore.lm.neural.blueprint import Blueprint
 from vsmcore.lm.neural.conditioning import Condition, conditioned
-from vsmcore.lm.neural.network import Network
+from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.lm.neural.prediction import predictor_of
+from vsmcore.lm.neural.spec import NetworkSpec
 from vsmcore.lm.neural.task import Learn, PlacesTask
 from vsmcore.nn import layers
-from vsmcore.nn.layers import Layer, Pass
+from vsmcore.nn.layers import Context, Layer
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Validation
-from vsmcore.text.positions import BLOCK_TOKENS, Positions, Sentences
+from vsmcore.text.streams import BLOCK_TOKENS, Sentences, TokenStream
 
 Sources = Lines | NDArray[np.float32]
 
@@ -38,10 +38,10 @@ class Pairs(NamedTuple):
     rows: NDArray[np.intp]
 
 
-class ConditionalNetwork(Network):
+class ConditionalNetwork(LanguageNetwork):
     def __init__(
         self,
-        blueprint: Blueprint,
+        spec: NetworkSpec,
         settings: ConditionalSettings,
         source: Lexicon | int,
         parameters: Parameters,
@@ -50,11 +50,11 @@ class ConditionalNetwork(Network):
         self.own_settings, self.source, self.encoder = settings, source, None
         if isinstance(source, Lexicon):
             sizes = len(source), settings.dim, settings.source_dim
-            self.encoder = SentenceEncoder(parameters, settings.encoder, *sizes, settings.dropout)
-        super().__init__(blueprint, parameters)
+            self.encoder = TextEncoder(parameters, settings.encoder, *sizes, settings.dropout)
+        super().__init__(spec, parameters)
 
     def rebuilt(self, parameters: Parameters) -> "ConditionalNetwork":
-        return ConditionalNetwork(self.blueprint, self.own_settings, self.source, parameters)
+        return ConditionalNetwork(self.spec, self.own_settings, self.source, parameters)
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
         records, arrays = super().contents()
@@ -66,30 +66,30 @@ class ConditionalNetwork(Network):
             "source.tokenizer": self.source.tokenizer,
         }, arrays | own
 
-    def vectors_of(self, sources: Sources, rows: NDArray[Any], now: Pass) -> tuple[Array, Any]:
+    def vectors_of(
+        self, sources: Sources, rows: NDArray[Any], context: Context
+    ) -> tuple[Array, Any]:
         if isinstance(sources, Lines):
             assert self.encoder
-            return self.encoder(sources.taken(rows), now)
+            return self.encoder(sources.taken(rows), context)
         drop = layers.dropout(self.parameters.device, self.settings.dropout)
-        return drop(self._xp.asarray(sources[rows]), now)[0], lambda gradient: None
+        return drop(self._xp.asarray(sources[rows]), context)[0], lambda gradient: None
 
-    def positions_of(self, targets: Lines, rows: NDArray[Any]) -> Positions:
-        lexicon = self.blueprint.lexicon
+    def stream_of(self, targets: Lines, rows: NDArray[Any]) -> TokenStream:
+        lexicon = self.spec.lexicon
         text = Sentences(*targets, np.arange(len(lexicon), dtype=np.int32), lexicon.end)
-        return text.positions(
-            targets.offsets[rows], targets.offsets[rows + 1] - targets.offsets[rows]
-        )
+        return text.stream(targets.offsets[rows], targets.offsets[rows + 1] - targets.offsets[rows])
 
     def scored(self, pairs: Pairs) -> Iterator[Scored]:
         for batch in pairs.targets.taken(pairs.rows).batches():
-            given = self.vectors_of(pairs.sources, pairs.rows[batch], Pass())[0]
-            positions = self.positions_of(pairs.targets, pairs.rows[batch])
-            yield positions, predictor_of(self, given).log_probabilities(positions)
+            given = self.vectors_of(pairs.sources, pairs.rows[batch], Context())[0]
+            stream = self.stream_of(pairs.targets, pairs.rows[batch])
+            yield stream, predictor_of(self, given).log_probabilities(stream)
 
     def learn(
         self,
         sources: Sources,
-        positions: Positions,
+        stream: TokenStream,
         rows: NDArray[Any],
         places: NDArray[Any],
         carried: State,
@@ -97,9 +97,9 @@ class ConditionalNetwork(Network):
     ) -> Array:
         """`rows` has the source of each of the positions."""
         needed, owners = np.unique(rows[places.ravel()], return_inverse=True)
-        vectors, backward = self.vectors_of(sources, needed, Pass(~key % 2**64))
+        vectors, backward = self.vectors_of(sources, needed, Context(~key % 2**64))
         condition = Condition(vectors, owners)
-        losses = self.losses(self.batch_at(positions, places), carried, key, condition)
+        losses = self.losses(self.batch_at(stream, places), carried, key, condition)
         backward(condition.gradient)
         return losses
 
@@ -128,12 +128,12 @@ class ConditionalTask(PlacesTask):
         if self._validation is None:
             return None
         blocks = self._network.scored(self._validation)
-        return Validation(math.log(perplexity_of(blocks, self._network.blueprint.lexicon)))
+        return Validation(math.log(perplexity_of(blocks, self._network.spec.lexicon)))
 
     def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
         sources, targets, rows = self._data
         n_blocks = min(-(-self.n_examples // BLOCK_TOKENS), len(rows))
         for own in np.array_split(random.permutation(rows), n_blocks):
-            positions = self._network.positions_of(targets, own)
+            stream = self._network.stream_of(targets, own)
             owners = own.repeat(self._sizes[own])
-            yield len(owners), functools.partial(self._network.learn, sources, positions, owners)
+            yield len(owners), functools.partial(self._network.learn, sources, stream, owners)

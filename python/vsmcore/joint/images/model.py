@@ -15,7 +15,12 @@ from vsmcore.joint import features, retrieval
 from vsmcore.joint.conditional.model import ConditionalLM
 from vsmcore.joint.images import data, pictures
 from vsmcore.joint.images.data import Captioned
-from vsmcore.joint.images.network import Examples, ImageTextNetwork, ImageTextSettings, RankingTask
+from vsmcore.joint.images.network import (
+    CaptionExamples,
+    ImageTextNetwork,
+    ImageTextSettings,
+    ImageTextTask,
+)
 from vsmcore.joint.texts import Lines, read, read_queries, require_pair, whole_pairs
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
@@ -74,7 +79,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
                 if one
                 for array in (one.features, *one.captions, one.owners)
             )
-            task, before = RankingTask(network, examples, held_out, self.seed), self._writer
+            task, before = ImageTextTask(network, examples, held_out, self.seed), self._writer
             self._writer = None  # It belongs to the space that it was trained in.
             try:
                 self._train(network, task, _storage.fingerprint_of(arrays), resumed, supervision)
@@ -184,12 +189,12 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork]):
 
     def _examples_of(
         self, network: ImageTextNetwork, given: Captioned, progress: bool | None
-    ) -> Examples:
+    ) -> CaptionExamples:
         lines = Lines.of(read(given.captions, network.lexicon.tokenizer), network.lexicon)
         kept = whole_pairs("the images and captions", lines.lengths)
         used, owners = np.unique(given.owners[kept], return_inverse=True)
         matrix = given.images.features_of(given.rows[used], self.image_encoder, progress)
-        return Examples(
+        return CaptionExamples(
             features.of_width(matrix, network.scaling.shape[1]), lines.taken(kept), owners
         )
 

@@ -11,11 +11,11 @@ from vsmcore import _storage
 from vsmcore._settings import setting, with_default
 from vsmcore.backend import Array
 from vsmcore.joint import retrieval
-from vsmcore.joint.encoders import SentenceEncoder
+from vsmcore.joint.encoders import TextEncoder
 from vsmcore.joint.texts import Lines, TokenSettings
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn import layers
-from vsmcore.nn.layers import Pass
+from vsmcore.nn.layers import Context
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.settings import TrainingSettings
@@ -49,7 +49,7 @@ class ImageTextSettings(TokenSettings, TrainingSettings):
     )
 
 
-class Examples(NamedTuple):
+class CaptionExamples(NamedTuple):
     """Caption i is of the image `owners[i]`."""
 
     features: NDArray[np.float32]
@@ -71,7 +71,7 @@ class ImageTextNetwork:
         self.scaling = scaling
         self.parameters = parameters
         self.device, sizes = parameters.device, (len(lexicon), settings.word_dim, settings.dim)
-        self.sentences = SentenceEncoder(parameters, settings.encoder, *sizes, settings.dropout)
+        self.sentences = TextEncoder(parameters, settings.encoder, *sizes, settings.dropout)
         self._unit = layers.unit_length(self.device)
         project = layers.linear(parameters, "images", scaling.shape[1], settings.dim)
         self._images = layers.chain(
@@ -89,14 +89,14 @@ class ImageTextNetwork:
         return unit_rows(self.sentences.on_host(lines))
 
     def image_vectors(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
-        return self.device.to_host(self._images(self._scaled(features), Pass())[0])
+        return self.device.to_host(self._images(self._scaled(features), Context())[0])
 
-    def losses(self, examples: Examples, chosen: NDArray[Any], now: Pass) -> Array:
+    def losses(self, examples: CaptionExamples, chosen: NDArray[Any], context: Context) -> Array:
         """Each other image's caption, and each other image, is noise. It adds to the gradients."""
         xp, owners = self.device.xp, examples.owners[chosen]
-        encoded, encoder_backward = self.sentences(examples.captions.taken(chosen), now)
-        captions, captions_backward = self._unit(encoded, now)
-        images, images_backward = self._images(self._scaled(examples.features[owners]), now)
+        encoded, encoder_backward = self.sentences(examples.captions.taken(chosen), context)
+        captions, captions_backward = self._unit(encoded, context)
+        images, images_backward = self._images(self._scaled(examples.features[owners]), context)
         cosines, is_noise = images @ captions.T, xp.asarray(owners[:, None] != owners)
         needed = (images * captions).sum(axis=1) - self.settings.margin
         for_images, for_captions = (
@@ -111,7 +111,7 @@ class ImageTextNetwork:
         encoder_backward(captions_backward(to_cosines.T @ images - to_own * images))
         return for_images.sum(axis=1) + for_captions.sum(axis=0)
 
-    def ranks(self, examples: Examples) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def ranks(self, examples: CaptionExamples) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Of each image's best caption, and of each caption's image."""
         images = self.image_vectors(examples.features)
         captions = self.text_vectors(examples.captions)
@@ -124,9 +124,13 @@ class ImageTextNetwork:
         return self.device.xp.asarray((features - self.scaling[0]) / self.scaling[1])
 
 
-class RankingTask(Task):
+class ImageTextTask(Task):
     def __init__(
-        self, network: ImageTextNetwork, data: Examples, validation: Examples | None, seed: int
+        self,
+        network: ImageTextNetwork,
+        data: CaptionExamples,
+        validation: CaptionExamples | None,
+        seed: int,
     ) -> None:
         self._network, self._data, self._validation, self._seed = network, data, validation, seed
         self.parameters, self.n_examples = network.parameters, len(data.owners)
@@ -147,4 +151,4 @@ class RankingTask(Task):
         return Validation(*means.tolist())
 
     def _learn(self, chosen: NDArray[Any], carried: State, key: int) -> Array:
-        return self._network.losses(self._data, chosen, Pass(key))
+        return self._network.losses(self._data, chosen, Context(key))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._cpu import exchange_words, huffman_paths, split_tree_paths
-from vsmcore.text.positions import BLOCK_TOKENS, Sentences
+from vsmcore.text.streams import BLOCK_TOKENS, Sentences
 from vsmcore.vectors.measures import unit_rows
 
 Paths = tuple[NDArray[np.int64], NDArray[np.int32]]  # Offsets and steps. See `TreeOutput`.
@@ -21,10 +21,10 @@ def pair_counts(text: Sentences, n_words: int, distance: int = 1) -> Any:
     from scipy import sparse
 
     counts = sparse.csr_array((n_words, n_words), dtype=np.int64)
-    for positions in text.in_order(BLOCK_TOKENS, keep_blank=False):
-        earlier = positions.history(np.arange(len(positions.tokens)), distance)[:, -1]
+    for stream in text.in_order(BLOCK_TOKENS, keep_blank=False):
+        earlier = stream.history(np.arange(len(stream.tokens)), distance)[:, -1]
         ones = np.ones(len(earlier), np.int64)
-        counts += sparse.csr_array((ones, (earlier, positions.tokens)), counts.shape)
+        counts += sparse.csr_array((ones, (earlier, stream.tokens)), counts.shape)
     return counts
 
 

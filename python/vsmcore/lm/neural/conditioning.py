@@ -29,9 +29,9 @@ def conditioned(
     device = parameters.device
     project = layers.linear(parameters, name, n_given, (1 + has_gate) * size, bias=None)
 
-    def forward(inputs: Array, now: Any) -> tuple[Array, Backward]:
-        condition, xp = now.condition, device.xp
-        projected, project_backward = project(condition.vectors, now)
+    def forward(inputs: Array, context: Any) -> tuple[Array, Backward]:
+        condition, xp = context.condition, device.xp
+        projected, project_backward = project(condition.vectors, context)
         owners = Bags.of_matrix(xp.asarray(condition.owners.astype(np.int32)[:, None]))
         own = nn_kernels.sum_rows(device, owners, projected)
         gate = 1 + xp.tanh(own[:, size:]) if has_gate else 1

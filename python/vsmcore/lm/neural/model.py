@@ -14,12 +14,12 @@ from vsmcore._model import Callback, Model, Supervision
 from vsmcore.lm.language_model import LanguageModel, Predictor
 from vsmcore.lm.lexicon import UNKNOWN, Lexicon
 from vsmcore.lm.neural import word_files
-from vsmcore.lm.neural.blueprint import Blueprint
 from vsmcore.lm.neural.morphology import Morphology, segment_by_morfessor
-from vsmcore.lm.neural.network import Network
+from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.lm.neural.settings import NetworkSettings
 from vsmcore.lm.neural.short_list import ShortList, estimated_ngrams
+from vsmcore.lm.neural.spec import NetworkSpec
 from vsmcore.lm.neural.task import NextWordTask
 from vsmcore.lm.neural.word_files import Labels
 from vsmcore.nn.model import NeuralModel, fingerprint_of
@@ -27,7 +27,7 @@ from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.tables import PretrainedRows
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Key, Keys
-from vsmcore.text.positions import Sentences
+from vsmcore.text.streams import Sentences
 from vsmcore.text.training_data import TrainingData, as_corpus, as_held_out, is_corpus
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.pretrained import as_pretrained
@@ -35,7 +35,7 @@ from vsmcore.vectors.pretrained import as_pretrained
 _SMALL_TEXT = 10_000
 
 
-class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
+class NeuralLM(NetworkSettings, NeuralModel[LanguageNetwork], LanguageModel):
     """A small, exactly normalised neural language model. On a CPU, a seed fixes every bit."""
 
     _kind = "neural-lm"
@@ -72,11 +72,11 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
             if resumed:
                 network = self._resumed_network(resumed, device)
             else:
-                blueprint = blueprint_for(self, corpus, lexicon, text)
+                spec = spec_for(self, corpus, lexicon, text)
                 known = None if vectors is None else pretrained_rows(vectors, self.dim, lexicon)
-                self._add_knowledge(blueprint, classes, tags, morphemes)
-                prepare_output(self, blueprint, corpus, text, progress)
-                network = Network(blueprint, Parameters(device, self.seed))
+                self._add_knowledge(spec, classes, tags, morphemes)
+                prepare_output(self, spec, corpus, text, progress)
+                network = LanguageNetwork(spec, Parameters(device, self.seed))
                 if known and network.words:
                     network.words.start_from(known)
             task = NextWordTask(network, text, held_out, self._batch_size_for(corpus), self.seed)
@@ -89,7 +89,7 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         with self._working() as network:
             if network.words is None:
                 raise SettingError("a loglinear model has no word vectors")
-            keys = network.blueprint.lexicon.vocabulary._keys
+            keys = network.spec.lexicon.vocabulary._keys
             return Vectors._of(keys, network.word_vectors().copy())
 
     def vectors_for(self, words: Iterable[Key]) -> Vectors:
@@ -100,7 +100,7 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         with self._working() as network:
             assert network.words
             learned = network.parameters.device.to_host(network.words.learned.value)
-        morphology = network.blueprint.morphology
+        morphology = network.spec.morphology
 
         def vector_of(word: Key) -> NDArray[Any]:
             rows = morphology.rows_of_unseen(str(word)) if morphology and word not in known else []
@@ -114,8 +114,10 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         with self._working() as network:
             yield predictor_of(network)
 
-    def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> Network:
-        return Network(Blueprint.from_stored(stored, self._part(NetworkSettings)), parameters)
+    def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> LanguageNetwork:
+        return LanguageNetwork(
+            NetworkSpec.from_stored(stored, self._part(NetworkSettings)), parameters
+        )
 
     def _check_plan(self, vectors: Any, classes: Any, tags: Any, morphemes: Any) -> None:
         self._check_network()
@@ -133,17 +135,17 @@ class NeuralLM(NetworkSettings, NeuralModel[Network], LanguageModel):
         return corpus._with_limits(min_count, self.max_vocabulary)
 
     def _add_knowledge(
-        self, blueprint: Blueprint, classes: Labels | None, tags: Labels | None, morphemes: Any
+        self, spec: NetworkSpec, classes: Labels | None, tags: Labels | None, morphemes: Any
     ) -> None:
-        lexicon = blueprint.lexicon
+        lexicon = spec.lexicon
         if classes is not None:
-            blueprint.classes = word_files.label_ids(classes, lexicon, "classes")
+            spec.classes = word_files.label_ids(classes, lexicon, "classes")
         if tags is not None:
-            blueprint.tags = word_files.label_ids(tags, lexicon, "tags")
+            spec.tags = word_files.label_ids(tags, lexicon, "tags")
         if isinstance(morphemes, str) and morphemes == "morfessor":
             morphemes = segment_by_morfessor(list(map(str, lexicon.vocabulary.keys)), self.seed)
         if morphemes is not None:
-            blueprint.morphology = Morphology(lexicon, word_files.read_segmentation(morphemes))
+            spec.morphology = Morphology(lexicon, word_files.read_segmentation(morphemes))
 
 
 def pretrained_rows(vectors: Vectors | PathLike, dim: int, lexicon: Lexicon) -> PretrainedRows:
@@ -155,27 +157,27 @@ def pretrained_rows(vectors: Vectors | PathLike, dim: int, lexicon: Lexicon) -> 
     return PretrainedRows(np.array(list(rows)), vectors._on_host()[list(rows.values())])
 
 
-def blueprint_for(
+def spec_for(
     model: NetworkSettings, corpus: Corpus, lexicon: Lexicon, text: Sentences
-) -> Blueprint:
+) -> NetworkSpec:
     counts = lexicon.counts_in(corpus, text.count_positions())
-    return Blueprint(model._part(NetworkSettings), lexicon, counts)
+    return NetworkSpec(model._part(NetworkSettings), lexicon, counts)
 
 
 def prepare_output(
-    model: Model, blueprint: Blueprint, corpus: Corpus, text: Sentences, progress: bool | None
+    model: Model, spec: NetworkSpec, corpus: Corpus, text: Sentences, progress: bool | None
 ) -> None:
     """Gives the blueprint the classes, the tree or the n-grams that its output layer needs."""
-    settings, drafted = blueprint.settings, None
+    settings, drafted = spec.settings, None
     if (settings.output, settings.tree) == ("tree", "trained"):
         # The output vectors of a quick model show what is predicted alike.
         draft = NeuralLM(architecture="lbl", output="nce", epochs=2, l2=0.1, seed=model.seed)
         draft.set_params(device=model.device, threads=model.threads).fit(corpus, progress=progress)
         drafted = draft._require_fitted().network.parameters.on_host()["output"]
-    blueprint.group_words(text, model.seed, drafted)
+    spec.group_words(text, model.seed, drafted)
     if settings.output == "short-list":
         ngrams = estimated_ngrams(corpus, settings.ngram_order, model.threads)
-        blueprint.short_list = ShortList(blueprint.lexicon, settings.short_list, ngrams)
+        spec.short_list = ShortList(spec.lexicon, settings.short_list, ngrams)
 
 
 def min_count_for(text: Corpus) -> int:

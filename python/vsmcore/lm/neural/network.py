@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore.backend import Array
 from vsmcore.backend.nn_kernels import Lists
-from vsmcore.lm.neural.blueprint import Blueprint
 from vsmcore.lm.neural.conditioning import Condition
+from vsmcore.lm.neural.spec import NetworkSpec
 from vsmcore.nn import layers, outputs, recurrent
 from vsmcore.nn.layers import Backward, Layer
-from vsmcore.nn.outputs import Evidence
+from vsmcore.nn.outputs import Features
 from vsmcore.nn.parameters import Parameters, uniform
-from vsmcore.nn.recurrent import Steps
-from vsmcore.nn.tables import SummedTable, Table, embedding
-from vsmcore.text.positions import Positions
+from vsmcore.nn.recurrent import RecurrentContext
+from vsmcore.nn.tables import EmbeddingTable, SummedEmbeddingTable, embedding
+from vsmcore.text.streams import TokenStream
 
 _FIRST_VALUES = uniform(0.1)
 _DIRECT_RATE = 0.3
@@ -25,22 +25,22 @@ _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _PLAIN_CELLS = {
     "rnn": recurrent.Elman,
     "clockwork": recurrent.Clockwork,
-    "multiplicative": recurrent.Multiplicative,
+    "multiplicative": recurrent.MultiplicativeRnn,
 }
 
 
 class Batch(NamedTuple):
-    """On the host. `ages` has a row for each step, and the others one for each step and lane."""
+    """On the host. `positions` has a row for each step; the others, for each step and lane."""
 
     history: NDArray[np.int32]
     targets: NDArray[np.int32]
-    ages: NDArray[np.int32]
+    positions: NDArray[np.int32]
 
 
-class Network:
-    def __init__(self, blueprint: Blueprint, parameters: Parameters) -> None:
-        self.blueprint, self.parameters, self.settings = blueprint, parameters, blueprint.settings
-        self._xp, settings = parameters.device.xp, blueprint.settings
+class LanguageNetwork:
+    def __init__(self, spec: NetworkSpec, parameters: Parameters) -> None:
+        self.spec, self.parameters, self.settings = spec, parameters, spec.settings
+        self._xp, settings = parameters.device.xp, spec.settings
         is_loglinear = settings.architecture == "loglinear"
         self._window = 1 if settings._is_recurrent or is_loglinear else settings.context
         self.history_length = max(self._window, settings._direct_words)
@@ -48,11 +48,11 @@ class Network:
         self._encoder, size = self._make_encoder()
         self.output = self._make_output(size)
 
-    def rebuilt(self, parameters: Parameters) -> "Network":
-        return Network(self.blueprint, parameters)
+    def rebuilt(self, parameters: Parameters) -> "LanguageNetwork":
+        return LanguageNetwork(self.spec, parameters)
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
-        records, arrays = self.blueprint.contents()
+        records, arrays = self.spec.contents()
         if self.words:
             arrays["vectors"] = self.word_vectors()
         return records, arrays
@@ -60,20 +60,22 @@ class Network:
     def word_vectors(self) -> NDArray[np.float32]:
         assert self.words
         all_rows = self.parameters.device.to_host(self.words.values_for(None))
-        return all_rows[: self.blueprint.lexicon.end]
+        return all_rows[: self.spec.lexicon.end]
 
-    def batch_at(self, positions: Positions, places: NDArray[Any]) -> Batch:
+    def batch_at(self, stream: TokenStream, places: NDArray[Any]) -> Batch:
         flat = places.ravel()
-        history = positions.history(flat, self.history_length)
-        targets, short_list = positions.tokens[flat], self.blueprint.short_list
+        history = stream.history(flat, self.history_length)
+        targets, short_list = stream.tokens[flat], self.spec.short_list
         return Batch(
-            history, short_list.units[targets] if short_list else targets, positions.ages[places]
+            history, short_list.units[targets] if short_list else targets, stream.positions[places]
         )
 
-    def evidence(self, history: NDArray[np.int32], now: Steps) -> tuple[Evidence, Backward]:
+    def features(
+        self, history: NDArray[np.int32], context: RecurrentContext
+    ) -> tuple[Features, Backward]:
         window = self._xp.asarray(np.ascontiguousarray(history[:, : self._window]))
-        hidden, backward = self._encoder(window, now)
-        return Evidence(hidden, self._direct_starts(history)), backward
+        hidden, backward = self._encoder(window, context)
+        return Features(hidden, self._direct_starts(history)), backward
 
     def losses(
         self,
@@ -83,19 +85,21 @@ class Network:
         condition: Condition | None = None,
     ) -> Array:
         """With a key, this is training, and it adds to the gradients."""
-        now = Steps(batch.ages, state, key, condition)
-        evidence, backward = self.evidence(batch.history, now)
-        losses, gradient = self.output.losses(evidence, self._xp.asarray(batch.targets), now)
-        if now.is_training:
+        context = RecurrentContext(batch.positions, state, key, condition)
+        features, backward = self.features(batch.history, context)
+        losses, gradient = self.output.losses(features, self._xp.asarray(batch.targets), context)
+        if context.is_training:
             backward(gradient)
         return losses
 
-    def _word_table(self, name: str, dim: int) -> Table:
-        morphology = self.blueprint.morphology
+    def _word_table(self, name: str, dim: int) -> EmbeddingTable:
+        morphology = self.spec.morphology
         if morphology is None:
-            return Table(self.parameters, name, len(self.blueprint.counts), dim, _FIRST_VALUES)
+            return EmbeddingTable(self.parameters, name, len(self.spec.counts), dim, _FIRST_VALUES)
         parts = Lists.on(self.parameters.device, *morphology.lists())
-        return SummedTable(self.parameters, name, parts, morphology.n_rows, dim, _FIRST_VALUES)
+        return SummedEmbeddingTable(
+            self.parameters, name, parts, morphology.n_rows, dim, _FIRST_VALUES
+        )
 
     def _steering(self, name: str, size: int) -> list[Layer]:
         """Where a conditional network takes in its condition."""
@@ -132,25 +136,25 @@ class Network:
         linear = layers.linear(parameters, name, n_inputs, size)
         return layers.chain([linear, layers.activation(parameters.device, activation)])
 
-    def _zeros(self, size: int, window: Array, now: layers.Pass) -> tuple[Array, Backward]:
+    def _zeros(self, size: int, window: Array, context: layers.Context) -> tuple[Array, Backward]:
         dtype = next(iter(self.parameters)).value.dtype
         return self._xp.zeros((len(window), size), dtype), lambda gradient: None
 
     def _make_output(self, size: int) -> outputs.Output:
-        blueprint, settings, parameters = self.blueprint, self.settings, self.parameters
-        counts, direct = blueprint.counts, None
+        spec, settings, parameters = self.spec, self.settings, self.parameters
+        counts, direct = spec.counts, None
         if settings._direct_words:  # Words and classes make fewer than twice as many units.
             direct = outputs.Direct(parameters, settings.direct_size, 2 * len(counts), _DIRECT_RATE)
-        if blueprint.paths:
-            nodes = Table(parameters, "output", len(counts) - 1, size, _FIRST_VALUES)
-            return outputs.TreeOutput(parameters, nodes, counts, direct, *blueprint.paths)
-        if short_list := blueprint.short_list:
+        if spec.paths:
+            nodes = EmbeddingTable(parameters, "output", len(counts) - 1, size, _FIRST_VALUES)
+            return outputs.TreeOutput(parameters, nodes, counts, direct, *spec.paths)
+        if short_list := spec.short_list:
             counts = np.maximum(np.bincount(short_list.units, counts), 1).astype(np.int64)
-            units = Table(parameters, "output", len(counts), size, _FIRST_VALUES)
+            units = EmbeddingTable(parameters, "output", len(counts), size, _FIRST_VALUES)
             return outputs.SoftmaxOutput(parameters, units, counts, direct)
         table = self.words if settings.tied and self.words else self._word_table("output", size)
-        if blueprint.classes is not None:
-            return outputs.ClassOutput(parameters, table, counts, direct, blueprint.classes)
+        if spec.classes is not None:
+            return outputs.ClassOutput(parameters, table, counts, direct, spec.classes)
         if settings.output == "nce":
             return outputs.NceOutput(parameters, table, counts, direct, settings.negatives)
         return outputs.SoftmaxOutput(parameters, table, counts, direct)
@@ -159,7 +163,7 @@ class Network:
         """A hash of the last word, of the last two, and so on. Saved weights depend on it."""
         if not (length := self.settings._direct_words):
             return None
-        tags, earlier = self.blueprint.tags, history[:, :length]
+        tags, earlier = self.spec.tags, history[:, :length]
         hashes = (earlier if tags is None else tags[earlier]).astype(np.uint64) + np.uint64(1)
         for column in range(length):
             if column:

@@ -9,65 +9,73 @@ from numpy.typing import NDArray
 from vsmcore.backend import Array
 from vsmcore.lm.language_model import Predictor
 from vsmcore.lm.neural.conditioning import Condition
-from vsmcore.lm.neural.network import Network
+from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.lm.neural.short_list import ShortListPredictor
-from vsmcore.nn.recurrent import State, Steps
-from vsmcore.text.positions import Positions
+from vsmcore.nn.recurrent import RecurrentContext, State
+from vsmcore.text.streams import TokenStream
 
 _BATCH_SIZE = 768
 _MOST_LANES = 96
 
 
-def predictor_of(network: Network, given: Array = None) -> Predictor:
+def predictor_of(network: LanguageNetwork, given: Array = None) -> Predictor:
     """A conditional network is `given` a vector for each sentence, or one for all."""
-    predictor, short_list = _NetworkPredictor(network, given), network.blueprint.short_list
+    predictor, short_list = _NetworkPredictor(network, given), network.spec.short_list
     return ShortListPredictor(predictor, short_list) if short_list else predictor
 
 
 class _NetworkPredictor:
-    def __init__(self, network: Network, given: Array) -> None:
-        self._network, self._given, self.lexicon = network, given, network.blueprint.lexicon
+    def __init__(self, network: LanguageNetwork, given: Array) -> None:
+        self._network, self._given, self.lexicon = network, given, network.spec.lexicon
 
-    def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
-        network, size = self._network, len(positions.tokens)
-        starts, lengths = _lanes(positions) if network.settings._is_recurrent else ([0], [size])
+    def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
+        network, size = self._network, len(stream.tokens)
+        starts, lengths = _lanes(stream) if network.settings._is_recurrent else ([0], [size])
         starts, lengths = np.asarray(starts), np.asarray(lengths)
-        scores, done, sentences = np.empty(size), 0, np.cumsum(positions.ages == 0) - 1
+        scores, done, sentences = np.empty(size), 0, np.cumsum(stream.positions == 0) - 1
         state: State = {}
         while n_lanes := int(np.count_nonzero(lengths > done)):
             steps = np.arange(done, min(done + _BATCH_SIZE // n_lanes, lengths[n_lanes - 1]))
             places = steps[:, None] + starts[:n_lanes]
             state = {name: array[:n_lanes] for name, array in state.items()}
             condition = _condition(network, self._given, sentences[places.ravel()])
-            losses = network.losses(network.batch_at(positions, places), state, None, condition)
+            losses = network.losses(network.batch_at(stream, places), state, None, condition)
             scores[places.ravel()] = -network.parameters.device.to_host(losses)
             done += len(steps)
         return scores
 
     def cursor(self, prefix: NDArray[np.int32]) -> "_Cursor":
         network, end, size = self._network, self.lexicon.end, len(prefix)
-        tokens, ages = np.append(prefix, np.int32(end)), np.arange(size + 1, dtype=np.int32)
-        positions = Positions(tokens, ages, end)
+        tokens, positions = np.append(prefix, np.int32(end)), np.arange(size + 1, dtype=np.int32)
+        stream = TokenStream(tokens, positions, end)
         state: State = {}
         for start in range(0, size if network.settings._is_recurrent else 0, _BATCH_SIZE):
-            batch = network.batch_at(positions, ages[start : min(start + _BATCH_SIZE, size), None])
+            batch = network.batch_at(
+                stream, positions[start : min(start + _BATCH_SIZE, size), None]
+            )
             condition = _condition(network, self._given, 0 * batch.targets)
-            network.evidence(batch.history, Steps(batch.ages, state, None, condition))
+            network.features(
+                batch.history, RecurrentContext(batch.positions, state, None, condition)
+            )
         return _Cursor(
-            network, self._given, positions.history(ages[-1:], network.history_length), size, state
+            network,
+            self._given,
+            stream.history(positions[-1:], network.history_length),
+            size,
+            state,
         )
 
 
-def _condition(network: Network, given: Array, sentences: NDArray[Any]) -> Condition | None:
+def _condition(network: LanguageNetwork, given: Array, sentences: NDArray[Any]) -> Condition | None:
     if given is None:
         return None
     needed, owners = np.unique(sentences % len(given), return_inverse=True)
     return Condition(given[network.parameters.device.xp.asarray(needed)], owners)
 
 
-def _lanes(positions: Positions) -> tuple[NDArray[Any], NDArray[Any]]:
+def _lanes(stream: TokenStream) -> tuple[NDArray[Any], NDArray[Any]]:
     """The starts and lengths of runs of whole sentences, longest first, so none needs padding."""
-    size, sentences = len(positions.tokens), positions.sentence_starts()
+    size, sentences = len(stream.tokens), stream.sentence_starts()
     even = np.arange(_MOST_LANES) * size // _MOST_LANES
     starts = np.unique(sentences[np.searchsorted(sentences, even, "right") - 1])
     lengths = np.diff(starts, append=size)
@@ -77,22 +85,24 @@ def _lanes(positions: Positions) -> tuple[NDArray[Any], NDArray[Any]]:
 
 @dataclass
 class _Cursor:
-    network: Network
+    network: LanguageNetwork
     given: Array
     history: NDArray[np.int32]
-    age: int
+    position: int
     state: State  # From before the latest word, until `__post_init__` takes that word in.
 
     def __post_init__(self) -> None:
-        ages = np.full((1, len(self.history)), self.age)
-        now = Steps(ages, self.state, None, _condition(self.network, self.given, 0 * ages[0]))
-        self._evidence, _ = self.network.evidence(self.history, now)
+        positions = np.full((1, len(self.history)), self.position)
+        context = RecurrentContext(
+            positions, self.state, None, _condition(self.network, self.given, 0 * positions[0])
+        )
+        self._features, _ = self.network.features(self.history, context)
 
     def log_probabilities(self) -> NDArray[np.float64]:
-        return self.network.output.log_probabilities(self._evidence)
+        return self.network.output.log_probabilities(self._features)
 
     def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "_Cursor":
         history = np.column_stack([words, self.history[parents, :-1]]).astype(np.int32)
         chosen = self.network.parameters.device.xp.asarray(parents)
         state = {name: array[chosen] for name, array in self.state.items()}
-        return _Cursor(self.network, self.given, history, self.age + 1, state)
+        return _Cursor(self.network, self.given, history, self.position + 1, state)

@@ -16,7 +16,7 @@ from vsmcore.lm.ngram.model import NgramLM
 from vsmcore.lm.ngram.prediction import NgramPredictor
 from vsmcore.lm.ngram.stores import Store
 from vsmcore.text import Corpus
-from vsmcore.text.positions import Positions
+from vsmcore.text.streams import TokenStream
 
 _SCORES_AT_ONCE = 1 << 20
 _LEAST_REST = 1e-3  # Below this, 1 less the listed words' sum is too coarse to be the others'.
@@ -34,22 +34,22 @@ class ShortList:
         self.units = np.full(len(lexicon), len(self.listed), np.int32)
         self.units[self.listed] = np.arange(len(self.listed))
 
-    def log_shares(self, positions: Positions) -> NDArray[np.float64]:
+    def log_shares(self, stream: TokenStream) -> NDArray[np.float64]:
         """Of each token within its unit."""
-        places = np.flatnonzero(self.units[positions.tokens] == len(self.listed))
-        rest = 1 - self._sums(positions, places, self.listed)
-        rest[rest < _LEAST_REST] = self._sums(positions, places[rest < _LEAST_REST], self.others)
-        shares = np.zeros(len(positions.tokens))
-        shares[places] = self.ngrams.log_probabilities(positions)[places] - np.log(rest)
+        places = np.flatnonzero(self.units[stream.tokens] == len(self.listed))
+        rest = 1 - self._sums(stream, places, self.listed)
+        rest[rest < _LEAST_REST] = self._sums(stream, places[rest < _LEAST_REST], self.others)
+        shares = np.zeros(len(stream.tokens))
+        shares[places] = self.ngrams.log_probabilities(stream)[places] - np.log(rest)
         return shares
 
     def _sums(
-        self, positions: Positions, places: NDArray[Any], words: NDArray[np.int32]
+        self, stream: TokenStream, places: NDArray[Any], words: NDArray[np.int32]
     ) -> NDArray[np.float64]:
         sums, ngrams = np.empty(len(places)), self.ngrams
         for block in slices_of(len(places), _SCORES_AT_ONCE // (len(words) + 1) + 1):
             scores = ngrams.store.queries.score_words(
-                *positions[:2], places[block], words, ngrams.threads
+                *stream[:2], places[block], words, ngrams.threads
             )
             sums[block] = np.exp(scores).sum(axis=1)
         return sums
@@ -70,8 +70,8 @@ class ShortListPredictor:
     def __init__(self, units: Predictor, short_list: ShortList) -> None:
         self._units, self._short_list, self.lexicon = units, short_list, units.lexicon
 
-    def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
-        return self._units.log_probabilities(positions) + self._short_list.log_shares(positions)
+    def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
+        return self._units.log_probabilities(stream) + self._short_list.log_shares(stream)
 
     def cursor(self, prefix: NDArray[np.int32]) -> "_Cursor":
         return _Cursor(

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from vsmcore.backend import Array
 from vsmcore.lm.language_model import perplexity_of, scored
-from vsmcore.lm.neural.network import Network
+from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Task, Validation
 from vsmcore.text import Corpus
-from vsmcore.text.positions import Positions, Sentences
+from vsmcore.text.streams import Sentences, TokenStream
 
 Learn = Callable[[NDArray[Any], State, int], Array]  # From some places of a block to their losses.
 
@@ -24,7 +24,7 @@ Learn = Callable[[NDArray[Any], State, int], Array]  # From some places of a blo
 class PlacesTask(Task):
     """Batches of the places of blocks of sentences: in lanes if the network is recurrent."""
 
-    def __init__(self, network: Network, n_places: int, batch_size: int, seed: int) -> None:
+    def __init__(self, network: LanguageNetwork, n_places: int, batch_size: int, seed: int) -> None:
         self.parameters, self.n_examples = network.parameters, n_places
         self._network, self._batch_size, self._seed = network, batch_size, seed
 
@@ -61,7 +61,7 @@ class PlacesTask(Task):
 class NextWordTask(PlacesTask):
     def __init__(
         self,
-        network: Network,
+        network: LanguageNetwork,
         text: Sentences,
         validation: Corpus | None,
         batch_size: int,
@@ -78,11 +78,11 @@ class NextWordTask(PlacesTask):
         return Validation(math.log(perplexity_of(blocks, predictor.lexicon)))
 
     def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
-        for positions in self._text.shuffled(random):
-            yield len(positions.tokens), functools.partial(self._learn, positions)
+        for stream in self._text.shuffled(random):
+            yield len(stream.tokens), functools.partial(self._learn, stream)
 
-    def _learn(self, positions: Positions, places: NDArray[Any], carried: State, key: int) -> Array:
-        return self._network.losses(self._network.batch_at(positions, places), carried, key)
+    def _learn(self, stream: TokenStream, places: NDArray[Any], carried: State, key: int) -> Array:
+        return self._network.losses(self._network.batch_at(stream, places), carried, key)
 
 
 def _step(learn: Learn, places: NDArray[Any], goes_on: bool, carried: State, key: int) -> Array:

@@ -11,7 +11,7 @@ from vsmcore._errors import DataError
 from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of
 from vsmcore.lm.ngram.levels import Level, link_suffixes
 from vsmcore.lm.ngram.workspace import Workspace
-from vsmcore.text.positions import Sentences, checked_ids, first_places
+from vsmcore.text.streams import Sentences, checked_ids, first_places
 
 MOST_NGRAMS = 2**31  # Of one order. A row, and a hash table's slot, has 32 bits.
 NEVER = 2**63 - 1  # The first place of a word that does not occur.

@@ -11,7 +11,7 @@ from vsmcore.lm.ngram.levels import LOG_ZERO, Floats, Level, normalize, words_in
 from vsmcore.lm.ngram.listing import Listing, levels_from
 from vsmcore.lm.ngram.model import NgramLM, check_conversion
 from vsmcore.lm.ngram.workspace import Workspace
-from vsmcore.text.positions import Positions
+from vsmcore.text.streams import TokenStream
 
 
 def merged(
@@ -41,8 +41,10 @@ def _probabilities_of(levels: list[Level], mixture: Predictor, space: Workspace)
     def probabilities_in(block: slice) -> Any:
         ngrams = words_in(levels, block).astype(np.int32)
         # An age of -1 hides even <s>, so each row's last word sees just that row.
-        ages = np.tile(np.arange(-1, len(levels) - 1, dtype=np.int32), len(ngrams))
-        scores = mixture.log_probabilities(Positions(ngrams.ravel(), ages, mixture.lexicon.end))
+        positions = np.tile(np.arange(-1, len(levels) - 1, dtype=np.int32), len(ngrams))
+        scores = mixture.log_probabilities(
+            TokenStream(ngrams.ravel(), positions, mixture.lexicon.end)
+        )
         return np.clip(scores.reshape(ngrams.shape)[:, -1] / np.log(10), LOG_ZERO, 0)
 
     return space.computed(len(levels[-1]), np.float32, probabilities_in)

@@ -25,7 +25,7 @@ from vsmcore.lm.ngram.vocabulary import Words, fixed_lexicon
 from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text import Corpus
 from vsmcore.text.characters import spelled
-from vsmcore.text.positions import Sentences
+from vsmcore.text.streams import Sentences
 from vsmcore.text.training_data import TrainingData, as_corpus
 from vsmcore.text.vocabulary import Vocabulary
 

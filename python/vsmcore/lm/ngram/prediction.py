@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from vsmcore.lm.lexicon import END, START, Lexicon
 from vsmcore.lm.ngram.stores import Store
 from vsmcore.text.characters import SPACE
-from vsmcore.text.positions import Positions
+from vsmcore.text.streams import TokenStream
 
 
 @dataclass(eq=False)
@@ -18,8 +18,8 @@ class NgramPredictor:
     store: Store
     threads: int
 
-    def log_probabilities(self, positions: Positions) -> NDArray[np.float64]:
-        return self.store.queries.score(positions.tokens, positions.ages, self.threads)
+    def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
+        return self.store.queries.score(stream.tokens, stream.positions, self.threads)
 
     def cursor(self, prefix: NDArray[np.int32]) -> "_Cursor":
         return _Cursor(
@@ -34,11 +34,11 @@ class _Cursor:
 
     def log_probabilities(self) -> NDArray[np.float64]:
         predictor, (count, length) = self._predictor, self._ngrams.shape
-        ages = np.tile(np.arange(-1, length - 1, dtype=np.int32), count)
+        positions = np.tile(np.arange(-1, length - 1, dtype=np.int32), count)
         places = np.arange(1, count + 1) * length - 1
         words = np.arange(len(predictor.lexicon), dtype=np.int32)
         return predictor.store.queries.score_words(
-            self._ngrams.ravel(), ages, places, words, predictor.threads
+            self._ngrams.ravel(), positions, places, words, predictor.threads
         )
 
     def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "_Cursor":

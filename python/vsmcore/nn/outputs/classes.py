@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Lists
-from vsmcore.nn.layers import Pass
-from vsmcore.nn.outputs.scorer import Direct, Evidence, Scorer, log_softmax
+from vsmcore.nn.layers import Context
+from vsmcore.nn.outputs.scorer import Direct, Features, Scorer, log_softmax
 from vsmcore.nn.parameters import Parameters, uniform
-from vsmcore.nn.tables import Table
+from vsmcore.nn.tables import EmbeddingTable
 
 
 class ClassOutput:
@@ -17,7 +17,7 @@ class ClassOutput:
     def __init__(
         self,
         parameters: Parameters,
-        table: Table,
+        table: EmbeddingTable,
         counts: NDArray[np.int64],
         direct: Direct | None,
         classes: NDArray[np.int32],
@@ -30,7 +30,7 @@ class ClassOutput:
         self._members = Lists.on(self._device, self._order, self._offsets)
         self._class_of, self._place_of = xp.asarray(classes), xp.asarray(places, np.int32)
 
-        class_table = Table(
+        class_table = EmbeddingTable(
             parameters, "classes.table", len(class_counts), table.dim, uniform(0.05)
         )
         class_bias = np.log(class_counts / counts.sum())
@@ -40,19 +40,19 @@ class ClassOutput:
         word_bias = np.log(counts / class_counts[classes])
         self._of_words = Scorer(parameters, "output", table, word_bias, direct)
 
-    def losses(self, evidence: Evidence, targets: Array, now: Pass) -> tuple[Array, Array]:
+    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
         classes = self._class_of[targets]
-        losses, gradient = self._of_classes.softmax_losses(evidence, classes, now)
+        losses, gradient = self._of_classes.softmax_losses(features, classes, context)
         order = self._device.xp.argsort(classes)  # A class's rows are then fetched only once.
         bags, places = self._members.bags(classes[order]), self._place_of[targets[order]]
-        scores, backward = self._of_words.some(evidence.part(order), bags)
+        scores, backward = self._of_words.some(features.part(order), bags)
         losses[order] += nn_kernels.softmax_loss(self._device, bags, scores, places)
-        if now.is_training:
+        if context.is_training:
             gradient[order] += backward(scores)
         return losses, gradient
 
-    def log_probabilities(self, evidence: Evidence) -> NDArray[np.float64]:
-        scores = self._of_words.all_on_host(evidence)
+    def log_probabilities(self, features: Features) -> NDArray[np.float64]:
+        scores = self._of_words.all_on_host(features)
         totals = np.logaddexp.reduceat(scores[:, self._order], self._offsets[:-1], axis=1)
-        scores += (log_softmax(self._of_classes.all_on_host(evidence)) - totals)[:, self._classes]
+        scores += (log_softmax(self._of_classes.all_on_host(features)) - totals)[:, self._classes]
         return scores

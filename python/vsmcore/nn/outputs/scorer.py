@@ -7,31 +7,31 @@ from numpy.typing import NDArray
 
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import DIRECT_LINE, Bags
-from vsmcore.nn.layers import Backward, Pass
+from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Parameters, constant
-from vsmcore.nn.tables import Table
+from vsmcore.nn.tables import EmbeddingTable
 
 _MOST_SCORES = 1 << 26  # At one time.
 
 
-class Evidence(NamedTuple):
+class Features(NamedTuple):
     """What is known about each example. `hidden` may have no columns."""
 
     hidden: Array
     direct_starts: Array = None
 
-    def part(self, rows: Any) -> "Evidence":
-        return Evidence(*(None if array is None else array[rows] for array in self))
+    def part(self, rows: Any) -> "Features":
+        return Features(*(None if array is None else array[rows] for array in self))
 
 
 class Output(Protocol):
-    def losses(self, evidence: Evidence, targets: Array, now: Pass) -> tuple[Array, Array]:
+    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
         """A loss for each target and, in training, the gradient of `hidden`.
 
         Out of training, a loss is exactly minus the log probability.
         """
 
-    def log_probabilities(self, evidence: Evidence) -> NDArray[np.float64]:
+    def log_probabilities(self, features: Features) -> NDArray[np.float64]:
         """Of every word, for a few examples, on the host."""
 
 
@@ -61,7 +61,7 @@ class Scorer:
         self,
         parameters: Parameters,
         name: str,
-        table: Table,
+        table: EmbeddingTable,
         bias: Any,
         direct: Direct | None,
         first_unit: int = 0,
@@ -72,12 +72,12 @@ class Scorer:
         )
         self._direct, self._first_unit = direct, first_unit
 
-    def some(self, evidence: Evidence, bags: Bags) -> tuple[Array, Backward]:
+    def some(self, features: Features, bags: Bags) -> tuple[Array, Backward]:
         """The scores of the units in each example's bag."""
-        device, table, hidden = self.device, self._table, evidence.hidden
+        device, table, hidden = self.device, self._table, features.hidden
         values = table.values_for(bags)
         scores = nn_kernels.score_rows(device, bags, values, self._bias.value, hidden)
-        direct_backward = self._add_direct(scores, bags, evidence)
+        direct_backward = self._add_direct(scores, bags, features)
 
         def backward(gradient: Array) -> Array:
             direct_backward(gradient)
@@ -90,12 +90,12 @@ class Scorer:
 
         return scores, backward
 
-    def all_on_host(self, evidence: Evidence) -> NDArray[np.float64]:
-        scores, _ = self._unbiased(evidence, self._table.values_for(None))
+    def all_on_host(self, features: Features) -> NDArray[np.float64]:
+        scores, _ = self._unbiased(features, self._table.values_for(None))
         return self.device.to_host(scores + self._bias.value).astype(np.float64)
 
     def softmax_losses(
-        self, evidence: Evidence, targets: Array, now: Pass, prior: Any = 0
+        self, features: Features, targets: Array, context: Context, prior: Any = 0
     ) -> tuple[Array, Array]:
         """As `Output.losses`, over all the units. `prior` is added to the biases."""
         xp, n_units = self.device.xp, self._table.n_rows
@@ -103,31 +103,31 @@ class Scorer:
         losses, gradients, step = [], [], max(1, _MOST_SCORES // n_units)
         for start in range(0, len(targets), step):
             part = slice(start, start + step)
-            scores, backward = self._unbiased(evidence.part(part), values)
+            scores, backward = self._unbiased(features.part(part), values)
             bags = Bags(len(scores), n_units)
             losses.append(nn_kernels.softmax_loss(self.device, bags, scores, targets[part], bias))
-            if now.is_training:
+            if context.is_training:
                 gradients.append(backward(scores))
         return xp.concatenate(losses), xp.concatenate(gradients) if gradients else None
 
-    def _unbiased(self, evidence: Evidence, values: Array) -> tuple[Array, Backward]:
-        scores = evidence.hidden @ values.T
-        direct_backward = self._add_direct(scores, Bags(len(scores), len(values)), evidence)
+    def _unbiased(self, features: Features, values: Array) -> tuple[Array, Backward]:
+        scores = features.hidden @ values.T
+        direct_backward = self._add_direct(scores, Bags(len(scores), len(values)), features)
 
         def backward(gradient: Array) -> Array:
             direct_backward(gradient)
             self._bias.gradient += self.device.xp.ones(len(gradient), gradient.dtype) @ gradient
-            self._table.rows.gradient += gradient.T @ evidence.hidden
+            self._table.rows.gradient += gradient.T @ features.hidden
             self._table.rows.touched.fill(True)
             self._table.pass_gradient_on()
             return gradient @ values
 
         return scores, backward
 
-    def _add_direct(self, scores: Array, bags: Bags, evidence: Evidence) -> Backward:
+    def _add_direct(self, scores: Array, bags: Bags, features: Features) -> Backward:
         if (direct := self._direct) is None:
             return lambda gradient: None
-        starts = evidence.direct_starts + self._first_unit
+        starts = features.direct_starts + self._first_unit
         direct.add_to(scores, bags, starts)
         return lambda gradient: direct.backward(gradient, bags, starts)
 

@@ -6,23 +6,27 @@ from numpy.typing import NDArray
 from vsmcore._cpu import alias_table
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
-from vsmcore.nn.layers import Pass
-from vsmcore.nn.outputs.scorer import Direct, Evidence, Scorer, log_softmax
+from vsmcore.nn.layers import Context
+from vsmcore.nn.outputs.scorer import Direct, Features, Scorer, log_softmax
 from vsmcore.nn.parameters import Parameters
-from vsmcore.nn.tables import Table
+from vsmcore.nn.tables import EmbeddingTable
 
 
 class SoftmaxOutput:
     def __init__(
-        self, parameters: Parameters, table: Table, counts: NDArray[np.int64], direct: Direct | None
+        self,
+        parameters: Parameters,
+        table: EmbeddingTable,
+        counts: NDArray[np.int64],
+        direct: Direct | None,
     ) -> None:
         self._scorer = Scorer(parameters, "output", table, np.log(counts / counts.sum()), direct)
 
-    def losses(self, evidence: Evidence, targets: Array, now: Pass) -> tuple[Array, Array]:
-        return self._scorer.softmax_losses(evidence, targets, now)
+    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
+        return self._scorer.softmax_losses(features, targets, context)
 
-    def log_probabilities(self, evidence: Evidence) -> NDArray[np.float64]:
-        return log_softmax(self._scorer.all_on_host(evidence))
+    def log_probabilities(self, features: Features) -> NDArray[np.float64]:
+        return log_softmax(self._scorer.all_on_host(features))
 
 
 class NceOutput:
@@ -35,7 +39,7 @@ class NceOutput:
     def __init__(
         self,
         parameters: Parameters,
-        table: Table,
+        table: EmbeddingTable,
         counts: NDArray[np.int64],
         direct: Direct | None,
         negatives: int,
@@ -47,16 +51,16 @@ class NceOutput:
         self._noise, self._negatives = xp.asarray(alias_table(shares)), negatives
         self._signs = xp.asarray(np.array([1] + [-1] * negatives, dtype))
 
-    def losses(self, evidence: Evidence, targets: Array, now: Pass) -> tuple[Array, Array]:
-        if not now.is_training:
-            return self._scorer.softmax_losses(evidence, targets, now, self._prior)
+    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
+        if not context.is_training:
+            return self._scorer.softmax_losses(features, targets, context, self._prior)
         bags = Bags.of_matrix(
             nn_kernels.draw_noise(
-                self._device, self._noise, targets, self._negatives, now.next_key()
+                self._device, self._noise, targets, self._negatives, context.next_key()
             )
         )
-        scores, backward = self._scorer.some(evidence, bags)
+        scores, backward = self._scorer.some(features, bags)
         return nn_kernels.logistic_loss(self._device, bags, scores, self._signs), backward(scores)
 
-    def log_probabilities(self, evidence: Evidence) -> NDArray[np.float64]:
-        return log_softmax(self._scorer.all_on_host(evidence) + self._log_shares)
+    def log_probabilities(self, features: Features) -> NDArray[np.float64]:
+        return log_softmax(self._scorer.all_on_host(features) + self._log_shares)

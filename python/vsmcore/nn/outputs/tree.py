@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Lists
-from vsmcore.nn.layers import Pass
-from vsmcore.nn.outputs.scorer import Direct, Evidence, Scorer
+from vsmcore.nn.layers import Context
+from vsmcore.nn.outputs.scorer import Direct, Features, Scorer
 from vsmcore.nn.parameters import Parameters
-from vsmcore.nn.tables import Table
+from vsmcore.nn.tables import EmbeddingTable
 
 
 class TreeOutput:
@@ -20,7 +20,7 @@ class TreeOutput:
     def __init__(
         self,
         parameters: Parameters,
-        table: Table,
+        table: EmbeddingTable,
         counts: NDArray[np.int64],
         direct: Direct | None,
         offsets: NDArray[np.int64],
@@ -33,13 +33,13 @@ class TreeOutput:
         odds = np.log(traffic[1::2] / traffic[::2])
         self._scorer = Scorer(parameters, "output", table, odds, direct)
 
-    def losses(self, evidence: Evidence, targets: Array, now: Pass) -> tuple[Array, Array]:
+    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
         bags = self._paths.bags(targets)
-        scores, backward = self._scorer.some(evidence, bags)
+        scores, backward = self._scorer.some(features, bags)
         losses = nn_kernels.logistic_loss(self._device, bags, scores, self._signs)
-        return losses, backward(scores) if now.is_training else None
+        return losses, backward(scores) if context.is_training else None
 
-    def log_probabilities(self, evidence: Evidence) -> NDArray[np.float64]:
-        odds = self._scorer.all_on_host(evidence)
+    def log_probabilities(self, features: Features) -> NDArray[np.float64]:
+        odds = self._scorer.all_on_host(features)
         turns = -np.logaddexp(0, np.stack([odds, -odds], axis=2).reshape(len(odds), -1))
         return np.stack([np.add.reduceat(row[self._steps], self._offsets[:-1]) for row in turns])

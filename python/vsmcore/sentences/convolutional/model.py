@@ -10,14 +10,14 @@ from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Callback, Supervision
 from vsmcore._settings import checked_count
-from vsmcore.nn.convolution import Ragged
-from vsmcore.nn.layers import Pass
+from vsmcore.nn.convolution import Segments
+from vsmcore.nn.layers import Context
 from vsmcore.nn.parameters import Parameters
 from vsmcore.sentences.classifier import SentenceClassifier, labelled_data
 from vsmcore.sentences.convolutional.network import ConvolutionalNetwork, Spans
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
 from vsmcore.sentences.labels import Classes
-from vsmcore.sentences.network import Blueprint, by_length
+from vsmcore.sentences.network import ClassifierSpec, by_length
 from vsmcore.sentences.words import Texts, Words, listed_texts, ranges
 from vsmcore.vectors import Vectors
 
@@ -57,7 +57,7 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
         with self._working() as network:
             if not network.layers:
                 raise SettingError("a bag of words has no filters to excite")
-            words, n_maps = network.blueprint.words, network.settings.maps[0]
+            words, n_maps = network.spec.words, network.settings.maps[0]
             listed = listed_texts([texts] if isinstance(texts, str) else texts)
             best = _most_exciting(network, network.examples_of(words.encoded(listed)), k)
         return {
@@ -79,8 +79,8 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
     def _network_of(
         self, words: Words, classes: Classes, parameters: Parameters
     ) -> ConvolutionalNetwork:
-        blueprint = Blueprint(self._part(ConvolutionalSettings), words, classes)
-        return ConvolutionalNetwork(blueprint, parameters)
+        spec = ClassifierSpec(self._part(ConvolutionalSettings), words, classes)
+        return ConvolutionalNetwork(spec, parameters)
 
 
 def _most_exciting(
@@ -91,7 +91,9 @@ def _most_exciting(
     best: list[dict[tuple[int, ...], float]] = []
     for chosen in by_length(spans):
         ids, lengths = spans.ids_of(chosen), spans.lengths[chosen]
-        values, wide, _ = convolve(network.words(ids, Pass())[0], Ragged(network.device, lengths))
+        values, wide, _ = convolve(
+            network.words(ids, Context())[0], Segments(network.device, lengths)
+        )
         padded = np.full(wide.n_rows + width - 1, _OUTSIDE)
         padded[ranges(wide.lengths.cumsum() - lengths, lengths)] = ids
         windows = np.lib.stride_tricks.sliding_window_view(padded, width)

@@ -10,15 +10,15 @@ from vsmcore.nn import layers
 from vsmcore.nn.convolution import (
     Convolution,
     Pooling,
-    Ragged,
+    Segments,
     full_convolution,
     k_max_pooling,
     row_convolution,
 )
-from vsmcore.nn.layers import Backward, Pass
+from vsmcore.nn.layers import Backward, Context
 from vsmcore.sentences.convolutional.phrases import labelled_phrases
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
-from vsmcore.sentences.network import Network
+from vsmcore.sentences.network import ClassifierNetwork
 from vsmcore.sentences.words import Texts, ranges
 
 
@@ -34,7 +34,7 @@ class Spans(NamedTuple):
         return self.ids[ranges(self.starts[chosen], self.lengths[chosen])]
 
 
-class ConvolutionalNetwork(Network[ConvolutionalSettings, Spans]):
+class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
     def _make_encoder(self) -> int:
         settings, parameters = self.settings, self.parameters
         settings._check_layers()
@@ -59,36 +59,40 @@ class ConvolutionalNetwork(Network[ConvolutionalSettings, Spans]):
         scored = np.zeros(0, np.int32) if targets is None else targets
         columns: list[NDArray[Any]] = [texts.offsets[:-1], texts.lengths, scored]
         if targets is not None and self.settings.subtrees:
-            phrases = labelled_phrases(texts, self.blueprint.classes)
+            phrases = labelled_phrases(texts, self.spec.classes)
             columns = [
                 np.append(a, b.astype(a.dtype)) for a, b in zip(columns, phrases.T, strict=True)
             ]
         return Spans(texts.ids, *columns)
 
     def vectors(self, examples: Spans, chosen: NDArray[Any]) -> Array:
-        return self._forward(examples, chosen, Pass())[0]
+        return self._forward(examples, chosen, Context())[0]
 
     def losses(
-        self, examples: Spans, chosen: NDArray[Any], weights: NDArray[np.float32], now: Pass
+        self, examples: Spans, chosen: NDArray[Any], weights: NDArray[np.float32], context: Context
     ) -> Array:
-        vectors, backward = self._forward(examples, chosen, now)
-        losses, gradient = self.class_losses(vectors, examples.scored[chosen], weights, now)
-        if now.is_training:
+        vectors, backward = self._forward(examples, chosen, context)
+        losses, gradient = self.class_losses(vectors, examples.scored[chosen], weights, context)
+        if context.is_training:
             backward(gradient)
         return losses
 
-    def _forward(self, examples: Spans, chosen: NDArray[Any], now: Pass) -> tuple[Array, Backward]:
+    def _forward(
+        self, examples: Spans, chosen: NDArray[Any], context: Context
+    ) -> tuple[Array, Backward]:
         lengths, depth = examples.lengths[chosen], len(self.layers)
-        values, words_backward = self.words(self.words.thinned(examples.ids_of(chosen), now), now)
-        layout, backwards = Ragged(self.device, lengths), [words_backward]
+        values, words_backward = self.words(
+            self.words.thinned(examples.ids_of(chosen), context), context
+        )
+        segments, backwards = Segments(self.device, lengths), [words_backward]
         if not depth:
-            values, sum_backward = self._bag_of_words(values, layout, now)
+            values, sum_backward = self._bag_of_words(values, segments, context)
             backwards.append(sum_backward)
         for above, (convolve, pool) in zip(reversed(range(depth)), self.layers, strict=True):
-            values, wide, convolve_backward = convolve(values, layout)
+            values, wide, convolve_backward = convolve(values, segments)
             kept = np.maximum(self.settings.top_k, (above * lengths + depth - 1) // depth)
-            layout = Ragged(self.device, kept)
-            values, pool_backward = pool(values, wide, layout)
+            segments = Segments(self.device, kept)
+            values, pool_backward = pool(values, wide, segments)
             backwards += [convolve_backward, pool_backward]
 
         def backward(gradient: Array) -> None:
@@ -98,7 +102,9 @@ class ConvolutionalNetwork(Network[ConvolutionalSettings, Spans]):
 
         return values.reshape(len(chosen), self.size), backward
 
-    def _bag_of_words(self, vectors: Array, layout: Ragged, now: Pass) -> tuple[Array, Backward]:
-        sums = nn_kernels.sum_rows(self.device, layout.bags(), vectors)
-        outputs, backward = layers.activation(self.device, self.settings.activation)(sums, now)
-        return outputs, lambda gradient: backward(gradient)[layout.sentence_of_each_row()]
+    def _bag_of_words(
+        self, vectors: Array, segments: Segments, context: Context
+    ) -> tuple[Array, Backward]:
+        sums = nn_kernels.sum_rows(self.device, segments.bags(), vectors)
+        outputs, backward = layers.activation(self.device, self.settings.activation)(sums, context)
+        return outputs, lambda gradient: backward(gradient)[segments.sentence_of_each_row()]

@@ -7,12 +7,12 @@ import numpy as np
 
 from vsmcore.backend import Array
 from vsmcore.nn import layers
-from vsmcore.nn.layers import Backward, Pass
+from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Initial, Parameters, constant, for_inputs, uniform
-from vsmcore.nn.tables import Table, embedding
+from vsmcore.nn.tables import EmbeddingTable, embedding
 from vsmcore.sentences.recursive.settings import RecursiveSettings
 
-_NOW = Pass()  # Nothing here is random.
+_NOW = Context()  # Nothing here is random.
 
 
 class Plain:
@@ -52,7 +52,9 @@ class Untied(Plain):
     ) -> None:
         super().__init__(parameters, dim, settings)
         self._matrices = embedding(
-            Table(parameters, "compose.categories", n_pairs + 1, 2 * dim * dim, constant(0))
+            EmbeddingTable(
+                parameters, "compose.categories", n_pairs + 1, 2 * dim * dim, constant(0)
+            )
         )
 
     def _sums(self, children: Array, categories: Array) -> tuple[Array, Backward]:
@@ -106,7 +108,7 @@ class MatrixVector(Plain):
     ) -> None:
         super().__init__(parameters, dim, settings)
         self._matrices = embedding(
-            Table(parameters, "input.matrices", n_words, dim**2, constant(0))
+            EmbeddingTable(parameters, "input.matrices", n_words, dim**2, constant(0))
         )
         self._mix_matrices = layers.product(
             parameters.add("compose.matrices", (2 * dim, dim), constant(0))

@@ -10,12 +10,12 @@ from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Callback, Supervision
-from vsmcore.nn.layers import Pass
+from vsmcore.nn.layers import Context
 from vsmcore.nn.parameters import Parameters
 from vsmcore.sentences.classifier import Data, SentenceClassifier, as_path, labelled_data
 from vsmcore.sentences.labels import Classes
 from vsmcore.sentences.recursive.forest import binarized, tree_of
-from vsmcore.sentences.recursive.network import RecursiveBlueprint, RecursiveNetwork, category_pairs
+from vsmcore.sentences.recursive.network import RecursiveNetwork, RecursiveSpec, category_pairs
 from vsmcore.sentences.recursive.settings import Pooling, RecursiveSettings
 from vsmcore.sentences.words import UNKNOWN, Texts, Words, listed_texts
 from vsmcore.text import Tree
@@ -67,11 +67,11 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         """The binary tree that the model sees in one text, with its prediction at each node."""
         names, (text,) = self._classes().names, listed_texts([text])
         with self._working() as network:
-            words = network.blueprint.words
+            words = network.spec.words
             climbed = network.climb(
-                network.examples_of(words.encoded([text])), np.array([0]), Pass()
+                network.examples_of(words.encoded([text])), np.array([0]), Context()
             )
-            found = network.probabilities_of(network.pooled(climbed, Pass())[0]).argmax(axis=1)
+            found = network.probabilities_of(network.pooled(climbed, Context())[0]).argmax(axis=1)
         if isinstance(text, str):
             text = words.tokenizer._splitter.split(text.removeprefix("\ufeff"))
         tokens = text.words if isinstance(text, Tree) else text or [UNKNOWN]
@@ -115,10 +115,10 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         settings = self._part(RecursiveSettings).set_params(pooling=pooling)
         if not classes:  # The cheapest reconstruction would be to make all words alike.
             settings.freeze_vectors = True
-        return RecursiveNetwork(RecursiveBlueprint(settings, words, classes, pairs), parameters)
+        return RecursiveNetwork(RecursiveSpec(settings, words, classes, pairs), parameters)
 
     def _all_vectors(self) -> Vectors:
-        others = self._require_fitted().network.blueprint.words.others
+        others = self._require_fitted().network.spec.words.others
         return self.vectors.add(others.keys, others.matrix) if len(others) else self.vectors
 
     def _hand_weights_to(self, network: RecursiveNetwork) -> None:

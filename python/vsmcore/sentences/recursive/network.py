@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore.backend import Array
 from vsmcore.nn import layers
-from vsmcore.nn.layers import Backward, Pass
+from vsmcore.nn.layers import Backward, Context
 from vsmcore.sentences.labels import NO_CLASS, Classes
-from vsmcore.sentences.network import Blueprint, Network
+from vsmcore.sentences.network import ClassifierNetwork, ClassifierSpec
 from vsmcore.sentences.recursive import compositions
 from vsmcore.sentences.recursive.forest import Levels, Shape, binarized, branching
 from vsmcore.sentences.recursive.greedy import greedy_trees
@@ -23,7 +23,7 @@ from vsmcore.sentences.words import Texts, ranges
 
 
 @dataclasses.dataclass
-class RecursiveBlueprint(Blueprint[RecursiveSettings]):
+class RecursiveSpec(ClassifierSpec[RecursiveSettings]):
     """Its `settings.pooling` is never None."""
 
     category_pairs: list[tuple[str, str]]
@@ -62,13 +62,13 @@ def category_pairs(shape: Shape, classes: Classes) -> Iterator[tuple[str, str]]:
     return ((labels[left], labels[right]) for left, right in parents)
 
 
-class RecursiveNetwork(Network[RecursiveSettings, Forest]):
-    blueprint: RecursiveBlueprint
+class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
+    spec: RecursiveSpec
 
     def _make_encoder(self) -> int:
         settings, given = self.settings, (self.parameters, self.dim, self.settings)
         settings._check_trees()
-        pairs, n_words = self.blueprint.category_pairs, self.words.table.n_rows
+        pairs, n_words = self.spec.category_pairs, self.words.table.n_rows
         self._pair_numbers = {pair: number for number, pair in enumerate(pairs, 1)}
         self._compose: compositions.Plain = {
             "plain": lambda: compositions.Plain(*given),
@@ -82,11 +82,11 @@ class RecursiveNetwork(Network[RecursiveSettings, Forest]):
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
         records, arrays = super().contents()
-        pairs = np.frombuffer(json.dumps(self.blueprint.category_pairs).encode(), np.uint8)
+        pairs = np.frombuffer(json.dumps(self.spec.category_pairs).encode(), np.uint8)
         return records | {"pooling": self.settings.pooling}, arrays | {"category_pairs": pairs}
 
     def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> Forest:
-        settings, classes, lengths = self.settings, self.blueprint.classes, texts.lengths
+        settings, classes, lengths = self.settings, self.spec.classes, texts.lengths
         whole, categories = Shape([], [], [], []), list[int]()
         for tree, length in zip(texts.trees, lengths.tolist(), strict=True):
             is_parsed = tree and settings.trees == "parsed"
@@ -111,24 +111,26 @@ class RecursiveNetwork(Network[RecursiveSettings, Forest]):
         return Forest(texts, lengths, children, heights, numbers, node_targets)
 
     def vectors(self, examples: Forest, chosen: NDArray[Any]) -> Array:
-        climbed = self.climb(examples, chosen, Pass())
-        return self.pooled(climbed, Pass())[0][self.device.xp.asarray(climbed.levels.roots)]
+        climbed = self.climb(examples, chosen, Context())
+        return self.pooled(climbed, Context())[0][self.device.xp.asarray(climbed.levels.roots)]
 
     def losses(
-        self, examples: Forest, chosen: NDArray[Any], weights: NDArray[np.float32], now: Pass
+        self, examples: Forest, chosen: NDArray[Any], weights: NDArray[np.float32], context: Context
     ) -> Array:
         """One for each labelled node, and one for the root of a text with no label."""
         xp, share = self.device.xp, self.settings.reconstruction
-        climbed = self.climb(examples, chosen, now)
+        climbed = self.climb(examples, chosen, context)
         levels, targets = climbed.levels, examples.targets[climbed.nodes]
         is_scored = targets != NO_CLASS
         losses = xp.zeros(len(targets), climbed.vectors.dtype)
         gradient = xp.zeros_like(climbed.vectors)
         if is_scored.any():
-            pooled, pool_backward = self.pooled(climbed, now)
+            pooled, pool_backward = self.pooled(climbed, context)
             rows, own = xp.asarray(np.flatnonzero(is_scored)), (1 - share) * weights
-            losses[rows], to_rows = self.class_losses(pooled[rows], targets[is_scored], own, now)
-            if now.is_training:
+            losses[rows], to_rows = self.class_losses(
+                pooled[rows], targets[is_scored], own, context
+            )
+            if context.is_training:
                 gradient[rows] = to_rows
                 gradient = pool_backward(gradient)
         is_scored[levels.roots] = True
@@ -138,15 +140,15 @@ class RecursiveNetwork(Network[RecursiveSettings, Forest]):
             trees = np.arange(len(chosen)).repeat(2 * lengths - 1)[levels.order]
             counts = share * np.bincount(trees[is_scored]) / np.maximum(lengths - 1, 1)
             own = xp.asarray(counts[trees[levels.n_words :]].astype(np.float32))
-            losses[int(levels.roots[0])] += self._reconstruct(climbed, own, gradient, now)
-        if now.is_training:
+            losses[int(levels.roots[0])] += self._reconstruct(climbed, own, gradient, context)
+        if context.is_training:
             climbed.backward(gradient)
         return losses[xp.asarray(np.flatnonzero(is_scored))]
 
-    def climb(self, forest: Forest, chosen: NDArray[Any], now: Pass) -> Climbed:
+    def climb(self, forest: Forest, chosen: NDArray[Any], context: Context) -> Climbed:
         xp, lengths, starts = self.device.xp, forest.lengths[chosen], forest.texts.offsets[chosen]
-        ids = self.words.thinned(forest.texts.ids[ranges(starts, lengths)], now)
-        vectors, words_backward = self.words(ids, now)
+        ids = self.words.thinned(forest.texts.ids[ranges(starts, lengths)], context)
+        vectors, words_backward = self.words(ids, context)
         words, rows_backward = self._compose.word_rows(vectors, self.words.learned_ids(ids))
         nodes = ranges(2 * starts - chosen, 2 * lengths - 1)
         children, heights = forest.children[nodes], forest.heights[nodes]
@@ -156,7 +158,7 @@ class RecursiveNetwork(Network[RecursiveSettings, Forest]):
         nodes = nodes[levels.order]
         categories, compose = xp.asarray(forest.categories[nodes]), self._compose
         rows, levels_backward = levels.climb(
-            words, lambda below, level: compose(below, categories[level]), now.is_training
+            words, lambda below, level: compose(below, categories[level]), context.is_training
         )
 
         def backward(gradient: Array) -> None:
@@ -166,26 +168,28 @@ class RecursiveNetwork(Network[RecursiveSettings, Forest]):
 
         return Climbed(levels, nodes, children, rows[:, : self.dim], backward)
 
-    def pooled(self, climbed: Climbed, now: Pass) -> tuple[Array, Backward]:
+    def pooled(self, climbed: Climbed, context: Context) -> tuple[Array, Backward]:
         """The vector that each node would have as a text of its own."""
         if self.settings.pooling == "mean":
-            return climbed.levels.means(climbed.vectors, now.is_training)
+            return climbed.levels.means(climbed.vectors, context.is_training)
         return climbed.vectors.copy(), lambda gradient: gradient
 
     def _join(self, children: Array) -> tuple[Array, Array]:
         parents, dim = self._compose(children, None)[0], self.dim
         given = children.reshape(len(children), 2, parents.shape[1])[:, :, :dim]
-        errors = self._decode(parents[:, :dim], Pass())[0] - given.reshape(-1, 2 * dim)
+        errors = self._decode(parents[:, :dim], Context())[0] - given.reshape(-1, 2 * dim)
         return parents, (errors * errors).sum(axis=1)
 
-    def _reconstruct(self, climbed: Climbed, weights: Array, gradient: Array, now: Pass) -> Array:
+    def _reconstruct(
+        self, climbed: Climbed, weights: Array, gradient: Array, context: Context
+    ) -> Array:
         """The parents' weighted errors in all. In training it adds to `gradient`."""
         parents = slice(climbed.levels.n_words, None)
         children = climbed.levels.children[parents]
-        guesses, backward = self._decode(climbed.vectors[parents], now)
+        guesses, backward = self._decode(climbed.vectors[parents], context)
         errors = guesses - climbed.vectors[children].reshape(guesses.shape)
         weighted = errors * weights[:, None]
-        if now.is_training:
+        if context.is_training:
             gradient[children] -= weighted.reshape(-1, 2, self.dim)
             gradient[parents] += backward(weighted)
         return (errors * weighted).sum() / 2

@@ -12,7 +12,7 @@ from vsmcore._cpu import thin_text
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Keys
-from vsmcore.text.positions import checked_ids
+from vsmcore.text.streams import checked_ids
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.words.counting.settings import ContextSettings
 from vsmcore.words.rules import keep_probabilities

@@ -18,12 +18,12 @@ from vsmcore.lm.neural.word_files import Segmentation
 from vsmcore.lm.ngram.stores import Store
 from vsmcore.text import Vocabulary
 from vsmcore.text.encoding import are_offsets
-from vsmcore.text.positions import Sentences
+from vsmcore.text.streams import Sentences
 from vsmcore.vectors.measures import unit_rows
 
 
 @dataclass
-class Blueprint:
+class NetworkSpec:
     """Arrays have an entry for each id of the lexicon."""
 
     settings: NetworkSettings
@@ -67,33 +67,31 @@ class Blueprint:
         }, held | ngrams | self.lexicon.vocabulary._arrays()
 
     @classmethod
-    def from_stored(cls, stored: _storage.Stored, settings: NetworkSettings) -> "Blueprint":
+    def from_stored(cls, stored: _storage.Stored, settings: NetworkSettings) -> "NetworkSpec":
         """Kernels trust the row numbers in these arrays, so each is checked."""
         lexicon = Lexicon(Vocabulary._from_stored(stored))
         counts = np.append(lexicon.vocabulary.counts, stored.array("marker_counts", np.int64, 2))
         if counts.min() < 1:
             raise stored.damaged("a count is not positive")
-        blueprint = cls(settings, lexicon, counts)
+        spec = cls(settings, lexicon, counts)
         if settings.output == "class":
-            blueprint.classes = _without_gaps(stored, "classes", len(counts))
+            spec.classes = _without_gaps(stored, "classes", len(counts))
         if settings.output == "tree":
             offsets = stored.array("tree.offsets", np.int64, len(counts) + 1)
             steps = _without_gaps(stored, "tree.steps", None)
             is_full = steps.max() == 2 * len(counts) - 3 and np.diff(offsets).min() > 0
             if not (is_full and are_offsets(offsets, len(steps))):
                 raise stored.damaged("its tree does not fit its words")
-            blueprint.paths = offsets, steps
+            spec.paths = offsets, steps
         if settings.output == "short-list":
-            blueprint.short_list = ShortList(
+            spec.short_list = ShortList(
                 lexicon, settings.short_list, Store.inside(stored, len(lexicon))
             )
         if "tags" in stored.arrays:
-            blueprint.tags = stored.array("tags", np.int32, len(counts))
+            spec.tags = stored.array("tags", np.int32, len(counts))
         if "segmentation" in stored.arrays:
-            blueprint.morphology = Morphology(
-                lexicon, stored.json_array("segmentation", Segmentation)
-            )
-        return blueprint
+            spec.morphology = Morphology(lexicon, stored.json_array("segmentation", Segmentation))
+        return spec
 
 
 def _without_gaps(stored: _storage.Stored, name: str, size: int | None) -> NDArray[np.int32]:

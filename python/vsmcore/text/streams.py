@@ -21,19 +21,19 @@ class Sentences(NamedTuple):
     model_ids: NDArray[np.int32]
     end: int  # The model's id for the end of a sentence, which also stands before the start.
 
-    def positions(self, starts: Any, lengths: Any) -> "Positions":
+    def stream(self, starts: Any, lengths: Any) -> "TokenStream":
         """Of the runs of `lengths` tokens from `starts`, in that order."""
         sizes = lengths + 1
         ends = np.cumsum(sizes)
-        ages = (np.arange(ends[-1]) - np.repeat(ends - sizes, sizes)).astype(np.int32)
-        is_token = np.ones(len(ages), bool)
+        positions = (np.arange(ends[-1]) - np.repeat(ends - sizes, sizes)).astype(np.int32)
+        is_token = np.ones(len(positions), bool)
         is_token[ends - 1] = False
-        ids = self.ids[(np.repeat(starts, sizes) + ages)[is_token]]
-        tokens = np.full(len(ages), self.end, np.int32)
+        ids = self.ids[(np.repeat(starts, sizes) + positions)[is_token]]
+        tokens = np.full(len(positions), self.end, np.int32)
         tokens[is_token] = self.model_ids[checked_ids(ids, len(self.model_ids))]
-        return Positions(tokens, ages, self.end)
+        return TokenStream(tokens, positions, self.end)
 
-    def in_order(self, size: int, keep_blank: bool) -> Iterator["Positions"]:
+    def in_order(self, size: int, keep_blank: bool) -> Iterator["TokenStream"]:
         """Whole sentences, about `size` tokens at a time."""
         first = 0
         while first < len(self.offsets) - 1:
@@ -42,15 +42,15 @@ class Sentences(NamedTuple):
             first += count
             starts, lengths = offsets[:count], np.diff(offsets[: count + 1])
             if (kept := (lengths > 0) | keep_blank).any():
-                yield self.positions(starts[kept], lengths[kept])
+                yield self.stream(starts[kept], lengths[kept])
 
-    def shuffled(self, random: np.random.Generator) -> Iterator["Positions"]:
+    def shuffled(self, random: np.random.Generator) -> Iterator["TokenStream"]:
         """Blocks in a random order, and the sentences of each too. Blank ones are left out."""
         blocks = self._blocks()
         for block in random.permutation(len(blocks)):
             starts, lengths = self._runs_in(*blocks[block])
             order = random.permutation(len(starts))
-            yield self.positions(starts[order], lengths[order])
+            yield self.stream(starts[order], lengths[order])
 
     def count_positions(self) -> int:
         """In one pass of `shuffled`."""
@@ -71,16 +71,16 @@ class Sentences(NamedTuple):
         return edges[:-1][lengths > 0], lengths[lengths > 0]
 
 
-class Positions(NamedTuple):
+class TokenStream(NamedTuple):
     tokens: NDArray[np.int32]
-    ages: NDArray[np.int32]  # How many tokens of the same sentence come before each.
+    positions: NDArray[np.int32]  # How many tokens of the same sentence come before each.
     end: int
 
     def history(self, places: NDArray[Any], length: int) -> NDArray[np.int32]:
         """A row for each place: the `length` tokens before it, nearest first."""
         back = np.arange(1, length + 1)
         earlier = self.tokens.take(places[:, None] - back, mode="clip")
-        return np.where(back <= self.ages[places, None], earlier, np.int32(self.end))
+        return np.where(back <= self.positions[places, None], earlier, np.int32(self.end))
 
     def future(self, places: NDArray[Any], length: int) -> NDArray[np.int32]:
         """As `history`, for the tokens after."""
@@ -89,7 +89,7 @@ class Positions(NamedTuple):
         return np.where(is_past_end, np.int32(self.end), later)
 
     def sentence_starts(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.ages == 0)
+        return np.flatnonzero(self.positions == 0)
 
 
 def first_places(ids: NDArray[Any], n_words: int, never: int) -> NDArray[np.int64]:

@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vsmcore.text import positions
-from vsmcore.text.positions import Sentences
+from vsmcore.text import streams
+from vsmcore.text.streams import Sentences
 
 END = 9
 texts = st.lists(st.lists(st.integers(0, 8), max_size=30), min_size=1, max_size=20).filter(any)
@@ -33,7 +33,7 @@ def test_in_order_gives_each_sentence_whole(text, size):
 
 @given(texts, st.integers(2, 80))
 def test_shuffling_keeps_every_token_and_every_short_sentence(text, size):
-    with mock.patch.object(positions, "BLOCK_TOKENS", size):
+    with mock.patch.object(streams, "BLOCK_TOKENS", size):
         blocks = list(sentences_of(text).shuffled(np.random.default_rng(0)))
         assert sum(len(block.tokens) for block in blocks) == sentences_of(text).count_positions()
     found = parted(blocks)
