@@ -1,9 +1,13 @@
 import errno
+import functools
+import http.server
 import os
 import resource
 import signal
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 from hypothesis import given
@@ -57,6 +61,86 @@ def test_compression(tmp_path, suffix):
             read(path)
 
 
+@pytest.mark.parametrize("suffix", MAGIC)
+def test_damage_at_the_start_of_a_later_stream_is_an_error(tmp_path, suffix):
+    write(path := tmp_path / f"file{suffix}")
+    stream = path.read_bytes()
+    flipped = [stream[:at] + bytes([stream[at] ^ 1]) + stream[at + 1 :] for at in range(3)]
+    for second in (*flipped, bytes(16) + stream[16:], stream[:2], stream[:-1]):
+        path.write_bytes(stream + second)
+        with pytest.raises(vsm.DataError, match="is damaged"):
+            read(path)
+
+
+def test_xz_streams_may_be_padded(tmp_path):
+    write(path := tmp_path / "file.xz")
+    path.write_bytes((path.read_bytes() + bytes(1 << 17)) * 2)
+    assert read(path) == CONTENTS * 2
+
+
+@pytest.mark.parametrize("suffix", MAGIC)
+def test_a_flipped_bit_never_gives_other_contents(tmp_path, suffix):
+    write(path := tmp_path / f"file{suffix}")
+    stream = path.read_bytes()
+    for at in range(0, len(stream), len(stream) // 45):
+        path.write_bytes(stream[:at] + bytes([stream[at] ^ 4]) + stream[at + 1 :])
+        try:
+            assert read(path) == CONTENTS
+        except vsm.DataError:
+            continue
+
+
+@pytest.mark.parametrize(
+    ("path", "suffix", "compression"),
+    [
+        ("a.TXT.GZ", ".txt", ".gz"),
+        ("what?.txt", ".txt", None),
+        ("https://host/a.txt.gz?download=1", ".txt", ".gz"),
+        ("https://host/x.jsonl?download=1&v=1.2#top", ".jsonl", None),
+        ("https://host/get.php?file=a.csv.xz", ".csv", ".xz"),
+        ("https://host.org?file=a.csv", ".csv", None),
+        ("s3://bucket/a.vec.zst?versionId=3.x", ".vec", ".zst"),
+        ("s3://bucket/a.b#1?.vec", ".vec", None),
+    ],
+)
+def test_suffixes(path, suffix, compression):
+    assert (_files.suffix_of(path), _files.compression_of(path)) == (suffix, compression)
+
+
+def test_a_companion_file_keeps_the_query():
+    assert _files.with_suffix("https://host/a.sm.gz?dl=1", ".rows") == "https://host/a.rows?dl=1"
+
+
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if self.path == "/forbidden":
+            self.send_error(403)
+        else:
+            super().do_GET()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site(tmp_path):
+    handler = functools.partial(Handler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_remote_files(tmp_path, site):
+    write(tmp_path / "a.txt.gz")
+    assert read(f"{site}/a.txt.gz?download=1") == CONTENTS
+    for folder in (site, tmp_path, f"file://{tmp_path}"):
+        assert _files.exists(f"{folder}/a.txt.gz")
+        assert not _files.exists(f"{folder}/missing")
+    with pytest.raises(vsm.FileError, match="403"):
+        _files.exists(f"{site}/forbidden")
+
+
 @pytest.mark.parametrize("name", ["v.vsm", "v.vec", "v.bin", "v.vec.gz", "v.vsm.zst"])
 def test_a_save_that_runs_out_of_room_leaves_the_earlier_file(tmp_path, name):
     earlier, path = random_vectors(3), tmp_path / name
@@ -88,6 +172,47 @@ def test_a_killed_save_leaves_the_earlier_file(tmp_path):
     (partial,) = tmp_path.glob(".v.vec.*.tmp")
     assert partial.stat().st_size > 0
     assert_same(vsm.load(path), earlier.keys, earlier.matrix)
+    earlier.save(path)
+    assert os.listdir(tmp_path) == ["v.vec"]
+
+
+def test_a_save_leaves_a_live_save_alone(tmp_path):
+    with _files.write_whole(tmp_path / "file") as stream:
+        stream.write(b"slow")
+        write(tmp_path / "file")
+    assert read(tmp_path / "file") == b"slow"
+
+
+def test_another_machines_temporary_file_is_removed_only_when_old(tmp_path):
+    kept = [".file.0123456789abcdef.tmp", ".file.notes.tmp", ".other.01234567.tmp"]
+    removed = [".file.fedcba9876543210.tmp", ".file.01234567.tmp"]
+    for name in kept + removed:
+        (tmp_path / name).touch()
+    for name in kept[1:] + removed:
+        os.utime(tmp_path / name, (time.time() - 7200,) * 2)
+    write(tmp_path / "file")
+    assert sorted(os.listdir(tmp_path)) == [*kept, "file"]
+
+
+@pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "link"])
+def test_a_descriptor_is_written_to(tmp_path, name):
+    if name.startswith("/proc") and not os.path.exists("/proc"):
+        pytest.skip("there is no /proc")
+    with open(tmp_path / "log", "ab", buffering=0) as log:
+        (tmp_path / "link").symlink_to(f"/dev/fd/{log.fileno()}")
+        log.write(b"before ")
+        write(tmp_path / name.format(log.fileno()), b"saved")
+        log.write(b" after")
+    assert read(tmp_path / "log") == b"before saved after"
+
+
+def test_convert_appends_to_standard_output(tmp_path):
+    vsm.Vectors(["a"], [[1, 2]]).save(tmp_path / "a.vsm")
+    (tmp_path / "log").write_text("before\n")
+    command = [sys.executable, "-m", "vsmcore", "convert", "a.vsm", "/dev/stdout", "--to", "glove"]
+    with open(tmp_path / "log", "ab") as log:
+        subprocess.run(command, stdout=log, cwd=tmp_path, check=True)
+    assert (tmp_path / "log").read_text() == "before\na 1 2\n"
 
 
 def test_saving_keeps_links_and_permissions(tmp_path):

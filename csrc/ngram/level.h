@@ -27,7 +27,7 @@ class Level {
   virtual ~Level() = default;
   virtual void find(std::span<const Query> queries, Match* matches) const = 0;
 
-  // A hint that this n-gram may be asked for soon.
+  // Prefetches what a later `find` of this n-gram will read.
   virtual void expect(uint64_t /*context*/, uint32_t /*word*/) const {}
 };
 

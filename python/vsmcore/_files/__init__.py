@@ -1,0 +1,43 @@
+"""Reading and writing bytes: local or remote, compressed or not, and never half a file."""
+
+from vsmcore._files.checks import check_outputs, files_named_by
+from vsmcore._files.names import (
+    STANDARD_INPUT,
+    PathLike,
+    Span,
+    compression_of,
+    display_name,
+    file_errors,
+    is_remote,
+    local_path,
+    suffix_of,
+    uncompressed_name,
+    with_suffix,
+)
+from vsmcore._files.opening import exists, open_stored
+from vsmcore._files.reading import BLOCK_BYTES, head_of, read_blocks, size_of
+from vsmcore._files.writing import check_writable, write_whole
+
+__all__ = [
+    "BLOCK_BYTES",
+    "STANDARD_INPUT",
+    "PathLike",
+    "Span",
+    "check_outputs",
+    "check_writable",
+    "compression_of",
+    "display_name",
+    "exists",
+    "file_errors",
+    "files_named_by",
+    "head_of",
+    "is_remote",
+    "local_path",
+    "open_stored",
+    "read_blocks",
+    "size_of",
+    "suffix_of",
+    "uncompressed_name",
+    "with_suffix",
+    "write_whole",
+]

@@ -1,0 +1,51 @@
+"""Opening a local or remote file as it is stored."""
+
+import contextlib
+import errno
+import os
+import sys
+from typing import IO, cast
+
+from vsmcore._errors import FileError
+from vsmcore._files.names import STANDARD_INPUT, PathLike, file_errors, is_remote, local_path
+
+_NOT_FOUND = 404
+
+
+def open_stored(path: PathLike, mode: str = "rb") -> contextlib.AbstractContextManager[IO[bytes]]:
+    """Nothing is decompressed. A remote file can seek if its server allows it."""
+    if path == STANDARD_INPUT and mode == "rb":
+        return contextlib.nullcontext(sys.stdin.buffer)
+    if not is_remote(path):
+        return open(local_path(path), mode)
+    import smart_open
+
+    try:
+        return cast(IO[bytes], smart_open.open(os.fspath(path), mode, compression="disable"))
+    except (ImportError, NotImplementedError) as error:
+        raise FileError(f"cannot open {path}: {error}") from error
+    except Exception as error:  # Each store's client has error classes of its own.
+        if _says_not_found(error):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)) from error
+        raise
+
+
+def exists(path: PathLike) -> bool:
+    """A remote file is missing only if its server says so. Any other failure is an error."""
+    if not is_remote(path):
+        return os.path.exists(local_path(path))
+    try:
+        with file_errors("read", path), open_stored(path):
+            return True
+    except FileNotFoundError:
+        return False
+
+
+def _says_not_found(error: Exception) -> bool:
+    s3_response = getattr(getattr(error, "backend_error", None), "response", {})
+    statuses = (
+        s3_response.get("ResponseMetadata", {}).get("HTTPStatusCode"),
+        getattr(getattr(error, "response", None), "status_code", None),  # requests
+        getattr(error, "code", None),  # Google Cloud Storage
+    )
+    return _NOT_FOUND in statuses or type(error).__name__ == "ResourceNotFoundError"  # Azure

@@ -1,0 +1,130 @@
+"""Writing a file whole or not at all."""
+
+import contextlib
+import errno
+import fcntl
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from typing import IO
+
+from vsmcore._errors import FileError
+from vsmcore._files.compression import compressing
+from vsmcore._files.names import (
+    STANDARD_INPUT,
+    PathLike,
+    compression_of,
+    file_errors,
+    is_remote,
+    local_path,
+)
+from vsmcore._files.opening import open_stored
+from vsmcore._files.temporary import remove_abandoned, temporary_beside
+
+_MOST_LINKS = 40
+
+
+@contextlib.contextmanager
+def write_whole(path: PathLike) -> Iterator[IO[bytes]]:
+    """A stream whose contents replace the file only once all of them are on the disk.
+
+    A pipe, a device or an open descriptor such as /dev/stdout is written to as it is.
+    """
+    with file_errors("write", path), _open_target(path) as stored:
+        if compression := compression_of(path):
+            with compressing(stored, compression) as stream:
+                yield stream
+        else:
+            yield stored
+
+
+def check_writable(path: PathLike) -> None:
+    """Fails now, instead of after the work, if `write_whole` could not start."""
+    with file_errors("write", path):
+        if is_remote(path):
+            _check_scheme(os.fspath(path))
+        elif (descriptor := _descriptor_of(path)) is not None:
+            if fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY:
+                raise OSError(errno.EBADF, "it is open only for reading")
+        elif _is_pipe_or_device(path):
+            if not os.access(local_path(path), os.W_OK):
+                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        else:
+            with temporary_beside(_target_of(path)):
+                pass
+
+
+def _open_target(path: PathLike) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if is_remote(path):
+        _check_scheme(os.fspath(path))
+        return open_stored(path, "wb")
+    if (descriptor := _descriptor_of(path)) is not None:
+        for printed in (sys.stdout, sys.stderr):  # What was printed earlier comes first.
+            if isinstance(printed, io.IOBase) and not printed.closed:
+                printed.flush()
+        return open(descriptor, "wb", closefd=False)
+    if _is_pipe_or_device(path):
+        return open_stored(path, "wb")
+    return _replacement(_target_of(path))
+
+
+@contextlib.contextmanager
+def _replacement(target: str) -> Iterator[IO[bytes]]:
+    remove_abandoned(target)
+    with temporary_beside(target) as file:
+        if os.path.exists(target):
+            os.chmod(file.name, stat.S_IMODE(os.stat(target).st_mode))
+        # A second handle, since a caller's text wrapper closes the stream that it is given.
+        with open(file.fileno(), "wb", closefd=False) as stream:
+            yield stream
+        os.fsync(file.fileno())
+        os.replace(file.name, target)
+
+
+def _check_scheme(url: str) -> None:
+    from smart_open.transport import get_transport
+
+    scheme = url.partition("://")[0].lower()
+    if scheme in ("http", "https"):
+        raise FileError(f"cannot write {url}: a web address can only be read")
+    try:
+        get_transport(scheme)
+    except (ImportError, NotImplementedError) as error:
+        raise FileError(f"cannot write {url}: {error}") from error
+
+
+def _descriptor_of(path: PathLike) -> int | None:
+    """1 for /dev/stdout, N for /dev/fd/N and /proc/self/fd/N, and so for links to those.
+
+    Opening such a name again would truncate a file that the shell opened for appending.
+    """
+    descriptor_folders = {os.path.realpath("/dev/fd"), os.path.realpath("/proc/self/fd")}
+    name = local_path(path)
+    for _ in range(_MOST_LINKS):
+        folder, last = os.path.split(name)
+        if last.isdecimal() and os.path.realpath(folder) in descriptor_folders:
+            return int(last) if int(last) < 2**31 else None
+        if not os.path.islink(name):
+            break
+        name = os.path.join(folder, os.readlink(name))
+    return None
+
+
+def _is_pipe_or_device(path: PathLike) -> bool:
+    """A rename would destroy one."""
+    name = local_path(path)
+    return os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name)
+
+
+def _target_of(path: PathLike) -> str:
+    """The file that a save replaces, with links followed."""
+    if path == STANDARD_INPUT:
+        raise FileError("cannot write -: name a file, or /dev/stdout for a pipe")
+    target = os.path.realpath(local_path(path))
+    if os.path.isdir(target):
+        raise FileError(f"cannot write {path}: it is a folder; name a file")
+    with contextlib.suppress(FileNotFoundError):
+        os.stat(target)  # Fails for a name that is too long, which the temporary name never is.
+    return target
