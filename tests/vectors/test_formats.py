@@ -46,7 +46,7 @@ def test_round_trip(tmp_path_factory, format, data):
 @pytest.mark.parametrize("format", NAMES)
 def test_files_of_many_blocks(tmp_path, monkeypatch, format, compression):
     monkeypatch.setattr(_files, "BLOCK_BYTES", 1001)
-    monkeypatch.setattr("vsmcore.vectors.table.BLOCK_BYTES", 1001)
+    monkeypatch.setattr("vsmcore.vectors.keyed_matrix.BLOCK_BYTES", 1001)
     vectors, path = random_vectors(200), tmp_path / (NAMES[format] + compression)
     vectors.save(path, format=format)
     assert_same(vsm.load(path), vectors.keys, vectors.matrix)

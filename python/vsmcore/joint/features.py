@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from vsmcore import _files
 from vsmcore._errors import DataError
 from vsmcore.joint.texts import name_of
-from vsmcore.vectors.table import first_row_not_finite
+from vsmcore.vectors.keyed_matrix import first_row_not_finite
 
 
 def are_features(data: Any) -> bool:

@@ -8,7 +8,7 @@ from vsmcore import _files
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore.vectors import Vectors
-from vsmcore.vectors.table import dense_blocks
+from vsmcore.vectors.keyed_matrix import dense_blocks
 
 _CONFIG = b"""embeddings {
   tensor_name: "vectors"
@@ -22,7 +22,7 @@ def export_projector(vectors: Vectors, folder: PathLike) -> None:
     """Writes a folder for `tensorboard --logdir`. The projector shows the first 100,000 keys."""
     if not isinstance(vectors, Vectors):
         raise SettingError(f"expected Vectors, not {type(vectors).__name__}")
-    table, home = vectors._dense_table("the projector"), Path(_files.local_path(folder))
+    table, home = vectors._dense_keyed_matrix("the projector"), Path(_files.local_path(folder))
     # A tab would start a column, and a blank line would shift every later name.
     names = [" ".join(str(key).split()) or repr(key) for key in vectors.keys]
     with _files.file_errors("write", folder):

@@ -9,7 +9,7 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore.backend import Array, Device, device_of
 from vsmcore.backend.sparse import Sparse
 from vsmcore.text.keys import Key, Keys
-from vsmcore.vectors.table import Table, first_row_not_finite
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
 
 
 def is_single(key: object) -> bool:
@@ -57,7 +57,7 @@ def as_sparse_floats(values: Any) -> Sparse:
     return matrix
 
 
-def checked(table: Table) -> Table:
+def checked(table: KeyedMatrix) -> KeyedMatrix:
     keys, matrix, contexts = table[:3]
     if matrix.ndim != 2 or matrix.shape[0] != len(keys) or matrix.shape[1] == 0:
         raise DataError(f"{len(keys)} keys need a matrix of {len(keys)} rows, not {matrix.shape}")

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, quoted
-from vsmcore.vectors.table import (
-    Table,
+from vsmcore.vectors.keyed_matrix import (
+    KeyedMatrix,
     check_row_count,
     finish_table,
     first_row_not_finite,
@@ -16,7 +16,7 @@ from vsmcore.vectors.table import (
 )
 
 
-def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: str) -> Table:
+def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: str) -> KeyedMatrix:
     first_line, _, rest = next(blocks, b"").partition(b"\n")
     header = parse_header(first_line.decode("latin-1"))
     if not header:

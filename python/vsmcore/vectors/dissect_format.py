@@ -17,13 +17,13 @@ from vsmcore.backend.sparse import row_numbers, row_range
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import text_format
-from vsmcore.vectors.table import Table, dense_blocks, writable_keys
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, dense_blocks, writable_keys
 
 _BLOCK_ENTRIES = 1 << 16
 _split = Tokenizer()._splitter.split
 
 
-def read_sparse(text: Iterator[str], path: PathLike, encoding: str) -> Table:
+def read_sparse(text: Iterator[str], path: PathLike, encoding: str) -> KeyedMatrix:
     """A pair that occurs twice gets the sum."""
     from scipy import sparse
 
@@ -48,10 +48,10 @@ def read_sparse(text: Iterator[str], path: PathLike, encoding: str) -> Table:
     shape = tuple(map(len, numbers))
     matrix = sparse.csr_array((values[is_kept], tuple(entries[:, is_kept])), shape)
     matrix.eliminate_zeros()
-    return Table(Keys.of(numbers[0], Tokenizer()), matrix, Keys.of(numbers[1], Tokenizer()))
+    return KeyedMatrix(Keys.of(numbers[0], Tokenizer()), matrix, Keys.of(numbers[1], Tokenizer()))
 
 
-def read_dense(text: Iterator[str], path: PathLike, encoding: str) -> Table:
+def read_dense(text: Iterator[str], path: PathLike, encoding: str) -> KeyedMatrix:
     name = _files.display_name(path)
     keys, matrix, *_ = text_format.read(text, name, 2**62, has_header=False)
     if rows := _listed_beside(path, ".rows", encoding):
@@ -62,10 +62,10 @@ def read_dense(text: Iterator[str], path: PathLike, encoding: str) -> Table:
         raise DataError(
             f"{name} has {matrix.shape[1]:,} columns, but its .cols lists {len(columns):,}"
         )
-    return Table(keys, matrix, Keys.of(columns, Tokenizer()) if columns else None)
+    return KeyedMatrix(keys, matrix, Keys.of(columns, Tokenizer()) if columns else None)
 
 
-def write(path: PathLike, table: Table, as_sparse: bool) -> None:
+def write(path: PathLike, table: KeyedMatrix, as_sparse: bool) -> None:
     """No file replaces an earlier one until the matrix has been written in full."""
     rows = writable_keys(table.keys)
     columns = (

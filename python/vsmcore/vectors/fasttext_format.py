@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite, without_repeats
 from vsmcore.vectors.subwords import Hashing, Subwords
-from vsmcore.vectors.table import Table, first_row_not_finite, without_repeats
 
 MAGIC = struct.pack("<i", 793712314)
 
@@ -54,7 +54,7 @@ class _Bytes:
             self._held += block
 
 
-def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: str) -> Table:
+def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: str) -> KeyedMatrix:
     source = _Bytes(blocks, name)
     version, dim, kind, n_buckets, shortest, longest = source.numbers("<4x2i24x4i12x")
     if version not in _VERSIONS:

@@ -17,8 +17,8 @@ from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
 from vsmcore.vectors import binary_format, dissect_format, fasttext_format, text_format
 from vsmcore.vectors.graph import Graph
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, parse_header, writable_keys
 from vsmcore.vectors.subwords import Subwords
-from vsmcore.vectors.table import Table, parse_header, writable_keys
 
 Format = Literal["vsm", "text", "glove", "binary", "sm", "dm"]
 DecodingErrors = Literal["strict", "replace", "ignore"]
@@ -61,7 +61,7 @@ class ReadOptions(Settings):
     errors: DecodingErrors = setting("strict", "What to do with a key that is not in the encoding.")
 
 
-def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | Table:
+def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | KeyedMatrix:
     check_encoding(options.encoding)
     name, limit = _files.display_name(path), options.limit or sys.maxsize
     with contextlib.closing(_files.read_blocks(path)) as rest:
@@ -103,7 +103,7 @@ def _is_binary(head: bytes, path: PathLike) -> bool:
     return has_control_bytes and not reads_as_text
 
 
-def vectors_in(stored: _storage.Stored, limit: int | None) -> Table:
+def vectors_in(stored: _storage.Stored, limit: int | None) -> KeyedMatrix:
     """The vectors of any .vsm file that has some, still memory-mapped."""
     if not {"vectors", "sparse.values"} & stored.arrays.keys():
         raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
@@ -119,17 +119,17 @@ def vectors_in(stored: _storage.Stored, limit: int | None) -> Table:
     if matrix.shape[1] == 0 or (contexts and len(contexts) != matrix.shape[1]):
         raise stored.damaged("its vectors are empty, or do not fit their contexts")
     extras = Subwords.inside(stored, matrix), Graph.inside(stored)
-    return Table(keys, matrix, contexts, *extras).head(limit)
+    return KeyedMatrix(keys, matrix, contexts, *extras).head(limit)
 
 
-def arrays_of(table: Table) -> _storage.Arrays:
+def arrays_of(table: KeyedMatrix) -> _storage.Arrays:
     """Without the subwords and the graph."""
     keys, matrix, contexts = table[:3]
     values = sparse_arrays(matrix) if is_sparse(matrix) else {"vectors": matrix}
     return values | keys.arrays | _storage.under("contexts.", contexts.arrays if contexts else {})
 
 
-def contents_of(table: Table) -> tuple[dict[str, object], _storage.Arrays]:
+def contents_of(table: KeyedMatrix) -> tuple[dict[str, object], _storage.Arrays]:
     records: dict[str, object] = {"tokenizer": table.keys.tokenizer}
     arrays = arrays_of(table)
     for part in (table.subwords, table.graph):
@@ -150,7 +150,7 @@ def format_for(path: PathLike, format: Format | None) -> Format:
     return _FORMAT_OF_SUFFIX[_files.suffix_of(path)]
 
 
-def write(path: PathLike, table: Table, format: Format | None) -> None:
+def write(path: PathLike, table: KeyedMatrix, format: Format | None) -> None:
     format, (keys, matrix) = format_for(path, format), table[:2]
     if format == "vsm":
         _storage.write(path, KIND, *contents_of(table))

@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 from vsmcore._cpu import format_vector_rows, parse_vector_rows
 from vsmcore._decoding import whole_lines
 from vsmcore._errors import DataError, quoted
-from vsmcore.vectors.table import Table, check_row_count, dense_blocks, finish_table, parse_header
+from vsmcore.vectors.keyed_matrix import (
+    KeyedMatrix,
+    check_row_count,
+    dense_blocks,
+    finish_table,
+    parse_header,
+)
 
 _FIELD = re.compile(r"\S+", re.ASCII)
 _LINES_SAMPLED = 50
@@ -32,7 +38,7 @@ def _is_number(field: str) -> bool:
     return field.isascii() and "_" not in field  # Python takes more than the native parser.
 
 
-def read(blocks: Iterator[str], name: str, limit: int, has_header: bool | None) -> Table:
+def read(blocks: Iterator[str], name: str, limit: int, has_header: bool | None) -> KeyedMatrix:
     """`has_header=None` takes a first line of two integers for a header."""
     blocks = whole_lines(blocks)
     text = next(blocks, "")

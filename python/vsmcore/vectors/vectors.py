@@ -28,10 +28,10 @@ from vsmcore.vectors.arguments import (
     unique,
 )
 from vsmcore.vectors.graph import Graph
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
 from vsmcore.vectors.measures import Measure, measured, require_suitable
 from vsmcore.vectors.search import AnalogyMethod, Found, Search, SearchWithGuests
 from vsmcore.vectors.sparse_search import SparseSearch
-from vsmcore.vectors.table import Table, first_row_not_finite
 
 Neighbours = list[tuple[Any, float]]
 
@@ -58,9 +58,9 @@ class Vectors:
         names = None if contexts is None else Keys.of(listed_keys(contexts), Tokenizer())
         with device.active():
             floats = as_sparse_floats(matrix) if is_sparse(matrix) else as_floats(matrix, device)
-            self._set(checked(Table(own, floats, names)))
+            self._set(checked(KeyedMatrix(own, floats, names)))
 
-    def _set(self, table: Table) -> None:
+    def _set(self, table: KeyedMatrix) -> None:
         self._keys, matrix, self._contexts, self._subwords, self._graph = table
         self._matrix: Array = matrix
         if isinstance(matrix, np.ndarray):
@@ -70,9 +70,9 @@ class Vectors:
 
     @classmethod
     def _of(cls, *fields: Any) -> "Vectors":
-        """Takes over the fields of a `Table`, which are known to be good."""
+        """Takes over the fields of a `KeyedMatrix`, which are known to be good."""
         vectors = cls.__new__(cls)
-        vectors._set(Table(*fields))
+        vectors._set(KeyedMatrix(*fields))
         return vectors
 
     @property
@@ -107,14 +107,14 @@ class Vectors:
         if is_sparse(self._matrix):
             raise SettingError("sparse vectors stay on the CPU; reduce them to use a GPU")
         with target.active():
-            table = self._table()
+            table = self._keyed_matrix()
             return self._of(*table._replace(matrix=target.xp.asarray(table.matrix)))
 
     def astype(self, dtype: DTypeLike) -> "Vectors":
         """The same vectors held as "float16", in half the space, or as "float32"."""
         if dtype not in ("float16", "float32", np.float16, np.float32):
             raise SettingError(f"dtype must be 'float16' or 'float32', not {dtype!r}")
-        table = self._dense_table("another type")
+        table = self._dense_keyed_matrix("another type")
         return self._changed(table, lambda matrix: as_type(matrix, dtype))
 
     def indexed(self, *, effort: int = 64, progress: bool | None = None) -> "Vectors":
@@ -123,7 +123,7 @@ class Vectors:
         It compares about `effort` candidates exactly. A .vsm file keeps the index, and calling
         this again only changes the effort. It needs the `ann` extra.
         """
-        effort, table = checked_count("effort", effort), self._dense_table("an index")
+        effort, table = checked_count("effort", effort), self._dense_keyed_matrix("an index")
         if not ((graph := table.graph) and graph.is_usable()):
             graph = Graph.built(self._of(*table)._search, table.matrix.shape, effort, progress)
         return self._of(*table._replace(graph=graph.with_effort(effort)))
@@ -134,7 +134,7 @@ class Vectors:
         The turn is fitted on `anchors`, or on all the keys that both have. No cosine changes.
         """
         turn = alignment.rotation(self, target, self._shared_with(target, anchors))
-        table = self._dense_table("alignment")._replace(graph=None, contexts=None)
+        table = self._dense_keyed_matrix("alignment")._replace(graph=None, contexts=None)
         return self._changed(table, lambda matrix: as_type(matrix @ turn, matrix.dtype))
 
     def most_moved(
@@ -200,7 +200,7 @@ class Vectors:
         return _tables.as_html(repr(self)[1:-1], (), lines)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._keys.head(len(self)), *self._table()[1:])
+        return self._of, (self._keys.head(len(self)), *self._keyed_matrix()[1:])
 
     def index(self, key: Key) -> int:
         """The key's row in `matrix`."""
@@ -311,7 +311,7 @@ class Vectors:
 
     def save(self, path: PathLike, *, format: formats.Format | None = None) -> None:
         """Writes the format that the suffix names: .vsm, .vec or .txt, .bin, .sm or .dm."""
-        formats.write(path, self._table(), format)
+        formats.write(path, self._keyed_matrix(), format)
 
     @classmethod
     def load(
@@ -341,7 +341,7 @@ class Vectors:
         """The whole matrix, dense."""
         if is_sparse(self._matrix):
             return self._host_rows(np.arange(len(self)))
-        return self._table().matrix.astype(np.float32, copy=False)  # type: ignore[no-any-return]
+        return self._keyed_matrix().matrix.astype(np.float32, copy=False)  # type: ignore[no-any-return]
 
     def _host_rows(
         self, rows: NDArray[np.int64], search: Search | None = None
@@ -349,17 +349,17 @@ class Vectors:
         with self._device.active():
             return self._device.to_host((search or self._search).rows(rows))
 
-    def _table(self) -> Table:
+    def _keyed_matrix(self) -> KeyedMatrix:
         with self._device.active():
             matrix = self._matrix if is_sparse(self._matrix) else self._device.to_host(self._matrix)
-        return Table(self._keys, matrix, self._contexts, self._subwords, self._graph)
+        return KeyedMatrix(self._keys, matrix, self._contexts, self._subwords, self._graph)
 
-    def _dense_table(self, wish: str) -> Table:
+    def _dense_keyed_matrix(self, wish: str) -> KeyedMatrix:
         if is_sparse(self._matrix):
             raise SettingError(f"{wish} needs dense vectors; reduce these first")
-        return self._table()
+        return self._keyed_matrix()
 
-    def _changed(self, table: Table, change: Callable[[Any], Any]) -> "Vectors":
+    def _changed(self, table: KeyedMatrix, change: Callable[[Any], Any]) -> "Vectors":
         """With the change made to the words' matrix, and to the subwords'."""
         subwords = table.subwords and replace(table.subwords, matrix=change(table.subwords.matrix))
         changed = table._replace(matrix=change(table.matrix), subwords=subwords)
@@ -368,7 +368,7 @@ class Vectors:
     def _shared_with(self, other: "Vectors", anchors: Any, among: int | None = None) -> list[Any]:
         if not isinstance(other, Vectors):
             raise SettingError(f"expected Vectors, not {type(other).__name__}")
-        self._dense_table("alignment")
+        self._dense_keyed_matrix("alignment")
         if other.dim != self.dim:
             raise DataError(f"the dimensions differ: {self.dim} and {other.dim}")
         theirs = set(other.keys[: other._checked_among(among)])
@@ -397,7 +397,7 @@ class Vectors:
         return list(itertools.compress(words, is_known)), matrix[is_known]
 
     def _arrays(self) -> _storage.Arrays:
-        return formats.arrays_of(self._table())
+        return formats.arrays_of(self._keyed_matrix())
 
     def _between(self, left: NDArray[np.int64], right: NDArray[np.int64], measure: Measure) -> Any:
         """The measure for each pair of rows."""

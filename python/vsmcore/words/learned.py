@@ -14,8 +14,8 @@ from vsmcore.backend.word2vec_job import Weights, new_table
 from vsmcore.text import Vocabulary
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.formats import contents_of
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
 from vsmcore.vectors.subwords import Hashing, Subwords
-from vsmcore.vectors.table import Table, first_row_not_finite
 from vsmcore.words.settings import Word2VecSettings
 from vsmcore.words.start import InputRows
 from vsmcore.words.training import Run, diverged
@@ -74,9 +74,9 @@ class Learned:
     def save(self, path: PathLike, **notes: object) -> None:
         weights, keys = self.weights(), self.vocabulary._keys
         if self.input_rows.parts is None:
-            records, arrays = contents_of(Table(keys, weights.input))
+            records, arrays = contents_of(KeyedMatrix(keys, weights.input))
         else:
-            records, arrays = contents_of(self.vectors()._table())
+            records, arrays = contents_of(self.vectors()._keyed_matrix())
             arrays["own"] = weights.input[: len(keys)]
         arrays |= {"output": weights.output, **self.vocabulary._arrays()}
         if weights.shift is not None:

@@ -15,9 +15,9 @@ from vsmcore.compat.gensim.arguments import require_defaults
 from vsmcore.text.keys import Key, Keys, is_integer
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import Vectors, formats
+from vsmcore.vectors.keyed_matrix import KeyedMatrix
 from vsmcore.vectors.measures import unit_rows
 from vsmcore.vectors.search import MUL_EPSILON, Search
-from vsmcore.vectors.table import Table
 
 Floats = NDArray[np.float32]
 
@@ -246,7 +246,7 @@ class KeyedVectors:
 
     def save(self, fname_or_handle: PathLike) -> None:
         """Writes a .vsm file, whatever its name."""
-        records, arrays = formats.contents_of(self._table())
+        records, arrays = formats.contents_of(self._keyed_matrix())
         counts = {} if self._counts is None else {"counts": self._counts}
         _storage.write(fname_or_handle, formats.KIND, records, arrays | counts)
 
@@ -281,7 +281,7 @@ class KeyedVectors:
         )
         keys = Keys.of([f"{prefix}{key}" for key in self.index_to_key], Tokenizer())
         layout: formats.Format = "binary" if binary else "text" if write_header else "glove"
-        formats.write(fname, Table(keys, self.vectors), layout)
+        formats.write(fname, KeyedMatrix(keys, self.vectors), layout)
 
     @classmethod
     def load_word2vec_format(
@@ -302,8 +302,8 @@ class KeyedVectors:
         )
         return cls._of(held.keys, held.matrix.astype(_float_type(datatype)))
 
-    def _table(self) -> Table:
-        return Table(Keys.of(self.index_to_key, Tokenizer()), self.vectors)
+    def _keyed_matrix(self) -> KeyedMatrix:
+        return KeyedMatrix(Keys.of(self.index_to_key, Tokenizer()), self.vectors)
 
     def _by_row(self) -> Vectors:
         return Vectors._of(Keys.of_integers(np.arange(len(self))), self.vectors.view())

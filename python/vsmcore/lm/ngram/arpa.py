@@ -21,7 +21,7 @@ from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text import Vocabulary
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
-from vsmcore.vectors.table import writable_keys
+from vsmcore.vectors.keyed_matrix import writable_keys
 
 SUFFIXES = (".arpa", ".lm")
 

@@ -20,7 +20,7 @@ def merged(
     lexicon, space = mixture.lexicon, check_conversion(settings)._workspace()
     by_order = {1: [Listing.blank(np.arange(len(lexicon), dtype=np.uint32)[:, None])]}
     for fitted in (model._require_fitted() for model in models):
-        if fitted.store.layout.penalty:
+        if fitted.store.penalty:
             raise SettingError("stupid back-off has no probabilities to merge")
         ids = np.array(
             [*lexicon.ids_of(fitted.lexicon.vocabulary), lexicon.end, lexicon.unknown], np.uint32

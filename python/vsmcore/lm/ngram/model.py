@@ -76,9 +76,7 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
             "threads": self.threads,
         }
         other_store: dict[str, Any] = (
-            {"bits": None}
-            if settings.get("store", fitted.store.layout.kind) != fitted.store.layout.kind
-            else {}
+            {"bits": None} if settings.get("store", fitted.store.kind) != fitted.store.kind else {}
         )
         copy = NgramLM(**fitted.settings | fresh | other_store | settings)
         copy._check_plan(None)
@@ -89,7 +87,7 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
     @property
     def n_ngrams(self) -> list[int]:
         """How many n-grams of each order the model has, counted as in an ARPA file."""
-        unigrams, *others = self._require_fitted().store.layout.sizes
+        unigrams, *others = self._require_fitted().store.sizes
         return [unigrams + 1, *others]
 
     @property
@@ -98,7 +96,7 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
         return self._require_fitted().is_normalized
 
     def perplexity(self, data: TrainingData) -> Perplexity:
-        if self._require_fitted().store.layout.penalty:
+        if self._require_fitted().store.penalty:
             message = "stupid back-off gives no probabilities, so this is no true perplexity"
             warnings.warn(message, stacklevel=2)
         return super().perplexity(data)
@@ -106,7 +104,7 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
     def start(self, *, mid_sentence: bool = False) -> NgramState:
         """The state before a sentence's first word or, `mid_sentence`, with nothing known."""
         with self._predictor() as predictor:
-            is_blind = mid_sentence or len(predictor.store.layout.sizes) == 1
+            is_blind = mid_sentence or len(predictor.store.sizes) == 1
             return NgramState(predictor, () if is_blind else (predictor.lexicon.end,))
 
     def save(self, path: PathLike) -> None:

@@ -30,7 +30,7 @@ class NgramPredictor:
 class _Cursor:
     def __init__(self, predictor: NgramPredictor, ngrams: NDArray[np.int32]) -> None:
         """A row for each sentence: <s>, its words, and a place for the next."""
-        self._predictor, self._ngrams = predictor, ngrams[:, -len(predictor.store.layout.sizes) :]
+        self._predictor, self._ngrams = predictor, ngrams[:, -len(predictor.store.sizes) :]
 
     def log_probabilities(self) -> NDArray[np.float64]:
         predictor, (count, length) = self._predictor, self._ngrams.shape
@@ -60,9 +60,9 @@ class NgramState:
         predictor = self._predictor
         ngram = (*self._context, predictor.lexicon.id_of(SPACE if word == " " else word))
         score, length = predictor.store.queries.score_last(ngram)
-        layout = predictor.store.layout
+        store = predictor.store
         # Stupid back-off charges for context that it does not know, so that must be kept too.
-        useful = min(len(ngram) if layout.penalty else length, len(layout.sizes) - 1)
+        useful = min(len(ngram) if store.penalty else length, len(store.sizes) - 1)
         return score, NgramState(predictor, ngram[len(ngram) - useful :])
 
     def finish(self) -> float:

@@ -19,7 +19,7 @@ _CHECKED_PAGES, _PAGE = 1024, 4096
 
 
 @dataclass(frozen=True)
-class Layout:
+class StoreHeader:
     kind: str
     sizes: list[int]  # The n-grams of each order.
     penalty: float  # In log10, for each order that a token backs off.
@@ -29,9 +29,11 @@ class Layout:
 class Store:
     def __init__(self, stored: _storage.Stored) -> None:
         """Whatever the file holds, queries stay inside its arrays."""
-        self.stored, self.layout = stored, stored.record("layout", Layout)
-        kind, sizes = self.layout.kind, self.layout.sizes
-        if _checksum(stored.arrays) != self.layout.checksum:
+        self.stored, self._header = stored, stored.record("layout", StoreHeader)
+        self.kind = kind = self._header.kind
+        self.sizes = sizes = self._header.sizes
+        self.penalty = self._header.penalty
+        if _checksum(stored.arrays) != self._header.checksum:
             raise stored.damaged("its n-grams do not match their checksum")
         if kind not in _KINDS or not sizes or not 0 <= min(sizes) <= max(sizes) < 2**32:
             raise stored.damaged("its layout is out of range")
@@ -39,7 +41,7 @@ class Store:
         self._backoffs = stored.array("1.backoffs", np.float32, sizes[0])
         try:
             self.queries = NgramQueries(
-                self._probabilities, self._backoffs, sizes[0] - 2, self.layout.penalty
+                self._probabilities, self._backoffs, sizes[0] - 2, self._header.penalty
             )
             for order in range(2, len(sizes) + 1):
                 _KINDS[kind].add_to(
@@ -62,21 +64,21 @@ class Store:
         }
         for order, part in enumerate(_KINDS[settings.store].build(levels, settings, space), 2):
             arrays |= _storage.under(f"{order}.", part)
-        layout = Layout(settings.store, list(map(len, levels)), penalty, _checksum(arrays))
+        layout = StoreHeader(settings.store, list(map(len, levels)), penalty, _checksum(arrays))
         return cls(_storage.in_memory("ngrams", {"layout": layout}, arrays))
 
     @classmethod
     def inside(cls, stored: _storage.Stored, n_words: int) -> "Store":
         store = cls(stored.part("ngrams."))
-        if store.layout.sizes[0] != n_words:
+        if store.sizes[0] != n_words:
             raise stored.damaged("its n-grams do not fit its words")
         return store
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
-        return {"ngrams.layout": self.layout}, _storage.under("ngrams.", self.stored.arrays)
+        return {"ngrams.layout": self._header}, _storage.under("ngrams.", self.stored.arrays)
 
     def levels(self, space: Workspace) -> list[Level]:
-        kind, sizes = self.layout.kind, self.layout.sizes
+        kind, sizes = self._header.kind, self._header.sizes
         if kind == "bloom":
             raise SettingError("a Bloom model does not hold its n-grams; start from its source")
         backoffs = self._backoffs if len(sizes) > 1 else None

@@ -19,17 +19,17 @@ from vsmcore.vectors.graph import Graph
 from vsmcore.vectors.subwords import Subwords
 
 
-class Table(NamedTuple):
+class KeyedMatrix(NamedTuple):
     keys: Keys
     matrix: Any  # A NumPy array of float32 or float16, or SciPy's sparse rows of float32.
     contexts: Keys | None = None
     subwords: Subwords | None = None
     graph: Graph | None = None
 
-    def head(self, count: int | None) -> "Table":
+    def head(self, count: int | None) -> "KeyedMatrix":
         if count is None or count >= len(self.keys):
             return self
-        return Table(self.keys.head(count), self.matrix[:count], self.contexts, self.subwords)
+        return KeyedMatrix(self.keys.head(count), self.matrix[:count], self.contexts, self.subwords)
 
 
 _HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,9})\s*", re.ASCII)
@@ -83,11 +83,11 @@ def check_row_count(name: str, promised: int, found: int, limit: int, remedy: st
         )
 
 
-def finish_table(name: str, keys: list[str], values: bytearray, dim: int) -> Table:
+def finish_table(name: str, keys: list[str], values: bytearray, dim: int) -> KeyedMatrix:
     return without_repeats(name, keys, np.frombuffer(values, np.float32).reshape(len(keys), dim))
 
 
-def without_repeats(name: str, keys: list[str], matrix: NDArray[np.float32]) -> Table:
+def without_repeats(name: str, keys: list[str], matrix: NDArray[np.float32]) -> KeyedMatrix:
     if len(set(keys)) < len(keys):
         first_rows: dict[str, int] = {}
         repeats = [key for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row]
@@ -97,4 +97,4 @@ def without_repeats(name: str, keys: list[str], matrix: NDArray[np.float32]) -> 
             stacklevel=5,
         )
         keys, matrix = list(first_rows), matrix[list(first_rows.values())]
-    return Table(Keys.of(keys, Tokenizer()), matrix)
+    return KeyedMatrix(Keys.of(keys, Tokenizer()), matrix)
