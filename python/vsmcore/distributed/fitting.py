@@ -11,6 +11,7 @@ from vsmcore.distributed.cluster import pool_for
 from vsmcore.distributed.shards import Paths, shards_of
 from vsmcore.lm import NgramLM
 from vsmcore.lm.ngram.vocabulary import Words
+from vsmcore.text.file_options import Format
 from vsmcore.text.settings import TextSettings
 from vsmcore.words import CountModel, Word2Vec
 
@@ -25,6 +26,7 @@ def fit(
     address: str | None = None,
     lowercase: bool = False,
     split_punctuation: bool = False,
+    format: Format | None = None,
     encoding: str = "utf-8",
     column: str | int | None = None,
     vocabulary: Words | None = None,
@@ -41,6 +43,7 @@ def fit(
     text = TextSettings(
         lowercase=lowercase,
         split_punctuation=split_punctuation,
+        format=format,
         encoding=encoding,
         column=cast(str, column),
     )

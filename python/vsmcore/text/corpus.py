@@ -24,6 +24,7 @@ from vsmcore.text.encoding import (
     encode_text,
     with_phrases_of,
 )
+from vsmcore.text.file_options import Format
 from vsmcore.text.phrases import collocations
 from vsmcore.text.settings import CountSettings, PhraseSettings, TextSettings
 from vsmcore.text.spool import Spool
@@ -59,6 +60,7 @@ class Corpus:
         max_vocabulary: int | None = None,
         lowercase: bool = False,
         split_punctuation: bool = False,
+        format: Format | None = None,
         encoding: str = "utf-8",
         column: str | int | None = None,
         threads: int | None = None,
@@ -71,6 +73,7 @@ class Corpus:
         text = TextSettings(
             lowercase=lowercase,
             split_punctuation=split_punctuation,
+            format=format,
             encoding=encoding,
             column=cast(str, column),
         )
