@@ -48,8 +48,10 @@ add_library(vsm_cpu STATIC
   csrc/text/pairs.cpp
   csrc/text/splitter.cpp
   csrc/text/subwords.cpp
+  csrc/text/unicode.cpp
   csrc/text/vector_rows.cpp
   csrc/text/word_ids.cpp
+  csrc/text/word_scanner.cpp
   csrc/text/word_table.cpp)
 target_link_libraries(vsm_cpu PUBLIC Threads::Threads)
 

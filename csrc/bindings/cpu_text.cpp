@@ -4,6 +4,7 @@
 #include "text/encoder.h"
 #include "text/pairs.h"
 #include "text/subwords.h"
+#include "text/unicode.h"
 #include "text/vector_rows.h"
 #include "text/word_ids.h"
 
@@ -27,6 +28,22 @@ py::list split(const Splitter& splitter, py::handle text) {
       utf8_of(text), buffer,
       [&](const char* bytes, size_t size) { tokens.append(to_str({bytes, size})); }, [] {});
   return tokens;
+}
+
+std::vector<Py_ssize_t> find_unassigned(const py::str& text) {
+  const Py_ssize_t length = PyUnicode_GetLength(text.ptr());
+  const int kind = PyUnicode_KIND(text.ptr());
+  const void* codes = PyUnicode_DATA(text.ptr());
+  std::vector<Py_ssize_t> indices;
+  for (Py_ssize_t i = 0; i < length; ++i) {
+    const char32_t code = PyUnicode_READ(kind, codes, i);
+    if (code > 0xFF && is_unassigned(code)) indices.push_back(i);
+  }
+  return indices;
+}
+
+bool is_unspaced(uint32_t code) {
+  return code <= kLastCode && character_classes()[code] == CharacterClass::kUnspaced;
 }
 
 void add_text(Encoder& encoder, const py::bytes& block) {
@@ -170,6 +187,7 @@ py::bytes format_rows(const std::vector<std::string>& keys, py::handle matrix) {
 void bind_text(py::module_& module) {
   py::class_<Splitter>(module, "Splitter")
       .def(py::init([](const std::vector<uint32_t>& marks) { return Splitter(marks); }))
+      .def_static("for_words", &Splitter::for_words)
       .def("split", &split);
   py::class_<Encoder>(module, "Encoder")
       .def(py::init<Splitter, int>())
@@ -183,6 +201,8 @@ void bind_text(py::module_& module) {
       .def(py::init(&make_word_ids))
       .def("positions_of", &positions_of);
   py::class_<PairJoiner>(module, "PairJoiner").def(py::init(&make_joiner)).def("join", &join_pairs);
+  module.def("find_unassigned", &find_unassigned);
+  module.def("is_unspaced", &is_unspaced);
   module.def("count_pairs", &count_pairs);
   module.def("subword_buckets", &subword_buckets);
   module.def("renumber", &renumber);

@@ -11,6 +11,12 @@ Splitter::Splitter(std::span<const uint32_t> marks) {
   }
 }
 
+Splitter Splitter::for_words() {
+  Splitter splitter({});
+  splitter.classes_ = character_classes();
+  return splitter;
+}
+
 void Splitter::prepare(std::string_view text, std::string& buffer) const {
   buffer.clear();
   size_t copied = 0;

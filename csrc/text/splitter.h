@@ -9,12 +9,18 @@
 #include <string_view>
 #include <vector>
 
+#include "text/word_scanner.h"
+
 namespace vsm {
 
+// No token holds ASCII white space or depends on what lies beyond it, so text may be cut there.
 class Splitter {
  public:
-  // Each code point in `marks` is a token of its own.
+  // Splits at ASCII white space. Each code point in `marks` is a token of its own.
   explicit Splitter(std::span<const uint32_t> marks);
+
+  // Splits by the rules of WordScanner.
+  static Splitter for_words();
 
   // Calls on_token(bytes, size) and on_line_end() in the order of the text. The bytes are in
   // `buffer`, where padding follows them.
@@ -22,6 +28,19 @@ class Splitter {
   void split(std::string_view text, std::string& buffer, OnToken on_token,
              OnLineEnd on_line_end) const {
     prepare(text, buffer);
+    if (classes_) {
+      split_words(buffer, on_token, on_line_end);
+    } else {
+      split_at_spaces(buffer, on_token, on_line_end);
+    }
+  }
+
+ private:
+  static constexpr size_t kBlock = 64;
+  typedef uint8_t Bytes __attribute__((vector_size(16)));
+
+  template <typename OnToken, typename OnLineEnd>
+  static void split_at_spaces(const std::string& buffer, OnToken on_token, OnLineEnd on_line_end) {
     size_t start = 0;
     for (size_t base = 0; base + kBlock < buffer.size(); base += kBlock) {
       for (uint64_t spaces = find_spaces(&buffer[base]); spaces; spaces &= spaces - 1) {
@@ -33,31 +52,69 @@ class Splitter {
     }
   }
 
- private:
-  static constexpr size_t kBlock = 64;
+  // Most stretches between spaces are one plain word. Only the others go to the scanner.
+  template <typename OnToken, typename OnLineEnd>
+  void split_words(const std::string& buffer, OnToken on_token, OnLineEnd on_line_end) const {
+    size_t start = 0;
+    bool needs_scanner = false;
+    for (size_t base = 0; base + kBlock < buffer.size(); base += kBlock) {
+      uint64_t spaces = find_spaces(&buffer[base]);
+      uint64_t others = ~(spaces | find_ascii_alphanumerics(&buffer[base]));
+      for (; spaces; spaces &= spaces - 1) {
+        const size_t at = base + std::countr_zero(spaces);
+        const uint64_t up_to_space = spaces ^ (spaces - 1);
+        if (needs_scanner || (others & up_to_space)) {
+          WordScanner scanner(classes_, &buffer[start], &buffer[at]);
+          do {
+            const std::string_view token = scanner.next();
+            if (!token.empty()) on_token(token.data(), token.size());
+          } while (!scanner.is_done());
+          others &= ~up_to_space;
+          needs_scanner = false;
+        } else if (at > start) {
+          on_token(&buffer[start], at - start);
+        }
+        if (buffer[at] == '\n') on_line_end();
+        start = at + 1;
+      }
+      if (others) needs_scanner = true;
+    }
+  }
 
-  // Bit i is set if block[i] is white space. Walking these bits spares a mispredicted branch at
-  // the end of every token.
-  static uint64_t find_spaces(const char* block) {
+  // Bit i is set if block[i] passes `test`, which takes 16 bytes at once. Walking these bits spares
+  // a mispredicted branch at the end of every token.
+  template <typename Test>
+  static uint64_t find_bytes(const char* block, Test test) {
     static_assert(std::endian::native == std::endian::little);
-    typedef uint8_t Bytes __attribute__((vector_size(16)));
     uint64_t bits = 0;
     for (size_t at = 0; at < kBlock; at += 16) {
       Bytes bytes;
       std::memcpy(&bytes, block + at, 16);
-      const auto spaces = ((bytes == ' ') | (bytes - '\t' <= '\r' - '\t')) & 1;
+      const auto passed = test(bytes) & 1;
       uint64_t halves[2];
-      std::memcpy(halves, &spaces, 16);
+      std::memcpy(halves, &passed, 16);
       constexpr uint64_t kGather = 0x0102040810204080ull;  // Each byte's low bit to the top byte.
       bits |= (halves[0] * kGather >> 56 | halves[1] * kGather >> 56 << 8) << at;
     }
     return bits;
   }
 
+  static uint64_t find_spaces(const char* block) {
+    return find_bytes(block,
+                      [](Bytes bytes) { return (bytes == ' ') | (bytes - '\t' <= '\r' - '\t'); });
+  }
+
+  static uint64_t find_ascii_alphanumerics(const char* block) {
+    return find_bytes(block, [](Bytes bytes) {
+      return ((bytes | 0x20) - 'a' <= 'z' - 'a') | (bytes - '0' <= '9' - '0');
+    });
+  }
+
   // Copies `text` with spaces around its marks, then pads it with spaces to whole blocks.
   void prepare(std::string_view text, std::string& buffer) const;
 
   std::vector<uint8_t> is_mark_;
+  const CharacterClass* classes_ = nullptr;  // Set if it splits by the rules of WordScanner.
 };
 
 }  // namespace vsm

@@ -1,0 +1,171 @@
+"""SentencePiece models and Hugging Face's tokenizer.json files, each run by its own library."""
+
+import codecs
+import functools
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, Protocol
+
+from vsmcore import _files
+from vsmcore._errors import DataError, MissingFileError, import_extra
+from vsmcore._files import PathLike
+
+SubwordFormat = Literal["sentencepiece", "huggingface"]
+
+# The libraries need far more memory than the text takes, so a longer line reaches them in parts.
+LONGEST_PART = 1 << 16
+
+_HUGGING_FACE_NAME = "tokenizer.json"
+_PIECE_TAG = 0x0A  # The bytes that start these fields of a SentencePiece model's protocol buffer.
+_TRAINER_TAG = 0x12
+_NORMALIZER_TAG = 0x1A
+
+
+class SubwordModel(Protocol):
+    def split(self, texts: list[str], threads: int) -> list[list[str]]:
+        """The pieces of each text, with no special token, padding or truncation."""
+
+    def join(self, pieces: list[str]) -> str: ...
+
+
+def find_model(path: PathLike) -> PathLike:
+    """`path` itself, or the tokeniser's file if it is a folder."""
+    if _files.is_remote(path) or not os.path.isdir(_files.local_path(path)):
+        return path
+    folder = Path(_files.local_path(path))
+    if (folder / _HUGGING_FACE_NAME).exists():
+        return folder / _HUGGING_FACE_NAME
+    models = sorted(folder.glob("*.model"))
+    if not models:
+        raise MissingFileError(f"the folder {path} has no {_HUGGING_FACE_NAME} and no .model file")
+    if len(models) > 1:
+        raise DataError(f"the folder {path} has several .model files; name one, as {models[0]}")
+    return models[0]
+
+
+def read_model(path: PathLike) -> tuple[SubwordFormat, bytes]:
+    """The format and the contents of a file, which its library has accepted."""
+    name = _files.display_name(path)
+    blocks = _files.read_blocks(path)
+    head = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    model_format: SubwordFormat
+    if head.lstrip().startswith(b"{"):
+        model_format = "huggingface"
+    elif head and head[0] == _PIECE_TAG:
+        model_format = "sentencepiece"
+    else:
+        raise DataError(f"{name} is neither a SentencePiece model nor a {_HUGGING_FACE_NAME}")
+    contents = b"".join([head, *blocks])
+    try:
+        open_model(model_format, contents)
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+    return model_format, contents
+
+
+@functools.lru_cache(maxsize=4)  # The parts and the copies of a model share one tokeniser.
+def open_model(model_format: SubwordFormat, contents: bytes) -> SubwordModel:
+    return _SentencePiece(contents) if model_format == "sentencepiece" else _HuggingFace(contents)
+
+
+def parts_of(line: str) -> Iterator[str]:
+    """A line, cut before the first space after every `LONGEST_PART` characters."""
+    start = 0
+    while (end := line.find(" ", start + LONGEST_PART)) >= 0:
+        yield line[start:end]
+        start = end
+    yield line[start:]
+
+
+class _SentencePiece:
+    def __init__(self, contents: bytes) -> None:
+        sentencepiece = import_extra("sentencepiece", "sentencepiece")
+        self._processor = sentencepiece.SentencePieceProcessor()
+        try:
+            self._processor.load_from_serialized_proto(contents)
+        except (RuntimeError, ValueError) as error:
+            raise _damaged("SentencePiece model", error) from None
+        if not _has_normalizer(contents):
+            raise DataError("the SentencePiece model is cut short")
+
+    def split(self, texts: list[str], threads: int) -> list[list[str]]:
+        try:
+            if threads == 1 or len(texts) == 1:  # A batch would start a thread.
+                return [self._processor.encode(text, out_type=str) for text in texts]
+            return list(self._processor.encode(texts, out_type=str, num_threads=threads))
+        except (RuntimeError, ValueError) as error:
+            raise _damaged("SentencePiece model", error) from None
+
+    def join(self, pieces: list[str]) -> str:
+        return str(self._processor.decode_pieces(pieces)) if pieces else ""
+
+
+def _has_normalizer(contents: bytes) -> bool:
+    """It comes last. The library accepts a file that stops before it, and then splits wrongly."""
+    at = 0
+    while at < len(contents) and contents[at] in (_PIECE_TAG, _TRAINER_TAG):
+        size = 0
+        for shift in itertools.count(0, 7):
+            at += 1
+            size |= (contents[at] & 0x7F) << shift
+            if contents[at] < 0x80:
+                break
+        at += 1 + size
+    return at < len(contents) and contents[at] == _NORMALIZER_TAG
+
+
+class _HuggingFace:
+    """The library raises plain `Exception`s."""
+
+    def __init__(self, contents: bytes) -> None:
+        tokenizers = import_extra("tokenizers", "tokenizers")
+        try:
+            description = json.loads(contents)
+        except (ValueError, RecursionError) as error:
+            raise _damaged(_HUGGING_FACE_NAME, error) from None
+        if not isinstance(description, dict) or not isinstance(description.get("model"), dict):
+            raise DataError(f"this JSON has no model, so it is not a {_HUGGING_FACE_NAME}")
+        description["padding"] = None
+        description["truncation"] = None
+        if description["model"].get("dropout"):
+            description["model"]["dropout"] = None  # It would split at random.
+        try:
+            tokenizer = tokenizers.Tokenizer.from_str(json.dumps(description))
+            if hasattr(tokenizer, "compile"):  # From version 1.0 on.
+                tokenizer = tokenizer.compile()
+            self._ids: dict[str, int] = tokenizer.get_vocab()
+        except Exception as error:
+            raise _damaged(_HUGGING_FACE_NAME, error) from None
+        self._tokenizer = tokenizer
+        self._pieces = {number: piece for piece, number in self._ids.items()}
+
+    def split(self, texts: list[str], threads: int) -> list[list[str]]:
+        """Given more than one thread, the library uses its own pool, of one for each core."""
+        try:
+            if threads == 1 or len(texts) == 1:
+                encoded = [self._tokenizer.encode(text, add_special_tokens=False) for text in texts]
+            else:
+                encoded = self._tokenizer.encode_batch(texts, add_special_tokens=False)
+            return [list(map(self._pieces.__getitem__, text.ids)) for text in encoded]
+        except Exception as error:
+            raise _damaged(_HUGGING_FACE_NAME, error) from None
+
+    def join(self, pieces: list[str]) -> str:
+        """What is not one of the pieces, such as a language model's <unk>, stands as a word."""
+        text = ""
+        for are_known, group in itertools.groupby(pieces, self._ids.__contains__):
+            if are_known:
+                ids = [self._ids[piece] for piece in group]
+                part = self._tokenizer.decode(ids, skip_special_tokens=False)
+            else:
+                part = " ".join(group)
+            needs_space = text and not text[-1].isspace() and not part[:1].isspace()
+            text += " " + part if needs_space else part
+        return text
+
+
+def _damaged(what: str, error: Exception) -> DataError:
+    return DataError(f"the {what} is damaged ({' '.join(str(error).split()):.200})")
