@@ -18,9 +18,13 @@ def word2vec(
     level: str,
     threads: int,
     rounds: object,
+    hot_rows: tuple[int, int] = ...,
     /,
 ) -> tuple[float, float]: ...
 def widen(halves: NDArray[np.int16], floats: NDArray[np.float32], level: str) -> None: ...
+def half_products(
+    queries: _Floats, halves: NDArray[np.int16], products: _Floats, level: str, threads: int, /
+) -> None: ...
 def top_k(
     scores: NDArray[np.float32],
     scales: NDArray[np.float32],

@@ -65,6 +65,9 @@ class Cpu:
         widen(halves, floats.reshape(-1), self._level_and_threads[0])
         return floats
 
+    def dot_products(self, queries: Array, rows: Array) -> Array:
+        return queries @ self.widened(rows).T
+
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:

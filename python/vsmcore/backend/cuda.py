@@ -64,6 +64,9 @@ class Cuda:
     def widened(self, array: Array) -> Array:
         return array.astype("float32", copy=False)
 
+    def dot_products(self, queries: Array, rows: Array) -> Array:
+        return queries @ self.widened(rows).T
+
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:

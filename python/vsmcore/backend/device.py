@@ -29,6 +29,9 @@ class Device(Protocol):
     def widened(self, array: Array) -> Array:
         """As float32, from float16 or float32."""
 
+    def dot_products(self, queries: Array, rows: Array) -> Array:
+        """`queries @ rows.T` in float32, for rows of float16 or float32."""
+
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:
