@@ -8,6 +8,7 @@ nav:
   - index.md
   - Guides:
       - corpora.md
+      - tokenizers.md
       - word2vec.md
       - counts.md
       - vectors.md
