@@ -1,130 +1,14 @@
-// The part of CUDA that the kernels may use, on the host. Each thread is a fiber: see fibers.h.
+// The part of CUDA's runtime that the kernels' host code may use. It has two small devices, whose
+// state is in streams.py, where the stand-in for CuPy shares it. An error is its own message.
 #pragma once
 
-#include <math.h>
-#include <string.h>
+#include <stddef.h>
 
-#include <algorithm>
-#include <bit>
+#include <string>
 
-#include "fibers.h"
+#include "intrinsics.h"
 
-#define __global__
-#define __device__
-#define __host__
-#define __shared__
-#define __grid_constant__
-#define __forceinline__ inline
-#define __launch_bounds__(...)
-#define __expf expf
-#define __logf logf
 #define CUDART_VERSION 13000
-
-using std::max;
-using std::min;
-
-struct alignas(8) float2 {
-  float x, y;
-};
-
-struct alignas(16) float4 {
-  float x, y, z, w;
-};
-
-struct alignas(8) uint2 {
-  unsigned x, y;
-};
-
-struct alignas(16) uint4 {
-  unsigned x, y, z, w;
-};
-
-inline float __fdividef(float a, float b) { return a / b; }
-inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
-inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
-inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
-inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
-inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
-inline int __popc(unsigned bits) { return std::popcount(bits); }
-inline int __clz(unsigned bits) { return std::countl_zero(bits); }
-inline int __ffs(unsigned bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
-inline unsigned __umulhi(unsigned a, unsigned b) { return uint64_t{a} * b >> 32; }
-
-template <typename T>
-T __ldg(const T* source) {
-  return *source;
-}
-
-template <typename T>
-T __ldcg(const T* source) {
-  return *source;
-}
-
-// Fibers change over only at a rendezvous, so this is atomic.
-template <typename T>
-T atomicAdd(T* target, T value) {
-  const T old = *target;
-  *target += value;
-  return old;
-}
-
-inline void __syncthreads(shim::Site site = {}) { shim::meet_block(site); }
-inline void __syncwarp(shim::Site site = {}) { shim::meet_warp(~0u, 0, site); }
-
-template <typename T>
-T __shfl_sync(unsigned mask, T value, int source, shim::Site site = {}) {
-  uint64_t bits = 0;
-  memcpy(&bits, &value, sizeof(T));
-  memcpy(&value, shim::meet_warp(mask, bits, site) + (source & 31), sizeof(T));
-  return value;
-}
-
-template <typename T>
-T __shfl_xor_sync(unsigned mask, T value, int distance, shim::Site site = {}) {
-  return __shfl_sync(mask, value, threadIdx.x ^ distance, site);
-}
-
-// A lane with no source that far away keeps its own value.
-template <typename T>
-T __shfl_up_sync(unsigned mask, T value, unsigned distance, shim::Site site = {}) {
-  const unsigned lane = threadIdx.x % 32;
-  return __shfl_sync(mask, value, lane >= distance ? lane - distance : lane, site);
-}
-
-template <typename T>
-T __shfl_down_sync(unsigned mask, T value, unsigned distance, shim::Site site = {}) {
-  const unsigned lane = threadIdx.x % 32;
-  return __shfl_sync(mask, value, lane + distance < 32 ? lane + distance : lane, site);
-}
-
-template <typename T>
-unsigned __match_any_sync(unsigned mask, T value, shim::Site site = {}) {
-  uint64_t bits = 0;
-  memcpy(&bits, &value, sizeof(T));
-  const uint64_t* values = shim::meet_warp(mask, bits, site);
-  unsigned matching = 0;
-  for (int lane = 0; lane < 32; ++lane) {
-    if (values[lane] == bits) matching |= 1u << lane;
-  }
-  return matching;
-}
-
-inline unsigned __ballot_sync(unsigned mask, bool vote, shim::Site site = {}) {
-  const uint64_t* votes = shim::meet_warp(mask, vote, site);
-  unsigned result = 0;
-  for (int lane = 0; lane < 32; ++lane) result |= static_cast<unsigned>(votes[lane]) << lane;
-  return result;
-}
-
-inline int __any_sync(unsigned mask, bool vote, shim::Site site = {}) {
-  return __ballot_sync(mask, vote, site) != 0;
-}
-
-inline int __all_sync(unsigned mask, bool vote, shim::Site site = {}) {
-  return __ballot_sync(mask, vote, site) == ~0u;
-}
-
-// The runtime, with two small devices. An error is its own message.
 
 using cudaError_t = const char*;
 using cudaStream_t = struct Stream*;
@@ -136,10 +20,22 @@ struct cudaDeviceProp {
 };
 
 struct cudaLaunchConfig_t {
-  dim3 gridDim, blockDim;
+  dim3 gridDim;
+  dim3 blockDim;
   size_t dynamicSmemBytes;
   cudaStream_t stream;
 };
+
+namespace shim {
+
+// Checks that `stream` may now use the arrays whose addresses are among the bytes of `arguments`.
+cudaError_t queue_work(cudaStream_t stream, const std::string& arguments);
+
+template <typename T>
+void append_argument(std::string& arguments, const T& argument) {
+  arguments.append(reinterpret_cast<const char*>(&argument), sizeof(T));
+  arguments.resize((arguments.size() + 7) / 8 * 8);
+}
 
 template <typename T>
 cudaError_t answer(T* result, T value) {
@@ -147,34 +43,41 @@ cudaError_t answer(T* result, T value) {
   return cudaSuccess;
 }
 
+}  // namespace shim
+
+cudaError_t cudaGetDevice(int* device);
+cudaError_t cudaSetDevice(int device);
+cudaError_t cudaMemsetAsync(void* memory, int value, size_t size, cudaStream_t stream);
+
 inline const char* cudaGetErrorString(cudaError_t error) { return error; }
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
-inline cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
-inline cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 2); }
-inline cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
-inline cudaError_t cudaSetDevice(int device) { return device < 2 ? cudaSuccess : "no such device"; }
+inline cudaError_t cudaGetDeviceCount(int* count) { return shim::answer(count, 2); }
+
+inline cudaError_t cudaDriverGetVersion(int* version) {
+  return shim::answer(version, CUDART_VERSION);
+}
+
 inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) {
-  return answer(value, 2);
+  return shim::answer(value, 2);
 }
 
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
-  return answer(properties, {"Emulated GPU"});
+  return shim::answer(properties, {"Emulated GPU"});
 }
 
 template <typename Kernel>
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel, int, size_t) {
-  return answer(blocks, 2);
+  return shim::answer(blocks, 2);
 }
 
-inline cudaError_t cudaMemsetAsync(void* memory, int value, size_t size, cudaStream_t) {
-  memset(memory, value, size);
-  return cudaSuccess;
-}
-
+// The kernel has run by the time this returns, but streams.py counts it unfinished until a wait.
 template <typename... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Arguments...),
                                const Arguments&... arguments) {
   static_assert((sizeof(Arguments) + ... + 0) <= 4096, "too many bytes of arguments");
+  std::string bytes;
+  (shim::append_argument(bytes, arguments), ...);
+  if (const cudaError_t error = shim::queue_work(config->stream, bytes)) return error;
   return shim::run_grid(config->gridDim, config->blockDim, config->dynamicSmemBytes,
                         [&] { kernel(arguments...); });
 }

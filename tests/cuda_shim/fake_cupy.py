@@ -1,112 +1,113 @@
-"""The part of CuPy that vsmcore uses, in host memory, and as strict as the real one.
+"""The part of CuPy that vsmcore uses, in host memory, and at least as strict as the real one.
 
-Arrays never mix with NumPy's, and are usable only while their own device is current.
+Arrays never mix with NumPy's, and are usable only while their own device is current. Every
+operation is work on the current stream: see streams.py.
 """
 
-import time
 import types
+import weakref
 
 import numpy as np
+
+from tests.cuda_shim import streams
 
 __version__ = "0 (emulated)"
 
 free_bytes = 2**32
-_current = [0]
+most_pinned_bytes = 1 << 26  # The real asarray pins as much as it uploads, and keeps it.
 
 
-def _wrap(value):
-    if isinstance(value, np.ndarray | np.generic):
-        return ndarray(np.asarray(value))
-    return tuple(map(_wrap, value)) if isinstance(value, tuple) else value
+class OutOfMemoryError(MemoryError):
+    __module__ = "cupy.cuda.memory"
 
 
-def _unwrap(value):
+class PinnedMemory(bytearray):
+    pass
+
+
+def _owner_of(host):
+    while isinstance(host, np.ndarray) and host.base is not None:
+        host = host.base
+    return host.obj if isinstance(host, memoryview) else host
+
+
+def _wrap(value, given):
+    """A result that is a view of one of the arrays `given` shares its allocation."""
+    if isinstance(value, tuple):
+        return tuple(_wrap(item, given) for item in value)
+    if not isinstance(value, np.ndarray | np.generic):
+        return value
+    host = np.asarray(value)
+    for array in given:
+        if _owner_of(host) is _owner_of(array._host):
+            return ndarray(host, array._allocation)
+    return ndarray(host, streams.Allocation())
+
+
+def _unwrap(value, given):
+    """Adds the device arrays in `value` to `given`."""
     if isinstance(value, np.ndarray):
         raise TypeError("a NumPy array was given where a device array is needed")
     if isinstance(value, list | tuple):
-        return type(value)(map(_unwrap, value))
+        return type(value)(_unwrap(item, given) for item in value)
     if not isinstance(value, ndarray):
         return value
-    if value.device.id != _current[-1]:
-        raise ValueError(f"the array is on device {value.device.id}, which is not current")
+    value._allocation.require_current_device()
+    given.append(value)
     return value._host
 
 
-def _on_device(function):
+def _queue(arrays, stream=None, when_finished=None):
+    stream = stream or streams.get_current_stream()
+    stream.queue([(array._allocation, array._host) for array in arrays], when_finished)
+
+
+def _on_device(function, may_be_view=False):
     def call(*arguments, **options):
-        options = {name: _unwrap(value) for name, value in options.items()}
-        return _wrap(function(*_unwrap(arguments), **options))
+        given = []
+        options = {name: _unwrap(value, given) for name, value in options.items()}
+        result = _wrap(function(*_unwrap(arguments, given), **options), given)
+        if not isinstance(result, ndarray):
+            _queue(given)
+        elif not (may_be_view and result._allocation is given[0]._allocation):
+            _queue([*given, result])
+        return result
 
     return call
 
 
-class Device:
-    def __init__(self, index):
-        self.id = index
+def _check_for_changes(host):
+    """Returns a function that fails if `host` is pinned, and has since been changed or freed."""
+    buffer = _owner_of(host)
+    if not isinstance(buffer, PinnedMemory):
+        return None  # CUDA has read pageable memory by the time a copy is queued.
+    start = host.ctypes.data - np.frombuffer(buffer, np.uint8).ctypes.data
+    place = slice(start, start + host.nbytes)
+    before = buffer[place]
+    reference = weakref.ref(buffer)
 
-    def __enter__(self):
-        _current.append(self.id)
-        return self
+    def check():
+        if reference() is None or reference()[place] != before:
+            raise streams.CUDARuntimeError("pinned memory was changed or freed during a copy")
 
-    def __exit__(self, *_):
-        _current.pop()
-
-
-class Stream:
-    """A copy that is given a stream lands only when the stream is waited for."""
-
-    ptr = 0
-
-    def __init__(self, non_blocking=False):
-        self.pending = []
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        pass
-
-    def synchronize(self):
-        while self.pending:
-            np.copyto(*self.pending.pop(0))
-
-    def record(self, event=None):
-        event = event or Event()
-        event.record(self)
-        return event
-
-    def wait_event(self, event):
-        event.synchronize()
-
-
-class Event:
-    def __init__(self, block=False, disable_timing=False, interprocess=False):
-        self._stream = Stream()
-
-    def record(self, stream=None):
-        self._stream = stream or Stream()
-        self.seconds = time.perf_counter()
-
-    def synchronize(self):
-        self._stream.synchronize()
-
-
-def get_elapsed_time(start_event, end_event):
-    return 1000 * (end_event.seconds - start_event.seconds)
+    return check
 
 
 class ndarray:
     __array_ufunc__ = None
 
-    def __init__(self, host):
-        self._host, self.device = host, Device(_current[-1])
+    def __init__(self, host, allocation):
+        self._host = host
+        self._allocation = allocation
+        self.device = streams.Device(allocation.device_id)
 
     def __array__(self, *_, **__):
         raise TypeError("implicit conversion to a NumPy array is not allowed")
 
     @property
     def __cuda_array_interface__(self):
-        return _unwrap(self).__array_interface__
+        self._allocation.export(self._host)
+        return self._host.__array_interface__
 
     def __dlpack_device__(self):
         return 2, self.device.id
@@ -120,33 +121,66 @@ class ndarray:
     def __iter__(self):
         return (self[row] for row in range(len(self)))
 
-    def get(self, out=None):
+    def __setitem__(self, index, value):
+        given = []
+        host_index = _unwrap(index, given)
+        host_value = _unwrap(value, given)
+        target = _unwrap(self, [])
+        target[host_index] = host_value
+        _queue([*given, self[index] if isinstance(index, slice) else self])
+
+    def __bool__(self):
+        return bool(self.get())
+
+    def __int__(self):
+        return int(self.get())
+
+    def __float__(self):
+        return float(self.get())
+
+    def get(self, stream=None, order="C", out=None, blocking=True):
+        """Without `blocking`, the values reach the host only when the stream is waited for."""
+        values = self._host.copy(order)
         if out is None:
-            return self._host.copy()
-        np.copyto(out, self._host, casting="no")
+            out = _poisoned(self.shape, self.dtype, order)
+        self._require_like(out)
+        with self.device:
+            stream = stream or streams.get_current_stream()
+            _queue([self], stream, lambda: np.copyto(out, values))
+        if blocking:
+            stream.synchronize()
         return out
+
+    def set(self, arr, stream=None):
+        self._require_like(arr)
+        if not self._host.flags.forc:
+            raise RuntimeError("cannot set a non-contiguous array")
+        _queue([self], stream, _check_for_changes(arr))
+        np.copyto(self._host, arr)
 
     def tolist(self):
         return self.get().tolist()
 
-    def set(self, arr, stream=None):
-        if stream is None:
-            np.copyto(_unwrap(self), arr, "no")
-        else:
-            stream.pending.append((_unwrap(self), arr, "no"))
+    def astype(self, dtype, order="K", *, copy=True):
+        return _on_device(np.ndarray.astype, may_be_view=True)(self, dtype, order, copy=copy)
 
-    def astype(self, dtype, order="K", copy=True):
-        return _wrap(_unwrap(self).astype(dtype, order, copy=copy))
+    T = property(_on_device(np.transpose, may_be_view=True))
 
-    T = property(_on_device(np.transpose))
+    def _require_like(self, host):
+        if not isinstance(host, np.ndarray) or host.dtype != self.dtype:
+            raise TypeError(f"a copy needs a NumPy array of {self.dtype}")
+        if host.shape != self.shape:
+            raise ValueError(f"a copy needs the shape {self.shape}, not {host.shape}")
 
 
 for _name in ["shape", "dtype", "ndim", "size", "nbytes"]:
     setattr(ndarray, _name, property(lambda self, name=_name: getattr(self._host, name)))
+for _name in ["__getitem__", "reshape", "transpose"]:
+    setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name), may_be_view=True))
 _ARITHMETIC = ["add", "sub", "mul", "truediv", "matmul"]
-_OPERATORS = ["getitem", "setitem", "abs", "neg", "lt", "gt", "bool", "int", "float"]
+_OPERATORS = ["abs", "neg", "lt", "gt"]
 _OPERATORS += [form + name for name in _ARITHMETIC for form in ("", "r", "i")]
-_METHODS = ["all", "argmin", "copy", "fill", "reshape", "sum", "take", "transpose"]
+_METHODS = ["all", "argmin", "copy", "fill", "sum", "take"]
 for _name in [*(f"__{name}__" for name in _OPERATORS), *_METHODS]:
     setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name)))
 _CREATORS = ["arange", "concatenate", "full", "ones", "zeros", "zeros_like"]
@@ -154,25 +188,33 @@ for _name in [*_CREATORS, "argsort", "clip", "flatnonzero", "maximum", "sqrt", "
     globals()[_name] = _on_device(getattr(np, _name))
 
 
+def _poisoned(shape, dtype, order="C"):
+    """NaN, or -1."""
+    host = np.empty(shape, dtype, order)
+    host.reshape(-1, order=order).view(np.uint8).fill(0xFF)
+    return host
+
+
 def empty(shape, dtype):
-    """Poisoned: NaN, or -1."""
-    host = np.empty(shape, dtype)
-    host.reshape(-1).view(np.uint8).fill(0xFF)
-    return ndarray(host)
+    return ndarray(_poisoned(shape, dtype), streams.Allocation())
 
 
-def empty_like(array):
-    return empty(array.shape, array.dtype)
+def empty_like(prototype):
+    return empty(prototype.shape, prototype.dtype)
 
 
-def asarray(values, dtype=None):
-    if isinstance(values, ndarray):
-        return values if dtype is None else values.astype(dtype, copy=False)
-    return ndarray(np.array(values, dtype, order="K"))
+def asarray(a, dtype=None):
+    if isinstance(a, ndarray):
+        return a if dtype is None else a.astype(dtype, copy=False)
+    array = ndarray(np.array(a, dtype, order="K"), streams.Allocation())
+    if array.nbytes > most_pinned_bytes:
+        raise AssertionError(f"asarray would pin {array.nbytes:,} bytes; use Device.upload")
+    _queue([array])
+    return array
 
 
-def from_dlpack(source):
-    return source.__dlpack__()
+def from_dlpack(array):
+    return array.__dlpack__()
 
 
 def get_default_memory_pool():
@@ -180,11 +222,17 @@ def get_default_memory_pool():
 
 
 cuda = types.SimpleNamespace(
-    Device=Device,
-    Event=Event,
-    Stream=Stream,
-    get_elapsed_time=get_elapsed_time,
-    get_current_stream=Stream,
-    alloc_pinned_memory=bytearray,
-    runtime=types.SimpleNamespace(memGetInfo=lambda: (free_bytes, free_bytes)),
+    Device=streams.Device,
+    Event=streams.Event,
+    Stream=streams.Stream,
+    alloc_pinned_memory=PinnedMemory,
+    get_current_stream=streams.get_current_stream,
+    get_elapsed_time=streams.get_elapsed_time,
+    driver=types.SimpleNamespace(get_build_version=lambda: 13000),
+    memory=types.SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
+    runtime=types.SimpleNamespace(
+        CUDARuntimeError=streams.CUDARuntimeError,
+        getDevice=streams.current_device,
+        memGetInfo=lambda: (free_bytes, free_bytes),
+    ),
 )

@@ -1,17 +1,27 @@
-// Runs a grid on one host thread. Blocks go one after another, and a block's threads take turns
-// between rendezvous, both in an order shuffled by the seed in VSMCORE_SHIM_SEED.
+// Runs a grid on the host. A block's threads are fibers that take turns between rendezvous. Threads
+// and blocks go in an order shuffled by the seed in VSMCORE_SHIM_SEED.
+//
+// Blocks run one after another, unless SHIM_RACES is defined. Then several run at once on real
+// threads, and ThreadSanitizer takes each fiber for a thread that only barriers put in order.
 #pragma once
 
 #include <stdint.h>
 
 #include <functional>
 
+#ifdef SHIM_RACES
+#define SHIM_PER_BLOCK __thread
+#else
+#define SHIM_PER_BLOCK
+#endif
+
 struct dim3 {
-  dim3(unsigned size = 1) : x(size) {}
+  constexpr dim3(unsigned size = 1) : x(size) {}
   unsigned x;
 };
 
-inline dim3 threadIdx, blockIdx, blockDim, gridDim;
+extern SHIM_PER_BLOCK dim3 threadIdx, blockIdx;
+extern dim3 blockDim, gridDim;
 
 namespace shim {
 
@@ -32,9 +42,11 @@ __attribute__((noinline, no_sanitize("thread"))) T load_unwatched(const T* sourc
   return *source;
 }
 
-void meet_block(Site site);
+// Barriers: what any member did before one comes before what any does after it.
+void sync_block(Site site);
+void sync_warp(Site site);
 
-// Returns what each of the 32 lanes brought.
-const uint64_t* meet_warp(unsigned mask, uint64_t value, Site site);
+// Returns what each of the 32 lanes brought. Like a shuffle, it does not order memory accesses.
+const uint64_t* exchange(unsigned mask, uint64_t value, Site site);
 
 }  // namespace shim

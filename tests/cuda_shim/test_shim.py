@@ -1,27 +1,13 @@
 """The shim catches what it claims to."""
 
-import ctypes
-
 import numpy as np
 import pytest
 
 from tests.cuda_shim import fake_cupy
+from tests.cuda_shim.broken_kernels import run
 
 
-@pytest.fixture
-def run(shim):
-    function = ctypes.CDLL(shim.__file__).run_broken_kernel
-    function.restype = ctypes.c_char_p
-
-    def run(name, blocks=1, threads=64, shared_bytes=256):
-        out = np.zeros(64, np.float32)
-        error = function(name.encode(), blocks, threads, shared_bytes, out.ctypes)
-        return error.decode(), out
-
-    return run
-
-
-def test_a_sound_kernel_runs(run):
+def test_a_sound_kernel_runs():
     error, out = run("sound")
     assert (error, out.tolist()) == ("", list(range(63, -1, -1)))
 
@@ -39,22 +25,34 @@ def test_a_sound_kernel_runs(run):
         ("sound", {"shared_bytes": 49 * 1024}, "past the device's limits"),
     ],
 )
-def test_faults_are_errors(run, name, launch, complaint):
+def test_faults_are_errors(name, launch, complaint):
     assert complaint in run(name, **launch)[0]
 
 
-def test_shared_memory_starts_poisoned(run):
+def test_shared_memory_starts_poisoned():
     run("sound")
     assert np.isnan(run("unwritten shared memory")[1]).all()
 
 
 @pytest.mark.parametrize("name", ["missing barrier", "last block wins"])
-def test_a_result_that_depends_on_order_changes_with_the_seed(run, monkeypatch, name):
+def test_a_result_that_depends_on_order_changes_with_the_seed(monkeypatch, name):
     results = []
     for seed in (1, 1, 2):
         monkeypatch.setenv("VSMCORE_SHIM_SEED", str(seed))
         results.append(run(name, blocks=50)[1].tobytes())
     assert results[0] == results[1] != results[2]
+
+
+def test_warp_operations():
+    error, out = run("warp operations", size=7 * 32, threads=32)
+    up, down, matching, any_, all_, first_bit, high_product = out.reshape(7, 32).tolist()
+    assert error == ""
+    assert up == [0, 1, 2, *range(29)]
+    assert down == [*range(3, 32), 29, 30, 31]
+    assert matching == [0b1111] * 32
+    assert any_ == all_ == [1] * 32
+    assert first_bit[:9] == [0, 1, 2, 1, 3, 1, 2, 1, 4]
+    assert high_product == [3 * lane // 4 for lane in range(32)]
 
 
 def test_stand_in_arrays_keep_to_their_device():
