@@ -1,5 +1,4 @@
 import dataclasses
-import importlib
 import os
 import sys
 from pathlib import Path
@@ -7,7 +6,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from tests.cuda_shim import fake_cupy
+from tests.cuda_shim import emulated_kernels, fake_cupy
 from vsmcore._cpu import simd_levels
 from vsmcore.backend import choose_device, selection
 from vsmcore.backend.cuda_support import probe
@@ -37,14 +36,21 @@ def real_data():
 
 
 @pytest.fixture
-def shim(monkeypatch):
+def no_self_test(monkeypatch):
+    """Or one faulty kernel would fail every test of a GPU alike. The self-test has its own."""
+    monkeypatch.setattr(selection, "self_test", lambda gpu: None)
+    selection.forget_gpus()
+    yield
+    selection.forget_gpus()
+
+
+@pytest.fixture
+def shim(monkeypatch, no_self_test):
     """Gives vsmcore two emulated GPUs, and returns their kernels' module."""
-    kernels = importlib.import_module("vsmcore_shim._cuda")
+    kernels = emulated_kernels()
     monkeypatch.setitem(sys.modules, "vsmcore._cuda", kernels)
     monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
-    selection.gpu.cache_clear()
-    yield kernels
-    selection.gpu.cache_clear()
+    return kernels
 
 
 @pytest.fixture(params=GPUS)
@@ -71,6 +77,7 @@ def _gpu_for(request):
         return choose_device("cuda:1")
     if missing := probe().lacks(0):
         (pytest.fail if request.config.option.markexpr == "gpu" else pytest.skip)(missing[0])
+    request.getfixturevalue("no_self_test")
     return choose_device("cuda")
 
 

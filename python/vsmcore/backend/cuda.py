@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DeviceError
-from vsmcore.backend.cuda_support import probe
+from vsmcore.backend.cuda_support import probe, summary_of
 from vsmcore.backend.cuda_word2vec import CudaWord2Vec
 from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
@@ -18,26 +18,31 @@ _UPLOAD_PIECE_BYTES = 1 << 24
 
 
 class Cuda:
+    """Inside `active`, a failure of CuPy or of the card becomes a DeviceError."""
+
     block_floats = 1 << 26
 
     def __init__(self, index: int) -> None:
-        self.index, self.name = index, f"cuda:{index}"
+        self.index = index
+        self.name = f"cuda:{index}"
         if missing := probe().lacks(index):
             raise DeviceError(f"cannot use {self.name}: {'; '.join(missing)}")
         self.xp: Any = importlib.import_module("cupy")
         self.kernels: Any = importlib.import_module("vsmcore._cuda")
-        try:
-            self.kernels.resident_word2vec_warps(False, False, 1, index)
-        except RuntimeError as error:
-            raise DeviceError(
-                f"cannot use {self.name}: {error} (free the card if it is busy, or reinstall from "
-                "source with CUDAARCHS=native if this build lacks its architecture)"
-            ) from None
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
-        with self.xp.cuda.Device(self.index):
-            yield
+        try:
+            with self.xp.cuda.Device(self.index):
+                yield
+        except self.xp.cuda.memory.OutOfMemoryError as error:
+            raise DeviceError(
+                f"{self.name} is full: {summary_of(error)} (use a smaller model, or the CPU)"
+            ) from error
+        except Exception as error:
+            if not _is_from_cuda(error):
+                raise
+            raise DeviceError(f"{self.name} failed: {summary_of(error)}") from error
 
     def from_any(self, values: Any) -> Array:
         return self.xp.from_dlpack(values)
@@ -90,3 +95,9 @@ class Cuda:
             piece = np.ascontiguousarray(host[rows])
             array[rows].set(piece)
             self.xp.cuda.get_current_stream().synchronize()  # `piece` must outlive the copy.
+
+
+def _is_from_cuda(error: Exception) -> bool:
+    """CuPy's errors have no common base. Those of our kernels come from cuda/launch.h."""
+    is_from_kernels = type(error) is RuntimeError and str(error).startswith("CUDA: ")
+    return is_from_kernels or type(error).__module__.startswith(("cupy", "cuda."))
