@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+import zlib
 
 import numpy as np
 import pytest
@@ -37,7 +38,11 @@ def read_with_safetensors(path):
 
 def test_safetensors_opens_our_file(path):
     metadata, arrays = read_with_safetensors(path)
-    assert metadata == METADATA
+    assert (
+        json.loads(metadata.pop("tokenizer")).items() >= json.loads(METADATA["tokenizer"]).items()
+    )
+    assert metadata == {"vsmcore_format": "2", "kind": "vectors"}
+    assert arrays.pop("checksums").view("<u4").tolist() == [[zlib.crc32(path.read_bytes()[:-4])]]
     np.testing.assert_equal(arrays, ARRAYS)
 
 
@@ -47,7 +52,7 @@ def test_we_open_the_documented_layout(path):
 
 
 def test_strided_and_empty_arrays_are_written_in_order(path, monkeypatch):
-    monkeypatch.setattr("vsmcore._files.BLOCK_BYTES", 16)
+    monkeypatch.setattr("vsmcore._files.checksums.BLOCK_BYTES", 16)
     table = np.arange(35, dtype=np.float32).reshape(5, 7)
     arrays = {
         "bytes": np.arange(3, dtype=np.uint8),
@@ -58,7 +63,9 @@ def test_strided_and_empty_arrays_are_written_in_order(path, monkeypatch):
     }
     _storage.write(path, "test", {}, arrays)
     np.testing.assert_equal(_storage.read(path).arrays, arrays)
-    np.testing.assert_equal(read_with_safetensors(path)[1], arrays)
+    theirs = read_with_safetensors(path)[1]
+    del theirs["checksums"]
+    np.testing.assert_equal(theirs, arrays)
 
 
 def test_load_returns_what_the_file_holds(tmp_path):
@@ -113,7 +120,8 @@ def test_every_shortened_file_is_refused(path):
 
 
 @pytest.mark.parametrize("byte", [b"\0", b"9", b"-", b"\xff"])
-def test_a_changed_header_byte_is_an_error_or_harmless(path, byte):
+def test_a_changed_header_byte_in_version_1_is_an_error_or_harmless(path, byte):
+    safetensors.numpy.save_file(ARRAYS, path, METADATA)
     whole = path.read_bytes()
     for at in range(8 + int.from_bytes(whole[:8], "little")):
         path.write_bytes(whole[:at] + byte + whole[at + 1 :])
@@ -124,21 +132,23 @@ def test_a_changed_header_byte_is_an_error_or_harmless(path, byte):
 
 
 def test_arrays_that_overlap_are_refused(path):
+    safetensors.numpy.save_file(ARRAYS, path, METADATA)
     whole = path.read_bytes()
     end = 8 + int.from_bytes(whole[:8], "little")
     header = json.loads(whole[8:end])
     header["vectors"]["data_offsets"] = [0, MATRIX.nbytes]
     text = json.dumps(header, separators=(",", ":")).encode().ljust(end - 8)
     path.write_bytes(whole[:8] + text + whole[end:])
-    with pytest.raises(vsm.DataError, match="damaged"):
+    with pytest.raises(vsm.DataError, match="damaged or cut short"):
         vsm.load(path)
 
 
 @pytest.mark.parametrize(
     ("arrays", "metadata", "message"),
     [
-        ({}, {"vsmcore_format": "2"}, "format version 2; upgrade vsmcore"),
-        ({"new": np.ones(1, np.float16)}, {"vsmcore_format": "2"}, "format version 2"),
+        ({}, {"vsmcore_format": "3"}, "format version 3; upgrade vsmcore"),
+        ({"new": np.ones(1, np.float16)}, {"vsmcore_format": "3"}, "format version 3"),
+        ({}, {"vsmcore_format": "2"}, "damaged or cut short"),
         ({}, {"kind": "future"}, "'future'; upgrade vsmcore"),
         ({}, {"vsmcore_format": "0"}, "not saved by vsmcore"),
         ({}, {"tokenizer": '{"lowercase":3}'}, "damaged: its tokenizer record"),

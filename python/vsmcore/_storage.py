@@ -3,11 +3,13 @@
 The safetensors package copies every array in and out. Here arrays are streamed and memory-mapped.
 """
 
+import contextlib
+import itertools
 import json
 import math
 import mmap
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,9 +18,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from vsmcore import _files
 from vsmcore._errors import DataError
-from vsmcore._files import PathLike
+from vsmcore._files import PathLike, checksums
+from vsmcore._files.checksums import verify_array as verify_array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1, which has no checksums, is read too.
 _DTYPES = {
     "F64": "<f8",
     "F32": "<f4",
@@ -29,8 +32,9 @@ _DTYPES = {
     "U8": "|u1",
 }
 _DATA_ALIGNMENT = 64
-_WRITE_BYTES = 32 << 20  # Linux caches a large write in huge pages, which speed random look-ups.
+_BLOCKS_CHECKED_ON_OPENING = 8
 
+_CHECKSUMS = "checksums"
 _ATTACHED = "attached."
 
 T = TypeVar("T")
@@ -96,10 +100,20 @@ class Stored:
             return type._from_record(record)
         if not isinstance(value, str) or value not in self.attachments:
             raise ValueError("an attachment is missing")
+        verify_array(self.attachments[value])
         return Attachment(self.attachments[value].tobytes())
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
-        """A read-only array. An extent of None allows any."""
+        """A read-only array that agrees with its checksums. An extent of None allows any."""
+        array = self.mapped_array(name, dtype, *shape)
+        verify_array(array)
+        return array
+
+    def mapped_array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
+        """As `array`, but not read yet: for a large one of which a query needs only a part.
+
+        Whatever goes on to read all of it calls `verify_array` first.
+        """
         array = self.arrays.get(name)
         if array is None or array.dtype != dtype or array.ndim != len(shape):
             raise self.damaged(f"its {name} array is missing or of the wrong type")
@@ -108,8 +122,9 @@ class Stored:
         return array
 
     def part(self, prefix: str) -> "Stored":
-        """What was put `under` that prefix. Records that it lacks are the whole file's."""
-        metadata, arrays = _inside(prefix, self.metadata), _inside(prefix, self.arrays)
+        """What was put `under` that prefix. It inherits the whole file's other records."""
+        metadata = _inside(prefix, self.metadata)
+        arrays = _inside(prefix, self.arrays)
         kind = self.record(f"{prefix}kind", str) if "kind" in metadata else self.kind
         return Stored(self.name, kind, {**self.metadata, **metadata}, arrays, self.attachments)
 
@@ -133,6 +148,8 @@ def in_memory(kind: str, records: Mapping[str, object], arrays: Arrays) -> Store
     """What `read` would give after `write`."""
     import msgspec
 
+    for array in arrays.values():  # Or damage would be saved under fresh checksums.
+        verify_array(array)
     attachments: Arrays = {}
 
     def as_plain(value: Any) -> object:
@@ -151,28 +168,45 @@ def in_memory(kind: str, records: Mapping[str, object], arrays: Arrays) -> Store
 
 def write(path: PathLike, kind: str, records: Mapping[str, object], arrays: Arrays) -> None:
     stored = in_memory(kind, records, arrays)
-    header: dict[str, object] = {"__metadata__": stored.metadata}
-    dtype_names = {code: name for name, code in _DTYPES.items()}
     # safetensors allows no gaps, so only the widest types first keeps every array aligned.
-    ordered = sorted(stored.all_arrays().items(), key=lambda item: -item[1].itemsize)
-    end = 0
-    for name, array in ordered:
-        start, end = end, end + array.nbytes
-        dtype = dtype_names[array.dtype.str]
-        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": [start, end]}
-    text = json.dumps(header, separators=(",", ":")).encode()
-    text += b" " * (-(8 + len(text)) % _DATA_ALIGNMENT)
+    ordered = dict(sorted(stored.all_arrays().items(), key=lambda item: -item[1].itemsize))
+    header = np.frombuffer(_header_for(stored.metadata, ordered), np.uint8)
     with _files.write_whole(path) as stream:
-        stream.write(len(text).to_bytes(8, "little") + text)
-        for _, array in ordered:
-            step = max(1, _WRITE_BYTES // max(1, array[:1].nbytes))
-            for start in range(0, len(array), step):
-                stream.write(
-                    np.ascontiguousarray(array[start : start + step])
-                    .reshape(-1)
-                    .view(np.uint8)
-                    .data
-                )
+        checksums.write_with_checksums(stream, itertools.chain([header], _bytes_of(ordered)))
+
+
+def _header_for(metadata: Mapping[str, str], arrays: Arrays) -> bytes:
+    """With its length before it. It lists the checksums as the last array."""
+    entries: dict[str, object] = {"__metadata__": metadata}
+    dtype_names = {code: name for name, code in _DTYPES.items()}
+    end = 0
+    for name, array in arrays.items():
+        offsets = [end, end + array.nbytes]
+        dtype = dtype_names[array.dtype.str]
+        entries[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": offsets}
+        end += array.nbytes
+    # The checksums cover the header too, whose length depends on how many they are.
+    n_blocks = checksums.count_blocks(end)
+    while True:
+        entries[_CHECKSUMS] = {
+            "dtype": "U8",
+            "shape": [n_blocks, checksums.CHECKSUM_BYTES],
+            "data_offsets": [end, end + n_blocks * checksums.CHECKSUM_BYTES],
+        }
+        text = json.dumps(entries, separators=(",", ":")).encode()
+        text += b" " * (-(8 + len(text)) % _DATA_ALIGNMENT)
+        needed = checksums.count_blocks(8 + len(text) + end)
+        if needed == n_blocks:
+            return len(text).to_bytes(8, "little") + text
+        n_blocks = needed
+
+
+def _bytes_of(arrays: Arrays) -> Iterator[NDArray[np.uint8]]:
+    """In pieces, so that an array that is not contiguous is never copied whole."""
+    for array in arrays.values():
+        step = max(1, checksums.BLOCK_BYTES // max(1, array[:1].nbytes))
+        for start in range(0, len(array), step):
+            yield np.ascontiguousarray(array[start : start + step]).reshape(-1).view(np.uint8)
 
 
 def is_stored(head: bytes) -> bool:
@@ -181,23 +215,62 @@ def is_stored(head: bytes) -> bool:
 
 
 def read(path: PathLike, blocks: Iterable[bytes] | None = None) -> Stored:
-    """Maps the file if it can. Otherwise reads it, from `blocks` if reading has begun."""
-    name = _files.display_name(path)
-    contents = _contents(path, blocks)
+    """Maps the file if it can. Otherwise reads and checks it, from `blocks` if those are given."""
+    return _parsed(_files.display_name(path), _contents(path, blocks))[0]
+
+
+def verify(path: PathLike) -> str:
+    """Checks all that can be checked, and says what that was. Damage raises `DataError`."""
+    contents = _contents(path, None)
+    stored, sums = _parsed(_files.display_name(path), contents)
+    if sums is None:
+        return (
+            f"{stored.name} has format version 1, which has no checksums: its header, shapes and "
+            "length are right, but its numbers cannot be checked; saving it again adds checksums"
+        )
+    sums.check(contents, 0, len(contents))
+    return f"{stored.name} is intact: all {len(contents):,} bytes agree with its checksums"
+
+
+def _parsed(name: str, contents: memoryview) -> tuple[Stored, checksums.Checksums | None]:
     if not is_stored(bytes(contents[:10])):
         raise DataError(f"{name} is not a .vsm file")
     data_start = 8 + int.from_bytes(contents[:8], "little")
-    try:
+    with _as_damage(name):
         header = json.loads(bytes(contents[8:data_start]))
         metadata = {key: str(value) for key, value in header.pop("__metadata__", {}).items()}
         version = int(metadata.get("vsmcore_format", 0))
-        if version == FORMAT_VERSION:
-            data = contents[data_start:]
-            arrays = {key: _array_in(data, **entry) for key, entry in header.items()}
-            spans = sorted(entry["data_offsets"] for entry in header.values())
-            if [*(start for start, _ in spans), len(data)] != [0, *(end for _, end in spans)]:
-                raise ValueError("the arrays do not fill the file end to end")
-            return Stored.of(name, metadata, arrays)
+    if version > FORMAT_VERSION:
+        raise DataError(f"{name} has format version {version}; upgrade vsmcore to open it")
+    if version < 1 and _CHECKSUMS not in header:
+        raise DataError(f"{name} is not a supported format: safetensors, but not saved by vsmcore")
+    with _as_damage(name):
+        data = contents[data_start:]
+        arrays = {key: _array_in(data, **entry) for key, entry in header.items()}
+        spans = sorted(entry["data_offsets"] for entry in header.values())
+        if [*(start for start, _ in spans), len(data)] != [0, *(end for _, end in spans)]:
+            raise ValueError("the arrays do not fill the file end to end")
+        # The version itself may be what is damaged, so checksums count wherever they are found.
+        has_checksums = version != 1 or _CHECKSUMS in arrays
+        n_blocks = len(arrays.pop(_CHECKSUMS)) if has_checksums else None
+        stored = Stored.of(name, metadata, arrays)
+    if n_blocks is None:
+        return stored, None
+    sums = checksums.Checksums(name, contents, n_blocks)
+    if isinstance(contents.obj, checksums.MappedFile):
+        contents.obj.checksums = sums
+        sums.check(contents, 0, data_start)
+        sums.check_sample(contents, _BLOCKS_CHECKED_ON_OPENING)
+    else:
+        sums.check(contents, 0, len(contents))
+    return stored, sums
+
+
+@contextlib.contextmanager
+def _as_damage(name: str) -> Iterator[None]:
+    """A header may hold any JSON, so almost any error can come of using it."""
+    try:
+        yield
     except (
         AttributeError,
         KeyError,
@@ -207,16 +280,13 @@ def read(path: PathLike, blocks: Iterable[bytes] | None = None) -> Stored:
         ValueError,
     ) as error:
         raise DataError(f"{name} is damaged or cut short") from error
-    if version > FORMAT_VERSION:
-        raise DataError(f"{name} has format version {version}; upgrade vsmcore to open it")
-    raise DataError(f"{name} is not a supported format: safetensors, but not saved by vsmcore")
 
 
 def _contents(path: PathLike, blocks: Iterable[bytes] | None) -> memoryview:
     local = _files.local_path(path)
     if os.path.isfile(local) and os.path.getsize(local) and not _files.compression_of(path):
         with _files.file_errors("read", path), open(local, "rb") as file:
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            return memoryview(checksums.MappedFile(file.fileno(), 0, access=mmap.ACCESS_READ))
     contents = bytearray()
     for block in _files.read_blocks(path) if blocks is None else blocks:
         contents += block
@@ -234,7 +304,7 @@ def _array_in(
 
 
 def fingerprint_of(arrays: Iterable[NDArray[Any]], prefix: bytes = b"") -> str:
-    """By which a checkpoint knows its data."""
+    """A hash of the arrays' contents, by which a checkpoint recognises its data."""
     import hashlib
 
     digest = hashlib.sha256(prefix)

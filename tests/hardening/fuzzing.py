@@ -91,7 +91,10 @@ def damaged_record(value, chance):
 
 
 def write_vsm(path, chance):
-    """The container stays sound, so that the damage reaches the models and the native code."""
+    """It gets sound checksums, so that the damage reaches the models and the native code.
+
+    Files of format version 1 have none, so damage to their bytes reaches the header's parser.
+    """
     stored = _storage.read(source := chance.choice(RELEASED))
     if chance.random() < 0.05:
         return path.write_bytes(damaged_bytes(source.read_bytes(), chance))
@@ -99,7 +102,10 @@ def write_vsm(path, chance):
     records = {
         name: json.loads(text) for name, text in stored.metadata.items() if name not in outside
     }
-    arrays = dict(stored.arrays)
+    for record in records.values():
+        if isinstance(record, dict):
+            record.pop("checksum", None)  # That of the n-grams, in format version 1.
+    arrays = stored.all_arrays()
     for _ in range(chance.choice([1, 1, 2])):
         if chance.random() < 0.3:
             records = damaged_record(records, chance)

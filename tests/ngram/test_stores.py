@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import vsmcore as vsm
 from tests.ngram.reference import fitted, texts, zipf_text
-from vsmcore.lm.ngram import stores
+from vsmcore._files import checksums
 
 TEXT, HELD_OUT = zipf_text(4000), zipf_text(300, seed=1)
 MODEL = fitted(TEXT, order=4)
@@ -117,7 +117,7 @@ def test_a_cut_or_changed_file_is_an_error(store, tmp_path):
 
 @every_store
 def test_damage_that_passes_the_checksum_never_crashes(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(stores, "_checksum", lambda arrays: 0)
+    monkeypatch.setattr(checksums.Checksums, "check", lambda *_: None)
     fitted(TEXT[:60], order=4, store=store).save(tmp_path / "whole.vsm")
     whole, random, n_answers = (tmp_path / "whole.vsm").read_bytes(), np.random.default_rng(0), 0
     header = 8 + int.from_bytes(whole[:8], "little")

@@ -1,6 +1,7 @@
 """A file that a release saved opens, whole, in every later one. Never write these files again."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -50,7 +51,7 @@ def test_every_kind_has_a_file():
 
 @pytest.mark.parametrize("path", FILES, ids=name_of)
 def test_a_later_version_asks_for_an_upgrade(path, tmp_path):
-    later = path.read_bytes().replace(b'"vsmcore_format":"1"', b'"vsmcore_format":"9"')
+    later = re.sub(rb'"vsmcore_format":"\d"', b'"vsmcore_format":"9"', path.read_bytes())
     (tmp_path / "later.vsm").write_bytes(later)
     with pytest.raises(vsm.DataError, match="format version 9; upgrade vsmcore"):
         vsm.load(tmp_path / "later.vsm")

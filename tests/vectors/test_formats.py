@@ -12,7 +12,6 @@ from hypothesis.extra.numpy import arrays
 
 import vsmcore as vsm
 from tests.vectors.examples import assert_same, random_vectors
-from vsmcore import _files
 
 NAMES = {"vsm": "v.vsm", "text": "v.vec", "glove": "v.txt", "binary": "v.bin"}
 
@@ -45,7 +44,7 @@ def test_round_trip(tmp_path_factory, format, data):
 @pytest.mark.parametrize("compression", ["", ".gz", ".bz2", ".xz", ".zst"])
 @pytest.mark.parametrize("format", NAMES)
 def test_files_of_many_blocks(tmp_path, monkeypatch, format, compression):
-    monkeypatch.setattr(_files, "BLOCK_BYTES", 1001)
+    monkeypatch.setattr("vsmcore._files.reading.BLOCK_BYTES", 1001)
     monkeypatch.setattr("vsmcore.vectors.keyed_matrix.BLOCK_BYTES", 1001)
     vectors, path = random_vectors(200), tmp_path / (NAMES[format] + compression)
     vectors.save(path, format=format)

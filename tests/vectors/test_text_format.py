@@ -4,7 +4,6 @@ import pytest
 
 import vsmcore as vsm
 from tests.vectors.examples import assert_same, random_vectors
-from vsmcore import _files
 
 ROWS = "cat 0.5 -1\ncafé 2.25 3\n1999 0 0.125\n"
 KEYS, MATRIX = ["cat", "café", "1999"], [[0.5, -1], [2.25, 3], [0, 0.125]]
@@ -108,7 +107,7 @@ def test_faults_are_named(load, text, message):
 def test_lines_are_counted_across_blocks(load, tmp_path, monkeypatch):
     random_vectors(300).save(tmp_path / "whole.vec")
     text = (tmp_path / "whole.vec").read_text().replace("k250 ", "k250\n")
-    monkeypatch.setattr(_files, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr("vsmcore._files.reading.BLOCK_BYTES", 1000)
     with pytest.raises(vsm.DataError, match=r"line 252 \(row 251\)"):
         load(text)
 

@@ -110,7 +110,7 @@ def vectors_in(stored: _storage.Stored, limit: int | None) -> KeyedMatrix:
     keys, named = Keys.from_stored(stored), stored.part("contexts.")
     if "vectors" in stored.arrays:
         dtype = np.float16 if stored.arrays["vectors"].dtype == np.float16 else np.float32
-        matrix: Any = stored.array("vectors", dtype, len(keys), None)
+        matrix: Any = stored.mapped_array("vectors", dtype, len(keys), None)
     elif stored.kind == "counts":
         matrix = sparse_in(stored, np.float64, len(keys)).astype(np.float32)
     else:

@@ -75,7 +75,8 @@ class Graph:
     def inside(cls, stored: _storage.Stored) -> "Graph | None":
         if "graph" not in stored.arrays:
             return None
-        return cls(stored.array("graph", np.uint8, None), *stored.record("graph", tuple[int, int]))
+        checksum, effort = stored.record("graph", tuple[int, int])
+        return cls(stored.mapped_array("graph", np.uint8, None), checksum, effort)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self._saved, self._checksum, self.effort)

@@ -304,6 +304,7 @@ class Vectors:
 
             parts = [self._matrix, as_sparse_floats(added.matrix)]
             return self._of(joined, sparse.vstack(parts, "csr"), self._contexts)
+        _storage.verify_array(self._matrix)
         with self._device.active():
             new = as_type(added[added.keys], self._matrix.dtype)
             both = self._device.xp.concatenate([self._matrix, new])
@@ -350,6 +351,10 @@ class Vectors:
             return self._device.to_host((search or self._search).rows(rows))
 
     def _keyed_matrix(self) -> KeyedMatrix:
+        """On the host, for a caller that reads all of it. So a mapped matrix is checked first."""
+        _storage.verify_array(self._matrix)
+        if self._subwords:
+            _storage.verify_array(self._subwords.matrix)
         with self._device.active():
             matrix = self._matrix if is_sparse(self._matrix) else self._device.to_host(self._matrix)
         return KeyedMatrix(self._keys, matrix, self._contexts, self._subwords, self._graph)

@@ -17,6 +17,7 @@ from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon, word_ids_
 from vsmcore.lm.ngram.arpa_reader import COMMENT, Reader, Remarks, rows_in
 from vsmcore.lm.ngram.levels import LOG_ZERO, Level, Rows, words_in
 from vsmcore.lm.ngram.listing import Listing, levels_from
+from vsmcore.lm.ngram.spelling import with_markers
 from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text import Vocabulary
 from vsmcore.text.keys import Keys
@@ -43,7 +44,7 @@ def write(path: PathLike, model: Arpa, space: Workspace) -> None:
     keys, tokenizer = lexicon.vocabulary._keys, lexicon.tokenizer
     if tokenizer._phrases:
         warnings.warn(f"{path} will not join phrases in text; a .vsm file does", stacklevel=3)
-    words = word_ids_of(Keys.of([*writable_keys(keys), END, UNKNOWN, START], tokenizer))
+    words = with_markers(writable_keys(keys))
     remarks = Remarks(
         tokenizer.lowercase,
         tokenizer.mode == "punctuation",

@@ -37,10 +37,19 @@ class Level:
     backoffs: Floats | None = None
 
     @classmethod
-    def of_unigrams(cls, size: int, **values: Any) -> "Level":
+    def of_unigrams(
+        cls, size: int, probabilities: Floats | None = None, backoffs: Floats | None = None
+    ) -> "Level":
         """They share the empty context, which is their suffix too."""
-        starts, words = np.array([0, size], np.uint32), np.arange(size, dtype=np.uint32)
-        return cls(starts, words, np.zeros(size, np.uint32), **values)
+        level = cls(
+            starts=np.array([0, size], np.uint32),
+            words=np.arange(size, dtype=np.uint32),
+            suffixes=np.zeros(size, np.uint32),
+            backoffs=backoffs,
+        )
+        if probabilities is not None:
+            level.probabilities = probabilities
+        return level
 
     def __len__(self) -> int:
         return len(self.words)

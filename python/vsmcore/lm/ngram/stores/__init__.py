@@ -1,52 +1,75 @@
 """The forms in which a model is queried and saved. Each is only arrays, which a file maps."""
 
+import dataclasses
 import zlib
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from vsmcore import _storage
 from vsmcore._cpu import NgramQueries
 from vsmcore._errors import SettingError
+from vsmcore._storage import Arrays, Stored
 from vsmcore.lm.ngram.levels import Level
 from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.lm.ngram.stores import bloom, hashed, trie
 from vsmcore.lm.ngram.workspace import Workspace
 
-_KINDS: dict[str, Any] = {"hash": hashed, "trie": trie, "bloom": bloom}
-_CHECKED_PAGES, _PAGE = 1024, 4096
+
+class _Kind(NamedTuple):
+    """The functions of one kind of store. All three are about the orders from bigrams up."""
+
+    # Gives the arrays of each order.
+    build: Callable[[list[Level], ConversionSettings, Workspace], Iterator[Arrays]]
+    # Hands one order to the scorer, with the number of its contexts and of its n-grams.
+    add_to: Callable[[NgramQueries, Stored, int, int], None]
+    # Appends the levels that the arrays were built from. None if they cannot be recovered.
+    restore: Callable[[list[Level], list[Stored], list[int], Workspace], None] | None
 
 
-@dataclass(frozen=True)
+_KINDS = {
+    "hash": _Kind(hashed.build, hashed.add_to, hashed.restore),
+    "trie": _Kind(trie.build, trie.add_to, trie.restore),
+    "bloom": _Kind(bloom.build, bloom.add_to, None),
+}
+
+
+@dataclasses.dataclass(frozen=True)
 class StoreHeader:
     kind: str
-    sizes: list[int]  # The n-grams of each order.
+    sizes: list[int]  # The number of n-grams of each order.
     penalty: float  # In log10, for each order that a token backs off.
-    checksum: int
+
+
+@dataclasses.dataclass(frozen=True)
+class _HeaderOfAnyVersion(StoreHeader):
+    checksum: int | None = None  # Only in format version 1, whose files have no other.
 
 
 class Store:
-    def __init__(self, stored: _storage.Stored) -> None:
+    """A model's n-grams, ready to score."""
+
+    def __init__(self, stored: Stored) -> None:
         """Whatever the file holds, queries stay inside its arrays."""
-        self.stored, self._header = stored, stored.record("layout", StoreHeader)
-        self.kind = kind = self._header.kind
-        self.sizes = sizes = self._header.sizes
-        self.penalty = self._header.penalty
-        if _checksum(stored.arrays) != self._header.checksum:
+        header = stored.record("layout", _HeaderOfAnyVersion)
+        sizes = header.sizes
+        if header.checksum is not None and header.checksum != _version_1_checksum(stored.arrays):
             raise stored.damaged("its n-grams do not match their checksum")
-        if kind not in _KINDS or not sizes or not 0 <= min(sizes) <= max(sizes) < 2**32:
+        if header.kind not in _KINDS or not sizes or not 0 <= min(sizes) <= max(sizes) < 2**32:
             raise stored.damaged("its layout is out of range")
+        self.stored = stored
+        self.kind = header.kind
+        self.sizes = sizes
+        self.penalty = header.penalty
         self._probabilities = stored.array("1.probabilities", np.float32, sizes[0])
         self._backoffs = stored.array("1.backoffs", np.float32, sizes[0])
+        end = sizes[0] - 2
         try:
-            self.queries = NgramQueries(
-                self._probabilities, self._backoffs, sizes[0] - 2, self._header.penalty
-            )
-            for order in range(2, len(sizes) + 1):
-                _KINDS[kind].add_to(
-                    self.queries, stored.part(f"{order}."), *sizes[order - 2 : order]
-                )
+            self.queries = NgramQueries(self._probabilities, self._backoffs, end, self.penalty)
+            for order in range(2, self.order + 1):
+                part = stored.part(f"{order}.")
+                _KINDS[self.kind].add_to(self.queries, part, sizes[order - 2], sizes[order - 1])
         except (TypeError, ValueError) as error:
             raise stored.damaged(f"its n-grams do not fit their layout ({error})") from None
 
@@ -55,47 +78,53 @@ class Store:
         cls, levels: list[Level], penalty: float, settings: ConversionSettings, space: Workspace
     ) -> "Store":
         unigrams = levels[0]
-        backoffs = (
-            np.zeros(len(unigrams), np.float32) if unigrams.backoffs is None else unigrams.backoffs
-        )
-        arrays: _storage.Arrays = {
-            "1.probabilities": unigrams.probabilities,
-            "1.backoffs": backoffs,
-        }
+        backoffs = unigrams.backoffs
+        if backoffs is None:
+            backoffs = np.zeros(len(unigrams), np.float32)
+        arrays: Arrays = {"1.probabilities": unigrams.probabilities, "1.backoffs": backoffs}
         for order, part in enumerate(_KINDS[settings.store].build(levels, settings, space), 2):
             arrays |= _storage.under(f"{order}.", part)
-        layout = StoreHeader(settings.store, list(map(len, levels)), penalty, _checksum(arrays))
-        return cls(_storage.in_memory("ngrams", {"layout": layout}, arrays))
+        header = StoreHeader(settings.store, [len(level) for level in levels], penalty)
+        return cls(_storage.in_memory("ngrams", {"layout": header}, arrays))
 
     @classmethod
-    def inside(cls, stored: _storage.Stored, n_words: int) -> "Store":
+    def inside(cls, stored: Stored, n_words: int) -> "Store":
         store = cls(stored.part("ngrams."))
         if store.sizes[0] != n_words:
             raise stored.damaged("its n-grams do not fit its words")
         return store
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
-        return {"ngrams.layout": self._header}, _storage.under("ngrams.", self.stored.arrays)
+    @property
+    def order(self) -> int:
+        return len(self.sizes)
+
+    def contents(self) -> tuple[dict[str, object], Arrays]:
+        header = StoreHeader(self.kind, self.sizes, self.penalty)
+        return {"ngrams.layout": header}, _storage.under("ngrams.", self.stored.arrays)
 
     def levels(self, space: Workspace) -> list[Level]:
-        kind, sizes = self._header.kind, self._header.sizes
-        if kind == "bloom":
+        """The model as a plain trie again."""
+        restore = _KINDS[self.kind].restore
+        if restore is None:
             raise SettingError("a Bloom model does not hold its n-grams; start from its source")
-        backoffs = self._backoffs if len(sizes) > 1 else None
-        levels = [Level.of_unigrams(sizes[0], probabilities=self._probabilities, backoffs=backoffs)]
-        parts = [self.stored.part(f"{order}.") for order in range(2, len(sizes) + 1)]
+        for array in self.stored.arrays.values():
+            _storage.verify_array(array)
+        backoffs = self._backoffs if self.order > 1 else None
+        levels = [Level.of_unigrams(self.sizes[0], self._probabilities, backoffs)]
+        parts = [self.stored.part(f"{order}.") for order in range(2, self.order + 1)]
         try:
-            _KINDS[kind].restore(levels, parts, sizes[1:], space)
+            restore(levels, parts, self.sizes[1:], space)
         except (IndexError, ValueError):
             raise self.stored.damaged("its n-grams do not fit together") from None
         return levels
 
 
-def _checksum(arrays: _storage.Arrays) -> int:
-    """Of small arrays whole, and of pages spread over large ones, which are then opened at once."""
+def _version_1_checksum(arrays: Arrays) -> int:
+    """The CRC-32 of at most 1,024 evenly spaced pages of each array."""
+    page = 4096
     checksum = 0
     for name in sorted(arrays):
         data = arrays[name].reshape(-1).view(np.uint8)
-        for start in range(0, len(data), _PAGE * (len(data) // (_CHECKED_PAGES * _PAGE) + 1)):
-            checksum = zlib.crc32(data[start : start + _PAGE].data, checksum)
+        for start in range(0, len(data), page * (len(data) // (1024 * page) + 1)):
+            checksum = zlib.crc32(data[start : start + page].data, checksum)
     return checksum

@@ -75,7 +75,7 @@ def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> N
         segment,
         n_segments,
         width,
-        part.array("cells", np.uint8, None),
+        part.mapped_array("cells", np.uint8, None),
         probabilities,
         backoffs,
     )

@@ -26,7 +26,7 @@ def build(levels: list[Level], settings: ConversionSettings, space: Workspace) -
 
 
 def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> None:
-    queries.add_hash(part.array("table", np.uint32, None, None))
+    queries.add_hash(part.mapped_array("table", np.uint32, None, None))
 
 
 def restore(levels: list[Level], parts: list[Stored], sizes: list[int], space: Workspace) -> None:

@@ -39,9 +39,8 @@ def pack(
 
 
 def packed_in(part: Stored, name: str) -> Packed:
-    return part.array(f"{name}.blocks", np.uint32, None, 2), part.array(
-        f"{name}.bytes", np.uint8, None
-    )
+    blocks = part.array(f"{name}.blocks", np.uint32, None, 2)
+    return blocks, part.mapped_array(f"{name}.bytes", np.uint8, None)
 
 
 def unpack(packed: Packed, part: slice) -> Rows:

@@ -1,0 +1,150 @@
+"""A CRC-32 for each block of a file: made while it is written, and checked as it is needed."""
+
+import collections
+import mmap
+import threading
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._errors import DataError
+
+# Part of the file format. Linux caches a write of this size in huge pages, which speed look-ups.
+BLOCK_BYTES = 4 << 20
+CHECKSUM_BYTES = 4
+_BLOCKS_AHEAD = 2
+
+Bytes = NDArray[np.uint8]
+
+
+def count_blocks(n_bytes: int) -> int:
+    return -(-n_bytes // BLOCK_BYTES)
+
+
+def write_with_checksums(stream: IO[bytes], pieces: Iterable[Bytes]) -> None:
+    """Writes the pieces end to end, and then the checksum of each block, in one pass.
+
+    Other threads sum the next blocks while this one writes.
+    """
+    checksums = bytearray()
+    waiting: collections.deque[_Block] = collections.deque()
+    free_buffers: list[Bytes] = []
+
+    def write_oldest() -> None:
+        block = waiting.popleft()
+        contents, checksum = block.result()
+        stream.write(contents.data)
+        checksums.extend(checksum.to_bytes(CHECKSUM_BYTES, "little"))
+        free_buffers.append(block.buffer)
+
+    for parts in _in_blocks(pieces):
+        buffer = free_buffers.pop() if free_buffers else np.empty(BLOCK_BYTES, np.uint8)
+        waiting.append(_Block(parts, buffer))
+        if len(waiting) > _BLOCKS_AHEAD:
+            write_oldest()
+    while waiting:
+        write_oldest()
+    stream.write(checksums)
+
+
+def _in_blocks(pieces: Iterable[Bytes]) -> Iterator[list[Bytes]]:
+    """The same bytes, in lists that each make one block."""
+    parts: list[Bytes] = []
+    room = BLOCK_BYTES
+    for piece in pieces:
+        while len(piece):
+            parts.append(piece[:room])
+            piece = piece[room:]
+            room -= len(parts[-1])
+            if room == 0:
+                yield parts
+                parts = []
+                room = BLOCK_BYTES
+    if parts:
+        yield parts
+
+
+class _Block:
+    """It is copied first, so that its checksum holds even if training changes the parts."""
+
+    def __init__(self, parts: list[Bytes], buffer: Bytes) -> None:
+        self.buffer = buffer
+        self._parts = parts
+        self._contents = buffer[: sum(map(len, parts))]
+        self._checksum: int | None = None
+        self._thread: threading.Thread | None = None
+        if len(self._contents) == BLOCK_BYTES:
+            try:
+                self._thread = threading.Thread(target=self._copy_and_sum)
+                self._thread.start()
+            except RuntimeError:  # Python is exiting, or has no thread left. `result` does it.
+                self._thread = None
+
+    def result(self) -> tuple[Bytes, int]:
+        if self._thread:
+            self._thread.join()
+        checksum = self._copy_and_sum() if self._checksum is None else self._checksum
+        return self._contents, checksum
+
+    def _copy_and_sum(self) -> int:
+        np.concatenate(self._parts, out=self._contents)
+        self._checksum = zlib.crc32(self._contents.data)
+        return self._checksum
+
+
+class Checksums:
+    """Those that end a file. Each block is checked at most once."""
+
+    def __init__(self, name: str, contents: memoryview, n_blocks: int) -> None:
+        self.size = len(contents) - CHECKSUM_BYTES * n_blocks
+        if self.size < 1 or count_blocks(self.size) != n_blocks:
+            raise DataError(f"{name} is damaged: its checksums do not cover it")
+        self._name = name
+        self._expected: list[int] = np.frombuffer(contents[self.size :], "<u4").tolist()
+        self._is_checked = [False] * n_blocks
+
+    def check(self, contents: memoryview, start: int, stop: int) -> None:
+        """Checks the blocks that hold any of the bytes from `start` to `stop`."""
+        for block in range(start // BLOCK_BYTES, count_blocks(min(stop, self.size))):
+            if self._is_checked[block]:
+                continue
+            first = block * BLOCK_BYTES
+            end = min(first + BLOCK_BYTES, self.size)
+            if zlib.crc32(contents[first:end]) != self._expected[block]:
+                raise DataError(
+                    f"{self._name} is damaged: bytes {first:,} to {end:,} do not match their "
+                    "checksum; copy or save it again"
+                )
+            self._is_checked[block] = True
+
+    def check_sample(self, contents: memoryview, count: int) -> None:
+        """Checks `count` blocks from the first to the last, which are all if there are no more."""
+        last = len(self._expected) - 1
+        for number in range(count):
+            start = last * number // (count - 1) * BLOCK_BYTES
+            self.check(contents, start, start + 1)
+
+
+class MappedFile(mmap.mmap):
+    """A mapping that carries its checksums, so that any view of it can be checked later."""
+
+    checksums: Checksums | None = None
+
+
+def verify_array(array: object) -> None:
+    """Raises `DataError` if `array` views a damaged part of a mapped file. Anything else passes."""
+    if not isinstance(array, np.ndarray) or array.size == 0:
+        return
+    owner: object = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.obj if isinstance(owner, memoryview) else owner.base
+    if not isinstance(owner, MappedFile) or owner.checksums is None:
+        return
+    start = array.ctypes.data - np.frombuffer(owner, np.uint8).ctypes.data
+    reaches = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
+    lowest = start + sum(reach for reach in reaches if reach < 0)
+    highest = start + sum(reach for reach in reaches if reach > 0)
+    owner.checksums.check(memoryview(owner), lowest, highest + array.itemsize)
