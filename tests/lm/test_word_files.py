@@ -24,6 +24,8 @@ def saved(folder, contents, name="words.txt"):
         ("a.txt", "\ufeffword class\r\n\r\nCat  N \r\ndog N\r\n, P\r\ncafé F\r\nCAFÉ N"),
         ("a.csv", 'word,tag\ncat,N\ndog,N\n",",P\ncafé,F\n'),
         ("a.csv", "cat;N\ndog;N\n,;P\ncafé;F\n"),
+        ("a.txt", 'cat,N\ndog,N\n",",P\ncafé,F\n'),
+        ("a.txt", "cat N|sg\ndog N|sg\n, P|-\ncafé F|sg\n"),
         ("paths", "00\tcat\t5\n00\tdog\t4\n01\t,\t3\n1\tcafé\t1\n"),
     ],
 )
@@ -39,7 +41,7 @@ def test_labels_as_users_save_them(tmp_path, name, contents):
         ("cat N\ncat V\n", "line 2: 'cat' has another label"),
         ("N cat\nV walk\n", "no word of the vocabulary"),
         ("", "no word of the vocabulary"),
-        ("cat N\ncafé F\n".encode("cp1252"), "line 2: not utf-8 text; save it as UTF-8"),
+        ("cat N\ncafé F\n".encode("cp1252"), "line 2: not utf-8 text; .*encoding="),
     ],
 )
 def test_bad_labels(tmp_path, contents, message):
@@ -60,6 +62,12 @@ def test_bad_labels(tmp_path, contents, message):
 def test_segmentations_as_users_save_them(tmp_path, contents):
     expected = {"cats": ["cat", "s"], "dog": ["dog"]}
     assert word_files.read_segmentation(saved(tmp_path, contents)) == expected
+
+
+def test_another_encoding(tmp_path):
+    path = saved(tmp_path, "café N\ncat N\n".encode("cp1252"))
+    assert word_files.label_ids(path, LEXICON, "classes", "cp1252").tolist()[:4] == [0, 1, 1, 0]
+    assert word_files.read_segmentation(path, "cp1252") == {"café": ["N"], "cat": ["N"]}
 
 
 def test_given_classes_are_the_models():

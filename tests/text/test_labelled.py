@@ -1,10 +1,12 @@
 import collections
 import gzip
+import json
 
 import pyarrow.parquet
 import pytest
 
 import vsmcore as vsm
+from vsmcore.text.labelled import LabelledOptions, read_texts
 
 CLEAN = ["so good, really", 'a "dull" café', "fine"], ["pos", "neg", "pos"]
 CSV = 'text,label\n"so good, really",pos\n"a ""dull"" café",neg\nfine,pos\n'
@@ -40,6 +42,12 @@ def read(tmp_path):
         ("a.csv", SPREADSHEET, {"column": 2, "label_column": 3, "header": True}),
         ("a.txt", HEADERLESS, {"column": "2", "label_column": "1"}),
         ("a.jsonl", JSON, {}),
+        ("a.jsonl", JSON, {"column": 2, "label_column": 1, "header": True}),
+        ("a.txt", JSON, {"format": "jsonl"}),
+        ("a.txt", CSV, {"format": "csv"}),
+        ("a.txt", CSV, {"format": "table"}),
+        ("a.txt", CSV, {"label_column": "label"}),
+        ("a.csv", FASTTEXT, {"format": "fasttext"}),
         ("a.jsonl", JSON, {"column": 2, "label_column": 1}),
         ("a.txt", FASTTEXT, {}),
         ("a.txt", "\ufeff" + FASTTEXT.replace("\n", "\r\n"), {}),
@@ -107,6 +115,10 @@ def test_a_file_or_a_folder_for_each_class(tmp_path, names, texts):
         ("a.txt", "__label__a __label__b text", {}, "line 1 has 2 labels"),
         ("a.txt", "LOC:city Where\nWhen\n", {"format": "trec"}, "line 2: expected a label"),
         ("a.txt", "(1 a)\n(1 (2 a) (3 b)\n(1 c)\n", {}, "line 2: unbalanced brackets"),
+        ("a.txt", "__label__a,one two\n__label__b,three\n", {}, "line 1: .*'a,one' runs into"),
+        ("a.txt", "__label__a\xa0one two\n__label__a\xa0three\n", {}, "line 1: .* runs into"),
+        ("a.txt", "__label__a天气\n__label__b很好\n", {}, "line 1: .* runs into"),
+        ("a.csv", "well, it is 5 o'clock!\n", {}, "no column 'text'.*--format lines"),
         ("a.txt", "plain words\n", {}, "no labels that can be recognised"),
         ("a.txt", "", {}, "no labelled texts"),
     ],
@@ -114,6 +126,109 @@ def test_a_file_or_a_folder_for_each_class(tmp_path, names, texts):
 def test_errors_name_the_place_and_the_cause(read, name, text, options, message):
     with pytest.raises(vsm.DataError, match=message):
         read(name, text, **options)
+
+
+def test_one_label_that_runs_into_its_text(read):
+    with pytest.warns(UserWarning, match="line 5: the label 'neg,so' runs into its text"):
+        read("a.txt", FASTTEXT + "__label__neg,so dull\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("text,label\na,1\nb,1\nc,5\nd,5\nTotal,12\n", "line 6 is the only row of the class '12'"),
+        ("text,label\nwords,stars\na,1\nb,1\nc,5\nd,5\n", "line 2 is .* 'stars'; .* units"),
+    ],
+)
+def test_a_row_of_totals_or_units(read, text, warning):
+    with pytest.warns(UserWarning, match=warning):
+        read("a.csv", text)
+    assert read("a.csv", text, relabel="12=,stars=") == (list("abcd"), list("1155"))
+
+
+@pytest.mark.parametrize("texts", [[["new york", "is"], [], ["big"]], [[7, 8], [9], [7]]])
+def test_list_columns_are_tokens(write, texts):
+    records = [{"text": text, "label": "ab"[n % 2]} for n, text in enumerate(texts)]
+    write("a.jsonl", "\n".join(map(json.dumps, records)))
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), "a.parquet")
+    for name in ("a.jsonl", "a.parquet"):
+        assert vsm.read_labelled(name) == (texts, ["a", "b", "a"])
+        assert read_texts(name, LabelledOptions()) == texts
+
+
+@pytest.mark.parametrize("name", ["{part}/{label}.txt", "{label}/{part}.txt"])
+def test_parts_and_classes_in_one_tree_are_ambiguous(write, name):
+    for part in ("train", "test"):
+        for label in ("pos", "neg"):
+            write("data/" + name.format(part=part, label=label), "a\nb\n")
+    with pytest.raises(vsm.DataError, match=r"name the files of one folder.*--format folders"):
+        vsm.read_labelled("data")
+    texts, labels = vsm.read_labelled("data", format="folders")
+    assert (texts, len(set(labels))) == (["a b"] * 4, 2)
+    one_part = "data/" + name.format(part="train", label="*")
+    assert vsm.read_labelled(one_part) == (list("abab"), ["neg", "neg", "pos", "pos"])
+
+
+@pytest.mark.parametrize(
+    ("names", "format"),
+    [
+        (["train.txt", "test.txt"], "lines"),
+        (["train/0.txt", "train/1.txt", "test/0.txt"], "folders"),
+    ],
+)
+def test_parts_of_a_data_set_are_not_taken_for_classes(write, names, format):
+    paths = [write(name, "a\nb\n") for name in names]
+    with pytest.raises(vsm.DataError, match=f"'test' and 'train' the classes.*--format {format}"):
+        vsm.read_labelled(paths)
+    assert set(vsm.read_labelled(paths, format=format)[1]) == {"train", "test"}
+
+
+def test_files_for_classes_that_look_like_something_else(write):
+    paths = [write("bad.csv", "ERROR:disk full\n"), write("good.csv", "well, fine\n")]
+    expected = ["ERROR:disk full", "well, fine"], ["bad", "good"]
+    assert vsm.read_labelled(paths, format="lines") == expected
+
+
+@pytest.mark.parametrize("classes", [None, (), {"pos", "no"}])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["ERROR:disk full", "WARN:fan slow"],
+        ["(no subject)", "hello there", "", "bye :)"],
+        ["(no subject)", "(no subject)"],
+        ["Hello, world", "Well, then"],
+    ],
+)
+def test_plain_lines_stay_whole(write, lines, classes):
+    assert read_texts(write("a.txt", "\n".join(lines)), LabelledOptions(), classes) == lines
+
+
+@pytest.mark.parametrize(
+    ("line", "format", "label", "text"),
+    [
+        ("LOC:city Where ?", "trec", "LOC", "Where ?"),
+        ("LOC:city Where ?", "trec", "LOC:city", "Where ?"),
+        ("__label__pos so good", "fasttext", "pos", "so good"),
+        ("(3 (2 so) (3 good))", "trees", "3", vsm.Tree("(3 (2 so) (3 good))")),
+    ],
+)
+def test_a_label_goes_if_it_is_a_class_or_the_format_is_named(write, line, format, label, text):
+    path = write("a.txt", line)
+    assert read_texts(path, LabelledOptions(), {label}) == [text]
+    assert read_texts(path, LabelledOptions(format=format), ()) == [text]
+    assert read_texts(path, LabelledOptions()) == [text]  # Text to train on.
+    assert read_texts(path, LabelledOptions(format="lines"), {label}) == [line]
+    with pytest.warns(UserWarning, match=f"--format {format} or --format lines"):
+        assert read_texts(path, LabelledOptions(), {"other"}) == [line]
+
+
+@pytest.mark.parametrize(
+    "text", ["id,text\n", "nr;Satz\n1;Hallo\n", ",body\n0,hi\n", '{"body": "hi"}\n', "text\nhi\n"]
+)
+def test_a_table_with_no_column_draws_a_warning(write, text):
+    with pytest.warns(UserWarning, match="starts like a table.*--column"):
+        assert read_texts(write("a.txt", text), LabelledOptions(), ()) == text.splitlines()
+    assert read_texts("a.txt", LabelledOptions(format="lines"), ()) == text.splitlines()
 
 
 def test_the_published_files(real_data):

@@ -39,7 +39,7 @@ class TestCompressed:
     @pytest.mark.parametrize("spoil", [lambda whole: whole[:-9], lambda _: TEXT.encode()])
     def test_cut_short_or_misnamed(self, write, suffix, spoil):
         path = write("a.txt" + suffix, spoil(packed(suffix, TEXT)))
-        with pytest.raises(DataError, match=f"a.txt{suffix} is cut short or is not"):
+        with pytest.raises(DataError, match=f"a.txt{suffix} .*is cut short or is not"):
             Corpus.from_text(path)
 
 

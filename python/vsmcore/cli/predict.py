@@ -46,7 +46,7 @@ def predict(
         raise SettingError(f"--tree needs a recursive model, and {model} is not one")
     names, labels = classifier._classes().names, partial(_as_labels, probability)
     work = _as_trees if tree else _as_csv if as_csv else _as_json if as_json else labels
-    read = partial(read_batches, options=LabelledOptions(**reading))
+    read = partial(read_batches, options=LabelledOptions(**reading), classes=set(names))
     blocks = cluster.answers(classifier, work, read, texts)
     first = list(itertools.islice(blocks, 1))  # Errors come before the header.
     header = output.csv_text([["text", "label", *(f"p({name})" for name in names)]])

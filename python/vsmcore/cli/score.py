@@ -89,7 +89,7 @@ def score(
         sums = itertools.chain.from_iterable(answers(_sums_of_lines))
         _print_perplexity(perplexity_from(sums), lm.is_normalized, as_json)
     elif max_perplexity is not None:
-        for kept in answers(partial(_likely_lines, max_perplexity), sources.read_records):
+        for kept in answers(partial(_likely_lines, max_perplexity), sources.read_whole_records):
             click.echo(kept, nl=False)
     else:
         for lines in answers(partial(_scores_as_text, per_token, as_json)):
@@ -112,11 +112,13 @@ def _scores_as_text(per_token: bool, as_json: bool, lm: LanguageModel, lines: st
     return "".join("\n".join(_lines_for(block, per_token, as_json)) + "\n" for block in blocks)
 
 
-def _likely_lines(most: float, lm: LanguageModel, batch: tuple[list[str], str]) -> bytes:
-    (records, lines), least = batch, -math.log(most)
+def _likely_lines(most: float, lm: LanguageModel, batch: Any) -> bytes:
+    (lines, records), least = batch, -math.log(most)
     totals = (pair for block in lm._scored_lines(lines, True) for pair in _totals(block))
     pairs = zip(records, totals, strict=True)
-    return "".join(line + "\n" for line, (total, size) in pairs if total >= least * size).encode()
+    return "".join(
+        line + "\n" for (line,), (total, size) in pairs if total >= least * size
+    ).encode()
 
 
 def _totals(block: Scored) -> Iterator[tuple[float, int]]:

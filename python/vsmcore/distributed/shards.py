@@ -11,7 +11,8 @@ from vsmcore._decoding import check_encoding
 from vsmcore._errors import MissingFileError, SettingError
 from vsmcore._files import PathLike, Span
 from vsmcore._settings import checked_count
-from vsmcore.text import columns, conllu, sources
+from vsmcore.text import parquet, sources
+from vsmcore.text.file_options import format_by_suffix
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -55,14 +56,13 @@ def _objects_matching(pattern: str) -> list[str]:
         entries = store.get_file_info(fs.FileSelector(root, recursive=True))
     names = (folder + one.path[len(root) :] for one in entries if one.is_file)
     if found := fnmatch.filter(sorted(names), pattern + "*" * pattern.endswith("/")):
-        return found
+        return parquet.without_metadata(found)
     raise MissingFileError(f"no file matches {pattern}")
 
 
 def _can_be_cut(path: str, encoding: str) -> bool:
     """Whether each line can be found and read on its own."""
-    is_json = _files.suffix_of(path) in (".jsonl", ".ndjson")
-    has_structure = (columns.is_table(path) and not is_json) or conllu.is_conllu(path)
+    has_structure = format_by_suffix(path) not in (None, "jsonl")
     return not (_files.compression_of(path) or has_structure) and "\n".encode(encoding) == b"\n"
 
 

@@ -6,15 +6,13 @@ import re
 from typing import NamedTuple
 
 from vsmcore import _files
-from vsmcore._decoding import decode_blocks, table_lines
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
-from vsmcore.text.columns import fields_of
+from vsmcore.text.delimited import ASCII_SPACE, DELIMITERS, delimiter_of, fields_of, numbered_lines
 
-_DELIMITERS = "\t;,|"
-_ASCII_SPACE = " \t\r\n\v\f"
-_BLANK = _ASCII_SPACE + _DELIMITERS + '"'
-_FIELD = re.compile(r"\S+", re.ASCII)
+_BLANK = ASCII_SPACE + DELIMITERS + '"'
+_COMMENT = re.compile(r"#+(\s|$)")
+_LAST_NUMBER = re.compile(r"\s[-\d.,]+\s*$")
 _SECTION = re.compile(r'"?:(?:[\s;,]+([^\t;,|"]+?)|(\w[\w-]*))[\s;,|"]*')
 
 
@@ -26,39 +24,21 @@ class Row(NamedTuple):
 
 def read_rows(path: PathLike, encoding: str) -> list[Row]:
     """Blank lines and lines that start with "# " are left out."""
-    name = _files.display_name(path)
-    lines = table_lines(decode_blocks(_files.read_blocks(path), path, encoding))
     content: list[tuple[str, str, str]] = []
     section = ""
-    for number, line in enumerate(lines, 1):
+    for place, line in numbered_lines(path, encoding):
         if heading := _SECTION.fullmatch(line.strip()):
             section = heading[1] or heading[2]
-        elif line.strip(_BLANK) and not re.match(r"#+(\s|$)|sep=.\s*$", line):
-            content.append((f"{name}, line {number}", line.rstrip("\r\n"), section))
+        elif line.strip(_BLANK) and not _COMMENT.match(line):
+            content.append((place, line, section))
     if not content:
-        raise DataError(f"{name} is empty")
-    delimiter = _delimiter_of([line for _, line, _ in content])
-    return [Row(place, _fields(line, delimiter), section) for place, line, section in content]
-
-
-def _delimiter_of(lines: list[str]) -> str | None:
-    """What parts most lines into three fields, or else all into two. None is white space."""
-    for delimiter in _DELIMITERS:
-        if 2 * sum(line.count(delimiter) >= 2 for line in lines) >= len(lines):
-            return delimiter
-    for delimiter in _DELIMITERS:
-        if all(delimiter in line and not re.search(r"\d\s*$", line) for line in lines[-20:]):
-            return delimiter
-    return None
-
-
-def _fields(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None or delimiter not in line:
-        return _FIELD.findall(line)
-    fields = [field.strip(_ASCII_SPACE) for field in fields_of(line, delimiter)]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields
+        raise DataError(f"{_files.display_name(path)} is empty")
+    # In "cat tiger 9,5", neither the comma nor a tab before the rating is the file's delimiter.
+    delimiter = delimiter_of(_LAST_NUMBER.sub("", line) for _, line, _ in content)
+    return [
+        Row(place, fields_of(line, delimiter if delimiter and delimiter in line else None), section)
+        for place, line, section in content
+    ]
 
 
 def usual_width(rows: list[Row]) -> int:

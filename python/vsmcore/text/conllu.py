@@ -4,10 +4,9 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from vsmcore import _files
-from vsmcore._decoding import decode_blocks, table_lines
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import PathLike
+from vsmcore.text.lines import Lines
 
 _COLUMNS_NEEDED = 8
 
@@ -19,16 +18,13 @@ class Token(NamedTuple):
     relation: str
 
 
-def is_conllu(path: PathLike) -> bool:
-    return _files.suffix_of(path) in (".conllu", ".conll")
-
-
 def read_sentences(
     path: PathLike, encoding: str, on_read: Callable[[int], object] | None = None
 ) -> Iterator[list[Token]]:
     """Comments, ranges of several words and empty nodes are passed over."""
-    name, sentence = _files.display_name(path), list[Token]()
-    lines = table_lines(decode_blocks(_files.read_blocks(path, on_read), path, encoding))
+    lines = Lines(path, encoding, on_read=on_read)
+    name = lines.name
+    sentence: list[Token] = []
     for number, line in enumerate(itertools.chain(lines, [""]), 1):
         fields = (
             [field.strip(" \r\n") for field in line.split("\t")] if "\t" in line else line.split()

@@ -1,12 +1,37 @@
 """The options that say how a text file is read, wherever one is given."""
 
+import os
+import re
 from typing import Literal, TypedDict
 
+from vsmcore import _files
+from vsmcore._files import PathLike
 from vsmcore._settings import Settings, setting
 
 COLUMN = (lambda value: str(value) if type(value) is int else value, "a name, or a number from 1")
 
 Format = Literal["lines", "csv", "tsv", "jsonl", "parquet", "conllu"]
+
+TABLE_FORMATS = ("table", "csv", "tsv", "jsonl", "parquet")  # A "table" shows which it is.
+
+_FORMAT_OF_SUFFIX: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+    ".conllu": "conllu",
+    ".conll": "conllu",
+}
+# The second suffix names the codec inside the file, as in pandas' df.parquet.gzip.
+_PARQUET_WITH_CODEC = re.compile(r"(?i)\.parquet\.(gzip|snappy|zstd|brotli|lz4)(\?|$)")
+
+
+def format_by_suffix(path: PathLike) -> Format | None:
+    if _PARQUET_WITH_CODEC.search(os.fspath(path)):
+        return "parquet"
+    return _FORMAT_OF_SUFFIX.get(_files.suffix_of(path))
 
 
 class FileOptions(Settings):
@@ -15,6 +40,10 @@ class FileOptions(Settings):
     column: str | None = setting(
         None, "The column of text in CSV, TSV, JSON Lines or Parquet.", reader=COLUMN
     )
+
+    def _format_of(self, path: PathLike) -> str:
+        """From the option, or else the suffix. Any other file is a table if a column is named."""
+        return self.format or format_by_suffix(path) or ("table" if self.column else "lines")
 
 
 class Reading(TypedDict, total=False):

@@ -1,18 +1,27 @@
 """Finding the files that a user means, and reading their text."""
 
-import glob
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import AnyStr
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, AnyStr, NamedTuple
 
 from vsmcore import _files
 from vsmcore._decoding import decode_blocks, utf8_blocks, whole_lines
-from vsmcore._errors import MissingFileError, SettingError, quoted
+from vsmcore._errors import DataError, MissingFileError, SettingError, quoted
 from vsmcore._files import PathLike
-from vsmcore.text import columns, conllu
-from vsmcore.text.file_options import FileOptions
+from vsmcore.text import conllu, parquet
+from vsmcore.text.file_options import TABLE_FORMATS, FileOptions
+from vsmcore.text.lines import HEAD_SIZE
+from vsmcore.text.tables import Row, Table, Text, warn_if_table
+
+Block = str | list[Text]  # Whole lines, or a table's cells if some of them are lists of tokens.
+
+
+class Records(NamedTuple):
+    """Texts to be answered. `kept` has the values that go with each answer, if any do."""
+
+    texts: str | list[Any]  # Whole lines; or strings, lists of tokens and trees.
+    kept: list[list[object]]
 
 
 def find_files(source: PathLike | Iterable[PathLike]) -> list[PathLike]:
@@ -26,34 +35,14 @@ def find_files(source: PathLike | Iterable[PathLike]) -> list[PathLike]:
 
 
 def _expand(name: PathLike) -> list[PathLike]:
-    if name == _files.STANDARD_INPUT or _files.is_remote(name):
-        return [name]
+    if files := _files.files_named_by(name):
+        return parquet.without_metadata(files)
     path = _files.local_path(name)
-    is_folder = os.path.isdir(path)
-    if os.path.exists(path) and not is_folder:
-        return [name]
-    matches = [path] if is_folder else sorted(glob.glob(path, recursive=True))
-    folders_seen: set[str] = set()
-    if files := [file for match in matches for file in _files_at(Path(match), folders_seen)]:
-        return list(dict.fromkeys(files))
-    if is_folder:
+    if os.path.isdir(path):
         raise MissingFileError(f"the folder {path} holds no files")
     is_prose = len(path.split()) > 2 and os.sep not in path
     remedy = "; for text itself, pass a list to fit or Corpus.from_tokens" if is_prose else ""
     raise MissingFileError(f"no file matches {quoted(path, 200)}{remedy}")
-
-
-def _files_at(path: Path, folders_seen: set[str]) -> Iterator[Path]:
-    """Links are followed, but into each folder only once."""
-    if not os.path.isdir(path):
-        yield path
-    elif (real := os.path.realpath(path)) not in folders_seen:
-        folders_seen.add(real)
-        with _files.file_errors("read", path):
-            names = sorted(os.listdir(path))
-        for name in names:
-            if not name.startswith("."):
-                yield from _files_at(path / name, folders_seen)
 
 
 def total_bytes(paths: list[PathLike]) -> int | None:
@@ -64,18 +53,11 @@ def read_text(
     path: PathLike, options: FileOptions, on_read: Callable[[int], object]
 ) -> Iterator[bytes]:
     """Blocks of UTF-8, the last of which ends a line. A table's row is one line."""
-    encoding = options.encoding
-    column = options.column
-    _check_is_text(path, column)
-    if conllu.is_conllu(path):
-        for sentence in conllu.read_sentences(path, encoding, on_read):
-            yield " ".join(token.word for token in sentence).encode() + b"\n"
-        return
-    if column is not None:
-        yield from map(str.encode, columns.read_column(path, column, encoding, on_read))
+    if _checked_format(path, options) != "lines":
+        yield from map(str.encode, _only_lines(read_blocks(path, options, on_read), path))
         return
     last = b"\n"
-    blocks = utf8_blocks(_files.read_blocks(path, on_read), path, encoding)
+    blocks = utf8_blocks(_files.read_blocks(path, on_read), path, options.encoding)
     for block in _warning_of_returns(blocks, path, b"\r", b"\n"):
         last = block[-1:] or last
         yield block
@@ -85,37 +67,92 @@ def read_text(
 
 def read_lines(path: PathLike, options: FileOptions) -> Iterator[str]:
     """The same text in blocks of whole lines, each as soon as it has arrived."""
-    encoding = options.encoding
-    column = options.column
-    _check_is_text(path, column)
-    if conllu.is_conllu(path):
-        return map(bytes.decode, read_text(path, options, lambda size: None))
-    if column is not None:
-        return whole_lines(columns.read_column(path, column, encoding, lambda size: None))
-    return _blocks_of_lines(path, encoding)
+    return _only_lines(read_blocks(path, options), path)
 
 
-def read_records(path: PathLike, options: FileOptions) -> Iterator[tuple[list[str], str]]:
-    """Blocks of lines as the file has them, each with its text as `read_lines` gives it."""
-    encoding = options.encoding
-    column = options.column
-    _check_is_text(path, column)
-    if conllu.is_conllu(path) or _files.suffix_of(path) in (".csv", ".tsv", ".parquet"):
+def read_blocks(
+    path: PathLike, options: FileOptions, on_read: Callable[[int], object] | None = None
+) -> Iterator[Block]:
+    """The file's sentences, each as soon as it has arrived."""
+    format = _checked_format(path, options)
+    if format == "conllu":
+        sentences = conllu.read_sentences(path, options.encoding, on_read)
+        return (" ".join(token.word for token in sentence) + "\n" for sentence in sentences)
+    if format == "lines":
+        blocks = _files.read_blocks(path, on_read, eager=True)
+        text = decode_blocks(blocks, path, options.encoding)
+        return whole_lines(_warning_of_returns(text, path, "\r", "\n"))
+    return (block for block, _ in _table_blocks(path, options, (), on_read))
+
+
+def read_records(
+    path: PathLike, options: FileOptions, keep: Sequence[str] = ()
+) -> Iterator[Records]:
+    """The blocks of a file that is to be answered, with the columns of a table that are kept."""
+    format = _checked_format(path, options)
+    if format in TABLE_FORMATS:
+        for block, rows in _table_blocks(path, options, keep):
+            yield Records(block, [row.values[1:] for row in rows] if keep else [])
+        return
+    if keep:
+        raise SettingError("--keep needs a table; name its column of text with --column")
+    for number, block in enumerate(read_blocks(path, options)):
+        if number == 0 and isinstance(block, str) and options.format is None:
+            warn_if_table(block.split("\n", HEAD_SIZE)[:HEAD_SIZE], path)
+        yield Records(block, [])
+
+
+def read_whole_records(path: PathLike, options: FileOptions) -> Iterator[Records]:
+    """As `read_records`, but what is kept is each line as the file has it."""
+    format = _checked_format(path, options)
+    if format == "lines":
+        for block, _ in read_records(path, options):
+            yield Records(block, [[line] for line in str(block).removesuffix("\n").split("\n")])
+    elif format in ("jsonl", "table"):
+        for block, rows in _table_blocks(path, options._changed(format="jsonl"), ()):
+            yield Records(block, [[row.line.removesuffix("\n")] for row in rows])
+    else:
         raise SettingError(f"lines can be kept from plain text and JSON Lines, not from {path}")
-    first = 1
-    for block in _blocks_of_lines(path, encoding):
-        lines = block.removesuffix("\n").split("\n")
-        if column is None:
-            yield lines, block
-        elif records := [line for line in lines if line.strip()]:
-            rows = columns.json_rows(lines, _files.display_name(path), [column], first)
-            yield records, "".join(columns.lines_of(rows, column))
-        first += len(lines)
 
 
-def _blocks_of_lines(path: PathLike, encoding: str) -> Iterator[str]:
-    blocks = decode_blocks(_files.read_blocks(path, eager=True), path, encoding)
-    return whole_lines(_warning_of_returns(blocks, path, "\r", "\n"))
+def require_text(path: PathLike) -> None:
+    if _files.suffix_of(path) == ".vsm":
+        raise SettingError(f"{path} is a .vsm file, not text; a saved corpus is used on its own")
+
+
+def _checked_format(path: PathLike, options: FileOptions) -> str:
+    require_text(path)
+    format = options._format_of(path)
+    if format in TABLE_FORMATS and options.column is None:
+        # Read as plain text, it would train on its punctuation and its other columns.
+        raise SettingError(
+            f"{_files.display_name(path)} is a table; name the column of text with --column or "
+            "column=, or read it as plain text with --format lines or format='lines'"
+        )
+    if format == "lines" and options.column is not None:
+        raise SettingError("plain lines have no columns; give only one of format and column")
+    return format
+
+
+def _table_blocks(
+    path: PathLike,
+    options: FileOptions,
+    keep: Sequence[str],
+    on_read: Callable[[int], object] | None = None,
+) -> Iterator[tuple[Block, list[Row]]]:
+    column = str(options.column)
+    table = Table(path, options, on_read)
+    for rows in table.batches([column, *keep]):
+        texts = [table.text_of(row.values[0], row.place, column) for row in rows]
+        lines = [text.replace("\n", " ") for text in texts if isinstance(text, str)]
+        yield "\n".join(lines) + "\n" if len(lines) == len(texts) else texts, rows
+
+
+def _only_lines(blocks: Iterable[Block], path: PathLike) -> Iterator[str]:
+    for block in blocks:
+        if not isinstance(block, str):
+            raise DataError(f"{path} holds lists of tokens, where only strings can be used")
+        yield block
 
 
 def _warning_of_returns(
@@ -129,10 +166,3 @@ def _warning_of_returns(
     if has_cr and not has_lf:
         message = "ends its lines in CR alone, so it is read as one line; save it with LF or CRLF"
         warnings.warn(f"{_files.display_name(path)} {message}", stacklevel=2)
-
-
-def _check_is_text(path: PathLike, column: str | None) -> None:
-    if _files.suffix_of(path) == ".vsm":
-        raise SettingError(f"{path} is a .vsm file, not text; a saved corpus is used on its own")
-    if column is None:
-        columns.refuse_table(path)

@@ -14,8 +14,10 @@ from vsmcore._errors import DataError, MissingFileError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.joint import features, texts
 from vsmcore.joint.images import pictures
-from vsmcore.text import columns, sources
+from vsmcore.text import sources
+from vsmcore.text.delimited import numbered_lines
 from vsmcore.text.file_options import FileOptions
+from vsmcore.text.tables import Table
 from vsmcore.vectors import Vectors
 
 _HEADINGS = (
@@ -60,12 +62,12 @@ def is_one_image(images: Any) -> bool:
     return features.are_features(images) and np.ndim(images) == 1
 
 
-def images_in(source: Any) -> Images:
+def images_in(source: Any, encoding: str = "utf-8") -> Images:
     if isinstance(source, Vectors):
         return Images(list(source.keys), source._on_host(), [])
     if features.are_features(source):
         matrix = features.read([source] if is_one_image(source) else source)
-        return Images(_names_beside(source, len(matrix)), matrix, [])
+        return Images(_names_beside(source, len(matrix), encoding), matrix, [])
     try:
         files = sources.find_files(source)
     except SettingError:
@@ -83,7 +85,7 @@ def images_in(source: Any) -> Images:
 
 def captioned(source: Any, captions: Any, encoding: str = "utf-8") -> Captioned:
     """Images that have no caption are left out."""
-    images = images_in(source)
+    images = images_in(source, encoding)
     if isinstance(captions, str | os.PathLike | Mapping):
         named = (
             [("the captions", name, one) for name in captions for one in _own(captions[name])]
@@ -130,33 +132,26 @@ def _rows_of(images: Images, named: list[tuple[str, Any, Any]]) -> list[int]:
 
 
 def _caption_rows(path: PathLike, encoding: str) -> list[tuple[str, Any, Any]]:
-    rows = columns.read_rows(path, _columns_of(path, encoding), encoding, lambda size: None)
-    found = (
-        (place, str(name).strip(), columns.text_of(text, place, "caption"))
-        for place, (name, text) in rows
-    )
-    return [row for row in found if row[1] or row[2].strip()]
+    """The columns are found by their headings, or else are the first two."""
+    table = Table(path, FileOptions(encoding=encoding))
+    if table.format in ("jsonl", "parquet"):
+        columns = ["image", "caption"]
+    else:
+        columns = table.find_headings(_HEADINGS) or ["1", "2"]
+    found = []
+    for place, (name, value), _ in table.rows(columns):
+        caption = table.text_of(value, place, "caption")
+        if str(name).strip() or str(caption).strip():
+            found.append((place, str(name).strip(), caption))
+    return found
 
 
-def _columns_of(path: PathLike, encoding: str) -> list[str]:
-    """Of the names and of the captions: by their headings, or else the first two."""
-    if columns.is_table(path) and _files.suffix_of(path) not in (".csv", ".tsv"):
-        return ["image", "caption"]
-    for line in _files.head_of(path).decode(encoding, "ignore").splitlines()[:20]:
-        cells = [cell.strip('\ufeff" ') for cell in re.split("[\t,;|]", line)]
-        found = [next(filter(heading.fullmatch, cells), "") for heading in _HEADINGS]
-        if all(found):
-            return found
-    return ["1", "2"]
-
-
-def _names_beside(source: Any, count: int) -> list[Any]:
+def _names_beside(source: Any, count: int, encoding: str) -> list[Any]:
     """For a.npy or a.features.npy, the lines of a.images.txt or a.txt."""
     if isinstance(source, str | os.PathLike):
         stem = re.sub(r"(?i)(\.features)?\.npy(\.\w+)?$", "", _files.local_path(source))
         for path in filter(os.path.isfile, [f"{stem}.images.txt", f"{stem}.txt"]):
-            lines = "".join(sources.read_lines(path, FileOptions())).splitlines()
-            names = [line.strip() for line in lines if line.strip()]
+            names = [line.strip() for _, line in numbered_lines(path, encoding)]
             texts.require_aligned({os.fspath(source): count, path: len(names)})
             return names
     return list(range(count))

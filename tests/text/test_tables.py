@@ -1,7 +1,10 @@
 import csv
+import functools
 import gzip
+import http.server
 import io
 import sys
+import threading
 
 import pyarrow
 import pyarrow.parquet
@@ -9,7 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vsmcore import Corpus, DataError, Error, SettingError
+from vsmcore import Corpus, DataError, Error, SettingError, read_labelled
+from vsmcore.text.delimited import delimiter_of
 
 SENTENCES = [["the", "cat"], ["café,", '"big"', "dog"]]
 CSV = 'id,text,n\n1,the cat,5\n2,"café, ""big"" dog",6\n'
@@ -80,6 +84,7 @@ def test_stray_quotes_in_tsv_are_characters(write, row):
     [
         ("a.csv", "id,text\n1,\n2,a\n"),
         ("a.csv", "text\n\na\n"),
+        ("a.jsonl", '{"text": NaN}\n{"text": "a"}\n'),
         ("a.jsonl", '{"text": null}\n{"text": "a"}\n'),
     ],
 )
@@ -126,7 +131,9 @@ def test_what_the_csv_module_writes(tmp_path_factory, texts, delimiter):
         ("a.json", '[{"text": "a"}]', "line 1: not a JSON object"),
         ("a.jsonl", '{"text": "a"}\n{"id": 2}', "line 2 has no column 'text'; it has 'id'"),
         ("a.jsonl", '{"text": 7}', "line 1: 'text' holds int"),
-        ("a.jsonl", '{"text": ["a"]}', "holds list.*from_tokens"),
+        ("a.jsonl", '{"text": ["a", 1]}', "line 1: .*all strings or all integers"),
+        ("a.jsonl", '{"text": [["a"]]}', "line 1: .*all strings or all integers"),
+        ("a.jsonl", '{"text": ["\\ud83d"]}', "line 1: .*surrogate"),
         ("a.jsonl", '{"text": "\\ud83d"}', "line 1: .*surrogate"),
         ("a.parquet", CSV, "not a whole Parquet file"),
     ],
@@ -138,8 +145,79 @@ def test_faults_are_named(write, name, contents, message):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.jsonl.gz", "a.parquet"])
 def test_a_table_is_not_read_as_plain_text(write, name):
-    with pytest.raises(SettingError, match="--column"):
+    with pytest.raises(SettingError, match=r"--column .* --format lines"):
         Corpus.from_text(write(name, CSV))
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "options", "expected"),
+    [
+        ("train.csv", "well, fine\nso\n", {"format": "lines"}, [["well,", "fine"], ["so"]]),
+        ("a.conllu", "a b\n", {"format": "lines"}, [["a", "b"]]),
+        ("a.txt", "1\tHi\t_\t_\t_\t_\t0\troot\n", {"format": "conllu"}, [["Hi"]]),
+        ("a.json", CSV, {"format": "csv", "column": "text"}, SENTENCES),
+        ("a.csv", JSONL, {"format": "jsonl", "column": "text"}, SENTENCES),
+        ("a.txt", "a,b\nc,d\n", {"format": "tsv", "column": 1}, [["a,b"], ["c,d"]]),
+        ("a.txt", "a,b\tc\n", {"format": "csv", "column": 2}, [["b", "c"]]),
+    ],
+)
+def test_a_named_format_overrides_the_suffix(write, name, contents, options, expected):
+    assert list(Corpus.from_text(write(name, contents), **options)) == expected
+
+
+def test_plain_lines_have_no_column(write):
+    with pytest.raises(SettingError, match="only one of format and column"):
+        read(write("a.csv", CSV), format="lines")
+
+
+@pytest.mark.parametrize(
+    ("text", "delimiter"),
+    [
+        ("a, b, c\t1\nd, e, f\t2", "\t"),
+        ("Ratings, 2002\na;b;1,5\nc;d;2,5", ";"),
+        ('1,"a;b"\n2,"c|d|e"\n3,f', ","),
+        ("a | b | c\nd, e | f | g", "|"),
+        ("review 1,0\nreview 2,1", ","),
+        ("a b\nc, d\ne f", None),
+        ("", None),
+    ],
+)
+def test_the_delimiter(text, delimiter):
+    assert delimiter_of(text.splitlines()) == delimiter
+
+
+@pytest.mark.parametrize("cell", ["['a', 'b']", '[""a"", ""b""]', "['a' 'b']", "[1, 2]"])
+def test_a_printed_list_draws_one_warning(write, cell):
+    path = write("a.csv", "id,text\n0,\n" + f'1,"{cell}"\n' * 3)
+    with pytest.warns(UserWarning, match="line 3: 'text' holds a list that was printed") as caught:
+        read(path)
+    assert len(caught) == 1
+
+
+def test_brackets_in_prose_draw_no_warning(write):
+    assert read(write("a.csv", "text\n[deleted]\n")) == [["[deleted]"]]
+
+
+@pytest.fixture
+def server(tmp_path):
+    """The address at which `tmp_path` is served."""
+
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+    handler = functools.partial(Quiet, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{running.server_port}"
+        running.shutdown()
+
+
+def test_json_lines_over_http(write, server):
+    write("a.jsonl", JSONL)
+    assert read(f"{server}/a.jsonl?download=1") == SENTENCES
+    with pytest.raises(SettingError, match="is a table"):
+        Corpus.from_text(f"{server}/a.jsonl?download=1")
 
 
 class TestParquet:
@@ -166,6 +244,32 @@ class TestParquet:
     def test_faults_are_named(self, parquet, columns, message):
         with pytest.raises(DataError, match=message):
             read(parquet(**columns))
+
+    @pytest.mark.parametrize("query", ["", "?download=1"])
+    def test_over_http(self, parquet, server, query):
+        parquet(text=["a b"])
+        assert read(f"{server}/a.parquet{query}") == [["a", "b"]]
+
+    def test_on_standard_input(self, parquet, monkeypatch):
+        contents = parquet(text=["a b"]).read_bytes()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(contents)))
+        assert read("-", format="parquet") == [["a", "b"]]
+
+    @pytest.mark.parametrize("name", ["df.parquet.gzip", "df.parquet.gz", "df.snappy.parquet"])
+    def test_a_codec_in_the_name(self, tmp_path, name):
+        table = pyarrow.table({"text": ["a b"]})
+        pyarrow.parquet.write_table(table, tmp_path / name, compression="gzip")
+        assert read(tmp_path / name) == [["a", "b"]]
+
+    @pytest.mark.parametrize("source", ["_out", "_out/*"])
+    def test_a_folder_as_spark_leaves_it(self, write, source):
+        table = pyarrow.table({"text": ["a", "b", "c"], "label": ["x y", "z", "z"]})
+        pyarrow.parquet.write_to_dataset(table, "_out", partition_cols=["label"])
+        pyarrow.parquet.write_metadata(table.schema, "_out/_common_metadata")
+        write("_out/_SUCCESS", "")
+        write("_out/_temporary/part-0.parquet", "half a file")
+        assert read(source) == [["a"], ["b"], ["c"]]
+        assert read_labelled(source) == (["a", "b", "c"], ["x y", "z", "z"])
 
     def test_without_pyarrow(self, parquet, monkeypatch):
         path = parquet(text=["a"])
