@@ -9,12 +9,13 @@ jobs:
       matrix:
         os: [ubuntu-24.04]
         python: ["3.11"]
-        targets: [lint docs, test test-torch, test-ray, sanitize, test-clang]
+        targets: [lint docs, test test-torch, test-races test-cupy, test-ray, sanitize, test-clang]
         include:
           - {os: ubuntu-24.04, python: "3.10", targets: test-oldest}
-          - {os: ubuntu-24.04, python: "3.13", targets: test-newest}
+          - {os: ubuntu-24.04, python: "3.13", targets: test}
+          - {os: ubuntu-24.04, python: "3.14", targets: test-newest NEWEST_PYTHON=python3.14}
           - {os: ubuntu-24.04-arm, python: "3.11", targets: test}
-          - {os: macos-14, python: "3.11", targets: test}
+          - {os: macos-15, python: "3.11", targets: test}
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
@@ -23,4 +24,27 @@ jobs:
       - name: Allow network namespaces
         if: matrix.targets == 'test-ray'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Leave room for ThreadSanitizer's shadow memory
+        if: contains(matrix.targets, 'test-races')
+        run: sudo sysctl vm.mmap_rnd_bits=28
       - run: make ${{ matrix.targets }}
+
+  # The oldest toolkit, that of the release wheels, and the newest generation.
+  nvcc:
+    strategy:
+      fail-fast: false
+      matrix:
+        cuda: ["12.0", "12.8", "13.0"]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: cuda
+          create-args: >-
+            -c conda-forge python=3.11 pip gxx_linux-64=12 cuda-nvcc cuda-cudart-static
+            cuda-version=${{ matrix.cuda }}
+      - shell: bash -el {0}
+        run: |
+          CMAKE_ARGS="$CMAKE_ARGS -DVSMCORE_CUDA=ON" pip install .
+          vsmcore info | grep "cuda build *${{ matrix.cuda }}"
