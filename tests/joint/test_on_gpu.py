@@ -67,31 +67,44 @@ def test_the_ranking_loss(device, encoder):
     )
 
 
-def test_models_train_on_a_gpu_and_move_to_the_cpu(gpu):
-    data, small = parallel(SEEN[:6], "en", "de"), {"dim": 4, "epochs": 1, "device": gpu.name}
-    bilingual = vsm.BilingualModel(composition="bi", **small).fit(data, validation=data)
-    conditional = vsm.ConditionalLM(source_dim=4, batch_size=32, **small).fit(*data.values())
-    images = vsm.ImageTextModel(min_count=1, captioner=False, **small).fit(
-        pictured(SEEN[:6]), data["en"]
+PAIRS = parallel(SEEN[:6], "en", "de")
+
+
+def answers_here_and_on_the_cpu(model, ask):
+    here = ask()
+    model.set_params(device="cpu")
+    return here, ask()
+
+
+def test_a_bilingual_model_trains_on_a_gpu_and_moves_to_the_cpu(gpu):
+    model = vsm.BilingualModel(composition="bi", dim=4, epochs=1, device=gpu.name)
+    model.fit(PAIRS, validation=PAIRS)
+    vectors = answers_here_and_on_the_cpu(
+        model, lambda: model.encode(["en1 en2\nen3", "en4"], "en")
     )
-    images.fit_captioner(data["en"], dim=4, epochs=1, batch_size=32)
-    for model, ask in [
-        (bilingual, lambda: bilingual.encode(["en1 en2\nen3", "en4"], "en")),
-        (
-            conditional,
-            lambda: [
-                *conditional.score(*data.values()),
-                conditional.given("en1").next_words()[0][1],
-            ],
-        ),
-        (
-            images,
-            lambda: [
-                *images.score(pictured(SEEN[:6]), data["en"]),
-                len(images.caption(pictured(SEEN[:1])[0], max_tokens=2)),
-            ],
-        ),
-    ]:
-        on_gpu = ask()
-        model.set_params(device="cpu")
-        np.testing.assert_allclose(on_gpu, ask(), atol=1e-4)
+    np.testing.assert_allclose(*vectors, atol=1e-5)
+
+
+def test_a_conditional_model_trains_on_a_gpu_and_moves_to_the_cpu(gpu):
+    def ask():
+        return model.score(*PAIRS.values()), dict(model.given("en1").next_words())
+
+    model = vsm.ConditionalLM(dim=4, source_dim=4, batch_size=32, epochs=1, device=gpu.name)
+    model.fit(*PAIRS.values())
+    (scores, next_words), (cpu_scores, cpu_next_words) = answers_here_and_on_the_cpu(model, ask)
+    np.testing.assert_allclose(scores, cpu_scores, atol=1e-4)
+    assert next_words == pytest.approx(cpu_next_words, abs=1e-5)
+
+
+def test_an_image_model_trains_on_a_gpu_and_moves_to_the_cpu(gpu):
+    def ask():
+        return model.score(images, PAIRS["en"]), model.caption(images, max_tokens=2)
+
+    images = pictured(SEEN[:6])
+    model = vsm.ImageTextModel(dim=4, min_count=1, captioner=False, epochs=1, device=gpu.name)
+    model.fit(images, PAIRS["en"])
+    model.fit_captioner(PAIRS["en"], dim=4, epochs=1, batch_size=32)
+    (scores, captions), (cpu_scores, cpu_captions) = answers_here_and_on_the_cpu(model, ask)
+    np.testing.assert_allclose(scores, cpu_scores, atol=1e-4)
+    assert captions == cpu_captions
+    assert len(set(captions)) > 2

@@ -21,24 +21,29 @@ def test_gradients_match_the_reference(device, architecture, output):
 @pytest.mark.parametrize("optimizer", ["adam", "lbfgs"])
 @pytest.mark.parametrize("output", OUTPUTS)
 def test_training_and_questions_follow_the_cpu(gpu, output, optimizer):
-    settings = {"optimizer": optimizer, "clip": 0.1, "l2": 0.1, "layers": 1, "epochs": 1}
-    start = vsm.Vectors(["the"], [[1] * 7])
-    cpu, here = (
-        tiny("lstm", output, device=name, **settings).fit(
-            FEW[:3], validation=FEW[:2], vectors=start
-        )
-        for name in ("cpu", gpu.name)
-    )
-    assert here.score(HELD_OUT[:3]) == pytest.approx(cpu.score(HELD_OUT[:3]), rel=1e-2)
+    def fitted(**settings):
+        model = tiny("lstm", output, clip=0.1, l2=0.1, layers=1, epochs=1, **settings)
+        return model.fit(FEW[:3], validation=FEW[:2], vectors=vsm.Vectors(["the"], [[1] * 7]))
+
+    start = weights_of(fitted(optimizer="sgd", learning_rate=1e-30))
+    cpu = fitted(optimizer=optimizer)
+    here = fitted(optimizer=optimizer, device=gpu.name)
+    found = weights_of(here)
+    for name, expected in weights_of(cpu).items():
+        update = np.linalg.norm(expected - start[name])
+        assert np.linalg.norm(found[name] - expected) < 0.01 * update, name
+    assert here.score(HELD_OUT[:3]) == pytest.approx(cpu.score(HELD_OUT[:3]), rel=1e-3)
     assert here.generate("the", beams=2, max_tokens=3) == cpu.generate("the", beams=2, max_tokens=3)
-    np.testing.assert_allclose(here.vectors.matrix, cpu.vectors.matrix, atol=1e-2)
+    vector_update = np.linalg.norm(found["input"] - start["input"])
+    assert np.linalg.norm(here.vectors.matrix - cpu.vectors.matrix) < 0.01 * vector_update
 
 
 def test_a_model_moves_between_devices(gpu, tmp_path):
     def stop(model, epoch):
         raise StopIteration
 
-    path, whole = tmp_path / "run.vsm", tiny("rnn").fit(FEW)
+    path = tmp_path / "run.vsm"
+    whole = tiny("rnn").fit(FEW)
     tiny("rnn", device=gpu.name).fit(FEW, checkpoint=path, callbacks=[stop])
     assert vsm.load(path).device == "auto"
     resumed = tiny("rnn").fit(FEW, checkpoint=path, resume=True)

@@ -20,9 +20,20 @@ def test_a_model_trains_on_a_gpu_and_moves_to_the_cpu(gpu, kind, tmp_path):
     vectors = vsm.Vectors(["good", "superb"], np.eye(2, 4))
     model = kind(epochs=2, batch_size=6, device=gpu.name)
     model.fit(texts, labels, validation=(texts, labels), vectors=vectors).save(tmp_path / "m.vsm")
-    on_cpu, asked = vsm.load(tmp_path / "m.vsm").set_params(device="cpu"), [*texts, "so superb"]
+    on_cpu = vsm.load(tmp_path / "m.vsm").set_params(device="cpu")
+    asked = [*texts, "so superb"]
     np.testing.assert_allclose(model.predict_proba(asked), on_cpu.predict_proba(asked), atol=1e-5)
     if kind is vsm.DCNN:
-        assert model.top_ngrams(texts).keys() == on_cpu.top_ngrams(texts).keys()
+        assert_same_top_ngrams(model, on_cpu, texts)
     else:
         assert model.predict_tree(texts[0]) == on_cpu.predict_tree(texts[0])
+
+
+def assert_same_top_ngrams(model, on_cpu, texts):
+    found = model.top_ngrams(texts, k=3)
+    expected = on_cpu.top_ngrams(texts, k=3)
+    assert found.keys() == expected.keys()
+    for channel, best in expected.items():
+        ngrams, activations = zip(*found[channel], strict=True)
+        assert list(ngrams) == [ngram for ngram, _ in best]
+        assert activations == pytest.approx([activation for _, activation in best], abs=1e-5)
