@@ -39,6 +39,27 @@ def test_short_sentences_are_never_cut():
     assert not (stretches[:, :2] % 37).any()
 
 
+def test_a_schedule_begins_the_next_epoch_when_one_runs_out(monkeypatch):
+    monkeypatch.setattr(schedule, "BLOCK_TOKENS", 3000)
+    corpus = vsm.Corpus.from_ids(np.zeros((200, 37), int))
+    expected = [list(schedule.epoch_blocks(corpus, 5, 1, epoch)) for epoch in range(4)]
+    made, epoch_blocks = [], schedule.epoch_blocks
+
+    def watched(corpus, window, seed, epoch):
+        for block in epoch_blocks(corpus, window, seed, epoch):
+            made.append(epoch)
+            yield block
+
+    monkeypatch.setattr(schedule, "epoch_blocks", watched)
+    run = schedule.Schedule(corpus, 5, 1, epochs=4)
+    for epoch, newly_made in [(1, [1, 1, 1, 2]), (2, [2, 2, 3]), (3, [3, 3]), (3, [3, 3, 3])]:
+        made.clear()
+        for found, right in zip(run.blocks(epoch), expected[epoch], strict=True):
+            assert found[0].token_key == right[0].token_key
+            np.testing.assert_array_equal(found[1], right[1])
+        assert made == newly_made
+
+
 def test_the_rate_falls_to_a_ten_thousandth():
     rules = make_rules(vsm.Word2Vec(epochs=3, learning_rate=0.1), np.array([9, 5]), 2**40)
     assert rules.first_rate - 3 * 2**40 * rules.rate_drop_per_token == pytest.approx(1e-5)

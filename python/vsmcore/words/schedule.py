@@ -1,5 +1,6 @@
 """The order in which an epoch visits the corpus. It depends on the seed, never on the device."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,31 @@ from vsmcore.backend.word2vec_job import (
     token_counts,
 )
 from vsmcore.text import Corpus
+
+
+class Schedule:
+    """A run's epochs, each of which is begun as the one before it runs out of blocks.
+
+    A GPU asks for the next block while it trains, so it does not wait for that between epochs.
+    """
+
+    def __init__(self, corpus: Corpus, window: int, seed: int, epochs: int) -> None:
+        self._corpus = corpus
+        self._window = window
+        self._seed = seed
+        self._epochs = epochs
+        self._begun: dict[int, Iterator[Block]] = {}
+
+    def blocks(self, epoch: int) -> Iterator[Block]:
+        """The same as `epoch_blocks` gives."""
+        yield from self._begun.pop(epoch, None) or self._begin(epoch)
+        if epoch + 1 < self._epochs:
+            self._begun[epoch + 1] = self._begin(epoch + 1)
+
+    def _begin(self, epoch: int) -> Iterator[Block]:
+        """Works out the first block now, and the rest on demand."""
+        blocks = epoch_blocks(self._corpus, self._window, self._seed, epoch)
+        return itertools.chain(list(itertools.islice(blocks, 1)), blocks)
 
 
 def epoch_blocks(corpus: Corpus, window: int, seed: int, epoch: int) -> Iterator[Block]:
