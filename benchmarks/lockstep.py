@@ -10,11 +10,14 @@ from unittest import mock
 
 import click
 import lockstep_kernel
+import numpy as np
 
 import vsmcore as vsm
 from benchmarks import corpora
 from benchmarks.catalogue import Catalogue
 from benchmarks.harness import print_header, print_row
+from tests.backend.word2vec_problems import make_problem
+from tests.backend.word2vec_ring_reference import ring_reference
 from vsmcore.backend import allowed_cores, crowding
 from vsmcore.backend.cpu import Cpu
 from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, token_counts
@@ -33,11 +36,12 @@ class Lockstep:
     rules: Rules
     tables: Weights
     warps: int
+    has_ring: bool
 
     def train(self, blocks: Iterable[Block]) -> Iterator[Tally]:
-        damping = crowding.damping_for(self.rules, self.warps)
+        damping = crowding.gpu_damping_for(self.rules, self.warps, self.has_ring)
         for text, stretches in blocks:
-            job = self.rules, self.tables, text, stretches, damping, self.warps
+            job = self.rules, self.tables, text, stretches, damping, self.warps, self.has_ring
             yield Tally(int(token_counts(stretches).sum()), *lockstep_kernel.launch(*job))
 
     def weights(self) -> Weights:
@@ -52,6 +56,8 @@ class Trial:
     settings: dict[str, Any] = field(default_factory=dict)
     warps: int | None = None
     crowd: float | None = None
+    ring_weight: float = crowding.RING_WEIGHT
+    has_ring: bool = True  # False is the general kernel.
 
     def run(self) -> str:
         corpus, score = _task(self.data)
@@ -61,6 +67,7 @@ class Trial:
         with (
             mock.patch.object(Cpu, "word2vec", kernel if self.warps == 0 else self._kernel),
             mock.patch.object(crowding, "CROWD_RATE", rate),
+            mock.patch.object(crowding, "RING_WEIGHT", self.ring_weight),
         ):
             try:
                 model = vsm.Word2Vec(device="cpu", threads=1, **self.settings).fit(corpus)
@@ -69,7 +76,8 @@ class Trial:
         return " / ".join(f"{value:.3f}" for value in score(model.vectors))
 
     def _kernel(self, rules: Rules, weights: Weights, n_tokens: int) -> Lockstep:
-        return Lockstep(rules, weights, self.warps or crowding.useful_warps(rules, n_tokens))
+        warps = self.warps or crowding.useful_warps(rules, n_tokens)
+        return Lockstep(rules, weights, warps, self.has_ring)
 
 
 @functools.cache
@@ -91,11 +99,37 @@ def table(title: str, data: Any, models: list[dict[str, Any]], columns: dict[str
             print_row(label, *(next(results) for _ in columns))
 
 
+def check_simulator() -> None:
+    """On one warp it must give what the ring kernel must give."""
+    for model in MODELS:
+        problem = make_problem([9, 1, 40], cuts=[30], window=12, learning_rate=0.02, **model)
+        factors = np.random.default_rng(0).uniform(0.1, 1, (2, len(problem.weights.input)))
+        damping = crowding.Damping(*factors.astype(np.float32))
+        expected = ring_reference(problem, damping)
+        job = problem.rules, problem.weights, problem.text, problem.stretches
+        lockstep_kernel.launch(*job, damping, 1, True)
+        for name in ("input", "output"):
+            trained = problem.weights.matrix(name, problem.rules.dim)
+            np.testing.assert_allclose(trained, getattr(expected, name), rtol=0, atol=3e-5)
+
+
 def damping() -> None:
+    """For the general kernel, whose rows are stale by just one step."""
     models = [{"loss": "ns"}, {"sample": 1e-3}, {"loss": "hs"}, {"architecture": "cbow"}]
     columns: dict[str, Any] = {"CPU": {"warps": 0}}
-    columns |= {f"c = {crowd:g}": {"crowd": crowd} for crowd in (math.inf, 128, 32, 8)}
+    columns |= {
+        f"c = {crowd:g}": {"crowd": crowd, "has_ring": False} for crowd in (math.inf, 128, 32, 8)
+    }
     table("MSR / MEN-dev", TUNING_TESTS, [model | {"epochs": 2} for model in models], columns)
+
+
+def ring() -> None:
+    """A weight of 0 damps as if no row waited in a ring."""
+    columns: dict[str, Any] = {"CPU": {"warps": 0}, "General kernel": {"has_ring": False}}
+    columns |= {
+        f"Ring, weight {weight:g}": {"ring_weight": weight} for weight in (0, 0.25, 0.5, 1, 2)
+    }
+    table("MSR / MEN-dev", TUNING_TESTS, [{"epochs": 2}], columns)
 
 
 def warps() -> None:
@@ -111,12 +145,13 @@ def quality() -> None:
     table("Google / WordSim353 / SimLex", REPORTED_TESTS, MODELS, columns)
 
 
-PARTS = {"damping": damping, "warps": warps, "quality": quality}
+PARTS = {"damping": damping, "ring": ring, "warps": warps, "quality": quality}
 
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 def main(parts: tuple[str, ...]) -> None:
+    check_simulator()
     for part in parts or PARTS:
         PARTS[part]()
 

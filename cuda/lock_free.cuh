@@ -16,4 +16,14 @@ __device__ __forceinline__ T load_lock_free(const T* source) {
 #endif
 }
 
+// The same, past the L1 cache, which other processors' writes do not reach.
+template <typename T>
+__device__ __forceinline__ T load_lock_free_from_l2(const T* source) {
+#ifdef __CUDACC__
+  return __ldcg(source);
+#else
+  return load_lock_free(source);
+#endif
+}
+
 }  // namespace vsm::cuda

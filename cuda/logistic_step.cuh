@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/word2vec.h"
+#include "cuda/lock_free.cuh"
 #include "cuda/warp.cuh"
 
 namespace vsm::cuda {
@@ -16,8 +17,6 @@ struct alignas(16) StepMemory {
   uint32_t rows[kSlots];
 };
 
-__host__ VSM_DEVICE int row_pieces(int dim) { return (dim + 3) / 4; }
-
 // Inputs has kTile, count(), load(input, piece) and add(input, piece, change).
 template <typename Inputs>
 class LogisticStep {
@@ -29,14 +28,15 @@ class LogisticStep {
   // before the step.
   VSM_DEVICE float run(Decision decision, const float* output_damping, float rate) {
     const bool shifted = job_.loss == Loss::kNce && decision.used;
-    const float shift = shifted ? job_.shift[decision.row] : 0;
+    const float shift = shifted ? load_lock_free(job_.shift + decision.row) : 0;
     const float damping = decision.used ? output_damping[decision.row] : 0;
     __syncwarp();
     if (lane() < kSlots) memory_.rows[lane()] = decision.row;
     used_ = __ballot_sync(kAllLanes, decision.used);
     __syncwarp();
 
-    float loss = 0, gain_sum = 0;
+    float loss = 0;
+    float gain_sum = 0;
     for (int first = 0; first < inputs_.count(); first += Inputs::kTile) {
       const float sign = decision.positive ? 1.0f : -1.0f;
       const float margin = sign * (scores(first) + shift);
@@ -69,7 +69,7 @@ class LogisticStep {
   // stale there, because this warp goes on to add to every piece that it reads.
   VSM_DEVICE void load_outputs(int piece, float4 (&outputs)[kStepOutputs]) const {
     VSM_UNROLL for (int n = 0; n < kStepOutputs; ++n) {
-      outputs[n] = used_ >> n & 1 ? output(n)[piece] : float4{};
+      outputs[n] = used_ >> n & 1 ? load_lock_free(output(n) + piece) : float4{};
     }
   }
 
@@ -77,7 +77,8 @@ class LogisticStep {
   VSM_DEVICE float scores(int first) const {
     float sums[Inputs::kTile * kSlots] = {};
     for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
-      float4 outputs[kStepOutputs], inputs[Inputs::kTile];
+      float4 outputs[kStepOutputs];
+      float4 inputs[Inputs::kTile];
       load_outputs(piece, outputs);
       VSM_UNROLL for (int m = 0; m < Inputs::kTile; ++m) {
         inputs[m] = first + m < inputs_.count() ? inputs_.load(first + m, piece) : float4{};
@@ -93,7 +94,8 @@ class LogisticStep {
 
   VSM_DEVICE void apply_gains() const {
     for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
-      float4 outputs[kStepOutputs], output_changes[kStepOutputs] = {};
+      float4 outputs[kStepOutputs];
+      float4 output_changes[kStepOutputs] = {};
       load_outputs(piece, outputs);
       for (int m = 0; m < inputs_.count(); ++m) {
         const float4 input = inputs_.load(m, piece);

@@ -36,39 +36,71 @@ std::vector<std::string> device_names() {
   return names;
 }
 
-// The stretches are on the device, so they are trusted to lie in the text and to fit `crew.kept`.
-void word2vec(py::handle rules, py::handle weights, py::handle text, py::handle stretch_array,
-              py::handle crew, const QueueHandle& queue) {
-  const Word2VecJob job = read_word2vec_job(rules, weights, text, kDevice, 4);
+void require_aligned(const void* array) {
+  require(reinterpret_cast<uintptr_t>(array) % 16 == 0, "tables must be aligned to 16 bytes");
+}
+
+// `arrays` is a WarpArrays. The stretches are on the device, so they are trusted to lie in the text
+// and to fit `arrays.kept`.
+Word2VecWork read_work(const Word2VecJob& job, py::handle stretch_array, py::handle arrays) {
   const auto stretches = read_stretches(stretch_array, kDevice);
-  const auto kept = kDevice.view<int32_t>(crew.attr("kept"), "kept", {-1, -1, 4});
-  const auto progress = kDevice.view<double>(crew.attr("progress"), "progress", {3});
-  const int warps_per_block = crew.attr("warps_per_block").cast<int>();
+  const auto kept = kDevice.view<int32_t>(arrays.attr("kept"), "kept", {-1, -1, 4});
+  const auto progress = kDevice.view<double>(arrays.attr("progress"), "progress", {3});
+  require_aligned(job.input);
+  require_aligned(job.output);
+  require_aligned(kept.data);
+  return {.stretches = stretches.data(),
+          .n_stretches = static_cast<int64_t>(stretches.size()),
+          .damping = read_damping(arrays.attr("damping"), job, kDevice),
+          .kept = reinterpret_cast<KeptToken*>(kept.data),
+          .n_warps = kept.shape[0],
+          .longest_stretch = kept.shape[1],
+          .progress = reinterpret_cast<Word2VecProgress*>(progress.data)};
+}
+
+void word2vec_general(py::handle rules, py::handle weights, py::handle text, py::handle stretches,
+                      py::handle arrays, int warps_per_block, const QueueHandle& queue) {
   require(warps_per_block > 0 && warps_per_block <= kMostWarpsPerBlock, "too many warps a block");
-  const int32_t places = ring_size(job.window, kept.shape[1]);
-  const Extents ring_shape = {kept.rows(), 2 * places, job.stride};
-  float* const rings =
-      job.parts ? kDevice.view<float>(crew.attr("rings"), "rings", ring_shape).data : nullptr;
-  for (const void* array : {static_cast<void*>(job.input), static_cast<void*>(job.output),
-                            static_cast<void*>(rings), static_cast<void*>(kept.data)}) {
-    require(reinterpret_cast<uintptr_t>(array) % 16 == 0, "tables must be aligned to 16 bytes");
+  const Word2VecJob job = read_word2vec_job(rules, weights, text, kDevice, 4);
+  const Word2VecWork work = read_work(job, stretches, arrays);
+  SubwordRings rings = {};
+  if (job.parts) {
+    rings.size = ring_size(job.window, work.longest_stretch);
+    const Extents shape = {work.n_warps, 2 * rings.size, job.stride};
+    rings.rows = kDevice.view<float>(arrays.attr("subword_rings"), "subword_rings", shape).data;
+    require_aligned(rings.rows);
   }
-  const Word2VecWork work = {stretches.data(),
-                             static_cast<int64_t>(stretches.size()),
-                             read_damping(crew.attr("damping"), job, kDevice),
-                             reinterpret_cast<KeptToken*>(kept.data),
-                             rings,
-                             places,
-                             kept.shape[0],
-                             kept.shape[1],
-                             reinterpret_cast<Word2VecProgress*>(progress.data)};
-  train_word2vec(job, work, warps_per_block, read_queue(queue));
+  train_with_general_kernel(job, work, rings, warps_per_block, read_queue(queue));
+}
+
+void word2vec_ring(py::handle rules, py::handle weights, py::handle text, py::handle stretches,
+                   py::handle arrays, const QueueHandle& queue) {
+  const Word2VecJob job = read_word2vec_job(rules, weights, text, kDevice, 4);
+  train_with_ring_kernel(job, read_work(job, stretches, arrays), read_queue(queue));
+}
+
+// The arrays of `rules` are still on the host.
+int resident_ring_warps_for(py::handle rules, int device) {
+  Word2VecJob job = {};
+  read_word2vec_rules(rules, kHost, job);
+  return resident_ring_warps(job, device);
 }
 
 void top_k(py::handle scores, py::handle scales, int64_t first_row, py::handle best_scores,
            py::handle best_rows, const QueueHandle& queue) {
   merge_top_k(read_top_k_job(scores, scales, first_row, best_scores, best_rows, kDevice),
               read_queue(queue));
+}
+
+void top_k_in_parts(py::handle scores, py::handle scales, int64_t first_row, py::handle best_scores,
+                    py::handle best_rows, py::handle part_scores, py::handle part_rows,
+                    const QueueHandle& queue) {
+  const TopKJob job = read_top_k_job(scores, scales, first_row, best_scores, best_rows, kDevice);
+  const auto lists = kDevice.view<float>(part_scores, "part_scores", {job.n_queries, -1, job.k});
+  require(lists.shape[1] > 0, "there must be at least one part");
+  const TopKParts parts = {
+      lists.data, kDevice.view<int64_t>(part_rows, "part_rows", lists.shape).data, lists.shape[1]};
+  merge_top_k_in_parts(job, parts, read_queue(queue));
 }
 
 }  // namespace
@@ -78,10 +110,13 @@ PYBIND11_MODULE(_cuda, module) {
   using namespace vsm::cuda;
   module.def("versions", &versions);
   module.def("device_names", &device_names);
-  module.def("resident_word2vec_warps", &resident_word2vec_warps);
+  module.def("resident_word2vec_warps", &resident_general_warps);
+  module.def("resident_ring_warps", &resident_ring_warps_for);
   module.def("ring_size", &vsm::ring_size);
-  module.def("word2vec", &word2vec);
+  module.def("word2vec_general", &word2vec_general);
+  module.def("word2vec_ring", &word2vec_ring);
   module.def("top_k", &top_k);
+  module.def("top_k_in_parts", &top_k_in_parts);
   vsm::nn::bind_jobs<QueueHandle>(module, vsm::kDevice, [](const auto& job, const auto& queue) {
     nn_kernels().run(job, read_queue(queue));
   });

@@ -1,6 +1,5 @@
-from typing import Any
-
-from vsmcore.backend.cuda_word2vec import Crew
+from vsmcore.backend.cuda_word2vec import WarpArrays
+from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import Rules, Text, Weights
 
 _Queue = tuple[int, int]
@@ -8,10 +7,44 @@ _Queue = tuple[int, int]
 def versions() -> tuple[int, int]: ...
 def device_names() -> list[str]: ...
 def resident_word2vec_warps(cbow: bool, subwords: bool, dim: int, device: int, /) -> int: ...
+def resident_ring_warps(rules: Rules, device: int, /) -> int: ...
 def ring_size(window: int, longest_stretch: int, /) -> int: ...
-def word2vec(
-    rules: Rules, weights: Weights, text: Text, stretches: Any, crew: Crew, queue: _Queue, /
+def word2vec_general(
+    rules: Rules,
+    weights: Weights,
+    text: Text,
+    stretches: Array,
+    arrays: WarpArrays,
+    warps_per_block: int,
+    queue: _Queue,
+    /,
+) -> None: ...
+def word2vec_ring(
+    rules: Rules,
+    weights: Weights,
+    text: Text,
+    stretches: Array,
+    arrays: WarpArrays,
+    queue: _Queue,
+    /,
 ) -> None: ...
 def top_k(
-    scores: Any, scales: Any, first_row: int, best_scores: Any, best_rows: Any, queue: _Queue, /
+    scores: Array,
+    scales: Array,
+    first_row: int,
+    best_scores: Array,
+    best_rows: Array,
+    queue: _Queue,
+    /,
+) -> None: ...
+def top_k_in_parts(
+    scores: Array,
+    scales: Array,
+    first_row: int,
+    best_scores: Array,
+    best_rows: Array,
+    part_scores: Array,
+    part_rows: Array,
+    queue: _Queue,
+    /,
 ) -> None: ...

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tests.backend import word2vec_reference as reference
-from tests.backend.word2vec_problems import FIRST_TOKEN, make_problem
+from tests.backend.word2vec_problems import FIRST_TOKEN, make_problem, with_subwords
 from vsmcore.backend import crowding
 
 
@@ -20,6 +22,23 @@ def test_damping_evens_out_the_changes_that_rows_really_get(architecture, loss):
             np.add.at(changes[1], rows, 1 if rules.cbow else len(context))
     rates = changes / len(windows) * warps * rules.first_rate * crowding.damping_for(rules, warps)
     assert rates[changes > 0] == pytest.approx(crowding.CROWD_RATE, rel=0.1)
+
+
+@pytest.mark.parametrize(("most_contexts", "steps_held"), [(np.inf, 11), (2, 3)])
+def test_inputs_held_in_a_ring_are_damped_for_every_step_there(most_contexts, steps_held):
+    rules = replace(make_problem(n_words=8).rules, most_contexts=most_contexts)
+    plain = crowding.gpu_damping_for(rules, 1000, has_ring=False)
+    ring = crowding.gpu_damping_for(rules, 1000, has_ring=True)
+    np.testing.assert_array_equal(plain, crowding.damping_for(rules, 1000))
+    np.testing.assert_allclose(ring.input * steps_held, plain.input, rtol=1e-6)
+    np.testing.assert_array_equal(ring.output, plain.output)
+
+
+def test_subwords_are_held_in_a_ring_by_both_kernels():
+    rules = with_subwords(make_problem()).rules
+    general, ring = (crowding.gpu_damping_for(rules, 1000, has_ring) for has_ring in (False, True))
+    np.testing.assert_array_equal(general.input, ring.input)
+    assert (ring.input < crowding.damping_for(rules, 1000).input).all()
 
 
 def test_rare_rows_are_not_damped():

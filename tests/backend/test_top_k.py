@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from vsmcore.backend import cuda_top_k
+
 
 def best_of(device, scores, scales, k, step, first_row=0):
     xp = device.xp
@@ -16,10 +18,8 @@ def best_of(device, scores, scales, k, step, first_row=0):
         return device.to_host(best_scores), device.to_host(best_rows)
 
 
-@pytest.mark.parametrize("n_columns", [1, 31, 33, 300, 1025, 2500])
-@pytest.mark.parametrize("k", [1, 10, 129, 1100])
-@pytest.mark.parametrize("step", [700, 10_000])
-def test_the_best_in_order_with_ties_to_the_lower_row(device, n_columns, k, step):
+def assert_finds_the_best(device, n_columns, k, step):
+    """In order, and with ties to the lower row."""
     random = np.random.default_rng(0)
     rising, tied = np.arange(n_columns), random.integers(-3, 3, n_columns)
     scores = np.array([rising, -rising, tied, random.normal(size=n_columns)], np.float32)
@@ -31,6 +31,34 @@ def test_the_best_in_order_with_ties_to_the_lower_row(device, n_columns, k, step
         np.testing.assert_array_equal(found_rows[query, : len(order)], order + 2**33)
         np.testing.assert_array_equal(found_scores[query, : len(order)], scaled[order])
         assert np.isneginf(found_scores[query, len(order) :]).all()
+
+
+@pytest.mark.parametrize("n_columns", [1, 31, 33, 300, 1025, 2500])
+@pytest.mark.parametrize("k", [1, 10, 129, 1100])
+@pytest.mark.parametrize("step", [700, 10_000])
+def test_sizes(device, n_columns, k, step):
+    assert_finds_the_best(device, n_columns, k, step)
+
+
+@pytest.mark.parametrize(("n_columns", "n_parts"), [(1, 3), (33, 2), (300, 9), (2500, 2)])
+@pytest.mark.parametrize("k", [1, 10, 129])
+@pytest.mark.parametrize("step", [200, 10_000])
+def test_columns_split_over_blocks(gpu, monkeypatch, n_columns, n_parts, k, step):
+    monkeypatch.setattr(cuda_top_k, "count_parts", lambda *_: n_parts)
+    assert_finds_the_best(gpu, n_columns, k, step)
+
+
+def test_long_rows_are_split_unasked(gpu, monkeypatch):
+    monkeypatch.setattr(gpu.kernels, "top_k", None)
+    assert_finds_the_best(gpu, 13_001, 5, 13_001)
+
+
+@pytest.mark.parametrize(
+    ("n_queries", "n_columns", "k", "n_parts"),
+    [(1, 2**21, 10, 457), (512, 2**17, 10, 2), (1, 8000, 10, 1), (1, 10**6, 10**6, 1)],
+)
+def test_few_queries_get_many_blocks(n_queries, n_columns, k, n_parts):
+    assert cuda_top_k.count_parts(n_queries, n_columns, k) == n_parts
 
 
 def test_no_queries(device):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import vsmcore as vsm
+from tests.backend.word2vec_problems import make_problem
 from tests.samples import topic_purity, topic_sentences
 from vsmcore.backend import crowding, cuda_word2vec
 from vsmcore.backend.cuda import Cuda
@@ -20,6 +21,7 @@ def corpus():
 @pytest.fixture
 def one_warp(monkeypatch):
     """Which must then give the CPU's result, a stretch a launch, over several blocks."""
+    monkeypatch.setattr(cuda_word2vec, "KERNEL", "general")
     monkeypatch.setattr(crowding, "MOST_WARPS", 1)
     monkeypatch.setattr(cuda_word2vec, "_WORK_PER_WARP", 1)
     monkeypatch.setattr(schedule, "BLOCK_TOKENS", 500)
@@ -38,7 +40,9 @@ def assert_close(model, expected):
 
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
 @pytest.mark.parametrize("loss", ["ns", "nce", "hs"])
-def test_many_warps_learn_topics(gpu, monkeypatch, architecture, loss):
+@pytest.mark.parametrize("kernel", ["ring", "general"])
+def test_many_warps_learn_topics(gpu, monkeypatch, kernel, architecture, loss):
+    monkeypatch.setattr(cuda_word2vec, "KERNEL", kernel)
     monkeypatch.setattr(crowding, "useful_warps", lambda *_: 4)
     model = new_model(gpu.name, architecture=architecture, loss=loss, epochs=3, learning_rate=0.1)
     assert topic_purity(model.fit(topic_sentences(300)).vectors) > 0.95
@@ -59,6 +63,25 @@ def test_text_stays_if_it_fits_and_else_streams(
     assert events.count(np.int32) == copies
 
 
+def test_the_next_block_is_prepared_while_the_first_launch_runs(gpu, one_warp, monkeypatch):
+    problem, events = make_problem([20, 20], cuts=[20], dim=8), []
+    kernel = gpu.word2vec(problem.rules, problem.weights, 40)
+    launch = gpu.kernels.word2vec_general
+    monkeypatch.setattr(
+        gpu.kernels, "word2vec_general", lambda *job: events.append("launch") or launch(*job)
+    )
+
+    def blocks():
+        for _ in range(2):
+            events.append("block")
+            yield problem.text, problem.stretches
+        events.append("end")
+
+    for _ in kernel.train(blocks()):
+        events.append("wait")
+    assert " ".join(events) == "block launch block wait launch wait launch end wait launch wait"
+
+
 @pytest.mark.parametrize("starts_on_gpu", [True, False])
 def test_a_run_moves_between_devices(gpu, one_warp, corpus, tmp_path, starts_on_gpu):
     def stop(model, epoch):
@@ -73,14 +96,14 @@ def test_a_run_moves_between_devices(gpu, one_warp, corpus, tmp_path, starts_on_
 def test_ctrl_c_waits_for_one_launch_and_loses_nothing(
     gpu, one_warp, corpus, tmp_path, monkeypatch
 ):
-    launches, launch, path = [], gpu.kernels.word2vec, tmp_path / "run.vsm"
+    launches, launch, path = [], gpu.kernels.word2vec_general, tmp_path / "run.vsm"
 
     def interrupted(*arguments):
         launches.append(launch(*arguments))
         if len(launches) == 9:
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(gpu.kernels, "word2vec", interrupted)
+    monkeypatch.setattr(gpu.kernels, "word2vec_general", interrupted)
     with pytest.raises(KeyboardInterrupt):
         new_model(gpu.name).fit(corpus, checkpoint=path)
     assert len(launches) == 9

@@ -9,9 +9,10 @@ import numpy as np
 
 from vsmcore.backend.word2vec_job import Rules, stretch_length
 
-MOST_WARPS = 2048  # An H100 holds 2,112 warps of the skip-gram kernel.
+MOST_WARPS = 2048  # An H100 holds 2,112 warps of either skip-gram kernel.
 STRETCHES_PER_WARP = 4  # In an epoch.
 CROWD_RATE = 32 * 0.05  # The most that a row's learning rates may add up to in one step of all.
+RING_WEIGHT = 1.0  # How much each step that a row spends in a ring counts. See gpu_damping_for.
 MOST_PER_ROUND = 16  # Stretches, and so the most threads that can work.
 ROUNDS_PER_EPOCH = 256  # The fewest, unless each has one stretch.
 ROUND_BOLDNESS = 2  # Subsampling leaves about half of a stretch's tokens.
@@ -51,6 +52,19 @@ def damping_for(rules: Rules, windows: float) -> Damping:
     """Slows each row in proportion to the changes that it expects from so many windows at once."""
     crowds = (windows * one * (rules.first_rate / CROWD_RATE) for one in changes_per_window(rules))
     return Damping(*((1 / np.maximum(crowd, 1)).astype(np.float32) for crowd in crowds))
+
+
+def gpu_damping_for(rules: Rules, warps: int, has_ring: bool) -> Damping:
+    """Other warps do not see an input row's changes for as long as it is held in a ring.
+
+    The ring kernel holds every token there, and the general kernel those made of subwords.
+    """
+    damping = damping_for(rules, warps)
+    if not has_ring and rules.parts is None:
+        return damping
+    steps_held = min(2 * rules.window, rules.most_contexts) + 1
+    windows = warps * max(RING_WEIGHT * steps_held, 1)
+    return Damping(damping_for(rules, windows).input, damping.output)
 
 
 def changes_per_window(rules: Rules) -> tuple[Any, Any]:

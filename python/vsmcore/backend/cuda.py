@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DeviceError
 from vsmcore.backend.cuda_support import probe, summary_of
+from vsmcore.backend.cuda_top_k import merge_top_k
 from vsmcore.backend.cuda_word2vec import CudaWord2Vec
 from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
@@ -75,7 +76,7 @@ class Cuda:
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:
-        self.kernels.top_k(scores, scales, first_row, best_scores, best_rows, self.queue())
+        merge_top_k(self, scores, scales, first_row, best_scores, best_rows)
 
     def run(self, kernel: str, *arguments: Any) -> None:
         getattr(self.kernels, kernel)(self.queue(), *arguments)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,11 @@ from vsmcore.backend.word2vec_job import (
     token_counts,
 )
 
-WARPS_PER_BLOCK = 4
+KernelName = Literal["ring", "general"]
+
+KERNEL: KernelName | Literal["auto"] = "general"  # Benchmarks and tests set it.
+WARPS_PER_BLOCK = 4  # Of the general kernel.
+_LEAST_RING_OCCUPANCY = 0.25  # Of the general kernel's: one warp for each scheduler. An estimate.
 _WORK_PER_WARP = 2e8  # For one launch, which Ctrl-C must wait for: 20 stretches of the usual model.
 _KEPT_TOKEN_BYTES = 16
 _MOST_SCRATCH_BYTES = 1 << 28
@@ -40,66 +44,66 @@ class Gpu(Device, Protocol):
 
 
 @dataclass(frozen=True)
-class Crew:
-    """The warps' own arrays. cuda/word2vec.h says what each means."""
+class WarpArrays:
+    """What the warps need beside the job. cuda/word2vec.h says what each means."""
 
     damping: crowding.Damping
     kept: Array
-    rings: Array
+    subword_rings: Array
     progress: Array
-    warps_per_block: int
 
 
 class CudaWord2Vec:
     """Is built with its device active."""
 
     def __init__(self, gpu: Gpu, rules: Rules, weights: Weights, n_tokens: int) -> None:
-        self._gpu, self._host_weights = gpu, weights
+        self._gpu = gpu
+        self._host_weights = weights
+        self.kernel_name, resident_warps = _choose_kernel(gpu, rules)
+
         longest = 2 * stretch_length(rules.window)
-        places = 0 if rules.parts is None else gpu.kernels.ring_size(rules.window, longest)
-        ring = 2 * places, weights.input.shape[1]
-        scratch_bytes = longest * _KEPT_TOKEN_BYTES + 4 * ring[0] * ring[1]
-        self._warps = min(
-            _resident_warps(gpu, rules),
+        stride = weights.input.shape[1]
+        ring_rows = 0
+        if self.kernel_name == "general" and rules.parts is not None:
+            ring_rows = 2 * gpu.kernels.ring_size(rules.window, longest)
+        scratch_bytes = longest * _KEPT_TOKEN_BYTES + 4 * ring_rows * stride
+        self.warps = min(
+            resident_warps,
             crowding.useful_warps(rules, n_tokens),
             max(_MOST_SCRATCH_BYTES // scratch_bytes, 1),
         )
-        damping = crowding.damping_for(rules, self._warps)
-        tables = sum(array.nbytes for array in _arrays_of(weights).values())
-        other = sum(array.nbytes for array in [*_arrays_of(rules).values(), *damping])
-        other += self._warps * scratch_bytes + 4 * min(n_tokens, 2 * BLOCK_TOKENS)
-        if tables + other > (free := gpu.free_bytes()):
-            raise DeviceError(
-                f"{len(weights.output):,} words at dimension {rules.dim} need "
-                f"{tables / 1e6:,.0f} MB for tables and {other / 1e6:,.0f} MB to work in, but "
-                f"{gpu.name} has {free / 1e6:,.0f} MB free; lower dim or max_vocabulary, or use "
-                "the CPU"
-            )
-        xp = gpu.xp
-        self._rules, self._weights = _uploaded(xp, rules), _uploaded(xp, weights)
-        self._crew = Crew(
-            crowding.Damping(*map(xp.asarray, damping)),
-            xp.empty((self._warps, longest, _KEPT_TOKEN_BYTES // 4), np.int32),
-            xp.empty((self._warps, *ring), np.float32),
-            xp.empty(3, np.float64),
-            WARPS_PER_BLOCK,
-        )
-        self._room_for_text = free - tables - other - _SPARE_BYTES
+        damping = crowding.gpu_damping_for(rules, self.warps, self.kernel_name == "ring")
+
+        working_bytes = sum(array.nbytes for array in [*_arrays_of(rules).values(), *damping])
+        working_bytes += self.warps * scratch_bytes + 4 * min(n_tokens, 2 * BLOCK_TOKENS)
+        self._room_for_text = _bytes_left(gpu, rules, weights, working_bytes) - _SPARE_BYTES
         self._resident_text: dict[int, tuple[Array, Array]] = {}
+
+        xp = gpu.xp
+        self._rules = _uploaded(gpu, rules)
+        self._weights = _uploaded(gpu, weights)
+        self._arrays = WarpArrays(
+            damping=crowding.Damping(*map(gpu.upload, damping)),
+            kept=xp.empty((self.warps, longest, _KEPT_TOKEN_BYTES // 4), np.int32),
+            subword_rings=xp.empty((self.warps, ring_rows, stride), np.float32),
+            progress=xp.empty(3, np.float64),
+        )
         self._copies = xp.cuda.Stream(non_blocking=True)
 
     def train(self, blocks: Iterable[Block]) -> Iterator[Tally]:
+        """Asks for each block, or learns that there is none, while the card is busy."""
         staged_blocks = map(self._staged, blocks)
         following = next(staged_blocks, None)
         while following:
             text, stretches, on_device = following
-            for part in slices(stretches, self._rules, _WORK_PER_WARP * self._warps, self._warps):
+            for part in slices(stretches, self._rules, _WORK_PER_WARP * self.warps, self.warps):
                 self._launch(text, on_device, part)
-                if part.stop >= len(stretches):
-                    following = next(staged_blocks, None)  # While the kernel runs.
+                if part.start == 0:  # The first launch is the longest.
+                    following = next(staged_blocks, None)
+                tokens = int(token_counts(stretches[part]).sum())
                 with self._gpu.active():
-                    loss, predictions, _ = self._crew.progress.get().tolist()
-                yield Tally(int(token_counts(stretches[part]).sum()), loss, predictions)
+                    loss, predictions, _ = self._arrays.progress.get().tolist()
+                yield Tally(tokens, loss, predictions)
 
     def weights(self) -> Weights:
         with self._gpu.active():
@@ -110,23 +114,25 @@ class CudaWord2Vec:
     def rows(self, table: str, rows: NDArray[Any]) -> NDArray[np.float32]:
         with self._gpu.active():
             matrix = self._weights.matrix(table, self._rules.dim)
-            return self._gpu.to_host(matrix[self._gpu.xp.asarray(rows)])
+            return self._gpu.to_host(matrix[self._gpu.upload(rows)])
 
     def set_rows(self, table: str, rows: NDArray[Any], values: NDArray[np.float32]) -> None:
         with self._gpu.active():
-            matrix, xp = self._weights.matrix(table, self._rules.dim), self._gpu.xp
-            matrix[xp.asarray(rows)] = xp.asarray(values)
+            matrix = self._weights.matrix(table, self._rules.dim)
+            matrix[self._gpu.upload(rows)] = self._gpu.upload(values)
 
     def _launch(self, text: Text, stretches: Array, part: slice) -> None:
         with self._gpu.active():
-            self._gpu.kernels.word2vec(
-                self._rules, self._weights, text, stretches[part], self._crew, self._gpu.queue()
-            )
+            job = self._rules, self._weights, text, stretches[part], self._arrays
+            if self.kernel_name == "ring":
+                self._gpu.kernels.word2vec_ring(*job, self._gpu.queue())
+            else:
+                self._gpu.kernels.word2vec_general(*job, WARPS_PER_BLOCK, self._gpu.queue())
 
     def _staged(self, block: Block) -> tuple[Text, NDArray[np.int64], Array]:
         """Puts a block on the device, where its text stays if there is room."""
         text, stretches = block
-        if token_counts(stretches).max() > self._crew.kept.shape[1]:
+        if token_counts(stretches).max() > self._arrays.kept.shape[1]:
             raise ValueError("a stretch is longer than a warp's working memory")
         with self._gpu.active():
             if (arrays := self._resident_text.get(text.first_token)) is None:
@@ -150,12 +156,33 @@ class CudaWord2Vec:
         return array
 
 
-def _resident_warps(gpu: Gpu, rules: Rules) -> int:
+def _choose_kernel(gpu: Gpu, rules: Rules) -> tuple[KernelName, int]:
+    """Also gives the number of its warps that the card runs at once."""
     subwords = rules.parts is not None
-    warps: int = gpu.kernels.resident_word2vec_warps(rules.cbow, subwords, rules.dim, gpu.index)
-    if warps == 0:
+    general = gpu.kernels.resident_word2vec_warps(rules.cbow, subwords, rules.dim, gpu.index)
+    if general == 0:
         raise DeviceError(f"dimension {rules.dim} is too large for CBOW on a GPU; use the CPU")
-    return warps
+    ring = gpu.kernels.resident_ring_warps(rules, gpu.index)
+    if KERNEL == "ring" and ring == 0:
+        raise DeviceError("the dimension, window or negatives are too large for the ring kernel")
+    # Wide windows take so much shared memory that too few rings fit to keep a processor busy.
+    if KERNEL == "ring" or (KERNEL == "auto" and ring >= _LEAST_RING_OCCUPANCY * general):
+        return "ring", ring
+    return "general", general
+
+
+def _bytes_left(gpu: Gpu, rules: Rules, weights: Weights, working_bytes: int) -> int:
+    """Once the tables and the working memory are on the card, which must have room for them."""
+    table_bytes = sum(array.nbytes for array in _arrays_of(weights).values())
+    free_bytes = gpu.free_bytes()
+    if table_bytes + working_bytes > free_bytes:
+        raise DeviceError(
+            f"{len(weights.output):,} words at dimension {rules.dim} need "
+            f"{table_bytes / 1e6:,.0f} MB for tables and {working_bytes / 1e6:,.0f} MB to work in, "
+            f"but {gpu.name} has {free_bytes / 1e6:,.0f} MB free; lower dim or max_vocabulary, or "
+            "use the CPU"
+        )
+    return free_bytes - table_bytes - working_bytes
 
 
 def _arrays_of(record: Rules | Weights) -> dict[str, NDArray[Any]]:
@@ -163,5 +190,5 @@ def _arrays_of(record: Rules | Weights) -> dict[str, NDArray[Any]]:
     return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
 
-def _uploaded(xp: Any, record: Arrays) -> Arrays:
-    return replace(record, **{name: xp.asarray(host) for name, host in _arrays_of(record).items()})
+def _uploaded(gpu: Gpu, record: Arrays) -> Arrays:
+    return replace(record, **{name: gpu.upload(host) for name, host in _arrays_of(record).items()})

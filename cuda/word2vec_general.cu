@@ -1,7 +1,8 @@
+// The word2vec kernel for rows and windows of any size. Rows stay in device memory.
 #include <algorithm>
 
 #include "cuda/logistic_step.cuh"
-#include "cuda/word2vec.h"
+#include "cuda/stretches.cuh"
 
 namespace vsm::cuda {
 namespace {
@@ -11,7 +12,7 @@ struct ContextRows {
   static constexpr int kTile = kWarp / kSlots;
 
   VSM_DEVICE int count() const { return size; }
-  VSM_DEVICE float4 load(int i, int piece) const { return row(i)[piece]; }
+  VSM_DEVICE float4 load(int i, int piece) const { return load_lock_free(row(i) + piece); }
   VSM_DEVICE void add(int i, int piece, float4 change) const {
     add_atomically(row(i) + piece, scaled(token(i).damping, change));
   }
@@ -50,9 +51,10 @@ template <bool Cbow, bool Subwords>
 class StretchTrainer {
  public:
   VSM_DEVICE StretchTrainer(const Word2VecJob& job, const Word2VecWork& work,
-                            const Stretch& stretch)
+                            const SubwordRings& rings, const Stretch& stretch)
       : job_(job),
         work_(work),
+        rings_(rings),
         stretch_(stretch),
         kept_(work.kept + warp_in_grid() * work.longest_stretch),
         memory_(*reinterpret_cast<StepMemory*>(shared_memory +
@@ -63,50 +65,33 @@ class StretchTrainer {
     int64_t position = stretch_.begin;
     for (int64_t sentence = stretch_.sentence; position < stretch_.end; ++sentence) {
       const int64_t end = sentence_end(job_, stretch_, sentence);
-      const int n_kept = subsample(position, end);
+      const int n_kept = subsample_sentence(position, end);
       position = end;
-      int n_opened = 0, n_closed = 0;
+      int n_opened = 0;
+      int n_closed = 0;
       for (int centre = 0; centre < n_kept && n_kept > 1; ++centre, ++n_windows_) {
         const KeptToken token = kept_[centre];
-        const int first = max(centre - token.radius, 0),
-                  last = min(centre + token.radius, n_kept - 1);
+        const int first = max(centre - token.radius, 0);
+        const int last = min(centre + token.radius, n_kept - 1);
         while (Subwords && n_opened <= last) open(kept_[n_opened++]);
         train_window({job_, table(), kept_ + first, centre - first, last - first}, token.word);
         const int out_of_reach = last == centre ? centre : centre - job_.window;
         while (Subwords && n_closed <= out_of_reach) close(kept_[n_closed++]);
       }
     }
-    const float loss = sum_lanes(loss_);
-    if (lane() == 0) {
-      atomicAdd(&work_.progress->tally.loss, double{loss});
-      atomicAdd(&work_.progress->tally.predictions, static_cast<double>(predictions_));
-    }
+    add_to_tally(work_, loss_, predictions_);
   }
 
  private:
-  // Packs the tokens that stay into kept_, 32 at a time, and returns how many there are.
-  VSM_DEVICE int subsample(int64_t begin, int64_t end) const {
-    int count = 0;
-    __syncwarp();
-    for (int64_t start = begin; start < end; start += kWarp) {
-      const int64_t position = start + lane();
-      const uint32_t word = position < end ? job_.ids[position - job_.first_token] : job_.n_words;
-      const int32_t radius = window_radius(job_, word, position);
-      const unsigned staying = __ballot_sync(kAllLanes, radius != 0);
-      const int place = count + __popc(staying & ((1u << lane()) - 1));
-      if (radius != 0 && Subwords) {
-        kept_[place] = {word, radius, 1, 2u * (place & (work_.ring_size - 1))};
-      } else if (radius != 0) {
-        kept_[place] = {word, radius, is_frozen(job_, word) ? 0 : work_.damping.input[word], word};
-      }
-      count += __popc(staying);
-    }
-    __syncwarp();
-    return count;
+  VSM_DEVICE int subsample_sentence(int64_t begin, int64_t end) const {
+    return subsample(job_, begin, end, kept_, [this](uint32_t word, int32_t radius, int place) {
+      if (Subwords) return KeptToken{word, radius, 1, 2u * (place & (rings_.size - 1))};
+      return whole_word_token(job_, work_, word, radius);
+    });
   }
 
   VSM_DEVICE float* table() const {
-    return Subwords ? work_.rings + warp_in_grid() * work_.ring_size * 2 * job_.stride : job_.input;
+    return Subwords ? rings_.rows + warp_in_grid() * rings_.size * 2 * job_.stride : job_.input;
   }
 
   VSM_DEVICE float4* row_in(float* table, uint32_t row) const {
@@ -114,19 +99,22 @@ class StretchTrainer {
   }
 
   VSM_DEVICE void open(const KeptToken token) const {
-    const int64_t first = job_.part_offsets[token.word], end = job_.part_offsets[token.word + 1];
+    const int64_t first = job_.part_offsets[token.word];
+    const int64_t end = job_.part_offsets[token.word + 1];
     for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
       float4 sum = {};
       for (int64_t part = first; part < end; ++part) {
-        sum = add_scaled(sum, 1, row_in(job_.input, job_.parts[part])[piece]);
+        sum = add_scaled(sum, 1, load_lock_free(row_in(job_.input, job_.parts[part]) + piece));
       }
       const float4 mean = scaled(__fdividef(1.0f, end - first), sum);
-      row_in(table(), token.row)[piece] = mean, row_in(table(), token.row + 1)[piece] = mean;
+      row_in(table(), token.row)[piece] = mean;
+      row_in(table(), token.row + 1)[piece] = mean;
     }
   }
 
   VSM_DEVICE void close(const KeptToken token) const {
-    const int64_t first = job_.part_offsets[token.word], end = job_.part_offsets[token.word + 1];
+    const int64_t first = job_.part_offsets[token.word];
+    const int64_t end = job_.part_offsets[token.word + 1];
     for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
       const float4 change =
           add_scaled(row_in(table(), token.row)[piece], -1, row_in(table(), token.row + 1)[piece]);
@@ -179,6 +167,7 @@ class StretchTrainer {
 
   const Word2VecJob& job_;
   const Word2VecWork& work_;
+  const SubwordRings& rings_;
   const Stretch stretch_;
   KeptToken* const kept_;
   StepMemory& memory_;
@@ -191,19 +180,20 @@ class StretchTrainer {
 // Four blocks on a processor leave each thread 128 registers. Skip-gram with subwords needs more.
 template <bool Cbow, bool Subwords>
 __global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp, Subwords && !Cbow ? 3 : 4)
-    word2vec(const __grid_constant__ Word2VecJob job, const __grid_constant__ Word2VecWork work) {
+    word2vec_general(const __grid_constant__ Word2VecJob job,
+                     const __grid_constant__ Word2VecWork work,
+                     const __grid_constant__ SubwordRings rings) {
   if (warp_in_grid() >= work.n_warps) return;
   while (true) {
-    unsigned long long next = lane() == 0 ? atomicAdd(&work.progress->next_stretch, 1ull) : 0;
-    next = __shfl_sync(kAllLanes, next, 0);
-    if (static_cast<int64_t>(next) >= work.n_stretches) return;
-    StretchTrainer<Cbow, Subwords>(job, work, work.stretches[next]).train();
+    const int64_t next = claim_stretch(work);
+    if (next >= work.n_stretches) return;
+    StretchTrainer<Cbow, Subwords>(job, work, rings, work.stretches[next]).train();
   }
 }
 
 auto kernel_for(bool cbow, bool subwords) {
-  if (subwords) return cbow ? word2vec<true, true> : word2vec<false, true>;
-  return cbow ? word2vec<true, false> : word2vec<false, false>;
+  if (subwords) return cbow ? word2vec_general<true, true> : word2vec_general<false, true>;
+  return cbow ? word2vec_general<true, false> : word2vec_general<false, false>;
 }
 
 Grid grid_for(bool cbow, int dim, int64_t n_warps, int warps_per_block) {
@@ -214,15 +204,14 @@ Grid grid_for(bool cbow, int dim, int64_t n_warps, int warps_per_block) {
 
 }  // namespace
 
-void train_word2vec(const Word2VecJob& job, const Word2VecWork& work, int warps_per_block,
-                    const Queue& queue) {
-  check(cudaSetDevice(queue.device));
-  check(cudaMemsetAsync(work.progress, 0, sizeof(Word2VecProgress), queue.stream));
+void train_with_general_kernel(const Word2VecJob& job, const Word2VecWork& work,
+                               const SubwordRings& rings, int warps_per_block, const Queue& queue) {
+  fill_with_zeros(work.progress, sizeof(Word2VecProgress), queue);
   launch(kernel_for(job.cbow, job.parts != nullptr),
-         grid_for(job.cbow, job.dim, work.n_warps, warps_per_block), queue, job, work);
+         grid_for(job.cbow, job.dim, work.n_warps, warps_per_block), queue, job, work, rings);
 }
 
-int resident_word2vec_warps(bool cbow, bool subwords, int dim, int device) {
+int resident_general_warps(bool cbow, bool subwords, int dim, int device) {
   const Grid grid = grid_for(cbow, dim, 1, kMostWarpsPerBlock);
   if (grid.shared_bytes > kMostSharedBytes) return 0;
   const auto kernel = kernel_for(cbow, subwords);
