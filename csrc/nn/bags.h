@@ -97,7 +97,7 @@ struct SpreadRows : Job {
       team.each(dim, [&](auto at) { at.add(row, weight * at.load(sources + i * dim)); });
       team.once([&] {
         if (bias) team.add(bias + item, weight);
-        touched[item] = true;
+        set_flag(&touched[item]);
       });
     }
   }

@@ -47,12 +47,12 @@ struct SpreadDirect : DirectJob {
         const Bag bag = bags[i];
         team.each_index(bag.size, [&](int64_t j) {
           team.add(gradient + start + bag.items[j], row[j]);
-          touched[(start + bag.items[j]) / kDirectLine] = true;
+          set_flag(&touched[(start + bag.items[j]) / kDirectLine]);
         });
       } else {
         team.each(bags.width, [&](auto at) { at.add(gradient + start, at.load(row)); });
         const int64_t first = start / kDirectLine, last = (start + bags.width - 1) / kDirectLine;
-        team.each_index(last - first + 1, [&](int64_t line) { touched[first + line] = true; });
+        team.each_index(last - first + 1, [&](int64_t line) { set_flag(&touched[first + line]); });
       }
     }
   }

@@ -46,6 +46,15 @@ VSM_BODY int lowest_bit(uint32_t bits) {
 #endif
 }
 
+// Several threads may set one flag at once. A card keeps one of the stores, and they all agree.
+VSM_BODY void set_flag(bool* flag) {
+#ifdef __CUDACC__
+  *flag = true;
+#else
+  __atomic_store_n(flag, true, __ATOMIC_RELAXED);
+#endif
+}
+
 template <typename Value>
 VSM_BODY Value magnitude(Value x) {
   return x < 0.0f ? -x : x;

@@ -32,6 +32,7 @@ struct SoftmaxLoss : Job {
       highest = value > highest ? value : highest;
     });
     const float top = team.max(highest);
+    team.sync();  // Every member has read the answer's score before one overwrites it.
     team.each(size, [&](auto at) {
       const Value power = at.inside(team.exp(score(at) - top), 0);
       at.store(row, power);

@@ -56,7 +56,7 @@ struct SpreadPairs : PairsJob {
     });
     team.once([&] {
       for (int j = 0; j < bag.size; ++j) {
-        if (team.owns(bag.items[j])) touched[bag.items[j]] = true;
+        if (team.owns(bag.items[j])) set_flag(&touched[bag.items[j]]);
       }
     });
   }
