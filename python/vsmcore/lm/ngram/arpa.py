@@ -1,6 +1,5 @@
 """Between ARPA files and models."""
 
-import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 from vsmcore.backend.parallel import in_parallel
 from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon, word_ids_of
-from vsmcore.lm.ngram.arpa_reader import COMMENT, Reader, Remarks, rows_in
+from vsmcore.lm.ngram.arpa_reader import Reader, Remarks, rows_in
 from vsmcore.lm.ngram.levels import LOG_ZERO, Level, Rows, words_in
 from vsmcore.lm.ngram.listing import Listing, levels_from
 from vsmcore.lm.ngram.spelling import with_markers
@@ -42,20 +41,22 @@ def is_arpa(path: PathLike) -> bool:
 def write(path: PathLike, model: Arpa, space: Workspace) -> None:
     lexicon, levels, is_normalized = model
     keys, tokenizer = lexicon.vocabulary._keys, lexicon.tokenizer
+    if tokenizer._is_subword:
+        warnings.warn(
+            f"{path} cannot hold the subword tokeniser, so text must be split into its pieces "
+            "first; a .vsm file holds it",
+            stacklevel=3,
+        )
     if tokenizer._phrases:
         warnings.warn(f"{path} will not join phrases in text; a .vsm file does", stacklevel=3)
     words = with_markers(writable_keys(keys))
     remarks = Remarks(
-        tokenizer.lowercase,
-        tokenizer.mode == "punctuation",
-        lexicon.characters,
-        keys.are_integers,
-        is_normalized,
-    )
+        characters=lexicon.characters, integers=keys.are_integers, is_normalized=is_normalized
+    ).with_tokenizer(tokenizer)
     sizes = [len(level) + (level is levels[0]) for level in levels]
     with _files.write_whole(path) as stream:
         if remarks != Remarks():
-            stream.write(COMMENT + json.dumps(vars(remarks)).encode() + b"\n")
+            stream.write(remarks.as_comment())
         stream.write(
             b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % pair for pair in enumerate(sizes, 1))
         )
@@ -115,13 +116,7 @@ def read(path: PathLike) -> Arpa:
     new_ids = np.array([ids[word] for word in words], np.uint32)
     listings = [_renumbered(listings.pop(0), new_ids, len(known)) for _ in sizes]
     are_integers = remarks.integers and all(re.fullmatch(r"-?[0-9]+", word) for word in known)
-    keys = Keys.of(
-        map(int, known) if are_integers else known,
-        Tokenizer(
-            "punctuation" if remarks.split_punctuation else "whitespace",
-            lowercase=remarks.lowercase,
-        ),
-    )
+    keys = Keys.of(map(int, known) if are_integers else known, remarks.tokenizer())
     lexicon = Lexicon(Vocabulary(keys, np.zeros(len(keys), np.int64)), remarks.characters)
     return Arpa(lexicon, levels_from(listings), remarks.is_normalized)
 

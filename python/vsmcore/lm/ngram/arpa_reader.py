@@ -1,6 +1,7 @@
 """The sections of an ARPA file, in order, with errors that name the line."""
 
 import dataclasses
+import json
 import re
 import warnings
 
@@ -12,6 +13,8 @@ from vsmcore._decoding import decode_blocks, whole_lines
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import PathLike
 from vsmcore.lm.ngram.listing import Listing
+from vsmcore.text.normalization import NormalForm
+from vsmcore.text.tokenizer import Mode, Tokenizer
 
 COMMENT = b"# vsmcore "  # What the format has no place for. Other readers pass over it.
 _NUMBER = re.compile(rb"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)")
@@ -25,6 +28,28 @@ class Remarks:
     characters: bool = False
     integers: bool = False
     is_normalized: bool = True
+    mode: Mode | None = None  # Only if `split_punctuation` cannot name it.
+    normalize: NormalForm | None = None
+
+    def with_tokenizer(self, tokenizer: Tokenizer) -> "Remarks":
+        """Subwords are left out, so that whoever loads the file can give it the pieces."""
+        if tokenizer._is_subword:
+            return self
+        return dataclasses.replace(
+            self,
+            lowercase=tokenizer.lowercase,
+            split_punctuation=tokenizer.mode == "punctuation",
+            mode="words" if tokenizer.mode == "words" else None,
+            normalize=tokenizer.normalize,
+        )
+
+    def tokenizer(self) -> Tokenizer:
+        mode = self.mode or ("punctuation" if self.split_punctuation else "whitespace")
+        return Tokenizer(mode, lowercase=self.lowercase, normalize=self.normalize)
+
+    def as_comment(self) -> bytes:
+        fields = {name: value for name, value in vars(self).items() if value is not None}
+        return COMMENT + json.dumps(fields).encode() + b"\n"
 
 
 def rows_in(text: bytes, order: int, words: WordIds) -> tuple[Listing, int]:
