@@ -52,9 +52,9 @@ void add_text(Encoder& encoder, const py::bytes& block) {
   encoder.add_text(bytes);
 }
 
-void add_tokens(Encoder& encoder, const py::iterable& tokens) {
+void add_tokens(Encoder& encoder, const py::iterable& tokens, bool ends_line) {
   for (const py::handle token : tokens) encoder.add_token(utf8_of(token));
-  encoder.end_line();
+  if (ends_line) encoder.end_line();
 }
 
 // An integer is numbered as the word that its eight bytes spell.
@@ -192,9 +192,10 @@ void bind_text(py::module_& module) {
   py::class_<Encoder>(module, "Encoder")
       .def(py::init<Splitter, int>())
       .def("add_text", &add_text)
-      .def("add_tokens", &add_tokens)
+      .def("add_tokens", &add_tokens, py::arg("tokens"), py::arg("ends_line") = true)
       .def("add_integers", &add_integers)
       .def("take", &take)
+      .def("clear", &Encoder::clear)
       .def("words", &words)
       .def("counts", &counts);
   py::class_<WordIds>(module, "WordIds")

@@ -31,6 +31,9 @@ class Encoder {
   // Hands over what has been encoded since the last call.
   EncodedText take();
 
+  // Forgets the words and their counts, and frees their memory.
+  void clear() { *this = Encoder(splitter_, static_cast<int>(pieces_.size())); }
+
   const WordTable& words() const { return words_; }
   const std::vector<int64_t>& counts() const { return counts_; }
 

@@ -27,13 +27,18 @@ constexpr std::string_view kReservedWords[] = {"<unk>", "<s>", "</s>"};
 
 bool is_ascii(char byte) { return static_cast<uint8_t>(byte) < 0x80; }
 bool is_ascii_digit(char byte) { return byte >= '0' && byte <= '9'; }
-bool is_ascii_lower(char byte) { return byte >= 'a' && byte <= 'z'; }
-bool is_ascii_letter(char byte) { return is_ascii_lower(byte | 0x20); }
+char to_ascii_lower(char byte) { return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte; }
+bool is_ascii_letter(char byte) {
+  return to_ascii_lower(byte) >= 'a' && to_ascii_lower(byte) <= 'z';
+}
 bool is_one_of(char byte, std::string_view bytes) {
   return std::ranges::any_of(bytes, [byte](char other) { return other == byte; });
 }
 bool has_prefix(const char* at, std::string_view prefix) {
   return std::memcmp(at, prefix.data(), prefix.size()) == 0;
+}
+bool equals_in_any_case(std::string_view text, std::string_view lower) {
+  return std::ranges::equal(text, lower, {}, to_ascii_lower);
 }
 
 bool is_alphanumeric(CharacterClass type) { return type == kLetter || type == kDigit; }
@@ -152,13 +157,16 @@ const char* WordScanner::past_url(const char* at, const char* run_end) const {
   if (has_prefix(run_end, "://") && std::ranges::all_of(run, is_ascii_letter)) {
     return past_url_tail(run_end + 3);
   }
-  const bool is_www = run == "www" || run == "WWW" || run == "Www";
+  const bool is_www = equals_in_any_case(run, "www");
   if (is_www && *run_end == '.' && starts_run(run_end + 1)) return past_url_tail(run_end + 1);
   const char* host_end = past_host(run_end, [](std::string_view label) {
     const bool has_path = label.data()[label.size()] == '/';
     const bool is_short = label.size() == 2 || label.size() == 3;
-    return is_short && std::ranges::all_of(label, is_ascii_lower) &&
-           (has_path || std::ranges::count(kCommonDomains, label) > 0);
+    const auto is_label = [label](std::string_view domain) {
+      return equals_in_any_case(label, domain);
+    };
+    return is_short && std::ranges::all_of(label, is_ascii_letter) &&
+           (has_path || std::ranges::any_of(kCommonDomains, is_label));
   });
   return host_end && *host_end == '/' ? past_url_tail(host_end) : host_end;
 }
@@ -214,7 +222,7 @@ inline const char* WordScanner::past_token(const char* at, Character first) cons
   }
   if (first.code == '<') {
     for (const std::string_view word : kReservedWords) {
-      if (has_prefix(at, word)) return at + word.size();
+      if (equals_in_any_case({at, word.size()}, word)) return at + word.size();
     }
   }
   return first.type == kSymbol ? past_emoji(first) : past_marks(first.end);

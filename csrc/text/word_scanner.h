@@ -1,5 +1,5 @@
 // The rules of mode="words", which docs/tokenizers.md describes. Saved models depend on them, so
-// other rules need a mode with another name.
+// other rules need a mode with another name. No rule depends on the case of an ASCII letter.
 #pragma once
 
 #include <string_view>

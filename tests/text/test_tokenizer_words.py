@@ -38,7 +38,7 @@ RUN = f"(?:{ALPHANUMERIC}{MARKS})+{RUN_ENDS}"
 WORD = f"{RUN}(?:(?:['\u2019]|(?<=[{DIGIT}])[.,\u066b\u066c](?=[{DIGIT}])){RUN})*"
 LABELS = rf"{RUN}(?:[.-]{RUN}){{0,14}}\."
 EMAIL = f"{RUN}(?:[.+%'-]{RUN}){{0,15}}@{LABELS}(?=[{LETTER}]){RUN}"
-HOST = f"{LABELS}(?:(?:com|edu|gov|io|net|org|uk){RUN_ENDS}|[a-z]{{2,3}}(?=/))"
+HOST = f"{LABELS}(?:(?i:com|edu|gov|io|net|org|uk){RUN_ENDS}|[A-Za-z]{{2,3}}(?=/))"
 SYMBOL = f"[$+<=>^`|~{WIDE_SYMBOL}]"
 URL_TAIL = (
     f'(?:(?<![A-Za-z0-9])[{UNSPACED}]|[^{SPACE}<>"`{{}}{UNSPACED}{WIDE_SYMBOL}{WIDE_PUNCTUATION}])*'
@@ -48,13 +48,13 @@ TOKEN = re.compile(
         [
             IS_KEYCAP + MARKS,
             EMAIL,
-            rf"(?P<url>[A-Za-z]+://|(?:www|WWW|Www)\.(?={ALPHANUMERIC})|{HOST}(?=/))",
+            rf"(?P<url>[A-Za-z]+://|(?i:www)\.(?={ALPHANUMERIC})|{HOST}(?=/))",
             HOST,
             WORD,
             f"(?<![{UNSPACED}])[#@](?:{WORD}|[{UNSPACED}]{MARKS})+",
             f"[#@]{WORD}",
             rf"(?<![^{SPACE}])\.(?=[{DIGIT}]){WORD}",
-            "<unk>|<s>|</s>",
+            "(?i:<unk>|<s>|</s>)",
             f"(?:[{FLAG}]{{2}}|{SYMBOL})(?:[{MARK}{INVISIBLE}{SKIN}]|(?<=\u200d){SYMBOL})*",
             f"[^{SPACE}{INVISIBLE}]{MARKS}",
         ]
@@ -92,6 +92,7 @@ ALPHABET = [
 FRAGMENTS = [
     *["a", "bc", "Don", "1", "23", "中", "😀", "\u200d", KEYCAP, "\u0301", "🇩", "🇪", "🏽"],
     *"  ..--@@#',/():",
+    *["wWw.", ".Org", "<UNK>"],
     *["http://", "www.", ".com", ".ly/", "a.io", "x@y.z", "<unk>", "</s>", "a." * 14, "z" * 60],
 ]
 pieces = st.sampled_from(FRAGMENTS)

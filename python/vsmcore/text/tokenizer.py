@@ -26,6 +26,8 @@ Pairs = tuple[tuple[str, str], ...]
 MODES: tuple[Mode, ...] = typing.get_args(Mode)
 PHRASE_DELIMITER = "_"
 _LAST_SYMBOL_PLANE_END = 0x20000
+# The lower case of sigma depends on where its token ends. That of the others is an ASCII letter.
+_LOWERED_AFTER_SPLITTING = "\N{GREEK CAPITAL LETTER SIGMA}İ\N{KELVIN SIGN}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -184,6 +186,19 @@ class Tokenizer:
         """The form that a token which is split already has in a vocabulary."""
         return token if self._model_file else self._lowered_and_normalized(token)
 
+    def _folded_lines(self, lines: str) -> str | None:
+        """Text that `_splitter` splits straight into the final tokens, if there is such a text."""
+        if self._is_subword or self._phrases:
+            return None
+        lines = self._normalized(lines)
+        if not self._lowercase:
+            return lines
+        if self._mode != "whitespace" and any(
+            letter in lines for letter in _LOWERED_AFTER_SPLITTING
+        ):
+            return None
+        return self._normalized(lines.lower())
+
     def _with_phrases(self, phrases: tuple[Pairs, ...]) -> "Tokenizer":
         return self._from_record(dataclasses.replace(self._to_record(), phrases=phrases))
 
@@ -265,7 +280,7 @@ def named_tokenizer(
 
 def as_line(sentence: str) -> str:
     """As a file would give it: with no byte-order mark, and no line break inside it or after it."""
-    line = sentence.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+    line = sentence.removeprefix("\ufeff").rstrip("\r\n")
     return line.replace("\r\n", " ").replace("\n", " ")
 
 
