@@ -8,7 +8,7 @@ import pytest
 
 from tests.backend import test_nn_kernels, test_top_k
 from tests.backend.word2vec_problems import make_problem, with_subwords
-from vsmcore.backend import choose_device, crowding
+from vsmcore.backend import choose_device, crowding, cuda_word2vec
 
 
 @pytest.fixture
@@ -35,9 +35,10 @@ def test_top_k_whole_and_in_parts(gpu, n_columns, k):
 @pytest.mark.parametrize("has_subwords", [False, True], ids=["words", "subwords"])
 @pytest.mark.parametrize("loss", ["ns", "nce", "hs"])
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
-@pytest.mark.parametrize("dim", [20, 132], ids=["ring kernel", "general kernel"])
-def test_many_warps_lose_no_change(gpu, monkeypatch, dim, architecture, loss, has_subwords):
+@pytest.mark.parametrize(("kernel", "dim"), [("ring", 20), ("general", 132)])
+def test_many_warps_lose_no_change(gpu, monkeypatch, kernel, dim, architecture, loss, has_subwords):
     """At a tiny rate, with zero outputs, the order of the changes does not matter."""
+    monkeypatch.setattr(cuda_word2vec, "KERNEL", kernel)
     monkeypatch.setattr(crowding, "useful_warps", lambda *_: 8)
     settings = {"architecture": architecture, "loss": loss, "dim": dim, "learning_rate": 1e-7}
     problem = make_problem([7] * 10, n_words=12, cuts=range(7, 70, 7), sample=0, **settings)
