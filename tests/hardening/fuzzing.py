@@ -5,6 +5,7 @@ that fail. After a crash, the file at fault is left in build/fuzz.
 """
 
 import contextlib
+import csv
 import faulthandler
 import functools
 import json
@@ -18,11 +19,15 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet
 
 import vsmcore as vsm
 from tests.promises import zoo
 from vsmcore import _storage
 from vsmcore.compat import kenlm
+from vsmcore.evaluation import rows, similarity
+from vsmcore.lm.neural import word_files
+from vsmcore.text import dictionaries, labelled
 
 RELEASED = sorted(Path(zoo.__file__).parent.glob("*/*.vsm"))
 WORDS = [b"nan", b"-inf", b"1e99", b"0", b"-1", b"4294967296", b"9" * 30, b"\n", b"\r", b" ", b"\t"]
@@ -37,6 +42,15 @@ WORDS += [
     b"</s>",
     b"\\end\\",
     b"=",
+    b'"',
+    b",",
+    b";",
+    b"[",
+    b"[" * 3000,
+    b"null",
+    b"\\ud83d",
+    b"__label__",
+    "\N{NO-BREAK SPACE}".encode(),
 ]
 INTEGERS = [0, 1, -1, 2, 31, 64, 255, 4096, 2**31 - 1, 2**31, -(2**31), 2**32 - 1, 2**63 - 1]
 SETTING_WORDS = ["", "hash", "trie", "bloom", "class", "tree", "hs", "lstm", "none", "tensor", "en"]
@@ -62,6 +76,14 @@ def damaged_bytes(contents, chance):
                 if len(fields := [one.span() for one in re.finditer(rb"[^\s=()]+", contents)]):
                     other = contents[slice(*chance.choice(fields))]
                     contents[slice(*chance.choice(fields))] = chance.choice([*WORDS, *[other] * 9])
+    return bytes(contents)
+
+
+def overwritten_bytes(contents, chance):
+    """For a format of offsets, which would notice any change of length at once."""
+    contents = bytearray(contents)
+    for _ in range(chance.choice([1, 1, 2, 5])):
+        contents[chance.randrange(len(contents))] = chance.randrange(256)
     return bytes(contents)
 
 
@@ -131,7 +153,29 @@ def sound_files(folder):
     words = b"".join(word + struct.pack("<xqb", 5, 0) for word in (b"</s>", b"cat", "é".encode()))
     matrix = struct.pack("<?2q20f", False, 10, 2, *range(20))
     (folder / "f.ft").write_bytes(settings + struct.pack("<3i2q", 3, 3, 0, 15, -1) + words + matrix)
+    write_tables(folder)
     return folder
+
+
+def write_tables(folder):
+    texts, labels = ["so good, really", 'a "dull"\ncafé', "", "fine"], ["pos", "neg", "neg", "pos"]
+    for name, delimiter in [("t.csv", ","), ("t.tsv", "\t")]:
+        with open(folder / name, "w", encoding="utf-8", newline="") as file:
+            table = [("id", "text", "label"), *zip(range(4), texts, labels, strict=True)]
+            csv.writer(file, delimiter=delimiter).writerows(table)
+    for name, own in [("t", texts), ("tokens", [text.split() for text in texts])]:
+        table = pyarrow.table({"text": own, "label": labels})
+        pyarrow.parquet.write_table(table, folder / f"{name}.parquet", compression="none")
+        (folder / f"{name}.jsonl").write_text("\n".join(map(json.dumps, table.to_pylist())))
+    plain = {
+        "l.fasttext": "__label__pos so good\n\na dull café __label__neg\n__label__pos fine\n",
+        "l.trec": "LOC:city Where is it ?\nNUM:date When ?\nNUM:count How many ?\n",
+        "w.txt": "cat Katze\ndog Hund\nsummer été\ndoor Tür\n",
+        "w.csv": 'Title\nword,tag,en,de\ncat,N,cat,Katze\n",",P,summer,été\ndog,N,dog,Hund\n',
+        "s.csv": "# Ratings\nword1;word2;score\ncat;dog;7,5\ncat;café;1\n: more\ndog;café;2\n",
+    }
+    for name, text in plain.items():
+        (folder / name).write_text(text, encoding="utf-8")
 
 
 def use_vectors(path):
@@ -149,6 +193,33 @@ def use_arpa(path):
 def use_trees(path):
     for tree in vsm.read_labelled(path, format="trees")[0]:
         assert vsm.Tree(str(tree)).words == tree.words
+
+
+def use_table(path):
+    for column in (1, "text"):
+        with contextlib.suppress(vsm.Error):
+            vsm.Corpus.from_text(path, column=column)
+    use_labelled(path)
+
+
+def use_labelled(path):
+    with contextlib.suppress(vsm.Error):
+        labelled.read_texts(path, labelled.LabelledOptions(), {"pos", "LOC", "1"})
+    texts, labels = vsm.read_labelled(path)
+    assert len(texts) == len(labels) > 0
+    assert not any(map(labelled.is_empty_label, labels))
+
+
+def use_word_list(path):
+    with contextlib.suppress(vsm.Error):
+        word_files.read_segmentation(path)
+    assert all(len(pair) == 2 and all(pair) for pair in dictionaries.pairs_in(path))
+
+
+def use_test_set(path):
+    pairs, ratings = similarity.read_pairs(rows.read_rows(path, "utf-8"))
+    assert len(pairs) == len(ratings)
+    assert np.isfinite(ratings).all()
 
 
 USES_OF_A_CORPUS = [
@@ -180,6 +251,11 @@ PARSERS = {
     "vectors": (["v.vec", "v.bin", "v.txt", "v.sm", "v.dm"], use_vectors),
     "arpa": (["m.arpa"], use_arpa),
     "trees": (["t.trees"], use_trees),
+    "tables": (["t.csv", "t.tsv", "t.jsonl", "tokens.jsonl"], use_table),
+    "parquet": (["t.parquet", "tokens.parquet"], use_table),
+    "labelled": (["l.fasttext", "l.trec", "t.trees"], use_labelled),
+    "word-lists": (["w.txt", "w.csv"], use_word_list),
+    "test-sets": (["s.csv"], use_test_set),
     "fasttext": (["f.ft"], use_vectors),
     "vsm": (["any.vsm"], use_vsm),
 }
@@ -194,7 +270,8 @@ def is_used(parser, seed, folder):
         if parser == "vsm":
             write_vsm(path, chance)
         else:
-            path.write_bytes(damaged_bytes((sound_files(folder) / name).read_bytes(), chance))
+            damaged = overwritten_bytes if parser == "parquet" else damaged_bytes
+            path.write_bytes(damaged((sound_files(folder) / name).read_bytes(), chance))
         with contextlib.suppress(vsm.Error):
             use(path)
             return True

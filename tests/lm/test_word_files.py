@@ -26,6 +26,7 @@ def saved(folder, contents, name="words.txt"):
         ("a.csv", "cat;N\ndog;N\n,;P\ncafé;F\n"),
         ("a.txt", 'cat,N\ndog,N\n",",P\ncafé,F\n'),
         ("a.txt", "cat N|sg\ndog N|sg\n, P|-\ncafé F|sg\n"),
+        ("a.csv", "My tags\nTag;Word;Note\nN;cat;x\nN;dog;\nP;,;\nF;café;\n"),
         ("paths", "00\tcat\t5\n00\tdog\t4\n01\t,\t3\n1\tcafé\t1\n"),
     ],
 )

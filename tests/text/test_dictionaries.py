@@ -19,6 +19,7 @@ def rows(template, header=""):
         ("a.txt", rows("{}\t{}\t\r", "\ufeffEN\tDE\r\n")),
         ("a.txt", rows("{} {}", "source target\n\n")),
         ("a.csv", rows("{},{}", "en,de\n")),
+        ("a.csv", rows("0,{},{},checked", "My words\n,en,de,Remarks\n")),
         ("a.csv", rows('"{}";"{}"\n;', "sep=;\nEnglish;German\n")),
     ],
 )
@@ -35,6 +36,10 @@ def test_a_header_says_which_language_is_which(write):
 @pytest.mark.parametrize("pair", ["de de", "english englisch", "word Wort", "new york\tNeuyork"])
 def test_a_first_pair_that_is_no_header(write, pair):
     assert pairs_in(write("a.txt", pair)) == [list(pair.rsplit(maxsplit=1))]
+
+
+def test_only_the_first_row_can_be_a_header(write):
+    assert pairs_in(write("a.csv", rows("{},{}") + "it,es\n")) == [*PAIRS, ["it", "es"]]
 
 
 def test_another_encoding(write):

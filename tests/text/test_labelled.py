@@ -128,6 +128,12 @@ def test_errors_name_the_place_and_the_cause(read, name, text, options, message)
         read(name, text, **options)
 
 
+@pytest.mark.parametrize("label", ["Pos", "pos.", "\uff50\uff4f\uff53"])
+def test_labels_that_differ_only_in_spelling(read, label):
+    with pytest.warns(UserWarning, match=f"line 5: the labels '{label}' and 'pos' are different"):
+        assert read("a.txt", FASTTEXT + f"__label__{label} nice\n")[1] == [*CLEAN[1], label]
+
+
 def test_one_label_that_runs_into_its_text(read):
     with pytest.warns(UserWarning, match="line 5: the label 'neg,so' runs into its text"):
         read("a.txt", FASTTEXT + "__label__neg,so dull\n")
@@ -196,6 +202,7 @@ def test_files_for_classes_that_look_like_something_else(write):
         ["ERROR:disk full", "WARN:fan slow"],
         ["(no subject)", "hello there", "", "bye :)"],
         ["(no subject)", "(no subject)"],
+        ["a,b\rc", "d"],
         ["Hello, world", "Well, then"],
     ],
 )

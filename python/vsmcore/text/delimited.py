@@ -5,7 +5,7 @@ import contextlib
 import csv
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from vsmcore._errors import DataError
@@ -84,24 +84,37 @@ def numbered_lines(path: PathLike, encoding: str) -> list[tuple[str, str]]:
     ]
 
 
-def read_word_list(path: PathLike, encoding: str) -> list[Fields]:
-    """Rows of a few words, as in a dictionary. White space or a delimiter separates them."""
+def read_word_list(
+    path: PathLike, encoding: str, columns_under: Callable[[list[str]], list[int]]
+) -> list[Fields]:
+    """Rows of a few words, as in a dictionary, without their empty fields.
+
+    White space or a delimiter separates the words. If the first row under any titles is a header,
+    `columns_under` gives the columns to keep, from its names in lower case. If not, it gives none.
+    """
     numbered = numbered_lines(path, encoding)
     lines = [line for _, line in numbered]
     delimiter = delimiter_of(lines)
     if delimiter and format_by_suffix(path) != "csv" and _is_inside_words(delimiter, lines):
         delimiter = None
-    rows = []
-    for place, line in numbered:
-        if delimiter and delimiter in line:
-            fields = fields_of(line, delimiter)
-        elif "\t" in line or " " not in line.strip():  # A row from another list, pasted in.
-            fields = fields_of(line, delimiter_of([line]))
-        else:
-            fields = fields_of(line, None)
-        if fields:
-            rows.append(Fields(place, fields))
-    return rows
+    rows = [Fields(place, _words_in(line, delimiter)) for place, line in numbered]
+    widths = (sum(map(bool, fields_of(line, delimiter))) for line in lines)
+    n_titles = next((number for number, width in enumerate(widths) if width > 1), 0)
+    names = [name.lower() for name in rows[n_titles].fields] if rows else []
+    if columns := columns_under(names):
+        rows = [
+            Fields(place, [fields[at] for at in columns if at < len(fields)] + fields[len(names) :])
+            for place, fields in rows[n_titles + 1 :]
+        ]
+    return [Fields(place, list(filter(None, fields))) for place, fields in rows if any(fields)]
+
+
+def _words_in(line: str, delimiter: str | None) -> list[str]:
+    if delimiter and delimiter in line:
+        return fields_of(line, delimiter)
+    if "\t" in line or " " not in line.strip():  # A row from another list, pasted in.
+        return fields_of(line, delimiter_of([line]))
+    return fields_of(line, None)
 
 
 def _is_inside_words(delimiter: str, lines: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import collections
 import itertools
 import math
+import unicodedata
 import warnings
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
@@ -86,6 +87,7 @@ def read_labelled(
     examples = _relabelled(list(map(_checked, examples)), options.relabel or {})
     if not examples:
         raise DataError(f"{_files.display_name(paths[0])} holds no labelled texts")
+    _warn_of_similar_labels(examples)
     return [example.text for example in examples], [example.label for example in examples]
 
 
@@ -222,6 +224,21 @@ def _warn_of_odd_rows(examples: list[Example], renamed: Container[str]) -> None:
                 "totals or units",
                 stacklevel=2,
             )
+
+
+def _warn_of_similar_labels(examples: list[Example]) -> None:
+    """Labels that were typed by hand differ in case, in width or by a full stop."""
+    places = {str(example.label): example.place for example in reversed(examples)}
+    spellings: dict[str, str] = {}
+    for label in dict.fromkeys(str(example.label) for example in examples):
+        folded = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (first := spellings.setdefault(folded, label)) != label:
+            warnings.warn(
+                f"{places[label]}: the labels {label!r} and {first!r} are different classes; "
+                "if they are one, spell them alike",
+                stacklevel=2,
+            )
+            return
 
 
 def _checked(example: Example) -> Example:

@@ -17,6 +17,7 @@ from vsmcore.text.lines import BATCH_SIZE, HEAD_SIZE, Lines
 
 Text = str | list[str] | list[int]  # A string to be split, or tokens.
 
+_SAMPLE_CHARACTERS = 10_000
 _CANDIDATE_DELIMITERS = {"csv": ",;|", "tsv": "\t"}
 _JSON_OBJECT = re.compile(r'\s*\{\s*("|$)')
 _PRINTED_LIST = re.compile(r"""\s*\[(['"].*['"]|-?\d+(,? +-?\d+)+)\]\s*""", re.DOTALL)
@@ -187,7 +188,7 @@ def is_number(column: str) -> bool:
 
 def warn_if_table(head: list[str], path: PathLike) -> None:
     """`head` has the first lines of a file that is being read as plain text."""
-    head = [line for line in head if line.strip()]
+    head = [line[:_SAMPLE_CHARACTERS].replace("\r", "") for line in head if line.strip()]
     if head and _looks_like_table(head):
         warnings.warn(
             f"{_files.display_name(path)} starts like a table, with {quoted(head[0].strip(), 40)}, "

@@ -18,7 +18,7 @@ Labels = PathLike | Mapping[Any, Any]
 Segmentation = dict[str, list[str]]
 
 _WORD_HEADINGS = {"word", "words", "token", "form", "item"}
-_LABEL_HEADING = re.compile(r"class|cluster|tag|pos|label|categ|morph|segment", re.IGNORECASE)
+_LABEL_HEADING = re.compile(r"class|cluster|tag|pos|label|categ|morph|segment")
 _MORFESSOR_COMMENT = "# Output from Morfessor"
 
 
@@ -86,15 +86,13 @@ def _morphemes(parts: Any) -> list[str]:
 
 
 def _rows(path: object, what: str, encoding: str) -> list[Fields]:
-    """Without their empty fields, and without a header."""
     if not isinstance(path, str | os.PathLike):
         raise SettingError(f"{what} must be a path or a mapping, not {type(path).__name__}")
-    rows = [
-        Fields(place, [field for field in fields if field])
-        for place, fields in read_word_list(path, encoding)
-    ]
-    first = rows[0].fields if rows else []
-    has_header = (
-        len(first) > 1 and first[0].lower() in _WORD_HEADINGS and _LABEL_HEADING.match(first[1])
-    )
-    return rows[1:] if has_header else rows
+    return read_word_list(path, encoding, _columns_under)
+
+
+def _columns_under(names: list[str]) -> list[int]:
+    """That of the words, and then those of their labels."""
+    words = [column for column, name in enumerate(names) if name in _WORD_HEADINGS]
+    labels = [column for column, name in enumerate(names) if _LABEL_HEADING.match(name)]
+    return [words[0], *labels] if words and labels else []
