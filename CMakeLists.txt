@@ -25,6 +25,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 if(VSMCORE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
+  # With the sanitizers, pybind11 takes four times as long to compile at -O3.
+  set(VSMCORE_BINDING_FLAGS -O1)
 endif()
 
 add_library(vsm_cpu STATIC
@@ -87,6 +89,7 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_nn.cpp
   csrc/bindings/cpu_text.cpp)
 target_link_libraries(_cpu PRIVATE vsm_cpu)
+target_compile_options(_cpu PRIVATE ${VSMCORE_BINDING_FLAGS})
 install(TARGETS _cpu DESTINATION vsmcore)
 
 file(GLOB VSMCORE_CUDA_SOURCES CONFIGURE_DEPENDS cuda/*.cu cuda/*.cpp)
