@@ -21,7 +21,7 @@ PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pyte
 
 BENCHMARKS := word2vec features counts ngrams neural_lm sentences joint stress
 .PHONY: demo test test-torch test-ray test-oldest test-newest test-clang test-arm test-wheel \
-	install lint format docs sanitize fuzz wheel bench bench-distributed microbenchmarks simulate \
+	install lint format docs sanitize fuzz wheel bench bench-distributed microbenchmarks simulate instructions \
 	gpu-check gpu-wheels $(BENCHMARKS:%=bench-%)
 
 demo: install
@@ -116,6 +116,9 @@ simulate: install
 	$(CONFIGURE) -B build/simulator -DVSMCORE_SIMULATOR=ON -DVSMCORE_CUDA=OFF
 	$(CMAKE) --build build/simulator --target lockstep_kernel
 	PYTHONPATH=build/simulator/benchmarks $(BIN)/python -m benchmarks.lockstep $(ARGS)
+
+instructions: install $(VENV)/group-machine-code
+	$(BIN)/python -m benchmarks.instructions $(ARGS)
 
 # Needs no network: it uses the packages of $(PYTHON) itself.
 gpu-check:

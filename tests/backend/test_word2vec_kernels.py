@@ -13,6 +13,12 @@ every_architecture = pytest.mark.parametrize("architecture", ["skipgram", "cbow"
 every_loss = pytest.mark.parametrize("loss", ["ns", "nce", "hs"])
 
 
+@pytest.fixture(autouse=True)
+def general_kernel(monkeypatch):
+    """A GPU's ring kernel has a contract of its own, in test_word2vec_gpu_ring.py."""
+    monkeypatch.setattr(cuda_word2vec, "KERNEL", "general")
+
+
 @pytest.fixture
 def lone_worker(device, monkeypatch):
     """Trains one stretch at a time, undamped."""

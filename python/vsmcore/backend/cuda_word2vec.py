@@ -24,7 +24,7 @@ from vsmcore.backend.word2vec_job import (
 
 KernelName = Literal["ring", "general"]
 
-KERNEL: KernelName | Literal["auto"] = "general"  # Benchmarks and tests set it.
+KERNEL: KernelName | Literal["auto"] = "auto"  # Benchmarks and tests set it, to compare the two.
 WARPS_PER_BLOCK = 4  # Of the general kernel.
 _LEAST_RING_OCCUPANCY = 0.25  # Of the general kernel's: one warp for each scheduler. An estimate.
 _WORK_PER_WARP = 2e8  # For one launch, which Ctrl-C must wait for: 20 stretches of the usual model.
