@@ -20,6 +20,7 @@ PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pyte
 	--numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 
 BENCHMARKS := word2vec features counts ngrams neural_lm sentences joint stress
+.PHONY: test-races test-cupy
 .PHONY: demo test test-torch test-ray test-oldest test-newest test-clang test-arm test-wheel \
 	install lint format docs sanitize fuzz wheel bench bench-distributed microbenchmarks simulate instructions \
 	gpu-check gpu-wheels $(BENCHMARKS:%=bench-%)
@@ -35,6 +36,25 @@ test-torch: install $(VENV)/group-test $(VENV)/group-torch
 
 test-ray: install $(VENV)/group-test $(VENV)/group-ray
 	tests/isolated.sh $(BIN)/python -m pytest -q -rs $(or $(TESTS),tests/distributed)
+
+# The emulated GPU with blocks on real threads, under ThreadSanitizer. The first race ends the run.
+RACE_TESTS = tests/cuda_shim/check_races.py tests/backend/check_kernel_races.py
+test-races: install $(VENV)/group-test
+	$(CMAKE) --build $(BUILD_DIR) --target cuda_shim_races
+	PYTHONPATH=$(abspath $(BUILD_DIR))/races VSMCORE_SHIM_PACKAGE=vsmcore_shim_races \
+		LD_PRELOAD=$(shell $(CXX) -print-file-name=libtsan.so) TSAN_OPTIONS=halt_on_error=1 \
+		OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -v --capture=sys $(or $(TESTS),$(RACE_TESTS))
+
+# The real CuPy of each CUDA generation, with no GPU to use. It stays out of $(VENV), where every
+# other test would find it.
+test-cupy: install $(VENV)/group-test build/cupy/cuda12x build/cupy/cuda13x
+	for cupy in build/cupy/cuda12x build/cupy/cuda13x; do \
+		CUDA_VISIBLE_DEVICES= PYTHONPATH=$$PWD/$$cupy \
+			$(BIN)/python -m pytest -q tests/backend/check_real_cupy.py || exit; \
+	done
+
+build/cupy/%: | $(VENV)/created
+	$(PIP) --no-warn-conflicts --target $@ 'cupy-$*>=14'
 
 # The least and the greatest versions that pyproject.toml declares.
 OLDEST_PYTHON ?= python3.10

@@ -213,9 +213,18 @@ def test_info_shows_all_four(shim, capsys):
     assert lines >= {
         "cuda build 13.0",
         "cupy 0 (emulated)",
+        "cupy cuda 13.0",
         "cuda driver 13.0",
         "gpus Emulated GPU, Emulated GPU",
+        "cuda lacks none",
     }
+
+
+def test_info_shows_a_failed_self_test(tested_shim, monkeypatch, capsys):
+    monkeypatch.setattr(fake_cupy.ndarray, "__matmul__", raising(ImportError("no libcublas")))
+    with pytest.raises(SystemExit):
+        main(["info"])
+    assert "product failed: no libcublas" in capsys.readouterr().out
 
 
 @pytest.mark.skipif(not optional_module("vsmcore._cuda"), reason="built without CUDA")

@@ -11,6 +11,7 @@ from vsmcore._cpu import simd_levels
 from vsmcore.backend import allowed_cores
 from vsmcore.backend.cpu import simd_level
 from vsmcore.backend.cuda_support import probe
+from vsmcore.backend.selection import gpu_faults
 from vsmcore.cli import output
 from vsmcore.cli.options import json_option
 
@@ -39,9 +40,10 @@ def _about_install() -> dict[str, object]:
         "simd_levels": simd_levels(),
         "cuda_build": cuda.build or False,
         "cupy": cuda.cupy or False,
+        "cupy_cuda": cuda.cupy_build or False,
         "cuda_driver": cuda.driver or False,
         "gpus": cuda.devices,
-        "cuda_lacks": cuda.lacks(0),
+        "cuda_lacks": gpu_faults(),
     }
 
 
