@@ -8,14 +8,17 @@
 namespace vsm {
 namespace {
 
-void encode_text(benchmark::State& state) {
+// One word in eight has a comma after it.
+void encode_text(benchmark::State& state, const Splitter& splitter) {
   constexpr size_t kBlock = 1 << 20;
   std::string text;
   for (const uint32_t id : zipf_ids(250'000, 1 << 22)) {
-    text.append("w").append(std::to_string(id)).push_back(text.size() % 64 ? ' ' : '\n');
+    text.append("w").append(std::to_string(id));
+    if (text.size() % 8 == 1) text.push_back(',');
+    text.push_back(text.size() % 64 ? ' ' : '\n');
   }
   measure(state, "bytes", peak_bytes_read(), [&] {
-    Encoder encoder(Splitter({}), 1);
+    Encoder encoder(splitter, 1);
     for (size_t at = 0; at < text.size(); at += kBlock) {
       encoder.add_text(std::string_view(text).substr(at, kBlock));
       encoder.take();
@@ -23,7 +26,8 @@ void encode_text(benchmark::State& state) {
     return text.size();
   });
 }
-BENCHMARK(encode_text)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(encode_text, whitespace, Splitter({}))->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(encode_text, words, Splitter::for_words())->Unit(benchmark::kMillisecond);
 
 void parse_vectors(benchmark::State& state) {
   constexpr size_t kRows = 10'000, kDim = 100;

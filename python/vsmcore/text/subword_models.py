@@ -1,6 +1,7 @@
 """SentencePiece models and Hugging Face's tokenizer.json files, each run by its own library."""
 
 import codecs
+import contextlib
 import functools
 import itertools
 import json
@@ -19,6 +20,7 @@ SubwordFormat = Literal["sentencepiece", "huggingface"]
 LONGEST_PART = 1 << 16
 
 _HUGGING_FACE_NAME = "tokenizer.json"
+_SENTENCEPIECE_NAME = "SentencePiece model"
 _PIECE_TAG = 0x0A  # The bytes that start these fields of a SentencePiece model's protocol buffer.
 _TRAINER_TAG = 0x12
 _NORMALIZER_TAG = 0x1A
@@ -84,20 +86,16 @@ class _SentencePiece:
     def __init__(self, contents: bytes) -> None:
         sentencepiece = import_extra("sentencepiece", "sentencepiece")
         self._processor = sentencepiece.SentencePieceProcessor()
-        try:
+        with _errors_as_damage(_SENTENCEPIECE_NAME):
             self._processor.load_from_serialized_proto(contents)
-        except (RuntimeError, ValueError) as error:
-            raise _damaged("SentencePiece model", error) from None
         if not _has_normalizer(contents):
             raise DataError("the SentencePiece model is cut short")
 
     def split(self, texts: list[str], threads: int) -> list[list[str]]:
-        try:
+        with _errors_as_damage(_SENTENCEPIECE_NAME):
             if threads == 1 or len(texts) == 1:  # A batch would start a thread.
                 return [self._processor.encode(text, out_type=str) for text in texts]
             return list(self._processor.encode(texts, out_type=str, num_threads=threads))
-        except (RuntimeError, ValueError) as error:
-            raise _damaged("SentencePiece model", error) from None
 
     def join(self, pieces: list[str]) -> str:
         return str(self._processor.decode_pieces(pieces)) if pieces else ""
@@ -118,40 +116,32 @@ def _has_normalizer(contents: bytes) -> bool:
 
 
 class _HuggingFace:
-    """The library raises plain `Exception`s."""
-
     def __init__(self, contents: bytes) -> None:
         tokenizers = import_extra("tokenizers", "tokenizers")
-        try:
+        with _errors_as_damage(_HUGGING_FACE_NAME):
             description = json.loads(contents)
-        except (ValueError, RecursionError) as error:
-            raise _damaged(_HUGGING_FACE_NAME, error) from None
         if not isinstance(description, dict) or not isinstance(description.get("model"), dict):
             raise DataError(f"this JSON has no model, so it is not a {_HUGGING_FACE_NAME}")
         description["padding"] = None
         description["truncation"] = None
         if description["model"].get("dropout"):
             description["model"]["dropout"] = None  # It would split at random.
-        try:
+        with _errors_as_damage(_HUGGING_FACE_NAME):
             tokenizer = tokenizers.Tokenizer.from_str(json.dumps(description))
             if hasattr(tokenizer, "compile"):  # From version 1.0 on.
                 tokenizer = tokenizer.compile()
             self._ids: dict[str, int] = tokenizer.get_vocab()
-        except Exception as error:
-            raise _damaged(_HUGGING_FACE_NAME, error) from None
         self._tokenizer = tokenizer
         self._pieces = {number: piece for piece, number in self._ids.items()}
 
     def split(self, texts: list[str], threads: int) -> list[list[str]]:
         """Given more than one thread, the library uses its own pool, of one for each core."""
-        try:
+        with _errors_as_damage(_HUGGING_FACE_NAME):
             if threads == 1 or len(texts) == 1:
                 encoded = [self._tokenizer.encode(text, add_special_tokens=False) for text in texts]
             else:
                 encoded = self._tokenizer.encode_batch(texts, add_special_tokens=False)
             return [list(map(self._pieces.__getitem__, text.ids)) for text in encoded]
-        except Exception as error:
-            raise _damaged(_HUGGING_FACE_NAME, error) from None
 
     def join(self, pieces: list[str]) -> str:
         """What is not one of the pieces, such as a language model's <unk>, stands as a word."""
@@ -167,5 +157,12 @@ class _HuggingFace:
         return text
 
 
-def _damaged(what: str, error: Exception) -> DataError:
-    return DataError(f"the {what} is damaged ({' '.join(str(error).split()):.200})")
+@contextlib.contextmanager
+def _errors_as_damage(what: str) -> Iterator[None]:
+    """The libraries have no error classes, and a panic in Rust is not even an `Exception`."""
+    try:
+        yield
+    except (KeyboardInterrupt, MemoryError, SystemExit):
+        raise
+    except BaseException as error:
+        raise DataError(f"the {what} is damaged ({' '.join(str(error).split()):.200})") from None
