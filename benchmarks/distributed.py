@@ -30,7 +30,7 @@ def quality(text: Path, sizes: tuple[int, ...]) -> None:
 
     def report(name: str, fitted: Any) -> None:
         scores = (f"{vsm.evaluate(fitted, test).score:.3f}" for test in TESTS)
-        print_row(name, f"{fitted._learned.run.tokens_done:,}", *scores)
+        print_row(name, f"{fitted._fitted.state.tokens_done:,}", *scores)
 
     print_header("Workers", "Tokens trained on", *TESTS)
     report("One machine", model().fit(text))

@@ -9,7 +9,7 @@ import numpy as np
 import vsmcore as vsm
 from benchmarks.corpora import multi30k
 from benchmarks.harness import Figures
-from vsmcore.joint.texts import Lines, read
+from vsmcore.text.reading import as_corpus
 
 
 def train_vsmcore(**settings: Any) -> Figures:
@@ -28,9 +28,11 @@ def train(
 
     own = vsm.BilingualModel(**settings)
     torch.set_num_threads(own.threads)
-    texts = [read(path, own._tokenizer) for path in multi30k("train", "en", "de").values()]
+    texts = [
+        as_corpus(path, own._make_tokenizer()) for path in multi30k("train", "en", "de").values()
+    ]
     tables = [
-        (torch.rand(len(text.words), own.dim, device=device) - 0.5).mul(0.2).requires_grad_()
+        (torch.rand(len(text.vocabulary), own.dim, device=device) - 0.5).mul(0.2).requires_grad_()
         for text in texts
     ]
     is_fused = not sparse and device == "cpu"  # PyTorch fuses AdaGrad only there.
@@ -40,7 +42,7 @@ def train(
         [
             [
                 torch.as_tensor(part.astype(np.int64), device=device)
-                for part in Lines(*text[:2]).taken(rows)
+                for part in vars(text._text.take(rows)).values()
             ]
             for text in texts
         ]

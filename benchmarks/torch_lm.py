@@ -33,7 +33,7 @@ class Model(nn.Module):
         else:
             self.encoder = nn.Linear(settings.context * dim, dim, bias=False)
         if settings.output == "tree":
-            nodes, signs = _padded(*paths)
+            nodes, signs = _padded(paths.offsets, paths.ids)
             self.register_buffer("nodes", nodes)
             self.register_buffer("signs", signs)
         self.register_buffer("nce_signs", torch.tensor([1.0] + [-1.0] * settings.negatives))
@@ -96,9 +96,9 @@ def train(
     settings, text = vsm.NeuralLM(**given), vsm.Corpus.load(corpus)
     torch.set_num_threads(settings.threads)
     torch.set_flush_denormal(True)
-    lexicon = Lexicon.of(text)
-    sentences = lexicon.sentences_of(text)
-    counts, paths = lexicon.counts_in(text, sentences.count_positions()), None
+    lexicon = Lexicon.of(text.vocabulary)
+    sentences = lexicon.training_text(text)
+    counts, paths = lexicon.counts_in(text, sentences.count_predictions()), None
     if settings.output == "tree":
         paths = clustering.learned_tree(clustering.context_vectors(sentences, counts, 1), counts)
     model = Model(settings, counts, paths, sparse).to(device)

@@ -15,8 +15,8 @@ from torch import nn
 from torch.nn import functional
 
 from benchmarks.sentence_data import training_examples
+from vsmcore._ragged import ranges
 from vsmcore.sentences.recursive.forest import Levels
-from vsmcore.sentences.words import ranges
 
 _WARM_UP = 10
 

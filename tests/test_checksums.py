@@ -82,6 +82,9 @@ def test_a_large_file_opens_without_being_read_and_verify_reads_it(damaged_vecto
         lambda vectors: vectors.save("copy.vec"),
         lambda vectors: vectors.astype("float16"),
         lambda vectors: vectors.add(["new"], np.ones((1, 100))),
+        lambda vectors: vectors.nearest("k0"),
+        lambda vectors: vectors.nearest("k0", measure="euclidean"),
+        lambda vectors: vectors.analogy("k0", "k1", "k2"),
         pickle.dumps,
     ],
 )
@@ -110,6 +113,15 @@ def test_a_model_that_copies_its_weights_checks_them_on_opening(tmp_path, small_
     damage(path, max(arrays, key=lambda name: arrays[name].nbytes))
     with pytest.raises(vsm.DataError, match=MISMATCH):
         vsm.load(path)
+
+
+def test_word2vec_opens_at_once_and_is_checked_before_it_trains_on(tmp_path, small_blocks):
+    text = topic_sentences(200)
+    vsm.Word2Vec(dim=1000, epochs=1, device="cpu").fit(text).save(path := tmp_path / "m.vsm")
+    damage(path, "output")
+    model = vsm.load(path)
+    with pytest.raises(vsm.DataError, match=MISMATCH):
+        model.update(text)
 
 
 def test_ngrams_are_checked_before_they_are_converted_or_saved(tmp_path, small_blocks):

@@ -11,13 +11,13 @@ from benchmarks.gpu import micro_nn
 from benchmarks.gpu.card import Card
 from vsmcore.words.rules import make_rules
 from vsmcore.words.schedule import epoch_blocks
-from vsmcore.words.start import Layout, random_weights
+from vsmcore.words.start import InputRows, random_weights
 
 
 def word2vec(card: Card, corpus: vsm.Corpus, architecture: str, loss: str, dim: int) -> None:
     model = vsm.Word2Vec(architecture=architecture, loss=loss, dim=dim, learning_rate=0.01)
     rules = make_rules(model, corpus.vocabulary.counts, corpus.n_tokens)
-    weights = random_weights(model, Layout.of(corpus.vocabulary, None), 1)
+    weights = random_weights(model, InputRows.of(corpus.vocabulary, None), 1)
     kernel = card.device.word2vec(rules, weights, corpus.n_tokens)
     blocks = list(epoch_blocks(corpus, rules.window, 1, 0))
     predictions = sum(tally.predictions for tally in kernel.train(blocks))

@@ -12,7 +12,7 @@ import torch
 import vsmcore as vsm
 from vsmcore.backend import crowding
 from vsmcore.words.rules import make_rules
-from vsmcore.words.start import Layout, random_weights
+from vsmcore.words.start import InputRows, random_weights
 
 
 class TorchSkipGram:
@@ -20,7 +20,7 @@ class TorchSkipGram:
         self.model, self.corpus, self.batch, self.device = model, corpus, batch, device
         n_words = len(corpus.vocabulary)
         rules = make_rules(model, corpus.vocabulary.counts, corpus.n_tokens)
-        weights = random_weights(model, Layout.of(corpus.vocabulary, None), model.seed)
+        weights = random_weights(model, InputRows.of(corpus.vocabulary, None), model.seed)
         self.input = self.tensor(weights.input[:, : model.dim])
         self.output = torch.zeros_like(self.input)
         self.input_damping, self.output_damping = map(

@@ -96,11 +96,12 @@ WordIds make_word_ids(py::handle utf8_array, py::handle ends) {
           span_of<const int64_t>(ends, "ends")};
 }
 
-py::tuple positions_of(const WordIds& words, py::handle text, const Splitter& splitter) {
+py::tuple ids_of(const WordIds& words, py::handle text, const Splitter& splitter,
+                 uint32_t unknown) {
   const std::string_view lines = utf8_of(text);
-  LinePositions found = without_gil([&] { return words.positions_of(lines, splitter); });
-  return py::make_tuple(to_numpy<int32_t>(std::move(found.tokens)),
-                        to_numpy<int32_t>(std::move(found.ages)));
+  LineIds found = without_gil([&] { return words.ids_of(lines, splitter, unknown); });
+  return py::make_tuple(to_numpy<int32_t>(std::move(found.ids)),
+                        to_numpy<int64_t>(std::move(found.offsets)));
 }
 
 void renumber(py::handle id_array, py::handle new_id_array) {
@@ -198,9 +199,7 @@ void bind_text(py::module_& module) {
       .def("clear", &Encoder::clear)
       .def("words", &words)
       .def("counts", &counts);
-  py::class_<WordIds>(module, "WordIds")
-      .def(py::init(&make_word_ids))
-      .def("positions_of", &positions_of);
+  py::class_<WordIds>(module, "WordIds").def(py::init(&make_word_ids)).def("ids_of", &ids_of);
   py::class_<PairJoiner>(module, "PairJoiner").def(py::init(&make_joiner)).def("join", &join_pairs);
   module.def("find_unassigned", &find_unassigned);
   module.def("is_unspaced", &is_unspaced);

@@ -18,31 +18,26 @@ WordIds::WordIds(std::string_view utf8, std::span<const int64_t> ends) {
   }
 }
 
-LinePositions WordIds::positions_of(std::string_view lines, const Splitter& splitter) const {
-  constexpr size_t kWaiting = 16;  // Words whose slots are on their way from memory.
-  const uint32_t end = table_.size(), unknown = end + 1;
-  LinePositions found;
-  found.tokens.reserve(lines.size() / 4), found.ages.reserve(lines.size() / 4);
-  std::pair<HashedWord, size_t> waiting[kWaiting];
-  size_t n_words = 0;
-  const auto settle = [&](size_t number) {
-    const auto& [word, place] = waiting[number % kWaiting];
-    found.tokens[place] = std::min(table_.find(word), unknown);
+LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32_t unknown) const {
+  constexpr int kWaiting = 16;  // Words whose slots are on their way from memory.
+  LineIds found = {{}, {0}};
+  found.ids.reserve(lines.size() / 4);
+  HashedWord waiting[kWaiting];
+  int64_t n_words = 0;
+  const auto look_up_oldest = [&] {
+    found.ids.push_back(std::min(table_.find(waiting[found.ids.size() % kWaiting]), unknown));
   };
-  int32_t age = 0;
-  const auto add_place = [&] { found.tokens.push_back(end), found.ages.push_back(age++); };
   std::string buffer;
   splitter.split(
       lines, buffer,
       [&](const char* bytes, size_t size) {
-        if (n_words >= kWaiting) settle(n_words);
+        if (n_words >= kWaiting) look_up_oldest();
         const HashedWord word = hash_word(bytes, size);
         table_.prefetch(word);
-        waiting[n_words++ % kWaiting] = {word, found.tokens.size()};
-        add_place();
+        waiting[n_words++ % kWaiting] = word;
       },
-      [&] { add_place(), age = 0; });
-  for (size_t number = 0; number < std::min(n_words, kWaiting); ++number) settle(number);
+      [&] { found.offsets.push_back(n_words); });
+  while (std::ssize(found.ids) < n_words) look_up_oldest();
   return found;
 }
 

@@ -8,9 +8,10 @@
 
 namespace vsm {
 
-// Each line's tokens and then its end, with how many tokens of the line come before each.
-struct LinePositions {
-  std::vector<int32_t> tokens, ages;
+// Line i is ids[offsets[i]] ... ids[offsets[i + 1] - 1].
+struct LineIds {
+  std::vector<int32_t> ids;
+  std::vector<int64_t> offsets;
 };
 
 class WordIds {
@@ -20,8 +21,8 @@ class WordIds {
 
   const WordTable& table() const { return table_; }
 
-  // A line's end gets the first id after the words, and any other word the second.
-  LinePositions positions_of(std::string_view lines, const Splitter& splitter) const;
+  // Any other word gets the id `unknown`, which must be above those of the words.
+  LineIds ids_of(std::string_view lines, const Splitter& splitter, uint32_t unknown) const;
 
  private:
   WordTable table_;

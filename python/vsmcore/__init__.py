@@ -31,7 +31,7 @@ if typing.TYPE_CHECKING:
         Reranker,
     )
     from vsmcore.sentences import DCNN, RecursiveNet
-    from vsmcore.text import Corpus, Tree, Vocabulary, read_labelled
+    from vsmcore.text import Corpus, Tokenizer, Tree, Vocabulary, read_labelled
     from vsmcore.vectors import Vectors
     from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
 
@@ -64,6 +64,7 @@ __all__ = [
     "RecursiveNet",
     "Reranker",
     "SettingError",
+    "Tokenizer",
     "Tree",
     "UnknownKeyError",
     "Vectors",

@@ -49,17 +49,23 @@ def _decoded(
 ) -> Iterator[tuple[bytes, str]]:
     check_encoding(encoding)
     decoder = codecs.getincrementaldecoder(encoding)(errors)
-    line, is_utf8 = 1, _is_utf8(encoding)
+    is_utf8 = _is_utf8(encoding)
+    line = 1
     for block in itertools.chain(blocks, [b""]):
         try:
             text = decoder.decode(block, final=not block)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 line += error.object[: error.start].decode(encoding, "replace").count("\n")
-            raise _not_text(path, line, encoding, remedy) from None
+            message = f"{display_name(path)}, line {line}: not {encoding} text; {remedy}"
+            raise DataError(message) from None
         # UTF-16 is often valid UTF-8, and so is a binary file. Bytes are the quicker to search.
         if b"\0" in block and (nul := text.find("\0")) >= 0:
-            raise _not_text(path, line + text.count("\n", 0, nul), encoding, remedy)
+            line += text.count("\n", 0, nul)
+            raise DataError(
+                f"{display_name(path)}, line {line}: a NUL character, which text never has; "
+                f"remove it or, if the file is UTF-16, {remedy}"
+            )
         line += _count_byte(block, b"\n") if is_utf8 else text.count("\n")
         yield block, text
 
@@ -72,10 +78,6 @@ def _is_utf8(encoding: str) -> bool:
 def _count_byte(block: bytes, byte: bytes) -> int:
     """Several times quicker than `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
-
-
-def _not_text(path: PathLike, line: int, encoding: str, remedy: str) -> DataError:
-    return DataError(f"{display_name(path)}, line {line}: not {encoding} text; {remedy}")
 
 
 def whole_lines(blocks: Iterable[str]) -> Iterator[str]:

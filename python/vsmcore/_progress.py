@@ -1,25 +1,29 @@
-"""What long work shows while it runs, and how it is stopped."""
+"""What long work shows while it runs."""
 
-import contextlib
-import signal
 import sys
-import threading
-from collections.abc import Iterator
 from typing import Any
 
 
 class Progress:
-    """A bar with speed and time left, on standard error. `show=None` means on a terminal only."""
+    """A bar with speed and time left. `show=None` means only on a terminal or in a notebook."""
 
     def __init__(
         self, label: str, total: int | None, unit: str, show: bool | None, done: int = 0
     ) -> None:
         self._bar: Any = None
-        if show or (show is None and sys.stderr is not None and sys.stderr.isatty()):
+        if show or (show is None and _is_watched()):
             from tqdm import tqdm
 
+            # A notebook shows standard error as if something had gone wrong.
+            stream = sys.stdout if _in_notebook() else sys.stderr
             self._bar = tqdm(
-                desc=label, total=total, initial=done, unit=unit, unit_scale=True, leave=False
+                desc=label,
+                total=total,
+                initial=done,
+                unit=unit,
+                unit_scale=True,
+                leave=False,
+                file=stream,
             )
 
     def advance(self, amount: int, note: str = "") -> None:
@@ -40,18 +44,11 @@ class Progress:
             self._bar.close()
 
 
-@contextlib.contextmanager
-def interrupts_deferred() -> Iterator[None]:
-    """Holds Ctrl-C back until the block ends, so that weights and position stay in step."""
-    handler = signal.getsignal(signal.SIGINT)
-    if not callable(handler) or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held: list[Any] = []
-    signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    if held:
-        handler(*held[0])
+def _is_watched() -> bool:
+    is_terminal = sys.stderr is not None and sys.stderr.isatty()
+    return is_terminal or _in_notebook()
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")

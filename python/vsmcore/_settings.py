@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from vsmcore._errors import SettingError, did_you_mean
+from vsmcore._old_names import OLD_NAMES
 
 if TYPE_CHECKING:
     from typing_extensions import Self, dataclass_transform
@@ -37,6 +38,7 @@ class Setting:
     pattern: tuple[str, str] | None = None  # A regular expression, and the same in words.
     # For a list or a mapping: what makes one from other forms, its text too, and that in words.
     reader: tuple[Callable[[Any], Any], str] | None = None
+    instance_of: Any = None  # A class whose objects are values too, as they are.
     name: str = ""
     type: Any = None
 
@@ -59,10 +61,12 @@ class Setting:
     def checked(self, value: Any) -> Any:
         import msgspec
 
+        if self.instance_of and isinstance(value, self.instance_of):
+            return value
         value = value.item() if isinstance(value, np.generic) else value
         try:
             read = self.reader[0](value) if self.reader and value is not None else value
-            value = msgspec.convert(read, self.type)
+            value = msgspec.convert(read, str | None if self.instance_of else self.type)
             requirement = None if value is None else self._unmet_requirement(value)
         except (msgspec.ValidationError, TypeError, ValueError):
             requirement = self._type_in_words()
@@ -134,11 +138,26 @@ def checked_as(name: str, value: object, type: Any) -> Any:
     return Setting(None, "", name=name, type=type).checked(value)
 
 
+class Params(dict[str, Any]):
+    """Settings by name. An old name finds its value too, but is not listed."""
+
+    def __init__(self, values: Mapping[str, Any], old_names: Mapping[str, str]) -> None:
+        super().__init__(values)
+        self._old_names = old_names
+
+    def __missing__(self, name: str) -> Any:
+        return self[self._old_names[name]]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return super().get(self._old_names.get(name, name), default)
+
+
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Settings:
     """A class whose keyword arguments are its declared settings."""
 
     _declared: ClassVar[dict[str, Setting]] = {}
+    _old_names: ClassVar[dict[str, str]] = {}
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -147,11 +166,15 @@ class Settings:
             declared.name, declared.type = name, inspect.get_annotations(cls)[name]
         inherited = [base._declared for base in cls.__bases__ if issubclass(base, Settings)]
         cls._declared = {name: getattr(cls, name) for group in [own, *inherited] for name in group}
+        cls._old_names = OLD_NAMES.get(cls.__name__, cls._old_names)
+        aliases = {old: cls._declared[new] for old, new in cls._old_names.items()}
+        for old, declared in aliases.items():
+            setattr(cls, old, declared)
         keyword = inspect.Parameter.KEYWORD_ONLY
         cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
             [
                 inspect.Parameter(name, keyword, default=declared.default, annotation=declared.type)
-                for name, declared in cls._declared.items()
+                for name, declared in (cls._declared | aliases).items()
             ]
         )
 
@@ -162,10 +185,14 @@ class Settings:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Every setting by name, as in scikit-learn."""
-        return {name: getattr(self, name) for name in self._declared}
+        values = {name: getattr(self, name) for name in self._declared}
+        return Params(values, self._old_names) if self._old_names else values
 
     def set_params(self, **settings: Any) -> "Self":
         """Changes settings, as in scikit-learn. If one is refused, none changes."""
+        for old, new in self._old_names.items():
+            if old in settings:
+                settings[new] = settings.pop(old)
         for name in settings:
             if name not in self._declared:
                 hint = did_you_mean(name, self._declared)
@@ -173,6 +200,9 @@ class Settings:
                 raise SettingError(f"{type(self).__name__} has no setting {name!r}{known}")
         vars(self).update({name: self._declared[name].checked(settings[name]) for name in settings})
         return self
+
+    def _check_settings(self) -> None:
+        """Refuses settings that are each allowed, but not together."""
 
     def _part(self, kind: type[AnySettings]) -> AnySettings:
         """A copy of the settings that a base class declares."""

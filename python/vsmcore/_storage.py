@@ -39,6 +39,7 @@ _ATTACHED = "attached."
 
 T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
+Contents = tuple[dict[str, object], Arrays]  # A file's records, and its arrays.
 
 
 class Attachment:
@@ -78,6 +79,10 @@ class Stored:
 
     def record(self, name: str, type: type[T]) -> T:
         return self._decoded(name, self.metadata.get(name, "null"), type)
+
+    def record_in(self, name: str, key: str, type: type[T]) -> T:
+        """One entry of a record that is a mapping."""
+        return self._decoded(key, json.dumps(self.record(name, dict[str, Any])[key]), type)
 
     def json_array(self, name: str, type: type[T]) -> T:
         """A record that is too large for the header."""

@@ -243,5 +243,8 @@ class ReferenceDevice:
     name, xp = "reference", Float64()
     active, to_host = contextlib.nullcontext, staticmethod(np.asarray)
 
+    def upload(self, host):
+        return self.xp.asarray(host)
+
     def run(self, kernel, *arguments):
         globals()[kernel](*arguments)

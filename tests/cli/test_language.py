@@ -36,9 +36,9 @@ def test_training_equals_the_librarys(cli):
 def test_training_refuses_before_it_reads(cli):
     assert "tied needs" in cli.error("train neural-lm missing.txt -o a.vsm --output tree --tied")
     assert "no word vectors" in cli.error(
-        "train neural-lm missing.txt -o a.vec --architecture loglinear"
+        "train neural-lm train.txt -o a.vec --architecture loglinear"
     )
-    assert "part of the" in cli.error(
+    assert "would replace the input" in cli.error(
         "train neural-lm train.txt -o valid.txt --validation valid.txt"
     )
 

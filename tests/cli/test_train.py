@@ -71,12 +71,12 @@ def test_options_for_text(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("gone.txt -o a.vsm", "no file matches 'gone.txt'"),
+        ("gone.txt -o a.vsm", "cannot read gone.txt"),
         ("latin.txt -o a.vsm", "latin.txt, line 2: not utf-8 text; .*--encoding"),
         ("topics.txt -o a.vsm --min-count 999", r"min_count=999: the highest count is \d+"),
-        ("topics.txt -o topics.txt", "part of the training data"),
-        (". -o a.vsm --checkpoint topics.txt", "part of the training data"),
-        ("corpus.vsm -o a.vsm --lowercase", "tokenised already"),
+        ("topics.txt -o topics.txt", "would replace the input"),
+        (". -o a.vsm --checkpoint topics.txt", "would replace the input"),
+        ("corpus.vsm -o a.vsm --column text", "tokenised already"),
         ("corpus.vsm topics.txt -o a.vsm", "corpus.vsm is .*not text"),
         ("topics.txt -o a.vsm --learning-rate 1e6 -q", "diverged"),
         # These are found before the data is looked at.
@@ -85,7 +85,7 @@ def test_options_for_text(cli):
         ("gone.txt -o a.vsm --device tpu", "device must be"),
         ("gone.txt -o a.vsm --encoding utf-9", "utf-9"),
         ("gone.txt -o a.vsm --resume", "needs --checkpoint"),
-        ("gone.txt -o a.vec --checkpoint a.vec", "would replace the checkpoint"),
+        ("gone.txt -o a.vec --checkpoint a.vec", "would replace the other output"),
         ("gone.txt -o a.model", r"\.vsm, \.vec"),
         ("gone.txt -o nowhere/a.vsm", "cannot write nowhere/a.vsm"),
     ],
@@ -103,7 +103,8 @@ def test_typed_options_override_the_config(cli, spell):
     config = "dim = 4\nwindow = 2\nlearning-rate = 0.01\nmin_count = 2\nlowercase = true\n"
     Path("run.toml").write_bytes(spell(config).encode())
     settings = cli.json(f"{TRAIN} --config run.toml --window 5")["settings"]
-    assert settings == Word2Vec(dim=4, window=5, learning_rate=0.01, min_count=2).get_params()
+    wanted = Word2Vec(dim=4, window=5, learning_rate=0.01, min_count=2, lowercase=True)
+    assert settings == wanted.get_params()
     assert "T0W0" in Vectors.load("a.vsm")
     cli.out(f"{TRAIN} --config run.toml --no-lowercase")
     assert "T0W0" not in Vectors.load("a.vsm")

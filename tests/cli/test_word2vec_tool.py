@@ -45,4 +45,4 @@ def test_a_vocabulary_is_saved_and_read(cli):
 def test_refusals(cli):
     assert "one loss" in cli.error(f"{TRAIN} -output out -hs 1")
     assert "-output" in cli.error(TRAIN)
-    assert "training data" in cli.error(f"{TRAIN} -output topics.txt")
+    assert "would replace the input" in cli.error(f"{TRAIN} -output topics.txt")

@@ -60,7 +60,7 @@ def test_the_result_is_an_ordinary_model(unbroken, topics, tmp_path):
     assert unbroken.vocabulary.keys == whole.keys
     np.testing.assert_array_equal(unbroken.vocabulary.counts, whole.counts)
     assert topic_purity(unbroken.vectors) > 0.95
-    assert unbroken._learned.run.tokens_done == 3 * N_TOKENS
+    assert unbroken._fitted.state.tokens_done == 3 * N_TOKENS
     unbroken.save(tmp_path / "m.vsm")
     assert topic_purity(vsm.load(tmp_path / "m.vsm").update(topics).vectors) > 0.95
 
@@ -99,7 +99,7 @@ def test_ctrl_c_keeps_the_last_round_and_a_resumed_run_is_the_same(
     during_round(monkeypatch, 2, lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         fit(topics, checkpoint=tmp_path / "run.vsm")
-    assert 0 < vsm.load(tmp_path / "run.vsm")._learned.run.tokens_done < N_TOKENS
+    assert 0 < vsm.load(tmp_path / "run.vsm")._fitted.state.tokens_done < N_TOKENS
     with pytest.raises(vsm.SettingError, match="2 workers, not 3"):
         fit(topics, 3, checkpoint=tmp_path / "run.vsm", resume=True)
     assert_same_model(fit(topics, checkpoint=tmp_path / "run.vsm", resume=True), unbroken)

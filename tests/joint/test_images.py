@@ -8,9 +8,9 @@ from PIL import Image
 import vsmcore as vsm
 from tests.joint.examples import CPU, SEEN, UNSEEN, pictured, said
 from tests.lm.examples import assert_same_weights
+from vsmcore._ragged import Ragged
 from vsmcore.joint.images import pictures
 from vsmcore.joint.images.network import CaptionExamples
-from vsmcore.joint.texts import Lines
 from vsmcore.nn.layers import Context
 
 FEATURES, CAPTIONS = pictured(SEEN), said(SEEN, "en")
@@ -59,7 +59,10 @@ def test_an_image_minus_one_word_plus_another():
 
 
 def test_other_captions_of_an_image_are_never_noise():
-    network, lines = trained(margin=5)._fitted.network, Lines.sized(np.int32([0, 1, 2]), [1, 1, 1])
+    network, lines = (
+        trained(margin=5)._fitted.network,
+        Ragged.from_lengths(np.int32([0, 1, 2]), [1, 1, 1]),
+    )
     losses = [
         network.losses(CaptionExamples(FEATURES, lines, np.array(owners)), np.arange(3), Context())
         for owners in ([7, 7, 7], [7, 7, 8])
@@ -161,7 +164,8 @@ def test_a_folder_is_encoded_once_and_the_encoder_is_recorded(tmp_path, encoded)
     captions = {"red.PNG": ["a red one"], "2024/blue.PNG": ["a blue one"]}
     tiny(min_count=1, epochs=30).fit(folder.parent, captions).save(tmp_path / "model.vsm")
     model = vsm.load(tmp_path / "model.vsm")
-    assert (model.image_encoder, len(encoded)) == ("timm/resnet18.a1_in1k", 2)
+    assert model.image_encoder is None  # The setting stays as it was given.
+    assert (model._network.image_encoder, len(encoded)) == ("timm/resnet18.a1_in1k", 2)
     assert (model.find_images("a red one", folder)[0][0], len(encoded)) == ("red.PNG", 3)
     (folder / "red.PNG").write_bytes((folder / "red.PNG").read_bytes()[:30])
     with pytest.raises(vsm.DataError, match=r"red\.PNG is not a picture"):

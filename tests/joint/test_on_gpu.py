@@ -6,13 +6,13 @@ import pytest
 import vsmcore as vsm
 from tests.joint.examples import CPU, SEEN, check_gradients, parallel, pictured, said
 from tests.lm.examples import ARCHITECTURES
+from vsmcore._ragged import Ragged
 from vsmcore.backend import choose_device
-from vsmcore.backend.nn_kernels import Lists
+from vsmcore.backend.nn_kernels import Bags
 from vsmcore.joint.images.network import CaptionExamples
-from vsmcore.joint.texts import Lines
 from vsmcore.nn.layers import Context
 
-LINES = Lines.sized(np.int32([0, 1, 2, 3, 3, 4, 5, 6, 7, 0, 2, 8, 9]), [3, 1, 0, 5, 2, 2])
+LINES = Ragged.from_lengths(np.int32([0, 1, 2, 3, 3, 4, 5, 6, 7, 0, 2, 8, 9]), [3, 1, 0, 5, 2, 2])
 ENCODERS = ["sum", "convolution", "lstm"]
 
 
@@ -22,7 +22,7 @@ def test_the_bilingual_loss(device, composition, documents):
     def losses_of(network):
         chosen = network.device.xp.arange(6, dtype=np.int32)
         sides = [
-            Lists.on(network.device, ids, LINES.offsets).bags(chosen)
+            Bags.of_ragged(network.device, LINES.with_ids(ids)).take(chosen)
             for ids in (LINES.ids, LINES.ids[::-1] + 1)
         ]
         return network.losses(("en", "de"), sides, documents)

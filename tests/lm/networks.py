@@ -4,7 +4,6 @@ import numpy as np
 
 from tests.lm.examples import weights_of
 from vsmcore.nn.parameters import Parameters
-from vsmcore.text.encoding import encode_sentences
 
 SENTENCES = ["the old cats sing zebra the red dog walks the fox jumps", "", "the red fox", "birds"]
 
@@ -18,8 +17,9 @@ def loss_on(device, model):
     }
     network = model._fitted.network.rebuilt(Parameters(device, 0, lambda name, _: values[name]))
     lexicon = network.spec.lexicon
-    text = lexicon.sentences_of(encode_sentences(SENTENCES, lexicon.tokenizer, 1))
-    batch = network.batch_at(next(text.in_order(100, True)), np.arange(20).reshape(2, 10).T)
+    batch = network.batch_at(
+        next(lexicon.streams_in(SENTENCES, keep_blank=True)), np.arange(20).reshape(2, 10).T
+    )
     return network, lambda: float(network.losses(batch, {}, key=7).sum())
 
 

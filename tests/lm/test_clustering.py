@@ -46,7 +46,7 @@ def test_frequency_classes_follow_the_counts():
 
 
 def codes(paths):
-    return [tuple(steps & 1) for steps in np.split(paths[1], paths[0][1:-1])]
+    return [tuple(steps & 1) for steps in np.split(paths.ids, paths.offsets[1:-1])]
 
 
 @pytest.mark.parametrize("spread", [0, 1])
@@ -58,8 +58,8 @@ def test_trees_are_complete_and_shallow(size, spread):
     for paths in (learned, clustering.huffman_tree(counts)):
         assert len(set(codes(paths))) == size
         assert sum(0.5 ** len(code) for code in codes(paths)) == 1
-        assert set(paths[1]) == set(range(2 * size - 2))
-        assert np.diff(paths[0]).max() < 30
+        assert set(paths.ids) == set(range(2 * size - 2))
+        assert np.diff(paths.offsets).max() < 30
 
 
 def test_the_huffman_tree_is_optimal_for_counts_in_any_order():
@@ -68,7 +68,7 @@ def test_the_huffman_tree_is_optimal_for_counts_in_any_order():
     while len(heap) > 1:
         least += (merged := heapq.heappop(heap) + heapq.heappop(heap))
         heapq.heappush(heap, merged)
-    assert np.diff(clustering.huffman_tree(counts)[0]) @ counts == least
+    assert clustering.huffman_tree(counts).lengths @ counts == least
 
 
 def test_a_learned_tree_keeps_like_words_together():

@@ -45,7 +45,9 @@ def test_a_model_moves_between_devices(gpu, tmp_path):
     path = tmp_path / "run.vsm"
     whole = tiny("rnn").fit(FEW)
     tiny("rnn", device=gpu.name).fit(FEW, checkpoint=path, callbacks=[stop])
-    assert vsm.load(path).device == "auto"
+    loaded = vsm.load(path)
+    loaded.score(FEW)  # The machine that opens a file may have no GPU.
+    assert (loaded.device, loaded._network.parameters.device.name) == (gpu.name, "cpu")
     resumed = tiny("rnn").fit(FEW, checkpoint=path, resume=True)
     for name, value in weights_of(resumed).items():
         np.testing.assert_allclose(value, weights_of(whole)[name], atol=1e-4)

@@ -10,7 +10,6 @@ from sklearn.base import clone
 import vsmcore as vsm
 from tests.lm.examples import BEST_PERPLEXITY, HELD_OUT, MORPHEMES, TEXT, assert_same_weights, tiny
 from vsmcore.lm.neural.network import LanguageNetwork
-from vsmcore.nn import training
 from vsmcore.nn.optimizers import Optimizer
 from vsmcore.text import streams
 
@@ -78,11 +77,11 @@ def test_a_resumed_run_equals_an_unbroken_one(settings, call, tmp_path, monkeypa
 def test_a_crash_resumes_from_the_timed_checkpoint(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK_TOKENS", 250)
     whole = tiny("rnn").fit(TEXT)
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("vsmcore._supervisor.CHECKPOINT_SECONDS", 0)
     on_call(monkeypatch, LanguageNetwork, "losses", 13, lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         tiny("rnn").fit(TEXT, checkpoint=tmp_path / "run.vsm")
-    assert vsm.load(tmp_path / "run.vsm")._fitted.run.steps == 12
+    assert vsm.load(tmp_path / "run.vsm")._fitted.state.steps == 12
     assert_same_weights(tiny("rnn").fit(TEXT, checkpoint=tmp_path / "run.vsm", resume=True), whole)
 
 

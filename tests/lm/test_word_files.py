@@ -9,7 +9,9 @@ from tests.lm.examples import MORPHEMES, NOUNS, TEXT, VERBS, tiny
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.neural import word_files
 
-LEXICON = Lexicon.of(vsm.Corpus.from_tokens(["cat dog , café other more"], lowercase=True))
+LEXICON = Lexicon.of(
+    vsm.Corpus.from_tokens(["cat dog , café other more"], lowercase=True).vocabulary
+)
 
 
 def saved(folder, contents, name="words.txt"):

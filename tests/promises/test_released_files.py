@@ -9,7 +9,8 @@ import pytest
 
 import vsmcore as vsm
 from tests.promises import zoo
-from vsmcore import _loading, _storage
+from vsmcore import _storage
+from vsmcore._registry import REGISTRY
 
 HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("*/*.vsm"))
@@ -46,7 +47,7 @@ def test_a_checkpoint_resumes(path, tmp_path):
 
 
 def test_every_kind_has_a_file():
-    assert {_storage.read(path).kind for path in FILES} == set(_loading._OPENERS)
+    assert {_storage.read(path).kind for path in FILES} == set(REGISTRY)
 
 
 @pytest.mark.parametrize("path", FILES, ids=name_of)

@@ -165,7 +165,7 @@ def test_files_and_items_as_data(kind, tmp_path):
         (["a", "b"], "xy", "a label for each text"),
         (["a", "b"], [1, "1"], "look alike"),
         (["a", "b"], None, "a label for each text"),
-        (["a", None], [0, 1], "sentence 2"),
+        (["a", 1.5], [0, 1], "sentence 2"),
         (["", " "], [0, 1], "no tokens"),
         ([], [], "no texts"),
     ],

@@ -90,7 +90,7 @@ def test_listed_tokens_are_never_split():
         (type("Frame", (list,), {"columns": []})(["id", "text"]), SettingError, "one column"),
         ([], DataError, "empty"),
         ([[], " "], DataError, "empty"),
-        (["a", float("nan")], DataError, "sentence 2: .*not float"),
+        (["a", 1.5], DataError, "sentence 2: .*not float"),
         ([b"a b"], DataError, "sentence 1: .*not bytes"),
         ([types.MappingProxyType({"text": "a"})], DataError, "sentence 1: "),
         ([["a", None]], DataError, "sentence 1: .*not None"),

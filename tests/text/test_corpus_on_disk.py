@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vsmcore
-from vsmcore import Corpus, DataError, FileError, Vectors, _files, _storage
+from vsmcore import Corpus, DataError, FileError, Vectors, _storage
 from vsmcore.text import spool
 
 
@@ -102,7 +102,7 @@ def test_another_kind_of_file(write):
 def test_a_large_corpus_moves_to_disk(write, monkeypatch, make):
     assert not is_mapped(make(write).ids)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 1000)
-    monkeypatch.setattr(_files, "BLOCK_BYTES", 100)
+    monkeypatch.setattr("vsmcore._files.reading.BLOCK_BYTES", 100)
     corpus = make(write)
     assert is_mapped(corpus.ids)
     assert corpus.ids.tolist() == [1, 0, 0] * 500
@@ -118,7 +118,7 @@ def test_nowhere_to_spool(tmp_path, monkeypatch):
 
 def test_one_endless_line_takes_bounded_memory(write, monkeypatch):
     monkeypatch.setattr(spool, "MEMORY_BYTES", 1 << 16)
-    monkeypatch.setattr(_files, "BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr("vsmcore._files.reading.BLOCK_BYTES", 1 << 16)
     path = write("a.txt", "one two two " * 999_999 + "one two two")
     tracemalloc.start()
     try:

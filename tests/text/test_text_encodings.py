@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from vsmcore import Corpus, DataError, SettingError, _files
+from vsmcore import Corpus, DataError, SettingError
 
 TEXT = "the café\nnaïve “dog”\n"
 SENTENCES = [["the", "café"], ["naïve", "“dog”"]]
@@ -10,7 +10,7 @@ SENTENCES = [["the", "café"], ["naïve", "“dog”"]]
 
 @pytest.fixture(params=[1, 4, 1 << 20])
 def any_block_size(request, monkeypatch):
-    monkeypatch.setattr(_files, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr("vsmcore._files.reading.BLOCK_BYTES", request.param)
 
 
 @pytest.mark.usefixtures("any_block_size")
@@ -33,18 +33,18 @@ def test_same_as_the_clean_file(write, contents, encoding):
 
 @pytest.mark.usefixtures("any_block_size")
 @pytest.mark.parametrize(
-    ("contents", "line"),
+    ("contents", "line", "fault"),
     [
-        ("a\n\ncafé au lait\n".encode("latin-1"), 3),
-        ("é\né\né".encode()[:-1], 3),
-        (b"a\nb\0\n", 2),
-        ("plain\n".encode("utf-16-le"), 1),
-        (gzip.compress(b"text", mtime=0), 1),
+        ("a\n\ncafé au lait\n".encode("latin-1"), 3, "not utf-8"),
+        ("é\né\né".encode()[:-1], 3, "not utf-8"),
+        (b"a\nb\0\n", 2, "a NUL"),
+        ("plain\n".encode("utf-16-le"), 1, "a NUL"),
+        (gzip.compress(b"text", mtime=0), 1, "not utf-8"),
     ],
     ids=["latin-1", "cut-in-a-character", "nul", "utf-16", "compressed"],
 )
-def test_bad_bytes_name_the_line_and_the_option(write, contents, line):
-    with pytest.raises(DataError, match=rf"a\.txt, line {line}: not utf-8 .*--encoding"):
+def test_bad_bytes_name_the_line_and_the_option(write, contents, line, fault):
+    with pytest.raises(DataError, match=rf"a\.txt, line {line}: {fault}.*--encoding"):
         Corpus.from_text(write("a.txt", contents))
 
 

@@ -8,7 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from vsmcore import Corpus, _files
-from vsmcore.text.settings import TextSettings
+from vsmcore.text.settings import TokenizerSettings
 
 TRICKY = list(" \n\n \t\r\v\f\x1c\x85\xa0\u2028aAbéÉİΣß中_.,'“€😀\u0301")
 characters = st.characters(codec="utf-8", exclude_characters="\0\ufeff")
@@ -58,7 +58,9 @@ def test_examples(text, options, tokens):
 
 @given(texts, options)
 def test_split_matches_the_definition(text, options):
-    assert TextSettings(**options).tokenizer.tokenize(text) == reference_tokens(text, **options)
+    assert TokenizerSettings(**options)._make_tokenizer().tokenize(text) == reference_tokens(
+        text, **options
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*ends its lines in CR alone")

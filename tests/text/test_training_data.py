@@ -3,16 +3,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from vsmcore import Corpus, Error
-from vsmcore.text.training_data import as_corpus
+from vsmcore import Corpus, Error, Tokenizer
+from vsmcore.text.reading import as_corpus
 
 LINES = ["aa bb aa", "aa bb cc"]
 SENTENCES = [line.split() for line in LINES]
 
 
 def corpus_of(data, min_count=None, max_vocabulary=None):
-    limits = {"min_count": min_count, "max_vocabulary": max_vocabulary}
-    return as_corpus(data, min_count_for_text=2, threads=None, progress=None, **limits)
+    return as_corpus(data, Tokenizer())._with_limits(min_count, max_vocabulary, usual_min_count=2)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import pytest
 import vsmcore as vsm
 from tests.samples import topic_sentences
 from vsmcore.backend import cpu
-from vsmcore.words import word2vec
 
 
 def new_model(**settings):
@@ -65,7 +64,7 @@ def test_ctrl_c_stops_at_once_and_loses_nothing(tmp_path, topics, on_slice, slic
 
 def test_a_long_epoch_is_saved_on_the_way(tmp_path, topics, on_slice, monkeypatch):
     expected, path = new_model().fit(topics), tmp_path / "run.vsm"
-    monkeypatch.setattr(word2vec, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("vsmcore._supervisor.CHECKPOINT_SECONDS", 0)
     calls = on_slice(5, lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         new_model().fit(topics, checkpoint=path)
@@ -78,7 +77,7 @@ def test_divergence_leaves_the_last_checkpoint(tmp_path, topics):
 
     def blow_up(model, epoch):
         saved.append(path.read_bytes())
-        model._learned.weights().output[:] = np.nan
+        model._fitted.weights().output[:] = np.nan
 
     with pytest.raises(vsm.DivergenceError):
         new_model().fit(topics, checkpoint=path, callbacks=[blow_up])

@@ -54,7 +54,7 @@ def test_refusals_leave_the_model_whole(topics):
         model().update(NEW_TEXT)
     with pytest.raises(vsm.SettingError, match="give vectors"):
         model().fit(topics, frozen=["t0w0"])
-    with pytest.raises(vsm.DataError, match="none of the text's words"):
+    with pytest.raises(vsm.DataError, match="no word of the vocabulary"):
         model().fit(topics, vectors=vsm.Vectors(["a"], np.ones((1, 20))))
     fitted = model().fit(topics)
     before = fitted.vectors

@@ -1,4 +1,4 @@
-"""How many cores the process may really use."""
+"""How many threads to run: one rule for the kernels and for NumPy's BLAS."""
 
 import contextlib
 import functools
@@ -9,9 +9,23 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from vsmcore._settings import Settings, setting
+
 MOST_THREADS = 1024
 
-_limiting, _limits = threading.Lock(), list[Any]()
+_limiting = threading.Lock()
+_limits: list[Any] = []
+
+
+class ThreadSettings(Settings):
+    threads: int | None = setting(
+        None, "CPU threads. Default: all that are allowed.", at_least=1, at_most=MOST_THREADS
+    )
+
+
+def thread_count(threads: int | None) -> int:
+    """What a `threads` setting stands for."""
+    return threads or allowed_cores()
 
 
 def allowed_cores() -> int:
@@ -52,9 +66,9 @@ def blas_threads(threads: int | None) -> Iterator[None]:
     """
     with _limiting:
         if not _limits:
-            _limits.append(
-                _thread_pools().limit(limits=threads or allowed_cores(), user_api="blas")
-            )
+            # BLAS's threads spin while they wait, so each must have a core.
+            count = min(thread_count(threads), allowed_cores())
+            _limits.append(_thread_pools().limit(limits=count, user_api="blas"))
         else:
             _limits.append(_limits[0])
     try:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsmcore._ragged import Ragged
 from vsmcore.backend.device import Array, Device
 
 DIRECT_LINE = 16
@@ -26,22 +27,15 @@ class Bags(NamedTuple):
     def of_matrix(cls, items: Array) -> "Bags":
         return cls(items.shape[0], items.shape[1], items)
 
-
-class Lists(NamedTuple):
-    """List i is `items[offsets[i]:offsets[i + 1]]`."""
-
-    items: Array
-    offsets: Array
-    longest: int
-
     @classmethod
-    def on(cls, device: Device, items: Array, offsets: Array) -> "Lists":
-        """From arrays on the host."""
-        arrays = device.xp.asarray(items, np.int32), device.xp.asarray(offsets, np.int64)
-        return cls(*arrays, int(np.diff(offsets).max()))
+    def of_ragged(cls, device: Device, lists: Ragged) -> "Bags":
+        """Copies the lists to the device. `take` then chooses among them."""
+        items = device.upload(np.asarray(lists.ids, np.int32))
+        offsets = device.upload(np.asarray(lists.offsets, np.int64))
+        return cls(0, int(lists.lengths.max()), items, offsets)
 
-    def bags(self, chosen: Array) -> Bags:
-        return Bags(len(chosen), self.longest, self.items, self.offsets, chosen)
+    def take(self, chosen: Array) -> "Bags":
+        return self._replace(n=len(chosen), chosen=chosen)
 
 
 def score_rows(device: Device, bags: Bags, table: Array, bias: Array, inputs: Array) -> Array:

@@ -1,5 +1,6 @@
 """vsmcore compare"""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,8 @@ from vsmcore import _files, _tables
 from vsmcore._errors import SettingError
 from vsmcore.cli import output
 from vsmcore.cli.evaluate import open_for_tests, run_tests, test_options, tests_for
-from vsmcore.cli.options import json_option, refuse_to_replace
+from vsmcore.cli.options import json_option
+from vsmcore.datasets.files import standard_set
 from vsmcore.evaluation.comparison import compared
 
 _LEGEND = (
@@ -37,9 +39,8 @@ def compare(
     """Score MODELS side by side, on the items that all of them cover."""
     if len(set(models)) < max(len(models), 2):
         raise SettingError("name two or more different models")
-    if page:
-        _files.check_writable(page)
-        refuse_to_replace(models, page)
+    test_files = [test for test in tests if not standard_set(test) and os.path.exists(test)]
+    _files.check_outputs([page], [*models, *test_files, options["parses"]])
     held = {path: open_for_tests(path, options) for path in models}
     tests = tests or tests_for(held[models[0]], options["task"])
     by_test = zip(*(run_tests(model, tests, options) for model in held.values()), strict=True)

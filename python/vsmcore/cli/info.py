@@ -7,7 +7,11 @@ import click
 import numpy as np
 
 import vsmcore
+from vsmcore import _storage
 from vsmcore._cpu import simd_levels
+from vsmcore._errors import SettingError
+from vsmcore._model import Model
+from vsmcore._settings import Settings
 from vsmcore.backend import allowed_cores
 from vsmcore.backend.cpu import simd_level
 from vsmcore.backend.cuda_support import probe
@@ -18,10 +22,16 @@ from vsmcore.cli.options import json_option
 
 @click.command()
 @click.argument("file", required=False)
+@click.option(
+    "--verify", is_flag=True, help="Read all of FILE, and check it against its checksums."
+)
 @json_option
-def info(file: str | None, as_json: bool) -> None:
+def info(file: str | None, verify: bool, as_json: bool) -> None:
     """Show what this install can use, or what FILE holds."""
-    facts = _about(vsmcore.load(file)) if file else _about_install()
+    if verify and not file:
+        raise SettingError("--verify needs a file")
+    checked = {"verified": _storage.verify(file)} if file and verify else {}
+    facts = _about(vsmcore.load(file), as_json) | checked if file else _about_install()
     if as_json:
         output.print_json(facts)
     else:
@@ -47,27 +57,15 @@ def _about_install() -> dict[str, object]:
     }
 
 
-def _about(held: Any) -> dict[str, object]:
-    facts: dict[str, object] = {"kind": held._kind}
-    if isinstance(held, vsmcore.Vectors):
-        return facts | {"n_keys": len(held), "dim": held.dim}
-    if words := getattr(held, "vocabulary", None) or getattr(held, "vectors", None):
-        facts["n_words"] = len(words)
-    if isinstance(held, vsmcore.Counts):
-        facts |= {"n_contexts": held.matrix.shape[1], "n_pairs": held.matrix.nnz}
-        return facts | held._settings.get_params()
-    if isinstance(held, vsmcore.LanguageModel):
-        facts["is_normalized"] = held.is_normalized
-    if isinstance(held, vsmcore.MixtureLM):
-        return facts | {"models": list(map(repr, held.models)), "weights": held.weights}
-    if isinstance(held, vsmcore.BilingualModel):
-        facts["languages"] = held.languages
-    if isinstance(held, vsmcore.NgramLM):
-        facts["n_ngrams"] = held.n_ngrams
-    if isinstance(held, vsmcore.Corpus):
-        return facts | {"n_tokens": held.n_tokens, "n_sentences": len(held)}
-    losses = {"losses": [epoch.loss for epoch in held.history]} if hasattr(held, "history") else {}
-    return {**facts, **held.get_params(), **losses}
+def _about(held: Any, as_json: bool) -> dict[str, object]:
+    facts = {"kind": held._kind, **held._summary()}
+    if isinstance(held, Settings):
+        facts = facts | (output.settings_of(held) if as_json else held.get_params()) | facts
+    if hasattr(type(held), "vocabulary"):
+        facts["tokenizer"] = repr(held.vocabulary._keys.tokenizer)
+    if isinstance(held, Model):
+        facts["losses"] = [epoch.loss for epoch in held.history]
+    return facts
 
 
 def _shown(value: object) -> str:

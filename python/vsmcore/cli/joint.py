@@ -94,7 +94,7 @@ def pair_scores(
     return distributed.score(model, pairs, workers=cluster.workers, address=cluster.address)
 
 
-def generated(model: Any, prompt: Sequence[str], given: str | None, **search: int) -> list[str]:
+def generated(model: Any, prompt: Sequence[str], given: str | None, **search: Any) -> list[str]:
     """A conditional model's source may be typed, as the prompt."""
     if isinstance(model, BilingualModel):
         raise SettingError("a bilingual model writes no text; train a conditional-lm")

@@ -1,6 +1,7 @@
 """vsmcore mix"""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -11,10 +12,11 @@ from vsmcore.cli.options import (
     json_option,
     model_device_option,
     open_language_model,
-    refuse_to_replace,
+    options_of,
 )
 from vsmcore.lm import MixtureLM
 from vsmcore.lm.ngram.model import saves_arpa
+from vsmcore.text.file_options import FileOptions
 
 
 @click.command()
@@ -31,6 +33,7 @@ from vsmcore.lm.ngram.model import saves_arpa
 @click.option(
     "--weight", "weights", type=float, multiple=True, help="One for each model. Default: equal."
 )
+@options_of(FileOptions)
 @model_device_option
 @json_option
 def mix(
@@ -40,15 +43,15 @@ def mix(
     weights: Sequence[float],
     device: str,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Write a weighted average of language MODELS."""
     if validation and weights:
         raise SettingError("--validation fits the weights, so --weight does not apply")
     saves_arpa(target)
-    _files.check_writable(target)
-    refuse_to_replace([*models, *filter(None, [validation])], target)
+    _files.check_outputs([target], [*models, validation])
     mixture = MixtureLM([open_language_model(path, device) for path in models], weights or None)
-    (mixture.fit(validation) if validation else mixture).save(target)
+    (mixture.fit(validation, **reading) if validation else mixture).save(target)
     if as_json:
         output.print_json({"output": target, "weights": mixture.weights})
     else:

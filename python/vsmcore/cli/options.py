@@ -1,6 +1,5 @@
 """Options and config files, made from the declarations of settings."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from types import UnionType
@@ -15,11 +14,7 @@ from vsmcore._errors import DataError, SettingError, did_you_mean
 from vsmcore._loading import placed
 from vsmcore._settings import Setting, Settings
 from vsmcore.lm import LanguageModel
-from vsmcore.text import Corpus
 from vsmcore.text.labelled import LabelledOptions
-from vsmcore.text.settings import TextSettings
-from vsmcore.text.sources import find_files
-from vsmcore.text.training_data import is_saved_corpus
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -50,20 +45,24 @@ def all_of(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 def options_of(settings: type[Settings], without: Sequence[str] = ()) -> Callable[[Any], Any]:
     """Gives a command an option for each setting."""
     declared = settings._declared
-    return all_of(*(_option_for(declared[name]) for name in declared if name not in without))
+    current = [_option_for(name, declared[name]) for name in declared if name not in without]
+    old = [_option_for(name, declared[new]) for name, new in settings._old_names.items()]
+    return all_of(*current, *old)
 
 
-def _option_for(declared: Setting) -> Callable[[Command], Command]:
-    flag = declared.name.replace("_", "-")
+def _option_for(name: str, declared: Setting) -> Callable[[Command], Command]:
+    flag = name.replace("_", "-")
+    shown: dict[str, Any] = {"help": declared.help, "hidden": name != declared.name}
+    default = declared.default
     if declared.plain_type is bool:
-        return click.option(f"--{flag}/--no-{flag}", default=declared.default, help=declared.help)
-    kind, default = str if declared.reader else declared.plain_type, declared.default
+        return click.option(f"--{flag}/--no-{flag}", default=default, **shown)
+    kind = str if declared.reader else declared.plain_type
     return click.option(
-        f"--{flag}" if flag[1:] else f"-{flag}",
+        f"--{flag}" if len(flag) > 1 else f"-{flag}",
         type=click.Choice(declared.choices) if declared.choices else kind,
         default=",".join(map(str, default)) if isinstance(default, tuple) else default,
         show_default=True,
-        help=declared.help,
+        **shown,
     )
 
 
@@ -88,21 +87,6 @@ def open_language_model(path: str, device: str, threads: int | None = None) -> L
     return open_model(path, LanguageModel, "a language model", device, threads)  # type: ignore[no-any-return]
 
 
-def refuse_to_replace(inputs: Sequence[str], target: str) -> None:
-    if os.path.isfile(target):
-        files = filter(os.path.isfile, find_files(inputs))
-        if any(os.path.samefile(path, target) for path in files):
-            raise SettingError(f"{target} is part of the training data; name another output")
-
-
-def read_corpus(paths: Sequence[str], text: TextSettings, **options: Any) -> Corpus:
-    if len(paths) == 1 and is_saved_corpus(paths[0]):
-        if text.get_params() != TextSettings().get_params():
-            raise SettingError(f"{paths[0]} is tokenised already, so options for text cannot apply")
-        return Corpus.load(paths[0])
-    return Corpus.from_text(paths, **text.get_params(), **options)
-
-
 def with_config(
     path: str | None, values: dict[str, Any], *classes: type[Settings]
 ) -> dict[str, Any]:
@@ -111,8 +95,10 @@ def with_config(
     typed = {
         name: value for name, value in values.items() if source_of(name) != ParameterSource.DEFAULT
     }
-    declared = {name: one for settings in classes for name, one in settings._declared.items()}
-    return (_read_config(path, declared) if path else {}) | typed
+    if not path:
+        return typed
+    names = [(kind, name) for kind in classes for name in [*kind._declared, *kind._old_names]]
+    return _read_config(path, {name: getattr(kind, name) for kind, name in names}) | typed
 
 
 def _read_config(path: str, declared: dict[str, Setting]) -> dict[str, Any]:
@@ -130,6 +116,7 @@ def _read_config(path: str, declared: dict[str, Setting]) -> dict[str, Any]:
             flat = "; put settings at the top, in no table" if isinstance(value, dict) else ""
             hint = flat or did_you_mean(name, declared)
             raise SettingError(f"{path}: there is no setting {key!r}{hint}")
+        name = declared[name].name  # The key may be an old name.
         if name in config:
             raise SettingError(f"{path}: {name} is set twice")
         try:

@@ -10,11 +10,21 @@ import click
 import msgspec
 
 from vsmcore import Epoch, NgramLM, _tables
+from vsmcore._settings import Settings
 
 
 def json_text(result: object) -> str:
     """NaN, which JSON lacks, becomes null."""
-    return msgspec.json.encode(result).decode()
+    return msgspec.json.encode(result, enc_hook=_as_string).decode()
+
+
+def _as_string(value: object) -> str:
+    return str.__str__(value) if isinstance(value, str) else str(value)
+
+
+def settings_of(model: Settings) -> dict[str, Any]:
+    """For scripts, which may read a setting under its old name."""
+    return model.get_params() | {old: getattr(model, old) for old in model._old_names}
 
 
 def print_json(result: object) -> None:
@@ -27,7 +37,7 @@ def print_table(rows: Sequence[Sequence[str]], left_columns: int = 1, indent: st
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Cells that start with =, +, - or @ are escaped, since a spreadsheet runs them."""
     lines = io.StringIO()
     csv.writer(lines).writerows(map(_as_text, row) for row in rows)
     return lines.getvalue()

@@ -23,8 +23,8 @@ from vsmcore.joint import ConditionalLM
 from vsmcore.lm import LanguageModel, Perplexity
 from vsmcore.lm.language_model import Scored, perplexity_from, sums_of, totals_of
 from vsmcore.text import sources
-from vsmcore.text.settings import TextSettings
-from vsmcore.text.training_data import is_saved_corpus
+from vsmcore.text.file_options import FileOptions
+from vsmcore.text.reading import is_saved_corpus
 
 
 @click.command()
@@ -37,7 +37,7 @@ from vsmcore.text.training_data import is_saved_corpus
     type=click.FloatRange(0, min_open=True),
     help="Print the lines themselves, and only those whose perplexity is at most this.",
 )
-@options_of(TextSettings, without=("lowercase", "split_punctuation"))
+@options_of(FileOptions)
 @joint.given_option
 @joint.languages_option
 @click.option("--threads", type=int, help="CPU threads. Default: all that are allowed.")
@@ -77,7 +77,7 @@ def score(
         raise SettingError("--perplexity prints one number, so --per-token does not apply")
     if max_perplexity is not None and (per_token or perplexity or as_json):
         raise SettingError("--max-perplexity prints the lines as they are, and no numbers")
-    lm, settings = open_language_model(model, device, threads), TextSettings(**reading)
+    lm, settings = open_language_model(model, device, threads), FileOptions(**reading)
 
     def answers(work: Any, reader: Any = sources.read_lines) -> Iterator[Any]:
         read = partial(reader, options=settings)

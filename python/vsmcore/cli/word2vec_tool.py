@@ -10,7 +10,7 @@ import numpy as np
 from vsmcore import Corpus, Vocabulary, Word2Vec, _files
 from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore.cli import output
-from vsmcore.cli.options import Command, refuse_to_replace
+from vsmcore.cli.options import Command
 from vsmcore.evaluation.categories import clusters
 from vsmcore.text import sources
 from vsmcore.text.file_options import FileOptions
@@ -46,11 +46,9 @@ _SWITCH, _COUNT, _FILE = click.IntRange(0, 1), click.IntRange(0), click.Path()
 def word2vec(train: str, target: str | None, save_vocab: str | None, **flags: Any) -> None:
     """Train word vectors, with the flags and the defaults of the original word2vec tool."""
     model, progress = _model_for(flags), None if flags["debug"] > 1 else False
-    if not (written := list(filter(None, [target, save_vocab]))) or target == save_vocab:
+    if target == save_vocab:
         raise SettingError("give -output or -save-vocab, each with a file of its own")
-    for path in written:
-        _files.check_writable(path)
-        refuse_to_replace([train], path)
+    _files.check_outputs([target, save_vocab], [train, flags["read_vocab"]])
     listed = _read_vocabulary(flags["read_vocab"]) if flags["read_vocab"] else None
     corpus = Corpus.from_text(train, threads=model.threads, progress=progress)
     vocabulary = (listed or corpus.vocabulary)._trimmed(max(flags["min_count"], 1), None)
@@ -60,7 +58,10 @@ def word2vec(train: str, target: str | None, save_vocab: str | None, **flags: An
         return
     if flags["classes"] > len(vocabulary):
         raise SettingError(f"-classes must be at most the number of words, {len(vocabulary):,}")
-    corpus = corpus._in_ids_of(vocabulary)[0] if listed else Corpus(corpus._encoded(), vocabulary)
+    if listed:
+        corpus = corpus._in_vocabulary(vocabulary)[0]
+    else:
+        corpus = corpus._with_limits(max(flags["min_count"], 1), None)
     callbacks = [output.note_epoch] if progress is None else []
     vectors = model.fit(corpus, callbacks=callbacks, progress=progress).vectors
     if flags["classes"]:

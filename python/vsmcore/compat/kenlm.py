@@ -7,9 +7,10 @@ from vsmcore._cpu import DecoderState as State
 from vsmcore._errors import DataError, FileError, SettingError
 from vsmcore._files import PathLike
 from vsmcore.lm import NgramLM
-from vsmcore.lm.lexicon import END, START, UNKNOWN, word_ids_of
+from vsmcore.lm.lexicon import END, START, UNKNOWN
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.word_index import word_ids_of
 
 __all__ = ["FullScoreReturn", "LanguageModel", "Model", "State"]
 

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Estimator, refuse_vector_suffix
+from vsmcore._model import Estimator
+from vsmcore._protocols import Encoder
 from vsmcore._settings import setting
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Tree
+from vsmcore.text.settings import TokenizerSettings
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.measures import unit_rows
@@ -44,6 +46,7 @@ class Space:
 
     vectors: Vectors
     normalize: bool
+    tokenizer: Tokenizer | None = None
 
     def key_of(self, word: Any) -> Any:
         """As written, or else in lower case, or None."""
@@ -52,9 +55,11 @@ class Space:
         return None if row is None else self.vectors.keys[row]
 
     def phrase_of(self, text: Any) -> Phrase:
-        """Punctuation is taken off a word of a string that is not known with it."""
+        """With no tokeniser, punctuation is taken off a word that is not known with it."""
         if not isinstance(text, str):
             return tuple(text.words if isinstance(text, Tree) else text)
+        if self.tokenizer:
+            return tuple(self.tokenizer.tokenize(text))
         words = []
         for token in Tokenizer().tokenize(text):
             pieces = [token] if self.key_of(token) else _AT_MARKS.tokenize(token)
@@ -73,37 +78,43 @@ class Space:
         return [self.rows(words) for words in zip(*phrases, strict=True)]
 
 
-class PhraseModel(Estimator):
+@dataclasses.dataclass
+class FittedPhraseModel:
+    settings: dict[str, Any]
+    space: Space
+    learned: _storage.Arrays
+
+
+class PhraseModel(Estimator[FittedPhraseModel]):
     normalize: bool = setting(False, "Scale words' and observed phrases' vectors to length 1.")
-
-    _fitted: tuple[Space, _storage.Arrays, dict[str, Any]] | None = None
-
-    def save(self, path: PathLike) -> None:
-        """Writes the model and its word vectors as a .vsm file."""
-        refuse_vector_suffix(path)
-        space, learned, settings = self._require_fitted()
-        records = {"settings": settings, "tokenizer": space.vectors._keys.tokenizer}
-        arrays = space.vectors._arrays() | _storage.under("learned.", learned)
-        _storage.write(path, self._kind, records, arrays)
 
     @property
     def vectors(self) -> Vectors:
         """The words' vectors."""
-        return self._require_fitted()[0].vectors
+        return self._require_fitted().space.vectors
 
-    def _restore(self, stored: _storage.Stored) -> None:
+    def _contents(self) -> _storage.Contents:
+        """The word vectors are in its file."""
+        fitted = self._require_fitted()
+        vectors = fitted.space.vectors
+        records = {"settings": fitted.settings, "tokenizer": vectors._keys.tokenizer}
+        if fitted.space.tokenizer:
+            records["own_tokenizer"] = fitted.space.tokenizer
+        return records, vectors._arrays() | _storage.under("learned.", fitted.learned)
+
+    def _restore(self, stored: _storage.Stored) -> FittedPhraseModel:
         space = Space(Vectors._from_stored(stored), self.normalize)
+        if "own_tokenizer" in stored.metadata:
+            space.tokenizer = stored.record("own_tokenizer", Tokenizer)
         learned = stored.part("learned.")
         self._check_learned(learned, space.vectors.dim)
-        self._fitted = space, learned.arrays, self.get_params()
+        return FittedPhraseModel(self.get_params(), space, learned.arrays)
+
+    def _summary(self) -> dict[str, object]:
+        return {"n_words": len(self.vectors), "dim": self.vectors.dim}
 
     def _check_learned(self, learned: _storage.Stored, dim: int) -> None:
         """Asks a file for the arrays that the model needs."""
-
-    def _require_fitted(self) -> tuple[Space, _storage.Arrays, dict[str, Any]]:
-        if self._fitted is None:
-            raise self._not_fitted()
-        return self._fitted
 
     def _knows(self, space: Space, phrase: Phrase) -> bool:
         """Whether a phrase can be learned from."""
@@ -132,7 +143,7 @@ class PhraseModel(Estimator):
         return ObservedPhrases([phrases[number] for number in usable], targets)
 
 
-class Composition(PhraseModel):
+class Composition(TokenizerSettings, PhraseModel, Encoder):
     def fit(
         self, words: Vectors | PathLike, phrases: Any = None, *, parts: PhraseParts | None = None
     ) -> "Self":
@@ -141,15 +152,18 @@ class Composition(PhraseModel):
         `parts` gives the words of the keys to learn from, as in `{"redo": ("re-", "do")}`.
         """
         space = Space(as_pretrained(words, None), self.normalize)
+        space.tokenizer = self._tokenizer_for(space.vectors)
         examples = None if phrases is None else self._examples(space, phrases, parts)
-        self._fitted = space, self._learn(space, examples), self.get_params()
+        self._fitted = FittedPhraseModel(self.get_params(), space, self._learn(space, examples))
         return self
 
     def encode(self, phrases: Any) -> NDArray[np.float32]:
         """A vector for a string, or a matrix for many phrases: strings or tuples of words."""
         if isinstance(phrases, str):
             return self.encode([phrases])[0]  # type: ignore[no-any-return]
-        space, learned, _ = self._require_fitted()
+        fitted = self._require_fitted()
+        space = fitted.space
+        learned = fitted.learned
         listed = [self._usable_part(space, space.phrase_of(text)) for text in phrases]
         size = self._size(space, learned)
         require_memory(
@@ -170,6 +184,14 @@ class Composition(PhraseModel):
     def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Any:
         """The phrases are of one length."""
 
+    def _tokenizer_for(self, vectors: Vectors) -> Tokenizer | None:
+        """That of the settings, or else that of the vectors if it is not a simple one."""
+        stated = self._make_tokenizer()
+        if self.tokenizer or stated != Tokenizer():
+            return stated
+        own = vectors._keys.tokenizer
+        return None if own.mode in ("whitespace", "punctuation") else own
+
     def _size(self, space: Space, learned: _storage.Arrays) -> int:
         return space.vectors.dim
 
@@ -178,7 +200,7 @@ class Composition(PhraseModel):
 
     def _covers(self, text: Any) -> bool:
         """Whether every word of a text would count."""
-        space = self._require_fitted()[0]
+        space = self._require_fitted().space
         return None not in map(space.key_of, space.phrase_of(text))
 
 

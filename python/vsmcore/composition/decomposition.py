@@ -8,7 +8,13 @@ from numpy.typing import ArrayLike
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore.composition.base import PhraseModel, PhraseParts, Space, observed_targets
+from vsmcore.composition.base import (
+    FittedPhraseModel,
+    PhraseModel,
+    PhraseParts,
+    Space,
+    observed_targets,
+)
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
 from vsmcore.text.dictionaries import Dictionary, pairs_in
 from vsmcore.vectors import Vectors
@@ -28,6 +34,7 @@ class Decomposition(RidgeSettings, PhraseModel):
         parts: PhraseParts | None = None,
         into: Vectors | PathLike | None = None,
         dictionary: Dictionary | None = None,
+        encoding: str = "utf-8",
     ) -> "Decomposition":
         """As for a composition. With `into`, it finds the words among those other vectors.
 
@@ -40,14 +47,17 @@ class Decomposition(RidgeSettings, PhraseModel):
         columns = space.columns(pairs)
         if into is not None and dictionary is not None:
             source, space = space, Space(as_pretrained(into, None), self.normalize)
-            translation = self._translation(source, space, dictionary)
+            translation = self._translation(source, space, pairs_in(dictionary, encoding))
             columns = [with_one(column) @ translation for column in columns]
-        self._fitted = space, {"map": regress(targets, np.hstack(columns), self)}, self.get_params()
+        learned = {"map": regress(targets, np.hstack(columns), self)}
+        self._fitted = FittedPhraseModel(self.get_params(), space, learned)
         return self
 
     def decompose(self, phrases: ArrayLike, k: int = 10, *, among: int | None = None) -> Any:
         """For a vector, the likeliest first and second words. For a matrix, a list of those."""
-        space, learned, _ = self._require_fitted()
+        fitted = self._require_fitted()
+        space = fitted.space
+        learned = fitted.learned
         given, dim = np.asarray(phrases), len(learned["map"]) - 1
         if given.dtype.kind not in "fiu" or given.ndim not in (1, 2) or given.shape[-1] != dim:
             raise DataError(f"expected phrases' vectors of {dim} numbers, not shape {given.shape}")
@@ -56,10 +66,10 @@ class Decomposition(RidgeSettings, PhraseModel):
         found = list(zip(*halves, strict=True))
         return found if given.ndim == 2 else found[0]
 
-    def _translation(self, source: Space, target: Space, dictionary: Dictionary) -> Any:
+    def _translation(self, source: Space, target: Space, pairs: list[Any]) -> Any:
         known = [
             (word, other)
-            for word, other in pairs_in(dictionary)
+            for word, other in pairs
             if source.key_of(word) is not None and target.key_of(other) is not None
         ]
         if not known:

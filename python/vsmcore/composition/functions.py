@@ -20,11 +20,11 @@ class FunctionModel(Composition):
     @property
     def functions(self) -> list[Any]:
         """The words that it has learned a function for."""
-        return list(names_in(self._require_fitted()[1]).in_order)
+        return list(names_in(self._require_fitted().learned).in_order)
 
     def _parted(self, phrase: Phrase) -> tuple[Any, Phrase]:
         """The function, and its arguments."""
-        position = (self._fitted[2] if self._fitted else self.get_params())["position"]
+        position = (self._fitted.settings if self._fitted else self.get_params())["position"]
         place = int(len(phrase) > 2) if position is None else position
         if len(phrase) < max(2, place + 1):
             raise DataError(f"{phrase!r} is too short to hold a function and an argument")

@@ -59,10 +59,12 @@ class _Weighted(_Mixture):
     @property
     def weights(self) -> dict[str, float]:
         """Those in use, by the names of the settings."""
-        return dict(zip(self._names(), self._require_fitted()[1]["weights"].tolist(), strict=True))
+        return dict(
+            zip(self._names(), self._require_fitted().learned["weights"].tolist(), strict=True)
+        )
 
     def _names(self) -> list[str]:
-        return [name for name in self._declared if name != "normalize"]
+        return [name for name in self._declared if name not in Composition._declared]
 
     def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         if examples is None:

@@ -8,17 +8,15 @@ import ray
 
 from vsmcore.backend.sparse import Sparse
 from vsmcore.distributed.cluster import Ref, WorkerPool
-from vsmcore.distributed.corpus import Piece, SpreadCorpus
+from vsmcore.distributed.corpus import Annotations, Piece, SpreadCorpus
+from vsmcore.distributed.reading import ShardReader
 from vsmcore.distributed.shuffle import map_and_reduce, word_ranges
 from vsmcore.text import Corpus
-from vsmcore.text.corpus import encode_files
-from vsmcore.text.encoding import Encoded
-from vsmcore.text.settings import TextSettings
 from vsmcore.words import CountModel, Counts
 from vsmcore.words.counting import counter
 from vsmcore.words.counting.compound_contexts import Arcs, Census, Parses, Patterns, keys_of
 from vsmcore.words.counting.contexts import Documents, Windows
-from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
+from vsmcore.words.word2vec import USUAL_MIN_COUNT
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,9 @@ class _Counter:
         return [matrix[rows] for rows in ranges]
 
     def _contexts_in(self, piece: Piece) -> Any:
-        (ids, offsets, arcs), words = piece.fetched(), ray.get(self.words)
-        corpus = Corpus(Encoded(ids, offsets, words), words._head(self.n_words))
+        text, arcs = piece.fetched()
+        words = ray.get(self.words)
+        corpus = Corpus(text, words, words._head(self.n_words))
         match self.model.context:
             case "window":
                 return Windows(corpus, self.model, self.model.seed, piece.first_token)
@@ -59,13 +58,13 @@ class _Counter:
 def count(
     model: CountModel,
     shards: list[str],
-    text: TextSettings,
+    reader: ShardReader,
     pool: WorkerPool,
     progress: bool | None,
 ) -> Counts:
     own = model._changed(threads=pool.threads)
-    corpus = SpreadCorpus.read(shards, functools.partial(_read, own, text), pool, progress)
-    least = model.min_count or MIN_COUNT_FOR_TEXT
+    corpus = SpreadCorpus.read(shards, functools.partial(_read, own, reader), pool, progress)
+    least = model.min_count or USUAL_MIN_COUNT
     outline = corpus.outline()._with_limits(least, model.max_vocabulary)
     job = _Counter(own, corpus.words, len(outline.vocabulary), corpus.n_sentences)
     unit = 1
@@ -85,8 +84,8 @@ def count(
     return model._counts_of(outline.vocabulary, keys, matrix)
 
 
-def _read(model: CountModel, text: TextSettings, shard: str) -> tuple[Encoded, Any]:
+def _read(model: CountModel, reader: ShardReader, shard: str) -> tuple[Corpus, Annotations | None]:
     if model.context != "dependency":
-        return encode_files(shard, text, model.threads, False)[0], None
-    parses = Parses(shard, text, model.lemmas)
-    return parses.corpus._encoded(), (parses.arcs, parses.relations)
+        return reader.corpus_of(shard), None
+    parses = Parses(shard, reader.tokenizer, reader.options.encoding, model.lemmas)
+    return parses.corpus, (parses.arcs, parses.relations)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import ray
@@ -11,25 +11,19 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError
 from vsmcore._progress import Progress
+from vsmcore._ragged import Ragged
 from vsmcore._storage import fingerprint_of
 from vsmcore.backend.parallel import runs_of
 from vsmcore.distributed.cluster import Ref, WorkerPool
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.encoding import Encoded
 from vsmcore.text.keys import Keys
 from vsmcore.text.streams import first_places
 
 PIECE_TOKENS = 1 << 24
 
 # A row for each token, and the names that the rows use.
-Notes = tuple[NDArray[Any], Any]
-Reader = Callable[[str], tuple[Encoded, Notes | None]]  # Encodes one shard.
-
-
-class Sentences(NamedTuple):
-    ids: NDArray[np.int32]
-    offsets: NDArray[np.int64]
-    notes: Notes | None
+Annotations = tuple[NDArray[Any], Any]
+Reader = Callable[[str], tuple[Corpus, Annotations | None]]  # Reads one shard.
 
 
 @dataclass(frozen=True)
@@ -42,9 +36,9 @@ class Piece:
     first_sentence: int
     n_tokens: int
 
-    def fetched(self) -> Sentences:
-        own, new_ids = ray.get([self.sentences, self.new_ids])
-        return own._replace(ids=new_ids[own.ids])  # type: ignore[no-any-return]
+    def fetched(self) -> tuple[Ragged, Annotations | None]:
+        (text, annotations), new_ids = ray.get([self.sentences, self.new_ids])
+        return text.with_ids(new_ids[text.ids]), annotations
 
 
 @dataclass(frozen=True)
@@ -71,16 +65,17 @@ class SpreadCorpus:
         pieces, n_tokens, n_sentences = [], 0, 0
         for (sizes, _, *refs), table in zip(outputs, tables, strict=True):
             for (tokens, sentences), ref in zip(sizes, refs, strict=True):
-                pieces += [Piece(ref, table, n_tokens, n_sentences, tokens)] * (tokens > 0)
-                n_tokens, n_sentences = n_tokens + tokens, n_sentences + sentences
+                if tokens:
+                    pieces.append(Piece(ref, table, n_tokens, n_sentences, tokens))
+                n_tokens += tokens
+                n_sentences += sentences
         if not n_tokens:
             raise DataError("the text is empty: it holds no tokens")
         return cls(pieces, words, n_tokens, n_sentences)
 
     def outline(self) -> Corpus:
-        """It has the words and their counts, and no tokens."""
-        words = ray.get(self.words)
-        return Corpus(Encoded(np.zeros(0, np.int32), np.zeros(1, np.int64), words), words)
+        """It has the words and their counts, and no sentences."""
+        return Corpus(Ragged.concatenate([]), ray.get(self.words))
 
     def fingerprint(self, vocabulary: Vocabulary) -> str:
         sizes = b"%d %d" % (self.n_tokens, self.n_sentences)
@@ -109,13 +104,17 @@ def _read_all(
 
 def _read(shard: str, reader: Reader, piece_tokens: int) -> Iterator[Any]:
     """The sizes of the pieces, the words with where each first occurs, and then the pieces."""
-    (ids, offsets, words), notes = reader(shard)
-    runs = [offsets[run.start : run.stop + 1] for run in runs_of(offsets, piece_tokens)]
-    yield [(int(own[-1] - own[0]), len(own) - 1) for own in runs]
-    yield words, np.argsort(first_places(ids, len(words), len(ids)))
-    for own in runs:
-        tokens = slice(own[0], own[-1])
-        yield Sentences(ids[tokens], own - own[0], notes and (notes[0][tokens], notes[1]))
+    corpus, annotations = reader(shard)
+    words = corpus._all_words
+    runs = list(runs_of(corpus.offsets, piece_tokens))
+    spans = [slice(int(corpus.offsets[run.start]), int(corpus.offsets[run.stop])) for run in runs]
+    yield [
+        (span.stop - span.start, run.stop - run.start)
+        for span, run in zip(spans, runs, strict=True)
+    ]
+    yield words, np.argsort(first_places(corpus.ids, len(words), corpus.n_tokens))
+    for span, run in zip(spans, runs, strict=True):
+        yield corpus._text[run], annotations and (annotations[0][span], annotations[1])
 
 
 def _united(shards: list[Ref], tie_order: Callable[[Any], Any] | None) -> list[Any]:

@@ -20,8 +20,8 @@ from vsmcore.joint import BilingualModel, ConditionalLM
 from vsmcore.lm import LanguageModel
 from vsmcore.lm.language_model import totals_of
 from vsmcore.text import sources
+from vsmcore.text.file_options import FileOptions
 from vsmcore.text.labelled import LabelledOptions, read_batches
-from vsmcore.text.settings import TextSettings
 
 _BLOCK_BYTES = 1 << 20  # What a worker is given at a time, or gives back.
 _PAIRS_PER_BATCH = 4096
@@ -42,7 +42,7 @@ def score(
     `(sources, targets)`.
     """
     model = _opened(model, "score", LanguageModel | BilingualModel | ConditionalLM)
-    text = TextSettings(encoding=encoding, column=cast(str, column))
+    text = FileOptions(encoding=encoding, column=cast(str, column))
     if isinstance(model, LanguageModel):
         read = functools.partial(sources.read_lines, options=text)
         shards = shards_of(cast(Paths, paths), encoding, workers)
@@ -195,7 +195,7 @@ def _vectors_of(language: str | None, model: Any, texts: list[Any]) -> Any:
     return model.encode(texts) if language is None else model.encode(texts, language)
 
 
-def _aligned_lines(text: TextSettings, files: dict[Any, list[str]]) -> Iterator[dict[Any, Any]]:
+def _aligned_lines(text: FileOptions, files: dict[Any, list[str]]) -> Iterator[dict[Any, Any]]:
     def lines_in(paths: list[str]) -> Iterator[str]:
         for path in paths:
             for block in sources.read_lines(path, text):

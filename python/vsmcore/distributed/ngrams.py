@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 
 from vsmcore.distributed.cluster import WorkerPool
 from vsmcore.distributed.corpus import Piece, SpreadCorpus
+from vsmcore.distributed.reading import ShardReader
 from vsmcore.distributed.shuffle import map_and_reduce, word_ranges
 from vsmcore.lm import NgramLM
+from vsmcore.lm.lexicon import as_sentences
 from vsmcore.lm.ngram.counting import NEVER, Counted, count_levels, linked, require_room
 from vsmcore.lm.ngram.levels import Level
 from vsmcore.lm.ngram.vocabulary import Words
 from vsmcore.lm.ngram.workspace import Workspace
-from vsmcore.text.characters import code_of, spelled
-from vsmcore.text.corpus import encode_files
-from vsmcore.text.encoding import Encoded
-from vsmcore.text.settings import TextSettings
-from vsmcore.text.streams import Sentences
+from vsmcore.text import Corpus
+from vsmcore.text.characters import code_of
+from vsmcore.text.streams import TrainingText
 
 
 class _Order(NamedTuple):
@@ -38,17 +38,15 @@ class _Branch(NamedTuple):
 def fit(
     model: NgramLM,
     shards: list[str],
-    text: TextSettings,
+    reader: ShardReader,
     vocabulary: Words | None,
     pool: WorkerPool,
     progress: bool | None,
 ) -> NgramLM:
-    reader = functools.partial(_read, text, model.characters, pool.threads)
-    corpus = SpreadCorpus.read(
-        shards, reader, pool, progress, code_of if model.characters else None
-    )
+    read = functools.partial(_read, reader, model.characters)
+    corpus = SpreadCorpus.read(shards, read, pool, progress, code_of if model.characters else None)
     outline = corpus.outline()
-    lexicon = model._lexicon_for(outline, vocabulary)
+    lexicon = model._lexicon_for(outline, vocabulary, reader.options)
     model_ids = lexicon.ids_of(outline._all_words)
     counts = np.bincount(model_ids, outline._all_words.counts, len(lexicon)).astype(np.int64)
     counts[lexicon.end] = corpus.n_sentences
@@ -60,9 +58,8 @@ def fit(
     return model
 
 
-def _read(text: TextSettings, characters: bool, threads: int, shard: str) -> tuple[Encoded, None]:
-    encoded = encode_files(shard, text, threads, False)[0]
-    return spelled(encoded) if characters else encoded, None
+def _read(reader: ShardReader, characters: bool, shard: str) -> tuple[Corpus, None]:
+    return as_sentences(reader.corpus_of(shard), characters), None
 
 
 def _branches_of(
@@ -73,7 +70,7 @@ def _branches_of(
     ranges: list[slice],
     piece: Piece,
 ) -> list[_Branch]:
-    sentences = Sentences(*piece.fetched()[:2], model_ids, n_words - 2)
+    sentences = TrainingText(piece.fetched()[0], model_ids, n_words - 2)
     levels, counts, places = count_levels(sentences, n_words, order, Workspace(*budget))
     places[places != NEVER] += piece.first_token + piece.first_sentence
     branches = [_Branch(counts[0][words], places[words], []) for words in ranges]

@@ -12,7 +12,7 @@ from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Tally, Weights
 from vsmcore.distributed.combining import Changes, Message, combined
 from vsmcore.distributed.exchange import Schedule
 from vsmcore.text import Corpus
-from vsmcore.words.learned import padded
+from vsmcore.words.fitted import padded
 from vsmcore.words.rules import for_whole_sequences
 from vsmcore.words.schedule import epoch_blocks
 from vsmcore.words.training import check_not_diverged

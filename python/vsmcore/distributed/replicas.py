@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import ray
 
+from vsmcore._ragged import Ragged
 from vsmcore.backend.word2vec_job import Tally, Weights
 from vsmcore.distributed.cluster import WorkerPool, own_error_in
 from vsmcore.distributed.corpus import Piece, SpreadCorpus
 from vsmcore.distributed.exchange import Schedule
 from vsmcore.distributed.replica import Replica
 from vsmcore.text import Corpus
-from vsmcore.text.encoding import Encoded
 from vsmcore.words import Word2Vec
 from vsmcore.words.rules import LONGEST_WHOLE_SEQUENCE
 from vsmcore.words.schedule import at_sentence_starts
@@ -106,12 +106,12 @@ def _pieces_around(pieces: list[Piece], begin: int, end: int) -> list[Piece]:
 
 def _share_of(pieces: list[Piece], begin: int, end: int, words: Any) -> Corpus:
     """The tokens from about `begin` to about `end`. Two shares move their common edge alike."""
-    ids, offsets = [], [np.zeros(1, np.int64)]
+    parts = []
     for piece in pieces:
-        own = piece.fetched()
+        text, _ = piece.fetched()
         edges = np.clip([begin - piece.first_token, end - piece.first_token], 0, piece.n_tokens)
-        first, last = at_sentence_starts(edges, own.offsets, LONGEST_WHOLE_SEQUENCE)
-        ends = np.unique(own.offsets.clip(first, last))[1:]
-        ids.append(own.ids[first:last])
-        offsets += [ends - first + offsets[-1][-1]] * (len(ends) > 0)
-    return Corpus(Encoded(np.concatenate(ids), np.concatenate(offsets), words), words._head(1))
+        first, last = at_sentence_starts(edges, text.offsets, LONGEST_WHOLE_SEQUENCE)
+        parts.append(
+            Ragged(text.ids[first:last], np.unique(text.offsets.clip(first, last)) - first)
+        )
+    return Corpus(Ragged.concatenate(parts), words)

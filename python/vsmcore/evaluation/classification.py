@@ -1,6 +1,7 @@
 """How well a classifier's predictions match the labels."""
 
 import dataclasses
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.result import Evaluation, Tried
 from vsmcore.sentences.classifier import SentenceClassifier
-from vsmcore.sentences.labels import Classes
+from vsmcore.text.labels import Classes
 
 
 def evaluate_classifier(
-    model: SentenceClassifier[Any], texts: list[Any], labels: list[Any], name: str
+    model: SentenceClassifier[Any], texts: Sized, labels: list[Any], name: str
 ) -> Tried:
     """A text whose label the model has never seen is not covered."""
     known = model._classes()

@@ -1,7 +1,7 @@
 """Retrieval, word translation and BLEU, for the models that join two kinds of things."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,6 @@ from vsmcore.evaluation.perplexity import evaluation_of
 from vsmcore.evaluation.result import Tried
 from vsmcore.evaluation.transfer import evaluate_transfer
 from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel, retrieval, texts
-from vsmcore.joint.bilingual.parallel import aligned_in, corpora_in
-from vsmcore.joint.images.data import captioned
-from vsmcore.text import Corpus
 from vsmcore.text.dictionaries import pairs_in
 from vsmcore.text.tokenizer import Tokenizer
 
@@ -29,16 +26,18 @@ def evaluate_joint(
     tasks: dict[str, Any]
     if isinstance(model, BilingualModel):
         tasks = {
-            "retrieval": lambda: _translations(model, corpora_in(data, languages, encoding)[0]),
-            "dictionary": lambda: _dictionary(model, pairs_in(data, encoding), languages, name),
+            "retrieval": lambda: _translations(model, data, languages, encoding),
+            "dictionary": lambda: _dictionary(
+                model, pairs_in(data, encoding, languages), languages, name
+            ),
             "transfer": lambda: evaluate_transfer(model, data, name, encoding),
         }
     elif not (isinstance(data, tuple | list) and len(data) == 2):
         raise SettingError("expected a pair of the same form as this model's fit takes")
     elif isinstance(model, ConditionalLM):
         tasks = {
-            "bleu": lambda: _generated(model, *data),
-            "perplexity": lambda: _perplexity(model, *data),
+            "bleu": lambda: _generated(model, data[0], data[1], encoding),
+            "perplexity": lambda: _perplexity(model, data[0], data[1], encoding),
         }
     else:
         tasks = {
@@ -50,16 +49,15 @@ def evaluate_joint(
     return tasks[task or next(iter(tasks))]()  # type: ignore[no-any-return]
 
 
-def _translations(model: BilingualModel, corpus: Mapping[str, Any]) -> Tried:
+def _translations(
+    model: BilingualModel, data: Any, languages: Sequence[str] | None, encoding: str
+) -> Tried:
     """From the first language to the second. The sections have each way, and CSLS."""
-    with model._working() as network:
-        pair = aligned_in(corpus, network.settings._tokenizer, None)[0]
-        lines = (
-            side.taken(pair.rows) for side in map(network.lines_of, pair.sides, pair.languages)
-        )
-        vectors = dict(zip(pair.languages, map(network.encode, lines, pair.languages), strict=True))
-    numbers, parts = np.arange(len(pair.rows)), []
-    for a, b in (pair.languages, pair.languages[::-1]):
+    vectors = model._encode_pairs(data, languages, {"encoding": encoding})
+    first, second = vectors
+    numbers = np.arange(len(vectors[first]))
+    parts = []
+    for a, b in ((first, second), (second, first)):
         for measure in ("cosine", "csls"):
             ranks = retrieval.ranks(vectors[a], vectors[b], numbers, numbers, measure)
             parts.append(_within(f"{a} to {b}, {measure}", ranks, 1))
@@ -90,10 +88,7 @@ def _dictionary(
 
 def _recall(model: ImageTextModel, images: Any, captions: Any, encoding: str) -> Tried:
     """The score is that of captions at 1."""
-    with model._working() as network:
-        both = network.ranks(
-            model._examples_of(network, captioned(images, captions, encoding), None)
-        )
+    both = model._ranks(images, captions, encoding)
     found = zip(("captions", "images"), both, strict=True)
     parts = [_within(f"{kind} at {k}", ranks, k) for kind, ranks in found for k in (1, 5, 10)]
     return statistics.with_sections(parts[0], parts)
@@ -103,35 +98,20 @@ def _within(name: str, ranks: NDArray[Any], k: int) -> Tried:
     return statistics.accuracy(name, "retrieval", ranks <= k, ranks > 0, "recall")
 
 
-def _perplexity(model: ConditionalLM, sources: Any, targets: Any) -> Tried:
-    with model._working() as network:
-        blocks = network.scored(model._pairs_in(network, sources, targets))
-        return evaluation_of(
-            blocks, network.spec.lexicon, os.path.basename(texts.name_of(targets, "texts"))
-        )
+def _perplexity(model: ConditionalLM, sources: Any, targets: Any, encoding: str) -> Tried:
+    blocks = model._scored(sources, targets, {"encoding": encoding})
+    return evaluation_of(blocks, model._lexicon, os.path.basename(texts.name_of(targets, "texts")))
 
 
-def _generated(model: ConditionalLM, sources: Any, targets: Any) -> Tried:
-    with model._working() as network:
-        given, wanted, rows = model._read_pairs(sources, targets, network.own_settings)
-    found = model.generate(given if isinstance(given, np.ndarray) else Corpus(given, given.words))
-    references = list(Corpus(wanted, wanted.words))
-    name = os.path.basename(texts.name_of(targets, "texts"))
-    return _bleu(
-        name, [found[row] for row in rows], [[references[row]] for row in rows], Tokenizer()
-    )
+def _generated(model: ConditionalLM, sources: Any, targets: Any, encoding: str) -> Tried:
+    found, references = model._generated_and_references(sources, targets, {"encoding": encoding})
+    return _bleu(os.path.basename(texts.name_of(targets, "texts")), found, references, Tokenizer())
 
 
 def _captions(model: ImageTextModel, images: Any, captions: Any, encoding: str) -> Tried:
     """Marks of punctuation are left out, as is usual for captions."""
-    given, tokenizer = (
-        captioned(images, captions, encoding),
-        Tokenizer("punctuation", lowercase=True),
-    )
-    references: list[list[Any]] = [[] for _ in given.rows]
-    for owner, caption in zip(given.owners, given.captions, strict=True):
-        references[owner].append(caption)
-    found = model.caption(given.images.features_of(given.rows, model.image_encoder, None))
+    found, references = model._captions_and_references(images, captions, encoding)
+    tokenizer = Tokenizer("punctuation", lowercase=True)
     return _bleu("captions", found, references, tokenizer, has_marks=False)
 
 

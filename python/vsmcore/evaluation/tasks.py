@@ -22,10 +22,12 @@ from vsmcore.evaluation.rows import Row, is_numeric_column, read_rows, usual_wid
 from vsmcore.evaluation.similarity import evaluate_similarity
 from vsmcore.evaluation.synonyms import are_choices, evaluate_synonyms
 from vsmcore.lm import LanguageModel
-from vsmcore.sentences.classifier import SentenceClassifier, labelled_data
+from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.text import Corpus, read_labelled
+from vsmcore.text.file_options import FileOptions
+from vsmcore.text.labels import labelled_data
+from vsmcore.text.reading import as_corpus
 from vsmcore.text.tokenizer import Tokenizer
-from vsmcore.text.training_data import as_held_out, is_saved_corpus
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.measures import Measure
 from vsmcore.vectors.search import AnalogyMethod
@@ -109,7 +111,9 @@ def run_test(
         _require(isinstance(model, SentenceClassifier), "labelled texts need a classifier", model)
         is_pair = isinstance(source, tuple)
         texts, labels = (
-            labelled_data(*source) if is_pair else read_labelled(source, encoding=encoding)
+            labelled_data(source[0], source[1], {})
+            if is_pair
+            else read_labelled(source, encoding=encoding)
         )
         return evaluate_classifier(model, texts, labels or [], name)
     if chosen == "next-item":
@@ -169,10 +173,7 @@ def _vectors_of(model: Any) -> Vectors:
 
 
 def _text_of(source: Any, tokenizer: Tokenizer, encoding: str) -> Corpus:
-    if isinstance(source, str | os.PathLike) and not is_saved_corpus(source):
-        options: dict[str, Any] = tokenizer.options
-        source = Corpus.from_text(source, encoding=encoding, **options)
-    return as_held_out(source, tokenizer)
+    return as_corpus(source, tokenizer, FileOptions(encoding=encoding))._require_tokens()
 
 
 def _task_of(rows: list[Row], vectors: Vectors) -> Task:

@@ -7,16 +7,16 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array, Device, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
-from vsmcore.joint.texts import Lines
+from vsmcore.joint.texts import batches_of
 from vsmcore.nn import layers
 from vsmcore.nn.convolution import Segments, full_convolution, k_max_pooling
 from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.recurrent import Lstm, RecurrentContext
 from vsmcore.nn.tables import EmbeddingTable, embedding
-from vsmcore.sentences.words import ranges
 
 Kind = Literal["sum", "convolution", "lstm"]
 _Summary = Callable[[Array, Segments, Context], tuple[Array, Backward]]
@@ -43,7 +43,7 @@ class TextEncoder:
         make = {"sum": _sum, "convolution": _convolution, "lstm": _last_state}[kind]
         self._summary = make(parameters, word_dim, dim)
 
-    def __call__(self, lines: Lines, context: Context) -> tuple[Array, Backward]:
+    def __call__(self, lines: Ragged, context: Context) -> tuple[Array, Backward]:
         ids = np.insert(lines.ids, lines.offsets[1:], self._end)
         vectors, words_backward = self._words(self._device.xp.asarray(ids), context)
         outputs, backward = self._summary(
@@ -51,9 +51,9 @@ class TextEncoder:
         )
         return outputs, lambda gradient: words_backward(backward(gradient))
 
-    def on_host(self, lines: Lines) -> NDArray[np.float32]:
+    def on_host(self, lines: Ragged) -> NDArray[np.float32]:
         parts = (
-            self._device.to_host(self(lines.taken(rows), Context())[0]) for rows in lines.batches()
+            self._device.to_host(self(lines.take(rows), Context())[0]) for rows in batches_of(lines)
         )
         return np.concatenate([np.zeros((0, self.dim), np.float32), *parts])
 

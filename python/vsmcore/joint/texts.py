@@ -1,91 +1,28 @@
-"""Texts that belong together line by line, as ids."""
+"""Texts that belong together line by line."""
 
 import os
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, SettingError
-from vsmcore._settings import Settings, with_default
+from vsmcore._ragged import Ragged
 from vsmcore.backend.parallel import runs_of
-from vsmcore.lm.lexicon import Lexicon
-from vsmcore.sentences.words import ranges
-from vsmcore.text.corpus import encode_files
-from vsmcore.text.encoding import Encoded, with_phrases_of
-from vsmcore.text.settings import TextSettings
-from vsmcore.text.streams import checked_ids
-from vsmcore.text.tokenizer import Tokenizer
-from vsmcore.text.training_data import as_encoded, is_corpus, looked_at
 
 _BATCH_TOKENS = 1 << 13
 
 
-class TokenSettings(Settings):
-    lowercase: bool = with_default(TextSettings, "lowercase", True)
-    split_punctuation: bool = with_default(TextSettings, "split_punctuation", True)
-
-    @property
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(
-            "punctuation" if self.split_punctuation else "whitespace", lowercase=self.lowercase
-        )
+def batches_of(lines: Ragged) -> Iterator[NDArray[np.intp]]:
+    """All the rows in order, a few thousand tokens at a time."""
+    return (np.arange(run.start, run.stop) for run in runs_of(lines.offsets, _BATCH_TOKENS))
 
 
-class Lines(NamedTuple):
-    """Line i is `ids[offsets[i]:offsets[i + 1]]`, in a model's own ids."""
-
-    ids: NDArray[np.int32]
-    offsets: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, text: Encoded, lexicon: Lexicon) -> "Lines":
-        return cls(
-            lexicon.ids_of(text.words)[checked_ids(text.ids, len(text.words))],
-            np.asarray(text.offsets),
-        )
-
-    @classmethod
-    def sized(cls, ids: NDArray[np.int32], lengths: NDArray[Any]) -> "Lines":
-        return cls(ids, np.append(0, np.cumsum(lengths)))
-
-    @property
-    def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.offsets)
-
-    @property
-    def n_lines(self) -> int:
-        return len(self.offsets) - 1
-
-    def taken(self, rows: NDArray[Any]) -> "Lines":
-        lengths = self.offsets[rows + 1] - self.offsets[rows]
-        return Lines.sized(
-            self.ids[ranges(self.offsets[rows], lengths) if len(rows) else rows], lengths
-        )
-
-    def without(self, word: int) -> "Lines":
-        is_kept = self.ids != word
-        return Lines(self.ids[is_kept], np.append(0, np.cumsum(is_kept))[self.offsets])
-
-    def batches(self) -> Iterator[NDArray[np.intp]]:
-        """All the rows in order, a few thousand tokens at a time."""
-        return (np.arange(run.start, run.stop) for run in runs_of(self.offsets, _BATCH_TOKENS))
-
-
-def read(data: Any, tokenizer: Tokenizer) -> Encoded:
-    """A file, a `Corpus` or sentences. Blank lines keep their places."""
-    data, are_files = looked_at(data)
-    if are_files and not is_corpus(data):
-        encoded, _ = encode_files(data, TextSettings().set_params(**tokenizer.options), None, False)
-        return with_phrases_of(tokenizer, encoded, 1)
-    return as_encoded(data, tokenizer)
-
-
-def read_queries(texts: Any, tokenizer: Tokenizer) -> Encoded:
-    """As `read`, except that a string is the text itself."""
-    return read([texts] if isinstance(texts, str) else texts, tokenizer)
+def as_queries(texts: Any) -> Any:
+    """In a query, a string is the text itself."""
+    return [texts] if isinstance(texts, str) else texts
 
 
 def name_of(data: Any, role: str) -> str:

@@ -4,7 +4,7 @@ import abc
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,12 @@ from vsmcore._settings import checked_count
 from vsmcore.lm.generation import Cursor, GenerationSettings, generate
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.reading import TextData
 from vsmcore.text.streams import TokenStream
-from vsmcore.text.training_data import TrainingData
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Sentence = str | Iterable[str] | Iterable[int]
 Scored = tuple[TokenStream, NDArray[np.float64]]
@@ -74,6 +78,7 @@ class LanguageModel(abc.ABC):
         sentences: str | os.PathLike[str] | Corpus | Iterable[Sentence],
         *,
         per_token: bool = False,
+        **reading: "Unpack[Reading]",
     ) -> Any:
         """The log probability of a string, or an array with that of each sentence or line.
 
@@ -84,22 +89,29 @@ class LanguageModel(abc.ABC):
             return result if per_token else float(result)
         results: list[Any] = []
         with self._predictor() as predictor:
-            for stream, scores in scored(predictor, sentences, keep_blank=True):
+            for stream, scores in scored(
+                predictor, sentences, True, FileOptions().set_params(**reading)
+            ):
                 starts = stream.sentence_starts()
                 results += (
                     np.split(scores, starts[1:]) if per_token else [np.add.reduceat(scores, starts)]
                 )
         return results if per_token else np.concatenate([[], *results])
 
+    def _vocabulary_summary(self) -> dict[str, object]:
+        return {"n_words": len(self.vocabulary), "is_normalized": self.is_normalized}
+
     def _scored_lines(self, lines: str, keep_blank: bool) -> list[Scored]:
         with self._predictor() as predictor:
-            blocks = predictor.lexicon.streams_in_lines([lines], keep_blank)
+            lexicon = predictor.lexicon
+            blocks = lexicon.streams_of(lexicon.blocks_of_lines(lines), keep_blank)
             return [(stream, predictor.log_probabilities(stream)) for stream in blocks]
 
-    def perplexity(self, data: TrainingData) -> Perplexity:
+    def perplexity(self, data: TextData, **reading: "Unpack[Reading]") -> Perplexity:
         """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not."""
+        options = FileOptions().set_params(**reading)
         with self._predictor() as predictor:
-            return perplexity_of(scored(predictor, data, keep_blank=False), predictor.lexicon)
+            return perplexity_of(scored(predictor, data, False, options), predictor.lexicon)
 
     def next_words(self, context: Sentence = "", k: int = 10) -> list[tuple[Any, float]]:
         """The `k` likeliest words after the start of a sentence, with their probabilities."""
@@ -135,8 +147,10 @@ class LanguageModel(abc.ABC):
         return lexicon.continued(prompt, words)
 
 
-def scored(predictor: Predictor, data: Any, keep_blank: bool) -> Iterator[Scored]:
-    for stream in predictor.lexicon.streams_in(data, keep_blank):
+def scored(
+    predictor: Predictor, data: TextData, keep_blank: bool, options: FileOptions | None = None
+) -> Iterator[Scored]:
+    for stream in predictor.lexicon.streams_in(data, keep_blank, options):
         yield stream, predictor.log_probabilities(stream)
 
 

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,15 +12,19 @@ from numpy.typing import ArrayLike, NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
+from vsmcore._registry import REGISTRY
 from vsmcore.lm.generation import Cursor
 from vsmcore.lm.language_model import LanguageModel, Predictor
 from vsmcore.lm.lexicon import Lexicon
-from vsmcore.lm.neural.model import NeuralLM
 from vsmcore.lm.ngram.merging import merged
 from vsmcore.lm.ngram.model import NgramLM, saves_arpa
 from vsmcore.text import Vocabulary
+from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.reading import TextData
 from vsmcore.text.streams import TokenStream
-from vsmcore.text.training_data import TrainingData
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _MOST_ROUNDS, _SETTLED = 1000, 1e-7
 _DEEPEST = 32
@@ -58,10 +62,10 @@ class MixtureLM(LanguageModel):
     def is_normalized(self) -> bool:
         return all(model.is_normalized for model in self._models)
 
-    def fit(self, data: TrainingData) -> "MixtureLM":
+    def fit(self, data: TextData, **reading: "Unpack[Reading]") -> "MixtureLM":
         """Sets the weights that give held-out text the least perplexity, by EM."""
         with self._predictor() as predictor:
-            blocks = predictor.lexicon.streams_in(data, keep_blank=False)
+            blocks = predictor.lexicon.streams_in(data, False, FileOptions().set_params(**reading))
             if not (parts := [predictor.log_probabilities_by_model(block) for block in blocks]):
                 raise DataError("the text is empty: it holds no tokens")
         scores = np.hstack(parts)
@@ -80,10 +84,8 @@ class MixtureLM(LanguageModel):
 
         Those n-grams have the mixture's probabilities exactly, and the rest back off.
         """
-        if (
-            not (models := [model for model in self._models if isinstance(model, NgramLM)])
-            == self._models
-        ):
+        models = [model for model in self._models if isinstance(model, NgramLM)]
+        if len(models) < len(self._models):
             raise SettingError(
                 "only n-gram models can be merged into one; save this mixture as .vsm"
             )
@@ -106,6 +108,15 @@ class MixtureLM(LanguageModel):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return MixtureLM, (self._models, self._weights)
+
+    def _summary(self) -> dict[str, object]:
+        parts = {"models": list(map(repr, self._models)), "weights": self.weights}
+        return self._vocabulary_summary() | parts
+
+    def _place(self, device: str, threads: int | None) -> None:
+        for model in cast(list[Any], self._models):
+            runs_on_gpu = isinstance(model, MixtureLM) or "device" in model._declared
+            model._place(device if runs_on_gpu else "cpu", threads)
 
     def _contents(self) -> tuple[dict[str, object], _storage.Arrays]:
         records, arrays = contents_of(self._models)
@@ -150,14 +161,15 @@ def contents_of(models: Sequence[Any]) -> tuple[dict[str, object], _storage.Arra
 
 
 def models_in(stored: _storage.Stored) -> list[LanguageModel]:
-    kinds: dict[str, Any] = {kind._kind: kind for kind in (NgramLM, NeuralLM, MixtureLM)}
     models = []
     if any(len(re.findall(r"model\d+\.", name)) > _DEEPEST + 1 for name in stored.arrays):
         raise stored.damaged(_TOO_DEEP)
     for number in range(stored.record("n_models", int)):
-        if not (part := stored.part(f"model{number}.")).arrays or part.kind not in kinds:
+        part = stored.part(f"model{number}.")
+        kind = REGISTRY[part.kind].load() if part.kind in REGISTRY else object
+        if not part.arrays or not issubclass(kind, LanguageModel):
             raise stored.damaged("one of its models is missing, or of a kind that needs an upgrade")
-        models.append(kinds[part.kind]._from_stored(part))
+        models.append(cast(Any, kind)._from_stored(part))
     return models
 
 
@@ -180,8 +192,8 @@ class _Union:
         }
         if len(readings) > 1:
             raise SettingError(
-                "these models do not read text alike: they differ in lowercase, split_punctuation "
-                "or characters, or only some have integers as tokens"
+                "these models do not read text alike: they differ in their tokeniser or in "
+                "characters, or only some have integers as tokens"
             )
         words = Vocabulary._united([one.vocabulary for one in parts])
         self.parts, self.lexicon = parts, Lexicon(words, parts[0].characters)

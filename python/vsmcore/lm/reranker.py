@@ -12,32 +12,32 @@ from numpy.typing import ArrayLike, NDArray
 from vsmcore import _storage
 from vsmcore._cpu import extend_hashes
 from vsmcore._errors import DataError
-from vsmcore._files import PathLike
 from vsmcore._model import Estimator
 from vsmcore._settings import setting
 from vsmcore.lm.language_model import LanguageModel, Sentence
 from vsmcore.lm.mixture import checked_models, contents_of, models_in
-from vsmcore.text.corpus import encode_iterable
-from vsmcore.text.streams import Sentences
+from vsmcore.text.reading import as_corpus
+from vsmcore.text.settings import TokenizerSettings
+from vsmcore.text.streams import TokenStream
 from vsmcore.text.tokenizer import Tokenizer
 
-Lists = Iterable[Iterable[Sentence]]
+CandidateLists = Iterable[Iterable[Sentence]]
 Scores = Iterable[ArrayLike]
 
 
 @dataclass
-class _Learned:
+class _FittedReranker:
     settings: dict[str, Any]
+    tokenizer: Tokenizer  # For the n-gram features. Each language model has its own.
     models: list[LanguageModel]
     ngrams: NDArray[np.int64]  # Their hashes, sorted.
     weights: NDArray[np.float64]  # Of the n-grams, then of the models' scores, then of the user's.
 
 
-class Reranker(Estimator):
+class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
     """Learns which of a list of sentences is right, such as a speech recogniser's best guesses."""
 
     _kind = "reranker"
-    _learned: _Learned | None = None
 
     order: int = setting(
         3, "Words in the longest n-gram feature; 0 for none.", at_least=0, at_most=100
@@ -47,7 +47,7 @@ class Reranker(Estimator):
 
     def fit(
         self,
-        candidates: Lists,
+        candidates: CandidateLists,
         right: Iterable[int],
         *,
         models: Iterable[LanguageModel] = (),
@@ -60,9 +60,10 @@ class Reranker(Estimator):
         """
         import scipy.sparse
 
-        lists, models = _Lists(candidates), checked_models(models)
+        lists, models = _Candidates(candidates), checked_models(models)
+        tokenizer = self._make_tokenizer()
         answers = lists.rows_of(right)
-        owners, hashes = lists.ngrams(self.order)
+        owners, hashes = lists.ngrams(self.order, tokenizer)
         ngrams, columns = np.unique(hashes, return_inverse=True)
         numbers = lists.numbers(models, scores)
         # A step is as large as its feature, so scores are put on the scale of the counts.
@@ -75,63 +76,65 @@ class Reranker(Estimator):
         weights = self._perceptron(features, lists.starts, answers)
         weights[len(ngrams) :] *= scales
         is_used = np.append(weights[: len(ngrams)] != 0, np.ones(len(scales), bool))
-        self._learned = _Learned(
-            self.get_params(), models, ngrams[is_used[: len(ngrams)]], weights[is_used]
+        self._fitted = _FittedReranker(
+            self.get_params(), tokenizer, models, ngrams[is_used[: len(ngrams)]], weights[is_used]
         )
         return self
 
     def decision_function(
-        self, candidates: Lists, *, scores: Scores | None = None
+        self, candidates: CandidateLists, *, scores: Scores | None = None
     ) -> list[NDArray[np.float64]]:
         """For each list, a number for each sentence. Higher is better."""
-        lists = _Lists(candidates)
+        lists = _Candidates(candidates)
         return np.split(self._totals(lists, scores), lists.starts[1:-1])
 
-    def predict(self, candidates: Lists, *, scores: Scores | None = None) -> list[int]:
+    def predict(self, candidates: CandidateLists, *, scores: Scores | None = None) -> list[int]:
         """The place of the best sentence in each list: the first, if several tie."""
         return [int(np.argmax(one)) for one in self.decision_function(candidates, scores=scores)]
 
     def score(
-        self, candidates: Lists, right: Iterable[int], *, scores: Scores | None = None
+        self, candidates: CandidateLists, right: Iterable[int], *, scores: Scores | None = None
     ) -> float:
         """The share of lists whose right sentence comes top. A tie earns what a guess would."""
-        lists = _Lists(candidates)
+        lists = _Candidates(candidates)
         totals, firsts = self._totals(lists, scores), lists.starts[:-1]
         is_top = totals == np.maximum.reduceat(totals, firsts)[lists.owners]
         return float(np.mean(is_top[lists.rows_of(right)] / np.add.reduceat(1 * is_top, firsts)))
 
-    def save(self, path: PathLike) -> None:
-        """Writes a .vsm file, with the language models in it."""
-        learned = self._require_learned()
-        records, arrays = contents_of(learned.models)
-        own: _storage.Arrays = {"ngrams": learned.ngrams, "weights": learned.weights}
-        _storage.write(path, self._kind, records | {"settings": learned.settings}, arrays | own)
+    def _contents(self) -> _storage.Contents:
+        """The language models are in its file."""
+        fitted = self._require_fitted()
+        records, arrays = contents_of(fitted.models)
+        records |= {"settings": fitted.settings, "own_tokenizer": fitted.tokenizer}
+        return records, arrays | {"ngrams": fitted.ngrams, "weights": fitted.weights}
 
-    def _restore(self, stored: _storage.Stored) -> None:
+    def _restore(self, stored: _storage.Stored) -> _FittedReranker:
         ngrams = stored.array("ngrams", np.int64, None)
         weights = stored.array("weights", np.float64, None)
         if len(weights) < len(ngrams) + len(models := models_in(stored)):
             raise stored.damaged("it has too few weights")
         if np.any(ngrams[1:] <= ngrams[:-1]):
             raise stored.damaged("its n-grams are not in order")
-        self._learned = _Learned(self.get_params(), models, ngrams, weights)
+        tokenizer = Tokenizer()
+        if "own_tokenizer" in stored.metadata:
+            tokenizer = stored.record("own_tokenizer", Tokenizer)
+        return _FittedReranker(self.get_params(), tokenizer, models, ngrams, weights)
 
-    def _require_learned(self) -> _Learned:
-        if self._learned is None:
-            raise self._not_fitted()
-        return self._learned
+    def _summary(self) -> dict[str, object]:
+        fitted = self._require_fitted()
+        return {"n_ngrams": len(fitted.ngrams), "n_models": len(fitted.models)}
 
-    def _totals(self, lists: "_Lists", scores: Scores | None) -> NDArray[np.float64]:
-        learned = self._require_learned()
-        own, others = np.split(learned.weights, [len(learned.ngrams)])
-        if (numbers := lists.numbers(learned.models, scores)).shape[1] != len(others):
-            wanted = len(others) - len(learned.models)
+    def _totals(self, lists: "_Candidates", scores: Scores | None) -> NDArray[np.float64]:
+        fitted = self._require_fitted()
+        own, others = np.split(fitted.weights, [len(fitted.ngrams)])
+        if (numbers := lists.numbers(fitted.models, scores)).shape[1] != len(others):
+            wanted = len(others) - len(fitted.models)
             raise DataError(
                 f"scores must have {wanted} numbers for each sentence, as it had in fit"
             )
-        owners, hashes = lists.ngrams(learned.settings["order"])
-        is_known = np.isin(hashes, learned.ngrams)
-        found = own[np.searchsorted(learned.ngrams, hashes[is_known])]
+        owners, hashes = lists.ngrams(fitted.settings["order"], fitted.tokenizer)
+        is_known = np.isin(hashes, fitted.ngrams)
+        found = own[np.searchsorted(fitted.ngrams, hashes[is_known])]
         return np.bincount(owners[is_known], found, len(numbers)) + numbers @ others
 
     def _perceptron(
@@ -158,10 +161,10 @@ class Reranker(Estimator):
         return weights - lateness / (self.epochs * len(answers))  # type: ignore[no-any-return]
 
 
-class _Lists:
+class _Candidates:
     """All the candidates in one row. List i runs from `starts[i]`."""
 
-    def __init__(self, candidates: Lists) -> None:
+    def __init__(self, candidates: CandidateLists) -> None:
         lists: list[list[Any]] = []
         for number, one in enumerate(candidates, 1):
             if (
@@ -191,12 +194,14 @@ class _Lists:
             )
         return self.starts[:-1] + places.astype(np.int64)
 
-    def ngrams(self, order: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def ngrams(
+        self, order: int, tokenizer: Tokenizer
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The sentence and the hash of each n-gram, <s> and </s> included. Files depend on it."""
-        ids, offsets, words = encode_iterable(self._sentences, Tokenizer())
+        corpus = as_corpus(self._sentences, tokenizer)
+        words = corpus._all_words
         codes = np.array([zlib.crc32(str(word).encode()) for word in words] + [0], np.uint32)
-        text = Sentences(ids, offsets, np.arange(len(words), dtype=np.int32), len(words))
-        stream = text.stream(offsets[:-1], np.diff(offsets))
+        stream = TokenStream.of(corpus._text, end=len(words))
         owners, places = np.cumsum(stream.positions == 0) - 1, np.arange(len(stream.tokens))
         earlier = np.column_stack([stream.tokens, stream.history(places, max(order - 1, 0))])
         hashes, found = np.zeros(len(places), np.uint64), [np.zeros((2, 0), np.int64)]

@@ -1,187 +1,121 @@
-"""What every neural model does around the training loop: checkpoints, Ctrl-C, files and devices."""
+"""What every neural model does around its network: fitting, files and moves between devices."""
 
 import abc
 import contextlib
-import dataclasses
-from collections.abc import Iterator
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Generic
 
 import numpy as np
 
 from vsmcore import _storage
-from vsmcore._errors import DataError, SettingError
-from vsmcore._files import PathLike
-from vsmcore._model import Epoch, Model, Supervision, refuse_vector_suffix
+from vsmcore._errors import DataError
+from vsmcore._model import Epoch, Model, history_summary
+from vsmcore._supervisor import Supervisor
 from vsmcore.backend import Device, choose_device
 from vsmcore.backend.cores import blas_threads
+from vsmcore.nn.fitted import WEIGHTS, AnyNetwork, FittedNetwork, TrainerState
 from vsmcore.nn.parameters import Parameters, Saved
 from vsmcore.nn.settings import TrainingSettings
-from vsmcore.nn.training import Run, Task, Trainer
-from vsmcore.text import Corpus
-
-_WEIGHTS = "weights."
-_BATCH_SIZE, _FEWEST_BATCHES, _SMALLEST_BATCH = 512, 200, 16
+from vsmcore.nn.training import Task, Trainer
 
 
-class Network(Protocol):
-    parameters: Parameters
-
-    def rebuilt(self, parameters: Parameters) -> Any:
-        """The same network from other parameters."""
-
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
-        """The records and arrays of its file, other than the settings and the parameters."""
+class _SavedDevice(str):
+    """A device setting that came from a file, and so may name a GPU of another machine."""
 
 
-AnyNetwork = TypeVar("AnyNetwork", bound=Network)
-
-
-@dataclasses.dataclass
-class Fitted(Generic[AnyNetwork]):
-    settings: dict[str, Any]  # Those that it was trained with, whatever has been set since.
-    network: AnyNetwork
-    run: Run
-    is_training: bool = False
-
-
-class NeuralModel(TrainingSettings, Model, Generic[AnyNetwork]):
-    _fitted: Fitted[AnyNetwork] | None = None
+class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[AnyNetwork]):
+    @abc.abstractmethod
+    def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> AnyNetwork: ...
 
     @property
     def history(self) -> list[Epoch]:
         """The mean loss, the validation loss and the speed of each finished epoch."""
-        return list(self._fitted.run.history) if self._fitted else []
+        return list(self._fitted.state.history) if self._fitted else []
 
-    def save(self, path: PathLike) -> None:
-        """Writes the model as a .vsm file, without the optimiser's state."""
-        refuse_vector_suffix(path)
-        self._write(path, {})
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Layers are closures, so a pickle or a copy holds what a file would."""
-        contents = self._contents() if self._fitted else None
-        return {"settings": self.get_params(), "contents": contents}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["contents"]:
-            stored = _storage.in_memory(self._kind, *state["contents"])
-            self._fitted = self._from_stored(stored)._fitted
-        self.set_params(**state["settings"])
-
-    @abc.abstractmethod
-    def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> AnyNetwork: ...
-
-    def _restore(self, stored: _storage.Stored) -> None:
-        settings = self.get_params()
-        if self.device != "cpu":
-            self.device = "auto"  # The machine that opens it may have no GPU.
-        parameters = Parameters(choose_device("cpu", self.threads), self.seed, _saved_in(stored))
-        network = self._network_in(stored, parameters)
-        self._fitted = Fitted(settings, network, stored.record("run", Run))
-
-    def _require_fitted(self) -> Fitted[AnyNetwork]:
-        if self._fitted is None:
-            raise self._not_fitted()
-        return self._fitted
-
-    @contextlib.contextmanager
-    def _working(self) -> Iterator[AnyNetwork]:
-        """The network, moved to the device that is set now, which is active."""
-        fitted, device = self._require_fitted(), choose_device(self.device, self.threads)
-        old = fitted.network.parameters
-        if old.device != device and not fitted.is_training:
-            with old.device.active():
-                values = old.on_host()
-            with device.active():
-                moved = Parameters(device, self.seed, lambda name, _: values[name])
-                fitted.network = fitted.network.rebuilt(moved)
-        with fitted.network.parameters.device.active(), blas_threads(self.threads):
-            yield fitted.network
-
-    def _device_for_fit(self) -> Device:
-        if self.optimizer == "lbfgs" and self.l1:
-            raise SettingError("lbfgs needs a smooth loss; leave l1 at 0, or use another optimizer")
-        return choose_device(self.device, self.threads)
-
-    def _batch_size_for(self, corpus: Corpus) -> int:
-        fitting = min(max(corpus.n_tokens // _FEWEST_BATCHES, _SMALLEST_BATCH), _BATCH_SIZE)
-        return self.batch_size or fitting
-
-    def _checkpoint_for(self, supervision: Supervision) -> _storage.Stored | None:
-        if (path := supervision.checkpoint_to_resume()) is None:
-            return None
-        stored = _storage.read(path)
-        self._require_settings_of(path, self._from_stored(stored)._require_fitted().settings)
-        if not stored.record("is_checkpoint", bool):
-            raise DataError(f"{path} is a finished model, not a checkpoint; name another file")
-        return stored
-
-    def _resumed_network(self, stored: _storage.Stored, device: Device) -> AnyNetwork:
-        saved = _saved_in(stored)
-        copies = Parameters(device, self.seed, lambda name, shape: saved(name, shape).copy())
-        return self._network_in(stored, copies)
+    @property
+    def _network(self) -> AnyNetwork:
+        return self._require_fitted().network
 
     def _train(
         self,
-        network: AnyNetwork,
-        task: Task,
-        fingerprint: str,
-        resumed: _storage.Stored | None,
-        supervision: Supervision,
+        supervisor: Supervisor,
+        new_network: Callable[[Parameters], AnyNetwork],
+        task_for: Callable[[AnyNetwork], Task],
     ) -> None:
-        """After an error the model is as it was. After Ctrl-C it holds the weights so far."""
-        run = resumed.record("run", Run) if resumed else Run(fingerprint)
-        if run.data_fingerprint != fingerprint:
-            raise DataError("the checkpoint was trained on other data; resume with the same data")
-        chosen = {
-            name: one
-            for name, one in task.fitting_settings().items()
-            if getattr(self, name) is None
-        }
-        trainer = Trainer(task, self._changed(**chosen), self.seed, run)
-        if resumed:
-            trainer.restore(resumed)
+        """The network is made on the CPU, where the size of the job decides whether it stays."""
+        cpu = choose_device("cpu", self.threads)
+        if stored := supervisor.resumed:
+            if not stored.record("is_checkpoint", bool):
+                raise DataError(
+                    f"{stored.name} is a finished model, not a checkpoint; name another file"
+                )
+            saved = _saved_in(stored)
+            copies = Parameters(cpu, self.seed, lambda name, shape: saved(name, shape).copy())
+            network = self._network_in(stored, copies)
+        else:
+            network = new_network(Parameters(cpu, self.seed))
+        task = task_for(network)
+        device = self._device_for(task)
+        with device.active(), blas_threads(self.threads):
+            if device != cpu:
+                network = self._moved(network, device)
+                task = task_for(network)
+            state = stored.record("run", TrainerState) if stored else TrainerState(task.fingerprint)
+            if state.data_fingerprint != task.fingerprint:
+                raise DataError(
+                    "the checkpoint was trained on other data; resume with the same data"
+                )
+            defaults = task.default_settings()
+            chosen = {name: defaults[name] for name in defaults if getattr(self, name) is None}
+            fitted = FittedNetwork(self.get_params(), network, state, is_training=True)
+            trainer = Trainer(task, self._changed(**chosen), self.seed, fitted)
+            if stored:
+                trainer.restore(stored)
+            supervisor.run(trainer)
 
-        def save() -> None:
-            if supervision.checkpoint:
-                self._write(supervision.checkpoint, trainer.state(), is_checkpoint=True)
+    def _device_for(self, task: Task) -> Device:
+        # The backward pass costs twice the forward one.
+        per_example = 3 * task.multiply_adds_per_example()
+        work = per_example * task.n_examples * self.epochs
+        return choose_device(
+            self.device, self.threads, work=work, step_work=per_example * task.examples_per_batch
+        )
 
-        previous, fitted = self._fitted, Fitted(self.get_params(), network, run, is_training=True)
-        self._fitted = fitted
-        try:
-            try:
-                with blas_threads(self.threads):
-                    trainer.train(
-                        lambda epoch: supervision.call(self, epoch), save, supervision.progress
-                    )
-            except KeyboardInterrupt:
-                trainer.require_finite()
-                save()
-                raise
-        except Exception:
-            self._fitted = previous
-            raise
-        finally:
-            fitted.is_training = False
-            for parameter in network.parameters:
-                parameter.drop_gradient()
+    def _moved(self, network: AnyNetwork, device: Device) -> AnyNetwork:
+        with network.parameters.device.active():
+            values = network.parameters.on_host()
+        with device.active():
+            return network.rebuilt(Parameters(device, self.seed, lambda name, _: values[name]))
 
-    def _contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    @contextlib.contextmanager
+    def _working(self) -> Iterator[AnyNetwork]:
+        """The network, on the device that is set now, which is active.
+
+        With "auto" it stays where it was trained or loaded, since a query may be one sentence.
+        """
         fitted = self._require_fitted()
-        with fitted.network.parameters.device.active():
-            records, arrays = fitted.network.contents()
-            weights = fitted.network.parameters.on_host()
-        arrays |= {_WEIGHTS + name: value for name, value in weights.items()}
-        return {"settings": fitted.settings, "run": fitted.run, **records}, arrays
+        home = fitted.network.parameters.device
+        stays = self.device == "auto" or isinstance(self.device, _SavedDevice)
+        device = choose_device(home.name if stays else self.device, self.threads)
+        if device != home and not fitted.is_training:
+            fitted.network = self._moved(fitted.network, device)
+        with fitted.network.parameters.device.active(), blas_threads(self.threads):
+            yield fitted.network
 
-    def _write(self, path: PathLike, more: _storage.Arrays, is_checkpoint: bool = False) -> None:
-        records, arrays = self._contents()
-        _storage.write(path, self._kind, records | {"is_checkpoint": is_checkpoint}, arrays | more)
+    def _contents(self) -> _storage.Contents:
+        return self._require_fitted().contents()
 
+    def _restore(self, stored: _storage.Stored) -> FittedNetwork[AnyNetwork]:
+        settings = self.get_params()
+        vars(self)["device"] = _SavedDevice(self.device)
+        parameters = Parameters(choose_device("cpu", self.threads), self.seed, _saved_in(stored))
+        network = self._network_in(stored, parameters)
+        return FittedNetwork(settings, network, stored.record("run", TrainerState))
 
-def fingerprint_of(*corpora: Corpus | None) -> str:
-    return " ".join(corpus._fingerprint() for corpus in corpora if corpus)
+    def _summary(self) -> dict[str, object]:
+        n_parameters = sum(parameter.value.size for parameter in self._network.parameters)
+        return {"n_parameters": n_parameters} | history_summary(self.history)
 
 
 def _saved_in(stored: _storage.Stored) -> Saved:
-    return lambda name, shape: stored.array(_WEIGHTS + name, np.float32, *shape)
+    return lambda name, shape: stored.array(WEIGHTS + name, np.float32, *shape)

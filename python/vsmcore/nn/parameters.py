@@ -69,7 +69,7 @@ class Parameters:
             value = aligned_zeros(np, shape)
             value[...] = initial(self._random, shape)
         xp = self.device.xp
-        self.by_name[name] = Parameter(xp, xp.asarray(value), sparse, penalized, own_rate)
+        self.by_name[name] = Parameter(xp, self.device.upload(value), sparse, penalized, own_rate)
         return self.by_name[name]
 
     def __iter__(self) -> Iterator[Parameter]:
@@ -81,7 +81,7 @@ class Parameters:
 
     def assign(self, values: dict[str, NDArray[Any]]) -> None:
         for name, parameter in self.by_name.items():
-            parameter.value[...] = self.device.xp.asarray(values[name])
+            parameter.value[...] = self.device.upload(values[name])
 
 
 def constant(values: Any) -> Initial:

@@ -2,7 +2,12 @@
 
 from typing import Literal
 
+from vsmcore._errors import SettingError
 from vsmcore._settings import Settings, setting
+
+_BATCH_SIZE = 512
+_FEWEST_BATCHES = 200
+_SMALLEST_BATCH = 16
 
 
 class TrainingSettings(Settings):
@@ -20,7 +25,7 @@ class TrainingSettings(Settings):
         None, "The rate at the start. Default: 0.005 for adam, 0.1 for adagrad, 1 for sgd.", above=0
     )
     decay: Literal["linear", "plateau", "none"] = setting(
-        "linear", "The rate falls in a line to zero, or halves when an epoch brings no gain."
+        "linear", "The rate decays linearly to zero, or halves when an epoch brings no gain."
     )
     patience: int = setting(
         3, "With validation data, stop after this many epochs with no gain.", at_least=1
@@ -32,3 +37,13 @@ class TrainingSettings(Settings):
     )
     l1: float = setting(0.0, "Each step moves weights toward 0 by this times the rate.", at_least=0)
     l2: float = setting(0.0, "Each step shrinks weights by this share times the rate.", at_least=0)
+
+    def _check_settings(self) -> None:
+        if self.optimizer == "lbfgs" and self.l1:
+            raise SettingError("lbfgs needs a smooth loss; leave l1 at 0, or use another optimizer")
+        super()._check_settings()
+
+    def _batch_size_for(self, n_tokens: int) -> int:
+        """For a model whose examples are tokens."""
+        usual = min(max(n_tokens // _FEWEST_BATCHES, _SMALLEST_BATCH), _BATCH_SIZE)
+        return self.batch_size or usual

@@ -1,19 +1,13 @@
 """Tables with a vector for each word, of which a batch reads and changes only some rows."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._ragged import Ragged
 from vsmcore.backend import Array, nn_kernels
-from vsmcore.backend.nn_kernels import Bags, Lists
+from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn.layers import Backward, Context, Layer
 from vsmcore.nn.parameters import Initial, Parameter, Parameters
-
-
-class PretrainedRows(NamedTuple):
-    ids: NDArray[Any]
-    values: NDArray[np.float32]
 
 
 class EmbeddingTable:
@@ -32,11 +26,11 @@ class EmbeddingTable:
     def pass_gradient_on(self) -> None:
         """Call it after adding to `rows.gradient`."""
 
-    def start_from(self, known: PretrainedRows) -> None:
+    def start_from(self, ids: NDArray[np.int64], values: NDArray[np.float32]) -> None:
         """Makes these words' vectors the given ones, whatever their morphemes add."""
-        ids, values = map(self.device.xp.asarray, known)
+        ids = self.device.upload(ids)
         self.learned.value[ids] = 0
-        self.learned.value[ids] = values - self.values_for(None)[ids]
+        self.learned.value[ids] = self.device.upload(values) - self.values_for(None)[ids]
 
 
 class SummedEmbeddingTable(EmbeddingTable):
@@ -46,13 +40,15 @@ class SummedEmbeddingTable(EmbeddingTable):
         self,
         parameters: Parameters,
         name: str,
-        parts: Lists,
+        parts: Ragged,
         n_parts: int,
         dim: int,
         initial: Initial,
     ) -> None:
         super().__init__(parameters, name, n_parts, dim, initial)
-        self._parts, self.n_rows, xp = parts, len(parts.offsets) - 1, self.device.xp
+        xp = self.device.xp
+        self._parts = Bags.of_ragged(self.device, parts)
+        self.n_rows = len(parts)
         sums = xp.zeros((self.n_rows, dim), self.learned.value.dtype)
         self.rows = Parameter(xp, sums, sparse=True, penalized=False, own_rate=None)
 
@@ -66,13 +62,13 @@ class SummedEmbeddingTable(EmbeddingTable):
     def pass_gradient_on(self) -> None:
         rows, learned = self.rows, self.learned
         changed = self.device.xp.flatnonzero(rows.touched).astype(np.int32)
-        bags, gradient = self._parts.bags(changed), rows.gradient[changed]
+        bags, gradient = self._parts.take(changed), rows.gradient[changed]
         nn_kernels.spread_rows(self.device, bags, gradient, learned.gradient, learned.touched)
         rows.gradient[changed] = 0
         rows.touched.fill(False)
 
     def _sums_of(self, rows: Array) -> Array:
-        return nn_kernels.sum_rows(self.device, self._parts.bags(rows), self.learned.value)
+        return nn_kernels.sum_rows(self.device, self._parts.take(rows), self.learned.value)
 
 
 def embedding(table: EmbeddingTable) -> Layer:

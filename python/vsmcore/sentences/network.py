@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 from collections.abc import Iterator
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,12 @@ from vsmcore.nn import layers
 from vsmcore.nn.layers import Context
 from vsmcore.nn.outputs.scorer import log_softmax
 from vsmcore.nn.parameters import Parameters
-from vsmcore.sentences.labels import Classes
 from vsmcore.sentences.settings import ClassifierSettings
 from vsmcore.sentences.words import Texts, WordLayer, Words
+from vsmcore.text.labels import Classes
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _BATCH_TOKENS = 4096
 
@@ -49,6 +52,8 @@ class ClassifierSpec(Generic[AnySettings]):
 
 
 class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
+    gains_from_gpu = True
+
     def __init__(self, spec: ClassifierSpec[AnySettings], parameters: Parameters) -> None:
         self.spec, self.parameters, self.device = spec, parameters, parameters.device
         self.settings, self.dim = spec.settings, spec.words.others.dim
@@ -80,10 +85,10 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
     ) -> Array:
         """`weights` has one for each class. In training, this adds to the gradients."""
 
-    def rebuilt(self, parameters: Parameters) -> Any:
+    def rebuilt(self, parameters: Parameters) -> "Self":
         return type(self)(self.spec, parameters)
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def contents(self) -> _storage.Contents:
         words = self.spec.words
         arrays = {"vectors": self.word_vectors()} | words.arrays() | self.spec.classes.arrays()
         return {"tokenizer": words.tokenizer}, arrays

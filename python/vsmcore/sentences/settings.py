@@ -5,7 +5,7 @@ from typing import Any, Literal
 from vsmcore._settings import by_name, setting, with_default
 from vsmcore.nn.layers import Activation
 from vsmcore.nn.settings import TrainingSettings
-from vsmcore.text.settings import TextSettings
+from vsmcore.text.settings import TokenizerSettings
 
 
 def _class_weights(value: Any) -> Any:
@@ -14,7 +14,7 @@ def _class_weights(value: Any) -> Any:
     return {name: float(weight) for name, weight in by_name(value).items()}
 
 
-class ClassifierSettings(TrainingSettings):
+class ClassifierSettings(TokenizerSettings, TrainingSettings):
     dim: int | None = setting(
         None,
         "Numbers in each word vector. Default: those of the pretrained vectors, or 48.",
@@ -32,7 +32,7 @@ class ClassifierSettings(TrainingSettings):
         at_least=0,
         at_most=0.99,
     )
-    freeze_vectors: bool = setting(False, "Leave the word vectors as they start.")
+    frozen: bool = setting(False, "Leave the word vectors as they start.")
     subtrees: bool = setting(True, "Also train on each node of a tree that has a class's name.")
     class_weight: dict[str, float] | Literal["balanced"] | None = setting(
         None,
@@ -48,8 +48,8 @@ class ClassifierSettings(TrainingSettings):
     )
     min_count: int = setting(1, "Rarer words are unknown.", at_least=1)
     max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
-    lowercase: bool = with_default(TextSettings, "lowercase", True)
-    split_punctuation: bool = with_default(TextSettings, "split_punctuation", True)
+    lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
+    split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
     epochs: int = with_default(TrainingSettings, "epochs", 10)
     batch_size: int | None = with_default(
         TrainingSettings,

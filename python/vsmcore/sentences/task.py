@@ -2,17 +2,18 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore import _storage
 from vsmcore.backend import Array
 from vsmcore.nn.layers import Context
 from vsmcore.nn.recurrent import State
-from vsmcore.nn.training import Task, Validation
-from vsmcore.sentences.network import ClassifierNetwork, by_length
+from vsmcore.nn.training import Batch, Task, Validation
+from vsmcore.sentences.network import ClassifierNetwork, ClassifierSpec, by_length
 from vsmcore.sentences.words import Texts
 
 Labelled = tuple[Texts, NDArray[np.int32]]
@@ -35,13 +36,15 @@ class ClassificationTask(Task):
         self.words_per_example = int(self._examples.lengths.sum()) / self.n_examples
         fitting = min(max(size // _FEWEST_BATCHES, 1), _BATCH_SIZE)
         self._n_batches = -(-size // (network.settings.batch_size or fitting))
+        self.examples_per_batch = self.n_examples / self._n_batches
+        self.fingerprint = _fingerprint(network.spec, data, validation)
         self._weights = np.zeros(0, np.float32)
         if classes:
             self._weights = classes.weights(network.settings.class_weight, self._examples.scored)
             self.harmless_loss = float(self._weights.max()) * (1 + math.log(len(classes)))
         self._validation = validation and (network.examples_of(validation[0]), validation[1])
 
-    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+    def batches(self, epoch: int) -> Iterator[Batch]:
         order = np.random.default_rng([self._seed, epoch]).permutation(len(self._examples.lengths))
         for chosen in np.array_split(order, self._n_batches):
             yield functools.partial(self._learn, chosen)
@@ -64,5 +67,15 @@ class ClassificationTask(Task):
         loss = np.average(each, weights=self._weights[targets])
         return Validation(float(loss), float(np.mean(~is_wrong)))
 
+    def multiply_adds_per_example(self) -> float:
+        return super().multiply_adds_per_example() if self._network.gains_from_gpu else 0
+
     def _learn(self, chosen: NDArray[Any], carried: State, key: int) -> Array:
         return self._network.losses(self._examples, chosen, self._weights, Context(key))
+
+
+def _fingerprint(spec: ClassifierSpec[Any], *parts: Labelled | None) -> str:
+    arrays = [*spec.words.vocabulary._arrays().values(), *spec.classes.arrays().values()]
+    for texts, targets in filter(None, parts):
+        arrays += [texts.words.ids, texts.words.offsets, targets]
+    return _storage.fingerprint_of(arrays)

@@ -1,70 +1,41 @@
-"""From a user's texts to ids, and from ids to vectors."""
+"""A classifier's words: their ids, and their vectors."""
 
 import dataclasses
-import os
-from collections.abc import Iterable, Mapping
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
-from vsmcore._errors import DataError, SettingError
+from vsmcore._ragged import Ragged
 from vsmcore.backend import Array
 from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Parameters, uniform
-from vsmcore.nn.tables import EmbeddingTable, PretrainedRows, embedding
+from vsmcore.nn.tables import EmbeddingTable, embedding
 from vsmcore.sentences.settings import ClassifierSettings
 from vsmcore.text import Corpus, Tree, Vocabulary
-from vsmcore.text.corpus import encode_iterable
 from vsmcore.text.keys import Keys
-from vsmcore.text.labelled import LabelledOptions, read_texts
 from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.word_index import WordIndex
 from vsmcore.vectors import Vectors
+from vsmcore.vectors.pretrained import rows_by_token
 
 UNKNOWN = "<unk>"
 _FEW_TOKENS = 1000
 
 
 class Texts(NamedTuple):
-    """Text i is `ids[offsets[i]:offsets[i + 1]]`. An empty text is one unknown word."""
+    """In a model's own ids. An empty text is one unknown word."""
 
-    ids: NDArray[np.int32]
-    offsets: NDArray[np.int64]
+    words: Ragged
     trees: list[Tree | None]
 
-    @property
-    def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.offsets)
 
-
-def listed_texts(texts: Any) -> list[Any]:
-    if isinstance(texts, os.PathLike):
-        return read_texts(texts, LabelledOptions())
-    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
-        raise SettingError(f"expected a list of texts, not {type(texts).__name__}")
-    if hasattr(texts, "columns"):  # Iterating over a data frame gives its column names.
-        raise SettingError("expected one column of a data frame, such as frame['text']")
-    return [_tokens_of(text) for text in texts]
-
-
-def _tokens_of(text: Any) -> Any:
-    """Items are known by their names, so 7 and "7" are one word."""
-    if isinstance(text, np.ndarray) and text.ndim == 1:
-        text = text.tolist()
-    if isinstance(text, str | bytes | Mapping) or not isinstance(text, Iterable):
-        return text
-    return [str(token) if isinstance(token, int | np.integer) else token for token in text]
-
-
-def _sentences(texts: list[Any]) -> list[Any]:
-    return [text._nodes.words if isinstance(text, Tree) else text for text in texts]
-
-
-def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
-    """The places in all those runs, end to end."""
-    ends = lengths.cumsum()
-    return np.arange(ends[-1]) + (starts - ends + lengths).repeat(lengths)  # type: ignore[no-any-return]
+def trees_among(texts: list[Any] | Corpus) -> list[Tree | None]:
+    if isinstance(texts, Corpus):
+        return [None] * len(texts)
+    return [text if isinstance(text, Tree) else None for text in texts]
 
 
 @dataclasses.dataclass
@@ -78,32 +49,16 @@ class Words:
     others: Vectors
 
     @classmethod
-    def of(
-        cls, texts: list[Any], settings: ClassifierSettings, pretrained: Vectors | None, dim: int
-    ) -> tuple["Words", PretrainedRows | None]:
-        vocabulary = Corpus.from_tokens(
-            _sentences(texts),
-            min_count=settings.min_count,
-            max_vocabulary=settings.max_vocabulary,
-            lowercase=settings.lowercase,
-            split_punctuation=settings.split_punctuation,
-        ).vocabulary
+    def of(cls, vocabulary: Vocabulary, pretrained: Vectors | None, dim: int) -> "Words":
         tokenizer = vocabulary._keys.tokenizer
         if pretrained is None:
-            return cls(
-                vocabulary, Vectors._of(Keys.of([], tokenizer), np.zeros((0, dim), "f4"))
-            ), None
-        rows: dict[str, int] = {}
-        for row, key in enumerate(map(str, pretrained.keys)):
-            if (word := tokenizer._fold(key)) == key or word not in rows:
-                rows[word] = row
-        known = {id: rows.pop(word) for id, word in enumerate(vocabulary.keys) if word in rows}
-        if not known:
-            raise DataError("the vectors have no word of the vocabulary")
-        matrix = pretrained._on_host()
-        others = Vectors._of(Keys.of(rows, tokenizer), matrix[list(rows.values())])
-        start = PretrainedRows(np.array(list(known)), matrix[list(known.values())])
-        return cls(vocabulary, others), start
+            no_vectors = np.zeros((0, dim), np.float32)
+            return cls(vocabulary, Vectors._of(Keys.of([], tokenizer), no_vectors))
+        rows = rows_by_token(pretrained, vocabulary)
+        for word in vocabulary.keys:
+            rows.pop(word, None)
+        matrix = pretrained._host_rows(np.array(list(rows.values()), np.int64))
+        return cls(vocabulary, Vectors._of(Keys.of(rows, tokenizer), matrix))
 
     @property
     def unknown(self) -> int:
@@ -120,19 +75,21 @@ class Words:
             return str(self.vocabulary.keys[word])
         return str(self.others.keys[word - self.unknown - 1])
 
-    def encoded(self, texts: list[Any]) -> Texts:
-        ids, offsets, found = encode_iterable(_sentences(texts), self.tokenizer)
-        own = np.fromiter(map(self.id_of, found.keys), np.int32, len(found))[ids]
-        is_empty = np.diff(offsets) == 0
-        own = np.insert(own, offsets[:-1][is_empty], self.unknown)
-        trees = [text if isinstance(text, Tree) else None for text in texts]
-        return Texts(own, offsets + np.append(0, is_empty.cumsum()), trees)
+    def encoded(self, texts: list[Any] | Corpus, trees: list[Tree | None] | None = None) -> Texts:
+        found = self._index.read(texts)
+        is_unknown = found.ids == self._index.unknown
+        ids = np.where(is_unknown, np.int32(self.unknown), found.ids + (found.ids >= self.unknown))
+        lengths = found.lengths
+        if not lengths.all():
+            ids = np.insert(ids, found.offsets[:-1][lengths == 0], self.unknown)
+        return Texts(Ragged.from_lengths(ids, np.maximum(lengths, 1)), trees or trees_among(texts))
 
-    def id_of(self, word: str) -> int:
-        if (row := self.vocabulary._keys.find(word)) is not None:
-            return row
-        row = self.others._keys.find(word)
-        return self.unknown if row is None else self.unknown + 1 + row
+    @functools.cached_property
+    def _index(self) -> WordIndex:
+        keys = self.vocabulary._keys
+        if len(self.others):
+            keys = Keys.of([*keys.in_order, *self.others.keys], self.tokenizer)
+        return WordIndex(keys, unknown=len(keys))
 
     def arrays(self) -> _storage.Arrays:
         return self.vocabulary._arrays() | _storage.under("others.", self.others._arrays())
@@ -150,7 +107,7 @@ class WordLayer:
         self.table = EmbeddingTable(
             parameters, "input", words.unknown + 1, words.others.dim, uniform(0.1)
         )
-        self.table.learned.is_penalized = not settings.freeze_vectors
+        self.table.learned.is_penalized = not settings.frozen
         usual = 0.5 * min(int(words.vocabulary.counts.sum()) / _FEW_TOKENS, 1)
         self._rate = usual if settings.word_dropout is None else settings.word_dropout
         odds = self._rate / (1 - self._rate)
@@ -177,7 +134,7 @@ class WordLayer:
             vectors[xp.asarray(places)] = xp.asarray(others)
 
         def backward(gradient: Array) -> None:
-            if self._settings.freeze_vectors:
+            if self._settings.frozen:
                 return
             if len(places):
                 gradient[xp.asarray(places)] = 0

@@ -3,8 +3,9 @@
 import numpy as np
 
 from vsmcore._errors import SettingError
+from vsmcore._ragged import Ragged
 from vsmcore.backend.parallel import slices_of
-from vsmcore.text.encoding import Encoded
+from vsmcore.text.corpus import Corpus
 from vsmcore.text.keys import Keys
 from vsmcore.text.spool import Spool
 from vsmcore.text.streams import checked_ids
@@ -21,12 +22,14 @@ def code_of(character: str) -> int:
     return _SPACE_CODE if character == SPACE else ord(character)
 
 
-def spelled(text: Encoded) -> Encoded:
-    ids, offsets, words = text
+def spelled(corpus: Corpus) -> Corpus:
+    ids = corpus.ids
+    offsets = corpus.offsets
+    words = corpus._all_words
     if words._keys.are_integers:
         raise SettingError("these tokens are integers, which have no characters")
     if not len(ids):
-        return text
+        return corpus
     # Each word has a space before it, which is dropped at the start of a sentence.
     sizes = np.fromiter(map(len, words.keys), np.int64, len(words)) + 1
     firsts = np.cumsum(sizes) - sizes
@@ -56,4 +59,4 @@ def spelled(text: Encoded) -> Encoded:
         order = order[counts[order] > 0]
         keys = [SPACE if code == _SPACE_CODE else chr(code) for code in alphabet[order].tolist()]
         characters = Vocabulary(Keys.of(keys, words._keys.tokenizer), counts[order])
-        return Encoded(id_spool.array(), offset_spool.array(), characters)
+        return Corpus(Ragged(id_spool.array(), offset_spool.array()), characters)

@@ -1,8 +1,8 @@
 """A corpus: text as one flat array of ids."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,27 +13,31 @@ from vsmcore._decoding import check_encoding
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._progress import Progress
+from vsmcore._ragged import Ragged
 from vsmcore.backend import allowed_cores
-from vsmcore.backend.parallel import slices_of
+from vsmcore.backend.parallel import runs_of, slices_of
 from vsmcore.text import sources
 from vsmcore.text.encoding import (
     Encoded,
-    are_offsets,
     encode_integers,
     encode_sentences,
     encode_text,
     with_phrases_of,
 )
-from vsmcore.text.file_options import Format
+from vsmcore.text.file_options import FileOptions, Format
 from vsmcore.text.phrases import collocations
-from vsmcore.text.settings import CountSettings, PhraseSettings, TextSettings
+from vsmcore.text.settings import CountSettings, PhraseSettings, TokenizerLike, TokenizerSettings
 from vsmcore.text.spool import Spool
 from vsmcore.text.streams import checked_ids
 from vsmcore.text.tokenizer import PHRASE_DELIMITER, Tokenizer
 from vsmcore.text.vocabulary import Vocabulary
 
 _FINGERPRINT_SAMPLES = 1000
-_BLOCK = 1 << 18
+_BLOCK = 1 << 17
+
+
+def fingerprint_of(*corpora: "Corpus | None") -> str:
+    return " ".join(corpus._fingerprint() for corpus in corpora if corpus)
 
 
 class Corpus:
@@ -45,11 +49,19 @@ class Corpus:
 
     _kind = "corpus"
 
-    def __init__(self, encoded: Encoded, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self,
+        text: Ragged,
+        all_words: Vocabulary,
+        vocabulary: Vocabulary | None = None,
+        name: str = "the data",
+    ) -> None:
         """Private: use `from_text`, `from_tokens`, `from_ids` or `load`."""
-        self._ids, self._offsets, self._all_words = encoded
-        self._ids.flags.writeable = self._offsets.flags.writeable = False
-        self._vocabulary = vocabulary
+        text.ids.flags.writeable = text.offsets.flags.writeable = False
+        self._text = text
+        self._all_words = all_words
+        self._chosen_words = vocabulary  # None leaves the choice to the model that reads it.
+        self._name = name
 
     @classmethod
     def from_text(
@@ -58,6 +70,7 @@ class Corpus:
         *,
         min_count: int = 1,
         max_vocabulary: int | None = None,
+        tokenizer: TokenizerLike | None = None,
         lowercase: bool = False,
         split_punctuation: bool = False,
         format: Format | None = None,
@@ -70,15 +83,30 @@ class Corpus:
         counting = CountSettings(
             min_count=min_count, max_vocabulary=max_vocabulary, threads=threads
         )
-        text = TextSettings(
-            lowercase=lowercase,
-            split_punctuation=split_punctuation,
-            format=format,
-            encoding=encoding,
-            column=cast(str, column),
+        splitting = TokenizerSettings(
+            tokenizer=tokenizer, lowercase=lowercase, split_punctuation=split_punctuation
         )
-        encoded, name = encode_files(source, text, counting.threads, progress)
-        return cls._counted(encoded, counting, name)
+        options = FileOptions().set_params(encoding=encoding, column=column, format=format)
+        corpus = cls._of_files(
+            source, splitting._make_tokenizer(), options, counting.threads, progress
+        )
+        return corpus._with_limits(counting.min_count, counting.max_vocabulary)
+
+    @classmethod
+    def _of_files(
+        cls,
+        source: PathLike | Iterable[PathLike],
+        tokenizer: Tokenizer,
+        options: FileOptions,
+        threads: int | None,
+        progress: bool | None,
+    ) -> "Corpus":
+        check_encoding(options.encoding)
+        paths = sources.find_files(source)
+        with Progress("reading", sources.total_bytes(paths), "B", progress) as bar:
+            files = (sources.read_text(path, options, bar.advance) for path in paths)
+            encoded = encode_text(itertools.chain.from_iterable(files), tokenizer, threads)
+        return cls(*encoded, name=_files.display_name(paths[0]) if len(paths) == 1 else "the text")
 
     @classmethod
     def from_tokens(
@@ -87,13 +115,17 @@ class Corpus:
         *,
         min_count: int = 1,
         max_vocabulary: int | None = None,
+        tokenizer: TokenizerLike | None = None,
         lowercase: bool = False,
         split_punctuation: bool = False,
     ) -> "Corpus":
         """Reads any iterable once. A sentence is a list of tokens, or a string to be split."""
         counting = CountSettings(min_count=min_count, max_vocabulary=max_vocabulary)
-        text = TextSettings(lowercase=lowercase, split_punctuation=split_punctuation)
-        return cls._counted(encode_iterable(sentences, text.tokenizer), counting)
+        splitting = TokenizerSettings(
+            tokenizer=tokenizer, lowercase=lowercase, split_punctuation=split_punctuation
+        )
+        corpus = cls(*encode_sentences(sentences, splitting._make_tokenizer(), None))
+        return corpus._with_limits(counting.min_count, counting.max_vocabulary)
 
     @classmethod
     def from_ids(
@@ -106,15 +138,8 @@ class Corpus:
     ) -> "Corpus":
         """Sequence i is `ids[offsets[i]:offsets[i + 1]]`, or row i. The integers are the keys."""
         counting = CountSettings(min_count=min_count, max_vocabulary=max_vocabulary)
-        return cls._counted(encode_integers(ids, offsets), counting)
-
-    @classmethod
-    def _counted(
-        cls, encoded: Encoded, counting: CountSettings, name: str = "the data"
-    ) -> "Corpus":
-        if len(encoded.ids) == 0:
-            raise DataError(f"{name} is empty: it holds no tokens")
-        return cls(encoded, encoded.words._trimmed(counting.min_count, counting.max_vocabulary))
+        corpus = cls(*encode_integers(ids, offsets))
+        return corpus._with_limits(counting.min_count, counting.max_vocabulary)
 
     def with_phrases(
         self, *, threshold: float = 0.5, min_count: int = 5, passes: int = 1
@@ -123,17 +148,18 @@ class Corpus:
 
         A pair is joined if it occurs `min_count` times, and its normalised PMI is above
         `threshold`. A model trained on the copy joins the same pairs in any text that it reads.
+        Rare words are left out by the `min_count` of `from_text` or of the model, not by this one.
         """
         rules = PhraseSettings(threshold=threshold, min_count=min_count, passes=passes)
         if self._all_words._keys.are_integers:
             raise SettingError("phrases are made of words, but these keys are integers")
-        encoded, threads = self._encoded(), allowed_cores()
+        encoded = self._encoded
         for _ in range(rules.passes):
-            pairs = collocations(*encoded, rules.threshold, rules.min_count, threads)
+            pairs = collocations(*encoded, rules.threshold, rules.min_count, allowed_cores())
             before = encoded.words._keys.tokenizer
             tokenizer = before._with_phrases((*before._phrases, pairs))
-            encoded = with_phrases_of(tokenizer, encoded, threads, len(before._phrases))
-        return self._limited_alike(encoded)
+            encoded = with_phrases_of(tokenizer, encoded, done=len(before._phrases))
+        return self._replaced(encoded)
 
     @property
     def phrases(self) -> list[str]:
@@ -143,32 +169,34 @@ class Corpus:
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._vocabulary
+        return self._all_words if self._chosen_words is None else self._chosen_words
 
     @property
     def n_tokens(self) -> int:
         """All the tokens read, rare ones included."""
-        return len(self._ids)
+        return len(self._text.ids)
 
     @property
     def ids(self) -> NDArray[np.int32]:
         """The id of every token."""
-        return self._ids
+        return self._text.ids
 
     @property
     def offsets(self) -> NDArray[np.int64]:
         """Sentence i is `ids[offsets[i]:offsets[i + 1]]`."""
-        return self._offsets
+        return self._text.offsets
 
     def __len__(self) -> int:
         """The number of sentences, blank ones included."""
-        return len(self._offsets) - 1
+        return len(self._text)
 
     def __iter__(self) -> Iterator[list[Any]]:
         """The tokens of each sentence."""
         words = self._all_words.keys
-        for start, end in itertools.pairwise(self._offsets):
-            yield [words[word] for word in checked_ids(self._ids[start:end], len(words)).tolist()]
+        for start, end in itertools.pairwise(self._text.offsets):
+            yield [
+                words[word] for word in checked_ids(self._text.ids[start:end], len(words)).tolist()
+            ]
 
     def __repr__(self) -> str:
         sizes = f"{len(self):,} sentences, {self.n_tokens:,} tokens, {len(self.vocabulary):,} words"
@@ -177,12 +205,12 @@ class Corpus:
     def save(self, path: PathLike) -> None:
         """Writes a .vsm file, which `load` maps into memory without reading it."""
         records = {
-            "tokenizer": self._all_words._keys.tokenizer,
+            "tokenizer": self._tokenizer,
             "vocabulary_size": len(self.vocabulary),
         }
         arrays: _storage.Arrays = {
-            "ids": self._ids,
-            "offsets": self._offsets,
+            "ids": self._text.ids,
+            "offsets": self._text.offsets,
             **self._all_words._arrays(),
         }
         _storage.write(path, self._kind, records, arrays)
@@ -195,78 +223,84 @@ class Corpus:
     def _from_stored(cls, stored: _storage.Stored) -> "Corpus":
         stored.require_kind(cls._kind)
         words = Vocabulary._from_stored(stored)
-        ids, offsets = stored.array("ids", np.int32, None), stored.array("offsets", np.int64, None)
+        text = Ragged(
+            stored.mapped_array("ids", np.int32, None), stored.array("offsets", np.int64, None)
+        )
         size = stored.record("vocabulary_size", int)
-        if not (are_offsets(offsets, len(ids)) and 0 < size <= len(words)):
+        if not (text.is_valid() and 0 < size <= len(words)):
             raise stored.damaged("its sentences or its vocabulary are out of range")
-        if words.counts.sum() != len(ids):
+        if words.counts.sum() != len(text.ids):
             raise stored.damaged("its counts do not add up to its tokens")
-        return cls(Encoded(ids, offsets, words), words._head(size))
+        return cls(text, words, words._head(size), stored.name)
 
     def _fingerprint(self) -> str:
         """Tells corpora apart without reading all of a large one."""
         samples = (
-            one[:: len(one) // _FINGERPRINT_SAMPLES + 1] for one in (self._ids, self._offsets)
+            one[:: len(one) // _FINGERPRINT_SAMPLES + 1]
+            for one in (self._text.ids, self._text.offsets)
         )
         arrays = [*self.vocabulary._arrays().values(), *samples]
         return _storage.fingerprint_of(arrays, b"%d %d" % (self.n_tokens, len(self)))
 
-    def _with_limits(self, min_count: int | None, max_vocabulary: int | None) -> "Corpus":
-        """The same tokens with another vocabulary. Without `min_count`, words only leave it."""
-        words = self.vocabulary if min_count is None else self._all_words
-        return Corpus(self._encoded(), words._trimmed(min_count or 1, max_vocabulary))
+    def _summary(self) -> dict[str, object]:
+        return {
+            "n_words": len(self.vocabulary),
+            "n_tokens": self.n_tokens,
+            "n_sentences": len(self),
+        }
 
-    def _limited_alike(self, encoded: Encoded) -> "Corpus":
-        """If this corpus leaves words out, the other does too, below the same count."""
-        is_whole = len(self.vocabulary) == len(self._all_words)
-        least = min(int(self.vocabulary.counts[-1]), int(encoded.words.counts[0]))
-        return Corpus(encoded, encoded.words._trimmed(1 if is_whole else least, None))
+    @property
+    def _tokenizer(self) -> Tokenizer:
+        return self._all_words._keys.tokenizer
 
-    def _with_phrases_of(self, tokenizer: Tokenizer) -> "Corpus":
-        """It stays as it is if it has phrases of its own."""
-        keys = self._all_words._keys
-        if not tokenizer._phrases or keys.tokenizer._phrases or keys.are_integers:
-            return self
-        return self._limited_alike(with_phrases_of(tokenizer, self._encoded(), allowed_cores()))
+    @property
+    def _encoded(self) -> Encoded:
+        return Encoded(self._text, self._all_words)
 
-    def _in_ids_of(self, vocabulary: Vocabulary) -> tuple["Corpus", NDArray[np.int64]]:
+    def _blocks(self) -> Iterator[Ragged]:
+        """Whole sentences, a few at a time, with ids that are known to be in range."""
+        for run in runs_of(self.offsets, _BLOCK):
+            block = self._text[run]
+            checked_ids(block.ids, len(self._all_words))
+            yield block
+
+    def _require_tokens(self) -> "Corpus":
+        if len(self._all_words) == 0:
+            raise DataError(f"{self._name} is empty: it holds no tokens")
+        return self
+
+    def _with_limits(
+        self, min_count: int | None, max_vocabulary: int | None, usual_min_count: int = 1
+    ) -> "Corpus":
+        """The same tokens with another vocabulary.
+
+        Without `min_count`, a vocabulary that the user chose stays, and otherwise the usual holds.
+        """
+        self._require_tokens()
+        if min_count is None and self._chosen_words is not None:
+            words = self._chosen_words._trimmed(1, max_vocabulary)
+        else:
+            words = self._all_words._trimmed(min_count or usual_min_count, max_vocabulary)
+        return Corpus(self._text, self._all_words, words, self._name)
+
+    def _replaced(self, encoded: Encoded) -> "Corpus":
+        """With other tokens. Words are left out below the same count as here."""
+        words = encoded.words
+        if self._chosen_words is None or not len(words):
+            return Corpus(*encoded, name=self._name)
+        if len(self._chosen_words) < len(self._all_words):
+            words = words._trimmed(min(self._chosen_words.counts[-1], words.counts[0]), None)
+        return Corpus(*encoded, words, self._name)
+
+    def _in_vocabulary(self, vocabulary: Vocabulary) -> tuple["Corpus", NDArray[np.int64]]:
         """For kernels, with one id for all other words. Also how often each word occurs here."""
         found = map(vocabulary._keys.find, self._all_words.keys)
         new_ids = np.array([len(vocabulary) if row is None else row for row in found], np.int32)
         with Spool(np.int32) as spool:
             for part in slices_of(self.n_tokens, _BLOCK):
-                renumber(block := checked_ids(self._ids[part], len(new_ids)).copy(), new_ids)
+                block = checked_ids(self.ids[part], len(new_ids)).copy()
+                renumber(block, new_ids)
                 spool.append(block)
-            corpus = Corpus(Encoded(spool.array(), self._offsets, vocabulary), vocabulary)
+            corpus = Corpus(self._text.with_ids(spool.array()), vocabulary, vocabulary)
         counts = np.bincount(new_ids, self._all_words.counts, len(vocabulary) + 1)
         return corpus, counts[:-1].astype(np.int64)
-
-    def _encoded(self) -> Encoded:
-        return Encoded(self._ids, self._offsets, self._all_words)
-
-
-def encode_files(
-    source: PathLike | Iterable[PathLike],
-    text: TextSettings,
-    threads: int | None,
-    progress: bool | None,
-) -> tuple[Encoded, str]:
-    """The ids, and a name for the text in messages."""
-    check_encoding(text.encoding)
-    paths = sources.find_files(source)
-    with Progress("reading", sources.total_bytes(paths), "B", progress) as bar:
-        files = (sources.read_text(path, text, bar.advance) for path in paths)
-        blocks = itertools.chain.from_iterable(files)
-        encoded = encode_text(blocks, text.tokenizer, threads or allowed_cores())
-    return encoded, _files.display_name(paths[0]) if len(paths) == 1 else "the text"
-
-
-def encode_iterable(sentences: Iterable[Any], tokenizer: Tokenizer) -> Encoded:
-    if isinstance(sentences, str | bytes | Mapping) or not isinstance(sentences, Iterable):
-        raise SettingError(
-            f"expected an iterable of sentences, not {type(sentences).__name__}; "
-            "Corpus.from_text reads files"
-        )
-    if hasattr(sentences, "columns"):  # Iterating over a data frame gives its column names.
-        raise SettingError("expected one column of a data frame, such as frame['text']")
-    return encode_sentences(sentences, tokenizer, allowed_cores())

@@ -1,39 +1,46 @@
 """From text, tokens or integers to ids that are ordered by frequency."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vsmcore._cpu import Encoder, renumber
-from vsmcore._errors import DataError
+from vsmcore._errors import DataError, SettingError
+from vsmcore._ragged import Ragged
+from vsmcore.backend.cores import thread_count
 from vsmcore.text import phrases
 from vsmcore.text.keys import Keys, is_integer
 from vsmcore.text.spool import Spool
+from vsmcore.text.streams import first_places
 from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.trees import Tree
 from vsmcore.text.vocabulary import Vocabulary
 
 _BLOCK = 1 << 18  # Tokens or characters handled at a time.
 
 
 class Encoded(NamedTuple):
-    ids: NDArray[np.int32]
-    offsets: NDArray[np.int64]
+    """What a `Corpus` is made from."""
+
+    text: Ragged
     words: Vocabulary  # Every word, however rare.
 
 
-def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int) -> Encoded:
+def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int | None) -> Encoded:
     """Blocks of UTF-8, the last of which ends a line."""
-    encoder = Encoder(tokenizer._splitter, threads)
+    encoder = Encoder(tokenizer._splitter, thread_count(threads))
     encoded = _collect(encoder, map(encoder.add_text, blocks), tokenizer)
     return with_phrases_of(tokenizer, encoded, threads)
 
 
-def encode_sentences(sentences: Iterable[Any], tokenizer: Tokenizer, threads: int) -> Encoded:
-    """Each sentence is a string, or holds strings, or holds integers."""
-    encoder = Encoder(tokenizer._splitter, threads)
+def encode_sentences(sentences: Any, tokenizer: Tokenizer, threads: int | None) -> Encoded:
+    """Each sentence is a string or a tree, or holds strings, or holds integers, or is missing."""
+    require_sentences(sentences)
+    encoder = Encoder(tokenizer._splitter, thread_count(threads))
     feeder = _SentenceFeeder(encoder)
     encoded = _collect(encoder, feeder.feed(sentences), tokenizer)
     if not feeder.has_integers:
@@ -42,14 +49,52 @@ def encode_sentences(sentences: Iterable[Any], tokenizer: Tokenizer, threads: in
     return encoded._replace(words=Vocabulary(keys, encoded.words.counts))
 
 
-def with_phrases_of(tokenizer: Tokenizer, encoded: Encoded, threads: int, done: int = 0) -> Encoded:
+def require_sentences(sentences: object) -> None:
+    if isinstance(sentences, str | bytes | Mapping) or not isinstance(sentences, Iterable):
+        raise SettingError(
+            f"expected an iterable of sentences, not {type(sentences).__name__}; "
+            "Corpus.from_text reads files"
+        )
+    if hasattr(sentences, "columns"):  # Iterating over a data frame gives its column names.
+        raise SettingError("expected one column of a data frame, such as frame['text']")
+
+
+def is_missing(value: object) -> bool:
+    """As pandas and Arrow write an empty cell."""
+    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
+    return value is None or is_nan or type(value).__name__ == "NAType"
+
+
+def recounted(blocks: Iterable[Ragged], keys: Sequence[Any], tokenizer: Tokenizer) -> Encoded:
+    """From sentences whose ids are places in `keys`, as if their text had just been read."""
+    counts = np.zeros(len(keys), np.int64)
+    with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
+        offset_spool.append(np.zeros(1))
+        n_tokens = 0
+        for block in blocks:
+            id_spool.append(block.ids)
+            offset_spool.append(block.offsets[1:] + n_tokens)
+            np.add.at(counts, block.ids, 1)
+            n_tokens += len(block.ids)
+        text = Ragged(id_spool.array(), offset_spool.array())
+    reading_order = np.argsort(first_places(text.ids, len(keys), n_tokens), kind="stable")
+    ranks = _renumber(text.ids, counts[reading_order], np.argsort(reading_order))
+    order = reading_order[ranks[: np.count_nonzero(counts)]]
+    used = Keys.of([keys[word] for word in order.tolist()], tokenizer)
+    return Encoded(text, Vocabulary(used, counts[order]))
+
+
+def with_phrases_of(
+    tokenizer: Tokenizer, encoded: Encoded, threads: int | None = None, done: int = 0
+) -> Encoded:
     """Makes the tokeniser's passes over the text, after the first `done`."""
     for followers in tokenizer._followers[done:]:
-        text = encoded.ids, encoded.offsets, encoded.words.keys
-        ids, offsets, words, counts = phrases.joined(*text, followers, threads)
-        order = _renumber(ids, counts)[: np.count_nonzero(counts)]
+        text, words, counts = phrases.joined(
+            encoded.text, encoded.words.keys, followers, thread_count(threads)
+        )
+        order = _renumber(text.ids, counts)[: np.count_nonzero(counts)]
         keys = Keys.of([words[word] for word in order.tolist()], tokenizer)
-        encoded = Encoded(ids, offsets, Vocabulary(keys, counts[order]))
+        encoded = Encoded(text, Vocabulary(keys, counts[order]))
     return encoded
 
 
@@ -67,7 +112,7 @@ def encode_integers(items: ArrayLike, offsets: ArrayLike | None) -> Encoded:
     counts = encoder.counts()
     order = _renumber(ids, counts)
     keys = Keys.of_integers(encoder.words(order)[0].view(np.int64))
-    return Encoded(ids, starts, Vocabulary(keys, counts[order]))
+    return Encoded(Ragged(ids, starts), Vocabulary(keys, counts[order]))
 
 
 def _flat_with_offsets(
@@ -80,7 +125,7 @@ def _flat_with_offsets(
     if flat.ndim != 1:
         raise DataError("ids must be flat, or a matrix with one sequence a row and no offsets")
     starts = _integer_array("offsets", offsets).astype(np.int64)
-    if not are_offsets(starts, len(flat)):
+    if not Ragged(flat, starts).is_valid():
         raise DataError(f"offsets must rise from 0 to the number of ids, {len(flat):,}")
     return flat, starts
 
@@ -93,13 +138,6 @@ def _integer_array(name: str, values: Any) -> NDArray[Any]:
     if array.size and array.dtype.kind not in "iu":
         raise DataError(f"{name} must be integers, not {array.dtype}")
     return array
-
-
-def are_offsets(offsets: NDArray[np.int64], n_tokens: int) -> bool:
-    if offsets.ndim != 1 or len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != n_tokens:
-        return False
-    blocks = (offsets[start : start + _BLOCK + 1] for start in range(0, len(offsets), _BLOCK))
-    return all(np.all(block[:-1] <= block[1:]) for block in blocks)
 
 
 class _SentenceFeeder:
@@ -129,6 +167,10 @@ class _SentenceFeeder:
             self._encoder.add_text(text.encode() + b"\n")
             self._has_strings |= bool(text.strip())
             return len(text)
+        if is_missing(sentence):
+            return self._add("")
+        if isinstance(sentence, Tree):
+            return self._add(sentence._nodes.words)
         if isinstance(sentence, np.ndarray):
             return self._add(sentence.tolist())
         if isinstance(sentence, bytes | bytearray | Mapping) or not isinstance(sentence, Iterable):
@@ -161,7 +203,7 @@ def _collect(encoder: Encoder, feeding: Iterable[None], tokenizer: Tokenizer) ->
     if not tokenizer.lowercase:
         order = _renumber(ids, counts)
         keys = Keys.of_utf8(*encoder.words(order), tokenizer)
-        return Encoded(ids, offsets, Vocabulary(keys, counts[order]))
+        return Encoded(Ragged(ids, offsets), Vocabulary(keys, counts[order]))
     # Lowering each distinct word once is far less work than lowering the text.
     cased = Keys.of_utf8(*encoder.words(np.arange(len(counts))), tokenizer).in_order
     lowered: dict[str, int] = {}
@@ -171,7 +213,7 @@ def _collect(encoder: Encoder, feeding: Iterable[None], tokenizer: Tokenizer) ->
     order = _renumber(ids, merged_counts, merged)
     words = list(lowered)
     keys = Keys.of([words[word] for word in order.tolist()], tokenizer)
-    return Encoded(ids, offsets, Vocabulary(keys, merged_counts[order]))
+    return Encoded(Ragged(ids, offsets), Vocabulary(keys, merged_counts[order]))
 
 
 def _renumber(

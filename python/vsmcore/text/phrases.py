@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from vsmcore._cpu import PairJoiner, count_pairs
 from vsmcore._errors import DataError
+from vsmcore._ragged import Ragged
 from vsmcore.backend.parallel import in_parallel, runs_of
 from vsmcore.text.spool import Spool
 from vsmcore.text.streams import checked_ids
@@ -20,14 +21,17 @@ Offsets = NDArray[np.int64]
 
 
 def collocations(
-    ids: Ids, offsets: Offsets, words: Vocabulary, threshold: float, min_count: int, threads: int
+    text: Ragged, words: Vocabulary, threshold: float, min_count: int, threads: int
 ) -> Pairs:
     """The pairs whose normalised PMI (Bouma 2009) is above `threshold`, the highest first."""
+    ids = text.ids
     counts = words.counts[: np.count_nonzero(words.counts >= min_count)]
 
     def pairs_from(first: slice) -> NDArray[np.int64]:
         try:
-            return count_pairs(ids, offsets, first.start, len(counts), counts[first], min_count)
+            return count_pairs(
+                ids, text.offsets, first.start, len(counts), counts[first], min_count
+            )
         except ValueError as error:
             raise DataError(f"the corpus's file is damaged: {error}") from None
 
@@ -45,8 +49,8 @@ def collocations(
 
 
 def joined(
-    ids: Ids, offsets: Offsets, words: list[str], followers: dict[str, set[str]], threads: int
-) -> tuple[Ids, Offsets, list[str], NDArray[np.int64]]:
+    text: Ragged, words: list[str], followers: dict[str, set[str]], threads: int
+) -> tuple[Ragged, list[str], NDArray[np.int64]]:
     """The new text, and its words with their counts, some of which may be 0."""
     rows, pairs = {word: row for row, word in enumerate(words)}, []
     for row, word in enumerate(words):
@@ -58,14 +62,14 @@ def joined(
     joiner = PairJoiner(*np.array(pairs, np.int32).reshape(-1, 3).T.copy())
 
     def join(sentences: slice) -> tuple[Ids, Offsets, NDArray[np.int64]]:
-        new_ids, ends = joiner.join(ids, offsets[sentences.start : sentences.stop + 1])
+        new_ids, ends = joiner.join(text.ids, text.offsets[sentences.start : sentences.stop + 1])
         return new_ids, ends, np.bincount(checked_ids(new_ids, len(rows)), minlength=len(rows))
 
     counts, size = np.zeros(len(rows), np.int64), 0
     with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
         offset_spool.append(np.zeros(1))
-        for new_ids, ends, own in in_parallel(join, runs_of(offsets, _BLOCK), threads):
+        for new_ids, ends, own in in_parallel(join, runs_of(text.offsets, _BLOCK), threads):
             id_spool.append(new_ids)
             offset_spool.append(ends + size)
             counts, size = counts + own, size + len(new_ids)
-        return id_spool.array(), offset_spool.array(), list(rows), counts
+        return Ragged(id_spool.array(), offset_spool.array()), list(rows), counts

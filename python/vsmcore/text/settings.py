@@ -1,30 +1,59 @@
-"""The settings of reading a corpus."""
+"""The settings that turn text into tokens, and tokens into a vocabulary."""
 
+import os
+from typing import Any
+
+from vsmcore._errors import SettingError
 from vsmcore._settings import Settings, setting
-from vsmcore.backend import MOST_THREADS
-from vsmcore.text.file_options import FileOptions
-from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.backend.cores import ThreadSettings
+from vsmcore.text.tokenizer import Tokenizer, named_tokenizer
+
+TokenizerLike = Tokenizer | str | os.PathLike[str]
 
 
-class TextSettings(FileOptions):
-    """How files become tokens."""
+def _tokenizer_or_name(value: Any) -> Tokenizer | str:
+    return value if isinstance(value, Tokenizer) else os.fspath(value)
 
+
+class TokenizerSettings(Settings):
+    """Every model of text has these."""
+
+    tokenizer: TokenizerLike | None = setting(
+        None,
+        "How text is split: whitespace, punctuation, words, or a SentencePiece or tokenizer.json "
+        "file. In Python it may be a Tokenizer, whose own lowercase then holds.",
+        reader=(_tokenizer_or_name, "a Tokenizer, the name of a mode, or a file"),
+        instance_of=Tokenizer,
+    )
     lowercase: bool = setting(False, "Lower-case every token, and queries too.")
-    split_punctuation: bool = setting(False, "Make each punctuation mark and symbol a token.")
+    split_punctuation: bool = setting(False, "Short for the tokenizer named punctuation.")
 
-    @property
-    def tokenizer(self) -> Tokenizer:
-        return Tokenizer(
-            "punctuation" if self.split_punctuation else "whitespace", lowercase=self.lowercase
-        )
+    def _make_tokenizer(self, normalize: Any = None) -> Tokenizer:
+        """The one that these settings describe. It may read a file."""
+        if isinstance(self.tokenizer, Tokenizer):
+            tokenizer = self.tokenizer
+        else:
+            short_form = "punctuation" if self.split_punctuation else "whitespace"
+            tokenizer = named_tokenizer(
+                str(self.tokenizer or short_form), self.lowercase, normalize
+            )
+        implied = {
+            "lowercase": tokenizer.lowercase,
+            "split_punctuation": tokenizer.mode == "punctuation",
+        }
+        for name, value in implied.items():
+            if getattr(self, name) not in (value, self._declared[name].default) and (
+                name == "lowercase" or self.split_punctuation
+            ):
+                raise SettingError(f"{name}={not value} contradicts {tokenizer}; give only one")
+        return tokenizer
 
 
-class CountSettings(Settings):
+class CountSettings(ThreadSettings):
     """How tokens become a vocabulary."""
 
     min_count: int = setting(1, "Leave out words that occur less often.", at_least=1)
     max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
-    threads: int | None = setting(None, "CPU threads.", at_least=1, at_most=MOST_THREADS)
 
 
 class PhraseSettings(Settings):

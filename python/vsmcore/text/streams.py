@@ -1,4 +1,4 @@
-"""Sentences as a row of positions to predict: each token, and then the end of its sentence."""
+"""Sentences as one stream of tokens to predict, with a token for the end of each."""
 
 import itertools
 from collections.abc import Iterator
@@ -8,73 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError
+from vsmcore._ragged import Ragged, ranges
+from vsmcore.backend.parallel import runs_of
 
 BLOCK_TOKENS = 1 << 22
 _SCAN_TOKENS = 1 << 16
 
 
-class Sentences(NamedTuple):
-    """Sentence i is `ids[offsets[i]:offsets[i + 1]]`. A model knows id n as `model_ids[n]`."""
-
-    ids: NDArray[np.int32]
-    offsets: NDArray[np.int64]
-    model_ids: NDArray[np.int32]
-    end: int  # The model's id for the end of a sentence, which also stands before the start.
-
-    def stream(self, starts: Any, lengths: Any) -> "TokenStream":
-        """Of the runs of `lengths` tokens from `starts`, in that order."""
-        sizes = lengths + 1
-        ends = np.cumsum(sizes)
-        positions = (np.arange(ends[-1]) - np.repeat(ends - sizes, sizes)).astype(np.int32)
-        is_token = np.ones(len(positions), bool)
-        is_token[ends - 1] = False
-        ids = self.ids[(np.repeat(starts, sizes) + positions)[is_token]]
-        tokens = np.full(len(positions), self.end, np.int32)
-        tokens[is_token] = self.model_ids[checked_ids(ids, len(self.model_ids))]
-        return TokenStream(tokens, positions, self.end)
-
-    def in_order(self, size: int, keep_blank: bool) -> Iterator["TokenStream"]:
-        """Whole sentences, about `size` tokens at a time."""
-        first = 0
-        while first < len(self.offsets) - 1:
-            offsets = self.offsets[first : first + size + 1]
-            count = max(1, int(np.searchsorted(offsets, offsets[0] + size, "right")) - 1)
-            first += count
-            starts, lengths = offsets[:count], np.diff(offsets[: count + 1])
-            if (kept := (lengths > 0) | keep_blank).any():
-                yield self.stream(starts[kept], lengths[kept])
-
-    def shuffled(self, random: np.random.Generator) -> Iterator["TokenStream"]:
-        """Blocks in a random order, and the sentences of each too. Blank ones are left out."""
-        blocks = self._blocks()
-        for block in random.permutation(len(blocks)):
-            starts, lengths = self._runs_in(*blocks[block])
-            order = random.permutation(len(starts))
-            yield self.stream(starts[order], lengths[order])
-
-    def count_positions(self) -> int:
-        """In one pass of `shuffled`."""
-        return len(self.ids) + sum(len(self._runs_in(*block)[0]) for block in self._blocks())
-
-    def _blocks(self) -> list[tuple[int, int]]:
-        """Only a sentence of over half a block is ever cut."""
-        n_blocks = -(-len(self.ids) // BLOCK_TOKENS)
-        even = np.array([len(self.ids) * block // n_blocks for block in range(n_blocks + 1)])
-        starts = self.offsets[np.searchsorted(self.offsets, even, "right") - 1]
-        edges = np.where(even - starts < BLOCK_TOKENS // 2, starts, even)
-        return list(itertools.pairwise(np.unique(edges).tolist()))
-
-    def _runs_in(self, begin: int, end: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        first, last = np.searchsorted(self.offsets, [begin, end])
-        edges = np.concatenate([[begin], self.offsets[first:last], [end]])
-        lengths = np.diff(edges)
-        return edges[:-1][lengths > 0], lengths[lengths > 0]
-
-
 class TokenStream(NamedTuple):
     tokens: NDArray[np.int32]
     positions: NDArray[np.int32]  # How many tokens of the same sentence come before each.
-    end: int
+    end: int  # The id of the end of a sentence, which also stands before the start.
+
+    @classmethod
+    def of(cls, text: Ragged, end: int) -> "TokenStream":
+        sizes = text.lengths + 1
+        starts = (text.offsets[:-1] + np.arange(len(text))).astype(np.int32)
+        positions = np.arange(len(text.ids) + len(text), dtype=np.int32) - starts.repeat(sizes)
+        return cls(np.insert(text.ids, text.offsets[1:], end), positions, end)
 
     def history(self, places: NDArray[Any], length: int) -> NDArray[np.int32]:
         """A row for each place: the `length` tokens before it, nearest first."""
@@ -90,6 +41,55 @@ class TokenStream(NamedTuple):
 
     def sentence_starts(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.positions == 0)
+
+
+class TrainingText(NamedTuple):
+    """A corpus that may not fit in memory. Its id n is turned into `model_ids[n]` as it is read."""
+
+    text: Ragged
+    model_ids: NDArray[np.int32]
+    end: int
+
+    def in_order(self, size: int) -> Iterator[TokenStream]:
+        """Whole sentences, about `size` tokens at a time. Blank ones are left out."""
+        for run in runs_of(self.text.offsets, size):
+            offsets = self.text.offsets[run.start : run.stop + 1]
+            lengths = np.diff(offsets)
+            if lengths.any():
+                yield self._stream(offsets[:-1][lengths > 0], lengths[lengths > 0])
+
+    def shuffled(self, random: np.random.Generator) -> Iterator[TokenStream]:
+        """Blocks in a random order, and the sentences of each too. Blank ones are left out."""
+        blocks = self._blocks()
+        for block in random.permutation(len(blocks)):
+            starts, lengths = self._sentences_in(*blocks[block])
+            order = random.permutation(len(starts))
+            yield self._stream(starts[order], lengths[order])
+
+    def count_predictions(self) -> int:
+        """The tokens in one pass of `shuffled`."""
+        n_sentences = sum(len(self._sentences_in(*block)[0]) for block in self._blocks())
+        return len(self.text.ids) + n_sentences
+
+    def _stream(self, starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> TokenStream:
+        ids = checked_ids(self.text.ids[ranges(starts, lengths)], len(self.model_ids))
+        return TokenStream.of(Ragged.from_lengths(self.model_ids[ids], lengths), self.end)
+
+    def _blocks(self) -> list[tuple[int, int]]:
+        """Only a sentence of over half a block is ever cut."""
+        n_tokens = len(self.text.ids)
+        n_blocks = -(-n_tokens // BLOCK_TOKENS)
+        even = np.array([n_tokens * block // n_blocks for block in range(n_blocks + 1)])
+        starts = self.text.offsets[np.searchsorted(self.text.offsets, even, "right") - 1]
+        edges = np.where(even - starts < BLOCK_TOKENS // 2, starts, even)
+        return list(itertools.pairwise(np.unique(edges).tolist()))
+
+    def _sentences_in(self, begin: int, end: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Their starts and lengths."""
+        first, last = np.searchsorted(self.text.offsets, [begin, end])
+        edges = np.concatenate([[begin], self.text.offsets[first:last], [end]])
+        lengths = np.diff(edges)
+        return edges[:-1][lengths > 0], lengths[lengths > 0]
 
 
 def first_places(ids: NDArray[Any], n_words: int, never: int) -> NDArray[np.int64]:

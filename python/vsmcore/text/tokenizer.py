@@ -147,10 +147,6 @@ class Tokenizer:
     def __reduce__(self) -> tuple[Callable[..., "Tokenizer"], tuple[TokenizerRecord]]:
         return self._from_record, (self._to_record(),)
 
-    @property
-    def options(self) -> dict[str, bool]:
-        return {"lowercase": self._lowercase, "split_punctuation": self._mode == "punctuation"}
-
     def _split(self, sentence: str) -> list[str]:
         """The tokens, before they are folded and joined into phrases."""
         line = as_line(sentence)

@@ -36,7 +36,7 @@ def as_floats(values: Any, device: Device) -> Array:
             on_host = home.to_host(array)
     except (TypeError, ValueError):
         raise DataError("vectors must be real numbers, in rows of equal length") from None
-    return device.xp.asarray(on_host)
+    return device.upload(on_host)
 
 
 def as_type(matrix: Array, dtype: Any) -> Array:

@@ -11,7 +11,7 @@ from vsmcore._errors import DataError
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite, without_repeats
-from vsmcore.vectors.subwords import Hashing, Subwords
+from vsmcore.vectors.subwords import Hashing, Subwords, after_own_rows, mean_rows
 
 MAGIC = struct.pack("<i", 793712314)
 
@@ -96,9 +96,9 @@ def _compose(table: NDArray[np.float32], words: list[bytes], hashing: Hashing) -
     letters = Keys.of_utf8(np.frombuffer(b"".join(words), np.uint8), ends, Tokenizer())
     parts = hashing.buckets_of(letters)
     has_ngrams = np.array([word != _END_OF_LINE for word in words])
-    parts = parts.only(has_ngrams.repeat(np.diff(parts.offsets)))
+    parts = parts.where(has_ngrams.repeat(np.diff(parts.offsets)))
     with np.errstate(all="ignore"):
-        parts.after_own_rows().means(table, out=table[: len(words)])
+        mean_rows(after_own_rows(parts), table, out=table[: len(words)])
 
 
 def _decoded(words: list[bytes], name: str, encoding: str, errors: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore import _storage
 from vsmcore.backend import Array, Device
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.measures import DISTANCES, Measure, measured
@@ -75,6 +76,7 @@ class Search:
         return self.unit(self.rows(rows))
 
     def blocks(self, among: int) -> Iterator[slice]:
+        _storage.verify_array(self._matrix)  # The caller is about to scan it.
         return slices_of(among, max(1, self._device.block_floats // self._matrix.shape[1]))
 
     def block(self, rows: slice) -> Array:

@@ -108,7 +108,7 @@ class Vectors:
             raise SettingError("sparse vectors stay on the CPU; reduce them to use a GPU")
         with target.active():
             table = self._keyed_matrix()
-            return self._of(*table._replace(matrix=target.xp.asarray(table.matrix)))
+            return self._of(*table._replace(matrix=target.upload(table.matrix)))
 
     def astype(self, dtype: DTypeLike) -> "Vectors":
         """The same vectors held as "float16", in half the space, or as "float32"."""
@@ -179,6 +179,9 @@ class Vectors:
         with self._device.active():
             search, rows = self._located([key] if is_single(key) else key)
             return search.rows(rows)[0] if is_single(key) else search.rows(rows)
+
+    def _summary(self) -> dict[str, object]:
+        return {"n_keys": len(self), "dim": self.dim}
 
     def __repr__(self) -> str:
         traits = {

@@ -1,28 +1,34 @@
 """Ranking embeddings (Collobert and Weston 2008)."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._files import PathLike
-from vsmcore._model import Callback, Supervision
 from vsmcore._settings import setting
+from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.backend import Array
 from vsmcore.nn import layers
-from vsmcore.nn.model import NeuralModel, fingerprint_of
+from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters, uniform
-from vsmcore.nn.recurrent import State
 from vsmcore.nn.tables import EmbeddingTable, embedding
-from vsmcore.nn.training import Task, Validation
+from vsmcore.nn.training import Batch, Task, Validation
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.streams import Sentences, TokenStream
-from vsmcore.text.training_data import TrainingData, as_corpus, as_held_out
+from vsmcore.text.corpus import fingerprint_of
+from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.reading import TextData, as_corpus
+from vsmcore.text.settings import TokenizerSettings
+from vsmcore.text.streams import TokenStream, TrainingText
+from vsmcore.text.word_index import WordIndex
 from vsmcore.vectors import Vectors
-from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
+from vsmcore.words.word2vec import USUAL_MIN_COUNT
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _NOISE_POWER = 0.75
 
@@ -55,7 +61,7 @@ class Ranker:
     def rebuilt(self, parameters: Parameters) -> "Ranker":
         return Ranker(self.vocabulary, self._sizes, parameters)
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def contents(self) -> _storage.Contents:
         arrays = {"vectors": self.word_vectors(), **self.vocabulary._arrays()}
         return {"tokenizer": self.vocabulary._keys.tokenizer}, arrays
 
@@ -85,12 +91,14 @@ class RankingTask(Task):
     ) -> None:
         self._ranker, self._batch_size, self._seed = ranker, batch_size, seed
         self.parameters, self.n_examples = ranker.parameters, corpus.n_tokens
+        self.examples_per_batch = batch_size
+        self.fingerprint = fingerprint_of(corpus, validation)
         self._text = self._sentences_of(corpus)
         self._validation = None if validation is None else self._sentences_of(validation)
         weights = ranker.vocabulary.counts**_NOISE_POWER
         self._noise_edges = np.cumsum(weights)[:-1] / weights.sum()
 
-    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+    def batches(self, epoch: int) -> Iterator[Batch]:
         for batch in self._windows(self._text, np.random.default_rng([self._seed, epoch])):
             yield functools.partial(self._losses, batch, True)
 
@@ -99,15 +107,14 @@ class RankingTask(Task):
             return None
         batches = self._windows(self._validation, np.random.default_rng(0))
         total = sum(float(self._losses(batch, False).sum()) for batch in batches)
-        return Validation(total / len(self._validation.ids))
+        return Validation(total / len(self._validation.text.ids))
 
-    def _sentences_of(self, corpus: Corpus) -> Sentences:
-        ids, offsets, words = corpus._encoded()
-        known = self._ranker.vocabulary
-        rows = [known[key] if key in known else len(known) + 1 for key in words]
-        return Sentences(ids, offsets, np.array(rows, np.int32), len(known))
+    def _sentences_of(self, corpus: Corpus) -> TrainingText:
+        vocabulary = self._ranker.vocabulary
+        index = WordIndex(vocabulary._keys, unknown=len(vocabulary) + 1)
+        return TrainingText(corpus._text, index.ids_of(corpus._all_words), len(vocabulary))
 
-    def _windows(self, text: Sentences, random: np.random.Generator) -> Iterator[_Windows]:
+    def _windows(self, text: TrainingText, random: np.random.Generator) -> Iterator[_Windows]:
         for stream in text.shuffled(random):
             places = random.permutation(np.flatnonzero(stream.tokens != text.end))
             for part in np.array_split(places, -(-len(places) // self._batch_size)):
@@ -119,7 +126,7 @@ class RankingTask(Task):
         return self._ranker.losses(around, np.stack([stream.tokens[places], noise]), is_training)
 
 
-class RankingEmbeddings(NeuralModel[Ranker]):
+class RankingEmbeddings(TokenizerSettings, NeuralModel[Ranker]):
     """Word vectors from a network that ranks a real window above one with a false centre."""
 
     dim: int = setting(50, "Numbers in each vector.", at_least=1, at_most=65536)
@@ -134,38 +141,31 @@ class RankingEmbeddings(NeuralModel[Ranker]):
 
     def fit(
         self,
-        data: TrainingData,
+        data: TextData,
         *,
-        validation: TrainingData | None = None,
+        validation: TextData | None = None,
         callbacks: Iterable[Callback] = (),
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
+        **reading: "Unpack[Reading]",
     ) -> "RankingEmbeddings":
         """Trains from scratch. The arguments are as for `NeuralLM.fit`."""
-        device = self._device_for_fit()
-        supervision = Supervision(callbacks, checkpoint, resume, progress)
-        resumed = self._checkpoint_for(supervision)
-        corpus = as_corpus(
-            data,
-            min_count=self.min_count,
-            min_count_for_text=MIN_COUNT_FOR_TEXT,
-            max_vocabulary=self.max_vocabulary,
-            threads=self.threads,
-            progress=progress,
+        supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
+        options = FileOptions().set_params(**reading)
+        text = as_corpus(
+            data, self._make_tokenizer(), options, threads=self.threads, progress=progress
         )
-        held_out = (
-            None
-            if validation is None
-            else as_held_out(validation, corpus.vocabulary._keys.tokenizer)
+        corpus = text._with_limits(self.min_count, self.max_vocabulary, USUAL_MIN_COUNT)
+        held_out = None
+        if validation is not None:
+            held_out = as_corpus(validation, corpus._tokenizer, options)._require_tokens()
+        batch_size = self._batch_size_for(corpus.n_tokens)
+        self._train(
+            supervisor,
+            lambda parameters: self._ranker_for(corpus.vocabulary, parameters),
+            lambda ranker: RankingTask(ranker, corpus, held_out, batch_size, self.seed),
         )
-        with device.active():
-            if resumed:
-                ranker = self._resumed_network(resumed, device)
-            else:
-                ranker = self._ranker_for(corpus.vocabulary, Parameters(device, self.seed))
-            task = RankingTask(ranker, corpus, held_out, self._batch_size_for(corpus), self.seed)
-            self._train(ranker, task, fingerprint_of(corpus, held_out), resumed, supervision)
         return self
 
     @property
@@ -176,7 +176,10 @@ class RankingEmbeddings(NeuralModel[Ranker]):
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._require_fitted().network.vocabulary
+        return self._network.vocabulary
+
+    def _summary(self) -> dict[str, object]:
+        return {"n_words": len(self.vocabulary)} | super()._summary()
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> Ranker:
         return self._ranker_for(Vocabulary._from_stored(stored), parameters)

@@ -43,7 +43,7 @@ def make_rules(
         kept_shares=keep * counts / (keep @ counts),
     )
     if input_rows and input_rows.parts:
-        rules = replace(rules, part_offsets=input_rows.parts.offsets, parts=input_rows.parts.rows)
+        rules = replace(rules, part_offsets=input_rows.parts.offsets, parts=input_rows.parts.ids)
     if settings.loss == "hs":
         path_offsets, path_steps = huffman_paths(
             input_rows.vocabulary.counts if input_rows else counts

@@ -56,7 +56,7 @@ class Word2VecSettings(Settings):
         at_least=0,
         at_most=1,
     )
-    learning_rate: float = setting(0.05, "The rate at the start. It falls in a line.", above=0)
+    learning_rate: float = setting(0.05, "The rate at the start. It decays linearly.", above=0)
     final_learning_rate: float | None = setting(
         None, "The rate at the end. Default: 1e-4 of the first.", at_least=0
     )

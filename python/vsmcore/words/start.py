@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from vsmcore._cpu import huffman_paths
 from vsmcore._errors import DataError, SettingError
+from vsmcore._ragged import Ragged
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.word2vec_job import Weights, new_table
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.keys import Key, Keys
-from vsmcore.vectors import Vectors
 from vsmcore.vectors.arguments import listed_keys
-from vsmcore.vectors.subwords import Hashing, Parts
+from vsmcore.vectors.pretrained import PretrainedRows
+from vsmcore.vectors.subwords import Hashing, after_own_rows, mean_rows
 from vsmcore.words.settings import Word2VecSettings
 
 
@@ -25,7 +26,7 @@ class InputRows:
 
     vocabulary: Vocabulary
     buckets: NDArray[np.uint32]
-    parts: Parts | None
+    parts: Ragged | None
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, hashing: Hashing | None) -> "InputRows":
@@ -33,9 +34,9 @@ class InputRows:
             return cls(vocabulary, np.zeros(0, np.uint32), None)
         if vocabulary._keys.are_integers:
             raise SettingError("subwords are made of characters, but these keys are integers")
-        offsets, each = hashing.buckets_of(vocabulary._keys)
-        buckets, rows = np.unique(each, return_inverse=True)
-        return cls(vocabulary, buckets, Parts(offsets, rows.astype(np.uint32)).after_own_rows())
+        of_words = hashing.buckets_of(vocabulary._keys)
+        buckets, rows = np.unique(of_words.ids, return_inverse=True)
+        return cls(vocabulary, buckets, after_own_rows(of_words.with_ids(rows.astype(np.uint32))))
 
 
 def random_weights(settings: Word2VecSettings, input_rows: InputRows, seed: Any) -> Weights:
@@ -52,17 +53,14 @@ def random_weights(settings: Word2VecSettings, input_rows: InputRows, seed: Any)
     return Weights(inputs, new_table(n_words, dim), shift if settings.loss == "nce" else None)
 
 
-def take_pretrained(weights: Weights, input_rows: InputRows, vectors: Vectors) -> None:
-    found = [vectors._keys.find(key) for key in input_rows.vocabulary.keys]
-    words = np.array([word for word, row in enumerate(found) if row is not None], np.int64)
-    if not len(words):
-        raise DataError("the vectors have none of the text's words")
-    wanted = vectors._host_rows(np.array([found[word] for word in words]))
-    if input_rows.parts is None:
-        weights.input[words, : vectors.dim] = wanted
+def take_pretrained(weights: Weights, input_rows: InputRows, pretrained: PretrainedRows) -> None:
+    words, wanted = pretrained
+    dim = wanted.shape[1]
+    if (parts := input_rows.parts) is None:
+        weights.input[words, :dim] = wanted
         return
-    lacking = wanted - input_rows.parts.means(weights.input)[words, : vectors.dim]
-    weights.input[words, : vectors.dim] += lacking * np.diff(input_rows.parts.offsets)[words, None]
+    lacking = wanted - mean_rows(parts, weights.input)[words, :dim]
+    weights.input[words, :dim] += lacking * parts.lengths[words, None]
 
 
 def take_learned(
@@ -105,7 +103,9 @@ def grown(old: Vocabulary, corpus: Corpus, min_count: int, most: int | None) -> 
     return Vocabulary._united([old, Vocabulary(keys, seen.counts[rows])])
 
 
-def frozen_words(keys: Iterable[Key], input_rows: InputRows, known: Keys | None) -> Any:
+def frozen_words(
+    keys: Iterable[Key], input_rows: InputRows, known: Keys | None
+) -> NDArray[np.bool_] | None:
     """A mark for each word, or None. `known` are the keys that have vectors to start from."""
     if not (listed := listed_keys(keys)):
         return None

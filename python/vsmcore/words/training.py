@@ -1,20 +1,23 @@
-"""A word2vec run: where it has got to, and the loop that takes it on."""
+"""An epoch of word2vec on one device."""
 
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from vsmcore._errors import DataError, DivergenceError, SettingError
+from vsmcore import _storage
+from vsmcore._errors import DataError
 from vsmcore._model import Epoch
-from vsmcore._progress import interrupts_deferred
+from vsmcore._signals import interrupts_deferred
+from vsmcore._supervisor import Step, Training
 from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Rules, Tally, Word2VecKernel
 from vsmcore.text import Corpus
-from vsmcore.words.schedule import epoch_blocks
+from vsmcore.words.fitted import FittedWord2Vec, diverged
+from vsmcore.words.schedule import Schedule
 
 # An untrained model loses about 0.7 on each binary decision. Far above that, it has blown up.
 _DIVERGED_LOSS_PER_DECISION = 20
 _TREE_DECISIONS = 12
+_KEPT_SHARE = 0.5  # Of the tokens, after subsampling.
 
 
 class NothingKeptError(DataError):
@@ -27,74 +30,64 @@ class NothingKeptError(DataError):
         )
 
 
-@dataclass
-class Run:
-    """All that a checkpoint needs beside the weights. The sums are over the present epoch."""
+class Word2VecEpochs(Training):
+    """What training on one device and on a cluster have in common."""
 
-    corpus_fingerprint: str
-    history: list[Epoch] = field(default_factory=list)
-    tokens_done: int = 0
-    loss: float = 0.0
-    predictions: float = 0.0
-    seconds: float = 0.0
-    number: int = 0  # Of the runs that the model has had before this one.
-    total_loss: float = 0.0  # Over the finished epochs.
-    workers: int = 0  # Of a cluster.
-    steps: int = 0  # That they have all finished, in the whole run.
+    fitted: FittedWord2Vec
 
-    def __post_init__(self) -> None:
-        if min(self.tokens_done, self.number, self.workers, self.steps) < 0:
-            raise ValueError("a count is negative")  # Only a damaged file has one.
+    def __init__(self, fitted: FittedWord2Vec, device_name: str, n_tokens: int) -> None:
+        self.fitted = fitted
+        self.device_name = device_name
+        self.n_epochs = fitted.settings["epochs"]
+        self.tokens_per_epoch = n_tokens
+        self.state = fitted.state
 
-    def seed_from(self, seed: int) -> int:
-        """Each run over the same text draws afresh."""
-        return seed + (self.number << 64)
+    @property
+    def history(self) -> list[Epoch]:
+        return self.state.history
 
-    def require_same_start(self, fresh: "Run") -> None:
-        if self.workers != fresh.workers:
-            workers = f"{self.workers or 'no'} workers, not {fresh.workers or 'none'}"
-            raise SettingError(f"the checkpoint was trained with {workers}")
-        if self.corpus_fingerprint != fresh.corpus_fingerprint:
-            raise DataError("the checkpoint was trained on other text; resume with the same data")
+    @property
+    def tokens_done(self) -> int:
+        return self.state.tokens_done
 
-    def add(self, tally: Tally, seconds: float) -> None:
-        self.tokens_done += tally.tokens
-        self.loss += tally.loss
-        self.predictions += tally.predictions
-        self.seconds += seconds
+    def checkpoint(self) -> _storage.Contents:
+        return self.fitted.contents()
 
-    def close_epoch(self, n_tokens: int) -> None:
-        epoch = Epoch(
-            number=len(self.history) + 1,
-            loss=self.loss / max(self.predictions, 1),
-            seconds=self.seconds,
-            words_per_second=n_tokens / self.seconds,
-        )
-        self.history.append(epoch)
-        self.total_loss += self.loss
-        self.loss = self.predictions = self.seconds = 0.0
+    def close(self, is_complete: bool) -> None:
+        self.fitted.settle()
 
 
-def train_epoch(
-    run: Run, kernel: Word2VecKernel, corpus: Corpus, rules: Rules, seed: int
-) -> Iterator[int]:
-    """Finishes the present epoch, yielding the tokens of each slice.
+class Word2VecTraining(Word2VecEpochs):
+    def __init__(
+        self,
+        fitted: FittedWord2Vec,
+        kernel: Word2VecKernel,
+        device_name: str,
+        corpus: Corpus,
+        rules: Rules,
+    ) -> None:
+        super().__init__(fitted, device_name, corpus.n_tokens)
+        self._kernel = kernel
+        seed = self.state.seed_from(fitted.settings["seed"])
+        self._schedule = Schedule(corpus, rules.window, seed, self.n_epochs)
+        self._rules = rules
 
-    Whenever this yields, or raises KeyboardInterrupt, `run` and the weights are in step.
-    """
-    clock = time.perf_counter()
-    blocks = epoch_blocks(corpus, rules.window, run.seed_from(seed), len(run.history))
-    tallies = kernel.train(_left_after(run.tokens_done, blocks))
-    while True:
-        with interrupts_deferred():
-            if (tally := next(tallies, None)) is None:
-                break
-            check_not_diverged(tally, rules)
-            run.add(tally, time.perf_counter() - clock)
-        yield tally.tokens
+    def run_epoch(self) -> Iterator[Step]:
+        state = self.state
         clock = time.perf_counter()
-    with interrupts_deferred():
-        run.close_epoch(corpus.n_tokens)
+        blocks = self._schedule.blocks(len(state.history))
+        tallies = self._kernel.train(_left_after(state.tokens_done, blocks))
+        while True:
+            with interrupts_deferred():
+                if (tally := next(tallies, None)) is None:
+                    state.close_epoch(self.tokens_per_epoch)
+                    break
+                check_not_diverged(tally, self._rules)
+                state.add(tally, time.perf_counter() - clock)
+            yield Step(tally.tokens, state.mean_loss)
+            clock = time.perf_counter()
+        if len(state.history) == self.n_epochs and not state.total_loss:
+            raise NothingKeptError
 
 
 def _left_after(tokens_done: int, blocks: Iterator[Block]) -> Iterator[Block]:
@@ -104,11 +97,16 @@ def _left_after(tokens_done: int, blocks: Iterator[Block]) -> Iterator[Block]:
 
 
 def check_not_diverged(tally: Tally, rules: Rules) -> None:
-    decisions = _TREE_DECISIONS if rules.loss == "hs" else rules.negatives + 1
-    limit = _DIVERGED_LOSS_PER_DECISION * decisions * tally.predictions
+    limit = _DIVERGED_LOSS_PER_DECISION * _decisions(rules) * tally.predictions
     if math.isnan(tally.loss) or tally.loss > limit:
         raise diverged(rules.first_rate)
 
 
-def diverged(rate: float) -> DivergenceError:
-    return DivergenceError(f"training diverged; use a learning rate below {rate:g}")
+def multiply_adds_per_token(rules: Rules) -> float:
+    """An estimate: each pair of rows has a dot product and two updates."""
+    inputs = 1 if rules.cbow else rules.contexts
+    return _KEPT_SHARE * 3 * inputs * _decisions(rules) * rules.dim
+
+
+def _decisions(rules: Rules) -> int:
+    return _TREE_DECISIONS if rules.loss == "hs" else rules.negatives + 1

@@ -1,31 +1,28 @@
 """Word2vec (Mikolov et al. 2013)."""
 
-import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._errors import DataError, DeviceError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import (
-    CHECKPOINT_SECONDS,
-    Callback,
-    Epoch,
-    Model,
-    Supervision,
-    refuse_vector_suffix,
-)
-from vsmcore._progress import Progress
-from vsmcore.backend import Device, choose_device
+from vsmcore._model import Epoch, Model, history_summary
+from vsmcore._supervisor import Callback, Supervisor
+from vsmcore.backend import choose_device
 from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
-from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text import Corpus, Tokenizer, Vocabulary
+from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.keys import Key
-from vsmcore.text.training_data import TrainingData, as_corpus, is_corpus
+from vsmcore.text.reading import TextData, as_corpus
+from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors import Vectors
-from vsmcore.vectors.pretrained import as_pretrained
-from vsmcore.words.learned import KIND, Learned
+from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
+from vsmcore.words.fitted import FittedWord2Vec, Word2VecState, padded
 from vsmcore.words.rules import for_whole_sequences, make_rules
 from vsmcore.words.settings import Word2VecSettings
 from vsmcore.words.start import (
@@ -36,33 +33,27 @@ from vsmcore.words.start import (
     take_learned,
     take_pretrained,
 )
-from vsmcore.words.training import NothingKeptError, Run, train_epoch
+from vsmcore.words.training import Word2VecTraining, multiply_adds_per_token
 
-MIN_COUNT_FOR_TEXT = 5
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+USUAL_MIN_COUNT = 5
 
 _FIXED_ONCE_FITTED = ("loss", "dim", "subwords", "buckets")
 
 
-class _Plan(NamedTuple):
-    """What is settled before any text is read."""
-
-    device: Device
-    supervision: Supervision
-    resumed: Learned | None
-
-
-class Word2Vec(Word2VecSettings, Model):
+class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
     """Word vectors by skip-gram or CBOW.
 
     A seed fixes every bit on one CPU thread, or on any number if `deterministic`.
     """
 
-    _kind = KIND
-    _learned: Learned | None = None
+    _kind = "word2vec"
 
     def fit(
         self,
-        data: TrainingData,
+        data: TextData,
         *,
         vectors: Vectors | PathLike | None = None,
         frozen: Iterable[Key] = (),
@@ -70,95 +61,77 @@ class Word2Vec(Word2VecSettings, Model):
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
+        **reading: "Unpack[Reading]",
     ) -> "Word2Vec":
         """Trains afresh on a `Corpus`, a file, or any iterable of sentences.
 
+        A file is read by `column`, `encoding` and `format`, as in `Corpus.from_text`.
         Words that `vectors` has start from there, and those in `frozen` stay there.
         Each callback is called as `callback(model, epoch)` after every epoch, and may raise
         StopIteration to end training. `checkpoint` is written after every epoch, every ten
-        minutes and on Ctrl-C. With `resume`, training goes on from that file if it exists.
+        minutes, and on Ctrl-C or SIGTERM. With `resume`, training goes on from it if it exists.
         """
-        plan = self._plan(Supervision(callbacks, checkpoint, resume, progress))
+        supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
+        options = FileOptions().set_params(**reading)
         pretrained = None if vectors is None else as_pretrained(vectors, self.dim)
-        corpus = self._corpus_of(data, progress)
-        input_rows = InputRows.of(corpus.vocabulary, self._hashing)
-        marks = frozen_words(frozen, input_rows, None if pretrained is None else pretrained._keys)
-
-        def first_weights() -> Weights:
-            weights = random_weights(self, input_rows, self.seed)
+        text = as_corpus(
+            data, self._make_tokenizer(), options, threads=self.threads, progress=progress
+        )
+        corpus = self._limited(text)
+        rows = InputRows.of(corpus.vocabulary, self._hashing)
+        is_frozen = frozen_words(frozen, rows, None if pretrained is None else pretrained._keys)
+        state = Word2VecState(corpus._fingerprint())
+        if (fitted := self._resumed(supervisor, state)) is None:
+            fitted = self._untrained(rows, state)
             if pretrained is not None:
-                take_pretrained(weights, input_rows, pretrained)
-            return weights
-
-        rules = self._rules_for(corpus, corpus.vocabulary.counts, input_rows, marks)
-        return self._run(plan, corpus, rules, input_rows, Run(corpus._fingerprint()), first_weights)
+                take_pretrained(fitted.tables(), rows, pretrained_rows(pretrained, rows.vocabulary))
+        self._train(supervisor, fitted, corpus, corpus.vocabulary.counts, is_frozen)
+        return self
 
     def update(
         self,
-        data: TrainingData,
+        data: TextData,
         *,
         frozen: Iterable[Key] = (),
         callbacks: Iterable[Callback] = (),
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
+        **reading: "Unpack[Reading]",
     ) -> "Word2Vec":
         """Trains a fitted model further, for `epochs` more, and adds the new text's words.
 
         The text is split as the model's own was. The other arguments are as for `fit`.
         """
-        plan, old = self._plan(Supervision(callbacks, checkpoint, resume, progress)), self._fitted()
+        supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
+        options = FileOptions().set_params(**reading)
         text = as_corpus(
-            data,
-            min_count=None,
-            min_count_for_text=1,
-            tokenizer=old.vocabulary._keys.tokenizer,
-            threads=self.threads,
-            progress=progress,
+            data, self._own_tokenizer(), options, threads=self.threads, progress=progress
         )
-        least = self.min_count or (
-            int(text.vocabulary.counts[-1]) if is_corpus(data) else MIN_COUNT_FOR_TEXT
-        )
-        return self._continue(
-            plan, text, grown(old.vocabulary, text, least, self.max_vocabulary), frozen
-        )
+        chosen = text._require_tokens()._chosen_words
+        least = self.min_count or (USUAL_MIN_COUNT if chosen is None else int(chosen.counts[-1]))
+        vocabulary = grown(self.vocabulary, text, least, self.max_vocabulary)
+        self._continue(supervisor, text, vocabulary, frozen)
+        return self
 
     @property
     def vectors(self) -> Vectors:
         """Each word's input vector, most frequent word first."""
-        return self._fitted().vectors()
+        return self._require_fitted().vectors()
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._fitted().vocabulary
+        return self._require_fitted().vocabulary
 
     @property
     def history(self) -> list[Epoch]:
         """The mean loss of a prediction, and the speed, in each finished epoch."""
-        return list(self._learned.run.history) if self._learned else []
+        return list(self._fitted.state.history) if self._fitted else []
 
-    def save(self, path: PathLike) -> None:
-        """Writes the whole model as a .vsm file. `vectors.save` writes the other formats."""
-        refuse_vector_suffix(path)
-        self._fitted().save(path)
+    # The steps of training that the gensim module and Ray take one at a time.
 
-    def _restore(self, stored: _storage.Stored) -> None:
-        self._learned = Learned.from_stored(stored, self)
-
-    def _fitted(self) -> Learned:
-        if self._learned is None:
-            raise self._not_fitted()
-        return self._learned
-
-    def _corpus_of(self, data: TrainingData, progress: bool | None) -> Corpus:
-        corpus = as_corpus(
-            data,
-            min_count=self.min_count,
-            min_count_for_text=MIN_COUNT_FOR_TEXT,
-            max_vocabulary=self.max_vocabulary,
-            threads=self.threads,
-            progress=progress,
-        )
+    def _limited(self, text: Corpus) -> Corpus:
+        corpus = text._with_limits(self.min_count, self.max_vocabulary, USUAL_MIN_COUNT)
         if len(corpus.vocabulary) < 2:
             raise DataError(
                 f"the vocabulary is the one word {corpus.vocabulary.keys[0]!r}, and word2vec needs "
@@ -166,115 +139,125 @@ class Word2Vec(Word2VecSettings, Model):
             )
         return corpus
 
-    def _check_plan(self) -> None:
-        if self.deterministic and self.device.startswith("cuda"):
-            raise SettingError("deterministic training runs on the CPU; leave out device")
+    def _untrained(self, rows: InputRows, state: Word2VecState) -> FittedWord2Vec:
+        tables = random_weights(self, rows, state.seed_from(self.seed))
+        return FittedWord2Vec(self.get_params(), rows, state, lambda: tables)
 
-    def _plan(self, supervision: Supervision) -> _Plan:
-        self._check_plan()
-        device = choose_device("cpu" if self.deterministic else self.device, self.threads)
-        return _Plan(device, supervision, self._resumed(supervision))
-
-    def _resumed(self, supervision: Supervision) -> Learned | None:
-        if (checkpoint := supervision.checkpoint_to_resume()) is None:
+    def _resumed(self, supervisor: Supervisor, fresh: Word2VecState) -> FittedWord2Vec | None:
+        if supervisor.resumed is None:
             return None
-        resumed = Word2Vec.load(checkpoint)._fitted()
-        self._require_settings_of(checkpoint, resumed.settings)
-        return resumed
+        fitted = self._restore(supervisor.resumed)
+        fitted.state.require_same_start(fresh)
+        tables = padded(fitted.weights())
+        return replace(fitted, source=lambda: tables)
+
+    def _build_vocabulary(self, vocabulary: Vocabulary, keep_learned: bool) -> None:
+        """Gives the model these words without training. New ones get random vectors."""
+        rows = InputRows.of(vocabulary, self._hashing)
+        if keep_learned:
+            fitted = self._grown_to(rows, self._require_fitted().state)
+        else:
+            fitted = self._untrained(rows, Word2VecState(""))
+        fitted.settle()
+        self._fitted = fitted
+
+    @property
+    def _input_table(self) -> NDArray[np.float32]:
+        return self._require_fitted().weights().input  # type: ignore[no-any-return]
+
+    @_input_table.setter
+    def _input_table(self, table: NDArray[np.float32]) -> None:
+        fitted = self._require_fitted()
+        weights = replace(fitted.weights(), input=table)
+        self._fitted = replace(fitted, source=weights, cached_vectors=None)
+
+    @property
+    def _total_loss(self) -> float:
+        """Over the finished epochs of the latest run."""
+        return self._fitted.state.total_loss if self._fitted else 0.0
 
     def _continue(
-        self, plan: _Plan, text: Corpus, vocabulary: Vocabulary, frozen: Iterable[Key]
-    ) -> "Word2Vec":
+        self, supervisor: Supervisor, text: Corpus, vocabulary: Vocabulary, frozen: Iterable[Key]
+    ) -> None:
         """Trains what has been learned on `text`. `vocabulary` has all the model's words."""
-        old, input_rows = self._fitted(), InputRows.of(vocabulary, self._hashing)
+        old = self._require_fitted()
         for name in _FIXED_ONCE_FITTED:
             if getattr(self, name) != old.settings[name]:
                 raise SettingError(
                     f"a fitted model keeps its {name}, which is {old.settings[name]!r}"
                 )
-        corpus, counts = text._in_ids_of(vocabulary)
+        corpus, counts = text._in_vocabulary(vocabulary)
         if not counts.any():
             raise DataError("the text has none of the model's words")
-        marks = frozen_words(frozen, input_rows, old.vocabulary._keys)
-        run = Run(corpus._fingerprint(), number=old.run.number + 1)
-        rules = self._rules_for(corpus, counts, input_rows, marks)
-        return self._run(
-            plan, corpus, rules, input_rows, run, lambda: self._weights_in(input_rows, run)
-        )
+        rows = InputRows.of(vocabulary, self._hashing)
+        is_frozen = frozen_words(frozen, rows, old.vocabulary._keys)
+        state = Word2VecState(corpus._fingerprint(), number=old.state.number + 1)
+        fitted = self._resumed(supervisor, state) or self._grown_to(rows, state)
+        self._train(supervisor, fitted, corpus, counts, is_frozen)
 
-    def _weights_in(self, input_rows: InputRows, run: Run) -> Weights:
-        """What has been learned, with random rows for what `input_rows` adds."""
-        old, weights = self._fitted(), random_weights(self, input_rows, run.seed_from(self.seed))
-        take_learned(weights, input_rows, old.weights(), old.input_rows, self.loss)
-        return weights
+    def _grown_to(self, rows: InputRows, state: Word2VecState) -> FittedWord2Vec:
+        """What has been learned, with random vectors for what `rows` adds."""
+        old = self._require_fitted()
+        fitted = self._untrained(rows, state)
+        take_learned(fitted.tables(), rows, old.weights(), old.input_rows, self.loss)
+        return fitted
 
-    def _rules_for(self, corpus: Corpus, counts: Any, input_rows: InputRows, frozen: Any) -> Rules:
-        rules = replace(make_rules(self, counts, corpus.n_tokens, input_rows), frozen=frozen)
-        return for_whole_sequences(rules, corpus.offsets) if self.whole_sequence else rules
+    def _own_tokenizer(self) -> Tokenizer:
+        """Settings cannot change how a fitted model splits text."""
+        fitted = self._require_fitted()
+        own = fitted.vocabulary._keys.tokenizer
+        present = self._part(TokenizerSettings).get_params()
+        changes = {name: value for name, value in present.items() if value != fitted.settings[name]}
+        whole = own._with_phrases(())
+        stated = self._make_tokenizer() if "tokenizer" in changes else whole
+        adds_lowercase = changes.get("lowercase") and not own.lowercase
+        adds_splitting = changes.get("split_punctuation") and own.mode != "punctuation"
+        if stated != whole or adds_lowercase or adds_splitting:
+            raise SettingError(f"a fitted model keeps its tokeniser, which is {own}")
+        return own
 
-    def _run(
+    def _train(
         self,
-        plan: _Plan,
+        supervisor: Supervisor,
+        fitted: FittedWord2Vec,
         corpus: Corpus,
-        rules: Rules,
-        input_rows: InputRows,
-        run: Run,
-        first_weights: Callable[[], Weights],
-    ) -> "Word2Vec":
-        if plan.resumed:
-            plan.resumed.run.require_same_start(run)
-            run, first_weights = plan.resumed.run, plan.resumed.padded_weights
-        kernel = self._kernel_on(plan.device, rules, first_weights(), corpus.n_tokens)
-        previous = self._learned
-        learned = self._learned = Learned(self.get_params(), input_rows, run, kernel.weights)
-        try:
-            self._train(kernel, corpus, rules, plan.supervision)
-            learned.settle()
-        except KeyboardInterrupt:
-            learned.settle()
-            if plan.supervision.checkpoint is not None:
-                learned.save(plan.supervision.checkpoint)
-            raise
-        except BaseException:
-            self._learned = previous
-            raise
-        return self
+        counts: NDArray[np.int64],
+        is_frozen: NDArray[np.bool_] | None,
+    ) -> None:
+        rules = make_rules(self, counts, corpus.n_tokens, fitted.input_rows)
+        rules = replace(rules, frozen=is_frozen)
+        if self.whole_sequence:
+            rules = for_whole_sequences(rules, corpus.offsets)
+        device_name, kernel = self._kernel_for(rules, fitted.tables(), corpus.n_tokens)
+        fitted.source = kernel.weights
+        supervisor.run(Word2VecTraining(fitted, kernel, device_name, corpus, rules))
 
-    def _kernel_on(self, device: Device, *job: Any) -> Word2VecKernel:
+    def _kernel_for(
+        self, rules: Rules, tables: Weights, n_tokens: int
+    ) -> tuple[str, Word2VecKernel]:
+        work = multiply_adds_per_token(rules) * n_tokens * self.epochs
+        device = choose_device(
+            "cpu" if self.deterministic else self.device, self.threads, work=work
+        )
         try:
-            return device.word2vec(*job)
+            return device.name, device.word2vec(rules, tables, n_tokens)
         except DeviceError as error:
             if self.device != "auto" or device.name == "cpu":
                 raise
             warnings.warn(f"training on the CPU: {error}", stacklevel=4)
-            return choose_device("cpu", self.threads).word2vec(*job)
+            return "cpu", choose_device("cpu", self.threads).word2vec(rules, tables, n_tokens)
 
-    def _train(
-        self,
-        kernel: Word2VecKernel,
-        corpus: Corpus,
-        rules: Rules,
-        supervision: Supervision,
-    ) -> None:
-        learned, epochs, seed = self._fitted(), self.epochs, self.seed
-        run, checkpoint = learned.run, supervision.checkpoint
-        with Progress(
-            "training", epochs * corpus.n_tokens, " words", supervision.progress, run.tokens_done
-        ) as bar:
-            while len(run.history) < epochs:
-                note = f"epoch {len(run.history) + 1}/{epochs}"
-                saved_at = time.monotonic()
-                for tokens in train_epoch(run, kernel, corpus, rules, seed):
-                    bar.advance(tokens, f"{note}, loss {run.loss / max(run.predictions, 1):.3f}")
-                    if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-                        learned.save(checkpoint)
-                        saved_at = time.monotonic()
-                if len(run.history) == epochs and not run.total_loss:
-                    raise NothingKeptError
-                if checkpoint:
-                    learned.save(checkpoint)
-                bar.clear()
-                try:
-                    supervision.call(self, run.history[-1])
-                except StopIteration:
-                    return
+    def _check_settings(self) -> None:
+        if self.deterministic and self.device.startswith("cuda"):
+            raise SettingError("deterministic training runs on the CPU; leave out device")
+        super()._check_settings()
+
+    def _contents(self) -> _storage.Contents:
+        return self._require_fitted().contents()
+
+    def _restore(self, stored: _storage.Stored) -> FittedWord2Vec:
+        return FittedWord2Vec.from_stored(stored, self)
+
+    def _summary(self) -> dict[str, object]:
+        sizes = {"n_words": len(self.vocabulary), "dim": self._require_fitted().settings["dim"]}
+        return sizes | history_summary(self.history)

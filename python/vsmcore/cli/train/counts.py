@@ -8,20 +8,17 @@ import click
 from vsmcore import CountModel, _files
 from vsmcore._errors import SettingError
 from vsmcore.cli.cluster import cluster_options
-from vsmcore.cli.train.job import Job, WordReading, training_options
-from vsmcore.words.counting.compound_contexts import Parses
-from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
+from vsmcore.cli.train.job import Job, PhraseOptions, training_options
 
 
 @click.command()
-@training_options(CountModel, WordReading)
+@training_options(CountModel, PhraseOptions)
 @cluster_options
 @click.option("--save-counts", metavar="FILE", help="Keep the counts, to give as DATA next time.")
 def counts(data: Sequence[str], save_counts: str | None, **options: Any) -> None:
     """Count contexts in DATA, weight them and reduce them. DATA may be saved counts, or .sm."""
-    job = Job(CountModel, data, options, WordReading, also_written=save_counts)
+    job = Job(CountModel, data, options, PhraseOptions, also_written=save_counts)
     model = job.model
-    model._check_plan()
     if save_counts and _files.suffix_of(save_counts) != ".vsm":
         raise SettingError(f"counts are saved as .vsm, so {save_counts} needs that suffix")
     if model.reduction in ("none", "select") and job.format not in ("vsm", "sm", "dm"):
@@ -34,9 +31,9 @@ def counts(data: Sequence[str], save_counts: str | None, **options: Any) -> None
     elif is_saved:
         model.fit(data[0], progress=job.progress)
     elif model.context == "dependency":
-        model.fit(Parses(data, job.reading, model.lemmas), progress=job.progress)
+        model.fit(data, progress=job.progress, **job.file_options)
     else:
-        model.fit(job.read(data, model.min_count or MIN_COUNT_FOR_TEXT), progress=job.progress)
+        model.fit(job.read(data), progress=job.progress)
     job.save()
     if save_counts:
         model.counts.save(save_counts)

@@ -2,39 +2,49 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from vsmcore import BilingualModel, Corpus, _files
+from vsmcore import Corpus, _files
+from vsmcore._decoding import check_encoding
 from vsmcore._errors import SettingError
 from vsmcore._loading import placed
-from vsmcore._model import Estimator
+from vsmcore._model import Estimator, Model
+from vsmcore._protocols import Classifier
 from vsmcore._settings import Settings, setting, with_default
-from vsmcore.backend import choose_device
+from vsmcore._supervisor import Reporter
 from vsmcore.cli import output
 from vsmcore.cli.cluster import Cluster
-from vsmcore.cli.options import (
-    Command,
-    all_of,
-    json_option,
-    options_of,
-    pick,
-    read_corpus,
-    refuse_to_replace,
-    with_config,
-)
-from vsmcore.text.settings import PhraseSettings, TextSettings
+from vsmcore.cli.options import Command, all_of, json_option, options_of, pick, with_config
+from vsmcore.text.file_options import FileOptions
+from vsmcore.text.normalization import NormalForm
+from vsmcore.text.reading import Files, as_corpus
+from vsmcore.text.settings import PhraseSettings
+from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors.formats import format_for
 
 vectors_option = click.option("--vectors", metavar="FILE", help="Word vectors to start from.")
 validation_option = click.option(
     "--validation", metavar="FILE", help="Held-out data, to stop early and keep the best epoch."
 )
+checkpoint_options = all_of(
+    click.option(
+        "--checkpoint", metavar="FILE", help="Save here after each epoch, and when stopped."
+    ),
+    click.option("--resume", is_flag=True, help="Go on from the checkpoint, if it exists."),
+)
 
 
-class WordReading(TextSettings):
+class NormalizeOption(Settings):
+    """In Python, this is an argument of `Tokenizer`."""
+
+    normalize: NormalForm | None = setting(None, "Put text in this Unicode normal form first.")
+
+
+class PhraseOptions(FileOptions):
     phrases: int = setting(
         0, "Passes that join words which belong together, as in new_york.", at_least=0, at_most=10
     )
@@ -44,21 +54,16 @@ class WordReading(TextSettings):
 
 
 def training_options(
-    model: type[Estimator],
-    reading: type[Settings] = TextSettings,
+    model: type[Estimator[Any]],
+    reading: type[Settings] = FileOptions,
     targets: str = "A .vsm file holds the whole model; .vec, .txt and .bin hold its vectors.",
 ) -> Callable[[Command], Command]:
     target_flags = ["-o"] if "output" in model._declared else ["-o", "--output"]
     return all_of(
         click.argument("data", nargs=-1, required=True),
-        click.option(
-            *target_flags,
-            "target",
-            required=True,
-            metavar="FILE",
-            help=targets,
-        ),
+        click.option(*target_flags, "target", required=True, metavar="FILE", help=targets),
         options_of(model),
+        options_of(NormalizeOption),
         options_of(reading),
         click.option(
             "--config", metavar="FILE", help="A TOML file of settings. Options override it."
@@ -68,62 +73,87 @@ def training_options(
     )
 
 
-checkpoint_options = all_of(
-    click.option("--checkpoint", metavar="FILE", help="Save here after each epoch and on Ctrl-C."),
-    click.option("--resume", is_flag=True, help="Go on from the checkpoint, if it exists."),
-)
-
-
 class Job:
     """Settings and paths are checked before any data is read. `inputs` are never written over."""
 
     def __init__(
         self,
-        kind: type[Estimator],
+        kind: type[Estimator[Any]],
         inputs: Sequence[str | None],
         options: dict[str, Any],
-        reading: type[Settings] = TextSettings,
+        reading: type[Settings] = FileOptions,
         also_written: str | None = None,
-        fitted: str | None = None,
+        update: str | None = None,
     ) -> None:
-        self._started, self._facts = time.perf_counter(), dict[str, object]()
-        own = ("target", "config", "checkpoint", "resume", "quiet", "as_json")
-        self.target, config, self._checkpoint, self._resume, self._quiet, self._as_json = (
-            options.pop(name, None) for name in own
-        )
-        self.cluster = Cluster.taken_from(options)
-        values = with_config(config, options, kind, reading)
-        self._is_fitted = fitted is not None
-        self.model: Any = kind() if fitted is None else placed(kind.load(fitted), "auto")
-        self.model.set_params(**{name: values[name] for name in kind._declared if name in values})
-        self.reading: Any = pick(reading, values)
+        self._started = time.perf_counter()
+        self._facts: dict[str, object] = {}
+        self.target: str = options.pop("target")
+        self._checkpoint = options.pop("checkpoint", None)
+        self._resume = options.pop("resume", False)
+        self._quiet = options.pop("quiet")
+        self._as_json = options.pop("as_json")
+        self._is_update = update is not None
         self.progress = False if self._quiet else None
+        self.cluster = Cluster.taken_from(options)
         if self._resume and not self._checkpoint:
             raise SettingError("--resume needs --checkpoint")
-        self._device = choose_device(
-            "cpu" if self.cluster else getattr(self.model, "device", "cpu")
-        )
+
+        config = options.pop("config")
+        values = with_config(config, options, kind, NormalizeOption, reading)
+        self.reading: Any = pick(reading, values)
+        self.model = cast(Any, kind() if update is None else placed(kind.load(update), "auto"))
+        names = [*kind._declared, *kind._old_names]
+        self.model.set_params(**{name: values[name] for name in names if name in values})
+        if normalize := values.get("normalize"):
+            self.model.tokenizer = self.model._make_tokenizer(normalize)
+        self.model._check_settings()
+        check_encoding(values.get("encoding", "utf-8"))
+
         self.format = format_for(self.target, None) if hasattr(kind, "vectors") else "vsm"
         self.saves_model = self.format == "vsm"
-        written = list(filter(None, [self.target, self._checkpoint, also_written]))
-        for path in written:
-            _files.check_writable(path)
-            refuse_to_replace(list(filter(None, inputs)), path)
-        is_twice = len(set(map(os.path.realpath, written))) < len(written)
-        if is_twice and (also_written or not self.saves_model):
-            other = "other output" if also_written else "checkpoint"
-            raise SettingError(f"the vectors would replace the {other} {self.target}; name another")
+        self._check_paths([*inputs, config], also_written, update)
 
-    def read(self, paths: Sequence[str], min_count: int = 1) -> Corpus:
-        given = {"min_count": min_count, "threads": self.model.threads, "progress": self.progress}
-        corpus = read_corpus(paths, self.reading._part(TextSettings), **given)
-        self._facts = self._facts or {"n_tokens": corpus.n_tokens}
-        if not isinstance(self.reading, WordReading) or not self.reading.phrases:
-            return corpus
-        corpus = corpus.with_phrases(
-            threshold=self.reading.phrase_threshold, passes=self.reading.phrases
+    def _check_paths(
+        self, inputs: list[str | None], also_written: str | None, update: str | None
+    ) -> None:
+        if self.saves_model:
+            self.model._check_target(self.target)
+        elif isinstance(self.model, Classifier):
+            message = (
+                f"{self.target} will hold only the word vectors, not the classifier, as .vsm does"
+            )
+            warnings.warn(message, stacklevel=2)
+        # The finished model may take the place of its checkpoint, or of the model that it updates.
+        checkpoint = self._checkpoint
+        if (
+            checkpoint
+            and self.saves_model
+            and os.path.realpath(checkpoint) == os.path.realpath(self.target)
+        ):
+            checkpoint = None
+        _files.check_outputs([self.target, checkpoint, also_written], inputs)
+        _files.check_outputs(
+            [self._checkpoint, None if self.saves_model else self.target], [update]
         )
-        self.note(f"found {len(corpus.phrases):,} phrases")
+
+    @property
+    def file_options(self) -> dict[str, Any]:
+        return self.reading._part(FileOptions).get_params()  # type: ignore[no-any-return]
+
+    def read(self, paths: Sequence[str], tokenizer: Tokenizer | None = None) -> Corpus:
+        """Files of text, or a saved corpus."""
+        corpus = as_corpus(
+            Files(paths),
+            tokenizer or self.model._make_tokenizer(),
+            self.reading._part(FileOptions),
+            threads=self.model.threads,
+            progress=self.progress,
+        )._require_tokens()
+        self._facts.setdefault("n_tokens", corpus.n_tokens)
+        if isinstance(self.reading, PhraseOptions) and self.reading.phrases:
+            threshold = self.reading.phrase_threshold
+            corpus = corpus.with_phrases(threshold=threshold, passes=self.reading.phrases)
+            self.note(f"found {len(corpus.phrases):,} phrases")
         return corpus
 
     def note(self, message: str) -> None:
@@ -131,16 +161,9 @@ class Job:
             output.note(message)
 
     def fit(self, amount: str, *data: Any, **extras: Any) -> None:
-        """Trains epoch by epoch, and saves."""
-        self.note(f"read {amount}; training on {self._device.name}")
-        (self.model.update if self._is_fitted else self.model.fit)(
-            *data,
-            callbacks=[] if self._quiet else [output.note_epoch],
-            checkpoint=self._checkpoint,
-            resume=self._resume,
-            progress=self.progress,
-            **extras,
-        )
+        """Trains, and saves. `amount` says what has been read."""
+        train = self.model.update if self._is_update else self.model.fit
+        train(*data, **self._supervision(f"read {amount}"), **extras)
         self.save()
 
     def fit_on_cluster(self, paths: Sequence[str], **extras: Any) -> None:
@@ -148,26 +171,42 @@ class Job:
 
         if getattr(self.reading, "phrases", 0):
             raise SettingError("--phrases does not apply to --workers")
-        if hasattr(self.model, "history"):
-            extras |= {"checkpoint": self._checkpoint, "resume": self._resume}
-            extras |= {} if self._quiet else {"callbacks": [output.note_epoch]}
-        extras |= self.reading._part(TextSettings).get_params() | self.cluster._asdict()
-        distributed.fit(self.model, paths, progress=self.progress, **extras)
+        extras |= self.file_options | self.cluster._asdict() | self._supervision("read the text")
+        distributed.fit(self.model, paths, **extras)
+
+    def _supervision(self, done_so_far: str) -> dict[str, Any]:
+        if not isinstance(self.model, Model):
+            return {"progress": self.progress}
+
+        def note_start(device: str) -> None:
+            output.note(f"{done_so_far}; training on {device}")
+
+        return {
+            "callbacks": [] if self._quiet else [Reporter(note_start, output.note_epoch)],
+            "checkpoint": self._checkpoint,
+            "resume": self._resume,
+            "progress": self.progress,
+        }
 
     def save(self) -> None:
         (self.model if self.saves_model else self.model.vectors).save(self.target)
 
     def report(self, detail: str, **facts: object) -> None:
-        model, seconds = self.model, time.perf_counter() - self._started
-        is_bilingual = isinstance(model, BilingualModel)
-        n_words = (
-            sum(len(model.word_vectors(one)) for one in model.languages)
-            if is_bilingual
-            else len(model.vocabulary)
-        )
-        if self._as_json:
-            facts |= {"n_words": n_words, "seconds": seconds, "settings": model.get_params()}
-            history = {"history": model.history} if hasattr(model, "history") else {}
-            output.print_json({"output": self.target, **self._facts, **facts, **history})
-        else:
+        seconds = time.perf_counter() - self._started
+        n_words = self.model._summary()["n_words"]
+        if not self._as_json:
             click.echo(f"{self.target}: {n_words:,} words, {detail}, in {seconds:.1f} s")
+            return
+        facts |= {
+            "n_words": n_words,
+            "seconds": seconds,
+            "settings": output.settings_of(self.model),
+        }
+        if isinstance(self.model, Model):
+            facts["history"] = self.model.history
+        output.print_json({"output": self.target, **self._facts, **facts})
+
+    def validation_accuracy(self) -> float | None:
+        """Of the epoch that was kept."""
+        best = min(self.model.history, key=lambda epoch: epoch.validation_loss or 0)
+        return best.validation_accuracy  # type: ignore[no-any-return]

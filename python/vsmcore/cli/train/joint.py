@@ -7,7 +7,6 @@ import click
 
 from vsmcore import BilingualModel, ConditionalLM, ImageTextModel
 from vsmcore._errors import SettingError
-from vsmcore._settings import Settings
 from vsmcore.cli.joint import by_language, languages_option, two_files
 from vsmcore.cli.train.job import Job, checkpoint_options, training_options
 
@@ -15,7 +14,7 @@ _TARGET = "A .vsm file."
 
 
 @click.command()
-@training_options(BilingualModel, Settings, _TARGET)
+@training_options(BilingualModel, targets=_TARGET)
 @checkpoint_options
 @languages_option
 @click.option("--validation", multiple=True, metavar="LANG=FILE", help="Held-out text, or a table.")
@@ -32,7 +31,7 @@ def bilingual(
     A language that is named again starts another corpus.
     """
     files = [one.partition("=")[2] or one for one in (*data, *validation, *vectors)]
-    job = Job(BilingualModel, files, options, Settings)
+    job = Job(BilingualModel, files, options)
     known = {
         language: path for one in by_language(vectors, False) for language, path in one.items()
     }
@@ -43,23 +42,29 @@ def bilingual(
         languages=languages,
         validation=held_out,
         vectors=known,
+        **job.file_options,
     )
     _report(job, ", ".join(job.model.languages), languages=job.model.languages)
 
 
 @click.command("conditional-lm")
-@training_options(ConditionalLM, Settings, _TARGET)
+@training_options(ConditionalLM, targets=_TARGET)
 @checkpoint_options
 @click.option("--validation", nargs=2, metavar="SOURCES TARGETS", help="Held-out pairs.")
 def conditional_lm(data: Sequence[str], validation: tuple[str, str] | None, **options: Any) -> None:
     """Train a model of targets given sources. DATA is a file of each; sources may be .npy."""
-    job = Job(ConditionalLM, [*data, *(validation or ())], options, Settings)
-    job.fit("the pairs", *two_files(data, "sources and targets"), validation=validation)
+    job = Job(ConditionalLM, [*data, *(validation or ())], options)
+    job.fit(
+        "the pairs",
+        *two_files(data, "sources and targets"),
+        validation=validation,
+        **job.file_options,
+    )
     _report(job, job.model.architecture)
 
 
 @click.command("image-text")
-@training_options(ImageTextModel, Settings, _TARGET)
+@training_options(ImageTextModel, targets=_TARGET)
 @checkpoint_options
 @click.option("--validation", nargs=2, metavar="IMAGES CAPTIONS", help="Held-out images.")
 @click.option(
@@ -72,19 +77,23 @@ def image_text(
     **options: Any,
 ) -> None:
     """Train one space for images and sentences. DATA is a folder or a .npy file, and captions."""
-    job = Job(ImageTextModel, [*data, *(validation or ()), caption_text], options, Settings)
+    job = Job(ImageTextModel, [*data, *(validation or ()), caption_text], options)
     if caption_text and not job.model.captioner:
         raise SettingError("--caption-text trains a captioner, so --no-captioner does not apply")
     job.model.set_params(captioner=job.model.captioner and not caption_text)
-    job.fit("the captions", *two_files(data, "images and captions"), validation=validation)
+    job.fit(
+        "the captions",
+        *two_files(data, "images and captions"),
+        validation=validation,
+        encoding=job.reading.encoding,
+    )
     if caption_text:
-        job.model.fit_captioner(caption_text, progress=job.progress)
+        job.model.fit_captioner(caption_text, progress=job.progress, **job.file_options)
         job.save()
     _report(job, f"dimension {job.model.dim}")
 
 
 def _report(job: Job, detail: str, **facts: object) -> None:
-    best = min(job.model.history, key=lambda epoch: epoch.validation_loss or 0)
-    if best.validation_accuracy is not None:
-        detail += f", validation recall at 1 {best.validation_accuracy:.3f}"
+    if (recall := job.validation_accuracy()) is not None:
+        detail += f", validation recall at 1 {recall:.3f}"
     job.report(detail, **facts)

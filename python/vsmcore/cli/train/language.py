@@ -17,9 +17,6 @@ from vsmcore.cli.train.job import (
     validation_option,
     vectors_option,
 )
-from vsmcore.lm.neural.model import min_count_for
-from vsmcore.lm.ngram.model import saves_arpa
-from vsmcore.text.training_data import is_saved_corpus
 
 
 @click.command()
@@ -29,13 +26,16 @@ from vsmcore.text.training_data import is_saved_corpus
 def ngram(data: Sequence[str], vocabulary: str | None, **options: Any) -> None:
     """Estimate an n-gram language model from DATA, which has a sentence on each line."""
     job = Job(NgramLM, [*data, vocabulary], options)
-    job.model._check_plan(vocabulary)
-    if saves_arpa(job.target):
-        job.model._check_has_arpa_form(job.model.get_params())
+    job.model._check_fixed(vocabulary)
     if job.cluster:
         job.fit_on_cluster(data, vocabulary=vocabulary)
     else:
-        job.model.fit(job.read(data), vocabulary=vocabulary, progress=job.progress)
+        job.model.fit(
+            job.read(data),
+            vocabulary=vocabulary,
+            progress=job.progress,
+            encoding=job.reading.encoding,
+        )
     job.save()
     job.report(output.about_ngrams(job.model), n_ngrams=job.model.n_ngrams)
 
@@ -53,14 +53,18 @@ def neural_lm(data: Sequence[str], validation: str | None, **options: Any) -> No
     extras = {name: options.pop(name) for name in ("vectors", "classes", "tags", "morphemes")}
     files = [path for path in extras.values() if path != "morfessor"]
     job = Job(NeuralLM, [*data, validation, *files], options)
-    job.model._check_plan(**extras)
+    job.model._check_word_files(**extras)
     if job.model.architecture == "loglinear" and not job.saves_model:
         raise SettingError("a loglinear model has no word vectors; save it as .vsm")
     corpus = job.read(data)
-    if not is_saved_corpus(data[0]):
-        corpus = corpus._with_limits(job.model.min_count or min_count_for(corpus), None)
-    held_out = job.read([validation]) if validation else None
-    job.fit(f"{corpus.n_tokens:,} tokens", corpus, validation=held_out, **extras)
+    held_out = job.read([validation], corpus._tokenizer) if validation else None
+    job.fit(
+        f"{corpus.n_tokens:,} tokens",
+        corpus,
+        validation=held_out,
+        encoding=job.reading.encoding,
+        **extras,
+    )
     best = min(epoch.validation_loss or math.inf for epoch in job.model.history)
     shown = f"validation perplexity {math.exp(best):.1f}" if validation else job.model.architecture
     job.report(shown)

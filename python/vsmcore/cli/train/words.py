@@ -11,17 +11,15 @@ from vsmcore.cli.cluster import cluster_options
 from vsmcore.cli.joint import refuse_for
 from vsmcore.cli.train.job import (
     Job,
-    WordReading,
+    PhraseOptions,
     checkpoint_options,
     training_options,
     vectors_option,
 )
-from vsmcore.text.training_data import is_saved_corpus
-from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
 
 
 @click.command()
-@training_options(Word2Vec, WordReading)
+@training_options(Word2Vec, PhraseOptions)
 @vectors_option
 @click.option("--update", metavar="MODEL", help="Train this model further, and add new words.")
 @click.option("--frozen", metavar="FILE", help="Words whose vectors stay as they start.")
@@ -31,7 +29,7 @@ def word2vec(
     data: Sequence[str], vectors: str | None, update: str | None, frozen: str | None, **options: Any
 ) -> None:
     """Train word vectors on DATA: files, folders, globs, a saved corpus, or - for a pipe."""
-    job = Job(Word2Vec, [*data, vectors, frozen], options, WordReading, fitted=update)
+    job = Job(Word2Vec, [*data, vectors, frozen], options, PhraseOptions, update=update)
     model, extras = job.model, {"vectors": vectors} if vectors else {}
     if job.cluster:
         refuse_for("--workers", vectors=vectors, update=update, frozen=frozen)
@@ -39,9 +37,9 @@ def word2vec(
         job.save()
         job.report(f"dimension {model.dim}")
         return
-    if update:
-        _read_as_before(job, vectors, data)
-    corpus = job.read(data, 1 if update else model.min_count or MIN_COUNT_FOR_TEXT)
+    if update and (vectors or job.reading.phrases):
+        raise SettingError("--update keeps the model's own vectors and phrases")
+    corpus = job.read(data, model._own_tokenizer() if update else None)
     fixed = (
         Corpus.from_text(frozen, encoding=job.reading.encoding).vocabulary.keys if frozen else []
     )
@@ -50,16 +48,3 @@ def word2vec(
     if not update and (n_rare := corpus.n_tokens - int(model.vocabulary.counts.sum())):
         job.note(f"skipped {n_rare:,} tokens of words too rare for the vocabulary")
     job.report(f"dimension {model.dim}", n_tokens=corpus.n_tokens)
-
-
-def _read_as_before(job: Job, vectors: str | None, data: Sequence[str]) -> None:
-    own = job.model.vocabulary._keys.tokenizer.options
-    if (
-        vectors
-        or job.reading.phrases
-        or any(job.reading.tokenizer.options[name] > own[name] for name in own)
-    ):
-        raise SettingError("--update keeps the model's own vectors, phrases and way to split text")
-    if not is_saved_corpus(data[0]):
-        job.reading.set_params(**own)
-        job.model.min_count = job.model.min_count or MIN_COUNT_FOR_TEXT

@@ -9,6 +9,7 @@ import numpy as np
 
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
+from vsmcore._ragged import Ragged
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Corpus, sources
 from vsmcore.text.file_options import FileOptions
@@ -57,5 +58,5 @@ def _cut(corpus: Corpus, longest: int) -> Corpus:
     offsets = corpus.offsets
     long = np.flatnonzero(np.diff(offsets) > longest)
     cuts = [np.arange(offsets[line], offsets[line + 1], longest) for line in long]
-    encoded = corpus._encoded()._replace(offsets=np.unique(np.concatenate([offsets, *cuts])))
-    return Corpus(encoded, corpus.vocabulary)
+    text = Ragged(corpus.ids, np.unique(np.concatenate([offsets, *cuts])))
+    return Corpus(text, corpus.vocabulary)

@@ -1,8 +1,8 @@
 """gensim's Word2Vec, over vsmcore's."""
 
+import copy
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,16 @@ import numpy as np
 from vsmcore import _storage, words
 from vsmcore._errors import DataError, NotFittedError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Epoch, Supervision
+from vsmcore._model import Epoch
+from vsmcore._supervisor import Supervisor
 from vsmcore.compat.gensim.arguments import require_defaults
 from vsmcore.compat.gensim.keyed_vectors import KeyedVectors
 from vsmcore.compat.gensim.sentences import corpus_of
 from vsmcore.text import Corpus
 from vsmcore.vectors import formats
-from vsmcore.words.learned import Learned
 from vsmcore.words.rules import keep_probabilities
-from vsmcore.words.start import InputRows, grown, random_weights
-from vsmcore.words.training import NothingKeptError, Run
+from vsmcore.words.start import grown
+from vsmcore.words.training import NothingKeptError
 
 # gensim's attributes that are settings of vsmcore's under another name.
 _SETTINGS = {
@@ -143,7 +143,7 @@ class Word2Vec:
             queue_factor=(queue_factor, 2),
             report_delay=(report_delay, 1.0),
         )
-        self._learned()
+        self._built()
         corpus = corpus_of(corpus_iterable, corpus_file)
         stated, found = (
             (total_examples, len(corpus)) if total_examples else (total_words, corpus.n_tokens)
@@ -159,19 +159,18 @@ class Word2Vec:
 
     def get_latest_training_loss(self) -> float:
         """The sum over the finished epochs of the latest `train`, if it had `compute_loss`."""
-        learned = self._model._learned
-        return learned.run.total_loss if learned and self.compute_loss else 0.0
+        return self._model._total_loss if self.compute_loss else 0.0
 
     def to_model(self) -> words.Word2Vec:
         """The same model with vsmcore's own interface."""
-        model = words.Word2Vec(**self._model.get_params())
-        model._learned = self._with_changes()
-        return model
+        return copy.copy(self._with_changes())
 
     def save(self, fname_or_handle: PathLike) -> None:
         """Writes a .vsm file, whatever its name."""
-        attributes = {name: np.asarray(getattr(self, name)).item() for name in _SAVED}
-        self._with_changes().save(fname_or_handle, gensim=attributes)
+        model = self._with_changes()
+        records, arrays = model._contents()
+        records["gensim"] = {name: np.asarray(getattr(self, name)).item() for name in _SAVED}
+        _storage.write(fname_or_handle, model._kind, records, arrays)
 
     @classmethod
     def load(cls, fname: PathLike) -> "Word2Vec":
@@ -205,41 +204,40 @@ class Word2Vec:
         }
 
     def _total(self) -> int:
-        return int(self._learned().vocabulary.counts.sum()) if self.corpus_total_words else 0
+        return int(self._built().vocabulary.counts.sum()) if self.corpus_total_words else 0
 
-    def _learned(self) -> Learned:
-        if self._model._learned is None:
+    def _built(self) -> words.Word2Vec:
+        if not self._model.__sklearn_is_fitted__():
             raise _NoVocabularyError("you must first build vocabulary before training the model")
-        return self._model._learned
+        return self._model
 
-    def _with_changes(self) -> Learned:
-        """With whatever has been done to `wv.vectors`."""
-        learned = self._learned()
-        if self.wv.index_to_key != learned.vocabulary.keys:
+    def _with_changes(self) -> words.Word2Vec:
+        """The model, with whatever has been done to `wv.vectors`."""
+        model = self._built()
+        if self.wv.index_to_key != model.vocabulary.keys:
             raise DataError("wv's keys have been changed; add words with build_vocab(update=True)")
-        weights = replace(learned.weights(), input=self.wv.vectors.astype(np.float32))
-        return replace(learned, source=weights, cached_vectors=None)
+        model._input_table = self.wv.vectors.astype(np.float32)
+        return model
 
     def _show(self) -> None:
-        learned, self.wv.vector_size = self._learned(), self.vector_size
-        vocabulary = learned.vocabulary
-        self.wv._hold(vocabulary.keys, learned.weights().input.copy(), vocabulary.counts)
+        """Gives `wv` the model's present vectors."""
+        vocabulary = self._model.vocabulary
+        self.wv.vector_size = self.vector_size
+        self.wv._hold(vocabulary.keys, self._model._input_table.copy(), vocabulary.counts)
 
     def _build_vocab(self, corpus: Corpus, update: bool) -> None:
-        model, counts = self._model.set_params(**self._settings()), corpus.vocabulary.counts
+        self._model.set_params(**self._settings())
+        counts = corpus.vocabulary.counts
         most = self.max_final_vocab or len(counts)
         # Words that tie at the limit all go, as in gensim.
         least = max(self.min_count, int(counts[most]) + 1 if most < len(counts) else 1)
         if update:
-            old = model._learned = self._with_changes()
-            input_rows = InputRows.of(grown(old.vocabulary, corpus, least, None), None)
-            run, weights = old.run, model._weights_in(input_rows, old.run)
+            vocabulary = grown(self._with_changes().vocabulary, corpus, least, None)
         else:
-            input_rows = InputRows.of(corpus.vocabulary._trimmed(least, None), None)
-            run, weights = Run(""), random_weights(model, input_rows, model.seed)
-        model._learned = Learned(model.get_params(), input_rows, run, lambda: weights)
-        model._learned.settle()
-        self.corpus_count, self.corpus_total_words = len(corpus), corpus.n_tokens
+            vocabulary = corpus.vocabulary._trimmed(least, None)
+        self._model._build_vocabulary(vocabulary, keep_learned=update)
+        self.corpus_count = len(corpus)
+        self.corpus_total_words = corpus.n_tokens
         self._show()
 
     def _train(
@@ -252,14 +250,15 @@ class Word2Vec:
 
         def after_epoch(_: object, epoch: Epoch) -> None:
             self._show()
-            tell("on_epoch_end", *["on_epoch_begin"] * (epoch.number < model.epochs))
+            tell("on_epoch_end")
+            if epoch.number < model.epochs:
+                tell("on_epoch_begin")
 
         tell("on_train_begin", "on_epoch_begin")
-        model = self._model.set_params(**self._settings() | rates)
-        model._learned, frozen = self._with_changes(), self._frozen()
-        plan = model._plan(Supervision([after_epoch] if callbacks else [], None, False, False))
+        model = self._with_changes().set_params(**self._settings() | rates)
+        supervisor = Supervisor(model, [after_epoch] if callbacks else [], progress=False)
         try:
-            model._continue(plan, corpus, model.vocabulary, frozen)
+            model._continue(supervisor, corpus, model.vocabulary, self._frozen())
         except NothingKeptError as error:  # gensim takes any text, however small.
             warnings.warn(str(error), stacklevel=3)
         finally:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Callback, Supervision
+from vsmcore._protocols import MultilingualModel
+from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.joint import retrieval, texts
 from vsmcore.joint.bilingual.network import BilingualNetwork
 from vsmcore.joint.bilingual.parallel import Aligned, Parallel, aligned_in, corpora_in
@@ -18,16 +19,20 @@ from vsmcore.joint.bilingual.settings import BilingualSettings
 from vsmcore.joint.bilingual.task import TranslationTask
 from vsmcore.joint.retrieval import Measure
 from vsmcore.lm.lexicon import Lexicon
-from vsmcore.lm.neural.model import pretrained_rows
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.keys import Key
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.arguments import is_single
+from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
-class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
+class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], MultilingualModel):
     """One space for the words and sentences of any number of languages, from translations."""
 
     _kind = "bilingual"
@@ -43,36 +48,49 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
+        **reading: "Unpack[Reading]",
     ) -> "BilingualModel":
         """Trains from scratch on `{"en": english, "de": german}`, or on a list of such corpora.
 
         Each text is a file, a `Corpus` or sentences. The data may also be a table, whose columns
         are `languages`. `vectors` gives some languages their first word vectors.
         """
-        device = self._device_for_fit()
-        supervision = Supervision(callbacks, checkpoint, resume, progress)
-        resumed = self._checkpoint_for(supervision)
-        pairs = self._pairs_in(data, languages, self.pivot)
-        held_out = [] if validation is None else self._pairs_in(validation, languages, None)
-        with device.active():
-            if resumed:
-                network = self._resumed_network(resumed, device)
-            else:
-                settings, parameters = self._part(BilingualSettings), Parameters(device, self.seed)
-                network = BilingualNetwork(settings, self._lexicons_of(pairs), parameters)
-                for language, known in (vectors or {}).items():
-                    rows = pretrained_rows(known, self.dim, network.lexicon_of(language))
-                    ids, values = map(device.xp.asarray, rows)
-                    network.tables[language].value[ids] = values
-            if self.frozen_language is not None:
-                network.lexicon_of(self.frozen_language)
-            task = TranslationTask(network, pairs, held_out, self.seed)
-            self._train(network, task, task.fingerprint, resumed, supervision)
+        supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
+        options = FileOptions().set_params(**reading)
+        tokenizer = self._make_tokenizer()
+        pretrained = {name: as_pretrained(one, self.dim) for name, one in (vectors or {}).items()}
+
+        def pairs_in(given: Parallel, pivot: str | None) -> list[Aligned]:
+            corpora = corpora_in(given, languages, options.encoding)
+            return [
+                pair
+                for one in corpora
+                for pair in aligned_in(one, lambda _: tokenizer, options, pivot)
+            ]
+
+        pairs = pairs_in(data, self.pivot)
+        held_out = [] if validation is None else pairs_in(validation, None)
+
+        def new_network(parameters: Parameters) -> BilingualNetwork:
+            settings = self._part(BilingualSettings)
+            network = BilingualNetwork(settings, self._lexicons_of(pairs), parameters)
+            if self.frozen is not None:
+                network.lexicon_of(self.frozen)
+            for language, known in pretrained.items():
+                ids, values = pretrained_rows(known, network.lexicon_of(language).vocabulary)
+                network.tables[language].value[ids] = values
+            return network
+
+        self._train(
+            supervisor,
+            new_network,
+            lambda network: TranslationTask(network, pairs, held_out, self.seed),
+        )
         return self
 
     @property
     def languages(self) -> list[str]:
-        return list(self._require_fitted().network.lexicons)
+        return list(self._network.lexicons)
 
     def word_vectors(self, language: str) -> Vectors:
         """Most frequent word first."""
@@ -80,15 +98,20 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
             keys = network.lexicon_of(language).vocabulary._keys
             return Vectors._of(keys, network.device.to_host(network.tables[language].value).copy())
 
-    def encode(self, texts: Any, language: str) -> NDArray[np.float32]:
+    def encode(
+        self, texts: Any, language: str, **reading: "Unpack[Reading]"
+    ) -> NDArray[np.float32]:
         """A vector for a string, or a matrix. A string of several lines is a document."""
         if isinstance(texts, str):
             return self.encode([texts], language)[0]  # type: ignore[no-any-return]
         sentences, sizes = _sentences_in(texts)
         with self._working() as network:
-            return network.encode(
-                network.lines_of(_read(sentences, network), language), language, sizes
-            )
+            lines = network.lines_of(sentences, language, FileOptions().set_params(**reading))
+            return network.encode(lines, language, sizes)
+
+    def transform(self, texts: Any, language: str | None = None) -> NDArray[np.float32]:
+        """`encode`, under scikit-learn's name. The default is the first of `languages`."""
+        return self.encode(texts, language or self.languages[0])
 
     def translate(
         self,
@@ -126,44 +149,52 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
         found = retrieval.nearest(left, right, k, measure)
         return found[0] if isinstance(queries, str) else found
 
-    def score(self, pairs: Mapping[str, Any], *, measure: Measure = "cosine") -> Any:
+    def score(
+        self, pairs: Mapping[str, Any], *, measure: Measure = "cosine", **reading: "Unpack[Reading]"
+    ) -> Any:
         """How well each line matches its counterpart, for filtering: `{"en": ..., "de": ...}`."""
         if not isinstance(pairs, Mapping) or len(pairs) != 2:
             raise SettingError("expected the texts of two languages: {'en': english, 'de': german}")
         left, right = (
-            np.atleast_2d(self.encode(side, language)) for language, side in pairs.items()
+            np.atleast_2d(self.encode(side, language, **reading))
+            for language, side in pairs.items()
         )
         texts.require_aligned(dict(zip(pairs, (len(left), len(right)), strict=True)))
         scores = retrieval.paired_scores(left, right, measure)
         return float(scores[0]) if all(isinstance(side, str) for side in pairs.values()) else scores
 
-    def _pairs_in(
-        self, data: Parallel, languages: Sequence[str] | None, pivot: str | None
-    ) -> list[Aligned]:
-        return [
-            pair
-            for corpus in corpora_in(data, languages)
-            for pair in aligned_in(corpus, self._tokenizer, pivot)
-        ]
+    def _encode_pairs(
+        self, data: Parallel, languages: Sequence[str] | None, reading: Reading
+    ) -> dict[str, NDArray[np.float32]]:
+        """By language, the vectors of the lines that have text in both of the first two."""
+        options = FileOptions().set_params(**reading)
+        corpus = corpora_in(data, languages, options.encoding)[0]
+        with self._working() as network:
+            pair = aligned_in(
+                corpus, lambda name: network.lexicon_of(name).tokenizer, options, None
+            )[0]
+            return {
+                name: network.encode(network.lines_of(side, name).take(pair.rows), name)
+                for name, side in zip(pair.languages, pair.sides, strict=True)
+            }
 
     def _lexicons_of(self, pairs: list[Aligned]) -> dict[str, Lexicon]:
-        sides: dict[str, dict[int, Any]] = {}  # One text may be in several pairs.
+        corpora: dict[str, list[Corpus]] = {}
         for pair in pairs:
             for language, side in zip(pair.languages, pair.sides, strict=True):
-                sides.setdefault(language, {})[id(side)] = side
+                if side not in corpora.setdefault(language, []):  # It may be in several pairs.
+                    corpora[language].append(side)
         lexicons = {}
-        for language, (first, *others) in ((name, own.values()) for name, own in sides.items()):
-            if any(
-                side.words._keys.tokenizer != self._tokenizer
-                for side in (first, *others)
-                if not side.words._keys.are_integers
-            ):
-                raise SettingError("a Corpus must have the model's lowercase and split_punctuation")
-            words = Vocabulary._united([side.words for side in (first, *others)])
-            lexicons[language] = Lexicon.of(
-                Corpus(first, words._trimmed(self.min_count, self.max_vocabulary))
-            )
+        for language, own in corpora.items():
+            if len({corpus._tokenizer for corpus in own}) > 1:
+                raise SettingError(f"the texts of {language} must all have the same tokeniser")
+            words = Vocabulary._united([corpus._all_words for corpus in own])
+            lexicons[language] = Lexicon.of(words._trimmed(self.min_count, self.max_vocabulary))
         return lexicons
+
+    def _summary(self) -> dict[str, object]:
+        n_words = sum(len(lexicon.vocabulary) for lexicon in self._network.lexicons.values())
+        return {"n_words": n_words, "languages": self.languages} | super()._summary()
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> BilingualNetwork:
         lexicons = {
@@ -171,10 +202,6 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork]):
             for number, language in enumerate(stored.record("languages", list[str]))
         }
         return BilingualNetwork(self._part(BilingualSettings), lexicons, parameters)
-
-
-def _read(sentences: Any, network: BilingualNetwork) -> Any:
-    return texts.read(sentences, network.settings._tokenizer)
 
 
 def _sentences_in(given: Any) -> tuple[Any, NDArray[np.int64] | None]:

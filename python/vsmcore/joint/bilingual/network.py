@@ -7,14 +7,16 @@ from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._errors import SettingError, did_you_mean, quoted
+from vsmcore._ragged import Ragged
 from vsmcore.backend import Array, nn_kernels
-from vsmcore.backend.nn_kernels import Bags, Lists
+from vsmcore.backend.nn_kernels import Bags
 from vsmcore.joint.bilingual.settings import BilingualSettings
-from vsmcore.joint.texts import Lines
+from vsmcore.joint.texts import batches_of
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.convolution import Segments
 from vsmcore.nn.parameters import Parameter, Parameters, uniform
-from vsmcore.text.encoding import Encoded
+from vsmcore.text.file_options import FileOptions
+from vsmcore.text.reading import TextData
 
 
 class BilingualNetwork:
@@ -29,7 +31,7 @@ class BilingualNetwork:
                 (lexicon.end, settings.dim),
                 uniform(0.1),
                 sparse=True,
-                penalized=language != settings.frozen_language,
+                penalized=language != settings.frozen,
             )
             for number, (language, lexicon) in enumerate(lexicons.items())
         }
@@ -37,11 +39,13 @@ class BilingualNetwork:
     def rebuilt(self, parameters: Parameters) -> "BilingualNetwork":
         return BilingualNetwork(self.settings, self.lexicons, parameters)
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def contents(self) -> _storage.Contents:
+        records: dict[str, object] = {"languages": list(self.lexicons)}
         arrays: _storage.Arrays = {}
         for number, lexicon in enumerate(self.lexicons.values()):
             arrays |= _storage.under(f"language{number}.", lexicon.vocabulary._arrays())
-        return {"tokenizer": self.settings._tokenizer, "languages": list(self.lexicons)}, arrays
+            records[f"language{number}.tokenizer"] = lexicon.tokenizer
+        return records, arrays
 
     def lexicon_of(self, language: str) -> Lexicon:
         if language not in self.lexicons:
@@ -51,23 +55,24 @@ class BilingualNetwork:
             raise SettingError(f"the model has no language {quoted(str(language))}{hint}")
         return self.lexicons[language]
 
-    def lines_of(self, text: Encoded, language: str) -> Lines:
+    def lines_of(self, text: TextData, language: str, options: FileOptions | None = None) -> Ragged:
         lexicon = self.lexicon_of(language)
-        return Lines.of(text, lexicon).without(lexicon.unknown)
+        lines = lexicon.read(text, options)
+        return lines.where(lines.ids != lexicon.unknown)
 
     def encode(
-        self, lines: Lines, language: str, sizes: NDArray[Any] | None = None
+        self, lines: Ragged, language: str, sizes: NDArray[Any] | None = None
     ) -> NDArray[np.float32]:
         """With `sizes`, so many lines make each text, and one of several is a document."""
-        vectors = np.zeros((lines.n_lines, self.settings.dim), np.float32)
-        for rows in lines.batches():
-            bags = Lists.on(self.device, *lines.taken(rows)).bags(
+        vectors = np.zeros((len(lines), self.settings.dim), np.float32)
+        for rows in batches_of(lines):
+            bags = Bags.of_ragged(self.device, lines.take(rows)).take(
                 self.device.xp.arange(len(rows), dtype=np.int32)
             )
             vectors[rows] = self.device.to_host(self.composed(bags, self.tables[language].value))
         if sizes is None or not np.any(sizes > 1):
             return vectors
-        whole = self.composed(Segments(self.device, sizes).bags(), self.device.xp.asarray(vectors))
+        whole = self.composed(Segments(self.device, sizes).bags(), self.device.upload(vectors))
         return np.where(sizes[:, None] > 1, self.device.to_host(whole), vectors[sizes.cumsum() - 1])
 
     def composed(self, bags: Bags, table: Array) -> Array:
@@ -95,7 +100,7 @@ class BilingualNetwork:
             for parts in zip(vectors, to_documents, gradients, strict=True):
                 self._spread(segments.bags(), *parts, xp.zeros(segments.n_rows, bool))
         for language, bags, gradient in zip(languages, sides, gradients, strict=True):
-            if language != self.settings.frozen_language:
+            if language != self.settings.frozen:
                 table: Parameter = self.tables[language]
                 self._spread(bags, table.value, gradient, table.gradient, table.touched)
         return losses

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.joint import texts
-from vsmcore.text import columns, sources
-from vsmcore.text.encoding import Encoded
+from vsmcore.text import Corpus, columns, sources
 from vsmcore.text.file_options import FileOptions
+from vsmcore.text.reading import as_corpus
 from vsmcore.text.tokenizer import Tokenizer
 
 DOCUMENT = "document"  # In place of a language, it names each line's document.
@@ -25,7 +25,7 @@ class Aligned(NamedTuple):
     """Two languages of one corpus. Document i is `rows[documents[i]:documents[i + 1]]`."""
 
     languages: tuple[str, str]
-    sides: tuple[Encoded, Encoded]
+    sides: tuple[Corpus, Corpus]
     rows: NDArray[np.intp]
     documents: NDArray[np.int64] | None
 
@@ -52,13 +52,24 @@ def corpora_in(
     return corpora
 
 
-def aligned_in(corpus: Mapping[str, Any], tokenizer: Tokenizer, pivot: str | None) -> list[Aligned]:
-    sides = {name: texts.read(data, tokenizer) for name, data in corpus.items() if name != DOCUMENT}
+def aligned_in(
+    corpus: Mapping[str, Any],
+    tokenizer_of: Callable[[str], Tokenizer],
+    options: FileOptions,
+    pivot: str | None,
+) -> list[Aligned]:
+    sides = {
+        name: as_corpus(data, tokenizer_of(name), options)
+        for name, data in corpus.items()
+        if name != DOCUMENT
+    }
     sizes = {
-        f"{name} ({texts.name_of(corpus[name], 'a list')})": len(side.offsets) - 1
+        f"{name} ({texts.name_of(corpus[name], 'a list')})": len(side)
         for name, side in sides.items()
     }
-    documents = _document_numbers(corpus[DOCUMENT]) if DOCUMENT in corpus else None
+    documents = (
+        _document_numbers(corpus[DOCUMENT], options.encoding) if DOCUMENT in corpus else None
+    )
     texts.require_aligned(sizes if documents is None else sizes | {DOCUMENT: len(documents)})
     if pivot is not None and pivot not in sides:
         raise DataError(f"the pivot {quoted(pivot)} is not among {', '.join(sides)}")
@@ -81,10 +92,10 @@ def _cell(column: str, value: Any, place: str) -> Any:
     return value if column == DOCUMENT else columns.text_of(value, place, column)
 
 
-def _document_numbers(names: Any) -> NDArray[np.int64]:
-    """Lines in a row that have the same name are one document."""
+def _document_numbers(names: Any, encoding: str) -> NDArray[np.int64]:
+    """Ragged in a row that have the same name are one document."""
     if isinstance(names, str | os.PathLike):
-        names = "".join(sources.read_lines(names, FileOptions())).splitlines()
+        names = "".join(sources.read_lines(names, FileOptions(encoding=encoding))).splitlines()
     names = [str(name).strip() for name in names]
     return np.cumsum(
         [a != b for a, b in zip(names[:1] + names, names, strict=False)], dtype=np.int64

@@ -3,11 +3,11 @@
 from typing import Literal
 
 from vsmcore._settings import setting, with_default
-from vsmcore.joint.texts import TokenSettings
 from vsmcore.nn.settings import TrainingSettings
+from vsmcore.text.settings import TokenizerSettings
 
 
-class BilingualSettings(TokenSettings, TrainingSettings):
+class BilingualSettings(TokenizerSettings, TrainingSettings):
     composition: Literal["add", "bi"] = setting(
         "add", "A sentence is the sum of its words, or of tanh of each two neighbours."
     )
@@ -17,9 +17,11 @@ class BilingualSettings(TokenSettings, TrainingSettings):
     )
     negatives: int = setting(50, "Noise sentences for each pair, from its batch.", at_least=1)
     pivot: str | None = setting(None, "Train only on pairs that have this language.")
-    frozen_language: str | None = setting(None, "Leave this language's vectors as they start.")
+    frozen: str | None = setting(None, "Leave this language's vectors as they start.")
     min_count: int = setting(1, "Rarer words are left out.", at_least=1)
     max_vocabulary: int | None = setting(None, "Keep only this many words a language.", at_least=1)
+    lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
+    split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
     epochs: int = with_default(TrainingSettings, "epochs", 20)
     optimizer: Literal["adam", "adagrad", "sgd", "lbfgs"] = with_default(
         TrainingSettings, "optimizer", "adagrad"

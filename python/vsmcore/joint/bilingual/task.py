@@ -1,21 +1,21 @@
 """Pairs of translations, as batches for the training loop."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._ragged import Ragged, ranges
 from vsmcore._storage import fingerprint_of
 from vsmcore.backend import Array
-from vsmcore.backend.nn_kernels import Lists
-from vsmcore.joint import retrieval, texts
+from vsmcore.backend.nn_kernels import Bags
+from vsmcore.joint import retrieval
 from vsmcore.joint.bilingual.network import BilingualNetwork
 from vsmcore.joint.bilingual.parallel import Aligned
 from vsmcore.nn.recurrent import State
-from vsmcore.nn.training import Task, Validation
-from vsmcore.sentences.words import ranges
+from vsmcore.nn.training import Batch, Task, Validation
 
 _MOST_VALIDATED = 5000  # Each is compared with all the others.
 
@@ -29,7 +29,7 @@ class TranslationTask(Task):
         self._data = data
         self._seed = seed
         settings, lines = network.settings, [self._lines_of(pair) for pair in data]
-        self._lists = [[Lists.on(network.device, *side) for side in sides] for sides in lines]
+        self._lists = [[Bags.of_ragged(network.device, side) for side in sides] for sides in lines]
         self._validation = [
             (pair.languages, self._lines_of(pair, _MOST_VALIDATED)) for pair in validation
         ]
@@ -37,13 +37,14 @@ class TranslationTask(Task):
         self.words_per_example = (
             sum(len(side.ids) for sides in lines for side in sides) / self.n_examples
         )
+        self.examples_per_batch = settings.batch_size or 128
         self.harmless_loss = 4 * settings.negatives * max(settings.margin, settings.dim)
         all_lines = [*lines, *(sides for _, sides in self._validation)]
         self.fingerprint = fingerprint_of(
-            array for sides in all_lines for side in sides for array in side
+            array for sides in all_lines for side in sides for array in (side.ids, side.offsets)
         )
 
-    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+    def batches(self, epoch: int) -> Iterator[Batch]:
         """A batch is of one pair of languages, and has whole documents."""
         random, steps = np.random.default_rng([self._seed, epoch]), []
         for number, pair in enumerate(self._data):
@@ -55,12 +56,16 @@ class TranslationTask(Task):
             steps += [functools.partial(self._learn, number, units) for units in parts]
         return (steps[turn] for turn in random.permutation(len(steps)))
 
-    def fitting_settings(self) -> dict[str, Any]:
+    def default_settings(self) -> dict[str, Any]:
         """Shrinking by so much an epoch, not a step, lets a large corpus keep its rare words."""
         settings = self._network.settings
         n_steps = self.n_examples / (settings.batch_size or 128)
         rate = {"learning_rate": 0.3} if settings.optimizer == "adagrad" else {}
         return rate | {"l2": min(0.02, 4 / n_steps)}
+
+    def multiply_adds_per_example(self) -> float:
+        settings = self._network.settings
+        return (self.words_per_example + 2 * settings.negatives) * settings.dim
 
     def validate(self) -> Validation | None:
         """By the rank of each sentence's translation and, once all are first, by its cosine."""
@@ -76,9 +81,9 @@ class TranslationTask(Task):
         loss = np.log(ranks).mean() + 1e-4 * (1 - np.mean(cosines))
         return Validation(float(loss), float((ranks == 1).mean()))
 
-    def _lines_of(self, pair: Aligned, most: int | None = None) -> list[texts.Lines]:
+    def _lines_of(self, pair: Aligned, most: int | None = None) -> list[Ragged]:
         return [
-            lines.taken(pair.rows[:most])
+            lines.take(pair.rows[:most])
             for lines in map(self._network.lines_of, pair.sides, pair.languages)
         ]
 
@@ -89,5 +94,5 @@ class TranslationTask(Task):
             rows = ranges(pair.documents[units], sizes)
         chosen = self._network.device.xp.asarray(rows, np.int32)
         return self._network.losses(
-            pair.languages, [side.bags(chosen) for side in self._lists[number]], sizes
+            pair.languages, [side.take(chosen) for side in self._lists[number]], sizes
         )

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +11,39 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Callback, Supervision
+from vsmcore._protocols import ConditionalModel
+from vsmcore._ragged import Ragged
+from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.joint import features, texts
 from vsmcore.joint.conditional.network import ConditionalNetwork, ConditionalTask, Pairs, Sources
 from vsmcore.joint.conditional.settings import ConditionalSettings
-from vsmcore.joint.texts import Lines
 from vsmcore.lm.generation import GenerationSettings, beam_search
-from vsmcore.lm.language_model import LanguageModel, Perplexity, Predictor, Sentence, perplexity_of
-from vsmcore.lm.lexicon import Lexicon
-from vsmcore.lm.neural.model import min_count_for, prepare_output, spec_for
+from vsmcore.lm.language_model import (
+    LanguageModel,
+    Perplexity,
+    Predictor,
+    Scored,
+    Sentence,
+    perplexity_of,
+    totals_of,
+)
+from vsmcore.lm.lexicon import Lexicon, as_sentences
+from vsmcore.lm.neural.model import limited, prepare_output, spec_for
 from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.lm.neural.settings import NetworkSettings
 from vsmcore.lm.neural.spec import NetworkSpec
 from vsmcore.nn.layers import Context
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
-from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.encoding import Encoded
+from vsmcore.text import Corpus, Tokenizer, Vocabulary
+from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.reading import as_corpus
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
-class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
+class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], ConditionalModel):
     """A neural language model of a target, given a source: a sentence, or a vector of floats."""
 
     _kind = "conditional-lm"
@@ -45,83 +58,81 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
+        **reading: "Unpack[Reading]",
     ) -> "ConditionalLM":
         """Trains from scratch. Each side is a file, a `Corpus` or sentences, line for line.
 
         `sources` may also be a matrix of floats, or its .npy file. `validation` is another
         `(sources, targets)`. The other arguments are as for `Word2Vec.fit`.
         """
-        self._check_network()
         texts.require_pair(validation, "sources, targets")
-        device = self._device_for_fit()
-        supervision = Supervision(callbacks, checkpoint, resume, progress)
-        resumed, given = self._checkpoint_for(supervision), self._read_pairs(sources, targets, self)
-        corpus = self._corpus_of(given[1])
-        with device.active():
-            if resumed:
-                network = self._resumed_network(resumed, device)
+        supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
+        tokenizer = self._make_tokenizer()
+        given = _read_pairs(sources, targets, tokenizer, tokenizer, reading)
+        corpus = limited(given.targets, self)
+
+        def new_network(parameters: Parameters) -> ConditionalNetwork:
+            spec = spec_for(self, corpus)
+            prepare_output(self, spec, corpus, progress)
+            if isinstance(given.sources, Corpus):
+                source: Lexicon | int = Lexicon.of(limited(given.sources, self).vocabulary)
             else:
-                network = self._new_network(
-                    given[0], corpus, Parameters(device, self.seed), progress
-                )
-            data = _pairs_of(network, *given)
-            held_out = validation and self._pairs_in(network, *validation)
-            task = ConditionalTask(
-                network, data, held_out or None, self._batch_size_for(corpus), self.seed
+                source = given.sources.shape[1]
+            return ConditionalNetwork(spec, self._part(ConditionalSettings), source, parameters)
+
+        checked = validation and _read_pairs(*validation, *given.tokenizers(), reading)
+
+        def task_for(network: ConditionalNetwork) -> ConditionalTask:
+            held_out = checked.in_ids_of(network) if checked else None
+            batch_size = self._batch_size_for(corpus.n_tokens)
+            return ConditionalTask(
+                network, given.in_ids_of(network), held_out, batch_size, self.seed
             )
-            sides = [side for pairs in (data, held_out) if pairs for side in pairs[:2]]
-            arrays = (
-                array for side in sides for array in (side if isinstance(side, Lines) else [side])
-            )
-            self._train(network, task, _storage.fingerprint_of(arrays), resumed, supervision)
+
+        self._train(supervisor, new_network, task_for)
         return self
 
     @property
     def vocabulary(self) -> Vocabulary:
         """The targets' words."""
-        return self._require_fitted().network.spec.lexicon.vocabulary
+        return self._lexicon.vocabulary
 
     def given(self, source: Any) -> LanguageModel:
         """The model of one source's targets, which answers all that a language model does."""
         with self._working() as network:
-            return _Given(self, _sources_of(network, _listed([source], network)))
+            return _Given(self, _sources_of(network, _queries_of([source])))
 
-    def encode(self, sources: Any) -> NDArray[np.float32]:
+    def encode(self, sources: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """The vector that each source conditions with. A string gets one vector."""
         with self._working() as network:
-            given = _sources_of(network, _listed(sources, network))
+            given = _sources_of(network, _queries_of(sources), FileOptions().set_params(**reading))
             vectors: NDArray[Any] = (
                 network.encoder.on_host(given)
-                if network.encoder and isinstance(given, Lines)
+                if network.encoder and isinstance(given, Ragged)
                 else np.asarray(given)
             )
         return vectors[0] if _is_one(sources) else vectors
 
-    def score(self, sources: Any, targets: Any) -> Any:
+    def score(self, sources: Any, targets: Any, **reading: "Unpack[Reading]") -> Any:
         """The log probability of each target, with its end. Two strings give one number."""
+        options = FileOptions().set_params(**reading)
         with self._working() as network:
-            lexicon = network.spec.lexicon
-            given = _listed(sources, network)
-            lines = Lines.of(texts.read_queries(targets, lexicon.tokenizer), lexicon)
+            given = _sources_of(network, _queries_of(sources), options)
+            lines = network.spec.lexicon.read(texts.as_queries(targets), options)
             texts.require_aligned(
                 {
-                    texts.name_of(sources, "sources"): _count(given),
-                    texts.name_of(targets, "targets"): lines.n_lines,
+                    texts.name_of(sources, "sources"): len(given),
+                    texts.name_of(targets, "targets"): len(lines),
                 }
             )
-            blocks = network.scored(
-                Pairs(_sources_of(network, given), lines, np.arange(lines.n_lines))
+            totals = list(
+                map(totals_of, network.scored(Pairs(given, lines, np.arange(len(lines)))))
             )
-            totals = [
-                np.add.reduceat(scores, stream.sentence_starts()) for stream, scores in blocks
-            ]
         return float(totals[0][0]) if isinstance(targets, str) else np.concatenate([[], *totals])
 
-    def perplexity(self, sources: Any, targets: Any) -> Perplexity:
+    def perplexity(self, sources: Any, targets: Any, **reading: "Unpack[Reading]") -> Perplexity:
         """The data is as for `fit`."""
-        with self._working() as network:
-            pairs = self._pairs_in(network, sources, targets)
-            return perplexity_of(network.scored(pairs), network.spec.lexicon)
+        return perplexity_of(self._scored(sources, targets, reading), self._lexicon)
 
     def rerank(self, source: Any, candidates: Iterable[Sentence]) -> list[tuple[Any, float]]:
         """The candidates with their log probabilities, best first."""
@@ -131,13 +142,15 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
         scores = self.given(source).score(listed).tolist()
         return sorted(zip(listed, scores, strict=True), key=lambda pair: -pair[1])
 
-    def generate(self, sources: Any, *, beams: int = 5, max_tokens: int = 100) -> Any:
+    def generate(
+        self, sources: Any, *, beams: int = 5, max_tokens: int = 100, **reading: "Unpack[Reading]"
+    ) -> Any:
         """A target for each source, or for one: the beam search's likeliest per token."""
-        found = [best[0][0] for best in self._candidates(sources, beams, max_tokens)]
+        found = [best[0][0] for best in self._candidates(sources, beams, max_tokens, **reading)]
         return found[0] if _is_one(sources) else found
 
     def _candidates(
-        self, sources: Any, beams: int, max_tokens: int
+        self, sources: Any, beams: int, max_tokens: int, **reading: "Unpack[Reading]"
     ) -> list[Sequence[tuple[Any, float]]]:
         """For each source, sentences with their mean log probabilities, best first."""
         search, found = GenerationSettings(beams=beams, max_tokens=max_tokens), []
@@ -145,7 +158,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
             lexicon = network.spec.lexicon
             xp = network.parameters.device.xp
             width = search.beams or 1
-            for vector in np.atleast_2d(self.encode(sources)):
+            for vector in np.atleast_2d(self.encode(sources, **reading)):
                 cursor = predictor_of(network, xp.asarray(vector[None])).cursor(
                     np.zeros(0, np.int32)
                 )
@@ -157,39 +170,33 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork]):
                 found.append(sorted(own, key=lambda pair: -pair[1]))
         return list(found)
 
-    def _new_network(
-        self, sources: Any, targets: Corpus, parameters: Parameters, progress: bool | None
-    ) -> ConditionalNetwork:
-        lexicon = Lexicon.of(targets)
-        text = lexicon.sentences_of(targets)
-        spec = spec_for(self, targets, lexicon, text)
-        prepare_output(self, spec, targets, text, progress)
-        is_text = isinstance(sources, Encoded)
-        source = Lexicon.of(self._corpus_of(sources)) if is_text else sources.shape[1]
-        return ConditionalNetwork(spec, self._part(ConditionalSettings), source, parameters)
+    @property
+    def _lexicon(self) -> Lexicon:
+        return self._network.spec.lexicon
 
-    def _pairs_in(self, network: ConditionalNetwork, sources: Any, targets: Any) -> Pairs:
-        return _pairs_of(network, *self._read_pairs(sources, targets, network.own_settings))
+    def _read(self, sources: Any, targets: Any, reading: Reading) -> "_TextPairs":
+        source = self._network.source
+        of_targets = self._lexicon.tokenizer
+        of_sources = source.tokenizer if isinstance(source, Lexicon) else of_targets
+        return _read_pairs(sources, targets, of_sources, of_targets, reading)
 
-    @staticmethod
-    def _read_pairs(
-        sources: Any, targets: Any, settings: ConditionalSettings
-    ) -> tuple[Any, Encoded, NDArray[np.intp]]:
-        tokenizer = settings._tokenizer
-        given = (
-            features.read(sources)
-            if features.are_features(sources)
-            else texts.read(sources, tokenizer)
-        )
-        wanted = texts.read(targets, tokenizer)
-        names = texts.name_of(sources, "sources"), texts.name_of(targets, "targets")
-        texts.require_aligned(dict(zip(names, (_count(given), _count(wanted)), strict=True)))
-        lengths = (np.diff(side.offsets) for side in (given, wanted) if isinstance(side, Encoded))
-        return given, wanted, texts.whole_pairs(" and ".join(names), *lengths)
+    def _scored(self, sources: Any, targets: Any, reading: Reading) -> Iterator[Scored]:
+        with self._working() as network:
+            yield from network.scored(self._read(sources, targets, reading).in_ids_of(network))
 
-    def _corpus_of(self, text: Encoded) -> Corpus:
-        corpus = Corpus(text, text.words)
-        return corpus._with_limits(self.min_count or min_count_for(corpus), self.max_vocabulary)
+    def _generated_and_references(
+        self, sources: Any, targets: Any, reading: Reading
+    ) -> tuple[list[Any], list[list[Any]]]:
+        """Both are strings, or lists of items."""
+        pairs = self._read(sources, targets, reading)
+        found = self.generate(pairs.sources)
+        references = list(pairs.targets)
+        if not pairs.targets.vocabulary._keys.are_integers:
+            references = list(map(self._lexicon.tokenizer.detokenize, references))  # type: ignore[arg-type]
+        return [found[row] for row in pairs.rows], [[references[row]] for row in pairs.rows]
+
+    def _summary(self) -> dict[str, object]:
+        return {"n_words": len(self.vocabulary)} | super()._summary()
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> ConditionalNetwork:
         source = stored.record("source_width", int) or Lexicon(
@@ -217,34 +224,54 @@ def _is_one(sources: Any) -> bool:
     return isinstance(sources, str) or (features.are_features(sources) and np.ndim(sources) == 1)
 
 
-def _count(side: Any) -> int:
-    return len(side.offsets) - 1 if isinstance(side, Encoded) else len(side)
+def _queries_of(sources: Any) -> Any:
+    """In a query, a string is the text itself, and a vector is one source."""
+    if isinstance(sources, str) or not features.are_features(sources):
+        return texts.as_queries(sources)
+    return features.read(sources if isinstance(sources, os.PathLike) else np.atleast_2d(sources))
 
 
-def _listed(sources: Any, network: ConditionalNetwork) -> Any:
-    """A query's sources, in which a string is the text itself."""
-    if not isinstance(sources, str) and features.are_features(sources):
-        return features.read(
-            sources if isinstance(sources, os.PathLike) else np.atleast_2d(sources)
-        )
-    tokenizer = (
-        network.source.tokenizer
-        if isinstance(network.source, Lexicon)
-        else network.own_settings._tokenizer
-    )
-    return texts.read_queries(sources, tokenizer)
-
-
-def _sources_of(network: ConditionalNetwork, given: Any) -> Sources:
-    if isinstance(network.source, Lexicon) != isinstance(given, Encoded):
-        wanted = "text" if isinstance(network.source, Lexicon) else "vectors of floats"
+def _sources_of(
+    network: ConditionalNetwork, given: Any, options: FileOptions | None = None
+) -> Sources:
+    """`given` is text, or a matrix of floats that has been read."""
+    source = network.source
+    is_matrix = isinstance(given, np.ndarray) and given.dtype.kind == "f"
+    if isinstance(source, Lexicon) == is_matrix:
+        wanted = "text" if is_matrix else "vectors of floats"
         raise DataError(f"this model's sources are {wanted}")
-    if isinstance(network.source, Lexicon):
-        return Lines.of(given, network.source)
-    return features.of_width(given, network.source)
+    if isinstance(source, Lexicon):
+        return source.read(given, options)
+    return features.of_width(given, source)
 
 
-def _pairs_of(
-    network: ConditionalNetwork, given: Any, targets: Encoded, rows: NDArray[np.intp]
-) -> Pairs:
-    return Pairs(_sources_of(network, given), Lines.of(targets, network.spec.lexicon), rows)
+class _TextPairs(NamedTuple):
+    """Only `rows` have text on both sides."""
+
+    sources: Corpus | NDArray[np.float32]
+    targets: Corpus
+    rows: NDArray[np.intp]
+
+    def tokenizers(self) -> tuple[Tokenizer, Tokenizer]:
+        sources = self.sources if isinstance(self.sources, Corpus) else self.targets
+        return sources._tokenizer, self.targets._tokenizer
+
+    def in_ids_of(self, network: ConditionalNetwork) -> Pairs:
+        targets = network.spec.lexicon.read(self.targets)
+        return Pairs(_sources_of(network, self.sources), targets, self.rows)
+
+
+def _read_pairs(
+    sources: Any, targets: Any, of_sources: Tokenizer, of_targets: Tokenizer, reading: Reading
+) -> _TextPairs:
+    options = FileOptions().set_params(**reading)
+    given: Corpus | NDArray[np.float32]
+    if features.are_features(sources):
+        given = features.read(sources)
+    else:
+        given = as_sentences(as_corpus(sources, of_sources, options))
+    wanted = as_sentences(as_corpus(targets, of_targets, options))
+    names = texts.name_of(sources, "sources"), texts.name_of(targets, "targets")
+    texts.require_aligned(dict(zip(names, (len(given), len(wanted)), strict=True)))
+    lengths = (side._text.lengths for side in (given, wanted) if isinstance(side, Corpus))
+    return _TextPairs(given, wanted, texts.whole_pairs(" and ".join(names), *lengths))

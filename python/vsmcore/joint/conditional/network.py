@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._ragged import Ragged
 from vsmcore.backend import Array
 from vsmcore.joint.conditional.settings import ConditionalSettings
 from vsmcore.joint.encoders import TextEncoder
-from vsmcore.joint.texts import Lines
+from vsmcore.joint.texts import batches_of
 from vsmcore.lm.language_model import Scored, perplexity_of
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.neural.conditioning import Condition, conditioned
@@ -25,16 +26,16 @@ from vsmcore.nn.layers import Context, Layer
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Validation
-from vsmcore.text.streams import BLOCK_TOKENS, Sentences, TokenStream
+from vsmcore.text.streams import BLOCK_TOKENS, TokenStream
 
-Sources = Lines | NDArray[np.float32]
+Sources = Ragged | NDArray[np.float32]
 
 
 class Pairs(NamedTuple):
     """Only `rows` count."""
 
     sources: Sources
-    targets: Lines
+    targets: Ragged
     rows: NDArray[np.intp]
 
 
@@ -56,7 +57,7 @@ class ConditionalNetwork(LanguageNetwork):
     def rebuilt(self, parameters: Parameters) -> "ConditionalNetwork":
         return ConditionalNetwork(self.spec, self.own_settings, self.source, parameters)
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def contents(self) -> _storage.Contents:
         records, arrays = super().contents()
         if isinstance(self.source, int):
             return records | {"source_width": self.source}, arrays
@@ -69,19 +70,17 @@ class ConditionalNetwork(LanguageNetwork):
     def vectors_of(
         self, sources: Sources, rows: NDArray[Any], context: Context
     ) -> tuple[Array, Any]:
-        if isinstance(sources, Lines):
+        if isinstance(sources, Ragged):
             assert self.encoder
-            return self.encoder(sources.taken(rows), context)
+            return self.encoder(sources.take(rows), context)
         drop = layers.dropout(self.parameters.device, self.settings.dropout)
         return drop(self._xp.asarray(sources[rows]), context)[0], lambda gradient: None
 
-    def stream_of(self, targets: Lines, rows: NDArray[Any]) -> TokenStream:
-        lexicon = self.spec.lexicon
-        text = Sentences(*targets, np.arange(len(lexicon), dtype=np.int32), lexicon.end)
-        return text.stream(targets.offsets[rows], targets.offsets[rows + 1] - targets.offsets[rows])
+    def stream_of(self, targets: Ragged, rows: NDArray[Any]) -> TokenStream:
+        return TokenStream.of(targets.take(rows), self.spec.lexicon.end)
 
     def scored(self, pairs: Pairs) -> Iterator[Scored]:
-        for batch in pairs.targets.taken(pairs.rows).batches():
+        for batch in batches_of(pairs.targets.take(pairs.rows)):
             given = self.vectors_of(pairs.sources, pairs.rows[batch], Context())[0]
             stream = self.stream_of(pairs.targets, pairs.rows[batch])
             yield stream, predictor_of(self, given).log_probabilities(stream)
@@ -123,6 +122,12 @@ class ConditionalTask(PlacesTask):
     ) -> None:
         self._data, self._validation, self._sizes = data, validation, data.targets.lengths + 1
         super().__init__(network, int(self._sizes[data.rows].sum()), batch_size, seed)
+        sides = [side for pairs in filter(None, (data, validation)) for side in pairs[:2]]
+        self.fingerprint = _storage.fingerprint_of(
+            array
+            for side in sides
+            for array in ((side.ids, side.offsets) if isinstance(side, Ragged) else (side,))
+        )
 
     def validate(self) -> Validation | None:
         if self._validation is None:

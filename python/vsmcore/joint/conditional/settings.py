@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from vsmcore._settings import setting, with_default
-from vsmcore.joint.texts import TokenSettings
+from vsmcore._settings import setting
 from vsmcore.lm.neural.settings import NetworkSettings
+from vsmcore.text.settings import TokenizerSettings
 
 
-class ConditionalSettings(TokenSettings, NetworkSettings):
+class ConditionalSettings(TokenizerSettings, NetworkSettings):
     encoder: Literal["sum", "convolution", "lstm"] = setting(
         "sum", "How a source that is text becomes a vector."
     )
@@ -15,5 +15,3 @@ class ConditionalSettings(TokenSettings, NetworkSettings):
     conditioning: Literal["additive", "multiplicative"] = setting(
         "multiplicative", "The source shifts the network's inputs and outputs, or gates them too."
     )
-    lowercase: bool = with_default(TokenSettings, "lowercase", False)
-    split_punctuation: bool = with_default(TokenSettings, "split_punctuation", False)

@@ -1,29 +1,31 @@
 """Sentences and images in one space (Kiros, Salakhutdinov and Zemel 2014)."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._ragged import Ragged
 from vsmcore._settings import setting, with_default
 from vsmcore.backend import Array
 from vsmcore.joint import retrieval
+from vsmcore.joint.conditional.model import ConditionalLM
 from vsmcore.joint.encoders import TextEncoder
-from vsmcore.joint.texts import Lines, TokenSettings
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn import layers
 from vsmcore.nn.layers import Context
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.settings import TrainingSettings
-from vsmcore.nn.training import Task, Validation
+from vsmcore.nn.training import Batch, Task, Validation
+from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors.measures import unit_rows
 
 
-class ImageTextSettings(TokenSettings, TrainingSettings):
+class ImageTextSettings(TokenizerSettings, TrainingSettings):
     encoder: Literal["sum", "convolution", "lstm"] = setting(
         "sum", "How a sentence becomes a vector."
     )
@@ -42,6 +44,8 @@ class ImageTextSettings(TokenSettings, TrainingSettings):
         "The timm model, by name or folder, that makes the features. "
         "Default for pictures: timm/resnet18.a1_in1k.",
     )
+    lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
+    split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
     epochs: int = with_default(TrainingSettings, "epochs", 8)
     l2: float = with_default(TrainingSettings, "l2", 0.05)
     batch_size: int | None = with_default(
@@ -53,7 +57,7 @@ class CaptionExamples(NamedTuple):
     """Caption i is of the image `owners[i]`."""
 
     features: NDArray[np.float32]
-    captions: Lines
+    captions: Ragged
     owners: NDArray[np.intp]
 
 
@@ -63,12 +67,15 @@ class ImageTextNetwork:
         settings: ImageTextSettings,
         lexicon: Lexicon,
         scaling: NDArray[np.float32],
+        image_encoder: str | None,
         parameters: Parameters,
     ) -> None:
         """Features lose the first row of `scaling`, and are divided by the second."""
         self.settings = settings
         self.lexicon = lexicon
         self.scaling = scaling
+        self.image_encoder = image_encoder
+        self.captioner: ConditionalLM | None = None  # It is trained in this network's space.
         self.parameters = parameters
         self.device, sizes = parameters.device, (len(lexicon), settings.word_dim, settings.dim)
         self.sentences = TextEncoder(parameters, settings.encoder, *sizes, settings.dropout)
@@ -79,13 +86,25 @@ class ImageTextNetwork:
         )
 
     def rebuilt(self, parameters: Parameters) -> "ImageTextNetwork":
-        return ImageTextNetwork(self.settings, self.lexicon, self.scaling, parameters)
+        network = ImageTextNetwork(
+            self.settings, self.lexicon, self.scaling, self.image_encoder, parameters
+        )
+        network.captioner = self.captioner
+        return network
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def contents(self) -> _storage.Contents:
         arrays = self.lexicon.vocabulary._arrays() | {"scaling": self.scaling}
-        return {"tokenizer": self.lexicon.tokenizer}, arrays
+        records: dict[str, object] = {
+            "tokenizer": self.lexicon.tokenizer,
+            "image_encoder": self.image_encoder,
+        }
+        if self.captioner:
+            own_records, own_arrays = self.captioner._contents()
+            records |= _storage.under("captioner.", own_records | {"kind": self.captioner._kind})
+            arrays |= _storage.under("captioner.", own_arrays)
+        return records, arrays
 
-    def text_vectors(self, lines: Lines) -> NDArray[np.float32]:
+    def text_vectors(self, lines: Ragged) -> NDArray[np.float32]:
         return unit_rows(self.sentences.on_host(lines))
 
     def image_vectors(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -94,7 +113,7 @@ class ImageTextNetwork:
     def losses(self, examples: CaptionExamples, chosen: NDArray[Any], context: Context) -> Array:
         """Each other image's caption, and each other image, is noise. It adds to the gradients."""
         xp, owners = self.device.xp, examples.owners[chosen]
-        encoded, encoder_backward = self.sentences(examples.captions.taken(chosen), context)
+        encoded, encoder_backward = self.sentences(examples.captions.take(chosen), context)
         captions, captions_backward = self._unit(encoded, context)
         images, images_backward = self._images(self._scaled(examples.features[owners]), context)
         cosines, is_noise = images @ captions.T, xp.asarray(owners[:, None] != owners)
@@ -121,7 +140,7 @@ class ImageTextNetwork:
         )
 
     def _scaled(self, features: NDArray[np.float32]) -> Array:
-        return self.device.xp.asarray((features - self.scaling[0]) / self.scaling[1])
+        return self.device.upload((features - self.scaling[0]) / self.scaling[1])
 
 
 class ImageTextTask(Task):
@@ -136,9 +155,15 @@ class ImageTextTask(Task):
         self.parameters, self.n_examples = network.parameters, len(data.owners)
         self.words_per_example = len(data.captions.ids) / self.n_examples
         self._batch_size = network.settings.batch_size or 256
+        self.examples_per_batch = self._batch_size
+        self.fingerprint = _storage.fingerprint_of(
+            array
+            for one in filter(None, (data, validation))
+            for array in (one.features, one.captions.ids, one.captions.offsets, one.owners)
+        )
         self.harmless_loss = 2 * self._batch_size * network.settings.margin
 
-    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+    def batches(self, epoch: int) -> Iterator[Batch]:
         order = np.random.default_rng([self._seed, epoch]).permutation(self.n_examples)
         for chosen in np.array_split(order, -(-len(order) // self._batch_size)):
             yield functools.partial(self._learn, chosen)
@@ -149,6 +174,13 @@ class ImageTextTask(Task):
         both = self._network.ranks(self._validation)
         means = np.mean([[np.log(ranks).mean(), (ranks == 1).mean()] for ranks in both], axis=0)
         return Validation(*means.tolist())
+
+    def multiply_adds_per_example(self) -> float:
+        """The image is projected once, and the caption meets every image of its batch."""
+        dim = self._network.settings.dim
+        projection = self._data.features.shape[1] * dim
+        words = super().multiply_adds_per_example() - projection * self.words_per_example
+        return float(words + projection + self._batch_size * dim)
 
     def _learn(self, chosen: NDArray[Any], carried: State, key: int) -> Array:
         return self._network.losses(self._data, chosen, Context(key))

@@ -6,22 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._cpu import exchange_words, huffman_paths, split_tree_paths
-from vsmcore.text.streams import BLOCK_TOKENS, Sentences
+from vsmcore._ragged import Ragged
+from vsmcore.text.streams import BLOCK_TOKENS, TrainingText
 from vsmcore.vectors.measures import unit_rows
-
-Paths = tuple[NDArray[np.int64], NDArray[np.int32]]  # Offsets and steps. See `TreeOutput`.
 
 _EXCHANGE_PASSES = 12
 _CONTEXT_WORDS = 2000
 _TREE_DIM = 64
 
 
-def pair_counts(text: Sentences, n_words: int, distance: int = 1) -> Any:
+def pair_counts(text: TrainingText, n_words: int, distance: int = 1) -> Any:
     """A sparse matrix: how often the column's word comes `distance` after the row's."""
     from scipy import sparse
 
     counts = sparse.csr_array((n_words, n_words), dtype=np.int64)
-    for stream in text.in_order(BLOCK_TOKENS, keep_blank=False):
+    for stream in text.in_order(BLOCK_TOKENS):
         earlier = stream.history(np.arange(len(stream.tokens)), distance)[:, -1]
         ones = np.ones(len(earlier), np.int64)
         counts += sparse.csr_array((ones, (earlier, stream.tokens)), counts.shape)
@@ -52,23 +51,21 @@ def renumbered(labels: Any) -> NDArray[np.int32]:
     return np.unique(labels, return_inverse=True)[1].astype(np.int32)
 
 
-def huffman_tree(counts: NDArray[np.int64]) -> Paths:
+def huffman_tree(counts: NDArray[np.int64]) -> Ragged:
     order = np.argsort(-counts, kind="stable")
     offsets, steps = huffman_paths(counts[order])
-    ranks = np.argsort(order)
-    lengths = np.diff(offsets)[ranks]
-    moved = np.cumsum([0, *lengths])
-    places = np.repeat(offsets[ranks] - moved[:-1], lengths) + np.arange(len(steps))
-    return moved, steps[places].astype(np.int32)
+    return Ragged(steps.astype(np.int32), offsets).take(np.argsort(order))
 
 
-def learned_tree(vectors: NDArray[Any], counts: NDArray[np.int64]) -> Paths:
+def learned_tree(vectors: NDArray[Any], counts: NDArray[np.int64]) -> Ragged:
     units = np.ascontiguousarray(unit_rows(vectors), np.float32)
     offsets, steps = split_tree_paths(units, counts.astype(np.float64) ** 0.5)
-    return offsets, steps.astype(np.int32)
+    return Ragged(steps.astype(np.int32), offsets)
 
 
-def context_vectors(text: Sentences, counts: NDArray[np.int64], seed: int) -> NDArray[np.float32]:
+def context_vectors(
+    text: TrainingText, counts: NDArray[np.int64], seed: int
+) -> NDArray[np.float32]:
     """Quick word vectors, from the roots of the shares of each word's common neighbours."""
     from scipy import sparse
     from sklearn.utils.extmath import randomized_svd

@@ -2,17 +2,18 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Callback, Model, Supervision
+from vsmcore._model import Model
+from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.lm.language_model import LanguageModel, Predictor
-from vsmcore.lm.lexicon import UNKNOWN, Lexicon
+from vsmcore.lm.lexicon import UNKNOWN, Lexicon, as_sentences
 from vsmcore.lm.neural import word_files
 from vsmcore.lm.neural.morphology import Morphology, segment_by_morfessor
 from vsmcore.lm.neural.network import LanguageNetwork
@@ -22,29 +23,32 @@ from vsmcore.lm.neural.short_list import ShortList, estimated_ngrams
 from vsmcore.lm.neural.spec import NetworkSpec
 from vsmcore.lm.neural.task import NextWordTask
 from vsmcore.lm.neural.word_files import Labels
-from vsmcore.nn.model import NeuralModel, fingerprint_of
+from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
-from vsmcore.nn.tables import PretrainedRows
 from vsmcore.text import Corpus
+from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.keys import Key, Keys
-from vsmcore.text.streams import Sentences
-from vsmcore.text.training_data import TrainingData, as_corpus, as_held_out, is_corpus
+from vsmcore.text.reading import TextData, as_corpus
+from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors import Vectors
-from vsmcore.vectors.pretrained import as_pretrained
+from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _SMALL_TEXT = 10_000
 
 
-class NeuralLM(NetworkSettings, NeuralModel[LanguageNetwork], LanguageModel):
+class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork], LanguageModel):
     """A small, exactly normalised neural language model. On a CPU, a seed fixes every bit."""
 
     _kind = "neural-lm"
 
     def fit(
         self,
-        data: TrainingData,
+        data: TextData,
         *,
-        validation: TrainingData | None = None,
+        validation: TextData | None = None,
         vectors: Vectors | PathLike | None = None,
         classes: Labels | None = None,
         tags: Labels | None = None,
@@ -53,6 +57,7 @@ class NeuralLM(NetworkSettings, NeuralModel[LanguageNetwork], LanguageModel):
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
+        **reading: "Unpack[Reading]",
     ) -> "NeuralLM":
         """Trains from scratch on a `Corpus`, a file, or any iterable of sentences.
 
@@ -60,27 +65,36 @@ class NeuralLM(NetworkSettings, NeuralModel[LanguageNetwork], LanguageModel):
         `vectors`. `classes`, `tags` and `morphemes` are files or mappings, by word, and
         `morphemes="morfessor"` learns them. The other arguments are as for `Word2Vec.fit`.
         """
-        self._check_plan(vectors, classes, tags, morphemes)
-        device = self._device_for_fit()
-        supervision = Supervision(callbacks, checkpoint, resume, progress)
-        resumed = self._checkpoint_for(supervision)
-        corpus = self._corpus_of(data, progress)
-        lexicon = Lexicon.of(corpus)
-        text = lexicon.sentences_of(corpus)
-        held_out = None if validation is None else as_held_out(validation, lexicon.tokenizer)
-        with device.active():
-            if resumed:
-                network = self._resumed_network(resumed, device)
-            else:
-                spec = spec_for(self, corpus, lexicon, text)
-                known = None if vectors is None else pretrained_rows(vectors, self.dim, lexicon)
-                self._add_knowledge(spec, classes, tags, morphemes)
-                prepare_output(self, spec, corpus, text, progress)
-                network = LanguageNetwork(spec, Parameters(device, self.seed))
-                if known and network.words:
-                    network.words.start_from(known)
-            task = NextWordTask(network, text, held_out, self._batch_size_for(corpus), self.seed)
-            self._train(network, task, fingerprint_of(corpus, held_out), resumed, supervision)
+        self._check_word_files(vectors, classes, tags, morphemes)
+        supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
+        options = FileOptions().set_params(**reading)
+        pretrained = None if vectors is None else as_pretrained(vectors, self.dim)
+        text = as_corpus(
+            data, self._make_tokenizer(), options, threads=self.threads, progress=progress
+        )
+        corpus = limited(as_sentences(text), self)
+        held_out = None
+        if validation is not None:
+            held_out = as_corpus(validation, corpus._tokenizer, options)._require_tokens()
+
+        def new_network(parameters: Parameters) -> LanguageNetwork:
+            spec = spec_for(self, corpus)
+            start = (
+                None if pretrained is None else pretrained_rows(pretrained, spec.lexicon.vocabulary)
+            )
+            self._add_word_files(spec, classes, tags, morphemes, options.encoding)
+            prepare_output(self, spec, corpus, progress)
+            network = LanguageNetwork(spec, parameters)
+            if start and network.words:
+                network.words.start_from(*start)
+            return network
+
+        batch_size = self._batch_size_for(corpus.n_tokens)
+        self._train(
+            supervisor,
+            new_network,
+            lambda network: NextWordTask(network, corpus, held_out, batch_size, self.seed),
+        )
         return self
 
     @property
@@ -119,8 +133,7 @@ class NeuralLM(NetworkSettings, NeuralModel[LanguageNetwork], LanguageModel):
             NetworkSpec.from_stored(stored, self._part(NetworkSettings)), parameters
         )
 
-    def _check_plan(self, vectors: Any, classes: Any, tags: Any, morphemes: Any) -> None:
-        self._check_network()
+    def _check_word_files(self, vectors: Any, classes: Any, tags: Any, morphemes: Any) -> None:
         if classes is not None and self.output != "class":
             raise SettingError(f"classes need the class output layer, not {self.output}")
         if tags is not None and not self._direct_words:
@@ -128,59 +141,52 @@ class NeuralLM(NetworkSettings, NeuralModel[LanguageNetwork], LanguageModel):
         if self.architecture == "loglinear" and not (vectors is None and morphemes is None):
             raise SettingError("a loglinear model has no word vectors, so no morphemes either")
 
-    def _corpus_of(self, data: TrainingData, progress: bool | None) -> Corpus:
-        reading: dict[str, Any] = {"threads": self.threads, "progress": progress}
-        corpus = as_corpus(data, min_count=None, min_count_for_text=1, **reading)
-        min_count = self.min_count or (None if is_corpus(data) else min_count_for(corpus))
-        return corpus._with_limits(min_count, self.max_vocabulary)
+    def _summary(self) -> dict[str, object]:
+        return self._vocabulary_summary() | super()._summary()
 
-    def _add_knowledge(
-        self, spec: NetworkSpec, classes: Labels | None, tags: Labels | None, morphemes: Any
+    def _add_word_files(
+        self,
+        spec: NetworkSpec,
+        classes: Labels | None,
+        tags: Labels | None,
+        morphemes: Any,
+        encoding: str,
     ) -> None:
         lexicon = spec.lexicon
         if classes is not None:
-            spec.classes = word_files.label_ids(classes, lexicon, "classes")
+            spec.classes = word_files.label_ids(classes, lexicon, "classes", encoding)
         if tags is not None:
-            spec.tags = word_files.label_ids(tags, lexicon, "tags")
+            spec.tags = word_files.label_ids(tags, lexicon, "tags", encoding)
         if isinstance(morphemes, str) and morphemes == "morfessor":
             morphemes = segment_by_morfessor(list(map(str, lexicon.vocabulary.keys)), self.seed)
         if morphemes is not None:
-            spec.morphology = Morphology(lexicon, word_files.read_segmentation(morphemes))
+            spec.morphology = Morphology(lexicon, word_files.read_segmentation(morphemes, encoding))
 
 
-def pretrained_rows(vectors: Vectors | PathLike, dim: int, lexicon: Lexicon) -> PretrainedRows:
-    vectors = as_pretrained(vectors, dim)
-    rows = {lexicon.id_of(key): row for row, key in reversed(list(enumerate(vectors.keys)))}
-    rows.pop(lexicon.unknown, None)
-    if not rows:
-        raise DataError("the vectors have no word of the vocabulary")
-    return PretrainedRows(np.array(list(rows)), vectors._on_host()[list(rows.values())])
-
-
-def spec_for(
-    model: NetworkSettings, corpus: Corpus, lexicon: Lexicon, text: Sentences
-) -> NetworkSpec:
-    counts = lexicon.counts_in(corpus, text.count_positions())
-    return NetworkSpec(model._part(NetworkSettings), lexicon, counts)
+def spec_for(settings: NetworkSettings, corpus: Corpus) -> NetworkSpec:
+    lexicon = Lexicon.of(corpus.vocabulary)
+    counts = lexicon.counts_in(corpus, lexicon.training_text(corpus).count_predictions())
+    return NetworkSpec(settings._part(NetworkSettings), lexicon, counts)
 
 
 def prepare_output(
-    model: Model, spec: NetworkSpec, corpus: Corpus, text: Sentences, progress: bool | None
+    model: Model[Any], spec: NetworkSpec, corpus: Corpus, progress: bool | None
 ) -> None:
-    """Gives the blueprint the classes, the tree or the n-grams that its output layer needs."""
+    """Gives the spec the classes, the tree or the n-grams that its output layer needs."""
     settings, drafted = spec.settings, None
     if (settings.output, settings.tree) == ("tree", "trained"):
         # The output vectors of a quick model show what is predicted alike.
         draft = NeuralLM(architecture="lbl", output="nce", epochs=2, l2=0.1, seed=model.seed)
         draft.set_params(device=model.device, threads=model.threads).fit(corpus, progress=progress)
-        drafted = draft._require_fitted().network.parameters.on_host()["output"]
-    spec.group_words(text, model.seed, drafted)
+        drafted = draft._network.parameters.on_host()["output"]
+    spec.group_words(spec.lexicon.training_text(corpus), model.seed, drafted)
     if settings.output == "short-list":
         ngrams = estimated_ngrams(corpus, settings.ngram_order, model.threads)
         spec.short_list = ShortList(spec.lexicon, settings.short_list, ngrams)
 
 
-def min_count_for(text: Corpus) -> int:
+def limited(text: Corpus, settings: NetworkSettings) -> Corpus:
     """Words seen once teach the model about unknown ones, unless the text marks its own."""
-    is_prepared = UNKNOWN in text.vocabulary
-    return 1 if is_prepared or text.n_tokens < _SMALL_TEXT or text.vocabulary.counts[0] < 2 else 2
+    words = text._require_tokens()._all_words
+    keeps_all = UNKNOWN in words or text.n_tokens < _SMALL_TEXT or words.counts[0] < 2
+    return text._with_limits(settings.min_count, settings.max_vocabulary, 1 if keeps_all else 2)

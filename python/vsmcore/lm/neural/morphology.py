@@ -6,9 +6,9 @@ import random
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, import_extra
+from vsmcore._ragged import Ragged
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.neural.word_files import Segmentation
 
@@ -34,12 +34,12 @@ class Morphology:
         self._longest, self._log_total = max(map(len, self._rows)), math.log(self._counts.total())
         self.n_rows = len(lexicon) + len(self._rows)
 
-    def lists(self) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """The items and offsets of each id's rows."""
+    def rows_of_words(self) -> Ragged:
+        """Each id's own row, and then those of its morphemes."""
         parts = enumerate([*self._of_words, [], []])
         rows = [[word, *map(self._rows.__getitem__, own)] for word, own in parts]
         items = np.array([row for own in rows for row in own], np.int32)
-        return items, np.cumsum([0, *map(len, rows)])
+        return Ragged.from_lengths(items, list(map(len, rows)))
 
     def rows_of_unseen(self, word: str) -> list[int]:
         """The known morphemes that it is listed with, or else those that spell it best."""

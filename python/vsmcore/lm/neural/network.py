@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore.backend import Array
-from vsmcore.backend.nn_kernels import Lists
 from vsmcore.lm.neural.conditioning import Condition
 from vsmcore.lm.neural.spec import NetworkSpec
 from vsmcore.nn import layers, outputs, recurrent
@@ -42,7 +41,7 @@ class LanguageNetwork:
         self.spec, self.parameters, self.settings = spec, parameters, spec.settings
         self._xp, settings = parameters.device.xp, spec.settings
         is_loglinear = settings.architecture == "loglinear"
-        self._window = 1 if settings._is_recurrent or is_loglinear else settings.context
+        self._window = 1 if settings._is_recurrent or is_loglinear else settings.window
         self.history_length = max(self._window, settings._direct_words)
         self.words = None if is_loglinear else self._word_table("input", settings.dim)
         self._encoder, size = self._make_encoder()
@@ -51,7 +50,7 @@ class LanguageNetwork:
     def rebuilt(self, parameters: Parameters) -> "LanguageNetwork":
         return LanguageNetwork(self.spec, parameters)
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def contents(self) -> _storage.Contents:
         records, arrays = self.spec.contents()
         if self.words:
             arrays["vectors"] = self.word_vectors()
@@ -96,7 +95,7 @@ class LanguageNetwork:
         morphology = self.spec.morphology
         if morphology is None:
             return EmbeddingTable(self.parameters, name, len(self.spec.counts), dim, _FIRST_VALUES)
-        parts = Lists.on(self.parameters.device, *morphology.lists())
+        parts = morphology.rows_of_words()
         return SummedEmbeddingTable(
             self.parameters, name, parts, morphology.n_rows, dim, _FIRST_VALUES
         )
@@ -147,7 +146,7 @@ class LanguageNetwork:
             direct = outputs.Direct(parameters, settings.direct_size, 2 * len(counts), _DIRECT_RATE)
         if spec.paths:
             nodes = EmbeddingTable(parameters, "output", len(counts) - 1, size, _FIRST_VALUES)
-            return outputs.TreeOutput(parameters, nodes, counts, direct, *spec.paths)
+            return outputs.TreeOutput(parameters, nodes, counts, direct, spec.paths)
         if short_list := spec.short_list:
             counts = np.maximum(np.bincount(short_list.units, counts), 1).astype(np.int64)
             units = EmbeddingTable(parameters, "output", len(counts), size, _FIRST_VALUES)

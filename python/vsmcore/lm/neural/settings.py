@@ -26,8 +26,8 @@ class NetworkSettings(Settings):
     )
     layers: int = setting(1, "Hidden layers.", at_least=1, at_most=100)
     activation: Activation = setting("tanh", "Of the hidden layers, other than an LSTM's.")
-    context: int = setting(5, "Words that lbl and feedforward see.", at_least=1, at_most=1000)
-    diagonal: bool = setting(False, "Give lbl a diagonal matrix for each place in the context.")
+    window: int = setting(5, "Words that lbl and feedforward see.", at_least=1, at_most=1000)
+    diagonal: bool = setting(False, "Give lbl a diagonal matrix for each place in the window.")
     bptt: int = setting(16, "Steps that a recurrent model's gradient goes back.", at_least=1)
     tied: bool = setting(False, "Use one vector for a word as input and as output.")
     dropout: float = setting(0.2, "Share of each layer's output to drop.", at_least=0, at_most=0.99)
@@ -72,7 +72,7 @@ class NetworkSettings(Settings):
             self.direct_order or (_LOGLINEAR_ORDER if self.architecture == "loglinear" else 1)
         ) - 1
 
-    def _check_network(self) -> None:
+    def _check_settings(self) -> None:
         if self.tied and (
             self.output in ("tree", "short-list") or self.architecture == "loglinear"
         ):
@@ -81,3 +81,4 @@ class NetworkSettings(Settings):
             )
         if self.diagonal and self.architecture != "lbl":
             raise SettingError(f"diagonal applies to lbl, not to {self.architecture}")
+        super()._check_settings()

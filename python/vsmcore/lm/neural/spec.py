@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._ragged import Ragged
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.neural import clustering
 from vsmcore.lm.neural.morphology import Morphology
@@ -17,8 +18,7 @@ from vsmcore.lm.neural.short_list import ShortList
 from vsmcore.lm.neural.word_files import Segmentation
 from vsmcore.lm.ngram.stores import Store
 from vsmcore.text import Vocabulary
-from vsmcore.text.encoding import are_offsets
-from vsmcore.text.streams import Sentences
+from vsmcore.text.streams import TrainingText
 from vsmcore.vectors.measures import unit_rows
 
 
@@ -30,12 +30,12 @@ class NetworkSpec:
     lexicon: Lexicon
     counts: NDArray[np.int64]
     classes: NDArray[np.int32] | None = None
-    paths: clustering.Paths | None = None
+    paths: Ragged | None = None
     tags: NDArray[np.int32] | None = None
     morphology: Morphology | None = None
     short_list: ShortList | None = None
 
-    def group_words(self, text: Sentences, seed: int, drafted: NDArray[Any] | None) -> None:
+    def group_words(self, text: TrainingText, seed: int, drafted: NDArray[Any] | None) -> None:
         """Makes the classes or the tree that the output layer lacks. A tree heeds `drafted` too."""
         settings, counts = self.settings, self.counts
         if settings.output == "class" and self.classes is None:
@@ -53,10 +53,14 @@ class NetworkSpec:
                 vectors = np.hstack([unit_rows(part) for part in (vectors, drafted)])
             self.paths = clustering.learned_tree(vectors, counts)
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
-        offsets, steps = self.paths or (None, None)
-        arrays: dict[str, Any] = {"classes": self.classes, "tags": self.tags}
-        arrays |= {"marker_counts": self.counts[-2:], "tree.offsets": offsets, "tree.steps": steps}
+    def contents(self) -> _storage.Contents:
+        arrays: dict[str, Any] = {
+            "classes": self.classes,
+            "tags": self.tags,
+            "marker_counts": self.counts[-2:],
+        }
+        if self.paths:
+            arrays |= {"tree.offsets": self.paths.offsets, "tree.steps": self.paths.ids}
         if self.morphology:
             text = json.dumps(self.morphology.segmentation, separators=(",", ":"))
             arrays["segmentation"] = np.frombuffer(text.encode(), np.uint8)
@@ -80,9 +84,9 @@ class NetworkSpec:
             offsets = stored.array("tree.offsets", np.int64, len(counts) + 1)
             steps = _without_gaps(stored, "tree.steps", None)
             is_full = steps.max() == 2 * len(counts) - 3 and np.diff(offsets).min() > 0
-            if not (is_full and are_offsets(offsets, len(steps))):
+            if not (is_full and Ragged(steps, offsets).is_valid()):
                 raise stored.damaged("its tree does not fit its words")
-            spec.paths = offsets, steps
+            spec.paths = Ragged(steps, offsets)
         if settings.output == "short-list":
             spec.short_list = ShortList(
                 lexicon, settings.short_list, Store.inside(stored, len(lexicon))

@@ -14,9 +14,10 @@ from vsmcore.lm.language_model import perplexity_of, scored
 from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.nn.recurrent import State
-from vsmcore.nn.training import Task, Validation
+from vsmcore.nn.training import Batch, Task, Validation
 from vsmcore.text import Corpus
-from vsmcore.text.streams import Sentences, TokenStream
+from vsmcore.text.corpus import fingerprint_of
+from vsmcore.text.streams import TokenStream
 
 Learn = Callable[[NDArray[Any], State, int], Array]  # From some places of a block to their losses.
 
@@ -26,13 +27,14 @@ class PlacesTask(Task):
 
     def __init__(self, network: LanguageNetwork, n_places: int, batch_size: int, seed: int) -> None:
         self.parameters, self.n_examples = network.parameters, n_places
+        self.examples_per_batch = batch_size
         self._network, self._batch_size, self._seed = network, batch_size, seed
 
     @abc.abstractmethod
     def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
         """Each with its number of places."""
 
-    def batches(self, epoch: int) -> Iterator[Callable[[State, int], Array]]:
+    def batches(self, epoch: int) -> Iterator[Batch]:
         random = np.random.default_rng([self._seed, epoch])
         for size, learn in self._blocks(random):
             if self._network.settings._is_recurrent:
@@ -42,6 +44,19 @@ class PlacesTask(Task):
                 n_batches = -(-size // self._batch_size)
                 for places in np.array_split(random.permutation(size), n_batches):
                     yield functools.partial(_step, learn, places[:, None], False)
+
+    def multiply_adds_per_example(self) -> float:
+        settings = self._network.settings
+        n_words = len(self._network.spec.lexicon)
+        output_rows = {
+            "softmax": n_words,
+            "nce": settings.negatives + 1,
+            "class": 2 * math.sqrt(n_words),
+            "tree": math.log2(n_words),
+            "short-list": min(settings.short_list, n_words),
+        }
+        width = settings.hidden or settings.dim
+        return super().multiply_adds_per_example() + output_rows[settings.output] * width
 
     def _in_lanes(self, size: int) -> Iterator[tuple[NDArray[Any], bool]]:
         """Equal lanes, a few steps at a time, and whether each batch goes on from the last.
@@ -62,13 +77,15 @@ class NextWordTask(PlacesTask):
     def __init__(
         self,
         network: LanguageNetwork,
-        text: Sentences,
+        corpus: Corpus,
         validation: Corpus | None,
         batch_size: int,
         seed: int,
     ) -> None:
-        super().__init__(network, text.count_positions(), batch_size, seed)
-        self._text, self._validation = text, validation
+        self._text = network.spec.lexicon.training_text(corpus)
+        self._validation = validation
+        self.fingerprint = fingerprint_of(corpus, validation)
+        super().__init__(network, self._text.count_predictions(), batch_size, seed)
 
     def validate(self) -> Validation | None:
         if self._validation is None:

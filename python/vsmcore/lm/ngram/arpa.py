@@ -12,7 +12,7 @@ from vsmcore._cpu import WordIds, format_arpa_rows
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 from vsmcore.backend.parallel import in_parallel
-from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon, word_ids_of
+from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon
 from vsmcore.lm.ngram.arpa_reader import Reader, Remarks, rows_in
 from vsmcore.lm.ngram.levels import LOG_ZERO, Level, Rows, words_in
 from vsmcore.lm.ngram.listing import Listing, levels_from
@@ -21,6 +21,7 @@ from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text import Vocabulary
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.word_index import word_ids_of
 from vsmcore.vectors.keyed_matrix import writable_keys
 
 SUFFIXES = (".arpa", ".lm")

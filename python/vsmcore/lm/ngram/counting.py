@@ -11,7 +11,7 @@ from vsmcore._errors import DataError
 from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of
 from vsmcore.lm.ngram.levels import Level, link_suffixes
 from vsmcore.lm.ngram.workspace import Workspace
-from vsmcore.text.streams import Sentences, checked_ids, first_places
+from vsmcore.text.streams import TrainingText, checked_ids, first_places
 
 MOST_NGRAMS = 2**31  # Of one order. A row, and a hash table's slot, has 32 bits.
 NEVER = 2**63 - 1  # The first place of a word that does not occur.
@@ -25,12 +25,12 @@ class Counted(NamedTuple):
     last_rows: list[int]  # See `_last_rows`.
 
 
-def count_ngrams(sentences: Sentences, n_words: int, order: int, space: Workspace) -> Counted:
+def count_ngrams(sentences: TrainingText, n_words: int, order: int, space: Workspace) -> Counted:
     return linked(*count_levels(sentences, n_words, order, space), space)
 
 
 def count_levels(
-    sentences: Sentences, n_words: int, order: int, space: Workspace
+    sentences: TrainingText, n_words: int, order: int, space: Workspace
 ) -> tuple[list[Level], list[NDArray[np.int64]], NDArray[np.int64]]:
     """The trie without its suffixes, its counts, and each word's first place."""
     tokens, word_counts = _joined(sentences, n_words, space)
@@ -86,10 +86,12 @@ def linked(
 
 
 def _joined(
-    sentences: Sentences, n_words: int, space: Workspace
+    sentences: TrainingText, n_words: int, space: Workspace
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """The text with `end` around each sentence that is not blank, and how often each id starts."""
-    ids, offsets, model_ids, end = sentences
+    text, model_ids, end = sentences
+    ids = text.ids
+    offsets = text.offsets
     blocks = space.blocks(len(offsets) - 1)
     n_sentences = sum(np.count_nonzero(offsets[1:][block] > offsets[block]) for block in blocks)
     tokens = space.zeros(len(ids) + int(n_sentences) + 1, np.int32)

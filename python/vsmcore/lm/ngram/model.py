@@ -3,7 +3,7 @@
 import contextlib
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vsmcore import _files, _storage
 from vsmcore._errors import SettingError, did_you_mean
@@ -12,7 +12,7 @@ from vsmcore._model import Estimator
 from vsmcore._progress import Progress
 from vsmcore.backend import allowed_cores
 from vsmcore.lm.language_model import LanguageModel, Perplexity
-from vsmcore.lm.lexicon import Lexicon
+from vsmcore.lm.lexicon import Lexicon, as_sentences
 from vsmcore.lm.ngram import arpa
 from vsmcore.lm.ngram.counting import Counted, count_ngrams
 from vsmcore.lm.ngram.levels import Level
@@ -24,43 +24,53 @@ from vsmcore.lm.ngram.stores import Store
 from vsmcore.lm.ngram.vocabulary import Words, fixed_lexicon
 from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text import Corpus
-from vsmcore.text.characters import spelled
-from vsmcore.text.streams import Sentences
-from vsmcore.text.training_data import TrainingData, as_corpus
+from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.reading import TextData, as_corpus
+from vsmcore.text.settings import TokenizerSettings
 from vsmcore.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 @dataclass
 class _Fitted:
-    settings: dict[str, Any]  # Those that it was made with, whatever has been set since.
+    settings: dict[str, Any]
     lexicon: Lexicon
     store: Store
     is_normalized: bool
 
 
-class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
+class NgramLM(
+    EstimationSettings, ConversionSettings, TokenizerSettings, Estimator[_Fitted], LanguageModel
+):
     """A back-off n-gram model. Neither `threads` nor `memory` changes a bit of it."""
 
     _kind = "ngram-lm"
-    _fitted: _Fitted | None = None
 
     def fit(
-        self, data: TrainingData, *, vocabulary: Words | None = None, progress: bool | None = None
+        self,
+        data: TextData,
+        *,
+        vocabulary: Words | None = None,
+        progress: bool | None = None,
+        **reading: "Unpack[Reading]",
     ) -> "NgramLM":
         """Estimates the model from a `Corpus`, a file, or any iterable of sentences.
 
         With `vocabulary`, a file or some words, the model knows those words and no others.
         """
-        self._check_plan(vocabulary)
-        reading: dict[str, Any] = {"threads": self.threads, "progress": progress}
-        corpus = as_corpus(data, min_count=None, min_count_for_text=1, **reading)
-        if self.characters:
-            letters = spelled(corpus._encoded())
-            corpus = Corpus(letters, letters.words)
-        lexicon, space = self._lexicon_for(corpus, vocabulary), self._workspace()
-        text = Sentences(corpus.ids, corpus.offsets, lexicon.ids_of(corpus._all_words), lexicon.end)
+        self._check_settings()
+        self._check_fixed(vocabulary)
+        options = FileOptions().set_params(**reading)
+        text = as_corpus(
+            data, self._make_tokenizer(), options, threads=self.threads, progress=progress
+        )
+        corpus = as_sentences(text._require_tokens(), self.characters)
+        lexicon = self._lexicon_for(corpus, vocabulary, options)
+        space = self._workspace()
         with Progress("estimating", 2, "step", progress) as bar:
-            counted = count_ngrams(text, len(lexicon), self.order, space)
+            counted = count_ngrams(lexicon.training_text(corpus), len(lexicon), self.order, space)
             bar.advance(1)
             self._estimate(lexicon, counted, space)
         return self
@@ -79,7 +89,7 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
             {"bits": None} if settings.get("store", fitted.store.kind) != fitted.store.kind else {}
         )
         copy = NgramLM(**fitted.settings | fresh | other_store | settings)
-        copy._check_plan(None)
+        copy._check_settings()
         space = copy._workspace()
         copy._finish(fitted.lexicon, fitted.store.levels(space), fitted.is_normalized, space)
         return copy
@@ -95,11 +105,11 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
         """Stupid back-off, quantised and Bloom models are not, nor what is made from them."""
         return self._require_fitted().is_normalized
 
-    def perplexity(self, data: TrainingData) -> Perplexity:
+    def perplexity(self, data: TextData, **reading: "Unpack[Reading]") -> Perplexity:
         if self._require_fitted().store.penalty:
             message = "stupid back-off gives no probabilities, so this is no true perplexity"
             warnings.warn(message, stacklevel=2)
-        return super().perplexity(data)
+        return super().perplexity(data, **reading)
 
     def start(self, *, mid_sentence: bool = False) -> NgramState:
         """The state before a sentence's first word or, `mid_sentence`, with nothing known."""
@@ -110,8 +120,8 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
     def save(self, path: PathLike) -> None:
         """Writes .vsm, which `load` maps into memory, or .arpa, compressed or not."""
         fitted = self._require_fitted()
+        self._check_target(path)
         if saves_arpa(path):
-            self._check_has_arpa_form(fitted.settings)
             space = self._workspace()
             arpa.write(
                 path,
@@ -131,35 +141,27 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
     @classmethod
     def _of(cls, source: arpa.Arpa, **settings: Any) -> "NgramLM":
         model = cls(order=len(source.levels), characters=source.lexicon.characters, **settings)
-        model._check_plan(None)
+        model._check_settings()
         model._finish(*source, model._workspace())
         return model
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle or a copy holds what a file would."""
-        return {"settings": self.get_params(), "contents": self._fitted and self._contents()}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["contents"]:
-            self._fitted = self._from_stored(
-                _storage.in_memory(self._kind, *state["contents"])
-            )._fitted
-        self.set_params(**state["settings"])
-
-    def _check_plan(self, vocabulary: object) -> None:
+    def _check_settings(self) -> None:
         self._check_store()
+        self._check_thresholds()
+        if self.smoothing == "stupid" and self._prunes_by_entropy:
+            raise SettingError("stupid back-off has no entropy to prune by; use prune_counts")
+
+    def _check_fixed(self, vocabulary: object) -> None:
         drops_words = self._thresholds[0] or self.min_count or self.max_vocabulary
         if vocabulary is not None and drops_words:
             raise SettingError(
                 "a fixed vocabulary loses no words; leave out min_count and max_vocabulary, "
                 "and start prune_counts with 0"
             )
-        if self.smoothing == "stupid" and self._prunes_by_entropy:
-            raise SettingError("stupid back-off has no entropy to prune by; use prune_counts")
 
-    @staticmethod
-    def _check_has_arpa_form(settings: dict[str, Any]) -> None:
-        if settings["smoothing"] == "stupid" or settings["store"] == "bloom":
+    def _check_target(self, path: PathLike) -> None:
+        settings = self._fitted.settings if self._fitted else self.get_params()
+        if saves_arpa(path) and (settings["smoothing"] == "stupid" or settings["store"] == "bloom"):
             raise SettingError(
                 "neither stupid back-off nor a Bloom model fits ARPA; save it as .vsm"
             )
@@ -171,9 +173,15 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
     def _workspace(self) -> Workspace:
         return Workspace(self.memory, self.threads)
 
-    def _lexicon_for(self, corpus: Corpus, vocabulary: Words | None) -> Lexicon:
+    def _lexicon_for(
+        self, corpus: Corpus, vocabulary: Words | None, options: FileOptions
+    ) -> Lexicon:
         corpus = corpus._with_limits(self.min_count, self.max_vocabulary)
-        return Lexicon.of(corpus) if vocabulary is None else fixed_lexicon(vocabulary, corpus)
+        return (
+            Lexicon.of(corpus.vocabulary)
+            if vocabulary is None
+            else fixed_lexicon(vocabulary, corpus, options.encoding)
+        )
 
     def _estimate(self, lexicon: Lexicon, counted: Counted, space: Workspace) -> None:
         levels, words_kept = smoothed(counted, self, space)
@@ -196,24 +204,20 @@ class NgramLM(EstimationSettings, ConversionSettings, Estimator, LanguageModel):
             NgramPredictor(fitted.lexicon, fitted.store, self.threads or allowed_cores())
         )
 
-    def _contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def _contents(self) -> _storage.Contents:
         fitted = self._require_fitted()
         records, arrays = fitted.store.contents()
         records["settings"] = fitted.settings | {"memory": None, "threads": None}
         records |= {"tokenizer": fitted.lexicon.tokenizer, "is_normalized": fitted.is_normalized}
         return records, arrays | fitted.lexicon.vocabulary._arrays()
 
-    def _restore(self, stored: _storage.Stored) -> None:
+    def _restore(self, stored: _storage.Stored) -> _Fitted:
         lexicon = Lexicon(Vocabulary._from_stored(stored, least_count=0), self.characters)
         store = Store.inside(stored, len(lexicon))
-        self._fitted = _Fitted(
-            self.get_params(), lexicon, store, stored.record("is_normalized", bool)
-        )
+        return _Fitted(self.get_params(), lexicon, store, stored.record("is_normalized", bool))
 
-    def _require_fitted(self) -> _Fitted:
-        if self._fitted is None:
-            raise self._not_fitted()
-        return self._fitted
+    def _summary(self) -> dict[str, object]:
+        return self._vocabulary_summary() | {"n_ngrams": self.n_ngrams}
 
 
 def check_conversion(settings: dict[str, Any]) -> NgramLM:

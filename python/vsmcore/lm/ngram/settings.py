@@ -3,8 +3,8 @@
 from typing import Literal
 
 from vsmcore._errors import SettingError
-from vsmcore._settings import NUMBERS, Settings, setting
-from vsmcore.backend import MOST_THREADS
+from vsmcore._settings import NUMBERS, Settings, setting, with_default
+from vsmcore.backend.cores import ThreadSettings
 from vsmcore.backend.memory import BYTES
 
 UNQUANTIZED = 32
@@ -37,9 +37,7 @@ class ConversionSettings(Settings):
         at_least=1,
         reader=BYTES,
     )
-    threads: int | None = setting(
-        None, "CPU threads. Default: all that are allowed.", at_least=1, at_most=MOST_THREADS
-    )
+    threads: int | None = with_default(ThreadSettings, "threads", None)
 
     @property
     def _bits(self) -> int:
@@ -68,7 +66,8 @@ class EstimationSettings(Settings):
     max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
     prune_counts: tuple[int, ...] | None = setting(
         None,
-        "For each order, drop n-grams seen at most so often, as in 0,0,1. The last goes on.",
+        "For each order, drop n-grams seen at most so often, as in 0,0,1. "
+        "The last threshold applies to all higher orders.",
         at_least=0,
         reader=NUMBERS,
     )
@@ -76,8 +75,11 @@ class EstimationSettings(Settings):
     @property
     def _thresholds(self) -> list[int]:
         given = list(self.prune_counts or [0])
+        return given + given[-1:] * (self.order - len(given))
+
+    def _check_thresholds(self) -> None:
+        given = list(self.prune_counts or [])
         if given != sorted(given) or len(given) > self.order:
             raise SettingError(
                 f"prune_counts has at most {self.order} numbers, which never fall; not {given}"
             )
-        return given + given[-1:] * (self.order - len(given))

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from vsmcore._cpu import WordIds
 from vsmcore._errors import DataError
-from vsmcore.lm.lexicon import END, START, UNKNOWN, word_ids_of
+from vsmcore.lm.lexicon import END, START, UNKNOWN
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.word_index import word_ids_of
 
 
 def with_markers(words: Iterable[str]) -> WordIds:

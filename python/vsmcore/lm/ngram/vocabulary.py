@@ -16,11 +16,11 @@ from vsmcore.text.keys import Keys
 Words = PathLike | Iterable[str] | Iterable[int]
 
 
-def fixed_lexicon(words: Words, corpus: Corpus) -> Lexicon:
+def fixed_lexicon(words: Words, corpus: Corpus, encoding: str) -> Lexicon:
     """The given words, which a file has between white space, whether the text has them or not."""
     seen = Lexicon(corpus._all_words)
     if isinstance(words, str | os.PathLike):
-        words = Corpus.from_text(words).vocabulary
+        words = Corpus.from_text(words, encoding=encoding).vocabulary
     if not isinstance(words, Iterable):
         raise SettingError(f"vocabulary must be a file or some words, not {type(words).__name__}")
     given = [SPACE if word == " " else word for word in words if word not in RESERVED]

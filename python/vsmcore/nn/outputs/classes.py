@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._ragged import Ragged
 from vsmcore.backend import Array, nn_kernels
-from vsmcore.backend.nn_kernels import Lists
+from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn.layers import Context
 from vsmcore.nn.outputs.scorer import Direct, Features, Scorer, log_softmax
 from vsmcore.nn.parameters import Parameters, uniform
@@ -22,13 +23,14 @@ class ClassOutput:
         direct: Direct | None,
         classes: NDArray[np.int32],
     ) -> None:
-        self._device, xp = parameters.device, parameters.device.xp
+        self._device = parameters.device
         class_counts, self._classes = np.bincount(classes, counts), classes
         self._order = np.argsort(classes, kind="stable")
         self._offsets = np.cumsum([0, *np.bincount(classes)])
         places = np.argsort(self._order) - self._offsets[classes]
-        self._members = Lists.on(self._device, self._order, self._offsets)
-        self._class_of, self._place_of = xp.asarray(classes), xp.asarray(places, np.int32)
+        self._members = Bags.of_ragged(self._device, Ragged(self._order, self._offsets))
+        self._class_of = self._device.upload(classes)
+        self._place_of = self._device.upload(places.astype(np.int32))
 
         class_table = EmbeddingTable(
             parameters, "classes.table", len(class_counts), table.dim, uniform(0.05)
@@ -44,7 +46,7 @@ class ClassOutput:
         classes = self._class_of[targets]
         losses, gradient = self._of_classes.softmax_losses(features, classes, context)
         order = self._device.xp.argsort(classes)  # A class's rows are then fetched only once.
-        bags, places = self._members.bags(classes[order]), self._place_of[targets[order]]
+        bags, places = self._members.take(classes[order]), self._place_of[targets[order]]
         scores, backward = self._of_words.some(features.part(order), bags)
         losses[order] += nn_kernels.softmax_loss(self._device, bags, scores, places)
         if context.is_training:

@@ -47,8 +47,10 @@ class NceOutput:
         self._device, xp, dtype = parameters.device, parameters.device.xp, table.rows.value.dtype
         self._scorer = Scorer(parameters, "output", table, -np.log(negatives), direct)
         shares = counts / counts.sum()
-        self._log_shares, self._prior = np.log(shares), xp.asarray(np.log(shares), dtype)
-        self._noise, self._negatives = xp.asarray(alias_table(shares)), negatives
+        self._log_shares = np.log(shares)
+        self._prior = self._device.upload(self._log_shares.astype(dtype))
+        self._noise = self._device.upload(alias_table(shares))
+        self._negatives = negatives
         self._signs = xp.asarray(np.array([1] + [-1] * negatives, dtype))
 
     def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._ragged import Ragged
 from vsmcore.backend import Array, nn_kernels
-from vsmcore.backend.nn_kernels import Lists
+from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn.layers import Context
 from vsmcore.nn.outputs.scorer import Direct, Features, Scorer
 from vsmcore.nn.parameters import Parameters
@@ -23,18 +24,19 @@ class TreeOutput:
         table: EmbeddingTable,
         counts: NDArray[np.int64],
         direct: Direct | None,
-        offsets: NDArray[np.int64],
-        steps: NDArray[np.int32],
+        paths: Ragged,
     ) -> None:
-        self._device, self._offsets, self._steps = parameters.device, offsets, steps
-        self._paths = Lists.on(self._device, steps >> 1, offsets)
-        self._signs = self._device.xp.asarray(2 * (steps & 1) - 1, table.rows.value.dtype)
-        traffic = np.bincount(steps, np.repeat(counts, np.diff(offsets)), 2 * table.n_rows)
+        steps = paths.ids
+        self._device = parameters.device
+        self._paths = paths
+        self._nodes = Bags.of_ragged(self._device, paths.with_ids(steps >> 1))
+        self._signs = self._device.upload((2 * (steps & 1) - 1).astype(table.rows.value.dtype))
+        traffic = np.bincount(steps, np.repeat(counts, paths.lengths), 2 * table.n_rows)
         odds = np.log(traffic[1::2] / traffic[::2])
         self._scorer = Scorer(parameters, "output", table, odds, direct)
 
     def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
-        bags = self._paths.bags(targets)
+        bags = self._nodes.take(targets)
         scores, backward = self._scorer.some(features, bags)
         losses = nn_kernels.logistic_loss(self._device, bags, scores, self._signs)
         return losses, backward(scores) if context.is_training else None
@@ -42,4 +44,6 @@ class TreeOutput:
     def log_probabilities(self, features: Features) -> NDArray[np.float64]:
         odds = self._scorer.all_on_host(features)
         turns = -np.logaddexp(0, np.stack([odds, -odds], axis=2).reshape(len(odds), -1))
-        return np.stack([np.add.reduceat(row[self._steps], self._offsets[:-1]) for row in turns])
+        return np.stack(
+            [np.add.reduceat(row[self._paths.ids], self._paths.offsets[:-1]) for row in turns]
+        )

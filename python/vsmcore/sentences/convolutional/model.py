@@ -8,17 +8,18 @@ import numpy as np
 from vsmcore import _storage
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Callback, Supervision
+from vsmcore._ragged import ranges
 from vsmcore._settings import checked_count
+from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.nn.convolution import Segments
 from vsmcore.nn.layers import Context
 from vsmcore.nn.parameters import Parameters
-from vsmcore.sentences.classifier import SentenceClassifier, labelled_data
+from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.sentences.convolutional.network import ConvolutionalNetwork, Spans
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
-from vsmcore.sentences.labels import Classes
 from vsmcore.sentences.network import ClassifierSpec, by_length
-from vsmcore.sentences.words import Texts, Words, listed_texts, ranges
+from vsmcore.sentences.words import Texts, Words
+from vsmcore.text.labels import Classes, listed_texts
 from vsmcore.vectors import Vectors
 
 _OUTSIDE = -1
@@ -40,15 +41,15 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
+        **reading: Any,
     ) -> "DCNN":
         """Trains from scratch on texts and their labels, on labelled trees, or on a labelled file.
 
-        `validation` is a file or `(texts, labels)`. The word vectors start from `vectors`. The
-        other arguments are as for `Word2Vec.fit`.
+        `validation` is a file or `(texts, labels)`. Files take the options of `read_labelled`. The
+        word vectors start from `vectors`. The other arguments are as for `Word2Vec.fit`.
         """
-        self._check_layers()
-        supervision = Supervision(callbacks, checkpoint, resume, progress)
-        self._fit(labelled_data(texts, labels), validation, vectors, supervision, [])
+        supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
+        self._fit(supervisor, texts, labels, validation, vectors, reading, [])
         return self
 
     def top_ngrams(self, texts: Any, k: int = 10) -> dict[tuple[int, int], list[tuple[str, float]]]:
@@ -58,7 +59,7 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
             if not network.layers:
                 raise SettingError("a bag of words has no filters to excite")
             words, n_maps = network.spec.words, network.settings.maps[0]
-            listed = listed_texts([texts] if isinstance(texts, str) else texts)
+            listed = listed_texts([texts] if isinstance(texts, str) else texts, {})
             best = _most_exciting(network, network.examples_of(words.encoded(listed)), k)
         return {
             divmod(channel, len(best) // n_maps): [

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._ragged import ranges
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.nn import layers
 from vsmcore.nn.convolution import (
@@ -19,7 +20,7 @@ from vsmcore.nn.layers import Backward, Context
 from vsmcore.sentences.convolutional.phrases import labelled_phrases
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
 from vsmcore.sentences.network import ClassifierNetwork
-from vsmcore.sentences.words import Texts, ranges
+from vsmcore.sentences.words import Texts
 
 
 class Spans(NamedTuple):
@@ -37,7 +38,7 @@ class Spans(NamedTuple):
 class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
     def _make_encoder(self) -> int:
         settings, parameters = self.settings, self.parameters
-        settings._check_layers()
+        settings._check_settings()
         self.layers: list[tuple[Convolution, Pooling]] = []
         if settings.filters == "none":
             return self.dim
@@ -57,13 +58,13 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
 
     def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> Spans:
         scored = np.zeros(0, np.int32) if targets is None else targets
-        columns: list[NDArray[Any]] = [texts.offsets[:-1], texts.lengths, scored]
+        columns: list[NDArray[Any]] = [texts.words.offsets[:-1], texts.words.lengths, scored]
         if targets is not None and self.settings.subtrees:
             phrases = labelled_phrases(texts, self.spec.classes)
             columns = [
                 np.append(a, b.astype(a.dtype)) for a, b in zip(columns, phrases.T, strict=True)
             ]
-        return Spans(texts.ids, *columns)
+        return Spans(texts.words.ids, *columns)
 
     def vectors(self, examples: Spans, chosen: NDArray[Any]) -> Array:
         return self._forward(examples, chosen, Context())[0]

@@ -3,16 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.sentences.labels import Classes
 from vsmcore.sentences.words import Texts
+from vsmcore.text.labels import Classes
 
 
 def labelled_phrases(texts: Texts, classes: Classes) -> NDArray[np.int64]:
     """Rows of a start, a length and a class. A phrase that recurs with one label is there once."""
     shapes: dict[tuple[int, ...], int] = {}  # Numbers each subtree by those of its children.
     found: dict[tuple[int, int], tuple[int, int, int]] = {}
-    ids = texts.ids.tolist()
-    for tree, end in zip(texts.trees, texts.offsets.tolist(), strict=False):
+    ids = texts.words.ids.tolist()
+    for tree, end in zip(texts.trees, texts.words.offsets.tolist(), strict=False):
         labels, n_children, _ = tree._nodes if tree else ([], [], [])
         starts: list[int] = []
         numbers: list[int] = []

@@ -20,7 +20,8 @@ class ConvolutionalSettings(ClassifierSettings):
     top_k: int = setting(2, "Values that the last pooling keeps.", at_least=1, at_most=1000)
     folding: bool = setting(True, "Add a map's rows in pairs, while their number is even.")
 
-    def _check_layers(self) -> None:
+    def _check_settings(self) -> None:
+        super()._check_settings()
         if self.optimizer == "lbfgs" and self.filters != "none":
             raise SettingError("k-max pooling makes the loss jump, so lbfgs stalls; use adam")
         if len(self.widths) != len(self.maps):

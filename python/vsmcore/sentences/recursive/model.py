@@ -1,7 +1,7 @@
 """RecursiveNet."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,16 @@ import numpy as np
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Callback, Supervision
+from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.nn.layers import Context
 from vsmcore.nn.parameters import Parameters
-from vsmcore.sentences.classifier import Data, SentenceClassifier, as_path, labelled_data
-from vsmcore.sentences.labels import Classes
+from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.sentences.recursive.forest import binarized, tree_of
 from vsmcore.sentences.recursive.network import RecursiveNetwork, RecursiveSpec, category_pairs
 from vsmcore.sentences.recursive.settings import Pooling, RecursiveSettings
-from vsmcore.sentences.words import UNKNOWN, Texts, Words, listed_texts
+from vsmcore.sentences.words import UNKNOWN, Texts, Words
 from vsmcore.text import Tree
+from vsmcore.text.labels import Classes, LabelledTexts, as_path, labelled_data, listed_texts
 from vsmcore.vectors import Vectors
 
 _SHARED_WEIGHTS = ("compose.weights", "compose.bias", "compose.tensor", "compose.matrices")
@@ -42,14 +42,14 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         checkpoint: PathLike | None = None,
         resume: bool = False,
         progress: bool | None = None,
+        **reading: Any,
     ) -> "RecursiveNet":
         """As `DCNN.fit`. With `reconstruction=1` it takes texts alone.
 
         `unlabelled` is more texts, or a file of them, for the autoencoder. `pretrained` is a
         fitted RecursiveNet, or its file, whose word vectors and composition it starts from.
         """
-        self._check_trees()
-        supervision = Supervision(callbacks, checkpoint, resume, progress)
+        supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         if unlabelled is not None and not self.reconstruction:
             raise SettingError("only the autoencoder learns without labels; set reconstruction")
         if isinstance(pretrained, str | os.PathLike):
@@ -58,14 +58,17 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
             if vectors is not None or not isinstance(pretrained, RecursiveNet):
                 raise SettingError("pretrained takes a RecursiveNet, which brings its own vectors")
             vectors = pretrained._all_vectors()
-        more = [] if unlabelled is None else listed_texts(as_path(unlabelled))
+        encoding = reading.get("encoding", "utf-8")
+        more = (
+            [] if unlabelled is None else listed_texts(as_path(unlabelled), {"encoding": encoding})
+        )
         start = pretrained._hand_weights_to if pretrained else None
-        self._fit(self._data_of(texts, labels), validation, vectors, supervision, more, start)
+        self._fit(supervisor, texts, labels, validation, vectors, reading, more, start)
         return self
 
     def predict_tree(self, text: Any) -> Tree:
         """The binary tree that the model sees in one text, with its prediction at each node."""
-        names, (text,) = self._classes().names, listed_texts([text])
+        names, (text,) = self._classes().names, listed_texts([text], {})
         with self._working() as network:
             words = network.spec.words
             climbed = network.climb(
@@ -77,14 +80,14 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         tokens = text.words if isinstance(text, Tree) else text or [UNKNOWN]
         return tree_of(climbed.children, [names[n] for n in found[climbed.levels.places]], tokens)
 
-    def _data_of(self, texts: Any, labels: Any) -> Data:
+    def _data_of(self, texts: Any, labels: Any, reading: Mapping[str, Any]) -> LabelledTexts:
         if self.reconstruction < 1:
-            return labelled_data(texts, labels)
+            return labelled_data(texts, labels, reading)
         if labels is not None:
             raise SettingError("at reconstruction=1 the labels would have no effect; lower it")
-        if not (listed := listed_texts(as_path(texts))):
+        if not (listed := listed_texts(as_path(texts), reading)):
             raise DataError("there are no texts")
-        return Data(listed, None)
+        return LabelledTexts(listed, None)
 
     def _new_network(
         self, words: Words, classes: Classes, texts: Texts, parameters: Parameters
@@ -114,18 +117,18 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
     ) -> RecursiveNetwork:
         settings = self._part(RecursiveSettings).set_params(pooling=pooling)
         if not classes:  # The cheapest reconstruction would be to make all words alike.
-            settings.freeze_vectors = True
+            settings.frozen = True
         return RecursiveNetwork(RecursiveSpec(settings, words, classes, pairs), parameters)
 
     def _all_vectors(self) -> Vectors:
-        others = self._require_fitted().network.spec.words.others
+        others = self._network.spec.words.others
         return self.vectors.add(others.keys, others.matrix) if len(others) else self.vectors
 
     def _hand_weights_to(self, network: RecursiveNetwork) -> None:
         """Those that both have, and that belong to no word, category or class."""
-        own = self._require_fitted().network.parameters
+        own = self._network.parameters
         with own.device.active():
             values = own.on_host()
         for name, parameter in network.parameters.by_name.items():
             if name in values and (name in _SHARED_WEIGHTS or name.startswith("decoder.")):
-                parameter.value[...] = network.device.xp.asarray(values[name])
+                parameter.value[...] = network.device.upload(values[name])

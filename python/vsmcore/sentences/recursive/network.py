@@ -10,16 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._ragged import ranges
 from vsmcore.backend import Array
 from vsmcore.nn import layers
 from vsmcore.nn.layers import Backward, Context
-from vsmcore.sentences.labels import NO_CLASS, Classes
 from vsmcore.sentences.network import ClassifierNetwork, ClassifierSpec
 from vsmcore.sentences.recursive import compositions
 from vsmcore.sentences.recursive.forest import Levels, Shape, binarized, branching
 from vsmcore.sentences.recursive.greedy import greedy_trees
 from vsmcore.sentences.recursive.settings import RecursiveSettings
-from vsmcore.sentences.words import Texts, ranges
+from vsmcore.sentences.words import Texts
+from vsmcore.text.labels import NO_CLASS, Classes
 
 
 @dataclasses.dataclass
@@ -63,11 +64,13 @@ def category_pairs(shape: Shape, classes: Classes) -> Iterator[tuple[str, str]]:
 
 
 class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
+    gains_from_gpu = False  # A step is hundreds of tiny products.
+
     spec: RecursiveSpec
 
     def _make_encoder(self) -> int:
         settings, given = self.settings, (self.parameters, self.dim, self.settings)
-        settings._check_trees()
+        settings._check_settings()
         pairs, n_words = self.spec.category_pairs, self.words.table.n_rows
         self._pair_numbers = {pair: number for number, pair in enumerate(pairs, 1)}
         self._compose: compositions.Plain = {
@@ -80,13 +83,13 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
             self._decode = layers.linear(self.parameters, "decoder", self.dim, 2 * self.dim)
         return self.dim
 
-    def contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def contents(self) -> _storage.Contents:
         records, arrays = super().contents()
         pairs = np.frombuffer(json.dumps(self.spec.category_pairs).encode(), np.uint8)
         return records | {"pooling": self.settings.pooling}, arrays | {"category_pairs": pairs}
 
     def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> Forest:
-        settings, classes, lengths = self.settings, self.spec.classes, texts.lengths
+        settings, classes, lengths = self.settings, self.spec.classes, texts.words.lengths
         whole, categories = Shape([], [], [], []), list[int]()
         for tree, length in zip(texts.trees, lengths.tolist(), strict=True):
             is_parsed = tree and settings.trees == "parsed"
@@ -146,8 +149,12 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
         return losses[xp.asarray(np.flatnonzero(is_scored))]
 
     def climb(self, forest: Forest, chosen: NDArray[Any], context: Context) -> Climbed:
-        xp, lengths, starts = self.device.xp, forest.lengths[chosen], forest.texts.offsets[chosen]
-        ids = self.words.thinned(forest.texts.ids[ranges(starts, lengths)], context)
+        xp, lengths, starts = (
+            self.device.xp,
+            forest.lengths[chosen],
+            forest.texts.words.offsets[chosen],
+        )
+        ids = self.words.thinned(forest.texts.words.ids[ranges(starts, lengths)], context)
         vectors, words_backward = self.words(ids, context)
         words, rows_backward = self._compose.word_rows(vectors, self.words.learned_ids(ids))
         nodes = ranges(2 * starts - chosen, 2 * lengths - 1)

@@ -32,7 +32,8 @@ class RecursiveSettings(ClassifierSettings):
     activation: Activation = with_default(ClassifierSettings, "activation", "tanh")
     dropout: float = with_default(ClassifierSettings, "dropout", 0.0)
 
-    def _check_trees(self) -> None:
+    def _check_settings(self) -> None:
+        super()._check_settings()
         if self.trees == "greedy" and not self.reconstruction:
             raise SettingError("greedy trees are the autoencoder's; set reconstruction above 0")
         if self.composition == "untied" and self.trees != "parsed":

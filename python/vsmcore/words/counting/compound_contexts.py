@@ -13,7 +13,7 @@ from vsmcore._files import PathLike
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Corpus, conllu
 from vsmcore.text.keys import Keys
-from vsmcore.text.settings import TextSettings
+from vsmcore.text.reading import as_corpus
 from vsmcore.text.sources import find_files
 from vsmcore.text.spool import Spool
 from vsmcore.text.tokenizer import Tokenizer
@@ -136,11 +136,11 @@ class Patterns(CompoundContexts):
 class Parses:
     """For each token of `corpus`: how far on its head is, or 0, and the number of its relation."""
 
-    def __init__(self, source: Any, text: TextSettings, lemmas: bool) -> None:
+    def __init__(self, source: Any, tokenizer: Tokenizer, encoding: str, lemmas: bool) -> None:
         self._relations: dict[str, int] = {}
         with Spool(np.int32) as spool:
-            sentences = self._read(find_files(source), text.encoding, lemmas, spool)
-            self.corpus = Corpus.from_tokens(sentences, lowercase=text.lowercase)
+            sentences = self._read(find_files(source), encoding, lemmas, spool)
+            self.corpus = as_corpus(sentences, tokenizer)
             self.arcs = spool.array().reshape(-1, 2)
         self.relations = list(self._relations)
 

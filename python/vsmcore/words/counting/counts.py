@@ -72,6 +72,11 @@ class Counts:
         n_words, n_contexts = self._matrix.shape
         return f"<Counts of {n_words:,} words, {n_contexts:,} contexts, {self._matrix.nnz:,} pairs>"
 
+    def _summary(self) -> dict[str, object]:
+        n_words, n_contexts = self._matrix.shape
+        sizes = {"n_words": n_words, "n_contexts": n_contexts, "n_pairs": self._matrix.nnz}
+        return sizes | self._settings.get_params()
+
     def save(self, path: PathLike) -> None:
         """Writes a .vsm file, which `load` maps into memory."""
         refuse_vector_suffix(path)

@@ -3,23 +3,22 @@
 import dataclasses
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vsmcore import _files, _storage
 from vsmcore._errors import DataError, SettingError
-from vsmcore._files import PathLike
-from vsmcore._model import Estimator, Model, refuse_vector_suffix
+from vsmcore._model import Estimator, Model
 from vsmcore._settings import checked_count, with_default
-from vsmcore.backend import allowed_cores
-from vsmcore.backend.cores import blas_threads
+from vsmcore.backend.cores import blas_threads, thread_count
 from vsmcore.backend.sparse import Sparse
 from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.keys import Keys
-from vsmcore.text.settings import TextSettings
+from vsmcore.text.reading import TextData, as_corpus, is_saved_corpus
+from vsmcore.text.settings import TokenizerSettings
 from vsmcore.text.tokenizer import Tokenizer
-from vsmcore.text.training_data import TrainingData, as_corpus, is_saved_corpus
 from vsmcore.vectors import Vectors
 from vsmcore.words.counting import counter, reductions
 from vsmcore.words.counting.compound_contexts import Arcs, Parses, Patterns
@@ -29,7 +28,10 @@ from vsmcore.words.counting.phrases import count_phrases, templates_of
 from vsmcore.words.counting.reductions import Reducer
 from vsmcore.words.counting.settings import ContextSettings, CountModelSettings
 from vsmcore.words.counting.weighting import Weigher
-from vsmcore.words.word2vec import MIN_COUNT_FOR_TEXT
+from vsmcore.words.word2vec import USUAL_MIN_COUNT
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 @dataclasses.dataclass
@@ -49,28 +51,41 @@ class _Space:
         )
 
 
-class CountModel(CountModelSettings, Estimator):
+@dataclasses.dataclass
+class _FittedCountModel:
+    settings: dict[str, Any]
+    space: _Space
+    vectors: Vectors
+
+
+class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountModel]):
     """Word vectors by counting contexts, weighting the counts and reducing them."""
 
     seed: int = with_default(Model, "seed", 1)
     threads: int | None = with_default(Model, "threads", None)
 
     _kind = "count-model"
-    _fitted: tuple[_Space, Vectors, dict[str, Any]] | None = None
     _counts: Counts | None = None
 
-    def count(self, data: TrainingData, *, progress: bool | None = None) -> Counts:
+    def count(
+        self, data: TextData, *, progress: bool | None = None, **reading: "Unpack[Reading]"
+    ) -> Counts:
         """Only counts. For dependency contexts, `data` names CoNLL-U files."""
-        self._check_plan()
-        return self._count(self._contexts_in(data, self._part(ContextSettings), progress), progress)
+        self._check_settings()
+        contexts = self._contexts_in(data, self, self._make_tokenizer(), reading, progress)
+        return self._count(contexts, progress)
 
     def fit(
-        self, data: TrainingData | Counts | Vectors, *, progress: bool | None = None
+        self,
+        data: TextData | Counts | Vectors,
+        *,
+        progress: bool | None = None,
+        **reading: "Unpack[Reading]",
     ) -> "CountModel":
         """From text or a `Corpus`, or from counts: `Counts`, `Vectors`, or a file of either."""
-        self._check_plan()
+        self._check_settings()
         if not isinstance(counts := self._opened(data), Counts):
-            contexts = self._contexts_in(counts, self._part(ContextSettings), progress)
+            contexts = self._contexts_in(counts, self, self._make_tokenizer(), reading, progress)
             reductions.require_room(self, contexts.n_words, len(contexts.keys))
             counts = self._count(contexts, progress)
         reductions.require_room(self, *counts.matrix.shape)
@@ -83,17 +98,18 @@ class CountModel(CountModelSettings, Estimator):
             reducer = Reducer.of(weights, weigher.totals, own, self.seed, threads, progress)
             space = _Space(counts.vocabulary, counts._contexts, weigher, reducer)
             vectors = space.vectors_of(counts.vocabulary._keys, weights, threads)
-        self._fitted, self._counts = (space, vectors, settings), counts
+        self._fitted = _FittedCountModel(settings, space, vectors)
+        self._counts = counts
         return self
 
     @property
     def vectors(self) -> Vectors:
         """Each word's vector, most frequent word first."""
-        return self._require_fitted()[1]
+        return self._require_fitted().vectors
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._require_fitted()[0].vocabulary
+        return self._require_fitted().space.vocabulary
 
     @property
     def counts(self) -> Counts:
@@ -104,7 +120,13 @@ class CountModel(CountModelSettings, Estimator):
         return self._counts
 
     def phrase_vectors(
-        self, data: TrainingData, phrases: Iterable[Any], *, min_count: int = 5, gap: int = 0
+        self,
+        data: TextData,
+        phrases: Iterable[Any],
+        *,
+        min_count: int = 5,
+        gap: int = 0,
+        **reading: "Unpack[Reading]",
     ) -> Vectors:
         """The vectors that `phrases` get from their contexts in `data`, in the words' own space.
 
@@ -114,9 +136,9 @@ class CountModel(CountModelSettings, Estimator):
         if isinstance(phrases, str):
             raise SettingError(f"expected a list of phrases; for one, write [{phrases!r}]")
         min_count, gap = checked_count("min_count", min_count), checked_count("gap", gap, 0)
-        space = self._require_fitted()[0]
+        space = self._require_fitted().space
         tokenizer = space.vocabulary._keys.tokenizer
-        contexts = self._contexts_in(data, space.weigher.settings, None, tokenizer)
+        contexts = self._contexts_in(data, space.weigher.settings, tokenizer, reading, None)
         keys, counts = count_phrases(
             contexts, templates_of(phrases, contexts.corpus), gap, min_count
         )
@@ -125,19 +147,20 @@ class CountModel(CountModelSettings, Estimator):
         weights = space.weigher.weighted(_in_columns(counts, contexts.keys, space.contexts), 1)
         return space.vectors_of(Keys.of(keys, tokenizer), weights, self._threads)
 
-    def save(self, path: PathLike) -> None:
-        """Writes the model, without its counts, as a .vsm file."""
-        refuse_vector_suffix(path)
-        space, vectors, settings = self._require_fitted()
+    def _contents(self) -> _storage.Contents:
+        """Without the counts."""
+        fitted = self._require_fitted()
+        space = fitted.space
         columns = {"totals": space.weigher.totals, "spreads": space.weigher.spreads}
         columns |= {"basis": space.reducer.basis, **space.contexts.arrays}
-        arrays = (
-            vectors._arrays() | space.vocabulary._arrays() | _storage.under("columns.", columns)
-        )
-        records = {"settings": settings, "tokenizer": vectors._keys.tokenizer}
-        _storage.write(path, self._kind, records, arrays)
+        arrays = fitted.vectors._arrays() | space.vocabulary._arrays()
+        records = {"settings": fitted.settings, "tokenizer": fitted.vectors._keys.tokenizer}
+        return records, arrays | _storage.under("columns.", columns)
 
-    def _restore(self, stored: _storage.Stored) -> None:
+    def _summary(self) -> dict[str, object]:
+        return {"n_words": len(self.vocabulary), "dim": self.vectors.dim}
+
+    def _restore(self, stored: _storage.Stored) -> _FittedCountModel:
         settings, columns = self._part(CountModelSettings), stored.part("columns.")
         contexts, vectors = Keys.from_stored(columns), Vectors._from_stored(stored)
         totals, spreads = (
@@ -151,16 +174,11 @@ class CountModel(CountModelSettings, Estimator):
             basis = columns.array("basis", np.float32, len(contexts), vectors.dim)
         stages = Weigher(settings, totals, spreads), Reducer(settings, self.seed, basis)
         space = _Space(Vocabulary._from_stored(stored), contexts, *stages)
-        self._fitted = space, vectors, self.get_params()
+        return _FittedCountModel(self.get_params(), space, vectors)
 
     @property
     def _threads(self) -> int:
-        return self.threads or allowed_cores()
-
-    def _require_fitted(self) -> tuple[_Space, Vectors, dict[str, Any]]:
-        if self._fitted is None:
-            raise self._not_fitted()
-        return self._fitted
+        return thread_count(self.threads)
 
     def _opened(self, data: Any) -> Any:
         """`Counts`, if that is what `data` holds."""
@@ -181,25 +199,21 @@ class CountModel(CountModelSettings, Estimator):
         self,
         data: Any,
         settings: ContextSettings,
+        tokenizer: Tokenizer,
+        reading: Reading,
         progress: bool | None,
-        tokenizer: Tokenizer | None = None,
     ) -> Contexts:
-        parses = data if isinstance(data, Parses) else None
-        if settings.context == "dependency" and not parses:
+        options = FileOptions().set_params(**reading)
+        parses = None
+        if settings.context == "dependency":
             if isinstance(data, Corpus):
                 raise SettingError("a Corpus has no arcs; give the paths of CoNLL-U files")
-            parses = Parses(data, TextSettings(), settings.lemmas)
-        least = settings.min_count or MIN_COUNT_FOR_TEXT
-        corpus = as_corpus(
-            parses.corpus if parses else data,
-            min_count=least if parses else settings.min_count,
-            min_count_for_text=MIN_COUNT_FOR_TEXT,
-            max_vocabulary=settings.max_vocabulary,
-            tokenizer=tokenizer or Tokenizer(),
-            threads=self.threads,
-            progress=progress,
-        )
-        least = min(least, int(corpus.vocabulary.counts[-1]))
+            parses = Parses(data, tokenizer, options.encoding, settings.lemmas)
+            text = parses.corpus
+        else:
+            text = as_corpus(data, tokenizer, options, threads=self.threads, progress=progress)
+        corpus = text._with_limits(settings.min_count, settings.max_vocabulary, USUAL_MIN_COUNT)
+        least = min(settings.min_count or USUAL_MIN_COUNT, int(corpus.vocabulary.counts[-1]))
         if parses:
             return Arcs(corpus, parses.arcs, parses.relations).keep_frequent(least)
         if settings.context == "pattern":

@@ -67,7 +67,7 @@ class CountModelSettings(ContextSettings):
     def _weighting(self) -> Weighting:
         return self.weighting or ("raw" if self.reduction in _TOPIC_MODELS else "ppmi")
 
-    def _check_plan(self) -> None:
+    def _check_settings(self) -> None:
         if self._weighting in ("pmi", "lmi") and self.reduction in ("nmf", *_TOPIC_MODELS):
             raise SettingError(f"{self.reduction} needs weights that are not negative; use ppmi")
         if self.context != "window" and (self.sample or self.directional):

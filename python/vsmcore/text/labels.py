@@ -1,17 +1,73 @@
-"""A classifier's labels, which may be of any hashable kind."""
+"""A classifier's data: texts, and labels of any hashable kind."""
 
 import json
+import os
+import pathlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError, did_you_mean
-from vsmcore.text.labelled import is_empty_label
+from vsmcore.text.corpus import Corpus
+from vsmcore.text.encoding import require_sentences
+from vsmcore.text.labelled import LabelledOptions, is_empty_label, read_labelled, read_texts
+from vsmcore.text.reading import is_saved_corpus, source_of
+from vsmcore.text.trees import Tree
 
 NO_CLASS = -1
+
+
+class LabelledTexts(NamedTuple):
+    """`labels` is None for a model that learns from the texts alone."""
+
+    texts: list[Any] | Corpus
+    labels: list[Any] | None
+
+
+def labelled_data(texts: Any, labels: Any, reading: Mapping[str, Any]) -> LabelledTexts:
+    """From texts and labels, trees, or labelled files, which `reading` has the options for."""
+    if labels is None:
+        texts, names_text_files = source_of(texts)
+        if names_text_files:
+            return LabelledTexts(*read_labelled(texts, **reading))
+        texts = listed_texts(texts, {})
+        if isinstance(texts, Corpus) or not all(isinstance(text, Tree) for text in texts):
+            raise SettingError("give a label for each text, or trees, or a labelled file's path")
+        labels = [tree.label for tree in texts]
+    texts = listed_texts(as_path(texts), reading)
+    if not len(texts):
+        raise DataError("there are no texts")
+    return LabelledTexts(texts, listed_labels(labels, len(texts)))
+
+
+def as_path(data: Any) -> Any:
+    """Where a method takes a data set, a string names a file."""
+    return pathlib.Path(data) if isinstance(data, str) else data
+
+
+def listed_texts(texts: Any, reading: Mapping[str, Any]) -> list[Any] | Corpus:
+    """A Path is a file of texts or trees."""
+    options = LabelledOptions(**reading)
+    if isinstance(texts, os.PathLike):
+        return Corpus.load(texts) if is_saved_corpus(texts) else read_texts(texts, options)
+    if isinstance(texts, Corpus):
+        return texts
+    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
+        raise SettingError(f"expected a list of texts, not {type(texts).__name__}")
+    require_sentences(texts)
+    return [_with_items_named(text) for text in texts]
+
+
+def _with_items_named(text: Any) -> Any:
+    """Items are known by their names, so 7 and "7" are one word."""
+    if isinstance(text, np.ndarray) and text.ndim == 1:
+        text = text.tolist()
+    if isinstance(text, str | bytes | Mapping) or not isinstance(text, Iterable):
+        return text
+    return [str(token) if isinstance(token, int | np.integer) else token for token in text]
 
 
 class Classes:

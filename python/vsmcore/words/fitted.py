@@ -1,44 +1,102 @@
 """What word2vec has learned so far, and its place in a .vsm file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
-from vsmcore._files import PathLike
-from vsmcore._progress import interrupts_deferred
-from vsmcore.backend.word2vec_job import Weights, new_table
+from vsmcore._errors import DataError, DivergenceError, SettingError
+from vsmcore._model import Epoch
+from vsmcore._signals import interrupts_deferred
+from vsmcore.backend.word2vec_job import Tally, Weights, new_table
 from vsmcore.text import Vocabulary
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.formats import contents_of
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
-from vsmcore.vectors.subwords import Hashing, Subwords
+from vsmcore.vectors.subwords import Hashing, Subwords, mean_rows
 from vsmcore.words.settings import Word2VecSettings
 from vsmcore.words.start import InputRows
-from vsmcore.words.training import Run, diverged
 
-KIND = "word2vec"
 _BLOCK_FLOATS = 1 << 18
 
 
 @dataclass
-class Learned:
-    settings: dict[str, Any]  # Those that it was trained with, whatever has been set since.
+class Word2VecState:
+    """All that a checkpoint needs beside the weights. The sums are over the present epoch."""
+
+    corpus_fingerprint: str
+    history: list[Epoch] = field(default_factory=list)
+    tokens_done: int = 0
+    loss: float = 0.0
+    predictions: float = 0.0
+    seconds: float = 0.0
+    number: int = 0  # Of the runs that the model has had before this one.
+    total_loss: float = 0.0  # Over the finished epochs.
+    workers: int = 0  # Of a cluster.
+    steps: int = 0  # That they have all finished, in the whole run.
+
+    def __post_init__(self) -> None:
+        if min(self.tokens_done, self.number, self.workers, self.steps) < 0:
+            raise ValueError("a count is negative")  # Only a damaged file has one.
+
+    @property
+    def mean_loss(self) -> float:
+        return self.loss / max(self.predictions, 1)
+
+    def seed_from(self, seed: int) -> int:
+        """Each run over the same text draws afresh."""
+        return seed + (self.number << 64)
+
+    def require_same_start(self, fresh: "Word2VecState") -> None:
+        if self.workers != fresh.workers:
+            workers = f"{self.workers or 'no'} workers, not {fresh.workers or 'none'}"
+            raise SettingError(f"the checkpoint was trained with {workers}")
+        if self.corpus_fingerprint != fresh.corpus_fingerprint:
+            raise DataError("the checkpoint was trained on other text; resume with the same data")
+
+    def add(self, tally: Tally, seconds: float) -> None:
+        self.tokens_done += tally.tokens
+        self.loss += tally.loss
+        self.predictions += tally.predictions
+        self.seconds += seconds
+
+    def close_epoch(self, n_tokens: int) -> None:
+        epoch = Epoch(
+            number=len(self.history) + 1,
+            loss=self.mean_loss,
+            seconds=self.seconds,
+            words_per_second=n_tokens / self.seconds,
+        )
+        self.history.append(epoch)
+        self.total_loss += self.loss
+        self.loss = self.predictions = self.seconds = 0.0
+
+
+@dataclass
+class FittedWord2Vec:
+    settings: dict[str, Any]
     input_rows: InputRows
-    run: Run
-    source: Weights | Callable[[], Weights]  # A function while a kernel is changing the tables.
+    state: Word2VecState
+    source: Weights | Callable[[], Weights]  # In training, it gives the kernel's padded tables.
     cached_vectors: Vectors | None = None
 
     @property
     def vocabulary(self) -> Vocabulary:
         return self.input_rows.vocabulary
 
+    def tables(self) -> Weights:
+        """The padded tables of a model that is in training."""
+        assert callable(self.source)
+        return self.source()
+
     def weights(self) -> Weights:
         """The tables without their padding."""
         if not callable(self.source):
+            _storage.verify_array(self.source.input)  # They may be mapped from a file.
+            _storage.verify_array(self.source.output)
             return self.source
         tables, dim = self.source(), self.settings["dim"]
         # A blow-up in the very last step shows in no loss.
@@ -59,7 +117,7 @@ class Learned:
             return Vectors._of(keys, inputs)
         hashing = Hashing(*self.settings["subwords"], self.settings["buckets"])  # type: ignore[call-arg]
         subwords = Subwords(hashing, input_rows.buckets, inputs[len(keys) :])
-        return Vectors._of(keys, input_rows.parts.means(inputs), None, subwords)
+        return Vectors._of(keys, mean_rows(input_rows.parts, inputs), None, subwords)
 
     def settle(self) -> None:
         """Lets go of the kernel, once training is over."""
@@ -68,10 +126,7 @@ class Learned:
             with interrupts_deferred():
                 self.source = replace(weights, input=_packed(inputs, self.settings["dim"]))
 
-    def padded_weights(self) -> Weights:
-        return padded(self.weights())
-
-    def save(self, path: PathLike, **notes: object) -> None:
+    def contents(self) -> _storage.Contents:
         weights, keys = self.weights(), self.vocabulary._keys
         if self.input_rows.parts is None:
             records, arrays = contents_of(KeyedMatrix(keys, weights.input))
@@ -81,25 +136,30 @@ class Learned:
         arrays |= {"output": weights.output, **self.vocabulary._arrays()}
         if weights.shift is not None:
             arrays["shift"] = weights.shift
-        records |= {"settings": self.settings, "run": self.run, **notes}
-        _storage.write(path, KIND, records, arrays)
+        return records | {"settings": self.settings, "run": self.state}, arrays
 
     @classmethod
-    def from_stored(cls, stored: _storage.Stored, settings: Word2VecSettings) -> "Learned":
+    def from_stored(cls, stored: _storage.Stored, settings: Word2VecSettings) -> "FittedWord2Vec":
         input_rows = InputRows.of(Vocabulary._from_stored(stored), settings._hashing)
         shape = len(input_rows.vocabulary), settings.dim
-        inputs = stored.array("vectors" if input_rows.parts is None else "own", np.float32, *shape)
-        if input_rows.parts is not None:
+        if input_rows.parts is None:
+            inputs = stored.mapped_array("vectors", np.float32, *shape)
+        else:
+            inputs = stored.array("own", np.float32, *shape)
             size = len(input_rows.buckets)
             inputs = np.vstack(
                 [inputs, stored.array("subwords.vectors", np.float32, size, shape[1])]
             )
         weights = Weights(
             inputs,
-            stored.array("output", np.float32, *shape),
+            stored.mapped_array("output", np.float32, *shape),
             stored.array("shift", np.float32, shape[0]) if settings.loss == "nce" else None,
         )
-        return cls(settings.get_params(), input_rows, stored.record("run", Run), weights)
+        return cls(settings.get_params(), input_rows, stored.record("run", Word2VecState), weights)
+
+
+def diverged(rate: float) -> DivergenceError:
+    return DivergenceError(f"training diverged; use a learning rate below {rate:g}")
 
 
 def padded(weights: Weights) -> Weights:

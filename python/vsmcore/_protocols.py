@@ -1,0 +1,205 @@
+"""What a model can do. The command line, evaluation and Ray ask for these, never for a class.
+
+The fourth protocol is `vsmcore.LanguageModel`.
+"""
+
+import abc
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._errors import SettingError
+from vsmcore._model import Estimator
+from vsmcore._settings import checked_as, checked_count
+from vsmcore.text import Tree
+from vsmcore.text.file_options import Reading
+from vsmcore.text.labels import Classes, labelled_data
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+    from typing_extensions import Unpack
+
+    from vsmcore.vectors import Vectors
+
+Probabilities = tuple[NDArray[np.intp], NDArray[np.float64]]  # Some texts' numbers, and their rows.
+
+
+def is_one_text(texts: object) -> bool:
+    return isinstance(texts, str | Tree)
+
+
+class Encoder(Estimator[Any]):
+    """Gives each text a vector."""
+
+    _learns_from_texts_and_labels: ClassVar[bool] = False
+
+    @abc.abstractmethod
+    def encode(self, *texts: Any, **options: Any) -> NDArray[np.float32]:
+        """A vector for one text, or a matrix with a row for each of several."""
+
+    def transform(self, texts: Any) -> NDArray[np.float32]:
+        """`encode`, under scikit-learn's name."""
+        return self.encode(texts)
+
+    def fit_transform(
+        self, texts: Any, labels: Iterable[Any] | None = None, **options: Any
+    ) -> NDArray[np.float32]:
+        """For a scikit-learn `Pipeline`. A model that learns from other data stays as it is."""
+        texts = list(texts) if isinstance(texts, Iterator) else texts
+        if self._learns_from_texts_and_labels:
+            self.fit(texts, labels, **options)  # type: ignore[attr-defined]
+        elif self._fitted is None:
+            raise SettingError(
+                f"{type(self).__name__} cannot learn from texts and labels; fit it first, and "
+                "wrap it in sklearn.frozen.FrozenEstimator if the pipeline will be cloned"
+            )
+        return self.transform(texts)
+
+    def _covers(self, text: Any) -> bool:
+        """Whether every word of the text counts toward its vector."""
+        return True
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        return tags
+
+
+class Classifier(Estimator[Any]):
+    """Gives each text a label, as in scikit-learn. One string or tree gets one result."""
+
+    _estimator_type = "classifier"
+
+    @abc.abstractmethod
+    def _classes(self) -> Classes: ...
+
+    @abc.abstractmethod
+    def _probabilities(self, texts: Any, reading: Reading) -> tuple[int, Iterator[Probabilities]]:
+        """The number of texts, and their probabilities a batch at a time, in any order."""
+
+    def _has_classes(self) -> bool:
+        return True
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, in order."""
+        return self._classes().array()
+
+    def predict(self, texts: Any, **reading: "Unpack[Reading]") -> Any:
+        """The likeliest label of each text."""
+        if is_one_text(texts):
+            return self._classes().labels[self._likeliest([texts], reading)[0]]
+        return self.classes_[self._likeliest(texts, reading)]
+
+    def predict_proba(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float64]:
+        """A row for each text, with the probability of each of `classes_`."""
+        n_classes = len(self._classes())
+        n_texts, batches = self._probabilities([texts] if is_one_text(texts) else texts, reading)
+        found = np.empty((n_texts, n_classes))
+        for rows, probabilities in batches:
+            found[rows] = probabilities
+        return found[0] if is_one_text(texts) else found
+
+    def top_labels(
+        self, texts: Any, k: int = 1, threshold: float = 0.0, **reading: "Unpack[Reading]"
+    ) -> list[Any]:
+        """For each text, its `k` likeliest labels as (label, probability), best first.
+
+        Labels whose probability is below `threshold` are left out.
+        """
+        labels = self._classes().labels
+        k = checked_count("k", k)
+        threshold = checked_as("threshold", threshold, float)
+        n_texts, batches = self._probabilities([texts] if is_one_text(texts) else texts, reading)
+        found: list[Any] = [None] * n_texts
+        for rows, probabilities in batches:
+            columns = _highest_columns(probabilities, k)
+            values = np.take_along_axis(probabilities, columns, axis=1)
+            for row, best, own in zip(rows, columns.tolist(), values.tolist(), strict=True):
+                pairs = zip(best, own, strict=True)
+                found[row] = [(labels[column], p) for column, p in pairs if p >= threshold]
+        return found[0] if is_one_text(texts) else found
+
+    def score(
+        self,
+        texts: Any,
+        labels: Iterable[Any] | None = None,
+        sample_weight: Iterable[float] | None = None,
+        **reading: Any,
+    ) -> float:
+        """The share of the labels that are predicted. The data is as for `fit`."""
+        data = labelled_data(texts, labels, reading)
+        is_right = self._likeliest(data.texts, {}) == self._classes().numbers_of(data.labels or ())
+        weights = None if sample_weight is None else list(sample_weight)
+        return float(np.average(is_right, weights=weights))
+
+    def _likeliest(self, texts: Any, reading: Reading) -> NDArray[np.intp]:
+        """The number of each text's class."""
+        self._classes()
+        n_texts, batches = self._probabilities(texts, reading)
+        found = np.empty(n_texts, np.intp)
+        for rows, probabilities in batches:
+            found[rows] = probabilities.argmax(axis=1)
+        return found
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "classifier"
+        tags.classifier_tags = ClassifierTags()
+        tags.target_tags.required = True
+        return tags
+
+
+def _highest_columns(values: NDArray[np.float64], k: int) -> NDArray[np.intp]:
+    """Of each row, highest first, in time linear in the columns."""
+    if k == 1:
+        return values.argmax(axis=1)[:, None]  # type: ignore[no-any-return]
+    k = min(k, values.shape[1])
+    columns = np.sort(np.argpartition(-values, k - 1, axis=1)[:, :k])
+    order = np.argsort(-np.take_along_axis(values, columns, axis=1), axis=1, kind="stable")
+    return np.take_along_axis(columns, order, axis=1)
+
+
+class PairScorer(Encoder):
+    """Says how well two things match. Each kind of pair has a protocol below."""
+
+    @abc.abstractmethod
+    def score(self, *sides: Any, **options: Any) -> Any: ...
+
+    def _score_sides(self, sides: Mapping[Any, Any], **reading: "Unpack[Reading]") -> Any:
+        """`sides` has two entries, in the order that `fit` takes them, or by language."""
+        return self.score(*sides.values(), **reading)
+
+
+class MultilingualModel(PairScorer):
+    """Pairs are translations. It has `translate` and `retrieve`, and `encode` takes a language."""
+
+    @property
+    @abc.abstractmethod
+    def languages(self) -> list[str]: ...
+
+    @abc.abstractmethod
+    def word_vectors(self, language: str) -> "Vectors": ...
+
+    def _score_sides(self, sides: Mapping[Any, Any], **reading: "Unpack[Reading]") -> Any:
+        return self.score(sides, **reading)
+
+
+class ConditionalModel(PairScorer):
+    """Pairs are a source and a target, and the score is a log probability. It has `generate`."""
+
+    @abc.abstractmethod
+    def perplexity(self, sources: Any, targets: Any, **reading: "Unpack[Reading]") -> float: ...
+
+
+class ImageModel(PairScorer):
+    """Pairs are an image and a caption. It has `find_images`, `find_texts` and `caption`."""
+
+    @abc.abstractmethod
+    def encode_images(self, images: Any) -> NDArray[np.float32]: ...

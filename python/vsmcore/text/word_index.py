@@ -1,0 +1,109 @@
+"""From whatever a user gives as text to a model's own ids."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vsmcore._cpu import WordIds
+from vsmcore._errors import DataError
+from vsmcore._ragged import Ragged
+from vsmcore.backend.parallel import slices_of
+from vsmcore.text import sources
+from vsmcore.text.corpus import Corpus
+from vsmcore.text.file_options import FileOptions
+from vsmcore.text.keys import Keys
+from vsmcore.text.reading import TextData, as_corpus, source_of
+from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.vocabulary import Vocabulary
+
+_TEXTS_PER_BLOCK = 4096
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class WordIndex:
+    """A key's id is its row, and every other token has the id `unknown`."""
+
+    def __init__(self, keys: Keys, unknown: int) -> None:
+        self.keys = keys
+        self.unknown = unknown
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.keys.tokenizer
+
+    def id_of(self, key: Any) -> int:
+        """An item is the same written as 7 or as "7", since files hold only the second."""
+        row = self.keys.find(self.keys.as_typed(str(key)))
+        return self.unknown if row is None else row
+
+    def ids_of(self, words: Vocabulary) -> NDArray[np.int32]:
+        """Of each word of a corpus that this tokeniser has split."""
+        if words._keys.are_integers or self.keys.are_integers:
+            found: Iterator[int] = map(self.id_of, words.keys)
+        else:
+            found = map(self.keys.rows.get, words.keys, itertools.repeat(self.unknown))
+        return np.fromiter(found, np.int32, len(words))
+
+    def read(self, data: TextData, options: FileOptions | None = None) -> Ragged:
+        """The ids of every sentence, blank ones included. The data is as for `as_corpus`."""
+        return Ragged.concatenate(self.blocks(data, options))
+
+    def blocks(self, data: TextData, options: FileOptions | None = None) -> Iterator[Ragged]:
+        """The same in blocks of whole sentences. A pipe's come as soon as they have arrived."""
+        data, names_text_files = source_of(data)
+        if names_text_files:
+            for path in sources.find_files(data):
+                for lines in sources.read_lines(path, options or FileOptions()):
+                    yield from self.blocks_of_lines(lines)
+        elif isinstance(data, list | tuple) and all(map(_is_plain_line, data)):
+            for part in slices_of(len(data), _TEXTS_PER_BLOCK):
+                yield from self.blocks_of_lines("\n".join(data[part]) + "\n")
+        else:
+            yield from self._blocks_of_corpus(data, options)
+
+    def blocks_of_lines(self, lines: str) -> Iterator[Ragged]:
+        lines = lines if lines.endswith("\n") else lines + "\n"
+        if self._can_look_up_natively(lines):
+            folded = self.tokenizer._fold(lines)
+            yield Ragged(*self._table.ids_of(folded, self.tokenizer._splitter, self.unknown))
+        else:
+            yield from self._blocks_of_corpus(lines[:-1].split("\n"), None)
+
+    def _blocks_of_corpus(self, data: TextData, options: FileOptions | None) -> Iterator[Ragged]:
+        corpus = self._prepared(as_corpus(data, self.tokenizer, options, known=self.keys.rows))
+        own_ids = self.ids_of(corpus._all_words)
+        return (block.with_ids(own_ids[block.ids]) for block in corpus._blocks())
+
+    def _prepared(self, corpus: Corpus) -> Corpus:
+        """For a subclass that changes the tokens before they are looked up."""
+        return corpus
+
+    def _can_look_up_natively(self, lines: str) -> bool:
+        """Whether folding the lines whole, and then splitting them, gives the right tokens."""
+        tokenizer = self.tokenizer
+        if self.keys.are_integers or tokenizer._phrases or tokenizer._is_subword:
+            return False
+        # A capital sigma's lower case depends on the punctuation after it.
+        return tokenizer.mode == "whitespace" or not tokenizer.lowercase or lines.isascii()
+
+    @functools.cached_property
+    def _table(self) -> WordIds:
+        try:
+            return word_ids_of(self.keys)
+        except ValueError:
+            raise DataError("the model's file is damaged: a word is there twice") from None
+
+
+def word_ids_of(keys: Keys) -> WordIds:
+    return WordIds(keys.arrays["keys.utf8"], keys.arrays["keys.ends"])
+
+
+def _is_plain_line(text: object) -> bool:
+    if not isinstance(text, str) or "\n" in text:
+        return False
+    return text.isascii() or not (text.startswith("\ufeff") or _SURROGATE.search(text))
