@@ -3,6 +3,7 @@
 import abc
 import collections
 import dataclasses
+import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +20,9 @@ from vsmcore._settings import setting
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Tree
+from vsmcore.text.encoding import is_missing
+from vsmcore.text.file_options import Reading
+from vsmcore.text.labels import listed_texts
 from vsmcore.text.settings import TokenizerSettings
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import Vectors
@@ -26,7 +30,7 @@ from vsmcore.vectors.measures import unit_rows
 from vsmcore.vectors.pretrained import as_pretrained
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing_extensions import Self, Unpack
 
 Phrase = tuple[Any, ...]
 PhraseParts = Mapping[Any, Sequence[Any]]
@@ -56,6 +60,8 @@ class Space:
 
     def phrase_of(self, text: Any) -> Phrase:
         """With no tokeniser, punctuation is taken off a word that is not known with it."""
+        if is_missing(text):
+            return ()
         if not isinstance(text, str):
             return tuple(text.words if isinstance(text, Tree) else text)
         if self.tokenizer:
@@ -157,8 +163,10 @@ class Composition(TokenizerSettings, PhraseModel, Encoder):
         self._fitted = FittedPhraseModel(self.get_params(), space, self._learn(space, examples))
         return self
 
-    def encode(self, phrases: Any) -> NDArray[np.float32]:
-        """A vector for a string, or a matrix for many phrases: strings or tuples of words."""
+    def encode(self, phrases: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
+        """A vector for a string, or a matrix for a Path's lines, strings or tuples of words."""
+        if isinstance(phrases, os.PathLike):
+            phrases = listed_texts(phrases, reading)
         if isinstance(phrases, str):
             return self.encode([phrases])[0]  # type: ignore[no-any-return]
         fitted = self._require_fitted()

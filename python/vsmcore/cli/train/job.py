@@ -146,7 +146,7 @@ class Job:
             Files(paths),
             tokenizer or self.model._make_tokenizer(),
             self.reading._part(FileOptions),
-            threads=self.model.threads,
+            threads=getattr(self.model, "threads", None),
             progress=self.progress,
         )._require_tokens()
         self._facts.setdefault("n_tokens", corpus.n_tokens)
@@ -208,5 +208,7 @@ class Job:
 
     def validation_accuracy(self) -> float | None:
         """Of the epoch that was kept."""
+        if not isinstance(self.model, Model):
+            return None
         best = min(self.model.history, key=lambda epoch: epoch.validation_loss or 0)
-        return best.validation_accuracy  # type: ignore[no-any-return]
+        return best.validation_accuracy
