@@ -156,7 +156,7 @@ def print_count(kernel: str, problem: Problem, *labels: str) -> None:
 @click.option("--loss", multiple=True, default=LOSSES)
 @click.option("--kernel", multiple=True, default=["general", "ring"])
 @click.option("--dim", default=100)
-@click.option("--stretches", default=2)
+@click.option("--stretches", default=1)
 def main(
     architecture: list[str], loss: list[str], kernel: list[str], dim: int, stretches: int
 ) -> None:

@@ -22,13 +22,13 @@ __host__ VSM_DEVICE int64_t ring_pieces(const Word2VecJob& job) {
 template <bool Subwords>
 class InputRing {
  public:
+  // The ring begins at piece `start` of shared memory.
   VSM_DEVICE InputRing(const Word2VecJob& job, const Word2VecWork& work, int start)
       : job_(job),
         work_(work),
         table_(job.input, job.dim, job.stride),
         size_(2 * job.window + 1),
-        first_(held(sizeof(float4) *
-                    (start + (lane() < row_pieces(job.dim) ? lane() : ring_pieces(job) - 1)))),
+        first_(held(sizeof(float4) * (start + own_piece(job)))),
         row_bytes_(held(lane() < row_pieces(job.dim) ? sizeof(float4) * row_pieces(job.dim) : 0)) {
     if (lane() == row_pieces(job.dim)) piece_of(0) = {};
     __syncwarp();
@@ -46,6 +46,22 @@ class InputRing {
 
   VSM_DEVICE void store(unsigned slot, float4 value) const {
     if (has_piece()) piece_of(slot) = value;
+  }
+
+  // Returns `sum` plus the rows of the places in [begin, end).
+  VSM_DEVICE float4 add_up(int begin, int end, float4 sum) const {
+    VSM_NO_UNROLL for (int place = begin; place < end; ++place) {
+      sum = add_scaled(sum, 1, load(slot_of(place)));
+    }
+    return sum;
+  }
+
+  VSM_DEVICE void add_to_each(int begin, int end, float4 change) const {
+    if (!has_piece()) return;
+    VSM_NO_UNROLL for (int place = begin; place < end; ++place) {
+      float4& piece = piece_of(slot_of(place));
+      piece = add_scaled(piece, 1, change);
+    }
   }
 
   VSM_DEVICE void open_through(int last, const KeptToken* kept) {
@@ -74,6 +90,10 @@ class InputRing {
   }
 
  private:
+  static VSM_DEVICE int own_piece(const Word2VecJob& job) {
+    return lane() < row_pieces(job.dim) ? lane() : static_cast<int>(ring_pieces(job)) - 1;
+  }
+
   VSM_DEVICE bool has_piece() const { return row_bytes_ != 0; }
 
   VSM_DEVICE float4& piece_of(unsigned slot) const {

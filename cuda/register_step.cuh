@@ -58,12 +58,12 @@ class RegisterStep {
         has_piece_(lane() < row_pieces(job.dim)),
         order_written_(lane() & 1),
         place_written_((own_output() + 3 * order_written_) % kStepOutputs),
-        writes_gain_((lane() & 6) != 6) {}
+        is_writer_((lane() & 6) != 6) {}
 
   // Each lane brings the decision of its own_output(). Even an unused one must name a real row.
   VSM_DEVICE void begin(Decision decision, float rate) {
     decision_ = decision;
-    if (writes_gain_ && own_input() == 0) {
+    if (is_writer_ && own_input() == 0) {
       exchange_.rows[order_written_].of_output[place_written_] = decision.row;
     }
     __syncwarp();
@@ -80,8 +80,7 @@ class RegisterStep {
     }
   }
 
-  // Trains two inputs in place. Each lane brings its own_input() first, and says if that one
-  // counts.
+  // Trains two inputs in place. `own` is the lane's own_input(), left alone unless it `counts`.
   VSM_DEVICE void train_pair(float4& own, float4& other, bool counts) {
     float own_sums[3];
     float other_sums[3];
@@ -119,8 +118,9 @@ class RegisterStep {
       constexpr int kFirstScorers[kStepOutputs] = {0, 4, 2, 16, 20, 18};
       const unsigned used = order_ == 0 ? votes : votes >> 16 | votes << 16;
       VSM_UNROLL for (int n = 0; n < kStepOutputs; ++n) {
-        if (used >> kFirstScorers[n] & 1)
+        if (used >> kFirstScorers[n] & 1) {
           add_atomically(table_.in_row(rows.of_output[n]), changes_[n]);
+        }
       }
     }
     if constexpr (HasShift) {
@@ -171,10 +171,8 @@ class RegisterStep {
     const float gain = is_used ? signed_rate_ * error : 0;
     if (is_used) loss_in_bits_ += loss;
     if constexpr (HasShift) shift_change_ += damping_ * gain;
-    if (writes_gain_) {
-      exchange_.gains[own_input()][order_written_].of_output[place_written_] = {gain,
-                                                                                damping_ * gain};
-    }
+    StepExchange::Gains& gains = exchange_.gains[own_input()][order_written_];
+    if (is_writer_) gains.of_output[place_written_] = {gain, damping_ * gain};
     __syncwarp();
   }
 
@@ -194,9 +192,11 @@ class RegisterStep {
   StepExchange& exchange_;
   const int order_;  // In which this lane holds the outputs.
   const bool has_piece_;
+
+  // Two neighbours score each pair of rows. Each writes the copy for one order.
   const int order_written_;
   const int place_written_;
-  const bool writes_gain_;
+  const bool is_writer_;
 
   float4 outputs_[kStepOutputs];
   float4 changes_[kStepOutputs];

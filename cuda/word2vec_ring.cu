@@ -3,15 +3,17 @@
 // processor fits as many rings as its shared memory allows.
 #include <type_traits>
 
+#include "cuda/decisions.cuh"
 #include "cuda/input_ring.cuh"
-#include "cuda/noise_buffer.cuh"
 #include "cuda/register_step.cuh"
 #include "cuda/stretches.cuh"
 
 namespace vsm::cuda {
 namespace {
 
-constexpr int kBlocksPerProcessor = 16;  // Which leaves each thread 128 registers.
+// Sixteen blocks on a processor leave each thread 128 registers. Skip-gram with NCE needs more.
+template <bool Cbow, Loss TheLoss>
+constexpr int kBlocksPerProcessor = !Cbow && TheLoss == Loss::kNce ? 12 : 16;
 
 // Shared memory holds a StepExchange, the ring, and the noise buffer.
 constexpr int kRingStart = sizeof(StepExchange) / sizeof(float4);
@@ -20,66 +22,14 @@ __host__ VSM_DEVICE int64_t noise_start(const Word2VecJob& job) {
   return kRingStart + ring_pieces(job);
 }
 
-// The words around a centre.
+// The tokens around a centre, by their places in the sentence. There is at least one.
 struct Context {
   int first;
   int centre;
   int size;
 
+  VSM_DEVICE int last() const { return first + size; }
   VSM_DEVICE int place(int i) const { return first + i < centre ? first + i : first + i + 1; }
-};
-
-// A word's negatives, or its path through the tree, as decision_of gives them.
-template <Loss TheLoss>
-class NoiseDecisions {
- public:
-  VSM_DEVICE NoiseDecisions(const Word2VecJob& job)
-      : job_(job), noise_(job, reinterpret_cast<uint32_t*>(shared_memory + noise_start(job))) {}
-
-  VSM_DEVICE void start_stretch() { noise_.start_stretch(); }
-
-  VSM_DEVICE void start_window(const Stretch& stretch, uint32_t target) {
-    noise_.start_window(stretch);
-    target_ = target;
-  }
-
-  VSM_DEVICE int count() const { return 1 + job_.negatives; }
-
-  VSM_DEVICE Decision at(int index) const {
-    const bool is_noise = index > 0 && index < count();
-    const uint32_t row = is_noise ? noise_.word(index - 1) : target_;
-    const bool is_skipped = TheLoss == Loss::kNegativeSampling && row == target_;  // skips_noise
-    return {row, index == 0 || (is_noise && !is_skipped), index == 0};
-  }
-
- private:
-  const Word2VecJob& job_;
-  NoiseBuffer noise_;
-  uint32_t target_;
-};
-
-class PathDecisions {
- public:
-  VSM_DEVICE PathDecisions(const Word2VecJob& job) : job_(job) {}
-
-  VSM_DEVICE void start_stretch() {}
-
-  VSM_DEVICE void start_window(const Stretch&, uint32_t target) {
-    steps_ = job_.path_steps + job_.path_offsets[target];
-    count_ = static_cast<int>(job_.path_offsets[target + 1] - job_.path_offsets[target]);
-  }
-
-  VSM_DEVICE int count() const { return count_; }
-
-  VSM_DEVICE Decision at(int index) const {
-    const uint32_t step = index < count_ ? steps_[index] : 0;
-    return {step >> 1, index < count_, (step & 1) != 0};
-  }
-
- private:
-  const Word2VecJob& job_;
-  const uint32_t* steps_;
-  int count_;
 };
 
 template <bool Cbow, Loss TheLoss, bool Subwords>
@@ -91,7 +41,7 @@ class RingTrainer {
         kept_(held(work.kept + blockIdx.x * work.longest_stretch)),
         own_output_(held(own_output())),
         ring_(job, work, kRingStart),
-        decisions_(job),
+        decisions_(job, reinterpret_cast<uint32_t*>(shared_memory + noise_start(job))),
         step_(job, work, *reinterpret_cast<StepExchange*>(shared_memory)) {}
 
   VSM_DEVICE void train(const Stretch& stretch) {
@@ -130,6 +80,7 @@ class RingTrainer {
   }
 
   // Tokens are opened once a step has begun, so that their rows and its outputs load together.
+  // There is always a step, even for the empty path of a tree with one word.
   VSM_DEVICE void train_skipgram(const Context& context) {
     int start = 0;
     do {
@@ -140,7 +91,7 @@ class RingTrainer {
       int first = 0;
       do {
         step_.begin(decisions_.at(first + own_output_), rate_);
-        ring_.open_through(context.first + context.size, kept_);
+        ring_.open_through(context.last(), kept_);
         train_pairs(slots, n_inputs);
         step_.end();
         first += kStepOutputs;
@@ -151,8 +102,7 @@ class RingTrainer {
   }
 
   VSM_DEVICE void train_pairs(unsigned slots, int n_inputs) {
-    int pair = 0;
-    VSM_NO_UNROLL do {
+    VSM_NO_UNROLL for (int pair = 0; pair < n_inputs; pair += 2) {
       const int input = pair + own_input();
       const unsigned own_slot = __shfl_sync(kAllLanes, slots, input);
       const unsigned other_slot = __shfl_sync(kAllLanes, slots, input ^ 1);
@@ -161,18 +111,14 @@ class RingTrainer {
       step_.train_pair(own, other, input < n_inputs);
       ring_.store(own_slot, own);
       ring_.store(other_slot, other);
-      pair += 2;
     }
-    while (pair < n_inputs);
   }
 
   VSM_DEVICE void train_cbow(const Context& context) {
     step_.begin(decisions_.at(own_output_), rate_);
-    ring_.open_through(context.first + context.size, kept_);
-    float4 sum = {};
-    VSM_NO_UNROLL for (int i = 0; i < context.size; ++i) {
-      sum = add_scaled(sum, 1, ring_.load(ring_.slot_of(context.place(i))));
-    }
+    ring_.open_through(context.last(), kept_);
+    float4 sum = ring_.add_up(context.first, context.centre, {});
+    sum = ring_.add_up(context.centre + 1, context.last() + 1, sum);
     const float4 mean = scaled(fast_reciprocal(context.size), sum);
     float4 change = step_.train_one(mean, {});
     step_.end();
@@ -182,10 +128,8 @@ class RingTrainer {
       change = step_.train_one(mean, change);
       step_.end();
     }
-    VSM_NO_UNROLL for (int i = 0; i < context.size; ++i) {
-      const unsigned slot = ring_.slot_of(context.place(i));
-      ring_.store(slot, add_scaled(ring_.load(slot), 1, change));
-    }
+    ring_.add_to_each(context.first, context.centre, change);
+    ring_.add_to_each(context.centre + 1, context.last() + 1, change);
     predictions_ += 1;
   }
 
@@ -202,7 +146,7 @@ class RingTrainer {
 };
 
 template <bool Cbow, Loss TheLoss, bool Subwords>
-__global__ void __launch_bounds__(kWarp, kBlocksPerProcessor)
+__global__ void __launch_bounds__(kWarp, (kBlocksPerProcessor<Cbow, TheLoss>))
     word2vec_ring(const __grid_constant__ Word2VecJob job,
                   const __grid_constant__ Word2VecWork work) {
   RingTrainer<Cbow, TheLoss, Subwords> trainer(job, work);

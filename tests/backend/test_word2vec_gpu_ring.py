@@ -131,6 +131,15 @@ def test_lone_words_change_nothing(gpu, architecture):
     np.testing.assert_array_equal(weights.input, problem.weights.input)
 
 
+@every_architecture
+def test_a_tree_of_one_word_changes_nothing(gpu, architecture):
+    problem = make_problem(n_words=1, sample=0, architecture=architecture, loss="hs")
+    weights, loss, predictions = problem.run_on(gpu)
+    assert loss == 0 < predictions
+    np.testing.assert_array_equal(weights.input, problem.weights.input)
+    np.testing.assert_array_equal(weights.output, problem.weights.output)
+
+
 @every_loss
 def test_huge_scores_give_the_true_loss(gpu, loss):
     problem = make_problem(loss=loss, dim=16, learning_rate=1e-9)

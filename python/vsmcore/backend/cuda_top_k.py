@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from vsmcore.backend.cuda_word2vec import Gpu
+from vsmcore.backend.cuda_protocol import Gpu
 from vsmcore.backend.device import Array
 
 _BLOCKS_WANTED = 1024  # Several for each processor of the largest cards.

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DeviceError
 from vsmcore.backend import crowding
-from vsmcore.backend.device import Array, Device
+from vsmcore.backend.cuda_protocol import Gpu
+from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import (
     BLOCK_TOKENS,
     Block,
@@ -33,14 +34,6 @@ _MOST_SCRATCH_BYTES = 1 << 28
 _SPARE_BYTES = 1 << 28  # Left free of the corpus, for the blocks in flight and for other work.
 
 Arrays = TypeVar("Arrays", Rules, Weights)
-
-
-class Gpu(Device, Protocol):
-    index: int
-    kernels: Any
-
-    def queue(self) -> tuple[int, int]: ...
-    def free_bytes(self) -> int: ...
 
 
 @dataclass(frozen=True)
