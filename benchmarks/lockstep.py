@@ -27,6 +27,8 @@ MODELS = [
     for architecture in ("skipgram", "cbow")
     for loss in ("ns", "nce", "hs")
 ]
+TUNED_MODELS = [{"loss": "ns"}, {"sample": 1e-3}, {"loss": "hs"}, {"architecture": "cbow"}]
+CATALOGUES = [(2000, 200_000), (2000, 2_000_000), (200, 2_000_000)]  # Items, and tokens.
 TUNING_TESTS = ("msr", "men-dev")
 REPORTED_TESTS = ("google", "wordsim353", "simlex999")
 
@@ -115,37 +117,38 @@ def check_simulator() -> None:
 
 def damping() -> None:
     """For the general kernel, whose rows are stale by just one step."""
-    models = [{"loss": "ns"}, {"sample": 1e-3}, {"loss": "hs"}, {"architecture": "cbow"}]
     columns: dict[str, Any] = {"CPU": {"warps": 0}}
     columns |= {
         f"c = {crowd:g}": {"crowd": crowd, "has_ring": False} for crowd in (math.inf, 128, 32, 8)
     }
-    table("MSR / MEN-dev", TUNING_TESTS, [model | {"epochs": 2} for model in models], columns)
+    table("MSR / MEN-dev", TUNING_TESTS, [model | {"epochs": 2} for model in TUNED_MODELS], columns)
+
+
+def warps() -> None:
+    """For the general kernel too."""
+    columns: dict[str, Any] = {"CPU": {"warps": 0}}
+    for count in (32, 128, 512, 2048):
+        columns[f"{count} warps"] = {"warps": count, "has_ring": False}
+    for size in CATALOGUES:
+        table("{:,} items, {:,} tokens".format(*size), size, MODELS[:4], columns)
 
 
 def ring() -> None:
     """A weight of 0 damps as if no row waited in a ring."""
-    columns: dict[str, Any] = {"CPU": {"warps": 0}, "General kernel": {"has_ring": False}}
-    columns |= {
-        f"Ring, weight {weight:g}": {"ring_weight": weight} for weight in (0, 0.25, 0.5, 1, 2)
-    }
-    table("MSR / MEN-dev", TUNING_TESTS, [{"epochs": 2}], columns)
-
-
-def warps() -> None:
     columns: dict[str, Any] = {"CPU": {"warps": 0}}
-    columns |= {f"{count} warps": {"warps": count} for count in (32, 128, 512, 2048)}
-    models = [MODELS[0], MODELS[1], MODELS[2], MODELS[3]]
-    for size in [(2000, 200_000), (2000, 2_000_000), (200, 2_000_000)]:
-        table("{:,} items, {:,} tokens".format(*size), size, models, columns)
+    for weight in (0, 0.25, 0.5, 1, 2):
+        columns[f"Weight {weight:g}"] = {"ring_weight": weight}
+    table("MSR / MEN-dev", TUNING_TESTS, [model | {"epochs": 2} for model in TUNED_MODELS], columns)
+    for size in CATALOGUES:
+        table("{:,} items, {:,} tokens".format(*size), size, MODELS[:4], columns)
 
 
 def quality() -> None:
-    columns = {"CPU": {"warps": 0}, "Simulated GPU": {}}
+    columns = {"CPU": {"warps": 0}, "Ring kernel": {}, "General kernel": {"has_ring": False}}
     table("Google / WordSim353 / SimLex", REPORTED_TESTS, MODELS, columns)
 
 
-PARTS = {"damping": damping, "ring": ring, "warps": warps, "quality": quality}
+PARTS = {"damping": damping, "warps": warps, "ring": ring, "quality": quality}
 
 
 @click.command()

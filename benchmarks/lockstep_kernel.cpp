@@ -269,8 +269,9 @@ class Warp {
     float denominators = 1;
     for (int n = 0; n < kStepOutputs; ++n) {
       if (!decisions_[n].used) continue;
-      const float sign = 2 * decisions_[n].positive - 1;
+      const float sign = decisions_[n].positive ? 1 : -1;
       const float margin = sign * scores[n];
+      // The sign of the margin is a coin toss, so nothing here may branch on it.
       const float small = std::exp(-std::min(std::fabs(margin), 30.0f));
       gains[n] = sign * rate * std::max<float>(margin < 0, small) / (1 + small);
       shift_changes[n] += gains[n];

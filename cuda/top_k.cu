@@ -131,8 +131,9 @@ __global__ void __launch_bounds__(kThreads) top_k(const __grid_constant__ TopKJo
   merge(columns_of(job, blockIdx.x), 0, job.n_columns, -INFINITY, best_of(job, blockIdx.x));
 }
 
-// What cannot beat the query's present k-th best is left out of the part's list too.
-__global__ void __launch_bounds__(kThreads)
+// What cannot beat the query's present k-th best is left out of the part's list too. Unless it
+// is told that eight blocks a processor are enough, nvcc 12.0 spills registers to fit more.
+__global__ void __launch_bounds__(kThreads, 8)
     top_k_of_part(const __grid_constant__ TopKJob job, const __grid_constant__ TopKParts parts) {
   const int64_t query = blockIdx.x / parts.count;
   const int64_t part = blockIdx.x % parts.count;
