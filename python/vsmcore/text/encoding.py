@@ -13,10 +13,11 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore._ragged import Ragged
 from vsmcore.backend.cores import thread_count
 from vsmcore.text import phrases
+from vsmcore.text.encoders import encoder_for, fold_words
 from vsmcore.text.keys import Keys, is_integer
 from vsmcore.text.spool import Spool
 from vsmcore.text.streams import first_places
-from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.tokenizer import Tokenizer, as_line
 from vsmcore.text.trees import Tree
 from vsmcore.text.vocabulary import Vocabulary
 
@@ -32,7 +33,7 @@ class Encoded(NamedTuple):
 
 def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int | None) -> Encoded:
     """Blocks of UTF-8, the last of which ends a line."""
-    encoder = Encoder(tokenizer._splitter, thread_count(threads))
+    encoder = encoder_for(tokenizer, thread_count(threads))
     encoded = _collect(encoder, map(encoder.add_text, blocks), tokenizer)
     return with_phrases_of(tokenizer, encoded, threads)
 
@@ -40,7 +41,7 @@ def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int | No
 def encode_sentences(sentences: Any, tokenizer: Tokenizer, threads: int | None) -> Encoded:
     """Each sentence is a string or a tree, or holds strings, or holds integers, or is missing."""
     require_sentences(sentences)
-    encoder = Encoder(tokenizer._splitter, thread_count(threads))
+    encoder = encoder_for(tokenizer, thread_count(threads))
     feeder = _SentenceFeeder(encoder)
     encoded = _collect(encoder, feeder.feed(sentences), tokenizer)
     if not feeder.has_integers:
@@ -143,7 +144,9 @@ def _integer_array(name: str, values: Any) -> NDArray[Any]:
 class _SentenceFeeder:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._has_strings = self.has_integers = False
+        self._lines: list[bytes] = []  # They go in together, so that threads can share them.
+        self._has_strings = False
+        self.has_integers = False
 
     def feed(self, sentences: Iterable[Any]) -> Iterator[None]:
         """Yields whenever about a block has gone in."""
@@ -159,12 +162,19 @@ class _SentenceFeeder:
                 raise DataError(f"sentence {number}: tokens must be all strings or all integers")
             if waiting >= _BLOCK:
                 waiting = 0
+                self._add_lines()
                 yield
+        self._add_lines()
+
+    def _add_lines(self) -> None:
+        if self._lines:
+            self._encoder.add_text(b"\n".join([*self._lines, b""]))
+            self._lines.clear()
 
     def _add(self, sentence: Any) -> int:
         if isinstance(sentence, str):
-            text = sentence.replace("\n", " ").removeprefix("\ufeff")
-            self._encoder.add_text(text.encode() + b"\n")
+            text = as_line(sentence)
+            self._lines.append(text.encode())
             self._has_strings |= bool(text.strip())
             return len(text)
         if is_missing(sentence):
@@ -180,6 +190,7 @@ class _SentenceFeeder:
             tokens, self.has_integers = list(map(str, tokens)), True
         else:
             self._has_strings |= bool(tokens)
+        self._add_lines()
         try:
             self._encoder.add_tokens(tokens)
         except TypeError:
@@ -200,24 +211,19 @@ def _collect(encoder: Encoder, feeding: Iterable[None], tokenizer: Tokenizer) ->
             offset_spool.append(line_ends)
         ids, offsets = id_spool.array(), offset_spool.array()
     counts = encoder.counts()
-    if not tokenizer.lowercase:
-        order = _renumber(ids, counts)
-        keys = Keys.of_utf8(*encoder.words(order), tokenizer)
-        return Encoded(Ragged(ids, offsets), Vocabulary(keys, counts[order]))
-    # Lowering each distinct word once is far less work than lowering the text.
-    cased = Keys.of_utf8(*encoder.words(np.arange(len(counts))), tokenizer).in_order
-    lowered: dict[str, int] = {}
-    merged = np.array([lowered.setdefault(word.lower(), len(lowered)) for word in cased], np.int64)
-    merged_counts = np.zeros(len(lowered), np.int64)
-    np.add.at(merged_counts, merged, counts)
-    order = _renumber(ids, merged_counts, merged)
-    words = list(lowered)
-    keys = Keys.of([words[word] for word in order.tolist()], tokenizer)
-    return Encoded(Ragged(ids, offsets), Vocabulary(keys, merged_counts[order]))
+    merged = None
+    if tokenizer._folds:
+        merged = fold_words(encoder, tokenizer)
+        unfolded_counts = counts
+        counts = np.zeros_like(encoder.counts())
+        np.add.at(counts, merged, unfolded_counts)
+    order = _renumber(ids, counts, merged)
+    keys = Keys.of_utf8(*encoder.words(order), tokenizer)
+    return Encoded(Ragged(ids, offsets), Vocabulary(keys, counts[order]))
 
 
 def _renumber(
-    ids: NDArray[np.int32], counts: NDArray[np.int64], merged: NDArray[np.int64] | None = None
+    ids: NDArray[np.int32], counts: NDArray[np.int64], merged: NDArray[np.integer] | None = None
 ) -> NDArray[np.int64]:
     """Rewrites `ids` as ranks by count, and returns the old id of each rank."""
     order = np.argsort(-counts, kind="stable")

@@ -127,6 +127,8 @@ class Keys:
             return "" if is_integer(key) else ", whose keys are integers"
         if not isinstance(key, str):
             return ", whose keys are strings"
+        if self.tokenizer._is_subword:
+            return ", whose keys are subword pieces"
         if cased := [form for form in (key.lower(), key.title(), key.upper()) if form in self.rows]:
             return offer(cased[:1])
         return offer(sorted(self._one_slip_from(key), key=self.rows.__getitem__)[:3])

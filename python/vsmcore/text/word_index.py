@@ -68,8 +68,8 @@ class WordIndex:
 
     def blocks_of_lines(self, lines: str) -> Iterator[Ragged]:
         lines = lines if lines.endswith("\n") else lines + "\n"
-        if self._can_look_up_natively(lines):
-            folded = self.tokenizer._fold(lines)
+        folded = self.tokenizer._folded_lines(lines) if self._can_look_up_natively(lines) else None
+        if folded is not None:
             yield Ragged(*self._table.ids_of(folded, self.tokenizer._splitter, self.unknown))
         else:
             yield from self._blocks_of_corpus(lines[:-1].split("\n"), None)
@@ -84,12 +84,8 @@ class WordIndex:
         return corpus
 
     def _can_look_up_natively(self, lines: str) -> bool:
-        """Whether folding the lines whole, and then splitting them, gives the right tokens."""
-        tokenizer = self.tokenizer
-        if self.keys.are_integers or tokenizer._phrases or tokenizer._is_subword:
-            return False
-        # A capital sigma's lower case depends on the punctuation after it.
-        return tokenizer.mode == "whitespace" or not tokenizer.lowercase or lines.isascii()
+        """Whether the tokens of the lines can be looked up just as the tokeniser gives them."""
+        return not self.keys.are_integers
 
     @functools.cached_property
     def _table(self) -> WordIds:

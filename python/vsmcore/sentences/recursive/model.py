@@ -76,7 +76,7 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
             )
             found = network.probabilities_of(network.pooled(climbed, Context())[0]).argmax(axis=1)
         if isinstance(text, str):
-            text = words.tokenizer._splitter.split(text.removeprefix("\ufeff"))
+            text = words.tokenizer._split(text)
         tokens = text.words if isinstance(text, Tree) else text or [UNKNOWN]
         return tree_of(climbed.children, [names[n] for n in found[climbed.levels.places]], tokens)
 
