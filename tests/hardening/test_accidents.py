@@ -50,7 +50,7 @@ def started(line, **options):
             process.kill()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=lambda one: one.name)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name)
 @pytest.mark.parametrize("job", TRAINING)
 def test_a_stopped_run_leaves_a_checkpoint_that_resumes(job, stop):
     """Its epochs are so short that it spends much of its time writing checkpoints."""
@@ -62,7 +62,7 @@ def test_a_stopped_run_leaves_a_checkpoint_that_resumes(job, stop):
             next(notes)
             process.send_signal(stop)
             assert b"Traceback" not in process.stderr.read()
-            assert process.wait() == (130 if stop == signal.SIGINT else -stop)
+            assert process.wait() == (-stop if stop == signal.SIGKILL else 128 + stop)
         assert (n_done := len(vsm.load("run.vsm").history)) >= 2
 
 
