@@ -98,9 +98,10 @@ if not typing.TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name in _MODULES:
             return importlib.import_module(f"vsmcore.{name}")
-        for home in _HOMES if name in __all__ else ():
-            if value := getattr(importlib.import_module(f"vsmcore.{home}"), name, None):
-                return globals().setdefault(name, value)
+        if name in __all__:
+            for home in _HOMES:
+                if value := getattr(importlib.import_module(f"vsmcore.{home}"), name, None):
+                    return globals().setdefault(name, value)
         raise AttributeError(f"module 'vsmcore' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -152,7 +152,8 @@ class Model(Estimator[AnyFitted]):
         checkpoint.require_kind(self._kind)
         saved = settings_in(checkpoint, type(self))
         for name in checkpoint.record("settings", dict[str, Any]):
-            before, present = getattr(saved, name), getattr(self, name)
+            before = getattr(saved, name)
+            present = getattr(self, name)
             if before != present and name not in self._may_change_on_resume:
                 raise SettingError(
                     f"{checkpoint.name} was trained with {name}={before!r}, not {present!r}"

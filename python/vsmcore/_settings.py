@@ -163,7 +163,8 @@ class Settings:
         super().__init_subclass__()
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Setting)}
         for name, declared in own.items():
-            declared.name, declared.type = name, inspect.get_annotations(cls)[name]
+            declared.name = name
+            declared.type = inspect.get_annotations(cls)[name]
         inherited = [base._declared for base in cls.__bases__ if issubclass(base, Settings)]
         cls._declared = {name: getattr(cls, name) for group in [own, *inherited] for name in group}
         cls._old_names = OLD_NAMES.get(cls.__name__, cls._old_names)

@@ -22,7 +22,9 @@ def as_lines(rows: Sequence[Sequence[str]], left_columns: int = 1, indent: str =
 
 def as_html(caption: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     """The classes keep Jupyter's MathJax from reading `$` as mathematics."""
-    lines = [_row("th", header)] * bool(header) + [_row("td", row) for row in rows]
+    lines = [_row("td", row) for row in rows]
+    if header:
+        lines.insert(0, _row("th", header))
     return (
         f'<table class="tex2jax_ignore mathjax_ignore"><caption{_LEFT}>{html.escape(caption)}'
         f"</caption>{''.join(lines)}</table>"

@@ -52,7 +52,8 @@ def multiply(
     if dense.shape[1] < PANEL // 8:
         return np.asarray(matrix @ dense, np.float32)
     rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
-    values, where = matrix.data.astype(np.float32, copy=False), threads or allowed_cores()
+    values = matrix.data.astype(np.float32, copy=False)
+    where = threads or allowed_cores()
     product = np.empty((matrix.shape[0], dense.shape[1]), np.float32)
     given, found = (aligned_zeros(np, (size, PANEL)) for size in matrix.shape[::-1])
     for columns in slices_of(dense.shape[1], PANEL):

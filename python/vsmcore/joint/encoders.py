@@ -36,7 +36,9 @@ class TextEncoder:
         dim: int,
         dropout: float,
     ) -> None:
-        self._device, self._end, self.dim = parameters.device, n_words - 2, dim
+        self._device = parameters.device
+        self._end = n_words - 2
+        self.dim = dim
         word_dim = dim if kind == "sum" else word_dim
         self.table = EmbeddingTable(parameters, "encoder.words", n_words, word_dim, uniform(0.1))
         self._words = layers.chain([embedding(self.table), layers.dropout(self._device, dropout)])
@@ -81,12 +83,14 @@ def _convolution(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
 
 
 def _last_state(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
-    device, lstm = parameters.device, Lstm(parameters, "encoder", word_dim, dim)
+    device = parameters.device
+    lstm = Lstm(parameters, "encoder", word_dim, dim)
 
     def forward(vectors: Array, segments: Segments, context: Context) -> tuple[Array, Backward]:
         lengths = segments.lengths
         lanes, starts = _in_lanes(lengths)
-        steps, n_lanes = ranges(starts, lengths), int(lanes.max()) + 1
+        steps = ranges(starts, lengths)
+        n_lanes = int(lanes.max()) + 1
         positions = np.zeros((steps.max() + 1, n_lanes), np.int32)
         places = steps * n_lanes + lanes.repeat(lengths)
         positions.flat[places] = steps - starts.repeat(lengths)

@@ -26,7 +26,8 @@ def nearest(
     others: NDArray[Any] | None = None,
 ) -> Matches:
     """CSLS marks down candidates that are near to many `others`: by default, the queries."""
-    k, found = checked_count("k", k), []
+    k = checked_count("k", k)
+    found = []
     for _, scores in score_blocks(queries, candidates, measure, others):
         best = np.sort(np.argpartition(-scores, min(k, len(candidates)) - 1)[:, :k])
         for rows, values in zip(
@@ -53,7 +54,8 @@ def ranks(
 
 
 def paired_scores(left: NDArray[Any], right: NDArray[Any], measure: Measure) -> NDArray[np.float32]:
-    left, right = unit_rows(left), unit_rows(right)
+    left = unit_rows(left)
+    right = unit_rows(right)
     cosines: NDArray[Any] = (left * right).sum(axis=1)
     if checked_as("measure", measure, Measure) == "csls" and len(left):
         cosines += cosines - _crowding(left, right) - _crowding(right, left)
@@ -65,7 +67,8 @@ def score_blocks(
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
     if not len(candidates):
         raise DataError("there are no candidates to choose among")
-    queries, candidates = unit_rows(queries), unit_rows(candidates)
+    queries = unit_rows(queries)
+    candidates = unit_rows(candidates)
     is_csls = checked_as("measure", measure, Measure) == "csls" and len(queries)
     crowding = (
         _crowding(candidates, queries if others is None else unit_rows(others)) if is_csls else 0

@@ -61,11 +61,14 @@ def beam_search(
     cursor: Cursor, lexicon: Lexicon, beams: int, max_tokens: int, n_best: int
 ) -> list[tuple[float, list[int]]]:
     """Sentences with their log probabilities, best first. One of `max_tokens` counts as ended."""
-    totals, open_ones, ended = np.zeros(1), [list[int]()], list[tuple[float, list[int]]]()
+    totals = np.zeros(1)
+    open_ones: list[list[int]] = [[]]
+    ended: list[tuple[float, list[int]]] = []
     for length in range(1, max_tokens + 1):
         scores = (totals[:, None] + cursor.log_probabilities()[:, : lexicon.unknown]).ravel()
         kept = _highest(scores, beams)
-        totals, (parents, words) = scores[kept], np.divmod(kept, lexicon.unknown)
+        totals = scores[kept]
+        (parents, words) = np.divmod(kept, lexicon.unknown)
         open_ones = [
             [*open_ones[parent], int(word)] for parent, word in zip(parents, words, strict=True)
         ]
@@ -80,7 +83,8 @@ def beam_search(
         )  # Totals only fall.
         if not goes_on.any():
             break
-        totals, open_ones = totals[goes_on], list(itertools.compress(open_ones, goes_on))
+        totals = totals[goes_on]
+        open_ones = list(itertools.compress(open_ones, goes_on))
         cursor = cursor.extended(parents[goes_on], words[goes_on])
     if not ended:
         raise DataError("the model gives no sentence a probability, so its weights are damaged")

@@ -33,7 +33,8 @@ class Perplexity(float):
 
     def __new__(cls, value: float, unknown_rate: float = 0.0, n_tokens: int = 0) -> "Perplexity":
         perplexity = super().__new__(cls, value)
-        perplexity.unknown_rate, perplexity.n_tokens = unknown_rate, n_tokens
+        perplexity.unknown_rate = unknown_rate
+        perplexity.n_tokens = n_tokens
         return perplexity
 
     def __repr__(self) -> str:

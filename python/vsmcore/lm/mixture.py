@@ -26,7 +26,8 @@ from vsmcore.text.streams import TokenStream
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_MOST_ROUNDS, _SETTLED = 1000, 1e-7
+_MOST_ROUNDS = 1000
+_SETTLED = 1e-7
 _DEEPEST = 32
 _TOO_DEEP = f"mixtures may lie at most {_DEEPEST} deep in one another"
 
@@ -196,7 +197,8 @@ class _Union:
                 "characters, or only some have integers as tokens"
             )
         words = Vocabulary._united([one.vocabulary for one in parts])
-        self.parts, self.lexicon = parts, Lexicon(words, parts[0].characters)
+        self.parts = parts
+        self.lexicon = Lexicon(words, parts[0].characters)
         self.ids = np.array([[*one.ids_of(words), one.end, one.unknown] for one in parts], np.int32)
         self.log_shares = np.array([-np.log(np.bincount(ids)[ids]) for ids in self.ids])
 

@@ -60,7 +60,8 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
         """
         import scipy.sparse
 
-        lists, models = _Candidates(candidates), checked_models(models)
+        lists = _Candidates(candidates)
+        models = checked_models(models)
         tokenizer = self._make_tokenizer()
         answers = lists.rows_of(right)
         owners, hashes = lists.ngrams(self.order, tokenizer)
@@ -97,7 +98,8 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
     ) -> float:
         """The share of lists whose right sentence comes top. A tie earns what a guess would."""
         lists = _Candidates(candidates)
-        totals, firsts = self._totals(lists, scores), lists.starts[:-1]
+        totals = self._totals(lists, scores)
+        firsts = lists.starts[:-1]
         is_top = totals == np.maximum.reduceat(totals, firsts)[lists.owners]
         return float(np.mean(is_top[lists.rows_of(right)] / np.add.reduceat(1 * is_top, firsts)))
 
@@ -141,18 +143,23 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
         self, features: Any, starts: NDArray[Any], answers: NDArray[Any]
     ) -> NDArray[np.float64]:
         """The weights' mean over all steps is their last value less each change's lateness."""
-        offsets, columns, values = features.indptr, features.indices, features.data
+        offsets = features.indptr
+        columns = features.indices
+        values = features.data
         owners = np.repeat(np.arange(features.shape[0]), np.diff(offsets))
         weights, lateness = np.zeros((2, features.shape[1]))
         random = np.random.default_rng(self.seed)
         turns = itertools.chain(*(random.permutation(len(answers)) for _ in range(self.epochs)))
         for step, turn in enumerate(turns):
-            first, end, answer = starts[turn], starts[turn + 1], answers[turn]
+            first = starts[turn]
+            end = starts[turn + 1]
+            answer = answers[turn]
             span = slice(offsets[first], offsets[end])
             totals = np.bincount(
                 owners[span] - first, weights[columns[span]] * values[span], end - first
             ).astype(float)
-            right_total, totals[answer - first] = totals[answer - first], -np.inf
+            right_total = totals[answer - first]
+            totals[answer - first] = -np.inf
             if totals.max() >= right_total:  # A tie is a mistake, wherever the answer is listed.
                 for row, sign in ((answer, 1), (first + np.argmax(totals), -1)):
                     span = slice(offsets[row], offsets[row + 1])
@@ -178,7 +185,8 @@ class _Candidates:
             lists.append(sentences)
         if not lists:
             raise DataError("there are no lists of candidates")
-        self._sentences, self._sizes = list(itertools.chain(*lists)), list(map(len, lists))
+        self._sentences = list(itertools.chain(*lists))
+        self._sizes = list(map(len, lists))
         self.starts = np.cumsum([0, *self._sizes])
         self.owners = np.repeat(np.arange(len(lists)), self._sizes)
 
@@ -202,9 +210,11 @@ class _Candidates:
         words = corpus._all_words
         codes = np.array([zlib.crc32(str(word).encode()) for word in words] + [0], np.uint32)
         stream = TokenStream.of(corpus._text, end=len(words))
-        owners, places = np.cumsum(stream.positions == 0) - 1, np.arange(len(stream.tokens))
+        owners = np.cumsum(stream.positions == 0) - 1
+        places = np.arange(len(stream.tokens))
         earlier = np.column_stack([stream.tokens, stream.history(places, max(order - 1, 0))])
-        hashes, found = np.zeros(len(places), np.uint64), [np.zeros((2, 0), np.int64)]
+        hashes = np.zeros(len(places), np.uint64)
+        found = [np.zeros((2, 0), np.int64)]
         for back in range(order):
             hashes = extend_hashes(hashes, codes[earlier[:, back]])
             found.append(np.stack([owners, hashes.view(np.int64)])[:, back <= stream.positions + 1])

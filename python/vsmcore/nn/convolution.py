@@ -17,10 +17,12 @@ class Segments:
     """How the rows of a matrix fall into sentences. `lengths` is on the host."""
 
     def __init__(self, device: Device, lengths: NDArray[np.int64]) -> None:
-        self.device, self.lengths = device, lengths
+        self.device = device
+        self.lengths = lengths
         offsets = np.zeros(len(lengths) + 1, np.int64)
         lengths.cumsum(out=offsets[1:])
-        self.n_rows, self.offsets = int(offsets[-1]), device.xp.asarray(offsets)
+        self.n_rows = int(offsets[-1])
+        self.offsets = device.xp.asarray(offsets)
 
     def sentence_of_each_row(self) -> Array:
         numbers = np.arange(len(self.lengths), dtype=np.int32)
@@ -28,8 +30,10 @@ class Segments:
 
     def bags(self) -> Bags:
         """Each sentence's rows."""
-        arange, n = self.device.xp.arange, len(self.lengths)
-        rows, chosen = arange(self.n_rows, dtype=np.int32), arange(n, dtype=np.int32)
+        arange = self.device.xp.arange
+        n = len(self.lengths)
+        rows = arange(self.n_rows, dtype=np.int32)
+        chosen = arange(n, dtype=np.int32)
         return Bags(n, int(self.lengths.max()), rows, self.offsets, chosen)
 
 
@@ -44,7 +48,8 @@ def row_convolution(
 
     To fold as well, give twice the input maps and half the `dim`. See csrc/nn/convolution.h.
     """
-    device, xp = parameters.device, parameters.device.xp
+    device = parameters.device
+    xp = parameters.device.xp
     shape = (width, input_maps, output_maps * dim)
     filters = parameters.add(f"{name}.filters", shape, for_inputs(width * input_maps))
     zeros = xp.zeros(input_maps * dim, filters.value.dtype)
@@ -56,7 +61,8 @@ def row_convolution(
         device.run("convolve", dim, filters.value, *segments, inputs, zeros, outputs)
 
         def backward(gradient: Array) -> Array:
-            sentences, to_inputs = tokens.sentence_of_each_row(), xp.empty_like(inputs)
+            sentences = tokens.sentence_of_each_row()
+            to_inputs = xp.empty_like(inputs)
             device.run("convolve_to_filters", dim, filters.gradient, sentences, gradient, inputs)
             device.run("convolve_to_inputs", dim, filters.value, sentences, gradient, to_inputs)
             return to_inputs
@@ -70,7 +76,8 @@ def full_convolution(
     parameters: Parameters, name: str, width: int, n_inputs: int, n_outputs: int
 ) -> Convolution:
     """Ordinary filters, which see every row: one product gives what each token adds at each tap."""
-    device, xp = parameters.device, parameters.device.xp
+    device = parameters.device
+    xp = parameters.device.xp
     shape = (n_inputs, width * n_outputs)
     at_each_tap = layers.product(
         parameters.add(f"{name}.filters", shape, for_inputs(width * n_inputs))
@@ -99,7 +106,8 @@ def k_max_pooling(
     parameters: Parameters, name: str, channels: int, activation: Activation
 ) -> Pooling:
     """Keeps each channel's highest values in their order, adds a bias, and applies `activation`."""
-    device, xp = parameters.device, parameters.device.xp
+    device = parameters.device
+    xp = parameters.device.xp
     bias = parameters.add(f"{name}.bias", (channels,), constant(0), penalized=False)
 
     def forward(inputs: Array, given: Segments, kept: Segments) -> tuple[Array, Backward]:

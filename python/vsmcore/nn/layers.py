@@ -14,7 +14,8 @@ class Context:
     """One forward pass. With a `key` it is for training, and the key fixes all that is random."""
 
     def __init__(self, key: int | None = None) -> None:
-        self.is_training, self._key = key is not None, key or 0
+        self.is_training = key is not None
+        self._key = key or 0
 
     def next_key(self) -> int:
         self._key = (self._key * 6364136223846793005 + 1442695040888963407) % 2**64  # Knuth's LCG.

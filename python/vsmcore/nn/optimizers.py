@@ -12,7 +12,8 @@ DEFAULT_RATES = {"adam": 0.005, "adagrad": 0.1, "sgd": 1.0, "lbfgs": 1.0}
 
 _AVERAGES = {"adam": ("means", "squares"), "adagrad": ("squares",), "sgd": (), "lbfgs": ()}
 _EPSILON = 1e-8
-_MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.999
+_MEAN_DECAY = 0.9
+_SQUARE_DECAY = 0.999
 _DENSE_WIDTH = 1024
 _PENALIZED_PER_STEP = 1 << 16  # Floats of a parameter, on average.
 _FEWEST_STEPS_PER_PENALTY = 8
@@ -26,7 +27,9 @@ class Optimizer:
     """
 
     def __init__(self, parameters: Parameters, settings: TrainingSettings) -> None:
-        self._parameters, self._device, self._settings = parameters, parameters.device, settings
+        self._parameters = parameters
+        self._device = parameters.device
+        self._settings = settings
         self.rate = settings.learning_rate or DEFAULT_RATES[settings.optimizer]
         self.averages: dict[str, Array] = {
             f"{kind}.{name}": aligned_zeros(self._device.xp, (parameter.value.size,))
@@ -37,7 +40,8 @@ class Optimizer:
     def step(self, n_examples: int, number: int, decay: float) -> None:
         """Step `number`, from 1, at `decay` times the rate. It clears the gradients."""
         visits = {one: self._rows_of(one) for one in self._parameters if one.value.size}
-        scale, rate = 1 / n_examples, self.rate * decay
+        scale = 1 / n_examples
+        rate = self.rate * decay
         if clip := self._settings.clip:
             norm = math.sqrt(sum(self._squares(visits[one]) for one in visits if not one.own_rate))
             scale *= clip / max(norm * scale, clip)
@@ -57,8 +61,12 @@ class Optimizer:
         Penalties must reach the rows that no batch touches. So they are applied to a whole
         parameter every few steps, for all those steps at once (Langford et al. 2009).
         """
-        l1, l2, xp = self._settings.l1, self._settings.l2, self._device.xp
-        for parameter in self._parameters if l1 or l2 else ():
+        l1 = self._settings.l1
+        l2 = self._settings.l2
+        xp = self._device.xp
+        if not (l1 or l2):
+            return
+        for parameter in self._parameters:
             every = max(_FEWEST_STEPS_PER_PENALTY, parameter.value.size // _PENALIZED_PER_STEP)
             steps = batch % every + 1
             if parameter.is_penalized and (steps == every or is_last):

@@ -25,8 +25,11 @@ class Parameter:
     def __init__(
         self, xp: Any, value: Array, sparse: bool, penalized: bool, own_rate: float | None
     ) -> None:
-        self._xp, self.value = xp, value
-        self.is_sparse, self.is_penalized, self.own_rate = sparse, penalized, own_rate
+        self._xp = xp
+        self.value = value
+        self.is_sparse = sparse
+        self.is_penalized = penalized
+        self.own_rate = own_rate
 
     @functools.cached_property
     def gradient(self) -> Array:
@@ -48,7 +51,9 @@ class Parameters:
     def __init__(self, device: Device, seed: int, saved: Saved | None = None) -> None:
         self.device = device
         self.by_name: dict[str, Parameter] = {}
-        self._random, self._saved, self._size = np.random.default_rng(seed), saved, 0
+        self._random = np.random.default_rng(seed)
+        self._saved = saved
+        self._size = 0
 
     def add(
         self,

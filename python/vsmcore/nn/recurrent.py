@@ -28,17 +28,17 @@ class RecurrentContext(Context):
         self, positions: Any, state: State, key: int | None = None, condition: Any = None
     ) -> None:
         super().__init__(key)
-        self.positions, self.state, self.condition = (
-            np.ascontiguousarray(positions),
-            state,
-            condition,
-        )
+        self.positions = np.ascontiguousarray(positions)
+        self.state = state
+        self.condition = condition
 
 
 class _Recurrent:
     def __init__(self, parameters: Parameters, name: str, size: int) -> None:
-        self._device, self._xp = parameters.device, parameters.device.xp
-        self._name, self._size = name, size
+        self._device = parameters.device
+        self._xp = parameters.device.xp
+        self._name = name
+        self._size = size
 
     def _track(self, context: RecurrentContext, part: str, dtype: Any) -> Array:
         """Room for a state before the first step and after each."""
@@ -56,20 +56,24 @@ class Lstm(_Recurrent):
         self._weights = parameters.add(f"{name}.recurrent", (size, 4 * size), for_inputs(size))
 
     def __call__(self, inputs: Array, context: Any) -> tuple[Array, Backward]:
-        xp, run, size, weights = self._xp, self._device.run, self._size, self._weights
+        xp = self._xp
+        run = self._device.run
+        size = self._size
+        weights = self._weights
         gates, input_backward = self._input(inputs, context)
-        gates, fresh = (
-            gates.reshape(*context.positions.shape, -1),
-            xp.asarray(context.positions == 0),
-        )
+        gates = gates.reshape(*context.positions.shape, -1)
+        fresh = xp.asarray(context.positions == 0)
         states, memories = (self._track(context, part, gates.dtype) for part in ("state", "memory"))
         for t in range(len(gates)):
-            recurrent, results = states[t] @ weights.value, (memories[t + 1], states[t + 1])
+            recurrent = states[t] @ weights.value
+            results = (memories[t + 1], states[t + 1])
             run("lstm_forward", size, fresh[t], recurrent, memories[t], gates[t], *results)
 
         def backward(gradient: Array) -> Array:
-            above, to_recurrent = gradient.reshape(states[1:].shape), xp.empty_like(gates)
-            future, carried = xp.zeros_like(states[0]), xp.zeros_like(states[0])
+            above = gradient.reshape(states[1:].shape)
+            to_recurrent = xp.empty_like(gates)
+            future = xp.zeros_like(states[0])
+            carried = xp.zeros_like(states[0])
             for t in reversed(range(len(gates))):
                 given = memories[t], memories[t + 1], above[t], future
                 run("lstm_backward", size, fresh[t], *given, gates[t], carried, to_recurrent[t])
@@ -93,13 +97,13 @@ class Elman(_Recurrent):
         self._weights = parameters.add(f"{name}.recurrent", (size, size), for_inputs(size))
 
     def __call__(self, inputs: Array, context: Any) -> tuple[Array, Backward]:
-        xp, run = self._xp, self._device.run
+        xp = self._xp
+        run = self._device.run
         given, input_backward = self._input(inputs, context)
-        given, link = given.reshape(*context.positions.shape, -1), self._link(inputs, context)
-        fresh, awake = (
-            xp.asarray(context.positions == 0),
-            xp.asarray(self._awake(context.positions), np.int32),
-        )
+        given = given.reshape(*context.positions.shape, -1)
+        link = self._link(inputs, context)
+        fresh = xp.asarray(context.positions == 0)
+        awake = xp.asarray(self._awake(context.positions), np.int32)
         cells = [(self._size, fresh[t], self._activation, awake[t]) for t in range(len(given))]
         states = self._track(context, "state", given.dtype)
         for t, cell in enumerate(cells):
@@ -107,8 +111,10 @@ class Elman(_Recurrent):
             run("cell_forward", *cell, given[t], recurrent, states[t], states[t + 1])
 
         def backward(gradient: Array) -> Array:
-            above, carried = gradient.reshape(given.shape), xp.zeros_like(states[0])
-            to_given, to_recurrent = xp.empty_like(given), xp.empty_like(given)
+            above = gradient.reshape(given.shape)
+            carried = xp.zeros_like(states[0])
+            to_given = xp.empty_like(given)
+            to_recurrent = xp.empty_like(given)
             for t in reversed(range(len(given))):
                 results = carried, to_given[t], to_recurrent[t]
                 run("cell_backward", *cells[t], states[t + 1], above[t], *results)
@@ -165,7 +171,8 @@ class _MatrixLink:
     """How one state reaches the next, for one pass. `finish` gives the input's share."""
 
     def __init__(self, weights: Any, mask: Array = None) -> None:
-        self._weights, self._mask = weights, 1 if mask is None else mask
+        self._weights = weights
+        self._mask = 1 if mask is None else mask
         self._matrix = weights.value if mask is None else weights.value * mask
 
     def forward(self, t: int, previous: Array) -> Array:
@@ -183,9 +190,12 @@ class _GatedLink:
     def __init__(
         self, xp: Any, weights: Any, mixer: Any, gates: Array, gate_backward: Backward
     ) -> None:
-        self._weights, self._mixer = weights, mixer
-        self._gates, self._gate_backward = gates, gate_backward
-        self._factors, self._to_gated = xp.empty_like(gates), xp.empty_like(gates)
+        self._weights = weights
+        self._mixer = mixer
+        self._gates = gates
+        self._gate_backward = gate_backward
+        self._factors = xp.empty_like(gates)
+        self._to_gated = xp.empty_like(gates)
 
     def forward(self, t: int, previous: Array) -> Array:
         self._factors[t] = previous @ self._weights.value

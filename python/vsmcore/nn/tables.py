@@ -16,7 +16,9 @@ class EmbeddingTable:
     def __init__(
         self, parameters: Parameters, name: str, n_rows: int, dim: int, initial: Initial
     ) -> None:
-        self.device, self.n_rows, self.dim = parameters.device, n_rows, dim
+        self.device = parameters.device
+        self.n_rows = n_rows
+        self.dim = dim
         self.rows = self.learned = parameters.add(name, (n_rows, dim), initial, sparse=True)
 
     def values_for(self, bags: Bags | None) -> Array:
@@ -60,9 +62,11 @@ class SummedEmbeddingTable(EmbeddingTable):
         return self.rows.value
 
     def pass_gradient_on(self) -> None:
-        rows, learned = self.rows, self.learned
+        rows = self.rows
+        learned = self.learned
         changed = self.device.xp.flatnonzero(rows.touched).astype(np.int32)
-        bags, gradient = self._parts.take(changed), rows.gradient[changed]
+        bags = self._parts.take(changed)
+        gradient = rows.gradient[changed]
         nn_kernels.spread_rows(self.device, bags, gradient, learned.gradient, learned.touched)
         rows.gradient[changed] = 0
         rows.touched.fill(False)
@@ -75,7 +79,8 @@ def embedding(table: EmbeddingTable) -> Layer:
     """From int32 ids of any shape to a row for each."""
 
     def forward(ids: Array, context: Context) -> tuple[Array, Backward]:
-        bags, rows = Bags.of_matrix(ids.reshape(-1, 1)), table.rows
+        bags = Bags.of_matrix(ids.reshape(-1, 1))
+        rows = table.rows
 
         def backward(gradient: Array) -> None:
             nn_kernels.spread_rows(table.device, bags, gradient, rows.gradient, rows.touched)

@@ -55,8 +55,11 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
     gains_from_gpu = True
 
     def __init__(self, spec: ClassifierSpec[AnySettings], parameters: Parameters) -> None:
-        self.spec, self.parameters, self.device = spec, parameters, parameters.device
-        self.settings, self.dim = spec.settings, spec.words.others.dim
+        self.spec = spec
+        self.parameters = parameters
+        self.device = parameters.device
+        self.settings = spec.settings
+        self.dim = spec.words.others.dim
         if self.settings.optimizer == "lbfgs":  # Its one fixed draw would only spoil the data.
             self.settings.set_params(dropout=0, word_dropout=0)
         self.words = WordLayer(parameters, spec.words, spec.settings)

@@ -18,7 +18,8 @@ from vsmcore.sentences.words import Texts
 
 Labelled = tuple[Texts, NDArray[np.int32]]
 
-_BATCH_SIZE, _FEWEST_BATCHES = 32, 20
+_BATCH_SIZE = 32
+_FEWEST_BATCHES = 20
 _BRIER_SHARE = 0.1
 
 
@@ -30,9 +31,13 @@ class ClassificationTask(Task):
         validation: Labelled | None,
         seed: int,
     ) -> None:
-        self._network, self.parameters, self._seed = network, network.parameters, seed
-        self._examples, classes = network.examples_of(*data), network.spec.classes
-        self.n_examples, size = len(self._examples.scored), len(self._examples.lengths)
+        self._network = network
+        self.parameters = network.parameters
+        self._seed = seed
+        self._examples = network.examples_of(*data)
+        classes = network.spec.classes
+        self.n_examples = len(self._examples.scored)
+        size = len(self._examples.lengths)
         self.words_per_example = int(self._examples.lengths.sum()) / self.n_examples
         fitting = min(max(size // _FEWEST_BATCHES, 1), _BATCH_SIZE)
         self._n_batches = -(-size // (network.settings.batch_size or fitting))
@@ -53,7 +58,8 @@ class ClassificationTask(Task):
         """The loss is mostly the error rate: cross-entropy turns up while accuracy still gains."""
         if not self._validation:
             return None
-        network, (examples, targets) = self._network, self._validation
+        network = self._network
+        (examples, targets) = self._validation
         if not network.spec.classes:
             batches = by_length(examples)
             losses = (

@@ -103,7 +103,9 @@ class WordLayer:
     """Takes ids on the host."""
 
     def __init__(self, parameters: Parameters, words: Words, settings: ClassifierSettings) -> None:
-        self._words, self._settings, self._xp = words, settings, parameters.device.xp
+        self._words = words
+        self._settings = settings
+        self._xp = parameters.device.xp
         self.table = EmbeddingTable(
             parameters, "input", words.unknown + 1, words.others.dim, uniform(0.1)
         )
@@ -126,7 +128,8 @@ class WordLayer:
         return self._xp.asarray(np.minimum(ids, self._words.unknown))
 
     def __call__(self, ids: NDArray[np.int32], context: Context) -> tuple[Array, Backward]:
-        unknown, xp = self._words.unknown, self._xp
+        unknown = self._words.unknown
+        xp = self._xp
         vectors, table_backward = self._look_up(self.learned_ids(ids), context)
         places = np.flatnonzero(ids > unknown)
         if len(places):

@@ -98,7 +98,8 @@ class FittedWord2Vec:
             _storage.verify_array(self.source.input)  # They may be mapped from a file.
             _storage.verify_array(self.source.output)
             return self.source
-        tables, dim = self.source(), self.settings["dim"]
+        tables = self.source()
+        dim = self.settings["dim"]
         # A blow-up in the very last step shows in no loss.
         if any(first_row_not_finite(table) is not None for table in (tables.input, tables.output)):
             raise diverged(self.settings["learning_rate"])
@@ -112,7 +113,8 @@ class FittedWord2Vec:
         return self.cached_vectors
 
     def _vectors_of(self, inputs: NDArray[np.float32]) -> Vectors:
-        keys, input_rows = self.vocabulary._keys, self.input_rows
+        keys = self.vocabulary._keys
+        input_rows = self.input_rows
         if input_rows.parts is None:
             return Vectors._of(keys, inputs)
         hashing = Hashing(*self.settings["subwords"], self.settings["buckets"])  # type: ignore[call-arg]
@@ -122,12 +124,14 @@ class FittedWord2Vec:
     def settle(self) -> None:
         """Lets go of the kernel, once training is over."""
         if callable(self.source):
-            weights, inputs = self.weights(), self.source().input
+            weights = self.weights()
+            inputs = self.source().input
             with interrupts_deferred():
                 self.source = replace(weights, input=_packed(inputs, self.settings["dim"]))
 
     def contents(self) -> _storage.Contents:
-        weights, keys = self.weights(), self.vocabulary._keys
+        weights = self.weights()
+        keys = self.vocabulary._keys
         if self.input_rows.parts is None:
             records, arrays = contents_of(KeyedMatrix(keys, weights.input))
         else:
@@ -165,8 +169,10 @@ def diverged(rate: float) -> DivergenceError:
 def padded(weights: Weights) -> Weights:
     """A copy that a kernel can train."""
     dim = weights.input.shape[1]
-    inputs, outputs = new_table(*weights.input.shape), new_table(*weights.output.shape)
-    inputs[:, :dim], outputs[:, :dim] = weights.input, weights.output
+    inputs = new_table(*weights.input.shape)
+    outputs = new_table(*weights.output.shape)
+    inputs[:, :dim] = weights.input
+    outputs[:, :dim] = weights.output
     return Weights(inputs, outputs, None if weights.shift is None else weights.shift.copy())
 
 

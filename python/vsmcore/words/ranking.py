@@ -41,7 +41,9 @@ class Ranker:
     def __init__(
         self, vocabulary: Vocabulary, sizes: tuple[int, int, int], parameters: Parameters
     ) -> None:
-        self.vocabulary, self._sizes, self.parameters = vocabulary, sizes, parameters
+        self.vocabulary = vocabulary
+        self._sizes = sizes
+        self.parameters = parameters
         dim, self.window, hidden = sizes
         self._words = EmbeddingTable(parameters, "input", len(vocabulary) + 2, dim, uniform(0.1))
         # The real window and the false one differ only in the centre, so they share the rest.
@@ -70,7 +72,9 @@ class Ranker:
 
     def losses(self, around: NDArray[Any], centres: NDArray[Any], is_training: bool) -> Array:
         """`centres` has a row of real words and a row of false ones."""
-        xp, context, count = self.parameters.device.xp, layers.Context(), len(around)
+        xp = self.parameters.device.xp
+        context = layers.Context()
+        count = len(around)
         shared, around_backward = self._around(xp.asarray(around, np.int32), context)
         own, centre_backward = self._centre(xp.asarray(centres, np.int32), context)
         scores, backward = self._score(
@@ -89,8 +93,11 @@ class RankingTask(Task):
     def __init__(
         self, ranker: Ranker, corpus: Corpus, validation: Corpus | None, batch_size: int, seed: int
     ) -> None:
-        self._ranker, self._batch_size, self._seed = ranker, batch_size, seed
-        self.parameters, self.n_examples = ranker.parameters, corpus.n_tokens
+        self._ranker = ranker
+        self._batch_size = batch_size
+        self._seed = seed
+        self.parameters = ranker.parameters
+        self.n_examples = corpus.n_tokens
         self.examples_per_batch = batch_size
         self.fingerprint = fingerprint_of(corpus, validation)
         self._text = self._sentences_of(corpus)
@@ -121,7 +128,8 @@ class RankingTask(Task):
                 yield stream, part, np.searchsorted(self._noise_edges, random.random(len(part)))
 
     def _losses(self, batch: _Windows, is_training: bool, *_: object) -> Array:
-        (stream, places, noise), window = batch, self._ranker.window
+        (stream, places, noise) = batch
+        window = self._ranker.window
         around = np.hstack([stream.history(places, window), stream.future(places, window)])
         return self._ranker.losses(around, np.stack([stream.tokens[places], noise]), is_training)
 

@@ -40,7 +40,8 @@ class InputRows:
 
 
 def random_weights(settings: Word2VecSettings, input_rows: InputRows, seed: Any) -> Weights:
-    n_words, dim = len(input_rows.vocabulary), settings.dim
+    n_words = len(input_rows.vocabulary)
+    dim = settings.dim
     n_bytes = 4 * dim * (2 * n_words + len(input_rows.buckets))
     require_memory(n_bytes, f"the tables of {n_words:,} words", "lower dim or max_vocabulary")
     inputs = new_table(n_words + len(input_rows.buckets), dim)
@@ -67,8 +68,10 @@ def take_learned(
     weights: Weights, input_rows: InputRows, old: Weights, before: InputRows, loss: str
 ) -> None:
     """`input_rows` must have all the words of `before`."""
-    rows, n_words = input_rows.vocabulary._keys.rows, len(input_rows.vocabulary)
-    words, dim = np.array([rows[key] for key in before.vocabulary.keys]), old.input.shape[1]
+    rows = input_rows.vocabulary._keys.rows
+    n_words = len(input_rows.vocabulary)
+    words = np.array([rows[key] for key in before.vocabulary.keys])
+    dim = old.input.shape[1]
     buckets = n_words + np.searchsorted(input_rows.buckets, before.buckets)
     weights.input[np.concatenate([words, buckets]), :dim] = old.input
     if loss != "hs":
@@ -87,7 +90,8 @@ def _has_same_tree(a: Vocabulary, b: Vocabulary) -> bool:
 
 def grown(old: Vocabulary, corpus: Corpus, min_count: int, most: int | None) -> Vocabulary:
     """All the old words, and the corpus's that reach `min_count` while there is room."""
-    seen, known = corpus._all_words, old._keys.rows
+    seen = corpus._all_words
+    known = old._keys.rows
     if seen._keys.are_integers != old._keys.are_integers:
         kind = "integers" if old._keys.are_integers else "strings"
         raise DataError(f"the model's keys are {kind}, and the new data's are not")

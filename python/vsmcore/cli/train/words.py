@@ -30,7 +30,8 @@ def word2vec(
 ) -> None:
     """Train word vectors on DATA: files, folders, globs, a saved corpus, or - for a pipe."""
     job = Job(Word2Vec, [*data, vectors, frozen], options, PhraseOptions, update=update)
-    model, extras = job.model, {"vectors": vectors} if vectors else {}
+    model = job.model
+    extras = {"vectors": vectors} if vectors else {}
     if job.cluster:
         refuse_for("--workers", vectors=vectors, update=update, frozen=frozen)
         job.fit_on_cluster(data)

@@ -123,7 +123,8 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         measure: Measure = "csls",
     ) -> list[Any]:
         """The `k` nearest words of `target`, as (word, score), or such a list for each word."""
-        own, other = self.word_vectors(source), self.word_vectors(target)
+        own = self.word_vectors(source)
+        other = self.word_vectors(target)
         found = retrieval.nearest(np.atleast_2d(own[words]), other.matrix, k, measure, own.matrix)
         named = [[(other.keys[row], score) for row, score in matches] for matches in found]
         return named[0] if is_single(words) else named

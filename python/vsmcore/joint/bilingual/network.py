@@ -23,7 +23,9 @@ class BilingualNetwork:
     def __init__(
         self, settings: BilingualSettings, lexicons: dict[str, Lexicon], parameters: Parameters
     ) -> None:
-        self.settings, self.lexicons, self.parameters = settings, lexicons, parameters
+        self.settings = settings
+        self.lexicons = lexicons
+        self.parameters = parameters
         self.device = parameters.device
         self.tables = {
             language: parameters.add(
@@ -86,7 +88,8 @@ class BilingualNetwork:
         self, languages: tuple[str, str], sides: list[Bags], sizes: NDArray[Any] | None
     ) -> Array:
         """Of each pair of sentences, with a share of its document's. It adds to the gradients."""
-        xp, tables = self.device.xp, [self.tables[language] for language in languages]
+        xp = self.device.xp
+        tables = [self.tables[language] for language in languages]
         vectors = [
             self.composed(bags, table.value) for bags, table in zip(sides, tables, strict=True)
         ]

@@ -28,7 +28,8 @@ class TranslationTask(Task):
         self.parameters = network.parameters
         self._data = data
         self._seed = seed
-        settings, lines = network.settings, [self._lines_of(pair) for pair in data]
+        settings = network.settings
+        lines = [self._lines_of(pair) for pair in data]
         self._lists = [[Bags.of_ragged(network.device, side) for side in sides] for sides in lines]
         self._validation = [
             (pair.languages, self._lines_of(pair, _MOST_VALIDATED)) for pair in validation
@@ -46,7 +47,8 @@ class TranslationTask(Task):
 
     def batches(self, epoch: int) -> Iterator[Batch]:
         """A batch is of one pair of languages, and has whole documents."""
-        random, steps = np.random.default_rng([self._seed, epoch]), []
+        random = np.random.default_rng([self._seed, epoch])
+        steps = []
         for number, pair in enumerate(self._data):
             n_units = len(pair.rows) if pair.documents is None else len(pair.documents) - 1
             n_batches = -(-len(pair.rows) // (self._network.settings.batch_size or 128))
@@ -69,7 +71,8 @@ class TranslationTask(Task):
 
     def validate(self) -> Validation | None:
         """By the rank of each sentence's translation and, once all are first, by its cosine."""
-        found, cosines = [], []
+        found = []
+        cosines = []
         for languages, sides in self._validation:
             left, right = map(self._network.encode, sides, languages)
             numbers = np.arange(len(left))
@@ -88,7 +91,9 @@ class TranslationTask(Task):
         ]
 
     def _learn(self, number: int, units: NDArray[Any], carried: State, key: int) -> Array:
-        pair, rows, sizes = self._data[number], units, None
+        pair = self._data[number]
+        rows = units
+        sizes = None
         if pair.documents is not None:
             sizes = pair.documents[units + 1] - pair.documents[units]
             rows = ranges(pair.documents[units], sizes)

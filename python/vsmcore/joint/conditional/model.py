@@ -153,7 +153,8 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
         self, sources: Any, beams: int, max_tokens: int, **reading: "Unpack[Reading]"
     ) -> list[Sequence[tuple[Any, float]]]:
         """For each source, sentences with their mean log probabilities, best first."""
-        search, found = GenerationSettings(beams=beams, max_tokens=max_tokens), []
+        search = GenerationSettings(beams=beams, max_tokens=max_tokens)
+        found = []
         with self._working() as network:
             lexicon = network.spec.lexicon
             xp = network.parameters.device.xp
@@ -208,7 +209,9 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
 
 class _Given(LanguageModel):
     def __init__(self, model: ConditionalLM, source: Sources) -> None:
-        self._model, self._source, self._fitted = model, source, model._fitted
+        self._model = model
+        self._source = source
+        self._fitted = model._fitted
 
     @contextlib.contextmanager
     def _predictor(self) -> Iterator[Predictor]:

@@ -48,7 +48,9 @@ class ConditionalNetwork(LanguageNetwork):
         parameters: Parameters,
     ) -> None:
         """`source` is the sources' words, or the width of the vectors that are given instead."""
-        self.own_settings, self.source, self.encoder = settings, source, None
+        self.own_settings = settings
+        self.source = source
+        self.encoder = None
         if isinstance(source, Lexicon):
             sizes = len(source), settings.dim, settings.source_dim
             self.encoder = TextEncoder(parameters, settings.encoder, *sizes, settings.dropout)
@@ -120,7 +122,9 @@ class ConditionalTask(PlacesTask):
         batch_size: int,
         seed: int,
     ) -> None:
-        self._data, self._validation, self._sizes = data, validation, data.targets.lengths + 1
+        self._data = data
+        self._validation = validation
+        self._sizes = data.targets.lengths + 1
         super().__init__(network, int(self._sizes[data.rows].sum()), batch_size, seed)
         sides = [side for pairs in filter(None, (data, validation)) for side in pairs[:2]]
         self.fingerprint = _storage.fingerprint_of(

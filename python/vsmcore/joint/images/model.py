@@ -156,7 +156,8 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
 
     def caption(self, images: Any, *, beams: int = 5, max_tokens: int = 30) -> Any:
         """A caption for one image, or a list. The beam's sentences are reranked by closeness."""
-        vectors, found = self._named_images(images)[1], []
+        vectors = self._named_images(images)[1]
+        found = []
         if (captioner := self._network.captioner) is None:
             raise NotFittedError("this model has no captioner; call fit_captioner first")
         captioner._place(self._network.device.name, self.threads)

@@ -77,7 +77,8 @@ class ImageTextNetwork:
         self.image_encoder = image_encoder
         self.captioner: ConditionalLM | None = None  # It is trained in this network's space.
         self.parameters = parameters
-        self.device, sizes = parameters.device, (len(lexicon), settings.word_dim, settings.dim)
+        self.device = parameters.device
+        sizes = (len(lexicon), settings.word_dim, settings.dim)
         self.sentences = TextEncoder(parameters, settings.encoder, *sizes, settings.dropout)
         self._unit = layers.unit_length(self.device)
         project = layers.linear(parameters, "images", scaling.shape[1], settings.dim)
@@ -112,11 +113,13 @@ class ImageTextNetwork:
 
     def losses(self, examples: CaptionExamples, chosen: NDArray[Any], context: Context) -> Array:
         """Each other image's caption, and each other image, is noise. It adds to the gradients."""
-        xp, owners = self.device.xp, examples.owners[chosen]
+        xp = self.device.xp
+        owners = examples.owners[chosen]
         encoded, encoder_backward = self.sentences(examples.captions.take(chosen), context)
         captions, captions_backward = self._unit(encoded, context)
         images, images_backward = self._images(self._scaled(examples.features[owners]), context)
-        cosines, is_noise = images @ captions.T, xp.asarray(owners[:, None] != owners)
+        cosines = images @ captions.T
+        is_noise = xp.asarray(owners[:, None] != owners)
         needed = (images * captions).sum(axis=1) - self.settings.margin
         for_images, for_captions = (
             xp.maximum(cosines - own, 0) * is_noise for own in (needed[:, None], needed)
@@ -134,7 +137,8 @@ class ImageTextNetwork:
         """Of each image's best caption, and of each caption's image."""
         images = self.image_vectors(examples.features)
         captions = self.text_vectors(examples.captions)
-        numbers, owners = np.arange(len(images)), examples.owners
+        numbers = np.arange(len(images))
+        owners = examples.owners
         return retrieval.ranks(images, captions, numbers, owners), retrieval.ranks(
             captions, images, owners, numbers
         )
@@ -151,8 +155,12 @@ class ImageTextTask(Task):
         validation: CaptionExamples | None,
         seed: int,
     ) -> None:
-        self._network, self._data, self._validation, self._seed = network, data, validation, seed
-        self.parameters, self.n_examples = network.parameters, len(data.owners)
+        self._network = network
+        self._data = data
+        self._validation = validation
+        self._seed = seed
+        self.parameters = network.parameters
+        self.n_examples = len(data.owners)
         self.words_per_example = len(data.captions.ids) / self.n_examples
         self._batch_size = network.settings.batch_size or 256
         self.examples_per_batch = self._batch_size

@@ -33,7 +33,8 @@ def features_of(
     )
     with _files.file_errors("write", folder):
         folder.mkdir(parents=True, exist_ok=True)
-    rows, network = [], None
+    rows = []
+    network = None
     with Progress("encoding", len(paths), " pictures", progress) as bar:
         for batch in slices_of(len(paths), _BATCH):
             contents = {path: b"".join(_files.read_blocks(path)) for path in paths[batch]}
@@ -55,7 +56,8 @@ def features_of(
 
 def load_encoder(name: str) -> Callable[[list[Any]], NDArray[np.float32]]:
     """A picture is stretched to the encoder's size, not cropped, so nothing in it is lost."""
-    timm, torch = import_extra("timm", "images"), import_extra("torch", "images")
+    timm = import_extra("timm", "images")
+    torch = import_extra("torch", "images")
     try:
         source = f"local-dir:{name}" if os.path.isdir(name) else f"hf-hub:{name}"
         network = timm.create_model(source, pretrained=True, num_classes=0).eval()

@@ -30,7 +30,8 @@ def conditioned(
     project = layers.linear(parameters, name, n_given, (1 + has_gate) * size, bias=None)
 
     def forward(inputs: Array, context: Any) -> tuple[Array, Backward]:
-        condition, xp = context.condition, device.xp
+        condition = context.condition
+        xp = device.xp
         projected, project_backward = project(condition.vectors, context)
         owners = Bags.of_matrix(xp.asarray(condition.owners.astype(np.int32)[:, None]))
         own = nn_kernels.sum_rows(device, owners, projected)
@@ -42,7 +43,8 @@ def conditioned(
                 if has_gate
                 else gradient
             )
-            to_projected, marks = xp.zeros_like(projected), xp.zeros(len(projected), bool)
+            to_projected = xp.zeros_like(projected)
+            marks = xp.zeros(len(projected), bool)
             nn_kernels.spread_rows(device, owners, to_own, to_projected, marks)
             condition.gradient = condition.gradient + project_backward(to_projected)
             return gradient * gate

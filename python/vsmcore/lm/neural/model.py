@@ -110,7 +110,8 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
         """The vectors of `words`. With morphemes, an unseen word gets the sum of its known ones."""
         if isinstance(words, str):
             raise SettingError(f"expected a list of words; for one, write [{words!r}]")
-        words, known = list(dict.fromkeys(words)), self.vectors
+        words = list(dict.fromkeys(words))
+        known = self.vectors
         with self._working() as network:
             assert network.words
             learned = network.parameters.device.to_host(network.words.learned.value)
@@ -173,7 +174,8 @@ def prepare_output(
     model: Model[Any], spec: NetworkSpec, corpus: Corpus, progress: bool | None
 ) -> None:
     """Gives the spec the classes, the tree or the n-grams that its output layer needs."""
-    settings, drafted = spec.settings, None
+    settings = spec.settings
+    drafted = None
     if (settings.output, settings.tree) == ("tree", "trained"):
         # The output vectors of a quick model show what is predicted alike.
         draft = NeuralLM(architecture="lbl", output="nce", epochs=2, l2=0.1, seed=model.seed)

@@ -31,7 +31,8 @@ class Morphology:
         if not self._counts:
             raise DataError("the morphemes name no word of the vocabulary")
         self._rows = {part: row for row, part in enumerate(self._counts, len(lexicon))}
-        self._longest, self._log_total = max(map(len, self._rows)), math.log(self._counts.total())
+        self._longest = max(map(len, self._rows))
+        self._log_total = math.log(self._counts.total())
         self.n_rows = len(lexicon) + len(self._rows)
 
     def rows_of_words(self) -> Ragged:
@@ -58,7 +59,8 @@ class Morphology:
                 if count := self._counts.get(word[start:end]):
                     ways.append((best[start][0] + self._log_total - math.log(count), start))
             best.append(min(ways))
-        rows, end = [], len(word)
+        rows = []
+        end = len(word)
         while end:
             start = best[end][1]
             rows += [self._rows[word[start:end]]] if word[start:end] in self._rows else []
@@ -69,8 +71,10 @@ class Morphology:
 def segment_by_morfessor(words: Sequence[str], seed: int) -> Segmentation:
     """Morfessor Baseline, trained on each word once."""
     morfessor = import_extra("morfessor", "morphology")
-    model, callers_state = morfessor.BaselineModel(), random.getstate()
-    shown, morfessor.utils.show_progress_bar = morfessor.utils.show_progress_bar, False
+    model = morfessor.BaselineModel()
+    callers_state = random.getstate()
+    shown = morfessor.utils.show_progress_bar
+    morfessor.utils.show_progress_bar = False
     random.seed(seed)  # It draws from the global generator.
     try:
         model.load_data([(1, word) for word in words])

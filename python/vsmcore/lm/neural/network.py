@@ -38,8 +38,11 @@ class Batch(NamedTuple):
 
 class LanguageNetwork:
     def __init__(self, spec: NetworkSpec, parameters: Parameters) -> None:
-        self.spec, self.parameters, self.settings = spec, parameters, spec.settings
-        self._xp, settings = parameters.device.xp, spec.settings
+        self.spec = spec
+        self.parameters = parameters
+        self.settings = spec.settings
+        self._xp = parameters.device.xp
+        settings = spec.settings
         is_loglinear = settings.architecture == "loglinear"
         self._window = 1 if settings._is_recurrent or is_loglinear else settings.window
         self.history_length = max(self._window, settings._direct_words)
@@ -64,7 +67,8 @@ class LanguageNetwork:
     def batch_at(self, stream: TokenStream, places: NDArray[Any]) -> Batch:
         flat = places.ravel()
         history = stream.history(flat, self.history_length)
-        targets, short_list = stream.tokens[flat], self.spec.short_list
+        targets = stream.tokens[flat]
+        short_list = self.spec.short_list
         return Batch(
             history, short_list.units[targets] if short_list else targets, stream.positions[places]
         )
@@ -105,9 +109,12 @@ class LanguageNetwork:
         return []
 
     def _make_encoder(self) -> tuple[Layer, int]:
-        settings, parameters = self.settings, self.parameters
-        dim, hidden = settings.dim, settings.hidden or settings.dim
-        drop, size = layers.dropout(parameters.device, settings.dropout), self._window * dim
+        settings = self.settings
+        parameters = self.parameters
+        dim = settings.dim
+        hidden = settings.hidden or settings.dim
+        drop = layers.dropout(parameters.device, settings.dropout)
+        size = self._window * dim
         if not self.words:
             size = dim if (steering := self._steering("output", dim)) else 0
             return layers.chain([functools.partial(self._zeros, size), *steering]), size
@@ -127,7 +134,8 @@ class LanguageNetwork:
         return layers.chain(stack), dim if settings.tied else size
 
     def _hidden_layer(self, name: str, n_inputs: int, size: int) -> Layer:
-        parameters, activation = self.parameters, self.settings.activation
+        parameters = self.parameters
+        activation = self.settings.activation
         if self.settings.architecture == "lstm":
             return recurrent.Lstm(parameters, name, n_inputs, size)
         if cell := _PLAIN_CELLS.get(self.settings.architecture):
@@ -140,8 +148,11 @@ class LanguageNetwork:
         return self._xp.zeros((len(window), size), dtype), lambda gradient: None
 
     def _make_output(self, size: int) -> outputs.Output:
-        spec, settings, parameters = self.spec, self.settings, self.parameters
-        counts, direct = spec.counts, None
+        spec = self.spec
+        settings = self.settings
+        parameters = self.parameters
+        counts = spec.counts
+        direct = None
         if settings._direct_words:  # Words and classes make fewer than twice as many units.
             direct = outputs.Direct(parameters, settings.direct_size, 2 * len(counts), _DIRECT_RATE)
         if spec.paths:
@@ -162,7 +173,8 @@ class LanguageNetwork:
         """A hash of the last word, of the last two, and so on. Saved weights depend on it."""
         if not (length := self.settings._direct_words):
             return None
-        tags, earlier = self.spec.tags, history[:, :length]
+        tags = self.spec.tags
+        earlier = history[:, :length]
         hashes = (earlier if tags is None else tags[earlier]).astype(np.uint64) + np.uint64(1)
         for column in range(length):
             if column:

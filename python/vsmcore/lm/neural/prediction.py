@@ -20,19 +20,26 @@ _MOST_LANES = 96
 
 def predictor_of(network: LanguageNetwork, given: Array = None) -> Predictor:
     """A conditional network is `given` a vector for each sentence, or one for all."""
-    predictor, short_list = _NetworkPredictor(network, given), network.spec.short_list
+    predictor = _NetworkPredictor(network, given)
+    short_list = network.spec.short_list
     return ShortListPredictor(predictor, short_list) if short_list else predictor
 
 
 class _NetworkPredictor:
     def __init__(self, network: LanguageNetwork, given: Array) -> None:
-        self._network, self._given, self.lexicon = network, given, network.spec.lexicon
+        self._network = network
+        self._given = given
+        self.lexicon = network.spec.lexicon
 
     def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
-        network, size = self._network, len(stream.tokens)
+        network = self._network
+        size = len(stream.tokens)
         starts, lengths = _lanes(stream) if network.settings._is_recurrent else ([0], [size])
-        starts, lengths = np.asarray(starts), np.asarray(lengths)
-        scores, done, sentences = np.empty(size), 0, np.cumsum(stream.positions == 0) - 1
+        starts = np.asarray(starts)
+        lengths = np.asarray(lengths)
+        scores = np.empty(size)
+        done = 0
+        sentences = np.cumsum(stream.positions == 0) - 1
         state: State = {}
         while n_lanes := int(np.count_nonzero(lengths > done)):
             steps = np.arange(done, min(done + _BATCH_SIZE // n_lanes, lengths[n_lanes - 1]))
@@ -45,8 +52,11 @@ class _NetworkPredictor:
         return scores
 
     def cursor(self, prefix: NDArray[np.int32]) -> "_Cursor":
-        network, end, size = self._network, self.lexicon.end, len(prefix)
-        tokens, positions = np.append(prefix, np.int32(end)), np.arange(size + 1, dtype=np.int32)
+        network = self._network
+        end = self.lexicon.end
+        size = len(prefix)
+        tokens = np.append(prefix, np.int32(end))
+        positions = np.arange(size + 1, dtype=np.int32)
         stream = TokenStream(tokens, positions, end)
         state: State = {}
         for start in range(0, size if network.settings._is_recurrent else 0, _BATCH_SIZE):
@@ -75,7 +85,8 @@ def _condition(network: LanguageNetwork, given: Array, sentences: NDArray[Any]) 
 
 def _lanes(stream: TokenStream) -> tuple[NDArray[Any], NDArray[Any]]:
     """The starts and lengths of runs of whole sentences, longest first, so none needs padding."""
-    size, sentences = len(stream.tokens), stream.sentence_starts()
+    size = len(stream.tokens)
+    sentences = stream.sentence_starts()
     even = np.arange(_MOST_LANES) * size // _MOST_LANES
     starts = np.unique(sentences[np.searchsorted(sentences, even, "right") - 1])
     lengths = np.diff(starts, append=size)

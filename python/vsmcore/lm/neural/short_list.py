@@ -46,7 +46,8 @@ class ShortList:
     def _sums(
         self, stream: TokenStream, places: NDArray[Any], words: NDArray[np.int32]
     ) -> NDArray[np.float64]:
-        sums, ngrams = np.empty(len(places)), self.ngrams
+        sums = np.empty(len(places))
+        ngrams = self.ngrams
         for block in slices_of(len(places), _SCORES_AT_ONCE // (len(words) + 1) + 1):
             scores = ngrams.store.queries.score_words(
                 *stream[:2], places[block], words, ngrams.threads
@@ -68,7 +69,9 @@ def estimated_ngrams(corpus: Corpus, order: int, threads: int | None) -> Store:
 
 class ShortListPredictor:
     def __init__(self, units: Predictor, short_list: ShortList) -> None:
-        self._units, self._short_list, self.lexicon = units, short_list, units.lexicon
+        self._units = units
+        self._short_list = short_list
+        self.lexicon = units.lexicon
 
     def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
         return self._units.log_probabilities(stream) + self._short_list.log_shares(stream)

@@ -37,7 +37,8 @@ class NetworkSpec:
 
     def group_words(self, text: TrainingText, seed: int, drafted: NDArray[Any] | None) -> None:
         """Makes the classes or the tree that the output layer lacks. A tree heeds `drafted` too."""
-        settings, counts = self.settings, self.counts
+        settings = self.settings
+        counts = self.counts
         if settings.output == "class" and self.classes is None:
             n_classes = settings.n_classes or math.isqrt(len(counts))
             if settings.clustering == "brown":

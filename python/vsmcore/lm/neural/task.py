@@ -26,9 +26,12 @@ class PlacesTask(Task):
     """Batches of the places of blocks of sentences: in lanes if the network is recurrent."""
 
     def __init__(self, network: LanguageNetwork, n_places: int, batch_size: int, seed: int) -> None:
-        self.parameters, self.n_examples = network.parameters, n_places
+        self.parameters = network.parameters
+        self.n_examples = n_places
         self.examples_per_batch = batch_size
-        self._network, self._batch_size, self._seed = network, batch_size, seed
+        self._network = network
+        self._batch_size = batch_size
+        self._seed = seed
 
     @abc.abstractmethod
     def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:

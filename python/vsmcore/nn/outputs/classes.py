@@ -24,7 +24,8 @@ class ClassOutput:
         classes: NDArray[np.int32],
     ) -> None:
         self._device = parameters.device
-        class_counts, self._classes = np.bincount(classes, counts), classes
+        class_counts = np.bincount(classes, counts)
+        self._classes = classes
         self._order = np.argsort(classes, kind="stable")
         self._offsets = np.cumsum([0, *np.bincount(classes)])
         places = np.argsort(self._order) - self._offsets[classes]
@@ -46,7 +47,8 @@ class ClassOutput:
         classes = self._class_of[targets]
         losses, gradient = self._of_classes.softmax_losses(features, classes, context)
         order = self._device.xp.argsort(classes)  # A class's rows are then fetched only once.
-        bags, places = self._members.take(classes[order]), self._place_of[targets[order]]
+        bags = self._members.take(classes[order])
+        places = self._place_of[targets[order]]
         scores, backward = self._of_words.some(features.part(order), bags)
         losses[order] += nn_kernels.softmax_loss(self._device, bags, scores, places)
         if context.is_training:

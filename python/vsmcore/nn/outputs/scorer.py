@@ -66,22 +66,27 @@ class Scorer:
         direct: Direct | None,
         first_unit: int = 0,
     ) -> None:
-        self.device, self._table = parameters.device, table
+        self.device = parameters.device
+        self._table = table
         self._bias = parameters.add(
             f"{name}.bias", (table.n_rows,), constant(bias), penalized=False
         )
-        self._direct, self._first_unit = direct, first_unit
+        self._direct = direct
+        self._first_unit = first_unit
 
     def some(self, features: Features, bags: Bags) -> tuple[Array, Backward]:
         """The scores of the units in each example's bag."""
-        device, table, hidden = self.device, self._table, features.hidden
+        device = self.device
+        table = self._table
+        hidden = features.hidden
         values = table.values_for(bags)
         scores = nn_kernels.score_rows(device, bags, values, self._bias.value, hidden)
         direct_backward = self._add_direct(scores, bags, features)
 
         def backward(gradient: Array) -> Array:
             direct_backward(gradient)
-            to_hidden, rows = nn_kernels.sum_rows(device, bags, values, gradient), table.rows
+            to_hidden = nn_kernels.sum_rows(device, bags, values, gradient)
+            rows = table.rows
             nn_kernels.spread_rows(
                 device, bags, hidden, rows.gradient, rows.touched, gradient, self._bias.gradient
             )
@@ -98,9 +103,13 @@ class Scorer:
         self, features: Features, targets: Array, context: Context, prior: Any = 0
     ) -> tuple[Array, Array]:
         """As `Output.losses`, over all the units. `prior` is added to the biases."""
-        xp, n_units = self.device.xp, self._table.n_rows
-        values, bias = self._table.values_for(None), self._bias.value + prior
-        losses, gradients, step = [], [], max(1, _MOST_SCORES // n_units)
+        xp = self.device.xp
+        n_units = self._table.n_rows
+        values = self._table.values_for(None)
+        bias = self._bias.value + prior
+        losses = []
+        gradients = []
+        step = max(1, _MOST_SCORES // n_units)
         for start in range(0, len(targets), step):
             part = slice(start, start + step)
             scores, backward = self._unbiased(features.part(part), values)

@@ -44,7 +44,9 @@ class NceOutput:
         direct: Direct | None,
         negatives: int,
     ) -> None:
-        self._device, xp, dtype = parameters.device, parameters.device.xp, table.rows.value.dtype
+        self._device = parameters.device
+        xp = parameters.device.xp
+        dtype = table.rows.value.dtype
         self._scorer = Scorer(parameters, "output", table, -np.log(negatives), direct)
         shares = counts / counts.sum()
         self._log_shares = np.log(shares)

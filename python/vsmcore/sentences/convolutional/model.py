@@ -58,7 +58,8 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
         with self._working() as network:
             if not network.layers:
                 raise SettingError("a bag of words has no filters to excite")
-            words, n_maps = network.spec.words, network.settings.maps[0]
+            words = network.spec.words
+            n_maps = network.settings.maps[0]
             listed = listed_texts([texts] if isinstance(texts, str) else texts, {})
             best = _most_exciting(network, network.examples_of(words.encoded(listed)), k)
         return {
@@ -88,10 +89,12 @@ def _most_exciting(
     network: ConvolutionalNetwork, spans: Spans, k: int
 ) -> list[dict[tuple[int, ...], float]]:
     """For each channel, the `k` distinct windows of ids with the highest values."""
-    width, (convolve, _) = network.settings.widths[0], network.layers[0]
+    width = network.settings.widths[0]
+    (convolve, _) = network.layers[0]
     best: list[dict[tuple[int, ...], float]] = []
     for chosen in by_length(spans):
-        ids, lengths = spans.ids_of(chosen), spans.lengths[chosen]
+        ids = spans.ids_of(chosen)
+        lengths = spans.lengths[chosen]
         values, wide, _ = convolve(
             network.words(ids, Context())[0], Segments(network.device, lengths)
         )

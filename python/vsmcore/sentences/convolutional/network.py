@@ -37,7 +37,8 @@ class Spans(NamedTuple):
 
 class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
     def _make_encoder(self) -> int:
-        settings, parameters = self.settings, self.parameters
+        settings = self.settings
+        parameters = self.parameters
         settings._check_settings()
         self.layers: list[tuple[Convolution, Pooling]] = []
         if settings.filters == "none":
@@ -49,7 +50,8 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
                 convolve = full_convolution(parameters, name, width, maps, n_maps)
             else:
                 if settings.folding and rows % 2 == 0:
-                    maps, rows = 2 * maps, rows // 2
+                    maps = 2 * maps
+                    rows = rows // 2
                 convolve = row_convolution(parameters, name, width, maps, n_maps, rows)
             maps = n_maps
             pool = k_max_pooling(parameters, name, maps * rows, settings.activation)
@@ -81,11 +83,13 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
     def _forward(
         self, examples: Spans, chosen: NDArray[Any], context: Context
     ) -> tuple[Array, Backward]:
-        lengths, depth = examples.lengths[chosen], len(self.layers)
+        lengths = examples.lengths[chosen]
+        depth = len(self.layers)
         values, words_backward = self.words(
             self.words.thinned(examples.ids_of(chosen), context), context
         )
-        segments, backwards = Segments(self.device, lengths), [words_backward]
+        segments = Segments(self.device, lengths)
+        backwards = [words_backward]
         if not depth:
             values, sum_backward = self._bag_of_words(values, segments, context)
             backwards.append(sum_backward)

@@ -19,7 +19,9 @@ class Plain:
     """g(W [a; b] + bias)"""
 
     def __init__(self, parameters: Parameters, dim: int, settings: RecursiveSettings) -> None:
-        self._dim, self._xp, device = dim, parameters.device.xp, parameters.device
+        self._dim = dim
+        self._xp = parameters.device.xp
+        device = parameters.device
         first = _near_average if settings.initialization == "average" else for_inputs(2 * dim)
         self._mix = layers.product(
             parameters.add("compose.weights", (2 * dim, dim), first),
@@ -127,7 +129,8 @@ class MatrixVector(Plain):
         ), backward
 
     def __call__(self, children: Array, categories: Array) -> tuple[Array, Backward]:
-        dim, xp = self._dim, self._xp
+        dim = self._dim
+        xp = self._xp
         rows = children.reshape(-1, 2, 1 + dim, dim)
         changed, change_backward = _each_times(rows[:, :, 0], rows[:, ::-1, 1:])
         vectors, vectors_backward = super().__call__(changed.reshape(-1, 2 * dim), categories)
@@ -136,7 +139,8 @@ class MatrixVector(Plain):
         matrices = (side_by_side[:, :dim] + side_by_side[:, dim:]) / 2 + mixed / dim
 
         def backward(gradient: Array) -> Array:
-            to_rows, to_changed = xp.empty_like(rows), vectors_backward(gradient[:, :dim])
+            to_rows = xp.empty_like(rows)
+            to_changed = vectors_backward(gradient[:, :dim])
             to_rows[:, :, 0], to_rows[:, ::-1, 1:] = change_backward(to_changed.reshape(-1, 2, dim))
             to_matrices = gradient[:, dim:].reshape(-1, dim)
             to_sides = matrices_backward(to_matrices / dim).reshape(-1, 2, dim)

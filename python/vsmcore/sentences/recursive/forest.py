@@ -27,10 +27,13 @@ class Shape(NamedTuple):
 def branching(n_words: int, to_left: bool) -> Shape:
     parents = list(range(n_words, 2 * n_words - 2))
     if to_left:
-        lefts, rights = [0, *parents], list(range(1, n_words))
+        lefts = [0, *parents]
+        rights = list(range(1, n_words))
     else:
-        lefts, rights = list(range(n_words - 2, -1, -1)), [n_words - 1, *parents]
-    none, n_parents = [0] * n_words, n_words - 1
+        lefts = list(range(n_words - 2, -1, -1))
+        rights = [n_words - 1, *parents]
+    none = [0] * n_words
+    n_parents = n_words - 1
     return Shape(
         none + lefts[:n_parents],
         none + rights[:n_parents],
@@ -51,7 +54,8 @@ def binarized(tree: Tree) -> Shape:
             waiting.append(next_word)
             next_word += 1
         for _ in range(count - 1):
-            right, left = waiting.pop(), waiting.pop()
+            right = waiting.pop()
+            left = waiting.pop()
             waiting.append(len(own))
             lefts.append(left)
             rights.append(right)
@@ -63,7 +67,9 @@ def binarized(tree: Tree) -> Shape:
 
 def tree_of(children: NDArray[Any], labels: list[str], words: list[str]) -> Tree:
     """From one sentence's nodes, in the order of a `Shape`."""
-    pairs, order, waiting = children.tolist(), [], [len(labels) - 1]
+    pairs = children.tolist()
+    order = []
+    waiting = [len(labels) - 1]
     while waiting:
         order.append(node := waiting.pop())
         waiting += pairs[node] if node >= len(words) else []
@@ -81,7 +87,8 @@ class Levels:
     def __init__(
         self, xp: Any, children: NDArray[Any], heights: NDArray[Any], sizes: NDArray[Any]
     ) -> None:
-        self._xp, ends = xp, sizes.cumsum()
+        self._xp = xp
+        ends = sizes.cumsum()
         self.order = heights.argsort(kind="stable")
         self.places = np.empty_like(self.order)  # The inverse.
         self.places[self.order] = np.arange(len(heights))
@@ -97,7 +104,8 @@ class Levels:
 
         The backward pass completes each node's gradient in place, and returns the words'.
         """
-        width, children = words.shape[1], self.children
+        width = words.shape[1]
+        children = self.children
         rows = self._xp.empty((len(self.order), width), words.dtype)
         rows[: self.n_words] = words
         backwards = []
@@ -116,7 +124,8 @@ class Levels:
 
     def means(self, vectors: Array, is_training: bool) -> tuple[Array, Backward]:
         """For each node, the mean over itself and all below it."""
-        xp, width = self._xp, vectors.shape[1] + 1
+        xp = self._xp
+        width = vectors.shape[1] + 1
         counted = xp.concatenate([vectors, xp.ones((len(vectors), 1), vectors.dtype)], axis=1)
 
         def step(below: Array, level: slice) -> tuple[Array, Backward]:

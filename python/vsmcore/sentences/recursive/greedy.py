@@ -21,17 +21,24 @@ def greedy_trees(
 
     A phrase is known by its first token, and a pair of phrases by its left one.
     """
-    xp, n_tokens = device.xp, len(words)
+    xp = device.xp
+    n_tokens = len(words)
     by_length = np.argsort(-lengths, kind="stable")  # So the unfinished are always the first rows.
-    starts, sizes = lengths.cumsum() - lengths, 2 * lengths - 1
-    sentences, first_nodes = np.arange(len(lengths)).repeat(lengths), sizes.cumsum() - sizes
-    rows, columns = np.argsort(by_length)[sentences], np.arange(n_tokens) - starts[sentences]
+    starts = lengths.cumsum() - lengths
+    sizes = 2 * lengths - 1
+    sentences = np.arange(len(lengths)).repeat(lengths)
+    first_nodes = sizes.cumsum() - sizes
+    rows = np.argsort(by_length)[sentences]
+    columns = np.arange(n_tokens) - starts[sentences]
     before = np.where(columns > 0, np.arange(n_tokens) - 1, -1)
     after = np.where(columns + 1 < lengths[sentences], np.arange(n_tokens) + 1, -1)
-    nodes, phrase_heights = columns.copy(), np.zeros(n_tokens, np.int64)
-    children, heights = np.zeros((sizes.sum(), 2), np.int64), np.zeros(sizes.sum(), np.int64)
+    nodes = columns.copy()
+    phrase_heights = np.zeros(n_tokens, np.int64)
+    children = np.zeros((sizes.sum(), 2), np.int64)
+    heights = np.zeros(sizes.sum(), np.int64)
     errors = np.full((len(lengths), lengths.max()), _NEVER, np.int32)
-    phrases, parents = words.copy(), xp.empty_like(words)
+    phrases = words.copy()
+    parents = xp.empty_like(words)
 
     def try_pairs(lefts: NDArray[Any]) -> None:
         lefts = lefts[(lefts >= 0) & (after[lefts] >= 0)]
@@ -46,9 +53,12 @@ def greedy_trees(
         try_pairs(changed)
         unfinished = by_length[: np.count_nonzero(lengths > done + 1)]
         lefts = starts[unfinished] + errors[: len(unfinished)].argmin(axis=1)
-        rights, made = after[lefts], lengths[unfinished] + done
+        rights = after[lefts]
+        made = lengths[unfinished] + done
         places = first_nodes[unfinished] + made
-        children[places, 0], children[places, 1], nodes[lefts] = nodes[lefts], nodes[rights], made
+        children[places, 0] = nodes[lefts]
+        children[places, 1] = nodes[rights]
+        nodes[lefts] = made
         heights[places] = 1 + np.maximum(phrase_heights[lefts], phrase_heights[rights])
         phrase_heights[lefts] = heights[places]
         phrases[xp.asarray(lefts)] = parents[xp.asarray(lefts)]

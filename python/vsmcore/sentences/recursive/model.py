@@ -68,7 +68,8 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
 
     def predict_tree(self, text: Any) -> Tree:
         """The binary tree that the model sees in one text, with its prediction at each node."""
-        names, (text,) = self._classes().names, listed_texts([text], {})
+        names = self._classes().names
+        (text,) = listed_texts([text], {})
         with self._working() as network:
             words = network.spec.words
             climbed = network.climb(

@@ -69,9 +69,11 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
     spec: RecursiveSpec
 
     def _make_encoder(self) -> int:
-        settings, given = self.settings, (self.parameters, self.dim, self.settings)
+        settings = self.settings
+        given = (self.parameters, self.dim, self.settings)
         settings._check_settings()
-        pairs, n_words = self.spec.category_pairs, self.words.table.n_rows
+        pairs = self.spec.category_pairs
+        n_words = self.words.table.n_rows
         self._pair_numbers = {pair: number for number, pair in enumerate(pairs, 1)}
         self._compose: compositions.Plain = {
             "plain": lambda: compositions.Plain(*given),
@@ -89,8 +91,11 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
         return records | {"pooling": self.settings.pooling}, arrays | {"category_pairs": pairs}
 
     def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> Forest:
-        settings, classes, lengths = self.settings, self.spec.classes, texts.words.lengths
-        whole, categories = Shape([], [], [], []), list[int]()
+        settings = self.settings
+        classes = self.spec.classes
+        lengths = texts.words.lengths
+        whole = Shape([], [], [], [])
+        categories: list[int] = []
         for tree, length in zip(texts.trees, lengths.tolist(), strict=True):
             is_parsed = tree and settings.trees == "parsed"
             shape = (
@@ -121,15 +126,18 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
         self, examples: Forest, chosen: NDArray[Any], weights: NDArray[np.float32], context: Context
     ) -> Array:
         """One for each labelled node, and one for the root of a text with no label."""
-        xp, share = self.device.xp, self.settings.reconstruction
+        xp = self.device.xp
+        share = self.settings.reconstruction
         climbed = self.climb(examples, chosen, context)
-        levels, targets = climbed.levels, examples.targets[climbed.nodes]
+        levels = climbed.levels
+        targets = examples.targets[climbed.nodes]
         is_scored = targets != NO_CLASS
         losses = xp.zeros(len(targets), climbed.vectors.dtype)
         gradient = xp.zeros_like(climbed.vectors)
         if is_scored.any():
             pooled, pool_backward = self.pooled(climbed, context)
-            rows, own = xp.asarray(np.flatnonzero(is_scored)), (1 - share) * weights
+            rows = xp.asarray(np.flatnonzero(is_scored))
+            own = (1 - share) * weights
             losses[rows], to_rows = self.class_losses(
                 pooled[rows], targets[is_scored], own, context
             )
@@ -149,21 +157,21 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
         return losses[xp.asarray(np.flatnonzero(is_scored))]
 
     def climb(self, forest: Forest, chosen: NDArray[Any], context: Context) -> Climbed:
-        xp, lengths, starts = (
-            self.device.xp,
-            forest.lengths[chosen],
-            forest.texts.words.offsets[chosen],
-        )
+        xp = self.device.xp
+        lengths = forest.lengths[chosen]
+        starts = forest.texts.words.offsets[chosen]
         ids = self.words.thinned(forest.texts.words.ids[ranges(starts, lengths)], context)
         vectors, words_backward = self.words(ids, context)
         words, rows_backward = self._compose.word_rows(vectors, self.words.learned_ids(ids))
         nodes = ranges(2 * starts - chosen, 2 * lengths - 1)
-        children, heights = forest.children[nodes], forest.heights[nodes]
+        children = forest.children[nodes]
+        heights = forest.heights[nodes]
         if self.settings.trees == "greedy":
             children, heights = greedy_trees(self.device, words, lengths, self._join)
         levels = Levels(xp, children, heights, 2 * lengths - 1)
         nodes = nodes[levels.order]
-        categories, compose = xp.asarray(forest.categories[nodes]), self._compose
+        categories = xp.asarray(forest.categories[nodes])
+        compose = self._compose
         rows, levels_backward = levels.climb(
             words, lambda below, level: compose(below, categories[level]), context.is_training
         )
@@ -182,7 +190,8 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
         return climbed.vectors.copy(), lambda gradient: gradient
 
     def _join(self, children: Array) -> tuple[Array, Array]:
-        parents, dim = self._compose(children, None)[0], self.dim
+        parents = self._compose(children, None)[0]
+        dim = self.dim
         given = children.reshape(len(children), 2, parents.shape[1])[:, :, :dim]
         errors = self._decode(parents[:, :dim], Context())[0] - given.reshape(-1, 2 * dim)
         return parents, (errors * errors).sum(axis=1)
