@@ -18,6 +18,7 @@ def test_a_language_model(tmp_path, name):
     lm = vsm.load(tmp_path / name)
     plain = vsm.NgramLM(smoothing="witten-bell").fit([TOKENS] * 1000)
     assert lm.score(SAME_TEXT) == pytest.approx(plain.score(TOKENS), abs=1e-5)
+    assert lm.score(f"<s> {TEXT} </s>") == lm.score(TEXT)
     assert lm.generate("Hi,", seed=0) == "hi, @sam: don't miss the caf\xe9 (it's fine)!"
 
 

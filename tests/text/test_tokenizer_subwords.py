@@ -225,3 +225,9 @@ def test_arpa_warns_that_it_cannot_hold_the_model(path, tmp_path):
         lm.save(tmp_path / "lm.arpa")
     pieces = " ".join(tokenizer.tokenize("The cat"))
     assert vsm.load(tmp_path / "lm.arpa").score(pieces) == pytest.approx(lm.score("The cat"), 1e-5)
+
+
+def test_a_predicted_tree_has_the_pieces_as_leaves(path):
+    tokenizer = Tokenizer.load(path)
+    model = vsm.RecursiveNet(tokenizer=tokenizer, epochs=1).fit(LINES[:10], ["a", "b"] * 5)
+    assert list(model.predict_tree("The cats sat").words) == tokenizer.tokenize("The cats sat")
