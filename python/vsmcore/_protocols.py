@@ -156,6 +156,13 @@ class Classifier(Estimator[Any]):
         return tags
 
 
+def class_names_of(model: object) -> set[str]:
+    """Those that a line of text to be answered may carry as its label. Most models have none."""
+    if isinstance(model, Classifier) and model._has_classes():
+        return set(model._classes().names)
+    return set()
+
+
 def _highest_columns(values: NDArray[np.float64], k: int) -> NDArray[np.intp]:
     """Of each row, highest first, in time linear in the columns."""
     if k == 1:

@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -23,6 +27,28 @@ def test_labels_and_vectors(tmp_path):
     assert list(vsm.distributed.predict(model, path, workers=2)) == model.predict(texts).tolist()
     found = list(vsm.distributed.encode(model, path, workers=2))
     np.testing.assert_allclose(found, model.encode(texts), atol=1e-5)
+
+
+def test_a_table_with_no_suffix_is_never_cut(tmp_path):
+    texts = reviews(300)[0]
+    (path := tmp_path / "table").write_text("id\ttext\n" + "".join(f"1\t{one}\n" for one in texts))
+    lm = vsm.NgramLM(order=2, smoothing="witten-bell").fit(texts)
+    assert list(vsm.distributed.score(lm, path, workers=2, column="text")) == list(lm.score(texts))
+
+
+def test_kept_columns_stay_with_their_answers(cluster, tmp_path):
+    texts, labels = reviews(300)
+    records = (json.dumps({"id": n, "text": text}) for n, text in enumerate(texts))
+    (tmp_path / "a.jsonl").write_text("\n".join(records))
+    vsm.NgramLM(order=2, smoothing="witten-bell").fit(texts).save(tmp_path / "lm.vsm")
+    vsm.DCNN(epochs=1, **CPU).fit(texts, labels).save(tmp_path / "c.vsm")
+    for line in ("score lm.vsm", "predict c.vsm --top 2 --csv", "encode c.vsm --json"):
+        command = [sys.executable, "-m", "vsmcore", *line.split(), "a.jsonl"]
+        command += ["--column", "text", "--keep", "id"]
+        alone = subprocess.check_output(command, cwd=tmp_path)
+        spread = [*command, "--workers", "2", "--ray-address", cluster.address]
+        assert b"299" in alone.splitlines()[-1][:20]
+        assert subprocess.check_output(spread, cwd=tmp_path) == alone
 
 
 def test_pairs(tmp_path):

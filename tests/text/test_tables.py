@@ -3,6 +3,7 @@ import functools
 import gzip
 import http.server
 import io
+import json
 import sys
 import threading
 
@@ -12,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vsmcore import Corpus, DataError, Error, SettingError, read_labelled
+from vsmcore import Corpus, DataError, Error, NgramLM, SettingError, read_labelled
 from vsmcore.text.delimited import delimiter_of
 
 SENTENCES = [["the", "cat"], ["café,", '"big"', "dog"]]
@@ -165,6 +166,26 @@ def test_a_named_format_overrides_the_suffix(write, name, contents, options, exp
     assert list(Corpus.from_text(write(name, contents), **options)) == expected
 
 
+@pytest.mark.parametrize("tokens", [["new york", "is"], [100, 200]])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_list_columns_are_tokens(write, name, tokens):
+    cells = [None] * 5000 + [tokens, [], tokens[::-1]]
+    sentences = [cell or [] for cell in cells]
+    write("a.jsonl", "\n".join(json.dumps({"text": cell}) for cell in cells))
+    pyarrow.parquet.write_table(pyarrow.table({"text": cells}), "a.parquet")
+    assert read(name) == sentences
+    lm = NgramLM(order=2, smoothing="witten-bell").fit(name, column="text")
+    assert lm.vocabulary.keys == tokens
+    assert lm.perplexity(name, column="text") == pytest.approx(lm.perplexity(sentences))
+
+
+def test_files_of_words_and_of_integers_do_not_mix(write):
+    paths = [write("a.jsonl", '{"text": [1]}'), write("b.jsonl", '{"text": "a"}')]
+    for order in (paths, paths[::-1]):
+        with pytest.raises(DataError, match="all strings or all integers"):
+            read(order)
+
+
 def test_plain_lines_have_no_column(write):
     with pytest.raises(SettingError, match="only one of format and column"):
         read(write("a.csv", CSV), format="lines")
@@ -192,6 +213,11 @@ def test_a_printed_list_draws_one_warning(write, cell):
     with pytest.warns(UserWarning, match="line 3: 'text' holds a list that was printed") as caught:
         read(path)
     assert len(caught) == 1
+
+
+def test_a_printed_list_in_memory():
+    with pytest.warns(UserWarning, match="the first text holds a list that was printed"):
+        Corpus.from_tokens(["['a', 'b']"])
 
 
 def test_brackets_in_prose_draw_no_warning(write):

@@ -8,6 +8,7 @@ import click
 from vsmcore._errors import SettingError
 from vsmcore.cli.options import all_of
 from vsmcore.text import sources
+from vsmcore.text.file_options import FileOptions
 
 cluster_options = all_of(
     click.option("--workers", type=int, help="Spread the work over this many Ray workers."),
@@ -39,13 +40,16 @@ class Cluster(NamedTuple):
         work: Callable[[Any, Any], Any],
         read: Callable[[Any], Iterable[Any]],
         paths: Sequence[str],
-        encoding_of_lines: str | None = None,
+        options: FileOptions | None = None,
     ) -> Iterator[Any]:
-        """`work(model, batch)` for each batch that `read` gives. Files of lines may be cut."""
+        """`work(model, batch)` for each batch that `read` gives.
+
+        Given the `options` that `read` uses, files of lines may be cut among the workers.
+        """
         if self.workers is None:
             files = sources.find_files(paths or ["-"])
             return (work(model, batch) for path in files for batch in read(path))
         from vsmcore.distributed import inference, shards
 
-        own = shards.shards_of(paths or ["-"], encoding_of_lines, self.workers)
+        own = shards.shards_of(paths or ["-"], options, self.workers)
         return inference.answers(model, work, read, own, self.workers, self.address)

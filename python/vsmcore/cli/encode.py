@@ -1,23 +1,25 @@
 """vsmcore encode"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import click
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore import _files
 from vsmcore._errors import SettingError
-from vsmcore.cli import output
+from vsmcore._protocols import Encoder, ImageModel, MultilingualModel, class_names_of
+from vsmcore.cli import kept_columns, output
 from vsmcore.cli.cluster import Cluster, cluster_options
 from vsmcore.cli.joint import refuse_for
 from vsmcore.cli.options import json_option, model_device_option, open_model, texts_options
-from vsmcore.composition.base import Composition
-from vsmcore.evaluation.joint import JointModel
-from vsmcore.joint import BilingualModel, ImageTextModel
-from vsmcore.sentences.classifier import SentenceClassifier
-from vsmcore.text.labelled import LabelledOptions, read_batches
+from vsmcore.text.labelled import LabelledOptions, read_records
+from vsmcore.text.sources import Records
+
+Encoded = tuple[NDArray[np.float32], list[list[object]]]  # Vectors, and their kept values.
 
 
 @click.command()
@@ -26,6 +28,7 @@ from vsmcore.text.labelled import LabelledOptions, read_batches
 @click.option("-o", "--output", "target", metavar="FILE", help="Write one .npy matrix instead.")
 @click.option("--language", help="Of the texts, for a bilingual model.")
 @click.option("--images", is_flag=True, help="TEXTS are pictures, a folder or a .npy file.")
+@kept_columns.keep_option
 @texts_options
 @model_device_option
 @cluster_options
@@ -36,6 +39,7 @@ def encode(
     target: str | None,
     language: str | None,
     images: bool,
+    keep: Sequence[str],
     device: str,
     as_json: bool,
     **reading: Any,
@@ -45,42 +49,68 @@ def encode(
     if target:
         if _files.suffix_of(target) != ".npy":
             raise SettingError(f"the output is a NumPy matrix; name a .npy file, not {target}")
-        _files.check_writable(target)
-    kinds: Any = SentenceClassifier | Composition | JointModel
-    encoder = open_model(model, kinds, "a sentence model", device)
-    is_bilingual = isinstance(encoder, BilingualModel)
-    if is_bilingual and not language:
+        _files.check_outputs([target], [model, *(texts or ["-"])])
+    encoder = open_model(model, Encoder, "a sentence model", device)
+    if not isinstance(encoder, MultilingualModel):
+        refuse_for("this model", language=language)
+    elif not language:
         raise SettingError(f"give --language, of {', '.join(encoder.languages)}")
-    takes_images = isinstance(encoder, ImageTextModel)
-    refuse_for("this model", language=language and not is_bilingual, images=images > takes_images)
-    refuse_for("images", workers=images and cluster)
-    vectors_of = _of_images if images else partial(_of_texts, language)
-    work = vectors_of if target else partial(_as_text, vectors_of, as_json)
-    read = partial(read_batches, options=LabelledOptions(**reading))
-    blocks = (
-        map(partial(work, encoder), texts)
-        if images
-        else cluster.answers(encoder, work, read, texts)
-    )
-    if not target:
-        for block in blocks:
-            click.echo(block)
+    if not isinstance(encoder, ImageModel):
+        refuse_for("this model", images=images)
+
+    def answers(work: Callable[[Any, Any], Any]) -> Iterable[Any]:
+        if images:
+            refuse_for("images", workers=cluster, keep=keep)
+            return (work(encoder, path) for path in texts)
+        options = LabelledOptions(**reading)
+        read = partial(read_records, options=options, classes=class_names_of(encoder), keep=keep)
+        return cluster.answers(encoder, work, read, texts)
+
+    encoded = _of_images if images else partial(_of_texts, language)
+    if target:
+        empty = _of_texts(language, encoder, Records([], []))
+        _save([empty, *answers(encoded)], target, keep, as_json)
         return
-    matrix = np.concatenate([_of_texts(language, encoder, []), *blocks])
+    for lines in answers(partial(_as_text, encoded, keep, as_json)):
+        click.echo(lines.encode() if as_json else lines, nl=False)
+
+
+def _of_texts(language: str | None, encoder: Encoder, records: Records) -> Encoded:
+    texts, kept = records
+    return (encoder.encode(texts, language) if language else encoder.encode(texts)), kept
+
+
+def _of_images(encoder: ImageModel, path: str) -> Encoded:
+    return np.atleast_2d(encoder.encode_images(path)), []
+
+
+def _as_text(
+    encoded: Callable[[Any, Any], Encoded],
+    keep: Sequence[str],
+    as_json: bool,
+    encoder: Encoder,
+    batch: Records | str,
+) -> str:
+    vectors, kept = encoded(encoder, batch)
+    rows = vectors.astype(str).tolist()  # The fewest digits that give the same float32.
+    if not as_json:
+        return kept_columns.as_lines(map(" ".join, rows), kept)
+    lists = (f"[{','.join(row)}]" for row in rows)
+    if not keep:
+        return kept_columns.as_lines(lists, [])
+    return kept_columns.as_json_lines(({"vector": msgspec.Raw(one)} for one in lists), keep, kept)
+
+
+def _save(batches: list[Encoded], target: str, keep: Sequence[str], as_json: bool) -> None:
+    """The kept values are printed, in the order of the matrix's rows."""
+    matrix = np.concatenate([vectors for vectors, _ in batches])
+    kept = [values for _, own in batches for values in own]
     with _files.write_whole(target) as stream:
         np.save(stream, matrix)
-    if as_json:
-        output.print_json({"output": target, "n_texts": len(matrix), "dim": matrix.shape[1]})
-
-
-def _of_texts(language: str | None, encoder: Any, texts: list[Any]) -> Any:
-    return encoder.encode(texts, language) if language else encoder.encode(texts)
-
-
-def _of_images(encoder: Any, path: str) -> Any:
-    return np.atleast_2d(encoder.encode_images(path))
-
-
-def _as_text(vectors_of: Any, as_json: bool, encoder: Any, batch: Any) -> str:
-    rows = vectors_of(encoder, batch).astype(str).tolist()
-    return "\n".join(f"[{','.join(row)}]" if as_json else " ".join(row) for row in rows)
+    if not as_json:
+        click.echo("".join(kept_columns.as_fields(values) + "\n" for values in kept), nl=False)
+        return
+    facts: dict[str, object] = {"output": target, "n_texts": len(matrix), "dim": matrix.shape[1]}
+    if keep:
+        facts["kept"] = [kept_columns.by_name(keep, values) for values in kept]
+    output.print_json(facts)

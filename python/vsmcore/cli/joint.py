@@ -1,6 +1,6 @@
 """What encode, nearest, score, generate and evaluate do with a joint model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,7 @@ import numpy as np
 
 from vsmcore import BilingualModel, ConditionalLM, ImageTextModel, _files, _storage
 from vsmcore._errors import DataError, SettingError, quoted
-from vsmcore.cli.cluster import Cluster
 from vsmcore.joint import retrieval
-from vsmcore.joint.bilingual.parallel import corpora_in
 from vsmcore.text import sources
 from vsmcore.text.file_options import FileOptions
 
@@ -65,33 +63,6 @@ def tests_for(
     return (
         [pair for corpus in corpora for pair in corpus.items()] if task == "transfer" else corpora
     )
-
-
-def pair_scores(
-    model: Any,
-    paths: Sequence[str],
-    given: str | None,
-    languages: list[str] | None,
-    cluster: Cluster,
-) -> Iterable[float]:
-    pairs: Any
-    if isinstance(model, BilingualModel):
-        refuse_for("a bilingual model", given=given)
-        refuse_for("a table of pairs", workers=languages and cluster)
-        corpus = corpora_in(by_language(paths, bool(languages)), languages)[0]
-        pairs = {
-            name: [text.replace("\n", " ") for text in own] if isinstance(own, list) else own
-            for name, own in corpus.items()
-        }
-    elif len(paths) > 1:
-        raise SettingError("name one file of targets or captions")
-    else:
-        pairs = Path(_required(given)), Path(paths[0] if paths else "/dev/stdin")
-    if cluster.workers is None:
-        return model.score(*pairs if isinstance(pairs, tuple) else [pairs]).tolist()  # type: ignore[no-any-return]
-    from vsmcore import distributed
-
-    return distributed.score(model, pairs, workers=cluster.workers, address=cluster.address)
 
 
 def generated(model: Any, prompt: Sequence[str], given: str | None, **search: Any) -> list[str]:

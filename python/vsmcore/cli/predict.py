@@ -1,28 +1,49 @@
 """vsmcore predict"""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from vsmcore._errors import SettingError
-from vsmcore.cli import output
+from vsmcore._files import PathLike
+from vsmcore._protocols import Classifier
+from vsmcore.backend.parallel import slices_of
+from vsmcore.cli import kept_columns, output
 from vsmcore.cli.cluster import Cluster, cluster_options
 from vsmcore.cli.options import json_option, model_device_option, open_model, texts_options
-from vsmcore.sentences import RecursiveNet
-from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.text import Tree
-from vsmcore.text.labelled import LabelledOptions, read_batches
+from vsmcore.text.labelled import LabelledOptions, read_records
+from vsmcore.text.sources import Records
+
+_PROBABILITIES_PER_BATCH = 1 << 18
+
+
+class _Request(NamedTuple):
+    """What is printed for each text. Without `top`, CSV and JSON have every probability."""
+
+    top: int | None
+    threshold: float
+    keep: Sequence[str]
+
+    def top_labels(self, classifier: Classifier, texts: Any) -> list[list[tuple[Any, float]]]:
+        found = classifier.top_labels(texts, self.top or 1, self.threshold)
+        return [[(label, round(probability, 6)) for label, probability in own] for own in found]
 
 
 @click.command()
 @click.argument("model")
 @click.argument("texts", nargs=-1)
+@click.option("--top", type=click.IntRange(1), metavar="K", help="Print the K likeliest labels.")
+@click.option(
+    "--threshold", type=click.FloatRange(0, 1), help="Leave out labels that are less probable."
+)
 @click.option("--probability", is_flag=True, help="Print each label's probability after it.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print each text and all its probabilities.")
 @click.option("--tree", is_flag=True, help="Print a recursive model's prediction at every node.")
+@kept_columns.keep_option
 @texts_options
 @model_device_option
 @cluster_options
@@ -30,57 +51,121 @@ from vsmcore.text.labelled import LabelledOptions, read_batches
 def predict(
     model: str,
     texts: Sequence[str],
+    top: int | None,
+    threshold: float | None,
     probability: bool,
     as_csv: bool,
     tree: bool,
+    keep: Sequence[str],
     device: str,
     as_json: bool,
     **reading: Any,
 ) -> None:
     """Print a label for each line, row or tree of TEXTS, or of standard input."""
-    if probability + as_csv + tree + as_json > 1:
+    if [probability, as_csv, tree, as_json].count(True) > 1:
         raise SettingError("give only one of --probability, --csv, --tree and --json")
+    if threshold is not None:
+        top = top or 1
+    if tree and top:
+        raise SettingError("--tree prints one label a node, so --top and --threshold do not apply")
     cluster = Cluster.taken_from(reading)
-    classifier = open_model(model, SentenceClassifier, "a classifier", device)
-    if tree and not isinstance(classifier, RecursiveNet):
+    classifier = open_model(model, Classifier, "a classifier", device)
+    if tree and not hasattr(classifier, "predict_tree"):
         raise SettingError(f"--tree needs a recursive model, and {model} is not one")
-    names, labels = classifier._classes().names, partial(_as_labels, probability)
-    work = _as_trees if tree else _as_csv if as_csv else _as_json if as_json else labels
-    read = partial(read_batches, options=LabelledOptions(**reading), classes=set(names))
+    names = classifier._classes().names
+    request = _Request(top and min(top, len(names)), threshold or 0.0, keep)
+    n_printed = request.top or (len(names) if as_csv or as_json else 1)
+    work: Callable[[Any, Records], str]
+    if tree:
+        work = _as_trees
+    elif as_csv:
+        work = partial(_as_csv, request)
+    elif as_json:
+        work = partial(_as_json, request)
+    else:
+        work = partial(_as_labels, probability, request)
+    read = partial(_read, LabelledOptions(**reading), set(names), keep, n_printed)
     blocks = cluster.answers(classifier, work, read, texts)
     first = list(itertools.islice(blocks, 1))  # Errors come before the header.
-    header = output.csv_text([["text", "label", *(f"p({name})" for name in names)]])
-    for block in itertools.chain([header] * as_csv, first, blocks):
+    if as_csv:
+        click.echo(_csv_header(request, names).encode(), nl=False)
+    for block in itertools.chain(first, blocks):
         click.echo(block.encode() if as_csv or as_json else block, nl=False)
 
 
-def _predictions(classifier: Any, texts: list[Any]) -> list[tuple[int, list[float]]]:
-    found = classifier.predict_proba(texts)
-    return list(zip(found.argmax(axis=1).tolist(), found.round(6).tolist(), strict=True))
+def _read(
+    options: LabelledOptions, classes: set[str], keep: Sequence[str], n_printed: int, path: PathLike
+) -> Iterator[Records]:
+    """In batches whose output is small, however many labels are printed for each text."""
+    size = max(_PROBABILITIES_PER_BATCH // n_printed, 1)
+    for texts, kept in read_records(path, options, classes, keep):
+        for part in slices_of(len(texts), size):
+            yield Records(texts[part], kept[part])
 
 
-def _as_labels(with_probability: bool, classifier: Any, texts: list[Any]) -> str:
-    names = [" ".join(name.splitlines()) for name in classifier._classes().names]
-    return "".join(
-        f"{names[best]}\t{shares[best]:.4f}\n" if with_probability else f"{names[best]}\n"
-        for best, shares in _predictions(classifier, texts)
+def _as_labels(
+    with_probability: bool, request: _Request, classifier: Classifier, records: Records
+) -> str:
+    def shown(label: object, probability: float) -> str:
+        name = " ".join(str(label).splitlines())
+        return f"{name}\t{probability:.4f}" if with_probability else name
+
+    found = request.top_labels(classifier, records.texts)
+    answers = ("\t".join(itertools.starmap(shown, own)) for own in found)
+    return kept_columns.as_lines(answers, records.kept)
+
+
+def _as_trees(classifier: Any, records: Records) -> str:
+    answers = (str(classifier.predict_tree(text)) for text in records.texts)
+    return kept_columns.as_lines(answers, records.kept)
+
+
+def _as_json(request: _Request, classifier: Classifier, records: Records) -> str:
+    answers: list[dict[str, object]] = []
+    if request.top:
+        for own in request.top_labels(classifier, records.texts):
+            named = {str(label): probability for label, probability in own}
+            answers.append({"label": own[0][0] if own else None, "probabilities": named})
+    else:
+        names = classifier._classes().names
+        for label, probabilities in _all_probabilities(classifier, records.texts):
+            named = dict(zip(names, probabilities, strict=True))
+            answers.append({"label": label, "probabilities": named})
+    return kept_columns.as_json_lines(answers, request.keep, records.kept)
+
+
+def _csv_header(request: _Request, names: list[str]) -> str:
+    if request.top:
+        ranks = range(1, request.top + 1)
+        own = ["text", *(f"{name}_{rank}" for rank in ranks for name in ("label", "probability"))]
+    else:
+        own = ["text", "label", *(f"p({name})" for name in names)]
+    kept = [f"kept_{name}" if name in own else name for name in request.keep]
+    return output.csv_text([[*kept, *own]])
+
+
+def _as_csv(request: _Request, classifier: Classifier, records: Records) -> str:
+    if request.top:
+        found = request.top_labels(classifier, records.texts)
+        answers = [[*itertools.chain(*own), *["", ""] * (request.top - len(own))] for own in found]
+    else:
+        answers = [[label, *own] for label, own in _all_probabilities(classifier, records.texts)]
+    kept = records.kept or [[] for _ in answers]
+    return output.csv_text(
+        [*map(kept_columns.as_cell, values), _plain(text), *answer]
+        for values, text, answer in zip(kept, records.texts, answers, strict=True)
     )
 
 
-def _as_trees(classifier: Any, texts: list[Any]) -> str:
-    return "".join(f"{classifier.predict_tree(text)}\n" for text in texts)
-
-
-def _as_csv(classifier: Any, texts: list[Any]) -> str:
+def _all_probabilities(classifier: Classifier, texts: Any) -> list[tuple[Any, list[float]]]:
+    """Each text's likeliest label, and the probability of every class."""
+    probabilities = classifier.predict_proba(texts)
     labels = classifier._classes().labels
-    plain = (" ".join(text.words) if isinstance(text, Tree) else text for text in texts)
-    rows = zip(plain, _predictions(classifier, texts), strict=True)
-    return output.csv_text([text, labels[best], *shares] for text, (best, shares) in rows)
+    best = [labels[number] for number in probabilities.argmax(axis=1).tolist()]
+    return list(zip(best, probabilities.round(6).tolist(), strict=True))
 
 
-def _as_json(classifier: Any, texts: list[Any]) -> str:
-    classes, lines = classifier._classes(), []
-    for best, shares in _predictions(classifier, texts):
-        named = dict(zip(classes.names, shares, strict=True))
-        lines.append(output.json_text({"label": classes.labels[best], "probabilities": named}))
-    return "".join(line + "\n" for line in lines)
+def _plain(text: str | Tree | list[object]) -> str:
+    if isinstance(text, str):
+        return text
+    return " ".join(map(str, text.words if isinstance(text, Tree) else text))

@@ -61,7 +61,7 @@ def fit(
         supervisor = Supervisor(model, callbacks, checkpoint, resume, progress, is_local=False)
     elif isinstance(model, NgramLM):
         model._check_fixed(vocabulary)
-    files = shards_of(paths, encoding, workers)
+    files = shards_of(paths, options, workers)
     with pool_for(model, workers, address) as pool:
         reader = ShardReader(own_tokenizer, options, pool.threads)
         if isinstance(model, Word2Vec):

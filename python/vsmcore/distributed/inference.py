@@ -6,6 +6,7 @@ import logging
 import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import UnionType
 from typing import Any, cast
 
 import numpy as np
@@ -14,14 +15,22 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, Error, SettingError
 from vsmcore._loading import load, placed
+from vsmcore._protocols import (
+    Classifier,
+    ConditionalModel,
+    Encoder,
+    MultilingualModel,
+    PairScorer,
+    class_names_of,
+)
 from vsmcore.distributed.cluster import Ref, WorkerPool, pool_for
 from vsmcore.distributed.shards import Paths, find_files, shards_of
-from vsmcore.joint import BilingualModel, ConditionalLM
 from vsmcore.lm import LanguageModel
 from vsmcore.lm.language_model import totals_of
-from vsmcore.text import sources
+from vsmcore.text import file_options, labelled, sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.labelled import LabelledOptions, read_batches
+from vsmcore.text.tables import Text
 
 _BLOCK_BYTES = 1 << 20  # What a worker is given at a time, or gives back.
 _PAIRS_PER_BATCH = 4096
@@ -33,6 +42,7 @@ def score(
     *,
     workers: int,
     address: str | None = None,
+    format: file_options.Format | None = None,
     encoding: str = "utf-8",
     column: str | int | None = None,
 ) -> Iterator[float]:
@@ -41,19 +51,19 @@ def score(
     A bilingual model takes `{"en": paths, "de": paths}`, and a conditional one
     `(sources, targets)`.
     """
-    model = _opened(model, "score", LanguageModel | BilingualModel | ConditionalLM)
-    text = FileOptions(encoding=encoding, column=cast(str, column))
+    model = _opened(model, "score", LanguageModel | MultilingualModel | ConditionalModel)
+    options = FileOptions().set_params(format=format, encoding=encoding, column=column)
     if isinstance(model, LanguageModel):
-        read = functools.partial(sources.read_lines, options=text)
-        shards = shards_of(cast(Paths, paths), encoding, workers)
+        read = functools.partial(sources.read_blocks, options=options)
+        shards = shards_of(cast(Paths, paths), options, workers)
         return _each(answers(model, _scores_of_lines, read, shards, workers, address))
-    is_bilingual = isinstance(model, BilingualModel)
+    is_bilingual = isinstance(model, MultilingualModel)
     if not isinstance(paths, Mapping if is_bilingual else tuple) or len(paths) != 2:
         shape = "{'en': paths, 'de': paths}" if is_bilingual else "(sources, targets)"
         raise SettingError(f"this model scores pairs of files, given as {shape}")
     sides = paths if isinstance(paths, Mapping) else dict(enumerate(paths))
     files = {name: find_files(own) for name, own in sides.items()}
-    read_pairs = functools.partial(_aligned_lines, text)
+    read_pairs = functools.partial(_aligned_lines, options)
     return _each(answers(model, _scores_of_pairs, read_pairs, [files], workers, address))
 
 
@@ -63,11 +73,13 @@ def predict(
     *,
     workers: int,
     address: str | None = None,
+    format: labelled.Format | None = None,
     encoding: str = "utf-8",
     column: str | int | None = None,
 ) -> Iterator[Any]:
     """A classifier's label for each line, row or tree, in order."""
-    model, read = _opened(model, "predict"), _reader_of_texts(encoding, column)
+    model = _opened(model, "predict", Classifier)
+    read = _reader_of_texts(model, format=format, encoding=encoding, column=column)
     return _each(answers(model, _labels_of, read, find_files(paths), workers, address))
 
 
@@ -77,13 +89,15 @@ def encode(
     *,
     workers: int,
     address: str | None = None,
+    format: labelled.Format | None = None,
     encoding: str = "utf-8",
     column: str | int | None = None,
     language: str | None = None,
 ) -> Iterator[NDArray[np.float32]]:
     """The vector of each line, row or tree, in order. A bilingual model needs `language`."""
-    model, read = _opened(model, "encode"), _reader_of_texts(encoding, column)
-    if isinstance(model, BilingualModel) != (language is not None):
+    model = _opened(model, "encode", Encoder)
+    read = _reader_of_texts(model, format=format, encoding=encoding, column=column)
+    if isinstance(model, MultilingualModel) != (language is not None):
         raise SettingError("a bilingual model needs a language, and no other takes one")
     work = functools.partial(_vectors_of, language)
     return _each(answers(model, work, read, find_files(paths), workers, address))
@@ -160,9 +174,9 @@ def _unpacked(row: dict[str, Any]) -> Any:
     return pickle.loads(row["value"])
 
 
-def _opened(model: Any, question: str, kind: Any = object) -> Any:
+def _opened(model: Any, question: str, kind: type | UnionType) -> Any:
     model = placed(load(model), "auto") if isinstance(model, str | os.PathLike) else model
-    if not isinstance(model, kind) or not hasattr(model, question):
+    if not isinstance(model, kind):
         raise SettingError(f"a {type(model).__name__} cannot {question} files")
     return model
 
@@ -172,34 +186,32 @@ def _each(batches: Iterator[Any]) -> Iterator[Any]:
         yield from batch
 
 
-def _reader_of_texts(encoding: str, column: Any) -> Callable[[Any], Iterable[Any]]:
-    return functools.partial(
-        read_batches, options=LabelledOptions(encoding=encoding, column=column)
-    )
+def _reader_of_texts(model: object, **reading: object) -> Callable[[Any], Iterable[Any]]:
+    options = LabelledOptions().set_params(**reading)
+    return functools.partial(read_batches, options=options, classes=class_names_of(model))
 
 
-def _scores_of_lines(model: LanguageModel, lines: str) -> list[float]:
-    return [score for own in model._scored_lines(lines, True) for score in totals_of(own).tolist()]
+def _scores_of_lines(model: LanguageModel, lines: sources.Block) -> list[float]:
+    blocks = model._scored_lines(lines, keep_blank=True)
+    return [score for block in blocks for score in totals_of(block).tolist()]
 
 
-def _scores_of_pairs(model: Any, sides: dict[Any, list[str]]) -> list[float]:
-    given = [sides] if isinstance(model, BilingualModel) else sides.values()
-    return model.score(*given).tolist()  # type: ignore[no-any-return]
+def _scores_of_pairs(model: PairScorer, sides: dict[Any, list[Text]]) -> list[float]:
+    return list(model._score_sides(sides).tolist())
 
 
-def _labels_of(model: Any, texts: list[Any]) -> list[Any]:
-    return model.predict(texts).tolist()  # type: ignore[no-any-return]
+def _labels_of(model: Classifier, texts: list[Any]) -> list[Any]:
+    return list(model.predict(texts).tolist())
 
 
-def _vectors_of(language: str | None, model: Any, texts: list[Any]) -> Any:
+def _vectors_of(language: str | None, model: Encoder, texts: list[Any]) -> NDArray[np.float32]:
     return model.encode(texts) if language is None else model.encode(texts, language)
 
 
-def _aligned_lines(text: FileOptions, files: dict[Any, list[str]]) -> Iterator[dict[Any, Any]]:
-    def lines_in(paths: list[str]) -> Iterator[str]:
+def _aligned_lines(options: FileOptions, files: dict[Any, list[str]]) -> Iterator[dict[Any, Any]]:
+    def lines_in(paths: list[str]) -> Iterator[Text]:
         for path in paths:
-            for block in sources.read_lines(path, text):
-                yield from block.removesuffix("\n").split("\n")
+            yield from sources.read_sentences(path, options)
 
     pairs = itertools.zip_longest(*map(lines_in, files.values()))
     while batch := list(itertools.islice(pairs, _PAIRS_PER_BATCH)):

@@ -12,7 +12,7 @@ from vsmcore._errors import MissingFileError, SettingError
 from vsmcore._files import PathLike, Span
 from vsmcore._settings import checked_count
 from vsmcore.text import parquet, sources
-from vsmcore.text.file_options import format_by_suffix
+from vsmcore.text.file_options import FileOptions
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -26,11 +26,13 @@ def find_files(source: Paths) -> list[str]:
     return [file for path in sources.find_files(source) for file in _files_at(os.fspath(path))]
 
 
-def shards_of(source: Paths, encoding: str | None, workers: int) -> list[str]:
-    """In reading order. With an `encoding`, plain files are cut, at least once for each worker."""
-    check_encoding(encoding or "utf-8")
-    files, workers = find_files(source), checked_count("workers", workers)
-    sizes = [_files.size_of(one) if encoding and _can_be_cut(one, encoding) else 0 for one in files]
+def shards_of(source: Paths, options: FileOptions | None, workers: int) -> list[str]:
+    """In reading order. With `options`, files of lines are cut, at least once for each worker."""
+    if options:
+        check_encoding(options.encoding)
+    files = find_files(source)
+    workers = checked_count("workers", workers)
+    sizes = [_files.size_of(one) if options and _can_be_cut(one, options) else 0 for one in files]
     most = min(max(-(-sum(sizes) // workers), 1), MOST_BYTES)
     return [one for pair in zip(files, sizes, strict=True) for one in _spans_of(*pair, most)]
 
@@ -60,10 +62,11 @@ def _objects_matching(pattern: str) -> list[str]:
     raise MissingFileError(f"no file matches {pattern}")
 
 
-def _can_be_cut(path: str, encoding: str) -> bool:
+def _can_be_cut(path: str, options: FileOptions) -> bool:
     """Whether each line can be found and read on its own."""
-    has_structure = format_by_suffix(path) not in (None, "jsonl")
-    return not (_files.compression_of(path) or has_structure) and "\n".encode(encoding) == b"\n"
+    if _files.compression_of(path) or "\n".encode(options.encoding) != b"\n":
+        return False
+    return options._format_of(path) in ("lines", "jsonl")
 
 
 def _spans_of(path: str, size: int, most: int) -> list[str]:

@@ -16,6 +16,7 @@ from vsmcore.lm.lexicon import Lexicon
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.reading import TextData
+from vsmcore.text.sources import Block
 from vsmcore.text.streams import TokenStream
 
 if TYPE_CHECKING:
@@ -102,10 +103,10 @@ class LanguageModel(abc.ABC):
     def _vocabulary_summary(self) -> dict[str, object]:
         return {"n_words": len(self.vocabulary), "is_normalized": self.is_normalized}
 
-    def _scored_lines(self, lines: str, keep_blank: bool) -> list[Scored]:
+    def _scored_lines(self, lines: Block, keep_blank: bool) -> list[Scored]:
         with self._predictor() as predictor:
             lexicon = predictor.lexicon
-            blocks = lexicon.streams_of(lexicon.blocks_of_lines(lines), keep_blank)
+            blocks = lexicon.streams_of(lexicon.blocks_in(lines), keep_blank)
             return [(stream, predictor.log_probabilities(stream)) for stream in blocks]
 
     def perplexity(self, data: TextData, **reading: "Unpack[Reading]") -> Perplexity:

@@ -178,7 +178,8 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
 
     def _examples_of(self, texts: Any, reading: Mapping[str, Any]) -> Any:
         network = self._network
-        return network.examples_of(network.spec.words.encoded(listed_texts(texts, reading)))
+        listed = listed_texts(texts, reading, network.spec.classes.by_name)
+        return network.examples_of(network.spec.words.encoded(listed))
 
     def _probabilities(self, texts: Any, reading: Reading) -> tuple[int, Iterator[Probabilities]]:
         with self._working():

@@ -104,8 +104,12 @@ class Corpus:
         check_encoding(options.encoding)
         paths = sources.find_files(source)
         with Progress("reading", sources.total_bytes(paths), "B", progress) as bar:
-            files = (sources.read_text(path, options, bar.advance) for path in paths)
-            encoded = encode_text(itertools.chain.from_iterable(files), tokenizer, threads)
+            if any(sources.may_hold_lists(path, options) for path in paths):
+                rows = (sources.read_sentences(path, options, bar.advance) for path in paths)
+                encoded = encode_sentences(itertools.chain.from_iterable(rows), tokenizer, threads)
+            else:
+                files = (sources.read_text(path, options, bar.advance) for path in paths)
+                encoded = encode_text(itertools.chain.from_iterable(files), tokenizer, threads)
         return cls(*encoded, name=_files.display_name(paths[0]) if len(paths) == 1 else "the text")
 
     @classmethod

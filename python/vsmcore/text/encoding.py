@@ -17,6 +17,7 @@ from vsmcore.text.encoders import encoder_for, fold_words
 from vsmcore.text.keys import Keys, is_integer
 from vsmcore.text.spool import Spool
 from vsmcore.text.streams import first_places
+from vsmcore.text.tables import warn_of_printed_list
 from vsmcore.text.tokenizer import Tokenizer, as_line
 from vsmcore.text.trees import Tree
 from vsmcore.text.vocabulary import Vocabulary
@@ -58,6 +59,8 @@ def require_sentences(sentences: object) -> None:
         )
     if hasattr(sentences, "columns"):  # Iterating over a data frame gives its column names.
         raise SettingError("expected one column of a data frame, such as frame['text']")
+    if isinstance(sentences, list | tuple) or hasattr(sentences, "dtype"):
+        warn_of_printed_list(next(iter(sentences), None), "the first text")
 
 
 def is_missing(value: object) -> bool:

@@ -3,7 +3,7 @@
 import json
 import os
 import pathlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,11 +48,13 @@ def as_path(data: Any) -> Any:
     return pathlib.Path(data) if isinstance(data, str) else data
 
 
-def listed_texts(texts: Any, reading: Mapping[str, Any]) -> list[Any] | Corpus:
-    """A Path is a file of texts or trees."""
+def listed_texts(
+    texts: Any, reading: Mapping[str, Any], classes: Container[str] | None = None
+) -> list[Any] | Corpus:
+    """A Path is a file of texts or trees. `classes` are as for `labelled.read_records`."""
     options = LabelledOptions(**reading)
     if isinstance(texts, os.PathLike):
-        return Corpus.load(texts) if is_saved_corpus(texts) else read_texts(texts, options)
+        return Corpus.load(texts) if is_saved_corpus(texts) else read_texts(texts, options, classes)
     if isinstance(texts, Corpus):
         return texts
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):

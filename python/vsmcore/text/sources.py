@@ -54,7 +54,7 @@ def read_text(
 ) -> Iterator[bytes]:
     """Blocks of UTF-8, the last of which ends a line. A table's row is one line."""
     if _checked_format(path, options) != "lines":
-        yield from map(str.encode, _only_lines(read_blocks(path, options, on_read), path))
+        yield from map(str.encode, read_lines(path, options, on_read))
         return
     last = b"\n"
     blocks = utf8_blocks(_files.read_blocks(path, on_read), path, options.encoding)
@@ -65,9 +65,14 @@ def read_text(
         yield b"\n"
 
 
-def read_lines(path: PathLike, options: FileOptions) -> Iterator[str]:
-    """The same text in blocks of whole lines, each as soon as it has arrived."""
-    return _only_lines(read_blocks(path, options), path)
+def read_lines(
+    path: PathLike, options: FileOptions, on_read: Callable[[int], object] | None = None
+) -> Iterator[str]:
+    """As `read_blocks`, where only strings can be used."""
+    for block in read_blocks(path, options, on_read):
+        if not isinstance(block, str):
+            raise DataError(f"{path} holds lists of tokens, where only strings can be used")
+        yield block
 
 
 def read_blocks(
@@ -83,6 +88,18 @@ def read_blocks(
         text = decode_blocks(blocks, path, options.encoding)
         return whole_lines(_warning_of_returns(text, path, "\r", "\n"))
     return (block for block, _ in _table_blocks(path, options, (), on_read))
+
+
+def read_sentences(
+    path: PathLike, options: FileOptions, on_read: Callable[[int], object] | None = None
+) -> Iterator[Text]:
+    """The same one at a time."""
+    for block in read_blocks(path, options, on_read):
+        yield from block.removesuffix("\n").split("\n") if isinstance(block, str) else block
+
+
+def may_hold_lists(path: PathLike, options: FileOptions) -> bool:
+    return options._format_of(path) in ("jsonl", "parquet", "table")
 
 
 def read_records(
@@ -146,13 +163,6 @@ def _table_blocks(
         texts = [table.text_of(row.values[0], row.place, column) for row in rows]
         lines = [text.replace("\n", " ") for text in texts if isinstance(text, str)]
         yield "\n".join(lines) + "\n" if len(lines) == len(texts) else texts, rows
-
-
-def _only_lines(blocks: Iterable[Block], path: PathLike) -> Iterator[str]:
-    for block in blocks:
-        if not isinstance(block, str):
-            raise DataError(f"{path} holds lists of tokens, where only strings can be used")
-        yield block
 
 
 def _warning_of_returns(

@@ -86,8 +86,9 @@ class Table:
         if isinstance(value, str):
             if value and column not in self._columns_checked:
                 self._columns_checked.add(column)
-                _warn_of_printed_list(value, place, column)
-            _require_encodable(value, place, column)
+                warn_of_printed_list(value, f"{place}: {column!r}")
+            if not value.isascii():
+                _require_encodable(value, place, column)
             return value
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return ""
@@ -116,7 +117,7 @@ class Table:
         width = len(names)
         for number, fields in delimited.read_rows(self._lines, delimiter, width, n_above + 1):
             place = f"{self.name}, line {number}"
-            if delimited.has_width(fields, width):
+            if len(fields) == width or delimited.has_width(fields, width):
                 if fields[:width] != header:  # Files that were joined repeat it.
                     yield Row(place, [fields[index] for index in indices])
             elif width == 1 and delimiter == "\t":
@@ -248,11 +249,11 @@ def _require_encodable(text: str, place: str, column: str) -> None:
         raise DataError(f"{place}: {column!r} holds a lone surrogate") from None
 
 
-def _warn_of_printed_list(text: str, place: str, column: str) -> None:
-    if _PRINTED_LIST.fullmatch(text):
+def warn_of_printed_list(text: object, place: str) -> None:
+    if isinstance(text, str) and _PRINTED_LIST.fullmatch(text):
         warnings.warn(
-            f"{place}: {column!r} holds a list that was printed as text, {quoted(text, 30)}, so "
-            "its brackets, quotes and commas become parts of words; save lists in JSON Lines or "
+            f"{place} holds a list that was printed as text, like \"['a', 'b']\", so its brackets, "
+            "quotes and commas become parts of words; keep lists as lists, in JSON Lines or "
             "Parquet, or join their tokens with spaces",
             stacklevel=2,
         )

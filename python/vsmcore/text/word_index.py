@@ -58,13 +58,17 @@ class WordIndex:
         data, names_text_files = source_of(data)
         if names_text_files:
             for path in sources.find_files(data):
-                for lines in sources.read_lines(path, options or FileOptions()):
-                    yield from self.blocks_of_lines(lines)
+                for block in sources.read_blocks(path, options or FileOptions()):
+                    yield from self.blocks_in(block)
         elif isinstance(data, list | tuple) and all(map(_is_plain_line, data)):
             for part in slices_of(len(data), _TEXTS_PER_BLOCK):
                 yield from self.blocks_of_lines("\n".join(data[part]) + "\n")
         else:
             yield from self._blocks_of_corpus(data, options)
+
+    def blocks_in(self, block: sources.Block) -> Iterator[Ragged]:
+        """Of a block of a file: lines, or a table's lists of tokens."""
+        return self.blocks_of_lines(block) if isinstance(block, str) else self.blocks(block)
 
     def blocks_of_lines(self, lines: str) -> Iterator[Ragged]:
         lines = lines if lines.endswith("\n") else lines + "\n"

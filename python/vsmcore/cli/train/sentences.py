@@ -14,7 +14,7 @@ from vsmcore.cli.train.job import (
     validation_option,
     vectors_option,
 )
-from vsmcore.text.columns import is_table
+from vsmcore.text.file_options import TABLE_FORMATS, format_by_suffix
 from vsmcore.text.labelled import LabelledOptions, read_texts
 
 
@@ -33,7 +33,7 @@ def recursive(
     inputs = [*data, validation, unlabelled, *extras.values()]
     job = Job(RecursiveNet, inputs, options, LabelledOptions)
     if unlabelled:
-        column = job.reading.column if is_table(unlabelled) else None
+        column = job.reading.column if format_by_suffix(unlabelled) in TABLE_FORMATS else None
         reading = LabelledOptions(column=column, encoding=job.reading.encoding)
         extras["unlabelled"] = read_texts(unlabelled, reading)
     if job.model.reconstruction < 1:

@@ -61,7 +61,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         pretrained = {name: as_pretrained(one, self.dim) for name, one in (vectors or {}).items()}
 
         def pairs_in(given: Parallel, pivot: str | None) -> list[Aligned]:
-            corpora = corpora_in(given, languages, options.encoding)
+            corpora = corpora_in(given, languages, options)
             return [
                 pair
                 for one in corpora
@@ -169,7 +169,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
     ) -> dict[str, NDArray[np.float32]]:
         """By language, the vectors of the lines that have text in both of the first two."""
         options = FileOptions().set_params(**reading)
-        corpus = corpora_in(data, languages, options.encoding)[0]
+        corpus = corpora_in(data, languages, options)[0]
         with self._working() as network:
             pair = aligned_in(
                 corpus, lambda name: network.lexicon_of(name).tokenizer, options, None

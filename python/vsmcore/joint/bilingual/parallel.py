@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.joint import texts
-from vsmcore.text import Corpus, columns, sources
+from vsmcore.text import Corpus, sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.reading import as_corpus
+from vsmcore.text.tables import Table
 from vsmcore.text.tokenizer import Tokenizer
 
 DOCUMENT = "document"  # In place of a language, it names each line's document.
@@ -31,17 +32,12 @@ class Aligned(NamedTuple):
 
 
 def corpora_in(
-    data: Any, languages: Sequence[str] | None, encoding: str = "utf-8"
+    data: Any, languages: Sequence[str] | None, options: FileOptions
 ) -> list[Mapping[str, Any]]:
     if isinstance(data, str | os.PathLike):
         if not languages or isinstance(languages, str):
             raise SettingError(f"name the columns of {data} that are languages, as in ['en', 'de']")
-        rows = columns.read_rows(data, list(languages), encoding, lambda size: None)
-        cells = [
-            [_cell(*one, place) for one in zip(languages, values, strict=True)]
-            for place, values in rows
-        ]
-        return [{name: [row[at] for row in cells] for at, name in enumerate(languages)}]
+        return [_columns_of(Table(data, options), languages)]
     corpora = list(data) if isinstance(data, Iterable) and not isinstance(data, Mapping) else [data]
     if not corpora or not all(
         isinstance(one, Mapping) and len(one.keys() - {DOCUMENT}) > 1 for one in corpora
@@ -88,12 +84,16 @@ def aligned_in(
     return found
 
 
-def _cell(column: str, value: Any, place: str) -> Any:
-    return value if column == DOCUMENT else columns.text_of(value, place, column)
+def _columns_of(table: Table, names: Sequence[str]) -> dict[str, list[object]]:
+    columns: dict[str, list[object]] = {name: [] for name in names}
+    for place, values, _ in table.rows(list(columns)):
+        for name, value in zip(columns, values, strict=True):
+            columns[name].append(value if name == DOCUMENT else table.text_of(value, place, name))
+    return columns
 
 
 def _document_numbers(names: Any, encoding: str) -> NDArray[np.int64]:
-    """Ragged in a row that have the same name are one document."""
+    """Lines in a row that have the same name are one document."""
     if isinstance(names, str | os.PathLike):
         names = "".join(sources.read_lines(names, FileOptions(encoding=encoding))).splitlines()
     names = [str(name).strip() for name in names]

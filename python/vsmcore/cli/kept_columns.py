@@ -1,0 +1,58 @@
+"""--keep: columns of the input that are printed with each answer."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import click
+
+from vsmcore._errors import DataError
+from vsmcore.cli import output
+
+_BREAKS = re.compile(r"[\t\r\n]")
+
+keep_option = click.option(
+    "--keep",
+    metavar="A,B",
+    callback=lambda context, option, value: [n.strip() for n in value.split(",")] if value else [],
+    help="Columns of a table, by name or number, to print with each answer.",
+)
+
+
+def as_lines(answers: Iterable[str], kept: list[list[object]]) -> str:
+    """A line for each answer. Its kept values come first, and tabs separate them."""
+    if not kept:
+        return "".join(answer + "\n" for answer in answers)
+    pairs = zip(kept, answers, strict=True)
+    return "".join(f"{as_fields(values)}\t{answer}\n" for values, answer in pairs)
+
+
+def as_json_lines(
+    answers: Iterable[dict[str, object]], keep: Sequence[str], kept: list[list[object]]
+) -> str:
+    """Kept values are under a key of their own, since a column may be named `label` or `score`."""
+    if kept:
+        pairs = zip(kept, answers, strict=True)
+        answers = ({"kept": by_name(keep, values)} | answer for values, answer in pairs)
+    return "".join(_json_text(answer) + "\n" for answer in answers)
+
+
+def by_name(keep: Sequence[str], values: list[object]) -> dict[str, object]:
+    return dict(zip(keep, values, strict=True))
+
+
+def as_fields(values: list[object]) -> str:
+    return "\t".join(_BREAKS.sub(" ", str(as_cell(value))) for value in values)
+
+
+def as_cell(value: object) -> object:
+    """A null is empty, and a list or an object is written in JSON."""
+    if value is None:
+        return ""
+    return _json_text(value) if isinstance(value, list | dict | bool) else value
+
+
+def _json_text(value: object) -> str:
+    try:
+        return output.json_text(value)
+    except (TypeError, UnicodeEncodeError) as error:
+        raise DataError(f"a kept value cannot be written in JSON: {error}") from None
