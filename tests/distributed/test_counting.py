@@ -111,3 +111,13 @@ def test_asking_for_more_than_there_is(paths, model, workers, message):
 def test_refusals(paths, model, given, message):
     with pytest.raises(vsm.SettingError, match=message):
         vsm.distributed.fit(model, **{"paths": paths, "workers": 2} | given)
+
+
+def test_the_models_tokenizer_is_used_and_markers_are_dropped(tmp_path):
+    lines = [f"<s> {' '.join(line).upper()}, isn't it? </s>\n" for line in LINES]
+    (path := tmp_path / "wrapped.txt").write_text("".join(lines))
+    model = vsm.NgramLM(order=3, tokenizer=vsm.Tokenizer("words", lowercase=True))
+    model.fit(path).save(tmp_path / "whole.vsm")
+    vsm.distributed.fit(model, path, workers=2).save(tmp_path / "spread.vsm")
+    assert "isn't" in model.vocabulary.keys
+    assert (tmp_path / "spread.vsm").read_bytes() == (tmp_path / "whole.vsm").read_bytes()

@@ -98,5 +98,8 @@ def test_an_object_store(topics, tmp_path):
         workers = min(os.cpu_count(), 2)
         line = f"train counts s3://texts/day/*.txt s3://texts/day/1.txt --dim 8 --workers {workers}"
         assert run(f"{line} -o {tmp_path}/m.vsm")[::2] == (0, "")
+        remote = {"checkpoint": "s3://texts/run.vsm", "resume": True}
+        first = vsm.Word2Vec(dim=4, epochs=1).fit(topics, **remote)  # There is none yet.
+        assert vsm.Word2Vec(dim=4, epochs=1).fit(topics, **remote).history == first.history
     server.stop()
     assert vsm.load(tmp_path / "m.vsm").vocabulary.counts.sum() == 3 * 36_000

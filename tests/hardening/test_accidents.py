@@ -50,7 +50,9 @@ def started(line, **options):
             process.kill()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name)
+@pytest.mark.parametrize(
+    "stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name
+)
 @pytest.mark.parametrize("job", TRAINING)
 def test_a_stopped_run_leaves_a_checkpoint_that_resumes(job, stop):
     """Its epochs are so short that it spends much of its time writing checkpoints."""
