@@ -7,7 +7,8 @@ export CUDAARCHS ?= 75
 
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Python compiles the few modules that are imported, which is quicker than pip compiling all.
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 NATIVE := $(shell find csrc cuda benchmarks tests -name '*.h' -o -name '*.cpp' -o -name '*.cu*')
 CMAKE := $(BIN)/cmake
 CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
@@ -20,10 +21,10 @@ PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pyte
 	--numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 
 BENCHMARKS := tokenizer word2vec features counts ngrams neural_lm sentences joint stress
-.PHONY: test-races test-cupy
-.PHONY: demo test test-torch test-ray test-oldest test-newest test-clang test-arm test-wheel \
-	install lint format docs sanitize fuzz wheel bench bench-distributed microbenchmarks simulate instructions \
-	gpu-check gpu-wheels $(BENCHMARKS:%=bench-%)
+.PHONY: demo test test-torch test-ray test-races test-cupy test-oldest test-newest test-clang \
+	test-arm test-wheel install lint format docs sanitize install-sanitized fuzz wheel bench \
+	bench-distributed microbenchmarks simulate instructions gpu-bundle gpu-check gpu-wheels \
+	$(BENCHMARKS:%=bench-%)
 
 demo: install
 	$(BIN)/vsmcore demo
@@ -32,7 +33,7 @@ test: install $(VENV)/group-test
 	$(TEST_ENVIRONMENT) $(PYTEST) $(TESTS)
 
 test-torch: install $(VENV)/group-test $(VENV)/group-torch
-	$(BIN)/python -m pytest -q $(or $(TESTS),tests/torch)
+	$(PYTEST) $(or $(TESTS),tests/torch)
 
 test-ray: install $(VENV)/group-test $(VENV)/group-ray
 	tests/isolated.sh $(BIN)/python -m pytest -q -rs $(or $(TESTS),tests/distributed)
@@ -107,10 +108,14 @@ SANITIZED = CMAKE_ARGS="-DVSMCORE_SANITIZE=ON -DVSMCORE_CUDA=OFF" $(MAKE) \
 SANITIZER_ENVIRONMENT = VSMCORE_DATA= ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	LD_PRELOAD='$(SANITIZER_LIBRARIES)'
 # These run no other native code, or need processes and limits that the sanitizers get in the way of.
-UNSANITIZED = tests/cli tests/manual tests/hardening/test_accidents.py tests/hardening/test_limits.py
+UNSANITIZED = tests/cli tests/gpu_check tests/manual tests/hardening/test_accidents.py \
+	tests/hardening/test_limits.py
 sanitize:
 	$(SANITIZED) test TESTS="--capture=sys $(UNSANITIZED:%=--ignore %)" \
 		TEST_ENVIRONMENT="$(SANITIZER_ENVIRONMENT)"
+
+install-sanitized:
+	$(SANITIZED) install
 
 fuzz:
 	$(SANITIZED) install build/sanitize/venv/group-test
@@ -140,16 +145,17 @@ simulate: install
 instructions: install $(VENV)/group-machine-code
 	$(BIN)/python -m benchmarks.instructions $(ARGS)
 
-# Needs no network: it uses the packages of $(PYTHON) itself.
+# Needs no network: it uses the packages of $(PYTHON) itself, and those of the bundle.
 gpu-check:
-	$(PYTHON) benchmarks/gpu/check.py $(ARGS)
+	$(PYTHON) -m benchmarks.gpu.check $(ARGS)
 
-# The small packages that a GPU machine may lack, to copy there in build/wheels.
 GPU_PYTHON_VERSION ?= 3.12
-gpu-wheels: $(VENV)/created
-	$(BIN)/python -m pip download --quiet --dest build/wheels --only-binary :all: \
-		--python-version $(GPU_PYTHON_VERSION) scikit-build-core pybind11 click msgspec \
-		'smart_open[zst]' threadpoolctl tqdm pytest hypothesis
+BUNDLE = $(BIN)/python -m benchmarks.gpu.bundle --python-version $(GPU_PYTHON_VERSION)
+gpu-bundle: $(VENV)/group-build
+	$(BUNDLE) $(ARGS)
+
+gpu-wheels: $(VENV)/group-build
+	$(BUNDLE) --wheels-only $(ARGS)
 
 $(VENV)/installed: $(VENV)/group-build $(wildcard CMakeLists.txt */CMakeLists.txt) $(NATIVE)
 	$(PIP) --no-build-isolation --config-settings build-dir=$(BUILD_DIR) \

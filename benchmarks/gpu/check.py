@@ -1,122 +1,128 @@
-"""Builds, tests and times the kernels on this machine's GPU, with no network, into one report.
+"""Builds, tests and times vsmcore on this machine's GPU, with no network. See docs/gpu-check.md.
 
 It runs before anything is installed, so it imports only the standard library.
 """
 
 import argparse
 import os
+import shlex
+import signal
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
-ROOT = Path(__file__).resolve().parents[2]
-WORK = ROOT / "build/gpu"
-WHEELS = ROOT / "build/wheels"
-TOTAL_SECONDS = 470
-# Modules of this package, and their seconds.
-MEASUREMENTS = {"micro": 60, "word2vec": 180, "neural_lm": 70, "sentences": 50, "joint": 40}
-_LAST_LINES = 150
+from benchmarks.gpu import processes, steps
+from benchmarks.gpu.report import PASSED, Report, Result, shortened
+from benchmarks.gpu.steps import Step
 
-
-@dataclass
-class Step:
-    title: str
-    command: list[str | Path]
-    seconds: float
-    prints_markdown: bool = False
+_LOGGED_CHARACTERS = 250_000  # Of each end of a step's output.
+_REHEARSED_ARCHITECTURE = "90"
 
 
-def build_steps(rehearse: bool) -> list[Step]:
-    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps"]
-    install += ["--upgrade", "--target", str(WORK / "site")]
-    settings = [
-        f"build-dir={WORK / 'native'}",
-        "cmake.define.VSMCORE_CUDA=ON",
-        f"cmake.define.VSMCORE_SHIM={'ON' if rehearse else 'OFF'}",
-        f"cmake.define.CMAKE_CUDA_ARCHITECTURES={90 if rehearse else 'native'}",
-    ]
-    build = [*install, "--no-build-isolation", *(f"--config-settings={s}" for s in settings), "."]
-    wheels = sorted(WHEELS.glob("*.whl"))
-    return [
-        *([Step("Wheels", [*install, *wheels], 60)] if wheels else []),
-        Step("Build", build, 200),
-    ]
+def run_steps(
+    setup: list[Step], checks: list[Step], title: str, report_path: Path, time_factor: float = 1
+) -> bool:
+    """Whether all passed. A failure in `setup` ends the run.
+
+    A step may also use the seconds that earlier ones left, so the limits' sum bounds the run.
+    """
+    all_steps = [*setup, *checks]
+    results = [Result(step.title, is_markdown=step.prints_markdown) for step in all_steps]
+    report = Report(report_path, title, results)
+    report_path.parent.mkdir(parents=True, exist_ok=True)
+    log_path = report_path.with_suffix(".log")
+    log_path.write_bytes(b"")
+    deadline = time.monotonic()
+    with log_path.open("a+b", buffering=0) as log:
+        for step, result in zip(all_steps, results, strict=True):
+            result.verdict = "unfinished"
+            report.write()
+            deadline += step.seconds * time_factor
+            try:
+                _run_step(step, result, log, deadline)
+            finally:
+                report.write()
+            print(result.section(), flush=True)
+            if step in setup and result.verdict != PASSED:
+                break
+    print(f"{report.summary()}\nThe report is {report_path}")
+    return all(result.verdict == PASSED for result in results)
 
 
-def check_steps(rehearse: bool) -> dict[str, Step]:
-    pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
-    pytest += ["-k", "shim"] if rehearse else ["-m", "gpu"]
-    models = sorted(ROOT.glob("tests/*/test_on_gpu.py"))
-    steps = {"tests": Step("Contract suite", [*pytest, "tests/backend", *models], 90)}
-    for tool in ("memcheck", "racecheck"):
-        sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
-        sanitizer += ["--kernel-name", "kns=vsm"]  # Not CuPy's and cuBLAS's own kernels.
-        if not rehearse:
-            steps[tool] = Step(tool, [*sanitizer, *pytest, "tests/backend"], 70)
-    for name, seconds in MEASUREMENTS.items():
-        command = [sys.executable, "-m", f"benchmarks.gpu.{name}", *["--rehearse"] * rehearse]
-        steps[name] = Step(f"Measurements: {name}", command, seconds, prints_markdown=True)
-    return steps
-
-
-def run(step: Step, deadline: float) -> tuple[bool, str]:
-    """Whether it passed, and its section of the report."""
-    environment = {**os.environ, "PYTHONPATH": str(WORK / "site"), "PYTHONUNBUFFERED": "1"}
-    environment["PATH"] += os.pathsep + str(Path(sys.executable).parent)
-    start, log = time.monotonic(), WORK / "step.log"
-    with log.open("w") as output:
-        try:
-            status = subprocess.run(
-                step.command,
-                cwd=ROOT,
-                env=environment,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                timeout=max(0, min(step.seconds, deadline - start)),
-            ).returncode
-            verdict = "FAILED" if status else "passed"
-        except (subprocess.TimeoutExpired, FileNotFoundError) as error:
-            verdict = f"FAILED ({type(error).__name__})"
-    text = "\n".join(log.read_text().splitlines()[-_LAST_LINES:])
-    if text and not (step.prints_markdown and verdict == "passed"):
-        text = f"```\n{text}\n```"
-    heading = f"## {step.title}: {verdict}, {time.monotonic() - start:.0f} s"
-    return verdict == "passed", f"\n{heading}\n\n{text}\n"
-
-
-def card_name() -> str:
-    query = ["nvidia-smi", "--query-gpu=name,driver_version,memory.total", "--format=csv,noheader"]
+def _run_step(step: Step, result: Result, log: BinaryIO, deadline: float) -> None:
+    """The step writes straight to the log, so its output is kept even if this process is killed."""
+    log.write(f"\n$ {shlex.join(step.command)}\n".encode())
+    position = log.tell()
+    start = time.monotonic()
     try:
-        return subprocess.check_output(query, text=True).splitlines()[0]
+        status = processes.run(step.command, _environment(), log, deadline - start)
+        if status is None:
+            result.verdict = "TIMED OUT"
+        elif status < 0:
+            result.verdict = f"FAILED ({signal.strsignal(-status)})"
+        else:
+            result.verdict = "FAILED" if status else PASSED
+    finally:
+        result.seconds = time.monotonic() - start
+        log.seek(position)
+        output = log.read().decode(errors="replace")
+        result.output = output
+        log.truncate(position)
+        log.write(shortened(output, _LOGGED_CHARACTERS, _LOGGED_CHARACTERS).encode())
+
+
+def _environment() -> dict[str, str]:
+    def joined(*folders: str | Path | None) -> str:
+        return os.pathsep.join(str(folder) for folder in folders if folder)
+
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "bin")
+    return {
+        **os.environ,
+        "PATH": joined(os.environ.get("PATH"), Path(sys.executable).parent, toolkit),
+        "PYTHONPATH": joined(steps.SITE, os.environ.get("PYTHONPATH")),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # The machine's plugins are not the project's.
+        "VSMCORE_DATA": os.environ.get("VSMCORE_DATA") or str(steps.BUNDLED_DATA),
+    }
+
+
+def _find_cards() -> tuple[str, list[str]]:
+    """A description of the first card, and the architectures of all."""
+    fields = "name,memory.total,driver_version,compute_cap"
+    query = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader"]
+    try:
+        lines = subprocess.check_output(query, text=True).splitlines()
     except (FileNotFoundError, subprocess.CalledProcessError):
         raise SystemExit("nvidia-smi finds no GPU; --rehearse runs without one") from None
+    cards = [line.rsplit(", ", 3) for line in lines]
+    name, memory, driver, _ = cards[0]
+    architectures = sorted({capability.replace(".", "") for *_, capability in cards})
+    return f"{name}, {memory}, driver {driver}", architectures
 
 
 def main() -> None:
+    names = [*steps.groups(), *(step.name for step in steps.chosen([]))]
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", default=[], choices=names, help="group or step")
+    parser.add_argument("--folder", type=Path, default=steps.WORK, help="for the report and log")
+    parser.add_argument("--time-factor", type=float, default=1, help="multiplies the time limits")
     parser.add_argument("--rehearse", action="store_true", help="use the emulator, on tiny data")
-    parser.add_argument("--only", action="append", choices=list(check_steps(False)))
-    parser.add_argument("--report", type=Path, default=WORK / "report.md")
     options = parser.parse_args()
-    card = "A rehearsal on the emulator: no figure is a GPU's" if options.rehearse else card_name()
-    deadline = time.monotonic() + TOTAL_SECONDS
-    builds, checks = build_steps(options.rehearse), check_steps(options.rehearse)
-    chosen = [step for name, step in checks.items() if name in (options.only or checks)]
-    WORK.mkdir(parents=True, exist_ok=True)
-    all_passed = True
-    with options.report.open("w") as report:
-        print(f"# {card}", file=report)
-        for step in builds + chosen:
-            passed, section = run(step, deadline)
-            for file in (report, sys.stdout):
-                print(section, end="", file=file, flush=True)
-            all_passed &= passed
-            if step in builds and not passed:
-                break
-    print(f"\n{card}: {options.report}")
-    sys.exit(not all_passed)
+    checks = steps.chosen(options.only, options.rehearse)
+    if not checks:
+        parser.error("compute-sanitizer needs a real GPU")
+    if options.rehearse:
+        title = "A rehearsal on the emulator: no figure is a GPU's"
+        architectures = [_REHEARSED_ARCHITECTURE]
+    else:
+        title, architectures = _find_cards()
+    report_path = options.folder.resolve() / f"{'-'.join(options.only) or 'report'}.md"
+    setup = steps.setup(checks, architectures, options.rehearse)
+    os.chdir(steps.ROOT)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Cleans up as Ctrl-C does.
+    all_passed = run_steps(setup, checks, title, report_path, options.time_factor)
+    sys.exit(0 if all_passed else 1)
 
 
 if __name__ == "__main__":

@@ -6,17 +6,21 @@ from typing import Any
 import numpy as np
 
 from vsmcore._cpu import alias_table
+from vsmcore.backend import Device
 from vsmcore.backend.nn_kernels import Bags
 
 Case = tuple[str, tuple[Any, ...], int, int]  # A kernel, its arguments, floats moved, operations.
 
 
-def cases(xp: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
+def cases(device: Device, n: int, dim: int, n_words: int) -> Iterator[Case]:
     """An exponential or a root counts as ten operations."""
-    random, width, units = np.random.default_rng(0), 26, n * dim
+    xp = device.xp
+    random = np.random.default_rng(0)
+    width = 26
+    units = n * dim
 
     def floats(*shape: int) -> Any:
-        return xp.asarray(random.random(shape, np.float32))
+        return device.upload(random.random(shape, np.float32))
 
     def ids(bound: int, *shape: int) -> Any:
         return xp.asarray(random.integers(bound, size=shape, dtype=np.int32))
@@ -24,8 +28,12 @@ def cases(xp: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
     bags = Bags.of_matrix(ids(n_words, n, width))
     table = floats(n_words, dim)
     bias = floats(n_words)
-    scores, losses, marks = floats(n, width), floats(n), xp.zeros(n_words, bool)
-    gathered, targets, size = units * width, ids(n_words, n), n_words * dim
+    scores = floats(n, width)
+    losses = floats(n)
+    marks = xp.zeros(n_words, bool)
+    gathered = units * width
+    targets = ids(n_words, n)
+    size = n_words * dim
     yield "score_rows", (bags, table, bias, floats(n, dim), scores), gathered, 2 * gathered
     yield "sum_rows", (bags, table, scores, floats(n, dim)), gathered, 2 * gathered
     yield (
@@ -56,8 +64,10 @@ def cases(xp: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
     yield "score_direct", direct, 4 * n * width, 2 * n * width
     yield "spread_direct", (*direct, marks), 5 * n * width, 2 * n * width
 
-    cell, state = (dim, xp.zeros(n, bool)), [floats(n, dim) for _ in range(5)]
-    plain, gates = (*cell, 0, xp.full(n, dim, np.int32)), [floats(n, 4 * dim) for _ in range(2)]
+    cell = dim, xp.zeros(n, bool)
+    state = [floats(n, dim) for _ in range(5)]
+    plain = *cell, 0, xp.full(n, dim, np.int32)
+    gates = [floats(n, 4 * dim) for _ in range(2)]
     yield "cell_forward", (*plain, *state[:4]), 3 * units, 15 * units
     yield "cell_backward", (*plain, *state), 6 * units, 4 * units
     yield "lstm_forward", (*cell, gates[0], state[0], gates[1], *state[1:3]), 15 * units, 75 * units
@@ -74,17 +84,26 @@ def cases(xp: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
 
 def _sentence_cases(xp: Any, floats: Any, n: int) -> Iterator[Case]:
     """The second layer of the paper's network, on `n` sentences of 16 tokens."""
-    width, input_maps, output_maps, dim, length, k = 5, 12, 14, 12, 16, 4
-    wide, channels, numbers = length + width - 1, output_maps * dim, np.arange(n, dtype=np.int32)
+    width = 5
+    input_maps = 12
+    output_maps = 14
+    dim = 12
+    length = 16
+    k = 4
+    wide = length + width - 1
+    channels = output_maps * dim
+    numbers = np.arange(n, dtype=np.int32)
     offsets = {size: xp.asarray(np.arange(n + 1) * size) for size in (length, wide, k)}
     of_tokens, of_outputs = (xp.asarray(numbers.repeat(size)) for size in (length, wide))
     filters = floats(width, input_maps, channels)
-    inputs, outputs = floats(n * length, input_maps * dim), floats(n * wide, channels)
+    inputs = floats(n * length, input_maps * dim)
+    outputs = floats(n * wide, channels)
     cost = inputs.size + outputs.size, 2 * n * length * filters.size
     zeros = xp.zeros(input_maps * dim, np.float32)
     yield "convolve", (dim, filters, of_outputs, offsets[length], inputs, zeros, outputs), *cost
     pooling = channels, offsets[wide], offsets[k], 0
-    kept, chosen = floats(n * k, channels), xp.zeros((n * k, channels), np.int32)
+    kept = floats(n * k, channels)
+    chosen = xp.zeros((n * k, channels), np.int32)
     moved = outputs.size + 2 * kept.size
     yield "pool_forward", (*pooling, outputs, floats(channels), chosen, kept), moved, k * moved
     yield "pool_backward", (*pooling, kept, chosen, floats(n * k, channels), outputs), moved, moved

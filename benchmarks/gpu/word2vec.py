@@ -1,92 +1,64 @@
-"""Word2vec on a GPU: quality beside the CPU's, launch settings, and speed beside PyTorch's."""
+"""Word2vec on a GPU beside the CPU: each loss's speed and quality, and the whole command's time."""
 
-import itertools
-import statistics
-from typing import Any
-from unittest import mock
+import sys
 
 import vsmcore as vsm
-from benchmarks import corpora
 from benchmarks.gpu.card import Card
-from benchmarks.harness import print_header, print_row
-from benchmarks.word2vec import SETTINGS, TESTS
-from vsmcore.backend import crowding, cuda_word2vec
+from benchmarks.gpu.trials import (
+    ARCHITECTURES_AND_LOSSES,
+    Word2VecTrials,
+    cells,
+    on_wikipedia,
+    scores,
+)
+from benchmarks.harness import print_header, print_row, run_command
+from benchmarks.word2vec import TESTS
 
-ALLOWED_LOSSES = (0.015, 0.02, 0.02)  # On each of TESTS, against the CPU.
-REHEARSAL_WORDS = "king queen boy girl old new smart intelligent tiger cat book paper"  # In TESTS.
-
-
-class Trials:
-    def __init__(self, card: Card) -> None:
-        self.card = card
-        if card.is_emulated:
-            self.corpus = vsm.Corpus.from_tokens([REHEARSAL_WORDS.split()] * 5)
-        else:
-            self.corpus = vsm.Corpus.from_text(corpora.wikipedia(), min_count=5)
-
-    def model(self, **changes: Any) -> vsm.Word2Vec:
-        thinning = {"sample": 0} if self.card.is_emulated else {}
-        return vsm.Word2Vec(**{**SETTINGS, "device": "cuda", **thinning, **changes})
-
-    def train(self, **changes: Any) -> tuple[vsm.Vectors, float]:
-        model = self.model(**changes).fit(self.corpus)
-        return model.vectors, statistics.median(epoch.words_per_second for epoch in model.history)
-
-    def scores(self, vectors: vsm.Vectors, tests: tuple[str, ...] = TESTS) -> list[float]:
-        return [vsm.evaluate(vectors.to("cuda"), test).score for test in tests]
-
-    def quality(self) -> bool:
-        print_header("Model", "Device", "Million words/s", *TESTS, "As good")
-        all_good = True
-        for architecture, loss in itertools.product(("skipgram", "cbow"), ("ns", "nce", "hs")):
-            scores = {}
-            for device in ("cpu", "cuda"):
-                vectors, speed = self.train(architecture=architecture, loss=loss, device=device)
-                scores[device] = self.scores(vectors)
-                gaps = zip(scores["cpu"], scores[device], ALLOWED_LOSSES, strict=True)
-                is_good = all(cpu - here <= allowed for cpu, here, allowed in gaps)
-                all_good &= is_good
-                cells = _cells(speed, scores[device])
-                print_row(f"{architecture}, {loss}", device, *cells, "yes" if is_good else "NO")
-        return all_good
-
-    def launch_settings(self) -> None:
-        """The card runs no more warps than it can hold at once, whatever the limit."""
-        print_header("Most warps", "Warps in a block", "Million words/s", "msr")
-        for warps, per_block in itertools.product((512, 1024, 2048, 4096), (1, 2, 4)):
-            with (
-                mock.patch.object(crowding, "MOST_WARPS", warps),
-                mock.patch.object(cuda_word2vec, "WARPS_PER_BLOCK", per_block),
-            ):
-                vectors, speed = self.train()
-            tests = TESTS[:1] if self.card.is_emulated else ("msr",)
-            print_row(warps, per_block, *_cells(speed, self.scores(vectors, tests)))
-
-    def beside_pytorch(self) -> None:
-        from benchmarks.gpu.torch_skipgram import TorchSkipGram
-
-        print_header("Library", "Million words/s", *TESTS, "vsmcore's gain")
-        vectors, ours = self.train()
-        print_row("vsmcore", *_cells(ours, self.scores(vectors)), "")
-        device = "cpu" if self.card.is_emulated else "cuda"
-        for batch in (4096, 16384, 65536):
-            vectors, speed = TorchSkipGram(self.model(), self.corpus, batch, device).fit()
-            cells = _cells(speed, self.scores(vectors))
-            print_row(f"PyTorch, {batch:,} windows a batch", *cells, f"{ours / speed:.1f}x")
+ALLOWED_DROPS = (0.015, 0.02, 0.02)  # On each of TESTS, below the CPU's score.
 
 
-def _cells(speed: float, scores: list[float]) -> list[str]:
-    return [f"{speed / 1e6:.1f}", *(f"{score:.3f}" for score in scores)]
+def each_loss(trials: Word2VecTrials) -> bool:
+    """Whether the GPU's vectors were always as good as the CPU's."""
+    print_header("Model", "Device", "Million words/s", *TESTS, "Gain", "As good")
+    all_good = True
+    for architecture, loss in ARCHITECTURES_AND_LOSSES:
+        name = f"{architecture}, {loss}"
+        vectors, cpu_speed = trials.train(architecture=architecture, loss=loss, device="cpu")
+        cpu_scores = scores(vectors, TESTS)
+        print_row(name, "cpu", *cells(cpu_speed, cpu_scores), "", "")
+        vectors, gpu_speed = trials.train(architecture=architecture, loss=loss)
+        gpu_scores = scores(vectors, TESTS)
+        is_good = all(
+            cpu - gpu <= allowed
+            for cpu, gpu, allowed in zip(cpu_scores, gpu_scores, ALLOWED_DROPS, strict=True)
+        )
+        all_good &= is_good
+        gain = f"{gpu_speed / cpu_speed:.1f}x"
+        print_row(name, "cuda", *cells(gpu_speed, gpu_scores), gain, "yes" if is_good else "NO")
+    return all_good
 
 
-def main() -> None:
-    trials = Trials(Card())
-    is_good = trials.quality()
-    trials.launch_settings()
-    trials.beside_pytorch()
-    if not (is_good or trials.card.is_emulated):
+def whole_command(trials: Word2VecTrials) -> None:
+    """By the wall clock, and with the default settings: what a user waits for."""
+    print_header("vsmcore train word2vec --device", "From text to saved vectors, s", *TESTS)
+    output = trials.text.with_name("vectors.bin")
+    command = [sys.executable, "-m", "vsmcore", "train", "word2vec", str(trials.text), "--quiet"]
+    devices = ["auto", "cpu"]
+    if not trials.card.is_emulated:  # Another process has no emulator.
+        devices.append("cuda")
+    for device in devices:
+        _, figures = run_command([*command, "--device", device, "-o", str(output)])
+        found = scores(vsm.Vectors.load(output), TESTS)
+        print_row(device, f"{figures['process_seconds']:.1f}", *(f"{one:.3f}" for one in found))
+
+
+def main(card: Card) -> None:
+    with on_wikipedia(card) as trials:
+        is_good = each_loss(trials)
+        whole_command(trials)
+    if not (is_good or card.is_emulated):  # A rehearsal's scores are noise.
         raise SystemExit("the GPU's vectors are worse than the CPU's")
 
 
 if __name__ == "__main__":
-    main()
+    main(Card.from_command_line())

@@ -1,0 +1,1 @@
+# Without this file, any installed package that is also called `benchmarks` would be imported instead.
