@@ -7,8 +7,7 @@ export CUDAARCHS ?= 75
 
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
-# Python compiles the few modules that are imported, which is quicker than pip compiling all.
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 NATIVE := $(shell find csrc cuda benchmarks tests -name '*.h' -o -name '*.cpp' -o -name '*.cu*')
 CMAKE := $(BIN)/cmake
 CONFIGURE = $(CMAKE) -S . -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
