@@ -1,9 +1,10 @@
-"""Subwords, deterministic training, phrases, the index and the KenLM layer, each beside a peer."""
+"""Subwords, deterministic training, phrases, search and the KenLM layer, each beside a peer."""
 
 import functools
 import re
 import subprocess
 import tempfile
+import time
 import timeit
 from pathlib import Path
 from typing import Any
@@ -97,14 +98,40 @@ def phrases(bench: Bench) -> None:
         )
 
 
-def index(bench: Bench) -> None:
-    """Each of a million vectors is the sum of the vectors of two words that are neighbours."""
-    corpus, random = vsm.Corpus.from_text(bench.text, min_count=5), np.random.default_rng(0)
+def _million_vectors(bench: Bench, random: np.random.Generator) -> vsm.Vectors:
+    """Each is the sum of the vectors of two words that are neighbours."""
+    corpus = vsm.Corpus.from_text(bench.text, min_count=5)
     words = vsm.Word2Vec(device="cpu").fit(corpus).vectors.matrix
     pairs = np.sort(np.column_stack([corpus.ids[:-1], corpus.ids[1:]]), axis=1)
     pairs = np.unique(pairs[(pairs[:, 0] >= 100) & (pairs[:, 1] < len(words))], axis=0)
     left, right = random.permutation(pairs)[:1_000_000].T
-    exact = vsm.Vectors(range(len(left)), words[left] + words[right])
+    return vsm.Vectors(range(len(left)), words[left] + words[right])
+
+
+def float16(bench: Bench) -> None:
+    """Exact search of the same vectors in both types, for one query and for batches."""
+    random = np.random.default_rng(0)
+    wide = _million_vectors(bench, random)
+    types = {"float32": wide, "float16": wide.astype("float16")}
+    print_header("Queries at once", "float32, ms a query", "float16", "Gain")
+    for size, n_batches in {1: 30, 8: 10, 64: 3, 512: 1}.items():
+        batches = random.choice(len(wide), (n_batches, size), replace=False).tolist()
+        runs = {name: functools.partial(_search, one, batches) for name, one in types.items()}
+        results = alternate(2 * bench.rounds + 1, **runs)
+        times = (f"{median(own, 'ms'):.2f}" for own in results.values())
+        print_row(size, *times, ratio(results["float32"], results["float16"], "ms"))
+
+
+def _search(vectors: vsm.Vectors, batches: list[list[int]]) -> Figures:
+    time.sleep(0.2)  # BLAS's threads spin for a while after the last measurement's products.
+    vectors.nearest(0)
+    _, seconds = jobs.timed(lambda: [vectors.nearest(keys) for keys in batches])
+    return {"ms": 1000 * seconds / sum(map(len, batches))}
+
+
+def index(bench: Bench) -> None:
+    random = np.random.default_rng(0)
+    exact = _million_vectors(bench, random)
     indexed, seconds = jobs.timed(exact.indexed)
     print(f"\n{exact!r}, indexed in {seconds:.0f} s")
     keys = random.choice(len(exact), 300, replace=False).tolist()
@@ -116,7 +143,7 @@ def index(bench: Bench) -> None:
         hits = [len(dict(a).keys() & dict(b).keys()) for a, b in zip(found, wanted, strict=True)]
         return {"ms": 1000 * seconds / len(keys), "recall": np.mean(hits) / 10}
 
-    ways = {"Exact": exact, "Exact, float16": exact.astype("float16"), "Indexed": indexed}
+    ways = {"Exact": exact, "Indexed": indexed}
     ways |= {f"Indexed, effort {effort}": indexed.indexed(effort=effort) for effort in (256,)}
     runs = {name: functools.partial(one_by_one, vectors) for name, vectors in ways.items()}
     results = alternate(bench.rounds, **runs)
@@ -164,7 +191,7 @@ def kenlm(bench: Bench) -> None:
         )
 
 
-PARTS = ["subwords", "deterministic", "phrases", "index", "kenlm"]
+PARTS = ["subwords", "deterministic", "phrases", "float16", "index", "kenlm"]
 
 
 @click.command()
@@ -174,7 +201,8 @@ PARTS = ["subwords", "deterministic", "phrases", "index", "kenlm"]
 @click.option("--rounds", default=2, show_default=True, help="Runs of each library.")
 def main(parts: tuple[str, ...], fasttext: str, threads: int, rounds: int) -> None:
     print(f"{harness.processor_name()}, {threads} threads")
-    known = [functools.partial(subwords, fasttext=fasttext), deterministic, phrases, index, kenlm]
+    with_fasttext = functools.partial(subwords, fasttext=fasttext)
+    known = [with_fasttext, deterministic, phrases, float16, index, kenlm]
     with tempfile.TemporaryDirectory() as folder:
         text = corpora.unpack(corpora.wikipedia(), Path(folder) / "text.txt")
         for part in parts or PARTS:

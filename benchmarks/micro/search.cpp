@@ -2,6 +2,8 @@
 #include <vector>
 
 #include "common/random.h"
+#include "cpu/half_products.h"
+#include "cpu/levels.h"
 #include "cpu/top_k.h"
 #include "peaks.h"
 
@@ -22,6 +24,37 @@ void top_k(benchmark::State& state) {
   });
 }
 BENCHMARK(top_k)->ArgName("k")->Arg(10)->Arg(100)->Unit(benchmark::kMillisecond);
+
+// Argument: the number of queries. One is bound by memory, and many by arithmetic.
+void half_products(benchmark::State& state, const std::string& level) {
+  const int64_t n_queries = state.range(0);
+  const int64_t n_rows = n_queries == 1 ? 1'000'000 : 8192;
+  const int64_t dim = 100;
+  const std::vector<int16_t> rows(n_rows * dim, 0x3555);  // A third.
+  const std::vector<float> queries(n_queries * dim, 0.1f);
+  std::vector<float> products(n_queries * n_rows);
+  const HalfProducts job = {queries.data(), rows.data(), products.data(), n_queries, n_rows, dim};
+  const auto multiply = [&] {
+    multiply_halves(job, kernels_for(level), 1);
+    return 2.0 * n_queries * n_rows * dim;  // With one query, bytes and operations are as many.
+  };
+  if (n_queries == 1) {
+    measure(state, "bytes", peak_bytes_read(), multiply);
+  } else {
+    measure(state, "flops", peak_flops(level), multiply);
+  }
+}
+
+const bool kRegistered = [] {
+  for (const std::string& level : supported_levels()) {
+    benchmark::RegisterBenchmark(("half_products/" + level).c_str(), half_products, level)
+        ->ArgName("queries")
+        ->Arg(1)
+        ->Arg(64)
+        ->Unit(benchmark::kMillisecond);
+  }
+  return true;
+}();
 
 }  // namespace
 }  // namespace vsm

@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/jobs.h"
+#include "cpu/half_products.h"
 #include "cpu/levels.h"
 #include "cpu/sampling_tables.h"
 #include "cpu/top_k.h"
@@ -11,9 +12,10 @@ namespace vsm {
 namespace {
 
 // With `rounds`, which has a size and a damping, the result does not depend on the threads.
+// Without, each thread has its own copy of the first `hot_rows` of the input and of the output.
 std::pair<double, double> word2vec(py::handle rules, py::handle weights, py::handle text,
                                    py::handle stretch_array, const std::string& level, int threads,
-                                   py::handle rounds) {
+                                   py::handle rounds, std::pair<uint32_t, uint32_t> hot_rows) {
   const Word2VecJob job = read_word2vec_job(rules, weights, text, kHost, 16);
   const auto stretches = read_stretches(stretch_array, kHost);
   const int64_t end_token = job.first_token + py::len(text.attr("ids"));
@@ -23,6 +25,8 @@ std::pair<double, double> word2vec(py::handle rules, py::handle weights, py::han
             "a stretch lies outside the text");
   }
   require(threads > 0, "threads must be positive");
+  const HotRowCounts hot = {hot_rows.first, hot_rows.second};
+  require(hot.input <= job.n_inputs && hot.output <= job.n_words, "there are too many hot rows");
   std::optional<Rounds> plan;
   if (!rounds.is_none()) {
     plan = {rounds.attr("size").cast<size_t>(), read_damping(rounds.attr("damping"), job, kHost)};
@@ -31,7 +35,7 @@ std::pair<double, double> word2vec(py::handle rules, py::handle weights, py::han
   const py::gil_scoped_release unlocked;
   const Kernels& kernels = kernels_for(level);
   const Tally tally = plan ? train_in_rounds(job, stretches, *plan, kernels, threads)
-                           : train_word2vec(job, stretches, kernels, threads);
+                           : train_word2vec(job, stretches, kernels, threads, hot);
   return {tally.loss, tally.predictions};
 }
 
@@ -47,6 +51,19 @@ void widen(py::handle halves, py::handle floats, const std::string& level) {
   float* const to = kHost.view<float>(floats, "floats", {from.rows()}).data;
   const py::gil_scoped_release unlocked;
   kernels_for(level).widen(from.data, from.rows(), to);
+}
+
+void half_products(py::handle queries, py::handle halves, py::handle products,
+                   const std::string& level, int threads) {
+  const auto left = kHost.view<const float>(queries, "queries", {-1, -1});
+  const int64_t dim = left.shape[1];
+  const auto right = kHost.view<const int16_t>(halves, "halves", {-1, dim});
+  float* const result = kHost.view<float>(products, "products", {left.rows(), right.rows()}).data;
+  require(dim >= HalfProducts::kLeastDim, "rows are too short");
+  require(threads > 0, "threads must be positive");
+  const py::gil_scoped_release unlocked;
+  multiply_halves({left.data, right.data, result, left.rows(), right.rows(), dim},
+                  kernels_for(level), threads);
 }
 
 py::array alias_table(py::handle weights) {
@@ -80,6 +97,7 @@ void bind_kernels(py::module_& module) {
   module.def("word2vec", &word2vec);
   module.def("top_k", &top_k);
   module.def("widen", &widen);
+  module.def("half_products", &half_products);
   module.def("alias_table", &alias_table);
   module.def("draw_from_alias_table", &draw_from_alias_table);
   module.def("huffman_paths", &huffman_paths);

@@ -27,8 +27,13 @@ struct AliasSlot {
   uint32_t alias;
 };
 
+// The slot that a draw reads.
+VSM_PORTABLE uint32_t alias_index(uint32_t size, uint64_t bits) {
+  return below(static_cast<uint32_t>(bits >> 32), size);
+}
+
 VSM_PORTABLE uint32_t draw_alias(const AliasSlot* table, uint32_t size, uint64_t bits) {
-  const uint32_t index = below(static_cast<uint32_t>(bits >> 32), size);
+  const uint32_t index = alias_index(size, bits);
   const AliasSlot slot = table[index];
   const uint32_t use_alias = -static_cast<uint32_t>(static_cast<uint32_t>(bits) >= slot.threshold);
   return index ^ ((index ^ slot.alias) & use_alias);  // A branch here would be a coin toss.

@@ -79,14 +79,20 @@ VSM_PORTABLE float learning_rate(const Word2VecJob& job, const Stretch& stretch)
   return static_cast<float>(job.first_rate - job.rate_drop_per_token * stretch.tokens_done);
 }
 
-// The radius of the window around the token at `position`, or 0 if the token is dropped.
-VSM_PORTABLE int32_t window_radius(const Word2VecJob& job, uint32_t word, int64_t position) {
+// window_radius, for a word whose entry of job.keep has been looked up.
+VSM_PORTABLE int32_t radius_if_kept(const Word2VecJob& job, bool known, uint32_t keep,
+                                    int64_t position) {
   const uint64_t bits = random_bits(job.token_key, position);
-  const bool known = word < job.n_words;
-  const bool kept = known & (static_cast<uint32_t>(bits) <= job.keep[known ? word : 0]);
+  const bool kept = known & (static_cast<uint32_t>(bits) <= keep);
   const uint32_t drawn = 1 + below(static_cast<uint32_t>(bits >> 32), job.window);
   const uint32_t radius = job.full_windows ? job.window : drawn;
   return static_cast<int32_t>(radius & -static_cast<uint32_t>(kept));
+}
+
+// The radius of the window around the token at `position`, or 0 if the token is dropped.
+VSM_PORTABLE int32_t window_radius(const Word2VecJob& job, uint32_t word, int64_t position) {
+  const bool known = word < job.n_words;
+  return radius_if_kept(job, known, job.keep[known ? word : 0], position);
 }
 
 VSM_PORTABLE bool is_frozen(const Word2VecJob& job, uint32_t word) {
@@ -118,9 +124,12 @@ VSM_PORTABLE int32_t noise_place(const Word2VecJob& job, int32_t negative) {
   return negative / size * kNoiseSpacing * size + negative % size;
 }
 
+VSM_PORTABLE uint64_t noise_bits(const Word2VecJob& job, const Stretch& stretch, int64_t index) {
+  return random_bits(random_bits(job.noise_key, stretch.begin), index);
+}
+
 VSM_PORTABLE uint32_t noise_word(const Word2VecJob& job, const Stretch& stretch, int64_t index) {
-  const uint64_t key = random_bits(job.noise_key, stretch.begin);
-  return draw_alias(job.noise, job.n_words, random_bits(key, index));
+  return draw_alias(job.noise, job.n_words, noise_bits(job, stretch, index));
 }
 
 // Negative sampling skips a draw of the target. NCE must keep it, or the noise would not follow q.

@@ -1,20 +1,52 @@
-// float16 to float32. NumPy converts a number at a time, which would be most of a search's cost.
+// Reading float16. The numbers must be finite.
 #pragma once
 
-#include <stdint.h>
+#ifdef __F16C__
+#include <immintrin.h>
+#endif
+
+#include "cpu/simd.h"
 
 namespace vsm::VSM_LEVEL {
 
-// The numbers must be finite. The compiler vectorises this.
+// load_halves gives kLanes numbers, each divided by kHalfScale.
+#if defined(__AVX512F__)
+constexpr float kHalfScale = 1;
+VSM_INLINE Floats load_halves(const int16_t* from) {
+  return _mm512_maskz_cvtph_ps(0xFFFF, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+}
+#elif defined(__AVX2__)
+constexpr float kHalfScale = 1;
+VSM_INLINE Floats load_halves(const int16_t* from) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+}
+#else
+// The bits move to their places in a float, and the exponent keeps the bias of a half.
+constexpr float kHalfScale = 0x1p112f;
+VSM_INLINE Floats load_halves(const int16_t* from) {
+  typedef int16_t Shorts __attribute__((vector_size(16)));
+  typedef int64_t Longs __attribute__((vector_size(16)));
+  int64_t bits;
+  __builtin_memcpy(&bits, from, sizeof(bits));
+  const Shorts halves = (Shorts)Longs{bits, 0};
+#ifdef __clang__
+  const Shorts doubled = __builtin_shufflevector(halves, halves, 0, 0, 1, 1, 2, 2, 3, 3);
+#else
+  const Shorts doubled = __builtin_shuffle(halves, Shorts{0, 0, 1, 1, 2, 2, 3, 3});
+#endif
+  return (Floats)((Ints)doubled >> 3 & static_cast<int32_t>(0x8FFFE000));
+}
+#endif
+
+// NumPy converts a number at a time, which is many times slower.
 inline void widen(const int16_t* halves, int64_t count, float* floats) {
-  for (int64_t i = 0; i < count; ++i) {
-    const uint32_t sign = static_cast<uint32_t>(halves[i]) & 0x80000000u, rest = halves[i] & 0x7FFF;
-    // Adding and then taking away the least normal number keeps denormals out of the arithmetic.
-    const uint32_t is_tiny = rest < 0x400;
-    const float sum = __builtin_bit_cast(float, (rest << 13) + ((112 + is_tiny) << 23));
-    const float size = sum - __builtin_bit_cast(float, -is_tiny & 113u << 23);
-    floats[i] = __builtin_bit_cast(float, __builtin_bit_cast(uint32_t, size) | sign);
-  }
+  int64_t at = 0;
+  for (; at + kLanes <= count; at += kLanes)
+    store(floats + at, load_halves(halves + at) * kHalfScale);
+  int16_t rest[kLanes] = {};
+  for (int i = 0; at + i < count; ++i) rest[i] = halves[at + i];
+  const Floats last = load_halves(rest) * kHalfScale;
+  for (int i = 0; at + i < count; ++i) floats[at + i] = last[i];
 }
 
 }  // namespace vsm::VSM_LEVEL

@@ -1,6 +1,7 @@
 // Compiled once for each SIMD level.
 #include "cpu/kernels.h"
 
+#include "cpu/half_tiles.h"
 #include "cpu/halves.h"
 #include "cpu/row_changes.h"
 #include "cpu/sparse_product.h"
@@ -19,7 +20,12 @@ struct Runner {
   }
 };
 
-constexpr Kernels kKernels = {train_stretch,   to_changes, add_changes,
-                              multiply_sparse, widen,      nn::Kernels<Share>::of<Runner>()};
+constexpr Kernels kKernels = {train_stretch,
+                              to_changes,
+                              add_changes,
+                              multiply_sparse,
+                              widen,
+                              multiply_halves,
+                              nn::Kernels<Share>::of<Runner>()};
 
 }  // namespace vsm::VSM_LEVEL

@@ -30,18 +30,34 @@ struct CopiedRows {
   int32_t stride;
 };
 
+// A table of weights as one thread sees it.
+struct ThreadTable {
+  float* shared;
+  int32_t stride;
+  float* hot = nullptr;  // Stands in for the first `n_hot` rows. See hot_rows.h.
+  uint32_t n_hot = 0;
+  RowCopies* copies = nullptr;  // If given, `shared` is only read.
+};
+
+struct ThreadTables {
+  ThreadTable input;
+  ThreadTable output;
+  ThreadTable shift;
+};
+
 // One thread's working memory, for a stretch of up to T tokens.
 struct Word2VecScratch {
+  int32_t* radii;         // T
   uint32_t* words;        // T
   Window* windows;        // T
+  float** input_rows;     // T
+  float** target_rows;    // T
   uint32_t* noise;        // (T + kNoiseSpacing) * negatives
-  int32_t* noise_places;  // negatives
-  float* own_nodes;       // Stands in for the first `n_own_nodes` output rows.
-  uint32_t n_own_nodes;
-  float* rows;  // 2 * stride
-  float* ring;  // ring_size * 2 * stride, with subwords: each row, then what it was when opened.
+  float** noise_rows;     // As many as `noise`.
+  int32_t* noise_places;  // negatives, and then kStepOutputs zeros.
+  float* rows;            // 4 * stride
+  float* ring;            // 2 * ring_size * stride, with subwords.
   int32_t ring_size;
-  RowCopies *inputs, *outputs, *shifts;  // If they are given, the job's tables are only read.
 };
 
 // One thread's part of a job of nn/. The number of owners is a power of two.
@@ -60,12 +76,27 @@ struct SparseProduct {
   float* product;
 };
 
+// products = queries @ rows.T, with rows in float16. Queries' numbers must be below 2^40.
+struct HalfProducts {
+  static constexpr int kLeastDim = 16;  // The widest vector.
+
+  const float* queries;
+  const int16_t* rows;
+  float* products;
+  int64_t n_queries;
+  int64_t n_rows;
+  int64_t dim;
+};
+
 struct Kernels {
-  void (*word2vec)(const Word2VecJob&, const Stretch&, const Word2VecScratch&, Tally&);
+  void (*word2vec)(const Word2VecJob&, const Stretch&, const ThreadTables&, const Word2VecScratch&,
+                   Tally&);
   void (*to_changes)(const CopiedRows&, const float* factors);
   void (*add_changes)(const CopiedRows&);
   void (*multiply_sparse)(const SparseProduct&, int64_t first_row, int64_t end_row);
   void (*widen)(const int16_t* halves, int64_t count, float* floats);
+  // `scratch` has n_queries * (dim + kLeastDim) floats.
+  void (*multiply_halves)(const HalfProducts&, int64_t first_row, int64_t end_row, float* scratch);
   nn::Kernels<Share> nn;
 };
 

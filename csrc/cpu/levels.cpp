@@ -3,15 +3,28 @@
 #include <stdexcept>
 #include <utility>
 
+#ifdef VSM_X86_LEVELS
+#include <cpuid.h>
+#endif
+
 namespace vsm {
 namespace {
+
+#ifdef VSM_X86_LEVELS
+// Older compilers' __builtin_cpu_supports does not know this one.
+bool has_f16c() {
+  unsigned eax, ebx, ecx, edx;
+  return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+}
+#endif
 
 // The features checked here are the ones that CMakeLists.txt enables for each level.
 std::vector<std::pair<std::string, const Kernels*>> runnable() {
   std::vector<std::pair<std::string, const Kernels*>> levels = {{"baseline", &baseline::kKernels}};
 #ifdef VSM_X86_LEVELS
+  static const bool kHasF16c = has_f16c();  // Asking is slow in a virtual machine.
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-      __builtin_cpu_supports("bmi2")) {
+      __builtin_cpu_supports("bmi2") && kHasF16c) {
     levels.emplace_back("avx2", &avx2::kKernels);
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {

@@ -39,4 +39,15 @@ VSM_INLINE Logistic logistic(Floats margin) {
           log_one_plus(small) + (Floats)((Ints)size & wrong)};
 }
 
+// Returns rate * (label - sigmoid(score)), and adds to `losses`. Bit i of `positives` is the label
+// of lane i. A lane whose bit is not in `used` gives zeros.
+VSM_INLINE Floats gains_for(Floats scores, uint32_t positives, uint32_t used, float rate,
+                            Floats& losses) {
+  const Floats signs = lanes_of(positives) ? splat(1.0f) : splat(-1.0f);
+  const Ints is_used = lanes_of(used);
+  const Logistic result = logistic(signs * scores);
+  losses += (Floats)((Ints)result.loss & is_used);
+  return result.miss * (Floats)((Ints)(signs * rate) & is_used);
+}
+
 }  // namespace vsm::VSM_LEVEL

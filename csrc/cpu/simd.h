@@ -9,6 +9,8 @@
 #include "common/portable.h"
 
 #define VSM_INLINE inline __attribute__((always_inline))
+#define VSM_INLINE_LAMBDA __attribute__((always_inline))
+#define VSM_OUTLINED inline __attribute__((noinline))
 
 namespace vsm::VSM_LEVEL {
 
@@ -25,6 +27,12 @@ constexpr int kLanes = 4;
 #define VSM_EACH_LANE(f) f(0), f(1), f(2), f(3)
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+constexpr int kRegisters = 32;
+#else
+constexpr int kRegisters = 16;
+#endif
+
 constexpr int kFloatsPerLine = 16;
 
 typedef float Floats __attribute__((vector_size(kLanes * 4)));
@@ -34,6 +42,16 @@ typedef float UnalignedFloats __attribute__((vector_size(kLanes * 4), aligned(4)
 VSM_INLINE Floats load(const float* from) {
   return *reinterpret_cast<const UnalignedFloats*>(from);
 }
+
+// For a vector with several uses. GCC would otherwise read memory again for each.
+VSM_INLINE Floats load_once(const float* from) {
+  Floats value = load(from);
+#if defined(__x86_64__)
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 VSM_INLINE void store(float* to, Floats value) { *reinterpret_cast<UnalignedFloats*>(to) = value; }
 VSM_INLINE Floats splat(float value) { return value - Floats{}; }
 

@@ -2,57 +2,63 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 #include <vector>
 
+#include "cpu/hot_rows.h"
 #include "cpu/threads.h"
 #include "cpu/word2vec_memory.h"
 
 namespace vsm {
 namespace {
 
-// Every word passes the top of the tree, so cores that shared it would do little but hand it to
-// each other. Each thread trains its own copy of these nodes, and the copies are then averaged.
-constexpr uint32_t kOwnNodes = 255;
+struct Worker {
+  Worker(const Word2VecJob& job, HotRowCounts hot)
+      : input(job.input, job.stride, hot.input),
+        output(job.output, job.stride, hot.output),
+        shift(job.shift, 1, job.shift ? hot.output : 0) {}
+
+  HotRows input;
+  HotRows output;
+  HotRows shift;
+  Tally tally = {};
+};
 
 // Trains on stretches until none is left.
-Tally work(const Word2VecJob& job, std::span<const Stretch> stretches, const Kernels& kernels,
-           std::atomic<size_t>& next, float* own_nodes, uint32_t n_own_nodes) {
+Worker work(const Word2VecJob& job, std::span<const Stretch> stretches, const Kernels& kernels,
+            HotRowCounts hot, std::atomic<size_t>& next) {
+  Worker worker(job, hot);
   Word2VecMemory memory(job, stretches);
-  Word2VecScratch scratch = memory.scratch();
-  scratch.own_nodes = own_nodes, scratch.n_own_nodes = n_own_nodes;
-  Tally tally = {};
+  const ThreadTables tables = {worker.input.view(), worker.output.view(), worker.shift.view()};
+  const Word2VecScratch scratch = memory.scratch();
   for (size_t i = next++; i < stretches.size(); i = next++) {
-    kernels.word2vec(job, stretches[i], scratch, tally);
+    kernels.word2vec(job, stretches[i], tables, scratch, worker.tally);
   }
-  return tally;
+  return worker;
 }
 
 }  // namespace
 
 Tally train_word2vec(const Word2VecJob& job, std::span<const Stretch> stretches,
-                     const Kernels& kernels, int threads) {
+                     const Kernels& kernels, int threads, HotRowCounts hot) {
   threads = static_cast<int>(std::min<size_t>(threads, stretches.size()));
-  const bool copies_nodes = job.loss == Loss::kHierarchicalSoftmax && threads > 1;
-  const uint32_t n_own_nodes = copies_nodes ? std::min(kOwnNodes, job.n_words / 16) : 0;
-  const size_t own_floats = size_t{n_own_nodes} * job.stride;
-  std::vector<AlignedFloats> copies(threads, AlignedFloats(own_floats));
-  std::vector<Tally> tallies(threads);
-  std::atomic<size_t> next = 0;
-  run_threads(threads, [&](int thread) {
-    std::copy_n(job.output, own_floats, copies[thread].data());
-    tallies[thread] = work(job, stretches, kernels, next, copies[thread].data(), n_own_nodes);
-  });
+  std::vector<std::optional<Worker>> workers(threads);
+  alignas(128) std::atomic<size_t> next = 0;
+  run_threads(threads,
+              [&](int thread) { workers[thread] = work(job, stretches, kernels, hot, next); });
 
   Tally total = {};
-  for (const Tally& tally : tallies) {
-    total.loss += tally.loss;
-    total.predictions += tally.predictions;
+  for (const auto& worker : workers) {
+    total.loss += worker->tally.loss;
+    total.predictions += worker->tally.predictions;
   }
   if (total.predictions == 0) return total;
-  std::fill_n(job.output, own_floats, 0.0f);
-  for (int thread = 0; thread < threads; ++thread) {
-    const float share = static_cast<float>(tallies[thread].predictions / total.predictions);
-    for (size_t i = 0; i < own_floats; ++i) job.output[i] += share * copies[thread].data()[i];
+  for (HotRows Worker::* table : {&Worker::input, &Worker::output, &Worker::shift}) {
+    for (auto& worker : workers) {
+      const double share = worker->tally.predictions / total.predictions;
+      ((*worker).*table).to_change(static_cast<float>(share));
+    }
+    for (auto& worker : workers) ((*worker).*table).add_change();
   }
   return total;
 }

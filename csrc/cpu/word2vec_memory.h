@@ -13,21 +13,31 @@ namespace vsm {
 class Word2VecMemory {
  public:
   Word2VecMemory(const Word2VecJob& job, std::span<const Stretch> stretches)
-      : words_(longest_of(stretches)),
-        noise_((words_.size() + kNoiseSpacing) * job.negatives),
-        noise_places_(job.negatives),
-        windows_(words_.size()),
-        ring_size_(job.parts ? ring_size(job.window, words_.size()) : 0),
-        rows_(2 * job.stride),
+      : length_(longest_of(stretches)),
+        radii_(length_),
+        words_(length_),
+        windows_(length_),
+        input_rows_(length_),
+        target_rows_(length_),
+        noise_((length_ + kNoiseSpacing) * job.negatives),
+        noise_rows_(noise_.size()),
+        noise_places_(job.negatives + kStepOutputs),
+        rows_(size_t{4} * job.stride),
+        ring_size_(job.parts ? ring_size(job.window, length_) : 0),
         ring_(size_t{2} * ring_size_ * job.stride) {}
 
   Word2VecScratch scratch() {
-    Word2VecScratch scratch = {};
-    scratch.words = words_.data(), scratch.windows = windows_.data();
-    scratch.noise = noise_.data(), scratch.noise_places = noise_places_.data();
-    scratch.rows = rows_.data();
-    scratch.ring = ring_.data(), scratch.ring_size = ring_size_;
-    return scratch;
+    return {.radii = radii_.data(),
+            .words = words_.data(),
+            .windows = windows_.data(),
+            .input_rows = input_rows_.data(),
+            .target_rows = target_rows_.data(),
+            .noise = noise_.data(),
+            .noise_rows = noise_rows_.data(),
+            .noise_places = noise_places_.data(),
+            .rows = rows_.data(),
+            .ring = ring_.data(),
+            .ring_size = ring_size_};
   }
 
  private:
@@ -37,11 +47,18 @@ class Word2VecMemory {
     return longest;
   }
 
-  std::vector<uint32_t> words_, noise_;
-  std::vector<int32_t> noise_places_;
+  size_t length_;
+  std::vector<int32_t> radii_;
+  std::vector<uint32_t> words_;
   std::vector<Window> windows_;
+  std::vector<float*> input_rows_;
+  std::vector<float*> target_rows_;
+  std::vector<uint32_t> noise_;
+  std::vector<float*> noise_rows_;
+  std::vector<int32_t> noise_places_;
+  AlignedFloats rows_;
   int32_t ring_size_;
-  AlignedFloats rows_, ring_;
+  AlignedFloats ring_;
 };
 
 }  // namespace vsm

@@ -17,12 +17,16 @@ struct alignas(128) Replica {
         outputs(job.output, job.stride, n_owners),
         shifts(job.shift, 1, n_owners) {}
 
-  void clear() { inputs.clear(), outputs.clear(), shifts.clear(); }
+  void clear() {
+    for (RowCopies* copies : {&inputs, &outputs, &shifts}) copies->clear();
+  }
 
-  void train(const Word2VecJob& job, const Stretch& stretch, Word2VecScratch scratch,
+  void train(const Word2VecJob& job, const Stretch& stretch, const Word2VecScratch& scratch,
              const Damping& damping, const Kernels& kernels) {
-    scratch.inputs = &inputs, scratch.outputs = &outputs, scratch.shifts = &shifts;
-    kernels.word2vec(job, stretch, scratch, tally);
+    const ThreadTables tables = {{.shared = job.input, .stride = job.stride, .copies = &inputs},
+                                 {.shared = job.output, .stride = job.stride, .copies = &outputs},
+                                 {.shared = job.shift, .stride = 1, .copies = &shifts}};
+    kernels.word2vec(job, stretch, tables, scratch, tally);
     for (size_t owner = 0; owner < n_owners; ++owner) {
       kernels.to_changes(inputs.owned_by(owner), damping.input);
       kernels.to_changes(outputs.owned_by(owner), damping.output);
@@ -35,7 +39,9 @@ struct alignas(128) Replica {
   }
 
   size_t n_owners;
-  RowCopies inputs, outputs, shifts;
+  RowCopies inputs;
+  RowCopies outputs;
+  RowCopies shifts;
   Tally tally = {};
 };
 
@@ -60,7 +66,8 @@ Tally train_in_rounds(const Word2VecJob& job, std::span<const Stretch> stretches
   });
   Tally total = {};
   for (const Replica& replica : replicas) {
-    total.loss += replica.tally.loss, total.predictions += replica.tally.predictions;
+    total.loss += replica.tally.loss;
+    total.predictions += replica.tally.predictions;
   }
   return total;
 }

@@ -75,17 +75,6 @@ def test_a_kernel_refuses_an_array_that_it_would_misread(spoil, complaint):
         problem.run_on(choose_device("cpu"))
 
 
-@pytest.mark.parametrize("threads", [2, 7])
-def test_threads_average_the_top_of_the_tree(threads):
-    problem = make_problem([50] * 400, cuts=range(30, 20_000, 30), loss="hs", learning_rate=1e-3)
-    start = problem.weights.output[0]
-    alone, together = (
-        problem.run_on(choose_device("cpu", count))[0].output[0] - start for count in (1, threads)
-    )
-    assert alone @ together / np.linalg.norm(alone) / np.linalg.norm(together) > 0.8
-    assert 0.9 / threads < np.linalg.norm(together) / np.linalg.norm(alone) < 1.1
-
-
 def test_rows_past_two_to_the_31_floats(tmp_path):
     """The tables are sparse files, of which a few pages are touched."""
     n_words, dim = 2**21 + 8, 1024

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.backend.word2vec_cpu_reference import reference_for
 from tests.backend.word2vec_problems import make_problem, with_subwords
 from tests.backend.word2vec_reference import Reference
 from vsmcore.backend import crowding, cuda_word2vec
@@ -28,9 +29,8 @@ def lone_worker(device, monkeypatch):
 
 
 def assert_matches_reference(problem, device, damping=None):
-    expected = Reference(problem.rules, problem.weights, damping).train(
-        problem.text, problem.stretches
-    )
+    reference = reference_for(device, problem.rules)(problem.rules, problem.weights, damping)
+    expected = reference.train(problem.text, problem.stretches)
     weights, loss, predictions = problem.run_on(device)
     dim = problem.rules.dim
     assert predictions == expected.predictions > 0
@@ -146,8 +146,10 @@ def test_damping_scales_each_subword(gpu, monkeypatch, architecture):
 
 
 @every_architecture
-def test_frozen_words_keep_their_bits(lone_worker, architecture):
-    problem, frozen = make_problem(architecture=architecture, sample=0), np.arange(150) % 2 == 0
+@every_loss
+def test_frozen_words_keep_their_bits(lone_worker, architecture, loss):
+    problem = make_problem(architecture=architecture, loss=loss, sample=0)
+    frozen = np.arange(150) % 2 == 0
     problem.rules = replace(problem.rules, frozen=frozen)
     assert_matches_reference(problem, lone_worker)
     trained = problem.run_on(lone_worker)[0].input

@@ -5,6 +5,7 @@ import pytest
 
 import vsmcore as vsm
 from tests.vectors.examples import random_vectors
+from vsmcore.backend import choose_device
 
 EXACT = random_vectors(3000, 16)
 
@@ -80,3 +81,44 @@ def test_every_finite_half_is_widened_exactly(device):
     with device.active():
         found = device.to_host(device.widened(device.xp.asarray(halves)))
     assert found.tobytes() == halves.astype(np.float32).tobytes()
+
+
+@pytest.mark.parametrize("dim", [1, 15, 16, 17, 31, 100, 9000])
+@pytest.mark.parametrize("n_queries", [1, 2, 3, 4, 7, 600])
+def test_dot_products_with_halves(device, dim, n_queries):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(7 if dim > 100 else 203, dim)).astype(np.float16)
+    queries = random.normal(size=(n_queries, dim)).astype(np.float32)
+    with device.active():
+        given = device.xp.asarray(queries), device.xp.asarray(rows)
+        found = device.to_host(device.dot_products(*given))
+    assert found.dtype == np.float32
+    expected = queries.astype(np.float64) @ rows.astype(np.float64).T
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5 * dim**0.5)
+
+
+def test_dot_products_read_every_finite_half_exactly(device):
+    halves = np.arange(2**16).astype(np.uint16).view(np.float16)
+    rows = halves[np.isfinite(halves)].reshape(-1, 31)
+    with device.active():
+        given = device.xp.asarray(np.eye(31, dtype=np.float32)), device.xp.asarray(rows)
+        np.testing.assert_array_equal(device.to_host(device.dot_products(*given)), rows.T)
+
+
+def test_threads_share_the_rows_of_a_float16_search():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(20_003, 50)).astype(np.float16)[::-1]
+    queries = random.normal(size=(30, 50)).astype(np.float32)
+    alone, together = (choose_device("cpu", n).dot_products(queries, rows) for n in (1, 3))
+    np.testing.assert_array_equal(together, alone)
+    np.testing.assert_allclose(alone, queries @ rows.astype(np.float32).T, atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["add", "mul"])
+def test_float16_answers_as_its_numbers_do_in_float32(method):
+    half = random_vectors(500, 37).astype("float16")
+    found, expected = (
+        dict(vectors.analogy("k1", "k2", "k3", 10, method=method))
+        for vectors in (half, half.astype("float32"))
+    )
+    assert found == pytest.approx(expected, rel=1e-5)

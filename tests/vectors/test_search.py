@@ -11,7 +11,7 @@ from vsmcore.backend.cpu import Cpu
 @pytest.fixture(params=["one block", "many blocks"])
 def blocks(request, monkeypatch):
     if request.param == "many blocks":
-        monkeypatch.setattr(Cpu, "block_floats", 32 * 37)
+        monkeypatch.setattr(Cpu, "block_floats", 37)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib
+import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,17 +12,20 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import simd_levels, top_k, widen, word2vec
+from vsmcore._cpu import half_products, simd_levels, top_k, widen, word2vec
 from vsmcore._errors import DeviceError
 from vsmcore.backend.cores import allowed_cores
 from vsmcore.backend.crowding import Rounds, rounds_for
 from vsmcore.backend.device import Array
+from vsmcore.backend.hot_rows import HotRows
 from vsmcore.backend.parallel import slices_of
 from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, slices, token_counts
 
 _KERNELS = importlib.import_module("vsmcore._cpu")
 _WORK_PER_THREAD = 6e9  # About a tenth of a second.
 _ROUNDS_PER_CALL = 32
+_LEAST_HALF_DIM = 16  # What the float16 kernel needs.
+_MOST_HALF_QUERIES = {"baseline": 16}  # With more, it pays to widen the rows for BLAS.
 
 
 def simd_level() -> str:
@@ -66,7 +70,15 @@ class Cpu:
         return floats
 
     def dot_products(self, queries: Array, rows: Array) -> Array:
-        return queries @ self.widened(rows).T
+        level, threads = self._level_and_threads
+        is_native = rows.dtype == np.float16 and rows.shape[1] >= _LEAST_HALF_DIM
+        if not is_native or len(queries) > _MOST_HALF_QUERIES.get(level, math.inf):
+            return queries @ self.widened(rows).T
+        products = np.empty((len(queries), len(rows)), np.float32)
+        halves = np.ascontiguousarray(rows).view(np.int16)
+        queries = np.ascontiguousarray(queries, np.float32)
+        half_products(queries, halves, products, level, threads)
+        return products
 
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
@@ -92,11 +104,12 @@ class _Word2Vec:
     def train(self, blocks: Iterable[Block]) -> Iterator[Tally]:
         # Threads that wait for each other must all have cores.
         threads = min(self.threads, allowed_cores()) if self.rounds else self.threads
-        how = self.level, threads, self.rounds
         for text, stretches in blocks:
             for part in self._slices(stretches):
+                tokens = int(token_counts(stretches[part]).sum())
+                how = self.level, threads, self.rounds, self._hot_row_counts(tokens)
                 loss, predictions = word2vec(self.rules, self.tables, text, stretches[part], *how)
-                yield Tally(int(token_counts(stretches[part]).sum()), loss, predictions)
+                yield Tally(tokens, loss, predictions)
 
     def weights(self) -> Weights:
         return self.tables
@@ -106,6 +119,15 @@ class _Word2Vec:
 
     def set_rows(self, table: str, rows: NDArray[Any], values: NDArray[np.float32]) -> None:
         self.tables.matrix(table, self.rules.dim)[rows] = values
+
+    def _hot_row_counts(self, tokens: int) -> tuple[int, int]:
+        if self.rounds or self.threads == 1:
+            return 0, 0
+        return self._hot_rows.counts(tokens / self.threads)
+
+    @functools.cached_property
+    def _hot_rows(self) -> HotRows:
+        return HotRows(self.rules)
 
     def _slices(self, stretches: NDArray[np.int64]) -> Iterator[slice]:
         """Rounds fall alike whatever the threads, and wherever a run was resumed."""

@@ -18,6 +18,7 @@ AnalogyMethod = Literal["add", "mul"]
 Scorer = Callable[[slice], tuple[Array, Array]]
 
 _QUERIES_PER_BLOCK = 512
+_MOST_ROWS_PER_BLOCK = 1 << 21  # A GPU makes a float32 copy of a block of float16.
 MUL_EPSILON = 1e-6  # As gensim, so that scores agree.
 
 
@@ -122,15 +123,21 @@ class Search:
 
     def _by_cosine(self, vectors: Array) -> Scorer:
         queries = self.unit(vectors)
-        return lambda rows: (queries @ self._wide(rows).T, self._inverse_norms[rows])
+        return lambda rows: (self._dot_products(queries, rows), self._inverse_norms[rows])
 
     def _by_product(self, a: Array, b: Array, c: Array) -> Scorer:
+        queries = self._xp.concatenate([a, b, c])
+
         def score(rows: slice) -> tuple[Array, Array]:
-            units = (self._wide(rows) * self._inverse_norms[rows, None]).T
-            scores = by_product(self._xp, a @ units, b @ units, c @ units)
-            return scores, self._xp.ones(units.shape[1], np.float32)
+            cosines = self._dot_products(queries, rows) * self._inverse_norms[rows]
+            to_a, to_b, to_c = cosines.reshape(3, len(a), -1)
+            scores = by_product(self._xp, to_a, to_b, to_c)
+            return scores, self._xp.ones(scores.shape[1], np.float32)
 
         return score
+
+    def _dot_products(self, queries: Array, rows: slice) -> Array:
+        return self._device.dot_products(queries, self._matrix[rows])
 
     def _best(
         self,
@@ -156,7 +163,7 @@ class Search:
     def _scan(self, score: Scorer, n_queries: int, k: int, among: int) -> Found:
         best_scores = self._xp.full((n_queries, k), -np.inf, np.float32)
         best_rows = self._xp.zeros((n_queries, k), np.int64)
-        step = max(k, self._device.block_floats // max(n_queries, 32))
+        step = max(k, min(self._device.block_floats // n_queries, _MOST_ROWS_PER_BLOCK))
         for start in range(0, among, step):
             scores, scales = score(slice(start, min(start + step, among)))
             self._device.top_k(scores, scales, start, best_scores, best_rows)

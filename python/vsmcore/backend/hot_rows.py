@@ -1,0 +1,34 @@
+"""Choosing the word2vec rows that each CPU thread trains a copy of. See csrc/cpu/hot_rows.h.
+
+The copies are averaged after each call of the kernel. That would slow a row that is still far from
+its best value, so a row is copied only if one thread alone changes it often enough to get there.
+"""
+
+import numpy as np
+
+from vsmcore.backend.crowding import changes_per_window
+from vsmcore.backend.word2vec_job import Rules
+
+MOST_ROWS = 1024  # Of each table.
+LEAST_RATE_SUM = 50.0  # The learning rates of one thread's changes to a row, in one call.
+
+_WORDS_PER_HOT_ROW = 16  # At least. The shared rows are what keeps the copies alike.
+_WINDOWS_PER_TOKEN = 0.5  # Subsampling leaves about half.
+
+
+class HotRows:
+    def __init__(self, rules: Rules) -> None:
+        most = min(MOST_ROWS, len(rules.keep) // _WORDS_PER_HOT_ROW)
+        rate = _WINDOWS_PER_TOKEN * rules.first_rate
+        # Only a table's first rows can be copied, so the first cold one ends them.
+        self._rates_per_token = [
+            rate * np.minimum.accumulate(changes[:most]) for changes in changes_per_window(rules)
+        ]
+
+    def counts(self, tokens_per_thread: float) -> tuple[int, int]:
+        """For the input table and the output table."""
+        inputs, outputs = (
+            int(np.count_nonzero(rates * tokens_per_thread >= LEAST_RATE_SUM))
+            for rates in self._rates_per_token
+        )
+        return inputs, outputs
