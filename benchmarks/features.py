@@ -98,23 +98,13 @@ def phrases(bench: Bench) -> None:
         )
 
 
-def _million_vectors(bench: Bench, random: np.random.Generator) -> vsm.Vectors:
-    """Each is the sum of the vectors of two words that are neighbours."""
-    corpus = vsm.Corpus.from_text(bench.text, min_count=5)
-    words = vsm.Word2Vec(device="cpu").fit(corpus).vectors.matrix
-    pairs = np.sort(np.column_stack([corpus.ids[:-1], corpus.ids[1:]]), axis=1)
-    pairs = np.unique(pairs[(pairs[:, 0] >= 100) & (pairs[:, 1] < len(words))], axis=0)
-    left, right = random.permutation(pairs)[:1_000_000].T
-    return vsm.Vectors(range(len(left)), words[left] + words[right])
-
-
 def float16(bench: Bench) -> None:
-    """Exact search of the same vectors in both types, for one query and for batches."""
+    """Exact search of a million random vectors in both types, for one query and for batches."""
     random = np.random.default_rng(0)
-    wide = _million_vectors(bench, random)
+    wide = vsm.Vectors(range(1_000_000), random.standard_normal((1_000_000, 100), np.float32))
     types = {"float32": wide, "float16": wide.astype("float16")}
     print_header("Queries at once", "float32, ms a query", "float16", "Gain")
-    for size, n_batches in {1: 30, 8: 10, 64: 3, 512: 1}.items():
+    for size, n_batches in {1: 20, 8: 5, 64: 2, 512: 1}.items():
         batches = random.choice(len(wide), (n_batches, size), replace=False).tolist()
         runs = {name: functools.partial(_search, one, batches) for name, one in types.items()}
         results = alternate(2 * bench.rounds + 1, **runs)
@@ -130,8 +120,14 @@ def _search(vectors: vsm.Vectors, batches: list[list[int]]) -> Figures:
 
 
 def index(bench: Bench) -> None:
+    """Each of a million vectors is the sum of the vectors of two words that are neighbours."""
+    corpus = vsm.Corpus.from_text(bench.text, min_count=5)
     random = np.random.default_rng(0)
-    exact = _million_vectors(bench, random)
+    words = vsm.Word2Vec(device="cpu").fit(corpus).vectors.matrix
+    pairs = np.sort(np.column_stack([corpus.ids[:-1], corpus.ids[1:]]), axis=1)
+    pairs = np.unique(pairs[(pairs[:, 0] >= 100) & (pairs[:, 1] < len(words))], axis=0)
+    left, right = random.permutation(pairs)[:1_000_000].T
+    exact = vsm.Vectors(range(len(left)), words[left] + words[right])
     indexed, seconds = jobs.timed(exact.indexed)
     print(f"\n{exact!r}, indexed in {seconds:.0f} s")
     keys = random.choice(len(exact), 300, replace=False).tolist()

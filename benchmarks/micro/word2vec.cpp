@@ -14,7 +14,10 @@
 namespace vsm {
 namespace {
 
-constexpr int64_t kTokens = 1 << 21, kSentence = 64, kStretch = 512, kStretchesPerCall = 128;
+constexpr int64_t kTokens = 1 << 21;
+constexpr int64_t kSentence = 64;
+constexpr int64_t kStretch = 512;
+constexpr int64_t kStretchesPerCall = 128;
 constexpr double kSample = 1e-4;
 
 // On huge pages, as NumPy's large arrays are.
@@ -34,7 +37,8 @@ auto random_table(size_t rows, int dim, int stride) {
 
 // Arguments: the dimension, and the number of words. 256 words stay in the cache.
 void word2vec(benchmark::State& state, const std::string& level, bool cbow, Loss loss) {
-  const int dim = state.range(0), stride = (dim + 15) / 16 * 16;
+  const int dim = state.range(0);
+  const int stride = (dim + 15) / 16 * 16;
   const uint32_t n_words = state.range(1);
   const std::vector<double> weights = zipf_weights(n_words);
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
@@ -42,7 +46,8 @@ void word2vec(benchmark::State& state, const std::string& level, bool cbow, Loss
   for (const double weight : weights) counts.push_back(weight * 1e9);
   const TreePaths paths = build_huffman_paths(counts);
   std::vector<uint32_t> keep;
-  double kept = 0, path_length = 0;
+  double kept = 0;
+  double path_length = 0;
   for (uint32_t word = 0; word < n_words; ++word) {
     const double ratio = std::max(kSample, 2.0 / n_words) * total / weights[word];
     const double chance = std::min(std::sqrt(ratio) + ratio, 1.0);
@@ -57,18 +62,31 @@ void word2vec(benchmark::State& state, const std::string& level, bool cbow, Loss
   }
   const auto ids = zipf_ids(n_words, kTokens);
   const auto noise = build_alias_table(zipf_weights(n_words, 0.75));
-  const auto input = random_table(n_words, dim, stride),
-             output = random_table(n_words, dim, stride);
+  const auto input = random_table(n_words, dim, stride);
+  const auto output = random_table(n_words, dim, stride);
   std::vector<float> shift(n_words);
 
   const bool tree = loss == Loss::kHierarchicalSoftmax;
   Word2VecJob job = {};
-  job.ids = ids.data(), job.offsets = offsets.data(), job.n_sentences = offsets.size();
-  job.keep = keep.data(), job.noise = noise.data(), job.n_words = n_words;
-  job.path_offsets = paths.offsets.data(), job.path_steps = paths.steps.data();
-  job.input = input.get(), job.output = output.get(), job.shift = shift.data();
-  job.dim = dim, job.stride = stride, job.cbow = cbow, job.loss = loss;
-  job.window = 5, job.negatives = tree ? 0 : 5, job.noise_uses = 5, job.first_rate = 0.025;
+  job.ids = ids.data();
+  job.offsets = offsets.data();
+  job.n_sentences = offsets.size();
+  job.keep = keep.data();
+  job.noise = noise.data();
+  job.n_words = n_words;
+  job.path_offsets = paths.offsets.data();
+  job.path_steps = paths.steps.data();
+  job.input = input.get();
+  job.output = output.get();
+  job.shift = shift.data();
+  job.dim = dim;
+  job.stride = stride;
+  job.cbow = cbow;
+  job.loss = loss;
+  job.window = 5;
+  job.negatives = tree ? 0 : 5;
+  job.noise_uses = 5;
+  job.first_rate = 0.025;
 
   // Three multiply-adds for each pair of rows. CBOW also adds up, and adds to, its context.
   const double outputs = tree ? path_length / kept : job.negatives + 1;

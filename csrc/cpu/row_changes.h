@@ -6,11 +6,12 @@
 
 namespace vsm::VSM_LEVEL {
 
+// Turns each copy into its difference from the table's row, times that row's factor.
 inline void to_changes(const CopiedRows& copied, const float* factors) {
   const int32_t stride = copied.stride;
   for (const RowCopy* copy = copied.first; copy < copied.last; ++copy) {
-    const float *const before = copied.table + int64_t{copy->row} * stride,
-                       factor = factors[copy->row];
+    const float* const before = copied.table + int64_t{copy->row} * stride;
+    const float factor = factors[copy->row];
     float* const values = copy->values;
     if (stride == 1) *values = factor * (*values - *before);
     for (int i = 0; i + kLanes <= stride; i += kLanes) {
@@ -25,11 +26,12 @@ inline void add_changes(const CopiedRows& copied) {
   for (const RowCopy* copy = copied.first; copy < copied.last; ++copy) {
     const RowCopy* const upcoming = copied.last - copy > kAhead ? copy + kAhead : copy;
     float* const target = copied.table + int64_t{copy->row} * stride;
-    const float *const later = copied.table + int64_t{upcoming->row} * stride, *const values =
-                                                                                   copy->values;
+    const float* const later = copied.table + int64_t{upcoming->row} * stride;
+    const float* const values = copy->values;
     if (stride == 1) *target += *values;
     for (int i = 0; i + kLanes <= stride; i += kLanes) {
-      __builtin_prefetch(later + i, /*for writing*/ 1), __builtin_prefetch(upcoming->values + i);
+      __builtin_prefetch(later + i, /*for writing*/ 1);
+      __builtin_prefetch(upcoming->values + i);
       store(target + i, load(target + i) + load(values + i));
     }
   }

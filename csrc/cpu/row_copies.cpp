@@ -5,7 +5,9 @@
 namespace vsm {
 namespace {
 
-constexpr size_t kFirstSlots = 1024, kRowsPerBlock = 64, kAhead = 4;
+constexpr size_t kFirstSlots = 1024;
+constexpr size_t kRowsPerBlock = 64;
+constexpr size_t kRowsAhead = 4;  // How early the memory for a copy is prefetched.
 
 // A hash spreads the frequent rows, which come first, over all the owners.
 uint32_t place_among(uint32_t row, size_t size) { return below(row * 0x9E3779B1u, size); }
@@ -27,16 +29,20 @@ float* RowCopies::of(uint32_t row) {
 }
 
 float* RowCopies::add(uint32_t row, RowCopy& slot) {
-  if ((size_ + kAhead) / kRowsPerBlock == blocks_.size())
+  if ((size_ + kRowsAhead) / kRowsPerBlock == blocks_.size()) {
     blocks_.emplace_back(kRowsPerBlock * stride_);
+  }
   const auto place = [&](size_t n) {
     return blocks_[n / kRowsPerBlock].data() + n % kRowsPerBlock * stride_;
   };
-  float *const values = place(size_), *const later = place(size_ + kAhead);
+  float* const values = place(size_);
+  const float* const later = place(size_ + kRowsAhead);
   for (int32_t i = 0; i < stride_; i += 16) __builtin_prefetch(later + i, /*for writing*/ 1);
   std::copy_n(table_ + int64_t{row} * stride_, stride_, values);
-  slot = by_owner_[place_among(row, by_owner_.size())].emplace_back(RowCopy{row, values});
-  if (4 * ++size_ > slots_.size()) {
+  slot = {row, values};
+  by_owner_[place_among(row, by_owner_.size())].push_back(slot);
+  ++size_;
+  if (4 * size_ > slots_.size()) {
     slots_.assign(2 * slots_.size(), {});
     for (const auto& copies : by_owner_) {
       for (const RowCopy& copy : copies) slot_of(copy.row) = copy;
