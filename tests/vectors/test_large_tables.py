@@ -5,6 +5,7 @@ import pytest
 
 import vsmcore as vsm
 from tests.vectors.examples import random_vectors
+from vsmcore._files import checksums
 from vsmcore.backend import choose_device
 
 EXACT = random_vectors(3000, 16)
@@ -64,10 +65,13 @@ def test_files_and_pickles_keep_the_index(indexed, tmp_path):
         assert copy.nearest(EXACT.keys[:100]) == rough.nearest(EXACT.keys[:100])
 
 
-def test_a_damaged_index_is_refused_and_can_be_built_again(indexed, tmp_path):
+def test_a_damaged_index_is_refused_and_can_be_built_again(indexed, tmp_path, monkeypatch):
+    """As in a large file, the damage is in a block that opening does not check."""
+    monkeypatch.setattr(checksums, "BLOCK_BYTES", 1024)
+    monkeypatch.setattr("vsmcore._storage._BLOCKS_CHECKED_ON_OPENING", 2)
     indexed.save(tmp_path / "v.vsm")
     contents = bytearray((tmp_path / "v.vsm").read_bytes())
-    contents[-5000] ^= 1
+    contents[-20_000] ^= 1
     (tmp_path / "damaged.vsm").write_bytes(contents)
     damaged = vsm.load(tmp_path / "damaged.vsm")
     with pytest.raises(vsm.DataError, match="index is damaged"):
