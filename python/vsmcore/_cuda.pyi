@@ -1,5 +1,5 @@
+from vsmcore.backend.array import Array
 from vsmcore.backend.cuda_word2vec import WarpArrays
-from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import Rules, Text, Weights
 
 _Queue = tuple[int, int]

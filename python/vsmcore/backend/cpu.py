@@ -12,11 +12,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import half_products, simd_levels, top_k, widen, word2vec
+from vsmcore._cpu import half_products, simd_levels, widen, word2vec
 from vsmcore._errors import DeviceError
+from vsmcore.backend.array import Array
 from vsmcore.backend.cores import allowed_cores
 from vsmcore.backend.crowding import Rounds, rounds_for
-from vsmcore.backend.device import Array
 from vsmcore.backend.hot_rows import HotRows
 from vsmcore.backend.parallel import slices_of
 from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, slices, token_counts
@@ -83,7 +83,7 @@ class Cpu:
     def top_k(
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:
-        top_k(scores, scales, first_row, best_scores, best_rows)
+        _KERNELS.top_k(scores, scales, first_row, best_scores, best_rows)
 
     def run(self, kernel: str, *arguments: Any) -> None:
         getattr(_KERNELS, kernel)(self._level_and_threads, *arguments)

@@ -3,16 +3,16 @@
 import contextlib
 import importlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DeviceError
+from vsmcore.backend.array import Array, GpuArray
 from vsmcore.backend.cuda_support import probe, summary_of
 from vsmcore.backend.cuda_top_k import merge_top_k
 from vsmcore.backend.cuda_word2vec import CudaWord2Vec
-from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
 
 _UPLOAD_PIECE_BYTES = 1 << 24
@@ -46,18 +46,18 @@ class Cuda:
             raise DeviceError(f"{self.name} failed: {summary_of(error)}") from error
 
     def from_any(self, values: Any) -> Array:
-        return self.xp.from_dlpack(values)
+        return cast(Array, self.xp.from_dlpack(values))
 
     def upload(self, host: NDArray[Any]) -> Array:
         # cupy.asarray stages the whole array in pinned memory, which its pool then keeps.
         if host.nbytes <= _UPLOAD_PIECE_BYTES:
-            return self.xp.asarray(np.asarray(host, order="C"))
-        array = self.xp.empty(host.shape, host.dtype)
+            return cast(Array, self.xp.asarray(np.asarray(host, order="C")))
+        array: Array = self.xp.empty(host.shape, host.dtype)
         self._copy_in_pieces(host, array)
         return array
 
     def to_host(self, array: Array) -> NDArray[Any]:
-        return array.get()  # type: ignore[no-any-return]
+        return cast(GpuArray, array).get()
 
     def queue(self) -> tuple[int, int]:
         """Kernels run on CuPy's current stream, in order with its own work."""
@@ -94,7 +94,7 @@ class Cuda:
         for first in range(0, len(host), rows_per_piece):
             rows = slice(first, first + rows_per_piece)
             piece = np.ascontiguousarray(host[rows])
-            array[rows].set(piece)
+            cast(GpuArray, array[rows]).set(piece)
             self.xp.cuda.get_current_stream().synchronize()  # `piece` must outlive the copy.
 
 

@@ -7,6 +7,7 @@ from vsmcore.backend.device import Device
 
 class Gpu(Device, Protocol):
     index: int
+    xp: Any  # All of cupy.
     kernels: Any  # The module vsmcore._cuda, which is imported on first use.
 
     def queue(self) -> tuple[int, int]: ...

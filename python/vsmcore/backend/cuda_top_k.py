@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from vsmcore.backend.array import Array
 from vsmcore.backend.cuda_protocol import Gpu
-from vsmcore.backend.device import Array
 
 _BLOCKS_WANTED = 1024  # Several for each processor of the largest cards.
 _LEAST_COLUMNS_PER_PART = 4096

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DeviceError
 from vsmcore.backend import crowding
+from vsmcore.backend.array import Array, GpuArray
 from vsmcore.backend.cuda_protocol import Gpu
-from vsmcore.backend.device import Array
 from vsmcore.backend.word2vec_job import (
     BLOCK_TOKENS,
     Block,
@@ -95,7 +95,7 @@ class CudaWord2Vec:
                     following = next(staged_blocks, None)
                 tokens = int(token_counts(stretches[part]).sum())
                 with self._gpu.active():
-                    loss, predictions, _ = self._arrays.progress.get().tolist()
+                    loss, predictions, _ = self._arrays.progress.tolist()
                 yield Tally(tokens, loss, predictions)
 
     def weights(self) -> Weights:
@@ -143,7 +143,7 @@ class CudaWord2Vec:
         pinned = np.frombuffer(buffer, host.dtype, host.size).reshape(host.shape)
         pinned[...] = host
         with self._copies:  # CuPy's pool then hands out no memory that another stream is using.
-            array = xp.empty(host.shape, host.dtype)
+            array: GpuArray = xp.empty(host.shape, host.dtype)
         array.set(pinned, stream=self._copies)
         self._copies.synchronize()
         return array
@@ -184,4 +184,5 @@ def _arrays_of(record: Rules | Weights) -> dict[str, NDArray[Any]]:
 
 
 def _uploaded(gpu: Gpu, record: Arrays) -> Arrays:
-    return replace(record, **{name: gpu.upload(host) for name, host in _arrays_of(record).items()})
+    arrays: dict[str, Any] = {name: gpu.upload(host) for name, host in _arrays_of(record).items()}
+    return replace(record, **arrays)

@@ -5,15 +5,17 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from vsmcore.backend.array import Array, ArrayModule
 from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
-
-Array = Any  # A NumPy array, or a CuPy array on a GPU.
 
 
 class Device(Protocol):
     name: str
-    xp: Any  # The module whose arrays live here: numpy or cupy.
     block_floats: int  # A good size for a temporary matrix.
+
+    @property
+    def xp(self) -> ArrayModule:
+        """The module whose arrays live here: numpy or cupy."""
 
     def active(self) -> AbstractContextManager[None]:
         """All work on this device's arrays goes inside it."""

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vsmcore._ragged import Ragged
-from vsmcore.backend.device import Array, Device
+from vsmcore.backend.array import Array
+from vsmcore.backend.device import Device
 
 DIRECT_LINE = 16
 ACTIVATIONS = ("tanh", "sigmoid", "relu", "none")
@@ -19,9 +20,9 @@ class Bags(NamedTuple):
 
     n: int
     width: int
-    items: Array = None  # None stands for all the rows.
-    offsets: Array = None
-    chosen: Array = None
+    items: Array | None = None  # None stands for all the rows.
+    offsets: Array | None = None
+    chosen: Array | None = None
 
     @classmethod
     def of_matrix(cls, items: Array) -> "Bags":
@@ -44,7 +45,7 @@ def score_rows(device: Device, bags: Bags, table: Array, bias: Array, inputs: Ar
     return scores
 
 
-def sum_rows(device: Device, bags: Bags, table: Array, weights: Array = None) -> Array:
+def sum_rows(device: Device, bags: Bags, table: Array, weights: Array | None = None) -> Array:
     sums = device.xp.empty((bags.n, table.shape[1]), table.dtype)
     device.run("sum_rows", bags, table, weights, sums)
     return sums
@@ -56,8 +57,8 @@ def spread_rows(
     sources: Array,
     table: Array,
     touched: Array,
-    weights: Array = None,
-    bias: Array = None,
+    weights: Array | None = None,
+    bias: Array | None = None,
 ) -> None:
     device.run("spread_rows", bags, table, sources, weights, bias, touched)
 
@@ -71,7 +72,7 @@ def rows_in(device: Device, bags: Bags, n_rows: int) -> Array:
 
 
 def softmax_loss(
-    device: Device, bags: Bags, scores: Array, targets: Array, bias: Array = None
+    device: Device, bags: Bags, scores: Array, targets: Array, bias: Array | None = None
 ) -> Array:
     """Leaves the gradient in `scores`."""
     losses = device.xp.empty(bags.n, scores.dtype)

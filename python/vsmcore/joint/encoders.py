@@ -100,9 +100,8 @@ def _last_state(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
         )
 
         def backward(gradient: Array) -> Array:
-            return lstm_backward(_scattered(device, gradient, lasts, positions.size))[
-                device.xp.asarray(places)
-            ]
+            to_lanes: Array = lstm_backward(_scattered(device, gradient, lasts, positions.size))
+            return to_lanes[device.xp.asarray(places)]
 
         return states[device.xp.asarray(lasts)], backward
 

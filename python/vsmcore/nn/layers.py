@@ -88,15 +88,16 @@ def weighted_sum(parameters: Parameters, name: str, n_parts: int, dim: int) -> L
 
 def activation(device: Device, name: Activation) -> Layer:
     xp = device.xp
-    function, slope = {
+    functions_and_slopes: dict[str, tuple[Callable[[Array], Array], Callable[[Array], Array]]] = {
         "tanh": (xp.tanh, lambda out: 1 - out * out),
         "sigmoid": (lambda x: 0.5 + 0.5 * xp.tanh(0.5 * x), lambda out: out * (1 - out)),
         "relu": (lambda x: xp.maximum(x, 0), lambda out: out > 0),
-    }[name]
+    }
+    function, slope = functions_and_slopes[name]
 
     def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
         outputs = function(inputs)
-        return outputs, lambda gradient: gradient * slope(outputs)  # type: ignore[no-untyped-call]
+        return outputs, lambda gradient: gradient * slope(outputs)
 
     return forward
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.backend import Array, Device
+from vsmcore.backend import Array, ArrayModule, Device
 from vsmcore.backend.memory import aligned_zeros, require_memory
 
 Shape = tuple[int, ...]
@@ -23,7 +23,7 @@ class Parameter:
     """
 
     def __init__(
-        self, xp: Any, value: Array, sparse: bool, penalized: bool, own_rate: float | None
+        self, xp: ArrayModule, value: Array, sparse: bool, penalized: bool, own_rate: float | None
     ) -> None:
         self._xp = xp
         self.value = value
@@ -34,7 +34,8 @@ class Parameter:
     @functools.cached_property
     def gradient(self) -> Array:
         """Of the sum of a batch's losses."""
-        return aligned_zeros(self._xp, self.value.shape, self.value.dtype)
+        zeros: Array = aligned_zeros(self._xp, self.value.shape, self.value.dtype)
+        return zeros
 
     @functools.cached_property
     def touched(self) -> Array:
@@ -69,7 +70,8 @@ class Parameters:
             value = self._saved(name, shape)
         else:
             self._size += math.prod(shape)
-            copies = 3 if self.device.xp is np else 1  # With gradients and an optimiser's state.
+            # The host holds gradients and an optimiser's state too, unless a GPU does.
+            copies = 3 if self.device.name == "cpu" else 1
             require_memory(4 * copies * self._size, "the model", "use smaller sizes or fewer words")
             value = aligned_zeros(np, shape)
             value[...] = initial(self._random, shape)

@@ -4,14 +4,14 @@ Inputs and outputs have a row for each step and lane, step by step. Gradients st
 step, which makes back-propagation through time truncated.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from vsmcore.backend import Array
+from vsmcore.backend import Array, ArrayModule
 from vsmcore.backend.nn_kernels import ACTIVATIONS
 from vsmcore.nn.layers import Activation, Backward, Context, linear
-from vsmcore.nn.parameters import Parameters, for_inputs
+from vsmcore.nn.parameters import Parameter, Parameters, for_inputs
 
 State = dict[str, Array]  # What layers carry from one batch to the next, with a row for each lane.
 
@@ -80,7 +80,7 @@ class Lstm(_Recurrent):
                 if t:
                     future = to_recurrent[t] @ weights.value.T
             weights.gradient += _flat(states[:-1]).T @ _flat(to_recurrent)
-            return input_backward(_flat(gates))
+            return cast(Array, input_backward(_flat(gates)))
 
         return _flat(states[1:]), backward
 
@@ -120,7 +120,7 @@ class Elman(_Recurrent):
                 run("cell_backward", *cells[t], states[t + 1], above[t], *results)
                 carried += link.backward(t, to_recurrent[t])
             through_link = link.finish(_flat(states[:-1]), _flat(to_recurrent))
-            return input_backward(_flat(to_given)) + through_link
+            return cast(Array, input_backward(_flat(to_given)) + through_link)
 
         return _flat(states[1:]), backward
 
@@ -170,7 +170,7 @@ class MultiplicativeRnn(Elman):
 class _MatrixLink:
     """How one state reaches the next, for one pass. `finish` gives the input's share."""
 
-    def __init__(self, weights: Any, mask: Array = None) -> None:
+    def __init__(self, weights: Parameter, mask: Array | None = None) -> None:
         self._weights = weights
         self._mask = 1 if mask is None else mask
         self._matrix = weights.value if mask is None else weights.value * mask
@@ -188,7 +188,12 @@ class _MatrixLink:
 
 class _GatedLink:
     def __init__(
-        self, xp: Any, weights: Any, mixer: Any, gates: Array, gate_backward: Backward
+        self,
+        xp: ArrayModule,
+        weights: Parameter,
+        mixer: Parameter,
+        gates: Array,
+        gate_backward: Backward,
     ) -> None:
         self._weights = weights
         self._mixer = mixer
@@ -208,7 +213,7 @@ class _GatedLink:
     def finish(self, previous: Array, gradients: Array) -> Array:
         self._mixer.gradient += _flat(self._factors * self._gates).T @ gradients
         self._weights.gradient += previous.T @ _flat(self._to_gated * self._gates)
-        return self._gate_backward(_flat(self._to_gated * self._factors))
+        return cast(Array, self._gate_backward(_flat(self._to_gated * self._factors)))
 
 
 def _flat(steps: Array) -> Array:

@@ -30,9 +30,9 @@ class EmbeddingTable:
 
     def start_from(self, ids: NDArray[np.int64], values: NDArray[np.float32]) -> None:
         """Makes these words' vectors the given ones, whatever their morphemes add."""
-        ids = self.device.upload(ids)
-        self.learned.value[ids] = 0
-        self.learned.value[ids] = self.device.upload(values) - self.values_for(None)[ids]
+        rows = self.device.upload(ids)
+        self.learned.value[rows] = 0
+        self.learned.value[rows] = self.device.upload(values) - self.values_for(None)[rows]
 
 
 class SummedEmbeddingTable(EmbeddingTable):

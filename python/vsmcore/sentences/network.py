@@ -121,12 +121,12 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
         targets: NDArray[np.int32],
         weights: NDArray[np.float32],
         context: Context,
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array, Array | None]:
         """The weighted cross-entropies and, in training, the gradient of `vectors`."""
         xp = self.device.xp
         scores, backward = self._decide(vectors, context)
         losses = nn_kernels.softmax_loss(
-            self.device, Bags(*scores.shape), scores, xp.asarray(targets)
+            self.device, Bags(len(scores), scores.shape[1]), scores, xp.asarray(targets)
         )
         own = xp.asarray(weights[targets])
         return losses * own, backward(scores * own[:, None]) if context.is_training else None

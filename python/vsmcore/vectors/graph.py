@@ -37,7 +37,7 @@ class Graph:
         with Progress("indexing", shape[0], " vectors", progress) as bar:
             for part in slices_of(shape[0], _ROWS_PER_CALL * threads):
                 rows = np.arange(part.start, part.stop)
-                index.add(rows, _bytes_of(search.rows(rows)), threads=threads)
+                index.add(rows, _bytes_of(np.asarray(search.rows(rows))), threads=threads)
                 bar.advance(len(rows))
         saved = np.frombuffer(index.save(), np.uint8)
         return cls(saved, zlib.crc32(saved.data), effort)
@@ -62,7 +62,7 @@ class Graph:
         ):
             rows = self._index.search(rough, wanted, threads=1).keys.astype(np.int64)
             rows = rows[rows != excluded[number]]
-            scores = search.cosines_with(query, rows)
+            scores = np.asarray(search.cosines_with(query, rows))
             best = np.argsort(-scores, kind="stable")[:k]
             found.rows[number, : len(best)] = rows[best]
             found.scores[number, : len(best)] = scores[best]

@@ -12,7 +12,7 @@ from vsmcore._errors import DataError, quoted
 from vsmcore._files import BLOCK_BYTES
 from vsmcore.backend import Array
 from vsmcore.backend.parallel import slices_of
-from vsmcore.backend.sparse import is_sparse
+from vsmcore.backend.sparse import Sparse, is_sparse
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors.graph import Graph
@@ -44,8 +44,9 @@ def parse_header(line: str) -> tuple[int, int] | None:
 
 def first_row_not_finite(matrix: Array) -> int | None:
     if is_sparse(matrix):
-        bad = np.flatnonzero(~np.isfinite(matrix.data))
-        return int(np.searchsorted(matrix.indptr, bad[0], "right")) - 1 if len(bad) else None
+        sparse: Sparse = matrix
+        bad = np.flatnonzero(~np.isfinite(sparse.data))
+        return int(np.searchsorted(sparse.indptr, bad[0], "right")) - 1 if len(bad) else None
     step = rows_per_block(matrix)
     for start in range(0, len(matrix), step):
         finite = (abs(matrix[start : start + step]) < np.inf).all(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
-from vsmcore.backend import Array, Device
+from vsmcore.backend import Array, ArrayModule, Device
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.measures import DISTANCES, Measure, measured
 
@@ -29,7 +29,7 @@ class Found(NamedTuple):
     scores: NDArray[np.float32]
 
 
-def by_product(xp: Any, to_a: Array, to_b: Array, to_c: Array) -> Array:
+def by_product(xp: ArrayModule, to_a: Array, to_b: Array, to_c: Array) -> Array:
     """3CosMul (Levy and Goldberg 2014), from cosines, which it moves to [0, 1]."""
     return (to_b + 1) * (to_c + 1) / (2 * xp.maximum(to_a + 1, 0) + 4 * MUL_EPSILON)
 
@@ -61,7 +61,8 @@ class Search:
         """A zero vector gets 0, which makes all its similarities 0."""
         wide = vectors.astype(np.float64)
         norms = self._xp.sqrt((wide * wide).sum(axis=1))
-        return ((norms > 0) / self._xp.maximum(norms, 1e-38)).astype(np.float32)
+        is_nonzero: Array = norms > 0
+        return (is_nonzero / self._xp.maximum(norms, 1e-38)).astype(np.float32)
 
     def unit(self, vectors: Array) -> Array:
         return vectors * self._inverse_norms_of(vectors)[:, None]
@@ -80,12 +81,12 @@ class Search:
         _storage.verify_array(self._matrix)  # The caller is about to scan it.
         return slices_of(among, max(1, self._device.block_floats // self._matrix.shape[1]))
 
-    def block(self, rows: slice) -> Array:
+    def block(self, rows: slice) -> NDArray[np.float32]:
         """On the host."""
         return self._device.to_host(self._wide(rows))
 
     def by_measure(
-        self, measure: Measure, query: Array, excluded: NDArray[np.int64], k: int, among: int
+        self, measure: Measure, query: NDArray[Any], excluded: NDArray[np.int64], k: int, among: int
     ) -> Found:
         """The nearest to one dense vector on the host. Distances come with a minus sign."""
         with self._device.active():

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from vsmcore.backend import Array
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.parallel import runs_of, slices_of
-from vsmcore.backend.sparse import PANEL, multiply, row_numbers, row_range
+from vsmcore.backend.sparse import PANEL, Sparse, multiply, row_numbers, row_range
 from vsmcore.vectors.search import AnalogyMethod, Found, Scorer, Search, by_product
 
 _BLOCK_ENTRIES = 1 << 20
 
 
 class SparseSearch(Search):
+    _matrix: Sparse
+
     @functools.cached_property
     def _inverse_norms(self) -> Array:
         squares = np.zeros(self._matrix.shape[0])
@@ -29,19 +31,20 @@ class SparseSearch(Search):
     def rows(self, rows: NDArray[np.int64]) -> Array:
         size = f"{len(rows):,} dense rows of {self._matrix.shape[1]:,}"
         require_memory(4 * len(rows) * self._matrix.shape[1], size, "reduce the vectors first")
-        return self._matrix[rows].toarray()
+        dense: Array = self._matrix[rows].toarray()
+        return dense
 
     def blocks(self, among: int) -> Any:
         return runs_of(self._matrix.indptr[: among + 1], _BLOCK_ENTRIES)
 
-    def block(self, rows: slice) -> Array:
+    def block(self, rows: slice) -> Sparse:
         return row_range(self._matrix, rows)
 
     def cosines(self, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.float32]:
         products = np.zeros(len(left), np.float32)
         for part in slices_of(len(left), 256):
             products[part] = (self._matrix[left[part]] * self._matrix[right[part]]).sum(axis=1)
-        return products * self._inverse_norms[left] * self._inverse_norms[right]  # type: ignore[no-any-return]
+        return np.asarray(self._inverse_norms[left] * products * self._inverse_norms[right])
 
     def near_vectors(self, vectors: Array, k: int, among: int) -> Found:
         none = np.empty((len(vectors), 0), np.int64)
@@ -69,7 +72,9 @@ class SparseSearch(Search):
                 to_a, to_b, to_c = (cosines[own, rows] for own in (a, b, c))
                 is_sum = method == "add"
                 scores = (
-                    (to_b - to_a + to_c) * scales if is_sum else by_product(np, to_a, to_b, to_c)
+                    (to_b - to_a + to_c) * scales
+                    if is_sum
+                    else by_product(self._xp, to_a, to_b, to_c)
                 )
                 return np.ascontiguousarray(scores), np.ones(scores.shape[1], np.float32)
 
@@ -77,14 +82,14 @@ class SparseSearch(Search):
 
         return self._best(scorer_for, abc, k, among)
 
-    def _rows_to_all(self, rows: NDArray[np.int64], among: int) -> Array:
+    def _rows_to_all(self, rows: NDArray[np.int64], among: int) -> NDArray[np.float32]:
         parts = slices_of(len(rows), PANEL)
         return np.concatenate([self._to_all(self.rows(rows[part]), among) for part in parts])
 
-    def _to_all(self, vectors: Array, among: int) -> Array:
+    def _to_all(self, vectors: Array, among: int) -> NDArray[np.float32]:
         """The cosines of dense vectors with the first rows."""
-        products = multiply(self.block(slice(0, among)), self.unit(vectors).T)
-        return products.T * self._inverse_norms[:among]
+        products = multiply(self.block(slice(0, among)), np.asarray(self.unit(vectors)).T)
+        return np.asarray(products.T * self._inverse_norms[:among])
 
 
 def _read_from(cosines: Array) -> Scorer:

@@ -13,7 +13,7 @@ from vsmcore import _storage, _tables
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import checked_as, checked_count
-from vsmcore.backend import Array, choose_device, device_of
+from vsmcore.backend import choose_device, device_of
 from vsmcore.backend.sparse import is_sparse
 from vsmcore.text.keys import Key, Keys, is_integer
 from vsmcore.text.tokenizer import Tokenizer
@@ -62,7 +62,7 @@ class Vectors:
 
     def _set(self, table: KeyedMatrix) -> None:
         self._keys, matrix, self._contexts, self._subwords, self._graph = table
-        self._matrix: Array = matrix
+        self._matrix: Any = matrix  # Dense on any device, or sparse.
         if isinstance(matrix, np.ndarray):
             matrix.flags.writeable = False  # The search keeps the norms.
         self._device = device_of(matrix)
@@ -81,7 +81,7 @@ class Vectors:
         return self._keys.in_order
 
     @property
-    def matrix(self) -> Array:
+    def matrix(self) -> Any:
         """A NumPy array, SciPy's `csr_array` if sparse, or CuPy's on a GPU. Do not change it."""
         return self._matrix
 
@@ -174,7 +174,7 @@ class Vectors:
     def __contains__(self, key: object) -> bool:
         return self._keys.find(key) is not None
 
-    def __getitem__(self, key: Key | Iterable[Key]) -> Array:
+    def __getitem__(self, key: Key | Iterable[Key]) -> Any:
         """A key's vector, or a matrix for a list of keys. It is dense."""
         with self._device.active():
             search, rows = self._located([key] if is_single(key) else key)

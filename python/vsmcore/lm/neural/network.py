@@ -91,7 +91,7 @@ class LanguageNetwork:
         context = RecurrentContext(batch.positions, state, key, condition)
         features, backward = self.features(batch.history, context)
         losses, gradient = self.output.losses(features, self._xp.asarray(batch.targets), context)
-        if context.is_training:
+        if gradient is not None:
             backward(gradient)
         return losses
 
@@ -169,7 +169,7 @@ class LanguageNetwork:
             return outputs.NceOutput(parameters, table, counts, direct, settings.negatives)
         return outputs.SoftmaxOutput(parameters, table, counts, direct)
 
-    def _direct_starts(self, history: NDArray[np.int32]) -> Array:
+    def _direct_starts(self, history: NDArray[np.int32]) -> Array | None:
         """A hash of the last word, of the last two, and so on. Saved weights depend on it."""
         if not (length := self.settings._direct_words):
             return None

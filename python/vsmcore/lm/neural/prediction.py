@@ -18,7 +18,7 @@ _BATCH_SIZE = 768
 _MOST_LANES = 96
 
 
-def predictor_of(network: LanguageNetwork, given: Array = None) -> Predictor:
+def predictor_of(network: LanguageNetwork, given: Array | None = None) -> Predictor:
     """A conditional network is `given` a vector for each sentence, or one for all."""
     predictor = _NetworkPredictor(network, given)
     short_list = network.spec.short_list
@@ -26,7 +26,7 @@ def predictor_of(network: LanguageNetwork, given: Array = None) -> Predictor:
 
 
 class _NetworkPredictor:
-    def __init__(self, network: LanguageNetwork, given: Array) -> None:
+    def __init__(self, network: LanguageNetwork, given: Array | None) -> None:
         self._network = network
         self._given = given
         self.lexicon = network.spec.lexicon
@@ -76,7 +76,9 @@ class _NetworkPredictor:
         )
 
 
-def _condition(network: LanguageNetwork, given: Array, sentences: NDArray[Any]) -> Condition | None:
+def _condition(
+    network: LanguageNetwork, given: Array | None, sentences: NDArray[Any]
+) -> Condition | None:
     if given is None:
         return None
     needed, owners = np.unique(sentences % len(given), return_inverse=True)
@@ -97,7 +99,7 @@ def _lanes(stream: TokenStream) -> tuple[NDArray[Any], NDArray[Any]]:
 @dataclass
 class _Cursor:
     network: LanguageNetwork
-    given: Array
+    given: Array | None
     history: NDArray[np.int32]
     position: int
     state: State  # From before the latest word, until `__post_init__` takes that word in.

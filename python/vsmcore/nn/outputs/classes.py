@@ -43,7 +43,9 @@ class ClassOutput:
         word_bias = np.log(counts / class_counts[classes])
         self._of_words = Scorer(parameters, "output", table, word_bias, direct)
 
-    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
+    def losses(
+        self, features: Features, targets: Array, context: Context
+    ) -> tuple[Array, Array | None]:
         classes = self._class_of[targets]
         losses, gradient = self._of_classes.softmax_losses(features, classes, context)
         order = self._device.xp.argsort(classes)  # A class's rows are then fetched only once.
@@ -51,7 +53,7 @@ class ClassOutput:
         places = self._place_of[targets[order]]
         scores, backward = self._of_words.some(features.part(order), bags)
         losses[order] += nn_kernels.softmax_loss(self._device, bags, scores, places)
-        if context.is_training:
+        if gradient is not None:
             gradient[order] += backward(scores)
         return losses, gradient
 

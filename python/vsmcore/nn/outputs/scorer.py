@@ -18,14 +18,17 @@ class Features(NamedTuple):
     """What is known about each example. `hidden` may have no columns."""
 
     hidden: Array
-    direct_starts: Array = None
+    direct_starts: Array | None = None
 
     def part(self, rows: Any) -> "Features":
-        return Features(*(None if array is None else array[rows] for array in self))
+        starts = None if self.direct_starts is None else self.direct_starts[rows]
+        return Features(self.hidden[rows], starts)
 
 
 class Output(Protocol):
-    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
+    def losses(
+        self, features: Features, targets: Array, context: Context
+    ) -> tuple[Array, Array | None]:
         """A loss for each target and, in training, the gradient of `hidden`.
 
         Out of training, a loss is exactly minus the log probability.
@@ -101,7 +104,7 @@ class Scorer:
 
     def softmax_losses(
         self, features: Features, targets: Array, context: Context, prior: Any = 0
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array, Array | None]:
         """As `Output.losses`, over all the units. `prior` is added to the biases."""
         xp = self.device.xp
         n_units = self._table.n_rows
@@ -136,6 +139,7 @@ class Scorer:
     def _add_direct(self, scores: Array, bags: Bags, features: Features) -> Backward:
         if (direct := self._direct) is None:
             return lambda gradient: None
+        assert features.direct_starts is not None
         starts = features.direct_starts + self._first_unit
         direct.add_to(scores, bags, starts)
         return lambda gradient: direct.backward(gradient, bags, starts)

@@ -22,7 +22,9 @@ class SoftmaxOutput:
     ) -> None:
         self._scorer = Scorer(parameters, "output", table, np.log(counts / counts.sum()), direct)
 
-    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
+    def losses(
+        self, features: Features, targets: Array, context: Context
+    ) -> tuple[Array, Array | None]:
         return self._scorer.softmax_losses(features, targets, context)
 
     def log_probabilities(self, features: Features) -> NDArray[np.float64]:
@@ -55,7 +57,9 @@ class NceOutput:
         self._negatives = negatives
         self._signs = xp.asarray(np.array([1] + [-1] * negatives, dtype))
 
-    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
+    def losses(
+        self, features: Features, targets: Array, context: Context
+    ) -> tuple[Array, Array | None]:
         if not context.is_training:
             return self._scorer.softmax_losses(features, targets, context, self._prior)
         bags = Bags.of_matrix(

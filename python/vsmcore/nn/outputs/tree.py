@@ -35,7 +35,9 @@ class TreeOutput:
         odds = np.log(traffic[1::2] / traffic[::2])
         self._scorer = Scorer(parameters, "output", table, odds, direct)
 
-    def losses(self, features: Features, targets: Array, context: Context) -> tuple[Array, Array]:
+    def losses(
+        self, features: Features, targets: Array, context: Context
+    ) -> tuple[Array, Array | None]:
         bags = self._nodes.take(targets)
         scores, backward = self._scorer.some(features, bags)
         losses = nn_kernels.logistic_loss(self._device, bags, scores, self._signs)

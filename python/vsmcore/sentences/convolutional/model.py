@@ -95,14 +95,14 @@ def _most_exciting(
     for chosen in by_length(spans):
         ids = spans.ids_of(chosen)
         lengths = spans.lengths[chosen]
-        values, wide, _ = convolve(
+        convolved, wide, _ = convolve(
             network.words(ids, Context())[0], Segments(network.device, lengths)
         )
         padded = np.full(wide.n_rows + width - 1, _OUTSIDE)
         padded[ranges(wide.lengths.cumsum() - lengths, lengths)] = ids
         windows = np.lib.stride_tricks.sliding_window_view(padded, width)
         windows, firsts = np.unique(windows, axis=0, return_index=True)
-        values = network.device.to_host(values)[firsts].T
+        values = network.device.to_host(convolved)[firsts].T
         best = best or [{} for _ in values]
         for channel, rows in enumerate(np.argsort(-values, axis=1)[:, :k]):
             found = zip(

@@ -76,7 +76,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
     ) -> Array:
         vectors, backward = self._forward(examples, chosen, context)
         losses, gradient = self.class_losses(vectors, examples.scored[chosen], weights, context)
-        if context.is_training:
+        if gradient is not None:
             backward(gradient)
         return losses
 

@@ -34,12 +34,12 @@ class Plain:
     def word_rows(self, vectors: Array, ids: Array) -> tuple[Array, Backward]:
         return vectors, lambda gradient: gradient
 
-    def __call__(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+    def __call__(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
         sums, sums_backward = self._sums(children, categories)
         parents, backward = self._finish(sums, _NOW)
         return parents, lambda gradient: sums_backward(backward(gradient))
 
-    def _sums(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+    def _sums(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
         return self._mix(children, _NOW)
 
 
@@ -59,7 +59,8 @@ class Untied(Plain):
             )
         )
 
-    def _sums(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+    def _sums(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
+        assert categories is not None  # Only trees that come parsed are composed this way.
         shared, shared_backward = self._mix(children, _NOW)
         matrices, table_backward = self._matrices(categories, _NOW)
         own, own_backward = _each_times(children, matrices.reshape(-1, 2 * self._dim, self._dim))
@@ -67,7 +68,8 @@ class Untied(Plain):
         def backward(gradient: Array) -> Array:
             to_children, to_matrices = own_backward(gradient)
             table_backward(to_matrices.reshape(matrices.shape))
-            return to_children + shared_backward(gradient)
+            through_shared: Array = shared_backward(gradient)
+            return to_children + through_shared
 
         return shared + own, backward
 
@@ -83,7 +85,7 @@ class Tensor(Plain):
         tensor = parameters.add("compose.tensor", (2 * dim, 2 * dim * dim), uniform(0.1))
         self._half_product = layers.product(tensor)
 
-    def _sums(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+    def _sums(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
         linear, linear_backward = self._mix(children, _NOW)
         matrices, half_backward = self._half_product(children, _NOW)
         square, square_backward = _each_times(
@@ -92,8 +94,9 @@ class Tensor(Plain):
 
         def backward(gradient: Array) -> Array:
             to_children, to_matrices = square_backward(gradient / self._dim)
-            to_children += half_backward(to_matrices.reshape(matrices.shape))
-            return to_children + linear_backward(gradient)
+            through_half: Array = half_backward(to_matrices.reshape(matrices.shape))
+            through_linear: Array = linear_backward(gradient)
+            return to_children + through_half + through_linear
 
         return linear + square / self._dim, backward
 
@@ -128,7 +131,7 @@ class MatrixVector(Plain):
             [vectors, matrices / self._dim + self._identity], axis=1
         ), backward
 
-    def __call__(self, children: Array, categories: Array) -> tuple[Array, Backward]:
+    def __call__(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
         dim = self._dim
         xp = self._xp
         rows = children.reshape(-1, 2, 1 + dim, dim)
@@ -151,7 +154,9 @@ class MatrixVector(Plain):
         return xp.concatenate([vectors, matrices.reshape(-1, dim * dim)], axis=1), backward
 
 
-def _each_times(vectors: Array, matrices: Array) -> tuple[Array, Callable[[Array], Any]]:
+def _each_times(
+    vectors: Array, matrices: Array
+) -> tuple[Array, Callable[[Array], tuple[Array, Array]]]:
     """Each vector times its own matrix. The backward pass returns the gradients of both."""
 
     def backward(gradient: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.backend import Array
+from vsmcore.backend import Array, ArrayModule
 from vsmcore.nn.layers import Backward
 from vsmcore.text import Tree
 from vsmcore.text.trees import Nodes
@@ -85,7 +85,7 @@ class Levels:
     """
 
     def __init__(
-        self, xp: Any, children: NDArray[Any], heights: NDArray[Any], sizes: NDArray[Any]
+        self, xp: ArrayModule, children: NDArray[Any], heights: NDArray[Any], sizes: NDArray[Any]
     ) -> None:
         self._xp = xp
         ends = sizes.cumsum()

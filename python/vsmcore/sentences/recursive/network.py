@@ -150,8 +150,10 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
             lengths = examples.lengths[chosen]
             trees = np.arange(len(chosen)).repeat(2 * lengths - 1)[levels.order]
             counts = share * np.bincount(trees[is_scored]) / np.maximum(lengths - 1, 1)
-            own = xp.asarray(counts[trees[levels.n_words :]].astype(np.float32))
-            losses[int(levels.roots[0])] += self._reconstruct(climbed, own, gradient, context)
+            node_weights = xp.asarray(counts[trees[levels.n_words :]].astype(np.float32))
+            losses[int(levels.roots[0])] += self._reconstruct(
+                climbed, node_weights, gradient, context
+            )
         if context.is_training:
             climbed.backward(gradient)
         return losses[xp.asarray(np.flatnonzero(is_scored))]
