@@ -4,8 +4,8 @@ The fourth protocol is `vsmcore.LanguageModel`.
 """
 
 import abc
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,10 @@ from vsmcore._model import Estimator
 from vsmcore._settings import checked_as, checked_count
 from vsmcore.text import Tree
 from vsmcore.text.file_options import Reading
+from vsmcore.text.keys import Key
 from vsmcore.text.labels import Classes, labelled_data
+from vsmcore.text.streams import TokenStream
+from vsmcore.text.word_index import WordIndex
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
@@ -23,7 +26,9 @@ if TYPE_CHECKING:
 
     from vsmcore.vectors import Vectors
 
-Probabilities = tuple[NDArray[np.intp], NDArray[np.float64]]  # Some texts' numbers, and their rows.
+Probabilities = tuple[NDArray[np.intp], NDArray[np.float64]]  # Texts' indices, and their rows.
+RetrievalMeasure = Literal["cosine", "csls"]
+TextsAndReferences = tuple[list[Any], list[list[Any]]]
 
 
 def is_one_text(texts: object) -> bool:
@@ -99,10 +104,10 @@ class Classifier(Estimator[Any]):
         """A row for each text, with the probability of each of `classes_`."""
         n_classes = len(self._classes())
         n_texts, batches = self._probabilities([texts] if is_one_text(texts) else texts, reading)
-        found = np.empty((n_texts, n_classes))
+        matrix = np.empty((n_texts, n_classes))
         for rows, probabilities in batches:
-            found[rows] = probabilities
-        return found[0] if is_one_text(texts) else found
+            matrix[rows] = probabilities
+        return matrix[0] if is_one_text(texts) else matrix
 
     def top_labels(
         self, texts: Any, k: int = 1, threshold: float = 0.0, **reading: "Unpack[Reading]"
@@ -119,8 +124,8 @@ class Classifier(Estimator[Any]):
         for rows, probabilities in batches:
             columns = _highest_columns(probabilities, k)
             values = np.take_along_axis(probabilities, columns, axis=1)
-            for row, best, own in zip(rows, columns.tolist(), values.tolist(), strict=True):
-                pairs = zip(best, own, strict=True)
+            for row, best, scores in zip(rows, columns.tolist(), values.tolist(), strict=True):
+                pairs = zip(best, scores, strict=True)
                 found[row] = [(labels[column], p) for column, p in pairs if p >= threshold]
         return found[0] if is_one_text(texts) else found
 
@@ -164,7 +169,7 @@ def class_names_of(model: object) -> set[str]:
 
 
 def _highest_columns(values: NDArray[np.float64], k: int) -> NDArray[np.intp]:
-    """Of each row, highest first, in time linear in the columns."""
+    """The columns of each row's `k` highest values, best first, in time linear in the columns."""
     if k == 1:
         return values.argmax(axis=1)[:, None]  # type: ignore[no-any-return]
     k = min(k, values.shape[1])
@@ -185,7 +190,7 @@ class PairScorer(Encoder):
 
 
 class MultilingualModel(PairScorer):
-    """Pairs are translations. It has `translate` and `retrieve`, and `encode` takes a language."""
+    """Pairs are translations. `encode` takes the texts and then their language."""
 
     @property
     @abc.abstractmethod
@@ -194,19 +199,96 @@ class MultilingualModel(PairScorer):
     @abc.abstractmethod
     def word_vectors(self, language: str) -> "Vectors": ...
 
+    @abc.abstractmethod
+    def translate(
+        self,
+        words: Key | Iterable[Key],
+        source: str,
+        target: str,
+        k: int = 10,
+        *,
+        measure: RetrievalMeasure = "csls",
+    ) -> list[Any]: ...
+
+    @abc.abstractmethod
+    def retrieve(
+        self,
+        queries: Any,
+        candidates: Any,
+        source: str,
+        target: str,
+        k: int = 10,
+        *,
+        measure: RetrievalMeasure = "cosine",
+    ) -> list[Any]: ...
+
+    @abc.abstractmethod
+    def _encode_pairs(
+        self, data: Any, languages: Sequence[str] | None, reading: Reading
+    ) -> dict[str, NDArray[np.float32]]:
+        """For two languages, the vectors of the lines that have text in both."""
+
     def _score_sides(self, sides: Mapping[Any, Any], **reading: "Unpack[Reading]") -> Any:
         return self.score(sides, **reading)
 
 
 class ConditionalModel(PairScorer):
-    """Pairs are a source and a target, and the score is a log probability. It has `generate`."""
+    """Pairs are a source and a target, and the score is the target's log probability."""
 
     @abc.abstractmethod
     def perplexity(self, sources: Any, targets: Any, **reading: "Unpack[Reading]") -> float: ...
 
+    @abc.abstractmethod
+    def generate(
+        self, sources: Any, *, beams: int = 5, max_tokens: int = 100, **reading: "Unpack[Reading]"
+    ) -> Any: ...
 
-class ImageModel(PairScorer):
-    """Pairs are an image and a caption. It has `find_images`, `find_texts` and `caption`."""
+    @property
+    @abc.abstractmethod
+    def _lexicon(self) -> WordIndex:
+        """The targets' words."""
 
     @abc.abstractmethod
-    def encode_images(self, images: Any) -> NDArray[np.float32]: ...
+    def _scored(
+        self, sources: Any, targets: Any, reading: Reading
+    ) -> Iterator[tuple[TokenStream, NDArray[np.float64]]]:
+        """Blocks of the targets' tokens, with the log probability of each."""
+
+    @abc.abstractmethod
+    def _generated_and_references(
+        self, sources: Any, targets: Any, reading: Reading
+    ) -> TextsAndReferences:
+        """What the model writes for each source, and the targets to compare that with."""
+
+
+class ImageModel(PairScorer):
+    """Pairs are an image and a caption. `encoding` is that of captions and of lists of names."""
+
+    @abc.abstractmethod
+    def encode_images(self, images: Any, *, encoding: str = "utf-8") -> NDArray[np.float32]: ...
+
+    @abc.abstractmethod
+    def find_images(
+        self, query: Any, images: Any, k: int = 10, **reading: "Unpack[Reading]"
+    ) -> list[Any]: ...
+
+    @abc.abstractmethod
+    def caption(
+        self, images: Any, *, beams: int = 5, max_tokens: int = 30, encoding: str = "utf-8"
+    ) -> Any: ...
+
+    @abc.abstractmethod
+    def _named_images(self, source: Any, encoding: str) -> tuple[list[Any], NDArray[np.float32]]:
+        """The images' names, and a vector for each."""
+
+    @abc.abstractmethod
+    def _ranks(
+        self, images: Any, captions: Any, encoding: str
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """From 1, the rank of each image's best caption, and that of each caption's image."""
+
+    @abc.abstractmethod
+    def _captions_and_references(
+        self, images: Any, captions: Any, encoding: str
+    ) -> TextsAndReferences:
+        """What the model writes for each image, and the captions to compare that with."""

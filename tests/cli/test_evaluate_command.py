@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+import vsmcore as vsm
+
 # The cosines are 0.64, 0.6 and 0, so the ranks of the first two are swapped: rho is 0.5.
 PAIRS = "king queen 8\nking man 9\nman woman 1\nking prince 7\n"
 QUESTIONS = ": right\nman king woman queen\n: wrong\nman king woman café\n: unknown\na b c d\n"
@@ -49,3 +51,16 @@ def test_standard_sets(cli, folder, monkeypatch):
     Path("similarity/rg65/EN-RG-65.txt").write_text(PAIRS)
     [result] = cli.json("evaluate royal.vec")
     assert (result["name"], result["score"]) == ("rg65", pytest.approx(0.5))
+
+
+def test_pairs_of_sentences_are_scored_as_sentences(cli):
+    rows = ["man king\tking man\t5", "man king\twoman queen\t3", "man man\twoman woman\t1"]
+    Path("sentences.tsv").write_text("\n".join(rows))
+    [result] = cli.json("evaluate royal.vec sentences.tsv")
+    assert (result["task"], result["coverage"]) == ("phrases", 1)
+    assert result["score"] == pytest.approx(1)
+    with pytest.warns(UserWarning, match="--task phrases"):
+        vsm.evaluate(vsm.load("royal.vec"), "sentences.tsv", task="similarity")
+    keys = ["man king", "king man", "woman queen", "man man", "woman woman"]
+    phrases_as_keys = vsm.Vectors(keys, vsm.load("royal.vec").matrix)
+    assert vsm.evaluate(phrases_as_keys, "sentences.tsv").task == "similarity"

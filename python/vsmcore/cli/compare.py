@@ -1,6 +1,5 @@
 """vsmcore compare"""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +8,8 @@ import click
 from vsmcore import _files, _tables
 from vsmcore._errors import SettingError
 from vsmcore.cli import output
-from vsmcore.cli.evaluate import open_for_tests, run_tests, test_options, tests_for
+from vsmcore.cli.evaluate import open_for_tests, run_tests, standard_tests_for, test_options
 from vsmcore.cli.options import json_option
-from vsmcore.datasets.files import standard_set
 from vsmcore.evaluation.comparison import compared
 
 _LEGEND = (
@@ -39,20 +37,25 @@ def compare(
     """Score MODELS side by side, on the items that all of them cover."""
     if len(set(models)) < max(len(models), 2):
         raise SettingError("name two or more different models")
-    test_files = [test for test in tests if not standard_set(test) and os.path.exists(test)]
-    _files.check_outputs([page], [*models, *test_files, options["parses"]])
-    held = {path: open_for_tests(path, options) for path in models}
-    tests = tests or tests_for(held[models[0]], options["task"])
-    by_test = zip(*(run_tests(model, tests, options) for model in held.values()), strict=True)
+    _files.check_outputs([page], [*models, *_files_of(tests), options["parses"]])
+    opened = {path: open_for_tests(path, options) for path in models}
+    tests = tests or standard_tests_for(opened[models[0]], options["task"])
+    by_model = [run_tests(model, tests, options) for model in opened.values()]
+    by_test = zip(*by_model, strict=True)
     comparisons = [compared(dict(zip(models, results, strict=True))) for results in by_test]
     if page:
         tables = (comparison._repr_html_() for comparison in comparisons)
+        html = _tables.as_page("Models compared", _LEGEND, tables)
         with _files.write_whole(page) as stream:
-            stream.write(
-                _tables.as_page("Models compared", _LEGEND, tables).encode(errors="replace")
-            )
+            stream.write(html.encode(errors="replace"))
     if as_json:
         output.print_json(comparisons)
     else:
         click.echo("\n\n".join(map(str, comparisons)))
         output.note(f"\n{_LEGEND}")
+
+
+def _files_of(tests: Sequence[str]) -> list[str]:
+    """A test is a file, a folder, a glob, LANG=FILE, or a standard set's name."""
+    names = [*tests, *(test.partition("=")[2] for test in tests)]
+    return [name for name in names if name and _files.files_named_by(name)]

@@ -1,13 +1,15 @@
 """vsmcore demo"""
 
 import shlex
+from typing import Any
 
 import click
 
 from vsmcore import Corpus, Vectors, Word2Vec
 from vsmcore.cli import output
-from vsmcore.cli.options import json_option
+from vsmcore.cli.options import json_option, options_of
 from vsmcore.datasets import docstrings
+from vsmcore.text.file_options import FileOptions
 
 _DOCSTRING_WORDS = ["socket", "thread", "matrix", "gaussian", "classifier"]
 _DOCSTRING_ANALOGY = ["row", "rows", "column"]
@@ -19,18 +21,15 @@ _NEIGHBOURS_SHOWN = 10
 
 @click.command()
 @click.argument("text", required=False)
-@click.option("--encoding", default="utf-8", show_default=True, help="TEXT's encoding.")
-@click.option("--column", help="The column of text, if TEXT is a table.")
+@options_of(FileOptions)
 @json_option
-def demo(text: str | None, encoding: str, column: str | None, as_json: bool) -> None:
+def demo(text: str | None, as_json: bool, **reading: Any) -> None:
     """Train word vectors on Python's own documentation, or on TEXT, and try them out."""
     output.note(f"Reading {text or 'the documentation of Python, NumPy, SciPy and scikit-learn'}")
     if text is None:
         corpus = Corpus.from_tokens(docstrings.paragraphs())
     else:
-        corpus = Corpus.from_text(
-            text, lowercase=True, split_punctuation=True, encoding=encoding, column=column
-        )
+        corpus = Corpus.from_text(text, lowercase=True, split_punctuation=True, **reading)
     epochs = min(max(_TOKENS_TO_TRAIN // corpus.n_tokens, 1), _MOST_EPOCHS)
     model = Word2Vec(epochs=epochs, min_count=_min_count_for(corpus))
     output.note(f"Training skip-gram on {corpus.n_tokens:,} tokens, {epochs} times over")
@@ -60,15 +59,15 @@ def demo(text: str | None, encoding: str, column: str | None, as_json: bool) -> 
     output.print_table(rows, left_columns=2, indent="  ")
     if answers:
         click.echo("\n  {} : {} :: {} : {}".format(*question, answers[0][0]))
-    reading = ["--lowercase", "--split-punctuation"]
-    reading += ["--encoding", encoding] if encoding != "utf-8" else []
-    reading += ["--column", column] if column else []
-    arguments = shlex.join([text or "YOUR_TEXT", *reading])
-    click.echo(f"\nNext: vsmcore train word2vec {arguments} -o model.vsm")
+    arguments = [text or "YOUR_TEXT", "--lowercase", "--split-punctuation"]
+    for name, value in reading.items():
+        if value != FileOptions._declared[name].default:
+            arguments += [f"--{name}", value]
+    click.echo(f"\nNext: vsmcore train word2vec {shlex.join(arguments)} -o model.vsm")
 
 
 def _min_count_for(corpus: Corpus) -> int:
-    """The rarest words have the noisiest vectors, so more go where the text can spare them."""
+    """The rarest words have the noisiest vectors, so a large text leaves more of them out."""
     counts = corpus.vocabulary.counts
     if len(counts) < 100 or counts[99] < 5:
         return 1

@@ -66,7 +66,7 @@ def encode(
         read = partial(read_records, options=options, classes=class_names_of(encoder), keep=keep)
         return cluster.answers(encoder, work, read, texts)
 
-    encoded = _of_images if images else partial(_of_texts, language)
+    encoded = partial(_of_images, reading["encoding"]) if images else partial(_of_texts, language)
     if target:
         empty = _of_texts(language, encoder, Records([], []))
         _save([empty, *answers(encoded)], target, keep, as_json)
@@ -80,8 +80,8 @@ def _of_texts(language: str | None, encoder: Encoder, records: Records) -> Encod
     return (encoder.encode(texts, language) if language else encoder.encode(texts)), kept
 
 
-def _of_images(encoder: ImageModel, path: str) -> Encoded:
-    return np.atleast_2d(encoder.encode_images(path)), []
+def _of_images(encoding: str, encoder: ImageModel, path: str) -> Encoded:
+    return np.atleast_2d(encoder.encode_images(path, encoding=encoding)), []
 
 
 def _as_text(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import statistics
 import typing
 from collections.abc import Sequence
 from typing import Any
@@ -9,21 +10,28 @@ from typing import Any
 import click
 
 import vsmcore
-from vsmcore._errors import MissingFileError
+from vsmcore import Evaluation, Vectors
+from vsmcore._errors import DataError, MissingFileError
 from vsmcore._loading import from_stored, placed
+from vsmcore._protocols import Classifier, Encoder, PairScorer
 from vsmcore._storage import Stored
 from vsmcore.cli import joint, output
 from vsmcore.cli.options import all_of, device_option, json_option, options_of, pick
 from vsmcore.datasets.files import obtainable, standard_set
-from vsmcore.evaluation.classification import evaluate_classifier
-from vsmcore.evaluation.joint import JointModel, evaluate_joint
-from vsmcore.evaluation.result import HEADINGS, Tried, shown
-from vsmcore.evaluation.tasks import EvaluationOptions, own_task, run_test, tasks_for
+from vsmcore.evaluation.confusion import SparseConfusion, mistakes_in
+from vsmcore.evaluation.joint import evaluate_joint
+from vsmcore.evaluation.result import HEADINGS, ItemizedEvaluation, shown
+from vsmcore.evaluation.tasks import EvaluationOptions, Task, default_task, run_test, tasks_for
+from vsmcore.lm import LanguageModel
 from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.text import labelled
 from vsmcore.text.labelled import LabelledOptions
 from vsmcore.vectors import formats
 from vsmcore.vectors.formats import ReadOptions
+
+_VECTOR_FORMATS = typing.get_args(formats.Format)
+_MOST_LABELS_IN_MATRIX = 50
+_ROWS_IN_SUMMARY = 10
 
 test_options = all_of(
     options_of(EvaluationOptions),
@@ -32,9 +40,15 @@ test_options = all_of(
     options_of(LabelledOptions, without=["format"]),
     options_of(ReadOptions, without=["encoding", "format"]),
     click.option(
+        "--vectors-encoding",
+        default="utf-8",
+        show_default=True,
+        help="The encoding of the keys in a file of vectors. --encoding is that of the tests.",
+    ),
+    click.option(
         "--format",
-        type=click.Choice([*typing.get_args(formats.Format), *typing.get_args(labelled.Format)]),
-        help="Of the vectors' file, or of a classifier's tests. Default: what the contents show.",
+        type=click.Choice([*_VECTOR_FORMATS, *typing.get_args(labelled.Format)]),
+        help="The format of the vectors' file, or of the tests. Default: what the files show.",
     ),
     device_option,
 )
@@ -54,73 +68,117 @@ def evaluate(
     With no TESTS, every standard set that suits MODEL is run. A classifier's files count as one
     test, and so do a joint model's, which are as for its training.
     """
-    held = open_for_tests(model, options)
-    results = [result._plain() for result in run_tests(held, tests, options)]
+    opened = open_for_tests(model, options)
+    results = run_tests(opened, tests, options)
     if as_json:
         output.print_json([_record(result) for result in results])
-    elif results[0].confusion:
-        _print_classification(results[0], results[0].confusion)
+    elif results[0].task == "classification":
+        _print_classification(results[0], sections)
     else:
-        rows = [HEADINGS]
-        for result in results:
-            parts = result.sections.values() if sections or isinstance(held, JointModel) else ()
-            own = (part._cells() for part in parts if part.name != result.name)
-            rows += [result._cells(), *(["  " + name, *rest] for name, *rest in own)]
-        output.print_table(rows, left_columns=2)
+        _print_scores(results, sections or isinstance(opened, PairScorer))
 
 
-def tests_for(model: Any, task: Any) -> list[str]:
+def standard_tests_for(model: object, task: Task | None) -> list[str]:
     if not (tests := obtainable((task,) if task else tasks_for(model))):
         raise MissingFileError("name a test file, or set VSMCORE_DATA to the standard sets' folder")
     return tests
 
 
-def run_tests(model: Any, tests: Sequence[str], options: dict[str, Any]) -> list[Tried]:
-    settings, languages = pick(EvaluationOptions, options), options["languages"]
-    task = settings.task or own_task(model)
+def run_tests(
+    model: object, tests: Sequence[str], options: dict[str, Any]
+) -> list[ItemizedEvaluation]:
+    settings = pick(EvaluationOptions, options)
+    text_format = None if options["format"] in _VECTOR_FORMATS else options["format"]
+    reading = pick(LabelledOptions, options | {"format": text_format})
+    task = settings.task or default_task(model)
+    if isinstance(model, PairScorer):
+        data = joint.tests_for(model, tests, task, options["languages"])
+        return [evaluate_joint(model, data, task, options["languages"], reading)]
+    is_classification = task == "classification" and isinstance(model, Classifier)
+    if is_classification and tests and not any(map(standard_set, tests)):
+        labelled_texts = vsmcore.read_labelled(tests, **reading.get_params())
+        name = ", ".join(map(os.path.basename, tests))
+        return [dataclasses.replace(run_test(model, labelled_texts, task=task), name=name)]
+    return [
+        run_test(
+            model, test, parses=options["parses"], **settings.get_params(), **reading.get_params()
+        )
+        for test in tests or standard_tests_for(model, settings.task)
+    ]
 
-    def read(paths: Any) -> Any:
-        return vsmcore.read_labelled(paths, **pick(LabelledOptions, options).get_params())
 
-    if isinstance(model, JointModel):
-        data = joint.tests_for(model, tests, task, languages)
-        if task == "transfer":
-            data = [(language, read(path)) for language, path in data]
-        return [evaluate_joint(model, data, task, languages, options["encoding"])]
-    if task == "classification" == own_task(model) and tests and not any(map(standard_set, tests)):
-        texts, labels = read(tests)
-        return [evaluate_classifier(model, texts, labels, ", ".join(map(os.path.basename, tests)))]
-    given = {"encoding": options["encoding"], "parses": options["parses"], **settings.get_params()}
-    return [run_test(model, test, **given) for test in tests or tests_for(model, settings.task)]
-
-
-def open_for_tests(path: str, options: dict[str, Any]) -> Any:
+def open_for_tests(path: str, options: dict[str, Any]) -> object:
+    """A model that has tests of its own, or else the word vectors in the file."""
     device = options["device"]
     if is_arpa(path):
-        return placed(vsmcore.NgramLM.load(path), device)
-    is_own = options["format"] in typing.get_args(formats.Format)
-    reading = ReadOptions(limit=options["limit"], errors=options["errors"])
-    source = formats.open_file(
-        path, reading.set_params(format=options["format"] if is_own else None)
+        return placed(vsmcore.load(path), device)
+    reading = ReadOptions(
+        limit=options["limit"],
+        format=options["format"] if options["format"] in _VECTOR_FORMATS else None,
+        encoding=options["vectors_encoding"],
+        errors=options["errors"],
     )
+    try:
+        source = formats.open_file(path, reading)
+    except DataError as error:
+        raise DataError(str(error).replace("--encoding", "--vectors-encoding")) from None
     if not isinstance(source, Stored):
-        return vsmcore.Vectors._of(*source).to(device)
-    if isinstance(held := from_stored(source), vsmcore.LanguageModel) or hasattr(held, "encode"):
-        return placed(held, device)
-    return vsmcore.Vectors._from_stored(source, reading.limit).to(device)
+        return Vectors._of(*source).to(device)
+    model = from_stored(source)
+    if isinstance(model, Encoder | Classifier | LanguageModel):
+        return placed(model, device)
+    return Vectors._from_stored(source, reading.limit).to(device)
 
 
-def _print_classification(result: vsmcore.Evaluation, confusion: list[list[int]]) -> None:
+def _print_scores(results: Sequence[Evaluation], with_sections: bool) -> None:
+    rows = [HEADINGS]
+    for result in results:
+        rows.append(result._cells())
+        if with_sections:
+            parts = [part for part in result.sections.values() if part.name != result.name]
+            rows += [["  " + part.name, *part._cells()[1:]] for part in parts]
+    output.print_table(rows, left_columns=2)
+
+
+def _print_classification(result: Evaluation, every_class: bool) -> None:
     click.echo(f"{result.name}: accuracy {result.overall_score:.3f} on {result.n_items:,} texts\n")
+    if len(result.sections) <= _MOST_LABELS_IN_MATRIX:
+        _print_matrix(result)
+    else:
+        _print_summary(result, every_class)
+    if n_unseen := result.n_items - result.n_covered:
+        output.note(f"{n_unseen:,} texts have labels that the model lacks; see --relabel")
+
+
+def _print_matrix(result: Evaluation) -> None:
     rows = [["label", "texts", "F1", "predicted as:", *result.sections]]
-    for part, counts in zip(result.sections.values(), confusion, strict=True):
+    for part, counts in zip(result.sections.values(), result.confusion or [], strict=True):
         cells = [f"{count:,}" for count in counts]
         rows.append([part.name, f"{part.n_items:,}", shown(part.score), "", *cells])
     output.print_table(rows)
-    if n_strange := result.n_items - result.n_covered:
-        output.note(f"{n_strange:,} texts have labels that the model lacks; see --relabel")
 
 
-def _record(result: vsmcore.Evaluation) -> dict[str, object]:
-    sections = {name: _record(part) for name, part in result.sections.items()}
-    return dataclasses.asdict(result) | {"coverage": result.coverage, "sections": sections}
+def _print_summary(result: Evaluation, every_class: bool) -> None:
+    classes = [part for part in result.sections.values() if part.n_items]
+    mean_f1 = statistics.fmean(part.score for part in classes)
+    click.echo(f"{len(classes):,} labels have texts, and their mean F1 is {mean_f1:.3f}.")
+    if not every_class:
+        click.echo("These have the most texts; --sections lists them all.")
+        classes = sorted(classes, key=lambda part: -part.n_items)[:_ROWS_IN_SUMMARY]
+    rows = [[part.name, f"{part.n_items:,}", shown(part.score)] for part in classes]
+    click.echo()
+    output.print_table([["label", "texts", "F1"], *rows])
+    names = list(result.sections)
+    if mistakes := mistakes_in(result.confusion or [])[:_ROWS_IN_SUMMARY]:
+        rows = [[names[label], names[predicted], f"{n:,}"] for label, predicted, n in mistakes]
+        click.echo("\nThe commonest mistakes:\n")
+        output.print_table([["label", "predicted as", "texts"], *rows], left_columns=2)
+
+
+def _record(result: Evaluation) -> dict[str, object]:
+    record = result._fields()
+    record["sections"] = {name: _record(part) for name, part in result.sections.items()}
+    record["coverage"] = result.coverage
+    if isinstance(result.confusion, SparseConfusion):
+        record["confusion"] = None
+    return record

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from vsmcore._protocols import PairScorer
 from vsmcore.cli import joint, output
 from vsmcore.cli.options import (
     json_option,
@@ -17,6 +18,7 @@ from vsmcore.cli.options import (
 )
 from vsmcore.lm import LanguageModel
 from vsmcore.lm.generation import GenerationSettings
+from vsmcore.text.file_options import FileOptions
 
 
 @click.command()
@@ -25,6 +27,7 @@ from vsmcore.lm.generation import GenerationSettings
 @click.option("-n", "count", type=click.IntRange(1), default=1, help="How many sentences.")
 @options_of(GenerationSettings)
 @joint.given_option
+@options_of(FileOptions)
 @model_device_option
 @json_option
 def generate(
@@ -37,24 +40,24 @@ def generate(
     **options: Any,
 ) -> None:
     """Write a sentence that starts with PROMPT, or one for each source or image that is --given."""
+    typed = with_config(None, options)
+    reading = {name: typed.pop(name) for name in FileOptions._declared if name in typed}
     sentences: Iterable[str]
     if joint.holds_joint_model(model):
-        typed = with_config(None, options)
         search = {name: typed.pop(name) for name in ("beams", "max_tokens") if name in typed}
         joint.refuse_for("a joint model, which searches", n=count > 1, **dict.fromkeys(typed, True))
-        sentences = joint.generated(open_model(model, object, "", device), prompt, given, **search)
+        scorer = open_model(model, PairScorer, "a joint model", device)
+        sentences = joint.generated(scorer, prompt, given, FileOptions(**reading), **search)
     else:
-        joint.refuse_for("a language model", given=given)
-        sentences = _continuations(
-            pick(GenerationSettings, options),
-            open_language_model(model, device),
-            " ".join(prompt),
-            count,
-        )
+        joint.refuse_for("a language model", given=given, **reading)
+        settings = pick(GenerationSettings, options)
+        lm = open_language_model(model, device)
+        sentences = _continuations(settings, lm, " ".join(prompt), count)
     if as_json:
         output.print_json(list(sentences))
-    for sentence in () if as_json else sentences:
-        click.echo(sentence)
+    else:
+        for sentence in sentences:
+            click.echo(sentence)
 
 
 def _continuations(
@@ -63,5 +66,4 @@ def _continuations(
     options = settings.get_params()
     for number in range(count):
         options["seed"] = None if settings.seed is None else settings.seed + number
-        sentence = lm.generate(prompt, **options)
-        yield sentence if isinstance(sentence, str) else " ".join(map(str, sentence))
+        yield joint.as_line(lm.generate(prompt, **options))

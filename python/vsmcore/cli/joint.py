@@ -6,30 +6,55 @@ from typing import Any
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 
-from vsmcore import BilingualModel, ConditionalLM, ImageTextModel, _files, _storage
+from vsmcore import _files, _storage
 from vsmcore._errors import DataError, SettingError, quoted
+from vsmcore._protocols import (
+    ConditionalModel,
+    Encoder,
+    ImageModel,
+    MultilingualModel,
+    PairScorer,
+    RetrievalMeasure,
+)
+from vsmcore._registry import REGISTRY
 from vsmcore.joint import retrieval
 from vsmcore.text import sources
 from vsmcore.text.file_options import FileOptions
+from vsmcore.text.tables import Text
+from vsmcore.vectors.vectors import Neighbours
 
 languages_option = click.option(
     "--languages",
     metavar="A,B",
     callback=lambda context, option, value: value and [name.strip() for name in value.split(",")],
-    help="A bilingual model's languages, in order. In a table, the columns of those names.",
+    help="A bilingual model's languages, in order. In a table, these also name the columns.",
 )
 given_option = click.option("--given", metavar="FILE", help="A joint model's sources, or images.")
 
 
+def stored_in(path: str) -> _storage.Stored | None:
+    """None unless it is a .vsm file."""
+    return _storage.read(path) if _storage.is_stored(_files.head_of(path)) else None
+
+
+def class_of(stored: _storage.Stored | None) -> type:
+    """The class that the file would be opened as, or `object` if that is not known."""
+    if stored is None or stored.kind not in REGISTRY:
+        return object
+    return REGISTRY[stored.kind].load()  # type: ignore[no-any-return]
+
+
 def holds_joint_model(path: str) -> bool:
-    kinds = [kind._kind for kind in (BilingualModel, ConditionalLM, ImageTextModel)]
-    return _storage.is_stored(_files.head_of(path)) and _storage.read(path).kind in kinds
+    return issubclass(class_of(stored_in(path)), PairScorer)
 
 
 def refuse_for(kind: str, **options: object) -> None:
-    for name in (name for name, value in options.items() if value):
-        raise SettingError(f"--{name.replace('_', '-')} does not apply to {kind}")
+    """Raises an error for the first of the options that was given."""
+    for name, value in options.items():
+        if value:
+            raise SettingError(f"--{name.replace('_', '-')} does not apply to {kind}")
 
 
 def by_language(arguments: Sequence[str], may_be_table: bool) -> Any:
@@ -55,74 +80,94 @@ def two_files(paths: Sequence[str], described: str) -> tuple[str, str]:
 
 
 def tests_for(
-    model: Any, tests: Sequence[str], task: str | None, languages: list[str] | None
-) -> Any:
-    if not isinstance(model, BilingualModel):
+    model: PairScorer, tests: Sequence[str], task: str | None, languages: list[str] | None
+) -> object:
+    """The data that `vsmcore.evaluate` takes for these arguments."""
+    if not isinstance(model, MultilingualModel):
         return two_files(tests, "sources and targets, or images and captions")
-    corpora = by_language(tests, bool(languages) or task == "dictionary")
-    return (
-        [pair for corpus in corpora for pair in corpus.items()] if task == "transfer" else corpora
-    )
+    if task == "transfer":
+        return [pair for corpus in by_language(tests, False) for pair in corpus.items()]
+    return by_language(tests, bool(languages) or task == "dictionary")
 
 
-def generated(model: Any, prompt: Sequence[str], given: str | None, **search: Any) -> list[str]:
-    """A conditional model's source may be typed, as the prompt."""
-    if isinstance(model, BilingualModel):
-        raise SettingError("a bilingual model writes no text; train a conditional-lm")
-    if isinstance(model, ConditionalLM):
-        found = model.generate(
-            [" ".join(prompt)] if prompt and not given else Path(_required(given)), **search
-        )
+def generated(
+    model: PairScorer, prompt: Sequence[str], given: str | None, options: FileOptions, **search: Any
+) -> list[str]:
+    """Without `given`, the prompt is the source, or it names the pictures."""
+    is_typed = bool(prompt) and not given
+    if isinstance(model, ConditionalModel):
+        source = [" ".join(prompt)] if is_typed else Path(_required(given))
+        written = model.generate(source, **search, **options.get_params())
+    elif isinstance(model, ImageModel):
+        refuse_for("images", format=options.format, column=options.column)
+        images = list(map(Path, prompt)) if is_typed else _required(given)
+        written = model.caption(images, **search, encoding=options.encoding)
     else:
-        found = model.caption(
-            list(map(Path, prompt)) if prompt and not given else _required(given), **search
-        )
-    return (
-        [found]
-        if isinstance(found, str)
-        else [one if isinstance(one, str) else " ".join(map(str, one)) for one in found]
-    )
+        raise SettingError(f"a {model._kind} model writes no text; train a conditional-lm")
+    return [written] if isinstance(written, str) else list(map(as_line, written))
+
+
+def as_line(text: Text) -> str:
+    return text if isinstance(text, str) else " ".join(map(str, text))
 
 
 def neighbours(
-    model: Any,
+    model: Encoder,
     queries: Sequence[str],
     k: int,
     given: str | None,
     texts: str | None,
     languages: list[str] | None,
-    measure: Any,
-) -> list[Any]:
-    """Of words or sentences in another language, of a text among images, or of an image."""
-    lines = (
-        "".join(sources.read_lines(texts, FileOptions())).removesuffix("\n").split("\n")
-        if texts
-        else []
-    )
-    if isinstance(model, BilingualModel):
-        if not languages or len(languages) != 2:
-            raise SettingError(f"give --languages FROM,TO, of {', '.join(model.languages)}")
-        source, target = languages
-        if not texts:
+    measure: RetrievalMeasure,
+    options: FileOptions,
+) -> list[Neighbours]:
+    """The nearest of the `texts`; without those, the nearest words of a language, or images."""
+    if not texts:
+        refuse_for("a search without --texts", format=options.format, column=options.column)
+        if isinstance(model, MultilingualModel):
+            source, target = _two_languages(model, languages)
             return model.translate(queries, source, target, k, measure=measure)
-        found = model.retrieve(queries, lines, source, target, k, measure=measure)
-    elif not isinstance(model, ImageTextModel):
-        found = retrieval.nearest(
-            model.encode(queries), model.encode(lines or _required(None, "--texts")), k
-        )
-    elif not texts:
-        return model.find_images(queries, _required(given), k)
+        if isinstance(model, ImageModel):
+            return model.find_images(queries, _required(given), k, encoding=options.encoding)
+    candidates = _texts_in(_required(texts, "--texts"), options)
+    if isinstance(model, MultilingualModel):
+        source, target = _two_languages(model, languages)
+        matches = model.retrieve(queries, candidates, source, target, k, measure=measure)
+    elif isinstance(model, ImageModel):
+        vectors = _image_vectors(model, queries, given, options.encoding)
+        matches = retrieval.nearest(vectors, model.encode(candidates), k)
     else:
-        names, vectors = model._named_images(given or list(map(Path, queries)))
-        rows = {str(name): row for row, name in enumerate(names)}
-        if given and (unknown := [query for query in queries if query not in rows]):
-            raise DataError(f"{given} has no image named {quoted(unknown[0])}")
-        found = retrieval.nearest(
-            vectors[[rows[query] for query in queries]] if given else vectors,
-            np.atleast_2d(model.encode(lines)),
-            k,
-        )
-    return [[(lines[row].strip(), score) for row, score in own] for own in found]
+        matches = retrieval.nearest(model.encode(list(queries)), model.encode(candidates), k)
+    return [[(as_line(candidates[row]).strip(), score) for row, score in best] for best in matches]
+
+
+def _two_languages(model: MultilingualModel, languages: list[str] | None) -> tuple[str, str]:
+    if not languages or len(languages) != 2:
+        raise SettingError(f"give --languages FROM,TO, of {', '.join(model.languages)}")
+    return languages[0], languages[1]
+
+
+def _texts_in(path: str, options: FileOptions) -> list[Text]:
+    texts: list[Text] = []
+    for block, _ in sources.read_records(path, options):
+        texts += block.removesuffix("\n").split("\n") if isinstance(block, str) else block
+    if not texts:
+        raise DataError(f"{_files.display_name(path)} is empty")
+    return texts
+
+
+def _image_vectors(
+    model: ImageModel, queries: Sequence[str], given: str | None, encoding: str
+) -> NDArray[np.float32]:
+    """The queries are names among the images that are `given`, or else paths of pictures."""
+    if not given:
+        return model._named_images(list(map(Path, queries)), encoding)[1]
+    names, vectors = model._named_images(given, encoding)
+    rows = {str(name): row for row, name in enumerate(names)}
+    for query in queries:
+        if query not in rows:
+            raise DataError(f"{given} has no image named {quoted(query)}")
+    return vectors[[rows[query] for query in queries]]
 
 
 def _required(path: str | None, option: str = "--given") -> str:

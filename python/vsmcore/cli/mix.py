@@ -48,10 +48,12 @@ def mix(
     """Write a weighted average of language MODELS."""
     if validation and weights:
         raise SettingError("--validation fits the weights, so --weight does not apply")
-    saves_arpa(target)
+    saves_arpa(target)  # Refuses a suffix that a mixture cannot be saved under.
     _files.check_outputs([target], [*models, validation])
     mixture = MixtureLM([open_language_model(path, device) for path in models], weights or None)
-    (mixture.fit(validation, **reading) if validation else mixture).save(target)
+    if validation:
+        mixture.fit(validation, **reading)
+    mixture.save(target)
     if as_json:
         output.print_json({"output": target, "weights": mixture.weights})
     else:

@@ -37,7 +37,7 @@ def print_table(rows: Sequence[Sequence[str]], left_columns: int = 1, indent: st
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """Cells that start with =, +, - or @ are escaped, since a spreadsheet runs them."""
+    """Cells that start with =, +, - or @ are escaped, so that no spreadsheet runs them."""
     lines = io.StringIO()
     csv.writer(lines).writerows(map(_as_text, row) for row in rows)
     return lines.getvalue()

@@ -6,11 +6,17 @@ from typing import Any
 
 import click
 
-from vsmcore import BilingualModel, Vectors
+from vsmcore import Vectors
+from vsmcore._loading import from_stored, placed
+from vsmcore._protocols import Encoder, MultilingualModel, PairScorer
+from vsmcore._storage import Stored
 from vsmcore.cli import joint, output
-from vsmcore.cli.options import device_option, json_option, open_model, options_of, with_config
+from vsmcore.cli.options import device_option, json_option, options_of, pick
 from vsmcore.evaluation.result import shown
+from vsmcore.text import file_options
+from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Key
+from vsmcore.vectors import formats
 from vsmcore.vectors.formats import ReadOptions
 from vsmcore.vectors.measures import Measure
 from vsmcore.vectors.search import AnalogyMethod
@@ -35,8 +41,14 @@ _among_option = click.option("--among", type=int, help="Search only this many of
 @click.option("--exact", is_flag=True, help="Search every row, though the file has an index.")
 @joint.languages_option
 @joint.given_option
-@click.option("--texts", metavar="FILE", help="With a joint model, find lines of this file.")
-@options_of(ReadOptions)
+@click.option("--texts", metavar="FILE", help="Find the nearest lines of this file instead.")
+@options_of(ReadOptions, without=["format", "encoding"])
+@options_of(FileOptions, without=["format"])
+@click.option(
+    "--format",
+    type=click.Choice([*typing.get_args(formats.Format), *typing.get_args(file_options.Format)]),
+    help="The format of the vectors' file, or of --texts. Default: what the file shows.",
+)
 @device_option
 @json_option
 def nearest(
@@ -44,7 +56,7 @@ def nearest(
     words: Sequence[str],
     k: int,
     among: int | None,
-    measure: Measure,
+    measure: Any,
     contexts: bool,
     exact: bool,
     languages: list[str] | None,
@@ -56,21 +68,31 @@ def nearest(
 ) -> None:
     """List the words nearest to each of WORDS.
 
-    A joint model finds words of another language, the images that are --given, or --texts.
+    A model that encodes texts finds the nearest of --texts. A joint model also finds words of
+    another language, or the images that are --given.
     """
     keys: Sequence[Key] = words
-    if joint.holds_joint_model(model):
+    stored = joint.stored_in(model)
+    kind = joint.class_of(stored)
+    has_word_vectors = hasattr(kind, "vectors") and not issubclass(kind, PairScorer)
+    if stored and issubclass(kind, Encoder) and (texts or not has_word_vectors):
         joint.refuse_for(
-            "a joint model", among=among, contexts=contexts, **with_config(None, reading)
+            "a joint model" if issubclass(kind, PairScorer) else "a search of texts",
+            among=among,
+            contexts=contexts,
+            limit=reading["limit"],
+            errors=reading["errors"] != "strict",
         )
-        held = open_model(model, object, "", device)
-        joint.refuse_for(
-            "this model", measure=measure != "cosine" and not isinstance(held, BilingualModel)
-        )
-        lists = joint.neighbours(held, words, k, given, texts, languages, measure)
+        if not issubclass(kind, MultilingualModel):
+            joint.refuse_for("this model", measure=measure != "cosine")
+        encoder = placed(from_stored(stored), device)
+        options = pick(FileOptions, reading)
+        lists = joint.neighbours(encoder, words, k, given, texts, languages, measure, options)
     else:
-        joint.refuse_for("word vectors", languages=languages, given=given, texts=texts)
-        vectors = Vectors.load(model, **reading).to(device)
+        joint.refuse_for(
+            "word vectors", languages=languages, given=given, texts=texts, column=reading["column"]
+        )
+        vectors = _word_vectors(model, stored, pick(ReadOptions, reading)).to(device)
         keys = [vectors._keys.as_typed(word) for word in words]
         if contexts:
             lists = [vectors.strongest_contexts(key, k) for key in keys]
@@ -123,6 +145,14 @@ def analogy(
         output.print_json({"query": query, "answers": _records(found)})
     else:
         _print(found)
+
+
+def _word_vectors(path: str, stored: Stored | None, options: ReadOptions) -> Vectors:
+    """A model whose file holds no matrix of them is opened, and asked for its `vectors`."""
+    has_matrix = stored and {"vectors", "sparse.values"} & stored.arrays.keys()
+    if stored and not has_matrix and hasattr(joint.class_of(stored), "vectors"):
+        return from_stored(stored).vectors  # type: ignore[no-any-return]
+    return Vectors.load(path, **options.get_params())
 
 
 def _records(found: Neighbours) -> list[dict[str, object]]:

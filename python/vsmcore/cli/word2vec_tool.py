@@ -6,23 +6,31 @@ from typing import Any
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore import Corpus, Vocabulary, Word2Vec, _files
+from vsmcore._decoding import decode_blocks
 from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore.cli import output
-from vsmcore.cli.options import Command
+from vsmcore.cli.options import Command, options_of, pick
 from vsmcore.evaluation.categories import clusters
-from vsmcore.text import sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
 
 
-def _flag(name: str, default: Any, help: str, kind: Any = None) -> Callable[[Command], Command]:
+def _flag(
+    name: str,
+    default: float | None,
+    help: str,
+    kind: click.IntRange | click.Path | type | None = None,
+) -> Callable[[Command], Command]:
     return click.option(f"-{name}", default=default, type=kind, show_default=True, help=help)
 
 
-_SWITCH, _COUNT, _FILE = click.IntRange(0, 1), click.IntRange(0), click.Path()
+_SWITCH = click.IntRange(0, 1)
+_COUNT = click.IntRange(0)
+_FILE = click.Path()
 
 
 @click.command()
@@ -30,27 +38,30 @@ _SWITCH, _COUNT, _FILE = click.IntRange(0, 1), click.IntRange(0), click.Path()
 @click.option("-output", "target", type=_FILE, help="Where the vectors or the classes go.")
 @_flag("size", 100, "Numbers in each vector.")
 @_flag("window", 5, "The most words on each side that are context.")
-@_flag("sample", 1e-3, "Thin out words that make up more of the text than this.")
+@_flag("sample", 1e-3, "Subsample words that make up more of the text than this.")
 @_flag("hs", 0, "1 for hierarchical softmax, with -negative 0.", _SWITCH)
-@_flag("negative", 5, "Noise words for each prediction.", _COUNT)
+@_flag("negative", 5, "Negative samples for each prediction.", _COUNT)
 @_flag("threads", None, "Default: all that are allowed.", int)
 @_flag("iter", 5, "Passes over the text.")
 @_flag("min-count", 5, "Leave out words that occur less often.", _COUNT)
-@_flag("alpha", None, "The rate at the start. Default: 0.05 for CBOW, else 0.025.", float)
+@_flag("alpha", None, "The initial learning rate. Default: 0.05 for CBOW, else 0.025.", float)
 @_flag("classes", 0, "Write each word's class, out of this many, in place of vectors.", _COUNT)
 @_flag("debug", 2, "0 or 1 shows no progress.")
 @_flag("binary", 0, "1 for the binary format.", _SWITCH)
 @_flag("save-vocab", None, "Write each word and its count here.", _FILE)
 @_flag("read-vocab", None, "Take the words and their counts from here.", _FILE)
 @_flag("cbow", 1, "0 for skip-gram.", _SWITCH)
+@options_of(FileOptions)
 def word2vec(train: str, target: str | None, save_vocab: str | None, **flags: Any) -> None:
     """Train word vectors, with the flags and the defaults of the original word2vec tool."""
-    model, progress = _model_for(flags), None if flags["debug"] > 1 else False
+    model = _model_for(flags)
+    progress = None if flags["debug"] > 1 else False
     if target == save_vocab:
         raise SettingError("give -output or -save-vocab, each with a file of its own")
     _files.check_outputs([target, save_vocab], [train, flags["read_vocab"]])
     listed = _read_vocabulary(flags["read_vocab"]) if flags["read_vocab"] else None
-    corpus = Corpus.from_text(train, threads=model.threads, progress=progress)
+    reading = pick(FileOptions, flags).get_params()
+    corpus = Corpus.from_text(train, threads=model.threads, progress=progress, **reading)
     vocabulary = (listed or corpus.vocabulary)._trimmed(max(flags["min_count"], 1), None)
     if save_vocab:
         _write_pairs(save_vocab, vocabulary.keys, vocabulary.counts)
@@ -65,9 +76,8 @@ def word2vec(train: str, target: str | None, save_vocab: str | None, **flags: An
     callbacks = [output.note_epoch] if progress is None else []
     vectors = model.fit(corpus, callbacks=callbacks, progress=progress).vectors
     if flags["classes"]:
-        _write_pairs(
-            target, vectors.keys, clusters(vectors, np.arange(len(vectors)), flags["classes"], 1)
-        )
+        classes = clusters(vectors, np.arange(len(vectors)), flags["classes"], n_runs=1)
+        _write_pairs(target, vectors.keys, classes)
     else:
         vectors.save(target, format="binary" if flags["binary"] else "text")
 
@@ -89,7 +99,8 @@ def _model_for(flags: dict[str, Any]) -> Word2Vec:
 
 def _read_vocabulary(path: str) -> Vocabulary:
     counts: collections.Counter[str] = collections.Counter()
-    for number, line in enumerate("".join(sources.read_lines(path, FileOptions())).split("\n"), 1):
+    blocks = decode_blocks(_files.read_blocks(path), path, "utf-8", remedy="save it as UTF-8")
+    for number, line in enumerate("".join(blocks).split("\n"), 1):
         match Tokenizer().tokenize(line):
             case [] | ["</s>", _]:
                 pass
@@ -105,7 +116,7 @@ def _read_vocabulary(path: str) -> Vocabulary:
     return Vocabulary(Keys.of(words, Tokenizer()), np.array(totals, np.int64))
 
 
-def _write_pairs(path: str, words: Iterable[str], numbers: Any) -> None:
+def _write_pairs(path: str, words: Iterable[str], numbers: NDArray[np.integer]) -> None:
     with _files.write_whole(path) as stream:
         stream.writelines(
             f"{word} {n}\n".encode() for word, n in zip(words, numbers.tolist(), strict=True)

@@ -1,22 +1,39 @@
 """`fit`, for each model that can be spread."""
 
-from collections.abc import Iterable
-from typing import TypeVar
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.distributed import cooccurrence, ngrams, word2vec
-from vsmcore.distributed.cluster import pool_for
+from vsmcore.distributed.cluster import WorkerPool, pool_for
 from vsmcore.distributed.reading import ShardReader
 from vsmcore.distributed.shards import Paths, shards_of
 from vsmcore.lm import NgramLM
 from vsmcore.lm.ngram.vocabulary import Words
 from vsmcore.text.file_options import FileOptions, Format
 from vsmcore.text.settings import TokenizerLike, TokenizerSettings
+from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.words import CountModel, Word2Vec
 
 AnyModel = TypeVar("AnyModel", Word2Vec, CountModel, NgramLM)
+
+
+class _Request(NamedTuple):
+    """The arguments of `fit`, apart from the model."""
+
+    paths: Paths
+    workers: int
+    address: str | None
+    tokenizer: Tokenizer
+    options: FileOptions
+    vocabulary: Words | None
+    callbacks: Iterable[Callback]
+    checkpoint: PathLike | None
+    resume: bool
+    progress: bool | None
 
 
 def fit(
@@ -43,30 +60,83 @@ def fit(
     worker's. Text is split as the model's settings say, unless `tokenizer` or its short forms are
     given here. The rest is as for the model's own `fit`.
     """
-    if not isinstance(model, Word2Vec | CountModel | NgramLM):
+    fitter = _FITTERS.get(getattr(model, "_kind", ""))
+    if fitter is None:
         raise SettingError(
             f"a cluster fits Word2Vec, CountModel and NgramLM, not {type(model).__name__}"
         )
-    name = type(model).__name__
-    if vocabulary is not None and not isinstance(model, NgramLM):
-        raise SettingError(f"{name} takes no vocabulary")
-    if (callbacks or checkpoint or resume) and not isinstance(model, Word2Vec):
-        raise SettingError(f"{name} has no epochs, so it takes no callbacks or checkpoint")
     given = {"tokenizer": tokenizer, "lowercase": lowercase, "split_punctuation": split_punctuation}
-    stated = {name: value for name, value in given.items() if value}
-    own_tokenizer = model._part(TokenizerSettings).set_params(**stated)._make_tokenizer()
-    options = FileOptions().set_params(encoding=encoding, column=column, format=format)
+    overrides = {name: value for name, value in given.items() if value}
+    request = _Request(
+        paths=paths,
+        workers=workers,
+        address=address,
+        tokenizer=model._part(TokenizerSettings).set_params(**overrides)._make_tokenizer(),
+        options=FileOptions().set_params(encoding=encoding, column=column, format=format),
+        vocabulary=vocabulary,
+        callbacks=callbacks,
+        checkpoint=checkpoint,
+        resume=resume,
+        progress=progress,
+    )
     model._check_settings()
-    if isinstance(model, Word2Vec):
-        supervisor = Supervisor(model, callbacks, checkpoint, resume, progress, is_local=False)
-    elif isinstance(model, NgramLM):
-        model._check_fixed(vocabulary)
-    files = shards_of(paths, options, workers)
-    with pool_for(model, workers, address) as pool:
-        reader = ShardReader(own_tokenizer, options, pool.threads)
-        if isinstance(model, Word2Vec):
-            return word2vec.fit(model, files, reader, supervisor, pool)
-        if isinstance(model, NgramLM):
-            return ngrams.fit(model, files, reader, vocabulary, pool, progress)
-        counts = cooccurrence.count(model, files, reader, pool, progress)
-    return model.fit(counts, progress=progress)
+    fitter(model, request)
+    return model
+
+
+def _fit_word2vec(model: Word2Vec, request: _Request) -> None:
+    _refuse_vocabulary(model, request)
+    supervisor = Supervisor(
+        model,
+        request.callbacks,
+        request.checkpoint,
+        request.resume,
+        request.progress,
+        is_local=False,
+    )
+    with _started(model, request) as (shards, reader, pool):
+        word2vec.fit(model, shards, reader, supervisor, pool)
+
+
+def _fit_count_model(model: CountModel, request: _Request) -> None:
+    _refuse_vocabulary(model, request)
+    _refuse_epoch_options(model, request)
+    with _started(model, request) as (shards, reader, pool):
+        counts = cooccurrence.count(model, shards, reader, pool, request.progress)
+    model.fit(counts, progress=request.progress)
+
+
+def _fit_ngram_lm(model: NgramLM, request: _Request) -> None:
+    _refuse_epoch_options(model, request)
+    model._check_fixed(request.vocabulary)
+    with _started(model, request) as (shards, reader, pool):
+        ngrams.fit(model, shards, reader, request.vocabulary, pool, request.progress)
+
+
+# By the model's kind, as in the registry.
+_FITTERS: dict[str, Callable[[Any, _Request], None]] = {
+    "word2vec": _fit_word2vec,
+    "count-model": _fit_count_model,
+    "ngram-lm": _fit_ngram_lm,
+}
+
+
+@contextlib.contextmanager
+def _started(
+    model: AnyModel, request: _Request
+) -> Iterator[tuple[list[str], ShardReader, WorkerPool]]:
+    """Finds the files, and only then starts the workers."""
+    shards = shards_of(request.paths, request.options, request.workers)
+    with pool_for(model, request.workers, request.address) as pool:
+        yield shards, ShardReader(request.tokenizer, request.options, pool.threads), pool
+
+
+def _refuse_vocabulary(model: object, request: _Request) -> None:
+    if request.vocabulary is not None:
+        raise SettingError(f"{type(model).__name__} takes no vocabulary")
+
+
+def _refuse_epoch_options(model: object, request: _Request) -> None:
+    if request.callbacks or request.checkpoint or request.resume:
+        name = type(model).__name__
+        raise SettingError(f"{name} has no epochs, so it takes no callbacks or checkpoint")

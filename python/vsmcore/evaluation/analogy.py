@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
-from vsmcore.evaluation.result import Tried
+from vsmcore.evaluation.result import ItemizedEvaluation
 from vsmcore.evaluation.rows import Row, headings_of, usual_width, word_columns
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.search import AnalogyMethod
@@ -18,14 +18,14 @@ _SECTION_HEADINGS = ("type", "section", "category", "relation")
 
 def evaluate_analogies(
     vectors: Vectors, rows: list[Row], name: str, among: int, method: AnalogyMethod
-) -> Tried:
+) -> ItemizedEvaluation:
     questions, sections = read_questions(rows)
     matcher = Matcher(vectors, among)
-    found = matcher.rows_of(questions)
-    covered = (found != UNKNOWN).all(axis=1)
+    word_rows = matcher.rows_of(questions)
+    covered = (word_rows != UNKNOWN).all(axis=1)
     credit = np.zeros(len(questions))
     if covered.any():
-        credit[covered] = _credit(vectors, matcher, found[covered], among, method)
+        credit[covered] = _credit(vectors, matcher, word_rows[covered], among, method)
     return statistics.by_section(
         name,
         sections,
@@ -47,9 +47,8 @@ def _credit(
     is_given = (words[:, :, None] == questions[:, None, :3]).any(axis=2)
     scores = np.where(is_given, -np.inf, best.scores)
     is_answer = words == questions[:, 3:]
-    answer, rival = (
-        np.where(mask, scores, -np.inf).max(axis=1) for mask in (is_answer, ~is_answer)
-    )
+    answer = np.where(is_answer, scores, -np.inf).max(axis=1)
+    rival = np.where(is_answer, -np.inf, scores).max(axis=1)
     return np.asarray(answer > rival, np.float64)
 
 
@@ -61,7 +60,8 @@ def read_questions(rows: list[Row]) -> tuple[list[list[str]], list[str]]:
         raise DataError(f"{rows[-1].place}: no questions follow the header")
     headings = headings_of(header) if header else []
     headed = word_columns(headings, 4)
-    columns, width = (headed, len(headings)) if headed else ([0, 1, 2, 3], 4)
+    columns = headed or [0, 1, 2, 3]
+    width = len(headings) if headed else 4
     if usual_width(data) > width:
         raise DataError(
             f"{data[0].place}: with more than four columns, head each, and the words word1 to "

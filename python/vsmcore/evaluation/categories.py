@@ -8,7 +8,7 @@ from vsmcore._errors import DataError, quoted
 from vsmcore.backend.sparse import is_sparse
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
-from vsmcore.evaluation.result import Statistic, Trials, Tried
+from vsmcore.evaluation.result import ItemizedEvaluation, ItemScores, Statistic
 from vsmcore.evaluation.rows import Row, headings_of
 from vsmcore.vectors import Vectors
 
@@ -16,15 +16,17 @@ _WORD_HEADINGS = ("word", "concept", "item", "noun", "verb")
 _CATEGORY_HEADINGS = ("category", "class", "label")
 
 
-def evaluate_categories(vectors: Vectors, rows: list[Row], name: str, among: int) -> Tried:
+def evaluate_categories(
+    vectors: Vectors, rows: list[Row], name: str, among: int
+) -> ItemizedEvaluation:
     """Purity: the share of the words that are in their cluster's commonest category."""
     words, labels = zip(*read_categories(rows), strict=True)
-    found = Matcher(vectors, among).rows_of([[word] for word in words])[:, 0]
-    covered = found != UNKNOWN
+    word_rows = Matcher(vectors, among).rows_of([[word] for word in words])[:, 0]
+    covered = word_rows != UNKNOWN
 
-    def on(chosen: np.ndarray) -> tuple[Statistic, int]:
+    def statistic_on(chosen: np.ndarray) -> tuple[Statistic, int]:
         kinds, categories = np.unique(np.array(labels)[chosen], return_inverse=True)
-        cells = clusters(vectors, found[chosen], len(kinds)) * len(kinds) + categories
+        cells = clusters(vectors, word_rows[chosen], len(kinds)) * len(kinds) + categories
 
         def purity(counts: np.ndarray) -> float:
             sizes = np.bincount(cells, counts, len(kinds) ** 2).reshape(len(kinds), -1)
@@ -32,14 +34,18 @@ def evaluate_categories(vectors: Vectors, rows: list[Row], name: str, among: int
 
         return lambda rows: np.array(list(map(purity, rows))), len(cells)
 
-    trials = Trials(covered, on)
-    return statistics.tried(
-        name, "categories", "purity", trials, lambda score: np.nan_to_num(score) * covered.mean()
+    item_scores = ItemScores(covered, statistic_on)
+    return statistics.bootstrapped(
+        name,
+        "categories",
+        "purity",
+        item_scores,
+        lambda score: np.nan_to_num(score) * covered.mean(),
     )
 
 
 def clusters(vectors: Vectors, rows: np.ndarray, count: int, n_runs: int = 10) -> np.ndarray:
-    """By k-means on vectors of length 1, the best of some seeded runs."""
+    """The cluster of each row: the best of `n_runs` seeded runs of k-means on unit vectors."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.preprocessing import normalize
@@ -63,13 +69,13 @@ def categories_header(rows: list[Row]) -> Row | None:
 def read_categories(rows: list[Row]) -> list[tuple[str, str]]:
     """Each word and its category. With no header, categories are the column that repeats more."""
     if header := categories_header(rows):
-        headings, rows = headings_of(header), rows[rows.index(header) + 1 :]
-        word, category = (
-            next(headings.index(name) for name in names if name in headings)
-            for names in (_WORD_HEADINGS, _CATEGORY_HEADINGS)
-        )
+        headings = headings_of(header)
+        rows = rows[rows.index(header) + 1 :]
+        word = next(headings.index(name) for name in _WORD_HEADINGS if name in headings)
+        category = next(headings.index(name) for name in _CATEGORY_HEADINGS if name in headings)
     else:
-        n_first, n_last = (len({row.fields[at] for row in rows}) for at in (0, -1))
+        n_first = len({row.fields[0] for row in rows})
+        n_last = len({row.fields[-1] for row in rows})
         word, category = (0, 1) if n_first >= n_last else (1, 0)
     pairs = []
     for place, fields, _ in rows:
@@ -82,7 +88,7 @@ def read_categories(rows: list[Row]) -> list[tuple[str, str]]:
             raise DataError(
                 f"{place}: expected a word and its category in {quoted(' '.join(fields))}"
             )
-        if padded[word]:  # A category may be listed with none.
+        if padded[word]:  # A category may be listed with no word.
             pairs.append((padded[word], padded[category]))
     if len({label for _, label in pairs}) < 2:
         raise DataError(f"{(header or rows[0]).place}: the words need two categories or more")

@@ -8,7 +8,7 @@ import numpy as np
 
 from vsmcore import _tables
 from vsmcore._errors import DataError, SettingError
-from vsmcore.evaluation.result import Tried, shown
+from vsmcore.evaluation.result import ItemizedEvaluation, shown
 from vsmcore.evaluation.statistics import interval_of, resampled
 from vsmcore.evaluation.tasks import run_test
 
@@ -50,35 +50,41 @@ class Comparison:
 
     def _rows(self) -> list[list[str]]:
         rows: list[list[str]] = []
-        for name, own in self.models.items():
-            low, high = own.difference_interval
-            gap = [shown(own.difference, "+"), f"{shown(low, '+')}..{shown(high, '+')}"]
-            gap[1] += " *" if low > 0 or high < 0 else "  "
-            scores = shown(own.score), "..".join(map(shown, own.interval))
-            rows.append([name, *scores, *(gap if rows else ["", ""]), f"{own.coverage:.1%}"])
+        for name, standing in self.models.items():
+            low, high = standing.difference_interval
+            mark = "*" if low > 0 or high < 0 else " "
+            difference = [
+                shown(standing.difference, "+"),
+                f"{shown(low, '+')}..{shown(high, '+')} {mark}",
+            ]
+            if not rows:  # The others are compared with the first.
+                difference = ["", ""]
+            score = [shown(standing.score), "..".join(map(shown, standing.interval))]
+            rows.append([name, *score, *difference, f"{standing.coverage:.1%}"])
         return rows
 
 
-def compare(models: Mapping[str, Any], data: Any, **options: Any) -> Comparison:
+def compare(models: Mapping[str, object], data: Any, **options: Any) -> Comparison:
     """Scores named models on one test. `data` and `options` are as for `evaluate`."""
     if not isinstance(models, Mapping) or len(models) < 2:
         raise SettingError("compare takes two or more models by name, as in {'a': a, 'b': b}")
-    return compared({str(name): run_test(one, data, **options) for name, one in models.items()})
+    results = {str(name): run_test(model, data, **options) for name, model in models.items()}
+    return compared(results)
 
 
-def compared(results: Mapping[str, Tried]) -> Comparison:
-    (first_name, first), *_ = results.items()
-    for name, own in results.items():
-        if (own.metric, own.n_items) != (first.metric, first.n_items):
+def compared(results: Mapping[str, ItemizedEvaluation]) -> Comparison:
+    first_name, first = next(iter(results.items()))
+    for name, result in results.items():
+        if (result.metric, result.n_items) != (first.metric, first.n_items):
             raise DataError(
                 f"{first_name} has {first.metric} on {first.n_items:,} items of {first.name}, and "
-                f"{name} has {own.metric} on {own.n_items:,}; they must suit one task, and split "
-                "text alike"
+                f"{name} has {result.metric} on {result.n_items:,}; they must suit one task, "
+                "and split text alike"
             )
-    shared = np.logical_and.reduce([own.trials.covered for own in results.values()])
+    shared = np.logical_and.reduce([result.item_scores.covered for result in results.values()])
     samples = {}
-    for name, own in results.items():
-        statistic, n_units = own.trials.on(shared)
+    for name, result in results.items():
+        statistic, n_units = result.item_scores.statistic_on(shared)
         samples[name] = resampled(statistic, np.ones(n_units))
     standings = {
         name: Standing(

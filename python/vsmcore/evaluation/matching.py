@@ -52,27 +52,33 @@ def with_subwords(
     unseen, composed = vectors._unseen(itertools.compress(words, flat == UNKNOWN))
     if not unseen:
         return vectors, rows
-    matrix, guests = vectors._host_rows(flat.clip(0)), dict(zip(unseen, composed, strict=True))
-    is_guest = np.array([word in guests for word in words])
-    matrix[is_guest] = [guests[word] for word in itertools.compress(words, is_guest)]
-    places = np.where(is_guest | (flat != UNKNOWN), np.arange(len(flat)), UNKNOWN)
-    return Vectors(range(len(flat)), matrix), places.reshape(rows.shape)
+    matrix = vectors._host_rows(flat.clip(0))
+    vector_of = dict(zip(unseen, composed, strict=True))
+    is_composed = np.array([word in vector_of for word in words])
+    matrix[is_composed] = [vector_of[word] for word in itertools.compress(words, is_composed)]
+    new_rows = np.where(is_composed | (flat != UNKNOWN), np.arange(len(flat)), UNKNOWN)
+    return Vectors(range(len(flat)), matrix), new_rows.reshape(rows.shape)
 
 
 def similarities(
-    vectors: Vectors, left: Any, right: Any, measure: Measure, whole: Vectors | None = None
-) -> Any:
+    vectors: Vectors,
+    left: NDArray[np.int64],
+    right: NDArray[np.int64],
+    measure: Measure,
+    whole: Vectors | None = None,
+) -> NDArray[np.floating]:
     """Higher is nearer, whatever the measure. It must suit `whole`, which `vectors` came from."""
     if measure != "cosine":
         require_suitable(measure, (whole or vectors)._search.least)
-    return vectors._between(left, right, measure) * (-1 if measure in DISTANCES else 1)
+    values: NDArray[np.floating] = vectors._between(left, right, measure)
+    return -values if measure in DISTANCES else values
 
 
 def unit_rows(rows: NDArray[Any]) -> NDArray[np.float64]:
-    """In float64, so that ties are real."""
+    """In float64, so that rounding makes no false ties."""
     return measures.unit_rows(rows.astype(np.float64))
 
 
 def _folded(word: str) -> str:
-    """An accent may be stored within its letter or after it."""
+    """Lower case in NFC, so that composed and decomposed accents match."""
     return unicodedata.normalize("NFC", word.lower())

@@ -2,15 +2,17 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Protocol, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from vsmcore._errors import DataError, quoted
+from vsmcore._protocols import Encoder
 from vsmcore.backend.parallel import slices_of
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import unit_rows
-from vsmcore.evaluation.result import Tried
+from vsmcore.evaluation.result import ItemizedEvaluation
 from vsmcore.evaluation.rows import Row, as_number, headings_of
 from vsmcore.evaluation.similarity import read_pairs
 
@@ -23,14 +25,26 @@ _SIDES = [
 ]
 _RATINGS = ("relatednessscore", "input", "rating", "score", "similarity")
 
+PairOfCells = Callable[[dict[str, str]], tuple[str, str]]
+
+
+class SupportsEncode(Protocol):
+    """An `Encoder`, or another library's sentence encoder."""
+
+    def encode(self, texts: list[str], /) -> ArrayLike: ...
+
+
+def can_encode(model: object) -> TypeGuard[SupportsEncode]:
+    return hasattr(model, "encode") and not isinstance(model, str)
+
 
 def _two_words(cells: dict[str, str], side: int) -> str:
     words = [cells[f"s{side}lemma1"], cells[f"s{side}lemma2"]]
     return " ".join(words[::-1] if cells.get("type") == "verbobjects" else words)
 
 
-# By the headings that they need. The first three are those of GS2011, ML2008 and ML2010.
-_LAYOUTS: dict[tuple[str, ...], Callable[[dict[str, str]], tuple[str, str]]] = {
+# How to make a row's two phrases, by the headings needed. First come GS2011, ML2008 and ML2010.
+_LAYOUTS: dict[tuple[str, ...], PairOfCells] = {
     ("verb", "subject", "object", "landmark"): lambda cells: (
         "{subject} {verb} {object}".format_map(cells),
         "{subject} {landmark} {object}".format_map(cells),
@@ -47,27 +61,34 @@ _LAYOUTS: dict[tuple[str, ...], Callable[[dict[str, str]], tuple[str, str]]] = {
 }
 
 
-def evaluate_phrases(model: Any, rows: list[Row], name: str) -> Tried:
+def evaluate_phrases(model: SupportsEncode, rows: list[Row], name: str) -> ItemizedEvaluation:
     """Cosines against single ratings, not against each pair's mean."""
     pairs, ratings, sections = read_phrases(rows)
     numbers: dict[tuple[str, ...], int] = {}
     items = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs])
-    covers, distinct = getattr(model, "_covers", lambda text: True), list(numbers)
-    covered = np.array([all(map(covers, pair)) for pair in distinct])
-    cosines, chosen = np.zeros(len(distinct)), np.flatnonzero(covered)
+    distinct = list(numbers)
+    if isinstance(model, Encoder):
+        covered = np.array([all(map(model._covers, pair)) for pair in distinct])
+    else:
+        covered = np.ones(len(distinct), bool)
+    cosines = np.zeros(len(distinct))
+    chosen = np.flatnonzero(covered)
     for part in slices_of(len(chosen), _BLOCK_PAIRS):
-        sides = zip(*(distinct[number] for number in chosen[part]), strict=True)
-        left, right = (unit_rows(np.asarray(model.encode(list(side)))) for side in sides)
+        batch = [distinct[number] for number in chosen[part]]
+        left = unit_rows(np.asarray(model.encode([pair[0] for pair in batch])))
+        right = unit_rows(np.asarray(model.encode([pair[1] for pair in batch])))
         cosines[chosen[part]] = (left * right).sum(axis=1)
-    columns = cosines[items], ratings, covered[items], items
-    return statistics.by_section(
-        name,
-        sections,
-        lambda title, part: statistics.correlation(title, "phrases", *(c[part] for c in columns)),
-    )
+
+    def evaluate_part(title: str, part: NDArray[np.bool_] | slice) -> ItemizedEvaluation:
+        selected = items[part]
+        return statistics.correlation(
+            title, "phrases", cosines[selected], ratings[part], covered[selected], selected
+        )
+
+    return statistics.by_section(name, sections, evaluate_part)
 
 
-def phrases_header(rows: list[Row]) -> tuple[Row, Any] | None:
+def phrases_header(rows: list[Row]) -> tuple[Row, PairOfCells] | None:
     for row in rows[:20]:
         for needed, layout in _LAYOUTS.items():
             if set(needed) <= set(headings_of(row)):
@@ -75,16 +96,19 @@ def phrases_header(rows: list[Row]) -> tuple[Row, Any] | None:
     return None
 
 
-def read_phrases(rows: list[Row]) -> tuple[list[tuple[str, ...]], Any, list[str]]:
+def read_phrases(rows: list[Row]) -> tuple[list[tuple[str, ...]], NDArray[np.float64], list[str]]:
     """Each pair, its rating and its section."""
     if not (found := phrases_header(rows)):
         plain, numbers = read_pairs(rows)
         return list(map(tuple, plain)), numbers, [""] * len(plain)
-    (header, layout), pairs, ratings, sections = found, [], [], []
+    header, layout = found
     headings = headings_of(header)
     rating = next((name for name in _RATINGS if name in headings), None)
     if rating is None or header is rows[-1]:
         raise DataError(f"{header.place}: expected a column headed 'score', and rows below")
+    pairs: list[tuple[str, ...]] = []
+    ratings = []
+    sections = []
     for place, fields, section in rows[rows.index(header) + 1 :]:
         cells = dict(zip(headings, fields + [""] * len(headings), strict=False))
         pairs.append(layout(cells))

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _tables
+from vsmcore.evaluation.confusion import Confusion
 
-# From rows of how often each item counts to a score for each row.
+# Takes a matrix with a row for each bootstrap sample, which says how often each unit was drawn.
+# Returns the score of each sample.
 Statistic = Callable[[NDArray[Any]], NDArray[Any]]
 
 HEADINGS = ["test", "metric", "score", "95% interval", "coverage", "items", "score on all"]
@@ -34,7 +36,7 @@ class Evaluation:
     n_covered: int
     sections: dict[str, "Evaluation"] = field(default_factory=dict, repr=False)
     # A classifier's: a row for each label and a column for each prediction, as in `sections`.
-    confusion: list[list[int]] | None = field(default=None, repr=False)
+    confusion: Confusion | None = field(default=None, repr=False)
 
     @property
     def coverage(self) -> float:
@@ -51,34 +53,43 @@ class Evaluation:
 
     def _cells(self) -> list[str]:
         """For a table under HEADINGS."""
-        sizes = f"{self.coverage:.1%}", f"{self.n_items:,}"
-        scores = shown(self.score), "..".join(map(shown, self.interval))
-        return [self.name, self.metric, *scores, *sizes, shown(self.overall_score)]
+        return [
+            self.name,
+            self.metric,
+            shown(self.score),
+            "..".join(map(shown, self.interval)),
+            f"{self.coverage:.1%}",
+            f"{self.n_items:,}",
+            shown(self.overall_score),
+        ]
 
     def _repr_html_(self) -> str:
         parts = [part for part in self.sections.values() if part.name != self.name]
-        return _tables.as_html(self.task, HEADINGS, (one._cells() for one in [self, *parts]))
+        return _tables.as_html(self.task, HEADINGS, (row._cells() for row in [self, *parts]))
 
-    def _plain(self) -> "Evaluation":
-        own = {one.name: getattr(self, one.name) for one in fields(Evaluation)}
-        own["sections"] = {name: part._plain() for name, part in self.sections.items()}
-        return Evaluation(**own)
+    def _fields(self) -> dict[str, Any]:
+        return {declared.name: getattr(self, declared.name) for declared in fields(Evaluation)}
+
+    def _without_items(self) -> "Evaluation":
+        """A copy that holds no functions, so that it can be pickled and compared."""
+        sections = {name: part._without_items() for name, part in self.sections.items()}
+        return replace(Evaluation(**self._fields()), sections=sections)
 
 
-class Trials(NamedTuple):
+class ItemScores(NamedTuple):
     """How a model did on each item, so that models can be compared on the same ones.
 
-    Given a choice of covered items, `on` returns their statistic and how many units it counts.
-    The units depend on the test and the choice, and never on the model.
+    `statistic_on` takes a mask of covered items. It returns their statistic and the number of
+    units that the bootstrap draws from, which depends on the test and the mask, never on the model.
     """
 
     covered: NDArray[np.bool_]
-    on: Callable[[NDArray[np.bool_]], tuple[Statistic, int]]
+    statistic_on: Callable[[NDArray[np.bool_]], tuple[Statistic, int]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tried(Evaluation):
-    trials: Trials
+class ItemizedEvaluation(Evaluation):
+    item_scores: ItemScores
 
 
 def shown(value: float, sign: str = "") -> str:

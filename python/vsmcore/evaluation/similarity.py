@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher, similarities, with_subwords
-from vsmcore.evaluation.result import Tried
+from vsmcore.evaluation.result import ItemizedEvaluation
 from vsmcore.evaluation.rows import (
     Row,
     as_number,
@@ -26,14 +26,24 @@ _SPOILT_RATING = re.compile(r"[\W\d]|[^(]*\s\d|(n/?a|nan|inf|infinity|null|none)
 
 def evaluate_similarity(
     vectors: Vectors, rows: list[Row], name: str, among: int, measure: Measure
-) -> Tried:
+) -> ItemizedEvaluation:
     pairs, ratings = read_pairs(rows)
     matcher = Matcher(vectors, among)
-    vectors, found = with_subwords(vectors, matcher.spellings(pairs), matcher.rows_of(pairs))
-    covered = (found != UNKNOWN).all(axis=1)
-    scores = np.full(len(pairs), -np.inf if measure in DISTANCES else 0.0)  # As far as can be.
-    scores[covered] = similarities(vectors, found[covered, 0], found[covered, 1], measure)
+    vectors, word_rows = with_subwords(vectors, matcher.spellings(pairs), matcher.rows_of(pairs))
+    covered = (word_rows != UNKNOWN).all(axis=1)
+    scores = np.full(len(pairs), -np.inf if measure in DISTANCES else 0.0)  # For pairs not covered.
+    scores[covered] = similarities(vectors, word_rows[covered, 0], word_rows[covered, 1], measure)
     return statistics.correlation(name, "similarity", scores, ratings, covered)
+
+
+def are_sentence_pairs(rows: list[Row], vectors: Vectors) -> bool:
+    """Whether most pairs have a text of several words that is not itself a key."""
+    pairs, _ = read_pairs(rows)
+    with_spaces = [pair for pair in pairs if any(len(text.split()) > 1 for text in pair)]
+    if 2 * len(with_spaces) <= len(pairs):
+        return False
+    is_unknown = Matcher(vectors, len(vectors)).rows_of(with_spaces) == UNKNOWN
+    return 2 * int(is_unknown.any(axis=1).sum()) > len(pairs)
 
 
 def read_pairs(rows: list[Row]) -> tuple[list[list[str]], NDArray[np.float64]]:
@@ -41,9 +51,11 @@ def read_pairs(rows: list[Row]) -> tuple[list[list[str]], NDArray[np.float64]]:
     data = rows[rows.index(header) + 1 :] if header else rows
     if not data:
         raise DataError(f"{rows[-1].place}: no rated pairs follow the header")
-    headings, width = headings_of(header) if header else [], max(usual_width(data), 3)
+    headings = headings_of(header) if header else []
+    width = max(usual_width(data), 3)
     columns, rating_column = _columns_of(data, headings, width)
-    pairs, ratings = [], []
+    pairs = []
+    ratings = []
     for place, fields, _ in data:
         if not max(*columns, rating_column) < len(fields) <= max(width, len(headings)):
             shown = quoted(" ".join(fields))

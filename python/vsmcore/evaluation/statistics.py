@@ -3,137 +3,160 @@
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend.parallel import slices_of
-from vsmcore.evaluation.result import Evaluation, Statistic, Trials, Tried
+from vsmcore.evaluation.result import Evaluation, ItemizedEvaluation, ItemScores, Statistic
 
 _SAMPLES = 1000
-_BLOCK = 1 << 20
+_COUNTS_PER_BLOCK = 1 << 20
+
+
+class Estimate(NamedTuple):
+    score: float
+    interval: tuple[float, float]
 
 
 def resampled(statistic: Statistic, sizes: NDArray[Any]) -> NDArray[np.float64]:
     """The statistic, and then its bootstrap samples. The same `sizes` give the same draws.
 
-    Unit i stands for `sizes[i]` that are alike.
+    Unit i stands for `sizes[i]` identical items.
     """
     if not (total := int(sizes.sum())):
         return np.full(1 + _SAMPLES, np.nan)
-    random, blocks = np.random.default_rng(0), slices_of(_SAMPLES, 1 + _BLOCK // len(sizes))
+    random = np.random.default_rng(0)
+    blocks = slices_of(_SAMPLES, 1 + _COUNTS_PER_BLOCK // len(sizes))
     draws = (random.multinomial(total, sizes / total, part.stop - part.start) for part in blocks)
     with np.errstate(all="ignore"):
         return np.concatenate([statistic(sizes[None]), *map(statistic, draws)])
 
 
 def interval_of(values: NDArray[np.float64]) -> tuple[float, float]:
-    """Of what `resampled` returns."""
+    """The 95% percentile interval of what `resampled` returns."""
     samples = values[1:][np.isfinite(values[1:])]
-    low, high = np.quantile(samples, [0.025, 0.975]).tolist() if len(samples) else [math.nan] * 2
+    if not len(samples):
+        return math.nan, math.nan
+    low, high = np.quantile(samples, [0.025, 0.975]).tolist()
     return low, high
 
 
-def with_interval(statistic: Statistic, sizes: NDArray[Any]) -> dict[str, Any]:
-    """The fields `score` and `interval`."""
+def estimate(statistic: Statistic, sizes: NDArray[Any]) -> Estimate:
     values = resampled(statistic, sizes)
-    return {"score": float(values[0]), "interval": interval_of(values)}
+    return Estimate(float(values[0]), interval_of(values))
 
 
-def tried(
-    name: str, task: str, metric: str, trials: Trials, overall: Callable[[float], float]
-) -> Tried:
-    """`overall` takes the score on the covered items, and gives that on all."""
-    statistic, n_units = trials.on(trials.covered)
-    scores = with_interval(statistic, np.ones(n_units))
-    return Tried(
+def bootstrapped(
+    name: str, task: str, metric: str, item_scores: ItemScores, overall: Callable[[float], float]
+) -> ItemizedEvaluation:
+    """`overall` takes the score on the covered items, and gives the score on all items."""
+    statistic, n_units = item_scores.statistic_on(item_scores.covered)
+    score, interval = estimate(statistic, np.ones(n_units))
+    return ItemizedEvaluation(
         name=name,
         task=task,
         metric=metric,
-        overall_score=float(overall(scores["score"])),
-        n_items=len(trials.covered),
-        n_covered=int(trials.covered.sum()),
-        trials=trials,
-        **scores,
+        score=score,
+        interval=interval,
+        overall_score=float(overall(score)),
+        n_items=len(item_scores.covered),
+        n_covered=int(item_scores.covered.sum()),
+        item_scores=item_scores,
     )
 
 
 def of_sums(
     name: str, task: str, metric: str, tallies: NDArray[Any], statistic: Statistic
-) -> Tried:
+) -> ItemizedEvaluation:
     """Every item is covered, and has a row of `tallies`. `statistic` takes rows of their sums."""
 
-    def on(chosen: NDArray[np.bool_]) -> tuple[Statistic, int]:
+    def statistic_on(chosen: NDArray[np.bool_]) -> tuple[Statistic, int]:
         return lambda counts: statistic(counts @ tallies[chosen]), int(chosen.sum())
 
-    return tried(name, task, metric, Trials(np.ones(len(tallies), bool), on), float)
+    item_scores = ItemScores(np.ones(len(tallies), bool), statistic_on)
+    return bootstrapped(name, task, metric, item_scores, float)
 
 
 def accuracy(
     name: str, task: str, credit: NDArray[Any], covered: NDArray[np.bool_], metric: str = "accuracy"
-) -> Tried:
+) -> ItemizedEvaluation:
     def mean_of(values: NDArray[Any]) -> Statistic:
         return lambda counts: counts @ values / counts.sum(axis=1)
 
     values, sizes = np.unique(credit[covered], return_counts=True)  # Far fewer units to draw.
-    return Tried(
+    score, interval = estimate(mean_of(values), sizes)
+    return ItemizedEvaluation(
         name=name,
         task=task,
         metric=metric,
+        score=score,
+        interval=interval,
         overall_score=float(credit[covered].sum()) / len(credit),
         n_items=len(credit),
         n_covered=int(covered.sum()),
-        trials=Trials(covered, lambda chosen: (mean_of(credit[chosen]), int(chosen.sum()))),
-        **with_interval(mean_of(values), sizes),
+        item_scores=ItemScores(
+            covered, lambda chosen: (mean_of(credit[chosen]), int(chosen.sum()))
+        ),
     )
 
 
 def correlation(
     name: str,
     task: str,
-    found: NDArray[Any],
+    predicted: NDArray[Any],
     ratings: NDArray[Any],
     covered: NDArray[np.bool_],
     items: NDArray[Any] | None = None,
-) -> Tried:
+) -> ItemizedEvaluation:
     """Ratings with the same number in `items` are of one item, and are drawn together."""
-    numbers = np.arange(len(found)) if items is None else items
+    numbers = np.arange(len(predicted)) if items is None else items
 
-    def on(chosen: NDArray[np.bool_]) -> tuple[Statistic, int]:
+    def statistic_on(chosen: NDArray[np.bool_]) -> tuple[Statistic, int]:
         distinct, groups = np.unique(numbers[chosen], return_inverse=True)
-        spearman = _spearman(found[chosen], ratings[chosen])
+        spearman = _spearman(predicted[chosen], ratings[chosen])
         return lambda counts: spearman(counts[:, groups]), len(distinct)
 
     with np.errstate(all="ignore"):
-        overall = _spearman(found, ratings)(np.ones((1, len(found))))[0]
-    return tried(name, task, "spearman", Trials(covered, on), lambda _: overall)
+        overall = _spearman(predicted, ratings)(np.ones((1, len(predicted))))[0]
+    return bootstrapped(
+        name, task, "spearman", ItemScores(covered, statistic_on), lambda _: overall
+    )
 
 
-def by_section(name: str, sections: Sequence[str], evaluate: Callable[[str, Any], Tried]) -> Tried:
-    """`evaluate` takes a name and a choice of the items."""
+def by_section(
+    name: str,
+    sections: Sequence[str],
+    evaluate: Callable[[str, NDArray[np.bool_] | slice], ItemizedEvaluation],
+) -> ItemizedEvaluation:
+    """`evaluate` takes a name and an index that selects the items."""
     labels = np.array(sections)
     parts = [evaluate(part, labels == part) for part in dict.fromkeys(sections) if part]
     return with_sections(evaluate(name, slice(None)), parts)
 
 
-def with_sections(whole: Tried, parts: Sequence[Evaluation]) -> Tried:
+def with_sections(whole: ItemizedEvaluation, parts: Sequence[Evaluation]) -> ItemizedEvaluation:
     return dataclasses.replace(whole, sections={part.name: part for part in parts})
 
 
 def _spearman(x: NDArray[Any], y: NDArray[Any]) -> Statistic:
-    rankers = _ranker(x), _ranker(y)
+    rank_x = _ranker(x)
+    rank_y = _ranker(y)
 
     def statistic(counts: NDArray[Any]) -> NDArray[Any]:
-        a, b = (ranks(counts) for ranks in rankers)
-        ab, aa, bb = (np.einsum("ij,ij->i", counts * u, v) for u, v in [(a, b), (a, a), (b, b)])
-        return ab / np.sqrt(aa * bb)  # type: ignore[no-any-return]
+        a = rank_x(counts)
+        b = rank_y(counts)
+        covariance = np.einsum("ij,ij->i", counts * a, b)
+        variance_a = np.einsum("ij,ij->i", counts * a, a)
+        variance_b = np.einsum("ij,ij->i", counts * b, b)
+        return covariance / np.sqrt(variance_a * variance_b)  # type: ignore[no-any-return]
 
     return statistic
 
 
 def _ranker(values: NDArray[Any]) -> Callable[[NDArray[Any]], NDArray[Any]]:
-    """Ranks around their mean, when each value is repeated so often. Ties share one."""
+    """Maps how often each value was drawn to its rank less the mean rank. Ties share a rank."""
     order = np.argsort(values)
     _, starts, ties = np.unique(values[order], return_index=True, return_inverse=True)
     ties = ties[np.argsort(order)]

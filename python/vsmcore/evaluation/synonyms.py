@@ -5,7 +5,7 @@ import numpy as np
 from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher, similarities
-from vsmcore.evaluation.result import Tried
+from vsmcore.evaluation.result import ItemizedEvaluation
 from vsmcore.evaluation.rows import Row, headings_of
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.measures import Measure
@@ -18,10 +18,12 @@ _TIE = 1e-6
 
 def evaluate_synonyms(
     vectors: Vectors, rows: list[Row], name: str, among: int, measure: Measure
-) -> Tried:
+) -> ItemizedEvaluation:
     """Choices that tie for first place share the credit."""
-    questions, matcher = read_choices(rows), Matcher(vectors, among)
-    credit, covered = np.zeros(len(questions)), np.zeros(len(questions), bool)
+    questions = read_choices(rows)
+    matcher = Matcher(vectors, among)
+    credit = np.zeros(len(questions))
+    covered = np.zeros(len(questions), bool)
     for number, entries in enumerate(questions):
         parts = [matcher.rows_of([entry.split()])[0] for entry in entries]
         if all((part != UNKNOWN).all() for part in parts):
@@ -29,9 +31,10 @@ def evaluate_synonyms(
                 range(len(parts)), np.array([vectors._host_rows(p).sum(axis=0) for p in parts])
             )
             choices = np.arange(1, len(parts))
-            scores = similarities(sums, 0 * choices, choices, measure, vectors)
+            scores = similarities(sums, np.zeros_like(choices), choices, measure, vectors)
             is_best = scores >= scores.max() - _TIE
-            credit[number], covered[number] = is_best[0] / is_best.sum(), True
+            credit[number] = is_best[0] / is_best.sum()
+            covered[number] = True
     return statistics.accuracy(name, "synonyms", credit, covered)
 
 
@@ -44,40 +47,39 @@ def are_choices(rows: list[Row]) -> bool:
 def read_choices(rows: list[Row]) -> list[list[str]]:
     """Each question, then its answer, and then its other choices."""
     header = _header_of(rows)
-    headings, data = (headings_of(header), rows[rows.index(header) + 1 :]) if header else ([], rows)
+    headings = headings_of(header) if header else []
+    data = rows[rows.index(header) + 1 :] if header else rows
     if not data:
         raise DataError(f"{rows[-1].place}: no questions follow the header")
-    if header:  # The question's column goes first, and those that hold no choice go.
-        wanted = [at for at, name in enumerate(headings) if name not in _OTHER_HEADINGS]
-        wanted.sort(key=lambda at: headings[at] not in _QUESTION_HEADINGS)
-        data = [
-            row._replace(
-                fields=[
-                    row.fields[at]
-                    for at in [*wanted, *range(len(headings), len(row.fields))]
-                    if at < len(row.fields)
-                ]
-            )
-            for row in data
-        ]
-        headings = [headings[at] for at in wanted]
-    last = -1 if 2 * sum(_repeats(row.fields) for row in data) > len(data) else 1
-    column = next((at for at, name in enumerate(headings) if name in _ANSWER_HEADINGS), last)
-    is_listed_too = 2 * sum(
-        row.fields[column % len(row.fields)] in _without(row, column) for row in data
-    ) > len(data)
+    if header:  # The question's column comes first, and columns that hold no choice are dropped.
+        kept = [at for at, name in enumerate(headings) if name not in _OTHER_HEADINGS]
+        kept.sort(key=lambda at: headings[at] not in _QUESTION_HEADINGS)
+        data = [_with_columns(row, kept, len(headings)) for row in data]
+        headings = [headings[at] for at in kept]
+    answer_is_last = 2 * sum(_repeats(row.fields) for row in data) > len(data)
+    headed = [at for at, name in enumerate(headings) if name in _ANSWER_HEADINGS]
+    unheaded = -1 if answer_is_last else 1
+    column = headed[0] if headed else unheaded
+    n_repeated = sum(row.fields[column % len(row.fields)] in _without(row, column) for row in data)
+    is_listed_too = 2 * n_repeated > len(data)
     questions = []
     for row in data:
-        shown, others = quoted(" ".join(row.fields)), _without(row, column)
+        shown = quoted(" ".join(row.fields))
+        others = _without(row, column)
         if not others or column >= len(row.fields) or not all(row.fields):
             raise DataError(f"{row.place}: expected a question and its choices in {shown}")
         answer = row.fields[column]
-        if answer not in others and (
-            is_listed_too or answer.isdecimal() or len(answer) == 1 < len(others[0])
-        ):
+        is_index = answer.isdecimal() or (len(answer) == 1 and len(others[0]) > 1)  # As in 2 or b.
+        if answer not in others and (is_listed_too or is_index):
             raise DataError(f"{row.place}: the answer {answer!r} is not one of the words to choose")
         questions.append([row.fields[0], answer, *(word for word in others if word != answer)])
     return questions
+
+
+def _with_columns(row: Row, columns: list[int], n_headings: int) -> Row:
+    """Those of the columns that the row has, and then any that lie beyond the header."""
+    fields = [row.fields[column] for column in columns if column < len(row.fields)]
+    return row._replace(fields=fields + row.fields[n_headings:])
 
 
 def _without(row: Row, answer: int) -> list[str]:

@@ -1,33 +1,33 @@
 """Running a test set, whatever its task."""
 
 import os
-from collections.abc import Sequence
-from typing import Any, Literal
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NoReturn
 
 from vsmcore import datasets
 from vsmcore._errors import SettingError
+from vsmcore._files import PathLike
+from vsmcore._protocols import Classifier, Encoder, PairScorer
 from vsmcore._settings import Settings, setting
 from vsmcore.composition import Additive
 from vsmcore.datasets.files import standard_set
 from vsmcore.evaluation.analogy import USUAL_AMONG, analogy_header, evaluate_analogies
 from vsmcore.evaluation.categories import categories_header, evaluate_categories
 from vsmcore.evaluation.classification import evaluate_classifier
-from vsmcore.evaluation.joint import JointModel, evaluate_joint
+from vsmcore.evaluation.inputs import encoding_of, file_options_of, labelled_texts, name_of
+from vsmcore.evaluation.joint import evaluate_joint
 from vsmcore.evaluation.next_item import evaluate_next_item
 from vsmcore.evaluation.perplexity import evaluate_perplexity
-from vsmcore.evaluation.phrases import evaluate_phrases, phrases_header
+from vsmcore.evaluation.phrases import can_encode, evaluate_phrases, phrases_header
 from vsmcore.evaluation.preference import are_slots, evaluate_preference
-from vsmcore.evaluation.result import Evaluation, Tried
+from vsmcore.evaluation.result import Evaluation, ItemizedEvaluation
 from vsmcore.evaluation.rows import Row, is_numeric_column, read_rows, usual_width
-from vsmcore.evaluation.similarity import evaluate_similarity
+from vsmcore.evaluation.similarity import are_sentence_pairs, evaluate_similarity
 from vsmcore.evaluation.synonyms import are_choices, evaluate_synonyms
 from vsmcore.lm import LanguageModel
-from vsmcore.sentences.classifier import SentenceClassifier
-from vsmcore.text import Corpus, read_labelled
-from vsmcore.text.file_options import FileOptions
-from vsmcore.text.labels import labelled_data
+from vsmcore.text.labelled import Format, LabelledOptions
 from vsmcore.text.reading import as_corpus
-from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.measures import Measure
 from vsmcore.vectors.search import AnalogyMethod
@@ -51,7 +51,7 @@ Task = Literal[
 
 class EvaluationOptions(Settings):
     task: Task | None = setting(
-        None, "The kind of test. Default: what the model and the rows show."
+        None, "The kind of test. Default: inferred from the model and the test's rows."
     )
     among: int | None = setting(
         None,
@@ -59,12 +59,12 @@ class EvaluationOptions(Settings):
         at_least=1,
     )
     method: AnalogyMethod = setting("add", "Answer analogies by 3CosAdd or 3CosMul.")
-    measure: Measure = setting("cosine", "Compares words for similarity and synonyms.")
-    k: int = setting(10, "The neighbours among which a next item counts as a hit.", at_least=1)
+    measure: Measure = setting("cosine", "How words are compared in similarity and synonym tests.")
+    k: int = setting(10, "A next item is a hit if it is among this many neighbours.", at_least=1)
 
 
 def evaluate(
-    model: Any,
+    model: object,
     data: Any,
     *,
     task: Task | None = None,
@@ -72,88 +72,126 @@ def evaluate(
     method: AnalogyMethod = "add",
     measure: Measure = "cosine",
     k: int = 10,
-    parses: Any = None,
+    parses: PathLike | Sequence[PathLike] | None = None,
     languages: Sequence[str] | None = None,
     encoding: str = "utf-8",
+    format: Format | None = None,
+    column: str | int | None = None,
+    label_column: str | int | None = None,
+    header: bool | None = None,
+    relabel: Mapping[Any, Any] | None = None,
 ) -> Evaluation:
     """Scores `Vectors` or a model on a standard set's name, or on a file.
 
     A classifier also takes `(texts, labels)`. Next-item prediction and a joint model take the data
     that `fit` does, and `languages` are those of a table or a dictionary. `parses` names CoNLL-U
     files, in which a test of selectional preference finds each verb's typical fillers.
+    The options from `encoding` on are those of `read_labelled`.
     """
-    options: dict[str, Any] = {"task": task, "among": among, "method": method, "measure": measure}
-    return run_test(model, data, parses, languages, encoding, k=k, **options)._plain()
+    result = run_test(
+        model,
+        data,
+        task=task,
+        among=among,
+        method=method,
+        measure=measure,
+        k=k,
+        parses=parses,
+        languages=languages,
+        encoding=encoding,
+        format=format,
+        column=column,
+        label_column=label_column,
+        header=header,
+        relabel=relabel,
+    )
+    return result._without_items()
 
 
 def run_test(
-    model: Any,
+    model: object,
     data: Any,
-    parses: Any = None,
+    *,
+    parses: PathLike | Sequence[PathLike] | None = None,
     languages: Sequence[str] | None = None,
-    encoding: str = "utf-8",
     **settings: Any,
-) -> Tried:
+) -> ItemizedEvaluation:
+    """`settings` are those of `EvaluationOptions` and of `LabelledOptions`."""
+    for_files = settings.keys() & LabelledOptions._declared.keys()
+    reading = LabelledOptions(**{name: settings.pop(name) for name in for_files})
     options = EvaluationOptions(**settings)
-    task = options.task
-    if isinstance(model, JointModel):
-        return evaluate_joint(model, data, options.task, languages, encoding)
-    _require(
-        task not in ("retrieval", "dictionary", "transfer", "bleu"),
-        f"{task} needs a joint model",
-        model,
-    )
-    name = os.path.basename(data) if isinstance(data, str | os.PathLike) else "texts"
-    source: Any = data
+    if isinstance(model, PairScorer):
+        return evaluate_joint(model, data, options.task, languages, reading)
+    if options.task in ("retrieval", "dictionary", "transfer", "bleu"):
+        _refuse(f"{options.task} needs a joint model", model)
+
+    name = name_of(data)
     if standard := standard_set(data):
-        source, options.task = datasets.path(standard.name), task or standard.task  # type: ignore[assignment]
-    if (chosen := options.task or own_task(model)) == "classification":
-        _require(isinstance(model, SentenceClassifier), "labelled texts need a classifier", model)
-        is_pair = isinstance(source, tuple)
-        texts, labels = (
-            labelled_data(source[0], source[1], {})
-            if is_pair
-            else read_labelled(source, encoding=encoding)
-        )
-        return evaluate_classifier(model, texts, labels or [], name)
-    if chosen == "next-item":
+        data = datasets.path(standard.name)
+        options.set_params(task=options.task or standard.task)
+        reading = LabelledOptions()  # The options describe the user's files.
+    task = options.task or default_task(model)
+
+    if task == "classification":
+        if not isinstance(model, Classifier):
+            _refuse("labelled texts need a classifier", model)
+        texts, labels = labelled_texts(data, reading)
+        return evaluate_classifier(model, texts, labels, name)
+    if task == "next-item":
         vectors = _vectors_of(model)
-        sequences = _text_of(source, vectors._keys.tokenizer, encoding)
+        sequences = as_corpus(data, vectors._keys.tokenizer, file_options_of(reading, task))
         among = vectors._checked_among(options.among)
-        return evaluate_next_item(vectors, sequences, name, among, options.k)
-    _require(isinstance(source, str | os.PathLike), "a test is a name or a path", source)
-    if chosen == "perplexity":
-        _require(isinstance(model, LanguageModel), "perplexity needs a language model", model)
-        text = _text_of(source, model.vocabulary._keys.tokenizer, encoding)
-        return evaluate_perplexity(model, text, name)
-    return _on_rows(model, read_rows(source, encoding), name, options, parses)
+        return evaluate_next_item(vectors, sequences._require_tokens(), name, among, options.k)
+    if not isinstance(data, str | os.PathLike):
+        _refuse("a test is a name or a path", data)
+    if task == "perplexity":
+        if not isinstance(model, LanguageModel):
+            _refuse("perplexity needs a language model", model)
+        return evaluate_perplexity(model, data, name, file_options_of(reading, task))
+    rows = read_rows(data, encoding_of(reading, "a test of words or phrases"))
+    return _evaluate_rows(model, rows, name, options, parses)
 
 
-def own_task(model: Any) -> Task | None:
-    """What a file is for, if it is not said, when the model has a task of its own."""
-    if isinstance(model, SentenceClassifier) and model._has_classes():
+def default_task(model: object) -> Task | None:
+    """The task that the kind of model implies, if it implies one."""
+    if isinstance(model, Classifier) and model._has_classes():
         return "classification"
     return "perplexity" if isinstance(model, LanguageModel) else None
 
 
-def tasks_for(model: Any) -> tuple[Task, ...]:
-    """Those of the standard sets that suit it."""
+def tasks_for(model: object) -> tuple[Task, ...]:
+    """The tasks whose standard sets suit the model."""
     if isinstance(model, LanguageModel):
         return ("perplexity",)
-    if hasattr(model, "encode"):
+    if isinstance(model, Encoder):
         return ("phrases",)
+    if isinstance(model, Classifier):
+        return ("classification",)
     return "similarity", "analogy", "synonyms", "categories", "preference"
 
 
-def _on_rows(
-    model: Any, rows: list[Row], name: str, options: EvaluationOptions, parses: Any
-) -> Tried:
-    encodes = hasattr(model, "encode") and not isinstance(model, str)
-    if encodes and (options.task or "phrases") == "phrases":
+def _evaluate_rows(
+    model: object,
+    rows: list[Row],
+    name: str,
+    options: EvaluationOptions,
+    parses: PathLike | Sequence[PathLike] | None,
+) -> ItemizedEvaluation:
+    if can_encode(model) and options.task in (None, "phrases"):
         return evaluate_phrases(model, rows, name)
     vectors = _vectors_of(model)
-    task = options.task or _task_of(rows, vectors)
-    among = min(options.among or (USUAL_AMONG if task == "analogy" else len(vectors)), len(vectors))
+    task = options.task or _infer_task(rows, vectors)
+    if task == "similarity" and are_sentence_pairs(rows, vectors):
+        if options.task is None:
+            task = "phrases"
+        else:
+            warnings.warn(
+                f"{name} holds pairs of sentences, each of which is looked up as one word; to add "
+                "up their words' vectors, give --task phrases (task='phrases')",
+                stacklevel=4,
+            )
+    default_among = USUAL_AMONG if task == "analogy" else len(vectors)
+    among = min(options.among or default_among, len(vectors))
     if task == "phrases":
         return evaluate_phrases(Additive().fit(vectors), rows, name)
     if task == "analogy":
@@ -162,38 +200,36 @@ def _on_rows(
         return evaluate_categories(vectors, rows, name, among)
     if task == "preference":
         return evaluate_preference(vectors, rows, name, among, parses)
-    run = evaluate_synonyms if task == "synonyms" else evaluate_similarity
-    return run(vectors, rows, name, among, options.measure)
+    if task == "synonyms":
+        return evaluate_synonyms(vectors, rows, name, among, options.measure)
+    return evaluate_similarity(vectors, rows, name, among, options.measure)
 
 
 def _vectors_of(model: Any) -> Vectors:
-    vectors: Vectors = model.vectors if hasattr(type(model), "vectors") else model
-    _require(isinstance(vectors, Vectors), "evaluate takes Vectors or a model", model)
+    vectors = model.vectors if hasattr(type(model), "vectors") else model
+    if not isinstance(vectors, Vectors):
+        _refuse("evaluate takes Vectors or a model", model)
     return vectors
 
 
-def _text_of(source: Any, tokenizer: Tokenizer, encoding: str) -> Corpus:
-    return as_corpus(source, tokenizer, FileOptions(encoding=encoding))._require_tokens()
-
-
-def _task_of(rows: list[Row], vectors: Vectors) -> Task:
+def _infer_task(rows: list[Row], vectors: Vectors) -> Task:
     width = usual_width(rows)
     has_ratings = any(is_numeric_column(rows, column) for column in range(1, width))
     only_integers = all(field.lstrip("-").isdigit() for row in rows for field in row.fields)
-    signs: list[tuple[object, Task]] = [
-        (phrases_header(rows), "phrases"),
-        (are_choices(rows) and not only_integers, "synonyms"),
-        (
-            analogy_header(rows) or (width == 4 and only_integers and vectors._keys.are_integers),
-            "analogy",
-        ),
-        (categories_header(rows) or (width == 2 and not has_ratings), "categories"),
-        (are_slots(rows), "preference"),
-        (width >= 4 and not has_ratings, "analogy"),
-    ]
-    return next((task for sign, task in signs if sign), "similarity")
+    if phrases_header(rows):
+        return "phrases"
+    if are_choices(rows) and not only_integers:
+        return "synonyms"
+    if analogy_header(rows) or (width == 4 and only_integers and vectors._keys.are_integers):
+        return "analogy"
+    if categories_header(rows) or (width == 2 and not has_ratings):
+        return "categories"
+    if are_slots(rows):
+        return "preference"
+    if width >= 4 and not has_ratings:
+        return "analogy"
+    return "similarity"
 
 
-def _require(holds: bool, need: str, given: object) -> None:
-    if not holds:
-        raise SettingError(f"{need}, not {type(given).__name__}")
+def _refuse(requirement: str, given: object) -> NoReturn:
+    raise SettingError(f"{requirement}, not {type(given).__name__}")

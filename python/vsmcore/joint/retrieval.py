@@ -1,17 +1,18 @@
 """Finding rows of one matrix for those of another, by cosine or CSLS (Conneau et al. 2018)."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError
+from vsmcore._protocols import RetrievalMeasure
 from vsmcore._settings import checked_as, checked_count
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.measures import unit_rows
 
-Measure = Literal["cosine", "csls"]
+Measure = RetrievalMeasure
 Matches = list[list[tuple[int, float]]]
 
 _NEIGHBOURS = 10

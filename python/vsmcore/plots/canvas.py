@@ -1,4 +1,4 @@
-"""Figures that need no window, and on which a user's text stays text."""
+"""Figures that need no display, with a user's text shown as it is and never as TeX."""
 
 import functools
 import io
@@ -37,5 +37,6 @@ def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[object]) 
 
 
 def _png_of(figure: Figure) -> bytes:
-    figure.savefig(picture := io.BytesIO(), format="png")
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
     return picture.getvalue()

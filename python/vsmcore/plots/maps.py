@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import SettingError
+from vsmcore._protocols import MultilingualModel
 from vsmcore._settings import checked_as
 from vsmcore.evaluation.matching import unit_rows
-from vsmcore.joint import BilingualModel
 from vsmcore.plots.canvas import VERBATIM, Figure, add_legend, label, new_figure
 from vsmcore.text.keys import Key
 from vsmcore.vectors import Vectors
@@ -24,7 +24,7 @@ _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (
 
 
 def word_map(
-    vectors: Vectors | BilingualModel | Mapping[str, Vectors],
+    vectors: Vectors | MultilingualModel | Mapping[str, Vectors],
     words: Iterable[Key] | Mapping[str, Iterable[Key]],
     *,
     method: Method = "pca",
@@ -40,10 +40,11 @@ def word_map(
     groups = {name: listed_keys(keys) for name, keys in named.items()}
     units = _units([(_space_of(vectors, name), keys) for name, keys in groups.items()])
     points = _by_tsne(units, seed) if method == "tsne" else _by_pca(units)
-    axes, ends = _plane(), np.cumsum([len(keys) for keys in groups.values()])
+    axes = _plane()
+    ends = np.cumsum([len(keys) for keys in groups.values()])
     dots = [
-        axes.scatter(*own.T, s=22, marker=_MARKERS[number % len(_MARKERS)])
-        for number, own in enumerate(np.split(points, ends[:-1]))
+        axes.scatter(*group.T, s=22, marker=_MARKERS[number % len(_MARKERS)])
+        for number, group in enumerate(np.split(points, ends[:-1]))
     ]
     if isinstance(words, Mapping):
         add_legend(axes.figure, dots, list(groups))
@@ -57,7 +58,8 @@ def analogies(vectors: Vectors, pairs: Iterable[tuple[Key, Key]]) -> Figure:
     if any(len(pair) != 2 for pair in listed):
         raise SettingError("expected pairs of words, such as [('man', 'woman'), ('king', 'queen')]")
     words = list(dict.fromkeys(word for pair in listed for word in pair))
-    points, axes = _by_pca(_units([(_space_of(vectors, ""), words)])), _plane()
+    points = _by_pca(_units([(_space_of(vectors, ""), words)]))
+    axes = _plane()
     axes.scatter(*points.T, s=22)
     style = {"arrowstyle": "-|>", "color": "C1", "shrinkA": 4, "shrinkB": 4}
     for tail, head in listed:
@@ -66,8 +68,8 @@ def analogies(vectors: Vectors, pairs: Iterable[tuple[Key, Key]]) -> Figure:
     return axes.figure
 
 
-def _space_of(source: Any, name: str) -> Vectors:
-    if isinstance(source, BilingualModel) and name:
+def _space_of(source: object, name: str) -> Vectors:
+    if isinstance(source, MultilingualModel) and name:
         return source.word_vectors(name)
     space = source.get(name) if isinstance(source, Mapping) else source
     if not isinstance(space, Vectors):
@@ -120,7 +122,8 @@ def _name_points(axes: Any, points: NDArray[np.float64], words: list[Key]) -> No
             boxes[..., :2], taken[:, :2]
         )
         best = overlaps.clip(0).prod(axis=2).sum(axis=1).argmin()
-        taken, (x, y) = np.vstack([taken, boxes[best]]), _SIDES[best]
+        taken = np.vstack([taken, boxes[best]])
+        x, y = _SIDES[best]
         place = {"ha": ["center", "left", "right"][x], "va": ["center", "bottom", "top"][y]}
         place |= {"textcoords": "offset points", "in_layout": False}
         axes.annotate(word, point, _GAP * _SIDES[best], size=size, **place, **VERBATIM)

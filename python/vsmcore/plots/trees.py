@@ -1,6 +1,9 @@
 """A sentence's tree, with a label at each node."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore._errors import SettingError, import_extra
 from vsmcore.plots.canvas import VERBATIM, Figure, label, new_figure
@@ -15,20 +18,13 @@ def tree(sentence: Tree) -> Figure:
     if not isinstance(sentence, Tree) or len(sentence.words) > MOST_WORDS:
         raise SettingError(f"expected a Tree of at most {MOST_WORDS} words")
     labels, n_children, words = sentence._nodes
-    widths = np.array([max(len(label(word)), *map(len, map(label, labels))) + 2 for word in words])
-    leaves = iter(widths.cumsum() - widths / 2)
-    places, orphans, edges = np.zeros((len(labels), 2)), list[int](), []
-    for node, count in enumerate(n_children):
-        children, orphans = orphans[len(orphans) - count :], orphans[: len(orphans) - count]
-        below = places[children]
-        places[node] = (below[:, 0].mean(), below[:, 1].max() + 1) if count else (next(leaves), 0)
-        edges += [(child, node) for child in children]
-        orphans.append(node)
-
+    longest_label = max(len(label(name)) for name in labels)
+    widths = np.array([max(len(label(word)), longest_label) + 2 for word in words])
+    centres = widths.cumsum() - widths / 2
+    places, edges = _layout(n_children, centres)
     height = places[:, 1].max()
-    axes = new_figure(
-        0.5 + widths.sum() * _INCHES_PER_LETTER, 1.2 + 0.42 * min(height, 100)
-    ).subplots()
+    figure = new_figure(0.5 + widths.sum() * _INCHES_PER_LETTER, 1.2 + 0.42 * min(height, 100))
+    axes = figure.subplots()
     axes.set(xlim=(0, widths.sum()), ylim=(-1.2, height + 0.6))
     axes.set_axis_off()
     for edge in edges:
@@ -38,16 +34,35 @@ def tree(sentence: Tree) -> Figure:
         if name:
             box = {"boxstyle": "round,pad=0.35", "facecolor": colours[name], "edgecolor": "0.5"}
             axes.text(*place, label(name), ha="center", va="center", size=9, bbox=box, **VERBATIM)
-    for word, x in zip(words, widths.cumsum() - widths / 2, strict=True):
+    for word, x in zip(words, centres, strict=True):
         axes.text(x, -0.85, label(word), ha="center", **VERBATIM)
-    return axes.figure
+    return figure
+
+
+def _layout(
+    n_children: Sequence[int], word_centres: NDArray[np.floating]
+) -> tuple[NDArray[np.float64], list[tuple[int, int]]]:
+    """The (x, y) of each node, and the (child, parent) edges. Nodes come in post-order."""
+    leaves = iter(word_centres)
+    places = np.zeros((len(n_children), 2))
+    edges = []
+    stack: list[int] = []  # Nodes whose parent is still to come.
+    for node, count in enumerate(n_children):
+        if count:
+            children = stack[-count:]
+            del stack[-count:]
+            places[node] = places[children, 0].mean(), places[children, 1].max() + 1
+            edges += [(child, node) for child in children]
+        else:
+            places[node] = next(leaves), 0
+        stack.append(node)
+    return places, edges
 
 
 def _colours_of(names: set[str]) -> dict[str, object]:
-    """Digits up to 4 keep to the five-point scale, whichever of them occur."""
+    """Sentiment labels from 0 to 4 keep their colours, whichever of them occur."""
     is_sentiment = names <= set("01234") and not names <= set("01")
     scale = list("01234") if is_sentiment else sorted(names)
-    shades = import_extra("matplotlib", "plots").colormaps["RdBu"](
-        np.linspace(0.22, 0.78, len(scale))
-    )
+    colormap = import_extra("matplotlib", "plots").colormaps["RdBu"]
+    shades = colormap(np.linspace(0.22, 0.78, len(scale)))
     return dict(zip(scale, shades, strict=True))

@@ -138,15 +138,15 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         k: int = 10,
         *,
         measure: Measure = "cosine",
+        **reading: "Unpack[Reading]",
     ) -> list[Any]:
         """The `k` nearest `candidates`, as (place, score), or such a list for each query."""
         if isinstance(queries, str) and measure == "csls":
             raise SettingError(
                 "csls compares the queries with each other, so it needs a list of them"
             )
-        left, right = (
-            np.atleast_2d(self.encode(*side)) for side in [(queries, source), (candidates, target)]
-        )
+        left = np.atleast_2d(self.encode(queries, source, **reading))
+        right = np.atleast_2d(self.encode(candidates, target, **reading))
         found = retrieval.nearest(left, right, k, measure)
         return found[0] if isinstance(queries, str) else found
 

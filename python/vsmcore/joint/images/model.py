@@ -119,9 +119,9 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
             vectors = network.text_vectors(lines)
         return vectors[0] if isinstance(texts, str) else vectors
 
-    def encode_images(self, images: Any) -> NDArray[np.float32]:
+    def encode_images(self, images: Any, *, encoding: str = "utf-8") -> NDArray[np.float32]:
         """A vector of length 1 for one image, or a matrix for many."""
-        vectors = self._named_images(images)[1]
+        vectors = self._named_images(images, encoding)[1]
         return vectors[0] if data.is_one_image(images) else vectors
 
     def score(self, images: Any, captions: Any, *, encoding: str = "utf-8") -> NDArray[np.float32]:
@@ -132,14 +132,16 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
             self.encode_images(matrix)[given.owners], self.encode(given.captions), "cosine"
         )
 
-    def find_images(self, query: Any, images: Any, k: int = 10) -> list[Any]:
+    def find_images(
+        self, query: Any, images: Any, k: int = 10, **reading: "Unpack[Reading]"
+    ) -> list[Any]:
         """The `k` nearest images as (name or row, cosine), or such a list for each query.
 
         A query is a text, or a vector of the space: `encode_images(x) - encode("dog") + ...`
         """
         are_vectors = not isinstance(query, str | os.PathLike) and features.are_features(query)
-        vectors = np.asarray(query) if are_vectors else self.encode(query)
-        names, candidates = self._named_images(images)
+        vectors = np.asarray(query) if are_vectors else self.encode(query, **reading)
+        names, candidates = self._named_images(images, reading.get("encoding", "utf-8"))
         queries = features.of_width(features.read(np.atleast_2d(vectors)), candidates.shape[1])
         found = [
             [(names[row], score) for row, score in own]
@@ -147,16 +149,19 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
         ]
         return found[0] if vectors.ndim == 1 else found
 
-    def find_texts(self, images: Any, texts: Any, k: int = 10) -> list[Any]:
+    def find_texts(
+        self, images: Any, texts: Any, k: int = 10, **reading: "Unpack[Reading]"
+    ) -> list[Any]:
         """The `k` nearest texts to an image, as (place, cosine), or such a list for each image."""
-        found = retrieval.nearest(
-            self._named_images(images)[1], np.atleast_2d(self.encode(texts)), k
-        )
+        queries = self._named_images(images, reading.get("encoding", "utf-8"))[1]
+        found = retrieval.nearest(queries, np.atleast_2d(self.encode(texts, **reading)), k)
         return found[0] if data.is_one_image(images) else found
 
-    def caption(self, images: Any, *, beams: int = 5, max_tokens: int = 30) -> Any:
+    def caption(
+        self, images: Any, *, beams: int = 5, max_tokens: int = 30, encoding: str = "utf-8"
+    ) -> Any:
         """A caption for one image, or a list. The beam's sentences are reranked by closeness."""
-        vectors = self._named_images(images)[1]
+        vectors = self._named_images(images, encoding)[1]
         found = []
         if (captioner := self._network.captioner) is None:
             raise NotFittedError("this model has no captioner; call fit_captioner first")
@@ -168,8 +173,8 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
             found.append(sentences[np.argmax(likelihoods + _CLOSENESS_WEIGHT * closeness)])
         return found[0] if data.is_one_image(images) else found
 
-    def _named_images(self, source: Any) -> tuple[list[Any], NDArray[np.float32]]:
-        images = data.images_in(source)
+    def _named_images(self, source: Any, encoding: str) -> tuple[list[Any], NDArray[np.float32]]:
+        images = data.images_in(source, encoding)
         with self._working() as network:
             matrix = images.features_of(np.arange(len(images.names)), self._image_encoder, None)
             return images.names, network.image_vectors(
