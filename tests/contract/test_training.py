@@ -11,8 +11,10 @@ import pytest
 import vsmcore as vsm
 from tests.contract import models
 from tests.contract.models import answers, each, fit, tiny
+from tests.cuda_shim import fake_cupy
 from tests.promises.zoo import LABELS, TEXT
 from vsmcore._supervisor import Reporter
+from vsmcore.backend import selection
 
 
 def stop(model, epoch):
@@ -93,3 +95,30 @@ def test_progress_shows_in_a_notebook(kind, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "IPython", types.SimpleNamespace(get_ipython=lambda: shell))
     fit(tiny(kind))
     assert "training" in capsys.readouterr().out
+
+
+@pytest.fixture
+def full_gpu(shim, monkeypatch):
+    """It passes its self-test, takes any job, and then has no room for an array."""
+    assert selection.choose_device("auto").name == "cuda:0"
+    monkeypatch.setattr(selection, "_gains_from_gpu", lambda *_: True)
+
+    def fail(*_, **__):
+        raise fake_cupy.OutOfMemoryError("no room")
+
+    monkeypatch.setattr(fake_cupy, "asarray", fail)
+
+
+@each(models.IN_EPOCHS)
+def test_auto_trains_on_the_cpu_if_the_card_is_full(kind, full_gpu):
+    with pytest.warns(UserWarning, match="training on the CPU: cuda:0 is full"):
+        model = fit(tiny(kind, device="auto"))
+    assert answers(model) == answers(fit(tiny(kind)))
+    with pytest.raises(vsm.DeviceError, match="is full"):
+        fit(tiny(kind, device="cuda"))
+
+
+def test_auto_leaves_vectors_on_the_cpu_if_the_card_is_full(full_gpu):
+    vectors = vsm.Vectors(["a"], [[1.0]])
+    with pytest.warns(UserWarning, match="stay on cpu"):
+        assert vectors.to("auto") is vectors

@@ -2,13 +2,14 @@
 
 import abc
 import contextlib
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Generic
 
 import numpy as np
 
 from vsmcore import _storage
-from vsmcore._errors import DataError
+from vsmcore._errors import DataError, DeviceError
 from vsmcore._model import Epoch, Model, history_summary
 from vsmcore._supervisor import Supervisor
 from vsmcore.backend import Device, choose_device
@@ -55,22 +56,31 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
         else:
             network = new_network(Parameters(cpu, self.seed))
         task = task_for(network)
-        device = self._device_for(task)
-        with device.active(), blas_threads(self.threads):
-            if device != cpu:
-                network = self._moved(network, device)
-                task = task_for(network)
-            state = stored.record("run", TrainerState) if stored else TrainerState(task.fingerprint)
-            if state.data_fingerprint != task.fingerprint:
-                raise DataError(
-                    "the checkpoint was trained on other data; resume with the same data"
-                )
-            defaults = task.default_settings()
-            chosen = {name: defaults[name] for name in defaults if getattr(self, name) is None}
-            fitted = FittedNetwork(self.get_params(), network, state, is_training=True)
-            trainer = Trainer(task, self._changed(**chosen), self.seed, fitted)
-            if stored:
-                trainer.restore(stored)
+        state = stored.record("run", TrainerState) if stored else TrainerState(task.fingerprint)
+        if state.data_fingerprint != task.fingerprint:
+            raise DataError("the checkpoint was trained on other data; resume with the same data")
+        if (device := self._device_for(task)) != cpu:
+            steps_before = state.steps
+            try:
+                with device.active():
+                    moved = self._moved(network, device)
+                    return self._run(supervisor, moved, task_for(moved), state)
+            except DeviceError as error:
+                if self.device != "auto" or state.steps > steps_before:
+                    raise
+                warnings.warn(f"training on the CPU: {error}", stacklevel=3)
+        return self._run(supervisor, network, task, state)
+
+    def _run(
+        self, supervisor: Supervisor, network: AnyNetwork, task: Task, state: TrainerState
+    ) -> None:
+        defaults = task.default_settings()
+        chosen = {name: defaults[name] for name in defaults if getattr(self, name) is None}
+        fitted = FittedNetwork(self.get_params(), network, state, is_training=True)
+        trainer = Trainer(task, self._changed(**chosen), self.seed, fitted)
+        if supervisor.resumed:
+            trainer.restore(supervisor.resumed)
+        with blas_threads(self.threads):
             supervisor.run(trainer)
 
     def _device_for(self, task: Task) -> Device:

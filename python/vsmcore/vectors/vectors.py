@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vsmcore import _storage, _tables
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import DataError, DeviceError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import checked_as, checked_count
 from vsmcore.backend import choose_device, device_of
@@ -106,9 +107,15 @@ class Vectors:
             return self
         if is_sparse(self._matrix):
             raise SettingError("sparse vectors stay on the CPU; reduce them to use a GPU")
-        with target.active():
-            table = self._keyed_matrix()
-            return self._of(*table._replace(matrix=target.upload(table.matrix)))
+        table = self._keyed_matrix()
+        try:
+            with target.active():
+                return self._of(*table._replace(matrix=target.upload(table.matrix)))
+        except DeviceError as error:
+            if device != "auto":
+                raise
+            warnings.warn(f"the vectors stay on {self.device}: {error}", stacklevel=2)
+            return self
 
     def astype(self, dtype: DTypeLike) -> "Vectors":
         """The same vectors held as "float16", in half the space, or as "float32"."""
