@@ -22,6 +22,7 @@ nav:
       - command-line.md
       - migrating.md
       - gpu.md
+      - gpu-check.md
       - distributed.md
       - torch.md
   - Reference:
