@@ -71,11 +71,11 @@ class Recursive(nn.Module):
     def batches(forest: Any, size: int) -> Iterator[tuple[Any, ...]]:
         order = np.random.default_rng(0).permutation(len(forest.lengths))
         for chosen in np.array_split(order, -(-len(order) // size)):
-            starts, lengths = forest.texts.offsets[chosen], forest.lengths[chosen]
+            starts, lengths = forest.texts.words.offsets[chosen], forest.lengths[chosen]
             nodes = ranges(2 * starts - chosen, 2 * lengths - 1)
             plan = Levels(np, forest.children[nodes], forest.heights[nodes], 2 * lengths - 1)
             levels = [_tensor(plan.children[level].ravel()) for level in plan.levels]
-            ids = forest.texts.ids[ranges(starts, lengths)]
+            ids = forest.texts.words.ids[ranges(starts, lengths)]
             yield _tensor(ids), levels, _tensor(forest.targets[nodes[plan.order]])
 
 
