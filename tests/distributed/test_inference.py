@@ -44,7 +44,7 @@ def test_kept_columns_stay_with_their_answers(cluster, tmp_path):
     vsm.DCNN(epochs=1, **CPU).fit(texts, labels).save(tmp_path / "c.vsm")
     for line in ("score lm.vsm", "predict c.vsm --top 2 --csv", "encode c.vsm --json"):
         command = [sys.executable, "-m", "vsmcore", *line.split(), "a.jsonl"]
-        command += ["--column", "text", "--keep", "id"]
+        command += ["--column", "text", "--keep", "id", "--device", "cpu"]
         alone = subprocess.check_output(command, cwd=tmp_path)
         spread = [*command, "--workers", "2", "--ray-address", cluster.address]
         assert b"299" in alone.splitlines()[-1][:20]

@@ -72,7 +72,8 @@ class Tree:
         """The bracketed form, on one line."""
         labels, n_children, words = self._nodes
         before: list[list[str]] = []  # What opens at each word, innermost first.
-        closings, firsts = [0] * len(words), list[int]()
+        closings = [0] * len(words)
+        firsts: list[int] = []  # The first word of each open subtree.
         for label, count in zip(labels, n_children, strict=True):
             if count:
                 del firsts[len(firsts) - count + 1 :]
@@ -85,7 +86,8 @@ class Tree:
         pieces: list[str] = []
         for opened, word, closed in zip(before, words, closings, strict=True):
             if opened[:1] == ["( "] or not (opened or pieces):  # Or the word would be the label.
-                opened, closed = ["(_ ", *opened], closed + 1
+                opened = ["(_ ", *opened]
+                closed += 1
             pieces.append("".join(reversed(opened)) + word.translate(_ESCAPES) + ")" * closed)
         return " ".join(pieces)
 
@@ -101,7 +103,8 @@ class Tree:
 
 def parse_trees(lines: Iterable[str], name: str) -> Iterator[tuple[int, Tree]]:
     """Each tree, with the line that it starts on. A tree may take many lines."""
-    nodes, first_line = Nodes([], [], []), 0
+    nodes = Nodes([], [], [])
+    first_line = 0
     labels: list[str] = []  # Of the open brackets.
     counts: list[int] = []  # Of their children so far.
     is_after_word = False
@@ -121,7 +124,8 @@ def parse_trees(lines: Iterable[str], name: str) -> Iterator[tuple[int, Tree]]:
                 nodes.words.append(token)
                 counts[-1] += 1
             else:
-                label, count = labels.pop(), counts.pop()
+                label = labels.pop()
+                count = counts.pop()
                 if count == 0:
                     raise DataError(f"{name}, line {number}: ({label}) holds no word")
                 if count == 1 and (is_after_word or not label):  # A word's label, or a wrapper.
