@@ -1,7 +1,6 @@
 """Bytes to text, with errors that name the line."""
 
 import codecs
-import io
 import itertools
 from collections.abc import Iterable, Iterator
 
@@ -90,9 +89,3 @@ def whole_lines(blocks: Iterable[str]) -> Iterator[str]:
         held.append(block[end:])
     if rest := "".join(held):
         yield rest
-
-
-def table_lines(blocks: Iterable[str]) -> Iterator[str]:
-    """Lines as the csv module wants them: ended by LF, CRLF or CR, with the ending kept."""
-    for block in whole_lines(blocks):
-        yield from io.StringIO(block, newline="")

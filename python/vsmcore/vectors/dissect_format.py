@@ -9,12 +9,13 @@ import numpy as np
 
 from vsmcore import _files
 from vsmcore._cpu import format_vector_rows, parse_vector_rows
-from vsmcore._decoding import decode_blocks, table_lines, whole_lines
+from vsmcore._decoding import whole_lines
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import PathLike
 from vsmcore.backend.parallel import runs_of
 from vsmcore.backend.sparse import row_numbers, row_range
 from vsmcore.text.keys import Keys
+from vsmcore.text.lines import Lines
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import text_format
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, dense_blocks, writable_keys
@@ -111,7 +112,7 @@ def _listed_beside(path: PathLike, suffix: str, encoding: str) -> list[str] | No
     """The first field of each line, if there is such a file."""
     if not os.path.isfile(_files.local_path(beside := _beside(path, suffix))):
         return None
-    lines = map(_split, table_lines(decode_blocks(_files.read_blocks(beside), beside, encoding)))
+    lines = map(_split, Lines(beside, encoding))
     return list(dict.fromkeys(fields[0] for fields in lines if fields))
 
 

@@ -33,7 +33,7 @@ class LineSentence:
 
     def _lines(self) -> Iterator[str]:
         if isinstance(self.source, str | os.PathLike):
-            for block in sources.read_lines(self.source, FileOptions()):
+            for block in sources.read_lines(self.source, FileOptions(format="lines")):
                 yield from block.removesuffix("\n").split("\n")
         else:
             self.source.seek(0)
