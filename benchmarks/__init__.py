@@ -1,1 +1,1 @@
-# Without this file, any installed package that is also called `benchmarks` would be imported instead.
+# Without this file, an installed package named `benchmarks` would be imported instead.

@@ -123,6 +123,7 @@ def test_what_does_not_fit_is_refused_with_the_sizes(gpu, corpus, monkeypatch):
     monkeypatch.setattr(Cuda, "free_bytes", lambda self: 3_000_000)
     with pytest.raises(vsm.DeviceError, match=r"80 words at dimension 10000 need 6 MB .* has 3 MB"):
         new_model(gpu.name, dim=10_000).fit(corpus)
+    monkeypatch.setattr("vsmcore.backend.selection._gains_from_gpu", lambda *_: True)
     with pytest.warns(UserWarning, match="training on the CPU: 80 words"):
         assert new_model("auto", dim=10_000).fit(corpus).vectors.dim == 10_000
 
