@@ -86,6 +86,7 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_module.cpp
   csrc/bindings/cpu_ngram_building.cpp
   csrc/bindings/cpu_ngram_scoring.cpp
+  csrc/bindings/cpu_ngram_state.cpp
   csrc/bindings/cpu_nn.cpp
   csrc/bindings/cpu_text.cpp)
 target_link_libraries(_cpu PRIVATE vsm_cpu)

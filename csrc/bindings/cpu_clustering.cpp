@@ -1,3 +1,4 @@
+// Word classes by the exchange algorithm, and trees by splitting vectors.
 #include "bindings/arrays.h"
 #include "clustering/exchange.h"
 #include "clustering/split_tree.h"
@@ -14,7 +15,8 @@ Neighbours read_neighbours(const py::tuple& arrays, int64_t n_words) {
 
 void exchange_words(const py::tuple& after, const py::tuple& before, py::handle class_array,
                     int n_classes, int most_passes) {
-  constexpr int64_t kWordsBetweenSignals = 256, kSettled = 1000;
+  constexpr int64_t kWordsBetweenSignals = 256;
+  constexpr int64_t kWordsPerMoveWhenDone = 1000;  // A pass that moves fewer is the last.
   const auto classes = kHost.view<int32_t>(class_array, "classes", {-1});
   const int64_t n_words = classes.rows();
   for (int64_t word = 0; word < n_words; ++word) {
@@ -29,7 +31,7 @@ void exchange_words(const py::tuple& after, const py::tuple& before, py::handle 
       const py::gil_scoped_release unlocked;
       moved += exchange.improve(first, std::min(first + kWordsBetweenSignals, n_words));
     }
-    if (moved <= n_words / kSettled) break;
+    if (moved <= n_words / kWordsPerMoveWhenDone) break;
   }
 }
 

@@ -1,3 +1,4 @@
+// Counting co-occurrences, and multiplying the sparse result.
 #include <pybind11/stl.h>
 
 #include <algorithm>
@@ -22,8 +23,9 @@ RowCounter make_counter(py::handle word_array, py::handle context_array,
                         int32_t right_shift, int64_t n_old) {
   const auto words = span_of<const int32_t>(word_array, "words");
   const auto contexts = span_of<const int32_t>(context_array, "contexts", words.size());
-  require(words.size() <= UINT32_MAX, "too many places at once");
-  require(std::ranges::all_of(weights, [](int64_t w) { return w > 0; }), "weights are positive");
+  require(words.size() <= UINT32_MAX, "too many tokens at once");
+  require(std::ranges::all_of(weights, [](int64_t w) { return w > 0; }),
+          "a weight is not positive");
   const py::gil_scoped_release unlocked;
   return {words, contexts, {std::move(weights), n_rows, n_columns, right_shift, n_old}};
 }
@@ -39,7 +41,8 @@ py::tuple count(const RowCounter& counter, int32_t first, int32_t end) {
 // The offsets and the columns are trusted.
 void sparse_product(py::handle offset_array, py::handle column_array, py::handle values,
                     py::handle dense, py::handle product, const std::string& level, int threads) {
-  constexpr int64_t kWidth = SparseProduct::kWidth, kEntriesPerThread = 1 << 16;
+  constexpr int64_t kWidth = SparseProduct::kWidth;
+  constexpr int64_t kEntriesPerThread = 1 << 16;
   const auto offsets = span_of<const int64_t>(offset_array, "offsets");
   const auto columns = span_of<const int32_t>(column_array, "columns");
   const int64_t n_rows = std::ssize(offsets) - 1;
@@ -66,7 +69,10 @@ void bind_counts(py::module_& module) {
   module.def("thin_text", &thin);
   py::class_<RowCounter>(module, "RowCounter")
       .def(py::init(&make_counter), py::keep_alive<1, 3>())
-      .def("starts", [](const RowCounter& c) { return to_numpy<int64_t>(std::vector(c.starts())); })
+      .def("starts",
+           [](const RowCounter& counter) {
+             return to_numpy<int64_t>(std::vector(counter.starts()));
+           })
       .def("count", &count);
   module.def("sparse_product", &sparse_product);
 }

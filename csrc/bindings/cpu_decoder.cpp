@@ -1,10 +1,9 @@
-// The types under vsmcore.compat.kenlm. A decoder calls them once a word, and pybind11's dispatch
-// would cost more than the look-up, so they are written on Python's own interface.
-#include <array>
+// The types under vsmcore.compat.kenlm.
 #include <cmath>
 #include <numbers>
+#include <optional>
 
-#include "bindings/host.h"
+#include "bindings/fast_calls.h"
 #include "ngram/stepper.h"
 #include "text/ascii.h"
 #include "text/word_ids.h"
@@ -12,17 +11,136 @@
 namespace vsm::ngram {
 namespace {
 
-constexpr Step kStepOfStart = {-99, 1};  // ARPA's way of saying never.
-
 struct State {
   History history;
-  uint64_t owner = 0;  // The number of the decoder whose nodes it holds.
+  uint64_t decoder_number = 0;  // Of the decoder whose nodes it holds.
 };
 
-// `Contents` in a Python object.
+struct FullScore {
+  float log10_probability;
+  int32_t ngram_length;
+  bool is_unknown;
+};
+
+constexpr FullScore kScoreOfStart = {-99, 1, false};  // ARPA's way of saying never.
+
+// Word ids are the model's, which end in </s> and <unk>, and then one for <s>.
+class Decoder {
+ public:
+  void attach(py::handle model, py::handle words) {
+    static uint64_t n_attached = 0;
+    model_ = &model.cast<const Model&>();
+    words_ = &words.cast<const WordIds&>().table();
+    require(words_->size() == model_->probabilities.size() + 1, "the words do not fit the model");
+    owners_ = py::make_tuple(model, words);
+    number_ = ++n_attached;
+    scorer_.emplace(*model_);
+  }
+
+  void begin(State& state, bool at_sentence_start) const {
+    state.history.suffixes.clear();
+    state.history.n_words = 0;
+    state.decoder_number = number_;
+    if (at_sentence_start) start_sentence(model(), state.history);
+  }
+
+  // `before` and `after` may be the same.
+  FullScore advance(const State& before, std::string_view word, State& after) {
+    const History& history = before.history;
+    require(before.decoder_number == number_ || history.suffixes.empty(),
+            "it is another model's state");
+    const uint32_t id = id_of(word);
+    FullScore result = kScoreOfStart;
+    if (id == start_id()) {
+      start_sentence(*model_, scratch_);
+    } else {
+      const Step scored = step(*model_, history.suffixes, history.n_words, id, scratch_);
+      result = {scored.score + scored.penalty, scored.length, id == unknown_id()};
+    }
+    std::swap(after.history, scratch_);
+    after.decoder_number = number_;
+    return result;
+  }
+
+  bool has(std::string_view word) { return id_of(word) != unknown_id(); }
+
+  // `visit` gets each word's FullScore, and must run no Python code.
+  template <typename Visit>
+  void each_word(std::string_view sentence, bool has_start, bool has_end, const Visit& visit) {
+    const int32_t end = model().end;
+    read(sentence, has_end);
+    tokens_.clear();
+    positions_.clear();
+    int32_t position = has_start ? 0 : -1;
+    for (const uint32_t id : ids_) {
+      tokens_.push_back(id == start_id() ? end : id);
+      positions_.push_back(position);
+      ++position;
+      if (id == start_id()) position = 0;
+      if (id == static_cast<uint32_t>(end)) position = -1;
+    }
+    scores_.resize(ids_.size());
+    lengths_.resize(ids_.size());
+    scorer_->score({tokens_, positions_.data()}, 0, ids_.size(), scores_.data(), lengths_.data());
+    for (size_t i = 0; i < ids_.size(); ++i) {
+      const float score = scores_[i] * std::numbers::log10e;
+      const FullScore scored = {score, lengths_[i], ids_[i] == unknown_id()};
+      visit(ids_[i] == start_id() ? kScoreOfStart : scored);
+    }
+  }
+
+ private:
+  const Model& model() const {
+    require(model_ != nullptr, "no model has been loaded");
+    return *model_;
+  }
+  uint32_t unknown_id() const { return model().end + 1; }
+  uint32_t start_id() const { return model().end + 2; }
+
+  // Sets `ids_`.
+  void read(std::string_view sentence, bool has_end) {
+    text_.assign(sentence).append(has_end ? " </s> " : " ");
+    const size_t size = text_.size();
+    text_.append(kWordPadding, '\0');
+    ids_.clear();
+    size_t start = 0;
+    for (size_t at = 0; at < size; ++at) {
+      if (!is_space(text_[at])) continue;
+      if (start < at) ids_.push_back(id_of_padded(&text_[start], at - start));
+      start = at + 1;
+    }
+  }
+
+  uint32_t id_of(std::string_view word) {
+    if (text_.size() < word.size() + kWordPadding) text_.resize(word.size() + kWordPadding);
+    std::ranges::copy(word, text_.begin());
+    return id_of_padded(text_.data(), word.size());
+  }
+
+  uint32_t id_of_padded(const char* word, size_t size) const {
+    const uint32_t unknown = unknown_id();
+    const uint32_t id = words_->find(hash_word(word, size));
+    return id == WordTable::kAbsent ? unknown : id;
+  }
+
+  const Model* model_ = nullptr;
+  const WordTable* words_ = nullptr;
+  py::object owners_;
+  uint64_t number_ = 0;
+  // Working memory, which the GIL guards.
+  std::string text_;
+  std::vector<uint32_t> ids_;
+  std::vector<int32_t> tokens_, positions_, lengths_;
+  std::vector<double> scores_;
+  std::optional<Scorer> scorer_;
+  History scratch_;
+};
+
+// A Python object that holds a C++ one.
 template <typename Contents>
 struct Boxed {
-  PyObject_HEAD Contents contents;
+  PyObject header;
+  Contents contents;
 
   static inline PyTypeObject* type;
 
@@ -32,312 +150,168 @@ struct Boxed {
     }
     return reinterpret_cast<Boxed*>(object)->contents;
   }
-  static PyObject* make(PyTypeObject* kind, PyObject*, PyObject*) {
-    PyObject* const object = kind->tp_alloc(kind, 0);
+
+  static py::handle define(const char* name, std::vector<PyType_Slot> slots) {
+    slots.push_back(slot(Py_tp_new, create));
+    slots.push_back(slot(Py_tp_dealloc, destroy));
+    type = new_type(name, sizeof(Boxed), 0, std::move(slots));
+    return handle_of(type);
+  }
+
+ private:
+  static PyObject* create(PyTypeObject* subtype, PyObject*, PyObject*) {
+    PyObject* const object = subtype->tp_alloc(subtype, 0);
     if (object) new (&reinterpret_cast<Boxed*>(object)->contents) Contents();
     return object;
   }
   static void destroy(PyObject* object) {
-    PyTypeObject* const kind = Py_TYPE(object);
+    PyTypeObject* const subtype = Py_TYPE(object);
     reinterpret_cast<Boxed*>(object)->contents.~Contents();
-    kind->tp_free(object);
-    Py_DECREF(kind);
+    subtype->tp_free(object);
+    Py_DECREF(subtype);
   }
 };
 
-std::string_view bytes_of(PyObject* text) {
-  if (PyBytes_Check(text)) return {PyBytes_AS_STRING(text), size_t(PyBytes_GET_SIZE(text))};
-  Py_ssize_t size;
-  const char* const bytes = PyUnicode_AsUTF8AndSize(text, &size);
-  if (!bytes) throw py::error_already_set();
-  return {bytes, static_cast<size_t>(size)};
-}
+Decoder& decoder_in(PyObject* object) { return Boxed<Decoder>::inside(object); }
+State& state_in(PyObject* object) { return Boxed<State>::inside(object); }
 
-class Decoder {
- public:
-  struct Scored {
-    Step step;
-    bool is_unknown;
-  };
-
-  void attach(py::handle model, py::handle words) {
-    static uint64_t n_attached = 0;
-    model_ = &model.cast<const Model&>(), words_ = &words.cast<const WordIds&>().table();
-    require(words_->size() == model_->probabilities.size() + 1, "the words do not fit the model");
-    owners_ = py::make_tuple(model, words), number_ = ++n_attached;
-    scorer_.emplace(*model_);
-  }
-
-  void begin(State& state, bool at_start) const {
-    state.history.endings.clear(), state.history.depth = 0, state.owner = number_;
-    if (at_start) start_sentence(model(), state.history);
-  }
-
-  Scored advance(const State& before, std::string_view word, State& after) {
-    require(before.owner == number_ || before.history.endings.empty(),
-            "it is another model's state");
-    const Scored scored = advance(before.history, id_of(word), spare_);
-    std::swap(after.history, spare_), after.owner = number_;
-    return scored;
-  }
-
-  bool has(std::string_view word) { return id_of(word) != model().end + 1u; }
-
-  // `visit` must run no Python code.
-  template <typename Visit>
-  void each_word(std::string_view sentence, bool has_start, bool has_end, const Visit& visit) {
-    const int32_t end = model().end, unknown = end + 1;
-    read(sentence, has_end);
-    tokens_.clear(), ages_.clear();
-    for (int32_t age = has_start ? 0 : -1; const int32_t id : ids_) {
-      tokens_.push_back(id > unknown ? end : id), ages_.push_back(age);
-      age = id > unknown ? 0 : id == end ? -1 : age + 1;
-    }
-    scores_.resize(ids_.size()), lengths_.resize(ids_.size());
-    scorer_->score({tokens_, ages_.data()}, 0, ids_.size(), scores_.data(), lengths_.data());
-    for (size_t i = 0; i < ids_.size(); ++i) {
-      const Step step = {static_cast<float>(scores_[i] * std::numbers::log10e), lengths_[i]};
-      visit(Scored{ids_[i] > unknown ? kStepOfStart : step, ids_[i] == unknown});
-    }
-  }
-
- private:
-  const Model& model() const {
-    require(model_ != nullptr, "no model has been loaded");
-    return *model_;
-  }
-
-  void read(std::string_view sentence, bool has_end) {
-    text_.assign(sentence).append(has_end ? " </s> " : " ");
-    const size_t size = text_.size();
-    text_.append(kWordPadding, '\0');
-    ids_.clear();
-    for (size_t start = 0, at = 0; at < size; ++at) {
-      if (!is_space(text_[at])) continue;
-      if (start < at) ids_.push_back(id_of(&text_[start], at - start));
-      start = at + 1;
-    }
-  }
-
-  uint32_t id_of(std::string_view word) {
-    if (text_.size() < word.size() + kWordPadding) text_.resize(word.size() + kWordPadding);
-    std::ranges::copy(word, text_.begin());
-    return id_of(text_.data(), word.size());
-  }
-
-  // After the model's words come </s>, <unk> and <s>.
-  uint32_t id_of(const char* padded, size_t size) const {
-    const uint32_t unknown = model().end + 1, id = words_->find(hash_word(padded, size));
-    return id == WordTable::kAbsent ? unknown : id;
-  }
-
-  Scored advance(const History& before, uint32_t id, History& after) const {
-    const uint32_t unknown = model_->end + 1;
-    if (id <= unknown) return {step(*model_, before, id, after), id == unknown};
-    start_sentence(*model_, after);
-    return {kStepOfStart, false};
-  }
-
-  const Model* model_ = nullptr;
-  const WordTable* words_ = nullptr;
-  py::object owners_;
-  uint64_t number_ = 0;
-  // Working memory, which the GIL guards.
-  std::string text_;
-  std::vector<int32_t> ids_, tokens_, ages_, lengths_;
-  std::vector<double> scores_;
-  std::optional<Scorer> scorer_;
-  History spare_;
-};
-
-// A method's arguments, by position or by name. Those past `n_needed` may be null.
-struct Call {
-  PyObject* const* values;
-  Py_ssize_t n_positional;
-  PyObject* keywords;
-
-  template <size_t N>
-  std::array<PyObject*, N> named(const char* const (&names)[N], size_t n_needed = N) const {
-    std::array<PyObject*, N> found = {};
-    bool fits = static_cast<size_t>(n_positional) <= N;
-    if (fits) std::copy_n(values, n_positional, found.begin());
-    for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
-      const size_t at =
-          std::find(names, names + N, bytes_of(PyTuple_GET_ITEM(keywords, i))) - names;
-      if ((fits = fits && at < N && !found[at])) found[at] = values[n_positional + i];
-    }
-    if (fits && std::count(found.begin(), found.begin() + n_needed, nullptr) == 0) return found;
-    std::string message = "the arguments are:";
-    for (const char* name : names) message.append(" ").append(name);
-    throw py::type_error(message);
-  }
-};
-
-template <typename Contents, py::object (*Body)(Contents&, const Call&)>
-PyObject* guarded(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObject* keywords) {
-  try {
-    return Body(Boxed<Contents>::inside(self), {values, count, keywords}).release().ptr();
-  } catch (py::error_already_set& error) {
-    error.restore();
-  } catch (const py::builtin_exception& error) {
-    error.set_error();
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_ValueError, error.what());
-  }
-  return nullptr;
-}
-
-template <typename Contents, py::object (*Body)(Contents&, const Call&)>
-PyMethodDef method(const char* name, const char* doc = nullptr) {
-  const auto untyped = reinterpret_cast<void (*)()>(guarded<Contents, Body>);
-  return {name, reinterpret_cast<PyCFunction>(untyped), METH_FASTCALL | METH_KEYWORDS, doc};
-}
-
-py::object attach(Decoder& decoder, const Call& call) {
+py::object attach(PyObject* self, const Call& call) {
   const auto [model, words] = call.named({"model", "words"});
-  return decoder.attach(model, words), py::none();
+  decoder_in(self).attach(model, words);
+  return py::none();
 }
 
-template <bool AtStart>
-py::object begin(Decoder& decoder, const Call& call) {
-  return decoder.begin(Boxed<State>::inside(call.named({"state"})[0]), AtStart), py::none();
+template <bool AtSentenceStart>
+py::object begin(PyObject* self, const Call& call) {
+  decoder_in(self).begin(state_in(call.named({"state"})[0]), AtSentenceStart);
+  return py::none();
 }
 
-Decoder::Scored advance(Decoder& decoder, const Call& call) {
+FullScore advance(PyObject* self, const Call& call) {
   const auto [before, word, after] = call.named({"in_state", "word", "out_state"});
-  return decoder.advance(Boxed<State>::inside(before), bytes_of(word), Boxed<State>::inside(after));
+  return decoder_in(self).advance(state_in(before), bytes_of(word), state_in(after));
 }
 
-py::object base_score(Decoder& decoder, const Call& call) {
-  return py::float_(advance(decoder, call).step.score);
+py::object base_score(PyObject* self, const Call& call) {
+  return py::float_(advance(self, call).log10_probability);
 }
 
 PyTypeObject* full_score_type;
 
-py::object filled(PyObject* tuple, const Decoder::Scored& scored) {
-  if (!tuple) throw py::error_already_set();
-  const auto owned = py::reinterpret_steal<py::object>(tuple);
-  PyTuple_SET_ITEM(tuple, 0, py::float_(scored.step.score).release().ptr());
-  PyTuple_SET_ITEM(tuple, 1, py::int_(scored.step.length).release().ptr());
-  PyTuple_SET_ITEM(tuple, 2, PyBool_FromLong(scored.is_unknown));
-  return owned;
+// `tuple` is new, and has room for three.
+py::object filled(py::object tuple, const FullScore& scored) {
+  PyTuple_SET_ITEM(tuple.ptr(), 0, py::float_(scored.log10_probability).release().ptr());
+  PyTuple_SET_ITEM(tuple.ptr(), 1, py::int_(scored.ngram_length).release().ptr());
+  PyTuple_SET_ITEM(tuple.ptr(), 2, PyBool_FromLong(scored.is_unknown));
+  return tuple;
 }
 
-py::object base_full_score(Decoder& decoder, const Call& call) {
-  const Decoder::Scored scored = advance(decoder, call);
-  return filled(PyStructSequence_New(full_score_type), scored);
+py::object base_full_score(PyObject* self, const Call& call) {
+  const FullScore scored = advance(self, call);
+  return filled(owned(PyStructSequence_New(full_score_type)), scored);
 }
 
 template <typename Visit>
-void each_word(Decoder& decoder, const Call& call, const Visit& visit) {
+void each_word(PyObject* self, const Call& call, const Visit& visit) {
   const auto [sentence, bos, eos] = call.named({"sentence", "bos", "eos"}, 1);
   const auto is_on = [](PyObject* flag) -> bool {
     return !flag || py::bool_(py::reinterpret_borrow<py::object>(flag));
   };
-  decoder.each_word(bytes_of(sentence), is_on(bos), is_on(eos), visit);
+  decoder_in(self).each_word(bytes_of(sentence), is_on(bos), is_on(eos), visit);
 }
 
-py::object score(Decoder& decoder, const Call& call) {
+py::object score(PyObject* self, const Call& call) {
   double total = 0;
-  each_word(decoder, call, [&](const Decoder::Scored& scored) { total += scored.step.score; });
+  each_word(self, call, [&](const FullScore& scored) { total += scored.log10_probability; });
   return py::float_(total);
 }
 
 // Making an object may run other Python code, so that waits until the decoder is free.
-py::object full_scores(Decoder& decoder, const Call& call) {
-  std::vector<Decoder::Scored> all;
+py::object full_scores(PyObject* self, const Call& call) {
+  std::vector<FullScore> all;
   all.reserve(64);
-  each_word(decoder, call, [&](const Decoder::Scored& scored) { all.push_back(scored); });
+  each_word(self, call, [&](const FullScore& scored) { all.push_back(scored); });
   const py::list results(all.size());
   for (size_t i = 0; i < all.size(); ++i) {
-    PyList_SET_ITEM(results.ptr(), i, filled(PyTuple_New(3), all[i]).release().ptr());
+    PyList_SET_ITEM(results.ptr(), i, filled(owned(PyTuple_New(3)), all[i]).release().ptr());
   }
   return py::iter(results);
 }
 
-py::object has(Decoder& decoder, const Call& call) {
-  return py::bool_(decoder.has(bytes_of(call.values[0])));
-}
-
 int contains(PyObject* self, PyObject* word) {
-  const auto found = py::reinterpret_steal<py::object>(guarded<Decoder, has>(self, &word, 1, {}));
+  const auto found = py::reinterpret_steal<py::object>(
+      catching([&] { return py::bool_(decoder_in(self).has(bytes_of(word))); }));
   return found ? found.ptr() == Py_True : -1;
 }
 
-py::object perplexity(Decoder& decoder, const Call& call) {
-  double total = 0, count = 0;
-  const auto add = [&](const Decoder::Scored& scored) { total += scored.step.score, ++count; };
-  decoder.each_word(bytes_of(call.named({"sentence"})[0]), true, true, add);
+py::object perplexity(PyObject* self, const Call& call) {
+  double total = 0;
+  double count = 0;
+  const auto add = [&](const FullScore& scored) {
+    total += scored.log10_probability;
+    ++count;
+  };
+  decoder_in(self).each_word(bytes_of(call.named({"sentence"})[0]), true, true, add);
   return py::float_(std::pow(10.0, -total / count));
 }
 
-py::object copy(State& state, const Call&) {
-  const py::object twin = py::handle(reinterpret_cast<PyObject*>(Boxed<State>::type))();
-  return Boxed<State>::inside(twin.ptr()) = state, twin;
+py::object copy_state(PyObject* self, const Call&) {
+  py::object copy = handle_of(Boxed<State>::type)();
+  state_in(copy.ptr()) = state_in(self);
+  return copy;
 }
 
-Py_hash_t hash(PyObject* self) {
-  const History& history = Boxed<State>::inside(self).history;
-  uint64_t bits = history.depth;
-  for (const History::Ending& ending : history.endings) bits = mixed(bits + ending.word + 1);
+Py_hash_t hash_state(PyObject* self) {
+  const History& history = state_in(self).history;
+  uint64_t bits = history.n_words;
+  for (const Suffix& suffix : history.suffixes) bits = mixed(bits + suffix.first_word + 1);
   return static_cast<Py_hash_t>(bits >> 1);
 }
 
-PyObject* compare(PyObject* self, PyObject* other, int operation) {
-  if (!PyObject_TypeCheck(other, Boxed<State>::type)) Py_RETURN_NOTIMPLEMENTED;
-  const History &a = Boxed<State>::inside(self).history, &b = Boxed<State>::inside(other).history;
-  const auto less = [](const History& x, const History& y) {
-    if (x.depth != y.depth) return x.depth < y.depth;
-    constexpr auto word = &History::Ending::word;
-    return std::ranges::lexicographical_compare(x.endings, y.endings, {}, word, word);
-  };
-  Py_RETURN_RICHCOMPARE(less(b, a) - less(a, b), 0, operation);
+bool is_less(const History& a, const History& b) {
+  if (a.n_words != b.n_words) return a.n_words < b.n_words;
+  constexpr auto word = &Suffix::first_word;
+  return std::ranges::lexicographical_compare(a.suffixes, b.suffixes, {}, word, word);
 }
 
-template <typename Contents>
-py::handle new_type(const char* name, PyMethodDef* methods, std::vector<PyType_Slot> slots) {
-  slots.insert(slots.end(), {{Py_tp_new, reinterpret_cast<void*>(Boxed<Contents>::make)},
-                             {Py_tp_dealloc, reinterpret_cast<void*>(Boxed<Contents>::destroy)},
-                             {Py_tp_methods, methods},
-                             {}});
-  PyType_Spec spec = {name, sizeof(Boxed<Contents>), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-                      slots.data()};
-  PyObject* const type = PyType_FromSpec(&spec);
-  if (!type) throw py::error_already_set();
-  Boxed<Contents>::type = reinterpret_cast<PyTypeObject*>(type);
-  return type;
+PyObject* compare_states(PyObject* self, PyObject* other, int operation) {
+  if (!PyObject_TypeCheck(other, Boxed<State>::type)) Py_RETURN_NOTIMPLEMENTED;
+  const History& a = state_in(self).history;
+  const History& b = state_in(other).history;
+  int sign = 0;
+  if (is_less(a, b)) sign = -1;
+  if (is_less(b, a)) sign = 1;
+  Py_RETURN_RICHCOMPARE(sign, 0, operation);
 }
 
 }  // namespace
 
 void bind_decoder(py::module_& module) {
   static PyMethodDef state_methods[] = {
-      method<State, copy>("__copy__"), method<State, copy>("__deepcopy__"), {}};
+      method<copy_state>("__copy__"), method<copy_state>("__deepcopy__"), {}};
   module.attr("DecoderState") =
-      new_type<State>("vsmcore.compat.kenlm.State", state_methods,
-                      {{Py_tp_hash, reinterpret_cast<void*>(hash)},
-                       {Py_tp_richcompare, reinterpret_cast<void*>(compare)}});
+      Boxed<State>::define("vsmcore.compat.kenlm.State",
+                           {slot(Py_tp_methods, state_methods), slot(Py_tp_hash, hash_state),
+                            slot(Py_tp_richcompare, compare_states)});
 
   static PyMethodDef methods[] = {
-      method<Decoder, attach>("_attach"),
-      method<Decoder, begin<true>>("BeginSentenceWrite", "Sets a state to a sentence's start."),
-      method<Decoder, begin<false>>("NullContextWrite", "Sets a state to know no words."),
-      method<Decoder, base_score>("BaseScore", "A word's log10 probability. Sets `out_state`."),
-      method<Decoder, base_full_score>("BaseFullScore", "As BaseScore, as a FullScoreReturn."),
-      method<Decoder, score>("score", "A sentence's log10 probability, with `bos` and `eos`."),
-      method<Decoder, perplexity>("perplexity", "Of one sentence, with its end."),
-      method<Decoder, full_scores>("full_scores", "Each word's score, n-gram length and oov."),
+      method<attach>("_attach"),
+      method<begin<true>>("BeginSentenceWrite", "Sets a state to a sentence's start."),
+      method<begin<false>>("NullContextWrite", "Sets a state to know no words."),
+      method<base_score>("BaseScore", "A word's log10 probability. Sets `out_state`."),
+      method<base_full_score>("BaseFullScore", "As BaseScore, as a FullScoreReturn."),
+      method<score>("score", "A sentence's log10 probability, with `bos` and `eos`."),
+      method<perplexity>("perplexity", "Of one sentence, with its end."),
+      method<full_scores>("full_scores", "Each word's score, n-gram length and oov."),
       {}};
-  module.attr("Decoder") = new_type<Decoder>("vsmcore._cpu.Decoder", methods,
-                                             {{Py_sq_contains, reinterpret_cast<void*>(contains)}});
+  module.attr("Decoder") = Boxed<Decoder>::define(
+      "vsmcore._cpu.Decoder", {slot(Py_tp_methods, methods), slot(Py_sq_contains, contains)});
 
   static PyStructSequence_Field fields[] = {
       {"log_prob", {}}, {"ngram_length", {}}, {"oov", {}}, {}};
   static PyStructSequence_Desc full_score = {"vsmcore.compat.kenlm.FullScoreReturn", {}, fields, 3};
   full_score_type = PyStructSequence_NewType(&full_score);
-  module.attr("FullScoreReturn") = py::handle(reinterpret_cast<PyObject*>(full_score_type));
+  module.attr("FullScoreReturn") = handle_of(full_score_type);
 }
 
 }  // namespace vsm::ngram

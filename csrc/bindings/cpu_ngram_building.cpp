@@ -16,13 +16,14 @@ namespace {
 Text text_of(const py::tuple& parts) {
   const Text text = {span_of<const int32_t>(parts[0], "tokens"), parts[1].cast<int32_t>(),
                      parts[2].cast<int32_t>(), parts[3].cast<int>()};
-  require(!text.tokens.empty() && text.tokens.back() == text.end, "the text must close");
+  require(!text.tokens.empty() && text.tokens.back() == text.end, "the text must end a sentence");
   require(0 < text.order && text.order <= kMostOrder && text.n_words > 0, "a size is out of range");
   return text;
 }
 
-std::vector<int64_t> sort(const py::tuple& parts, int32_t first_word, py::handle start_array,
-                          py::handle record_array, py::handle entry_array) {
+std::vector<int64_t> checked_sort_places(const py::tuple& parts, int32_t first_word,
+                                         py::handle start_array, py::handle record_array,
+                                         py::handle entry_array) {
   const Text text = text_of(parts);
   const auto starts = span_of<const int64_t>(start_array, "starts");
   require(!starts.empty(), "the starts need an end");
@@ -34,7 +35,8 @@ std::vector<int64_t> sort(const py::tuple& parts, int32_t first_word, py::handle
 }
 
 // Each level is (words, starts, counts, first place).
-void fill(const py::tuple& parts, py::handle entry_array, const std::vector<py::tuple>& arrays) {
+void checked_fill_levels(const py::tuple& parts, py::handle entry_array,
+                         const std::vector<py::tuple>& arrays) {
   const Text text = text_of(parts);
   const auto entries = span_of<const uint64_t>(entry_array, "entries");
   require(std::ssize(arrays) == text.order, "each order needs a level");
@@ -49,8 +51,8 @@ void fill(const py::tuple& parts, py::handle entry_array, const std::vector<py::
   fill_levels(text, {reinterpret_cast<const Entry*>(entries.data()), entries.size()}, levels);
 }
 
-void children(py::handle start_array, py::handle word_array, py::handle parent_array,
-              py::handle wanted_array, py::handle found_array) {
+void checked_find_children(py::handle start_array, py::handle word_array, py::handle parent_array,
+                           py::handle wanted_array, py::handle found_array) {
   const auto starts = span_of<const uint32_t>(start_array, "starts");
   require(!starts.empty(), "the starts need an end");
   const auto words = span_of<const uint32_t>(word_array, "words", starts.back());
@@ -61,9 +63,10 @@ void children(py::handle start_array, py::handle word_array, py::handle parent_a
   find_children(starts, words.data(), parents, wanted.data(), found.data());
 }
 
-void smooth(py::handle start_array, py::handle count_array, py::handle is_kept, py::handle suffixes,
-            py::handle below, const std::array<double, 3>& discounts, double per_word,
-            py::handle probabilities, py::handle share_array) {
+void checked_interpolate(py::handle start_array, py::handle count_array, py::handle is_kept,
+                         py::handle suffixes, py::handle below,
+                         const std::array<double, 3>& discounts, double per_word,
+                         py::handle probabilities, py::handle share_array) {
   const auto starts = span_of<const uint32_t>(start_array, "starts");
   const auto counts = span_of<const int64_t>(count_array, "counts");
   const SmoothedLevel level = {counts.data(),
@@ -140,10 +143,10 @@ py::bytes format_rows(py::handle row_array, py::handle probability_array, py::ha
 }  // namespace
 
 void bind_building(py::module_& module) {
-  module.def("sort_places", &sort);
-  module.def("fill_levels", &fill);
-  module.def("find_children", &children);
-  module.def("interpolate", &smooth);
+  module.def("sort_places", &checked_sort_places);
+  module.def("fill_levels", &checked_fill_levels);
+  module.def("find_children", &checked_find_children);
+  module.def("interpolate", &checked_interpolate);
   module.def("insert_ngrams", &insert_ngrams);
   module.def("pack_blocks", &pack_blocks);
   module.def("extend_hashes", &extend_hashes);

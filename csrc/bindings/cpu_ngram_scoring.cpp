@@ -1,8 +1,6 @@
 // Querying n-gram models. Their arrays may come from a damaged file, so every size is checked.
 #include <pybind11/stl.h>
 
-#include <numeric>
-
 #include "bindings/host.h"
 #include "cpu/threads.h"
 #include "ngram/bloom_level.h"
@@ -19,8 +17,9 @@ Packed packed_of(const py::tuple& arrays, int64_t size) {
   const auto* const blocks = reinterpret_cast<const Packed::Block*>(
       kHost.view<const uint32_t>(arrays[0], "blocks", {n_blocks + 1, 2}).data);
   for (int64_t i = 0; i < n_blocks; ++i) {
-    if (uint64_t{blocks[i + 1].offset} - blocks[i].offset > 32)
-      require(false, "a block is too wide");
+    if (uint64_t{blocks[i + 1].offset} - blocks[i].offset > 32) {
+      throw std::invalid_argument("a block is too wide");
+    }
   }
   const int64_t n_bytes = int64_t{8} * blocks[n_blocks].offset + kSpareBytes;
   return {blocks, span_of<const uint8_t>(arrays[1], "bytes", n_bytes).data()};
@@ -45,7 +44,8 @@ class Queries {
 
   void add_hash(py::handle table) {
     const auto cells = kHost.view<const uint32_t>(table, "table", {-1, -1});
-    const uint64_t size = cells.rows(), width = cells.shape[1];
+    const uint64_t size = cells.rows();
+    const uint64_t width = cells.shape[1];
     require(size > 0 && (width == 3 || width == 4), "the table has the wrong shape");
     add(HashLevel({cells.data, size, width}), table);
   }
@@ -69,25 +69,25 @@ class Queries {
         bytes, probability_array, backoff_array);
   }
 
-  py::array score(py::handle tokens, py::handle ages, int threads) const {
-    const Positions text = positions_of(tokens, ages);
+  py::array score(py::handle tokens, py::handle positions, int threads) const {
+    const TokenStream text = stream_of(tokens, positions);
     py::array_t<double> scores(text.tokens.size());
     double* const results = scores.mutable_data();
-    share_out(text.tokens.size(), 1, threads, [&](Scorer& scorer, int64_t first, int64_t end) {
+    in_threads(text.tokens.size(), 1, threads, [&](Scorer& scorer, int64_t first, int64_t end) {
       scorer.score(text, first, end, results, nullptr);
     });
     return scores;
   }
 
   // A row for each place, with a column for each word.
-  py::array score_words(py::handle tokens, py::handle ages, py::handle place_array,
+  py::array score_words(py::handle tokens, py::handle positions, py::handle place_array,
                         py::handle word_array, int threads) const {
-    const Positions text = positions_of(tokens, ages);
+    const TokenStream text = stream_of(tokens, positions);
     const auto places = span_of<const int64_t>(place_array, "places");
     const auto words = span_of<const int32_t>(word_array, "words");
     py::array_t<double> scores({places.size(), words.size()});
     double* const results = scores.mutable_data();
-    share_out(places.size(), words.size(), threads, [&](Scorer& scorer, int64_t i, int64_t end) {
+    in_threads(places.size(), words.size(), threads, [&](Scorer& scorer, int64_t i, int64_t end) {
       for (; i < end; ++i) {
         require(0 <= places[i] && places[i] < std::ssize(text.tokens), "a place is out of range");
         scorer.score_words(text, places[i], words, results + i * words.size());
@@ -96,21 +96,10 @@ class Queries {
     return scores;
   }
 
-  // The last word's score, and how many of the words matched.
-  std::pair<double, int32_t> score_last(const std::vector<int32_t>& words) const {
-    require(!words.empty(), "there is no word");
-    std::vector<int32_t> ages(words.size()), lengths(words.size());
-    std::vector<double> scores(words.size());
-    std::iota(ages.begin(), ages.end(), -1);
-    const int64_t size = words.size();
-    Scorer(model_).score({words, ages.data()}, size - 1, size, scores.data(), lengths.data());
-    return {scores.back(), lengths.back()};
-  }
-
  private:
-  static Positions positions_of(py::handle token_array, py::handle ages) {
+  static TokenStream stream_of(py::handle token_array, py::handle positions) {
     const auto tokens = span_of<const int32_t>(token_array, "tokens");
-    return {tokens, span_of<const int32_t>(ages, "ages", tokens.size()).data()};
+    return {tokens, span_of<const int32_t>(positions, "positions", tokens.size()).data()};
   }
 
   template <typename Kind, typename... Arrays>
@@ -119,8 +108,9 @@ class Queries {
     arrays_.push_back(py::make_tuple(arrays...));
   }
 
+  // Splits `count` items of `cost` look-ups each among as many threads as they are worth.
   template <typename Work>
-  void share_out(int64_t count, int64_t cost, int threads, const Work& work) const {
+  void in_threads(int64_t count, int64_t cost, int threads, const Work& work) const {
     constexpr int64_t kLookUpsPerThread = 1 << 13;
     threads = std::clamp<int64_t>(count * cost / kLookUpsPerThread, 1, std::max(threads, 1));
     const py::gil_scoped_release unlocked;
@@ -145,8 +135,7 @@ void bind_scoring(py::module_& module) {
       .def("add_trie", &Queries::add_trie)
       .def("add_bloom", &Queries::add_bloom)
       .def("score", &Queries::score)
-      .def("score_words", &Queries::score_words)
-      .def("score_last", &Queries::score_last);
+      .def("score_words", &Queries::score_words);
 }
 
 }  // namespace vsm::ngram

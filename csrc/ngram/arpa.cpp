@@ -29,7 +29,8 @@ bool parse_number(std::string_view field, float& number) {
 }
 
 bool parse_row(std::string_view line, int order, const WordTable& words, ArpaRows& rows) {
-  float probability, backoff = 0;
+  float probability;
+  float backoff = 0;
   const std::string_view first = take_field(line);
   if (first.empty()) return true;
   if (!parse_number(first, probability)) return false;
@@ -40,7 +41,8 @@ bool parse_row(std::string_view line, int order, const WordTable& words, ArpaRow
   }
   const std::string_view last = take_field(line);
   if (!(last.empty() || parse_number(last, backoff)) || !take_field(line).empty()) return false;
-  rows.probabilities.push_back(probability), rows.backoffs.push_back(backoff);
+  rows.probabilities.push_back(probability);
+  rows.backoffs.push_back(backoff);
   return true;
 }
 
@@ -72,7 +74,10 @@ std::string format_arpa_rows(const uint32_t* rows, int order, std::span<const fl
       if (*rows >= words.size()) throw std::invalid_argument("a word is out of range");
       text.append(1, i ? ' ' : '\t').append(words.word(*rows));
     }
-    if (backoffs) append_number(text += '\t', backoffs[row]);
+    if (backoffs) {
+      text += '\t';
+      append_number(text, backoffs[row]);
+    }
     text += '\n';
   }
   return text;

@@ -15,10 +15,10 @@ struct ArpaRows {
   size_t bytes_read = 0;
 };
 
-// Passes over blank lines, and stops before the first that is not such a row of known words.
+// Skips blank lines, and stops before the first that is not such a row of known words.
 ArpaRows parse_arpa_rows(std::string_view lines, int order, const WordTable& words);
 
-// The backoffs may be missing.
+// `backoffs` may be null.
 std::string format_arpa_rows(const uint32_t* rows, int order, std::span<const float> probabilities,
                              const float* backoffs, const WordTable& words);
 

@@ -17,12 +17,16 @@ uint32_t value_of(const BloomShape& shape, const uint8_t* bytes, uint64_t node) 
 // n-grams away frees more cells, and in the end all.
 bool build_filter(const BloomShape& shape, std::span<const uint64_t> nodes, const uint32_t* values,
                   uint8_t* bytes) {
-  struct Pickers {
-    uint32_t count, all;  // The exclusive or of their numbers.
+  struct CellUsers {
+    uint32_t count;
+    uint32_t xor_of_numbers;
   };
-  std::vector<Pickers> cells(shape.n_cells());
+  std::vector<CellUsers> cells(shape.n_cells());
   for (uint32_t i = 0; i < nodes.size(); ++i) {
-    for (const uint64_t cell : shape.cells_of(nodes[i])) ++cells[cell].count, cells[cell].all ^= i;
+    for (const uint64_t cell : shape.cells_of(nodes[i])) {
+      ++cells[cell].count;
+      cells[cell].xor_of_numbers ^= i;
+    }
   }
   std::vector<uint64_t> freed, waiting;
   freed.reserve(nodes.size());
@@ -32,16 +36,16 @@ bool build_filter(const BloomShape& shape, std::span<const uint64_t> nodes, cons
       waiting.pop_back();
       if (cells[own].count != 1) continue;
       freed.push_back(own);
-      const uint32_t i = cells[own].all;
+      const uint32_t i = cells[own].xor_of_numbers;
       for (const uint64_t cell : shape.cells_of(nodes[i])) {
         if (--cells[cell].count == 1) waiting.push_back(cell);
-        if (cell != own) cells[cell].all ^= i;
+        if (cell != own) cells[cell].xor_of_numbers ^= i;
       }
     }
   }
   if (freed.size() < nodes.size()) return false;
   for (auto cell = freed.rbegin(); cell != freed.rend(); ++cell) {
-    const uint32_t i = cells[*cell].all;
+    const uint32_t i = cells[*cell].xor_of_numbers;
     flip_bits_at(bytes, *cell * shape.width, values[i] ^ value_of(shape, bytes, nodes[i]));
   }
   return true;

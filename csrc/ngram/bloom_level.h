@@ -29,7 +29,8 @@ struct BloomShape {
   uint64_t n_bytes() const { return n_cells() * width / 8 + 1 + kSpareBytes; }
 
   std::array<uint64_t, 3> cells_of(uint64_t node) const {
-    const uint64_t hash = mixed(node + seed), more = mixed(hash);
+    const uint64_t hash = mixed(node + seed);
+    const uint64_t more = mixed(hash);
     const uint64_t first = scaled(hash, n_segments * segment);
     return {first, (first + segment) ^ (more >> 16 & (segment - 1)),
             (first + 2 * segment) ^ (more >> 40 & (segment - 1))};

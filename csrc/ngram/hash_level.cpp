@@ -26,8 +26,10 @@ void insert(const Slots<uint32_t>& slots, std::span<const uint32_t> contexts, co
     for (uint64_t tries = 0; slots[slot][1]; slot = slots.after(slot)) {
       if (++tries == slots.size) throw std::invalid_argument("the table is full");
     }
-    uint32_t* const cells = slots[places[i] = slot];
-    cells[0] = contexts[i], cells[1] = words[i] + 1;
+    places[i] = slot;
+    uint32_t* const cells = slots[slot];
+    cells[0] = contexts[i];
+    cells[1] = words[i] + 1;
     cells[2] = std::bit_cast<uint32_t>(probabilities[i]);
     if (backoffs) cells[3] = std::bit_cast<uint32_t>(backoffs[i]);
   }
@@ -40,12 +42,14 @@ void HashLevel::expect(uint64_t context, uint32_t word) const {
 void HashLevel::find(std::span<const Query> queries, Match* matches) const {
   const Slots<const uint32_t> slots = slots_;
   const auto start = [&](size_t i) {
-    prefetch(slots, matches[i].node = slots.home(queries[i].context, queries[i].word));
+    matches[i].node = slots.home(queries[i].context, queries[i].word);
+    prefetch(slots, matches[i].node);
   };
   for (size_t i = 0; i < std::min(kAhead, queries.size()); ++i) start(i);
   for (size_t i = 0; i < queries.size(); ++i) {
     if (i + kAhead < queries.size()) start(i + kAhead);
-    const uint32_t context = queries[i].context, word = queries[i].word + 1;
+    const uint32_t context = queries[i].context;
+    const uint32_t word = queries[i].word + 1;
     uint64_t slot = matches[i].node;
     matches[i].node = kNoNode;
     for (uint64_t tries = 0; tries < slots.size && slots[slot][1]; ++tries) {

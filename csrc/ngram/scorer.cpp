@@ -12,13 +12,13 @@ constexpr int64_t kBlock = 512;
 
 }  // namespace
 
-void Scorer::score(const Positions& text, int64_t first, int64_t end, double* scores,
+void Scorer::score(const TokenStream& text, int64_t first, int64_t end, double* scores,
                    int32_t* lengths) {
   const int64_t step = std::max<int64_t>(kBlock, 8 * model_.order());
   for (int64_t start = first; start < end; start += step) {
     const int64_t from = std::max<int64_t>(start - model_.order() + 1, -1);
     const int64_t stop = std::min(start + step, end);
-    climb(text, from, stop);
+    match_all_orders(text, from, stop);
     for (int64_t i = start; i < stop; ++i) {
       scores[i] = score_of(tokens_[i - from]);
       if (lengths) lengths[i] = tokens_[i - from].length;
@@ -26,17 +26,17 @@ void Scorer::score(const Positions& text, int64_t first, int64_t end, double* sc
   }
 }
 
-void Scorer::score_words(const Positions& text, int64_t place, std::span<const int32_t> words,
+void Scorer::score_words(const TokenStream& text, int64_t place, std::span<const int32_t> words,
                          double* scores) {
-  const int32_t age = std::clamp<int64_t>(text.ages[place], -1, place);
-  climb(text, place - std::min(age + 1, model_.order() - 1), place);
+  const int32_t position = std::clamp<int64_t>(text.positions[place], -1, place);
+  match_all_orders(text, place - std::min(position + 1, model_.order() - 1), place);
   for (size_t first = 0; first < words.size(); first += kBlock) {
     const size_t count = std::min<size_t>(kBlock, words.size() - first);
     make_room(count);
-    for (size_t i = 0; i < count; ++i) tokens_[i] = token_for(words[first + i], age);
-    for (size_t n = 0; n < endings_.size(); ++n) {
-      for (size_t i = 0; i < count; ++i) tokens_[i].score += endings_[n].backoff;
-      for (size_t i = 0; i < n_matched_; ++i) ask(endings_[n].node, matched_[i], true);
+    for (size_t i = 0; i < count; ++i) tokens_[i] = token_for(words[first + i], position);
+    for (size_t n = 0; n < suffixes_.size(); ++n) {
+      for (size_t i = 0; i < count; ++i) tokens_[i].score += suffixes_[n].backoff;
+      for (size_t i = 0; i < n_matched_; ++i) ask(suffixes_[n].node, matched_[i], true);
       answer(n + 2);
     }
     for (size_t i = 0; i < count; ++i) scores[first + i] = score_of(tokens_[i]);
@@ -45,17 +45,19 @@ void Scorer::score_words(const Positions& text, int64_t place, std::span<const i
 
 // A token takes on the back-off of each context that is found before it. A longer match replaces
 // its whole score, so those that stay are the ones that count.
-void Scorer::climb(const Positions& text, int64_t first, int64_t end) {
+void Scorer::match_all_orders(const TokenStream& text, int64_t first, int64_t end) {
   const size_t count = end - first;
   make_room(count);
   for (int64_t i = first; i < end; ++i) {
     tokens_[i - first] =
-        i < 0 ? token_for(model_.end, -1) : token_for(text.tokens[i], text.ages[i]);
+        i < 0 ? token_for(model_.end, -1) : token_for(text.tokens[i], text.positions[i]);
   }
-  endings_.clear();
+  suffixes_.clear();
   for (int length = 2; length <= model_.order() && n_matched_; ++length) {
-    if (matched_[n_matched_ - 1] == count - 1)
-      endings_.push_back(tokens_[matched_[--n_matched_]].match);
+    if (matched_[n_matched_ - 1] == count - 1) {
+      --n_matched_;
+      suffixes_.push_back(tokens_[count - 1].match);
+    }
     for (size_t i = 0; i < n_matched_; ++i) {
       const Match& context = tokens_[matched_[i]].match;
       Token& token = tokens_[matched_[i] + 1];
@@ -70,17 +72,21 @@ void Scorer::climb(const Positions& text, int64_t first, int64_t end) {
 // Every token starts as matched, by its unigram.
 void Scorer::make_room(size_t count) {
   if (count > tokens_.size()) {
-    tokens_.resize(count), matched_.resize(count), asking_.resize(count);
-    queries_.resize(count), matches_.resize(count);
+    tokens_.resize(count);
+    matched_.resize(count);
+    asking_.resize(count);
+    queries_.resize(count);
+    matches_.resize(count);
   }
-  std::iota(matched_.begin(), matched_.begin() + (n_matched_ = count), 0);
+  n_matched_ = count;
+  std::iota(matched_.begin(), matched_.begin() + count, 0);
 }
 
-Scorer::Token Scorer::token_for(int32_t word, int32_t age) const {
+Scorer::Token Scorer::token_for(int32_t word, int32_t position) const {
   const uint32_t id = word;
   if (id >= model_.probabilities.size()) throw std::invalid_argument("a word is out of range");
   const float probability = model_.probabilities[id];
-  const int32_t longest = std::clamp(age, -1, model_.order() - 2) + 2;
+  const int32_t longest = std::clamp(position, -1, model_.order() - 2) + 2;
   return {{id, id, probability, model_.backoffs[id]}, probability, word, 1, longest};
 }
 
@@ -88,7 +94,7 @@ void Scorer::ask(uint64_t context, uint32_t place, bool is_wanted) {
   queries_[n_asking_] = {context, static_cast<uint32_t>(tokens_[place].word),
                          tokens_[place].match.rank};
   asking_[n_asking_] = place;
-  n_asking_ += is_wanted;
+  n_asking_ += is_wanted;  // A branch here would often be mispredicted.
 }
 
 void Scorer::answer(int length) {
@@ -96,8 +102,11 @@ void Scorer::answer(int length) {
   n_matched_ = 0;
   for (size_t i = 0; i < n_asking_; ++i) {
     if (matches_[i].node == kNoNode) continue;
-    Token& token = tokens_[matched_[n_matched_++] = asking_[i]];
-    token.match = matches_[i], token.score = matches_[i].probability, token.length = length;
+    matched_[n_matched_++] = asking_[i];
+    Token& token = tokens_[asking_[i]];
+    token.match = matches_[i];
+    token.score = matches_[i].probability;
+    token.length = length;
   }
   n_asking_ = 0;
 }

@@ -19,10 +19,10 @@ struct Model {
   int order() const { return 1 + levels.size(); }
 };
 
-// Token i may look back ages[i] + 1 tokens, and `end` stands before the first.
-struct Positions {
+// Token i may look back positions[i] + 1 tokens, and `end` stands before the first.
+struct TokenStream {
   std::span<const int32_t> tokens;
-  const int32_t* ages;
+  const int32_t* positions;
 };
 
 // One thread's working memory. Results are natural logarithms.
@@ -31,10 +31,10 @@ class Scorer {
   explicit Scorer(const Model& model) : model_(model) {}
 
   // Of the tokens from `first` to `end`, with the length of the n-gram that each matched.
-  void score(const Positions& text, int64_t first, int64_t end, double* scores, int32_t* lengths);
+  void score(const TokenStream& text, int64_t first, int64_t end, double* scores, int32_t* lengths);
 
   // Of each of `words` in the place of token `place`.
-  void score_words(const Positions& text, int64_t place, std::span<const int32_t> words,
+  void score_words(const TokenStream& text, int64_t place, std::span<const int32_t> words,
                    double* scores);
 
  private:
@@ -44,9 +44,10 @@ class Scorer {
     int32_t word, length, longest;
   };
 
-  Token token_for(int32_t word, int32_t age) const;
-  void climb(const Positions& text, int64_t first, int64_t end);
+  Token token_for(int32_t word, int32_t position) const;
+  void match_all_orders(const TokenStream& text, int64_t first, int64_t end);
   void make_room(size_t count);
+  // `ask` queues a look-up, and `answer` does all that are queued for n-grams of one length.
   void ask(uint64_t context, uint32_t place, bool is_wanted);
   void answer(int length);
   double score_of(const Token& token) const;
@@ -55,8 +56,10 @@ class Scorer {
   std::vector<Token> tokens_;
   std::vector<uint32_t> matched_, asking_;  // Places among `tokens_`.
   std::vector<Query> queries_;
-  std::vector<Match> matches_, endings_;  // The second has the last token's, by length.
-  size_t n_matched_ = 0, n_asking_ = 0;
+  std::vector<Match> matches_;
+  std::vector<Match> suffixes_;  // The n-grams that end at the last token, by length.
+  size_t n_matched_ = 0;
+  size_t n_asking_ = 0;
 };
 
 }  // namespace vsm::ngram

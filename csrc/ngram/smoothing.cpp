@@ -39,8 +39,10 @@ void interpolate(std::span<const uint32_t> starts, const SmoothedLevel& level,
     return smoothing.discounts[std::clamp<int64_t>(count, 1, 3) - 1];
   };
   for (size_t context = 0; context + 1 < starts.size(); ++context) {
-    const uint64_t first = starts[context], end = starts[context + 1];
-    double spare = smoothing.per_word * (end - first), total = spare;
+    const uint64_t first = starts[context];
+    const uint64_t end = starts[context + 1];
+    double spare = smoothing.per_word * (end - first);
+    double total = spare;
     for (uint64_t i = first; i < end; ++i) {
       total += level.counts[i];
       spare += level.is_kept && !level.is_kept[i] ? level.counts[i] : discount(level.counts[i]);

@@ -20,7 +20,7 @@ struct Smoothing {
 
 struct SmoothedLevel {
   const int64_t* counts;
-  const bool* is_kept;       // Or missing. A pruned n-gram's whole count goes to the share.
+  const bool* is_kept;       // May be null. A pruned n-gram's whole count goes to the share.
   const uint32_t* suffixes;  // The n-gram without its first word, in the order below.
   const float* below;        // That order's probabilities.
   float* probabilities;

@@ -73,7 +73,8 @@ std::vector<int64_t> sort_places(const Text& text, int32_t first_word,
     sorter.sort({records + starts[word], records + starts[word + 1]}, 1, 0);
     for (int64_t i = starts[word]; i < starts[word + 1]; ++i) {
       entries[i] = records[i].entry;
-      ++steps[entries[i].shared], --steps[entries[i].length];
+      ++steps[entries[i].shared];
+      --steps[entries[i].length];
     }
   }
   std::partial_sum(steps.begin(), steps.end(), steps.begin());
@@ -91,7 +92,8 @@ void fill_levels(const Text& text, std::span<const Entry> entries, std::span<Cou
     for (size_t n = 0; n < entry.shared; ++n) ++levels[n].counts[levels[n].next - 1];
     for (size_t n = entry.shared; n < entry.length; ++n) {
       CountedLevel& level = levels[n];
-      level.words[level.next] = words[n], level.counts[level.next] = 1;
+      level.words[level.next] = words[n];
+      level.counts[level.next] = 1;
       if (level.starts) level.starts[level.next] = levels[n + 1].next;
       ++level.next;
     }

@@ -8,50 +8,64 @@
 
 namespace vsm::ngram {
 
-// What a model needs to know of the words so far.
-struct History {
-  struct Ending {
-    uint64_t node;
-    uint32_t word;  // Its first.
-    float backoff;
-  };
-
-  std::vector<Ending> endings;  // The last word, the last two, and on while the model has them.
-  int32_t depth = 0;            // The words that a penalty is charged for, if the model has one.
+// An n-gram of the model that ends at the latest word.
+struct Suffix {
+  uint64_t node;
+  uint32_t first_word;
+  float backoff;
 };
 
+// What a model needs to know of the words so far.
+struct History {
+  std::vector<Suffix> suffixes;  // The last word, the last two, and so on while the model has them.
+  int32_t n_words = 0;           // Up to order - 1. Counted only if the model has a penalty.
+};
+
+// A word's log10 probability is score + penalty.
 struct Step {
-  float score;     // In log10.
+  float score;
+  float penalty;   // Stupid back-off's, for the orders that did not match.
   int32_t length;  // Of the n-gram that matched.
 };
 
 inline void start_sentence(const Model& model, History& history) {
+  history.suffixes.clear();
+  history.n_words = 0;
+  if (model.order() == 1) return;
   const uint32_t start = model.end;
-  history.endings.assign(model.order() > 1, {start, start, model.backoffs[start]});
-  history.depth = model.penalty != 0 && model.order() > 1;
+  history.suffixes.push_back({start, start, model.backoffs[start]});
+  if (model.penalty != 0) history.n_words = 1;
 }
 
-// `before` and `after` must differ. Nothing follows from the end of a sentence.
-inline Step step(const Model& model, const History& before, uint32_t word, History& after) {
-  for (size_t i = 0; i < before.endings.size(); ++i) {
-    model.levels[i]->expect(before.endings[i].node, word);
-  }
+// Scores `word` after the history that has `suffixes` and `n_words`, which `after` must not own.
+// The end of a sentence leaves an empty history.
+inline Step step(const Model& model, std::span<const Suffix> suffixes, int32_t n_words,
+                 uint32_t word, History& after) {
+  for (size_t i = 0; i < suffixes.size(); ++i) model.levels[i]->expect(suffixes[i].node, word);
+  const size_t most_kept = word == static_cast<uint32_t>(model.end) ? 0 : model.levels.size();
   Match match = {word, word, model.probabilities[word], model.backoffs[word]};
-  const size_t most = word == static_cast<uint32_t>(model.end) ? 0 : model.levels.size();
-  after.endings.assign(most > 0, {word, word, match.backoff});
-  size_t used = 0;
-  for (Match longer; used < before.endings.size(); match = longer) {
-    const History::Ending& context = before.endings[used];
+  after.suffixes.clear();
+  if (most_kept > 0) after.suffixes.push_back({word, word, match.backoff});
+
+  size_t n_matched = 0;  // Words of context.
+  while (n_matched < suffixes.size()) {
+    const Suffix& context = suffixes[n_matched];
     const Query query = {context.node, word, match.rank};
-    model.levels[used]->find({&query, 1}, &longer);
+    Match longer;
+    model.levels[n_matched]->find({&query, 1}, &longer);
     if (longer.node == kNoNode) break;
-    if (++used < most) after.endings.push_back({longer.node, context.word, longer.backoff});
+    match = longer;
+    ++n_matched;
+    if (n_matched < most_kept) {
+      after.suffixes.push_back({match.node, context.first_word, match.backoff});
+    }
   }
+
   float score = match.probability;
-  for (size_t i = used; i < before.endings.size(); ++i) score += before.endings[i].backoff;
-  after.depth = model.penalty != 0 ? std::min<int32_t>(before.depth + 1, most) : 0;
-  const int32_t n_used = static_cast<int32_t>(used);
-  return {score + model.penalty * (before.depth - n_used), n_used + 1};
+  for (size_t i = n_matched; i < suffixes.size(); ++i) score += suffixes[i].backoff;
+  after.n_words = model.penalty != 0 ? std::min<int32_t>(n_words + 1, most_kept) : 0;
+  const int32_t context_length = static_cast<int32_t>(n_matched);
+  return {score, model.penalty * (n_words - context_length), context_length + 1};
 }
 
 }  // namespace vsm::ngram

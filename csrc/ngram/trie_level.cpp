@@ -19,7 +19,8 @@ void TrieLevel::find(std::span<const Query> queries, Match* matches) const {
       starts.prefetch(std::min<uint64_t>(queries[i].context, n_contexts));
     }
     for (size_t i = 0; i < count; ++i) {
-      const uint32_t first = start_of(queries[i].context), end = start_of(queries[i].context + 1);
+      const uint32_t first = start_of(queries[i].context);
+      const uint32_t end = start_of(queries[i].context + 1);
       firsts[i] = first;
       searches[i] = {first < end ? first : 0, first < end ? end - first : 0,
                      queries[i].suffix_rank};
@@ -37,7 +38,8 @@ void TrieLevel::find(std::span<const Query> queries, Match* matches) const {
         matches[i] = {node, rank, probabilities[node], has_backoffs ? backoffs[node] : 0};
       }
     }
-    if ((queries = queries.subspan(count)).empty()) break;
+    queries = queries.subspan(count);
+    if (queries.empty()) break;
   }
 }
 

@@ -1,8 +1,9 @@
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Self
 
 from vsmcore.backend.word2vec_job import Rules, Text, Weights
 
@@ -171,7 +172,7 @@ def format_arpa_rows(
     rows: _Rows, probabilities: _Floats, backoffs: _Floats | None, words: WordIds, /
 ) -> bytes: ...
 
-_Arrays = tuple[NDArray[Any], ...]
+_Arrays = tuple[NDArray[np.generic], ...]
 
 class NgramQueries:
     model: object
@@ -202,18 +203,34 @@ class NgramQueries:
         /,
     ) -> None: ...
     def score(
-        self, tokens: NDArray[np.int32], ages: NDArray[np.int32], threads: int, /
+        self, tokens: NDArray[np.int32], positions: NDArray[np.int32], threads: int, /
     ) -> NDArray[np.float64]: ...
     def score_words(
         self,
         tokens: NDArray[np.int32],
-        ages: NDArray[np.int32],
+        positions: NDArray[np.int32],
         places: NDArray[np.int64],
         words: NDArray[np.int32],
         threads: int,
         /,
     ) -> NDArray[np.float64]: ...
-    def score_last(self, words: Sequence[int], /) -> tuple[float, int]: ...
+
+class WordScorer:
+    def __init__(
+        self,
+        model: object,
+        known_ids: Mapping[str | int, int],
+        id_of: Callable[[str | int], int],
+        lexicon: object,
+        /,
+    ) -> None: ...
+
+class WordState:
+    def __new__(cls, scorer: WordScorer, at_sentence_start: bool, /) -> Self: ...
+    def advance(self, word: str | int) -> tuple[float, Self]: ...
+    def finish(self) -> float: ...
+    def _context_ids(self) -> tuple[int, ...]: ...
+    def _lexicon(self) -> object: ...
 
 class DecoderState: ...
 

@@ -1,5 +1,6 @@
 import contextlib
 import math
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 import vsmcore as vsm
 from tests.ngram.reference import fitted, texts, zipf_text
 from vsmcore._files import checksums
+from vsmcore.compat import kenlm
 
 TEXT, HELD_OUT = zipf_text(4000), zipf_text(300, seed=1)
 MODEL = fitted(TEXT, order=4)
@@ -36,15 +38,18 @@ def test_lossy_stores_are_close_and_say_that_they_are_lossy(store, bits, loss):
 
 
 @pytest.mark.parametrize("rate", [1 / 4, 1 / 64])
-def test_the_false_positive_rate_is_as_stated(rate):
+def test_the_false_positive_rate_is_as_stated(rate, tmp_path):
     model = fitted(TEXT, order=2, store="bloom", false_positive_rate=rate)
-    words = [model.vocabulary[word] for word in model.vocabulary.keys[:200]]
-    exact, bloom = (
-        np.array(
-            [one._fitted.store.queries.score_last([a, b])[1] == 2 for a in words for b in words]
-        )
-        for one in (fitted(TEXT, order=2), model)
-    )
+    words = model.vocabulary.keys[:200]
+
+    def has_bigrams(one):
+        one.save(tmp_path / "lm.vsm")
+        scores = kenlm.Model(tmp_path / "lm.vsm").full_scores
+        pairs = (list(scores(f"{a} {b}", bos=False, eos=False)) for a in words for b in words)
+        return np.array([second[1] == 2 for _, second in pairs])
+
+    exact = has_bigrams(fitted(TEXT, order=2))
+    bloom = has_bigrams(model)
     assert bloom[exact].all()
     assert bloom[~exact].mean() == pytest.approx(rate, rel=0.15)
 
@@ -83,6 +88,40 @@ def test_states_that_share_their_useful_context_are_equal():
     )
     assert after("w1") != after("zebra", "w1")
     assert repr(after("w1")) == "<NgramState after ['<s>', 'w1']>"
+
+
+@every_store
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "stupid"])
+@pytest.mark.parametrize("order", [1, 2, 5])
+def test_a_state_gives_the_bits_of_score(store, smoothing, order):
+    model = fitted(TEXT, order=order, store=store, smoothing=smoothing)
+    for words, expected in zip(HELD_OUT, model.score(HELD_OUT, per_token=True), strict=True):
+        state, scores = model.start(), []
+        for word in words:
+            score, state = state.advance(word=word)
+            scores.append(score)
+        assert [*scores, state.finish()] == list(expected)
+
+
+def test_stupid_back_off_keeps_context_that_it_does_not_know():
+    state = fitted(TEXT, order=4, smoothing="stupid").start()
+    for word in ("w3", "w1", "zebra", "w2"):
+        _, state = state.advance(word)
+    assert repr(state) == "<NgramState after ['w1', '<unk>', 'w2']>"
+
+
+def test_a_state_outlives_its_model_and_belongs_to_it():
+    state = MODEL.converted(store="hash").start()
+    assert state.advance("w1")[0] == MODEL.start().advance("w1")[0]
+    assert state != MODEL.start()
+    assert MODEL.start() == MODEL.start() != "other"
+    assert deepcopy(state) == state
+
+
+def test_a_state_finds_words_as_the_model_does():
+    start = fitted(vsm.Corpus.from_tokens(["A b", "a 1"], lowercase=True), order=2).start()
+    assert start.advance("A") == start.advance("A") == start.advance(np.str_("a"))
+    assert start.advance(1) == start.advance("1") != start.advance(True) == start.advance("zebra")
 
 
 def test_beam_search_finds_the_likeliest_sentence():

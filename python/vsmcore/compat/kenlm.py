@@ -7,10 +7,7 @@ from vsmcore._cpu import DecoderState as State
 from vsmcore._errors import DataError, FileError, SettingError
 from vsmcore._files import PathLike
 from vsmcore.lm import NgramLM
-from vsmcore.lm.lexicon import END, START, UNKNOWN
-from vsmcore.text.keys import Keys
-from vsmcore.text.tokenizer import Tokenizer
-from vsmcore.text.word_index import word_ids_of
+from vsmcore.lm.ngram.spelling import with_markers
 
 __all__ = ["FullScoreReturn", "LanguageModel", "Model", "State"]
 
@@ -24,13 +21,13 @@ class Model(Decoder):
                 "there is no Config: a .vsm file is always mapped, and loads quietly"
             )
         try:
-            model = NgramLM.load(os.fsdecode(path))
+            fitted = NgramLM.load(os.fsdecode(path))._require_fitted()
+            words = with_markers(map(str, fitted.lexicon.vocabulary.keys))
         except DataError as error:  # KenLM's callers catch OSError.
             raise FileError(str(error)) from error
-        fitted = model._require_fitted()
-        words = [*map(str, fitted.lexicon.vocabulary.keys), END, UNKNOWN, START]
-        self._attach(fitted.store.queries.model, word_ids_of(Keys.of(words, Tokenizer())))
-        self.path, self.order = os.fsencode(os.path.abspath(path)), len(model.n_ngrams)
+        self._attach(fitted.store.queries.model, words)
+        self.path = os.fsencode(os.path.abspath(path))
+        self.order = fitted.store.order
 
     def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
         return type(self), (self.path,)

@@ -1,11 +1,12 @@
 """A store as the `Predictor` of a language model, and word by word."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._cpu import WordScorer, WordState
 from vsmcore.lm.lexicon import END, START, Lexicon
 from vsmcore.lm.ngram.stores import Store
 from vsmcore.text.characters import SPACE
@@ -22,61 +23,63 @@ class NgramPredictor:
         return self.store.queries.score(stream.tokens, stream.positions, self.threads)
 
     def cursor(self, prefix: NDArray[np.int32]) -> "_Cursor":
-        return _Cursor(
-            self, np.concatenate([[self.lexicon.end], prefix, [0]], dtype=np.int32)[None]
-        )
+        ngram = np.concatenate([[self.lexicon.end], prefix, [0]], dtype=np.int32)
+        return _Cursor(self, ngram[None])
 
 
 class _Cursor:
     def __init__(self, predictor: NgramPredictor, ngrams: NDArray[np.int32]) -> None:
         """A row for each sentence: <s>, its words, and a place for the next."""
-        self._predictor, self._ngrams = predictor, ngrams[:, -len(predictor.store.sizes) :]
+        self._predictor = predictor
+        self._ngrams = ngrams[:, -predictor.store.order :]
 
     def log_probabilities(self) -> NDArray[np.float64]:
-        predictor, (count, length) = self._predictor, self._ngrams.shape
+        predictor = self._predictor
+        count, length = self._ngrams.shape
         positions = np.tile(np.arange(-1, length - 1, dtype=np.int32), count)
-        places = np.arange(1, count + 1) * length - 1
+        last_places = np.arange(1, count + 1) * length - 1
         words = np.arange(len(predictor.lexicon), dtype=np.int32)
         return predictor.store.queries.score_words(
-            self._ngrams.ravel(), positions, places, words, predictor.threads
+            self._ngrams.ravel(), positions, last_places, words, predictor.threads
         )
 
-    def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "_Cursor":
+    def extended(self, parents: NDArray[np.integer], words: NDArray[np.integer]) -> "_Cursor":
         ngrams = np.column_stack([self._ngrams[parents, :-1], words, words])
         return _Cursor(self._predictor, ngrams.astype(np.int32))
 
 
-class NgramState:
+class NgramState(WordState):
     """Where a sentence has got to. States that are equal score every continuation alike."""
 
-    __slots__ = ("_context", "_predictor")
+    __slots__ = ()
+
+    def __new__(cls, predictor: NgramPredictor, context: tuple[int, ...]) -> "NgramState":
+        return super().__new__(cls, _word_scorer_of(predictor), bool(context))
 
     def __init__(self, predictor: NgramPredictor, context: tuple[int, ...]) -> None:
-        """Private: use `NgramLM.start`."""
-        self._predictor, self._context = predictor, context
+        """Private: use `NgramLM.start`. The context is empty, or is <s>."""
 
-    def advance(self, word: str | int) -> tuple[float, "NgramState"]:
-        """The log probability of `word` here, and the state after it."""
-        predictor = self._predictor
-        ngram = (*self._context, predictor.lexicon.id_of(SPACE if word == " " else word))
-        score, length = predictor.store.queries.score_last(ngram)
-        store = predictor.store
-        # Stupid back-off charges for context that it does not know, so that must be kept too.
-        useful = min(len(ngram) if store.penalty else length, len(store.sizes) - 1)
-        return score, NgramState(predictor, ngram[len(ngram) - useful :])
+    def __copy__(self) -> "NgramState":
+        return self
 
-    def finish(self) -> float:
-        """The log probability that the sentence ends here."""
-        predictor = self._predictor
-        return predictor.store.queries.score_last((*self._context, predictor.lexicon.end))[0]
-
-    def __eq__(self, other: object) -> bool:
-        is_alike = isinstance(other, NgramState) and other._predictor.store is self._predictor.store
-        return is_alike and other._context == self._context  # type: ignore[attr-defined]
-
-    def __hash__(self) -> int:
-        return hash(self._context)
+    def __deepcopy__(self, memo: object) -> "NgramState":
+        return self
 
     def __repr__(self) -> str:
-        words = map(self._predictor.lexicon.key_of, self._context)
+        words = map(cast(Lexicon, self._lexicon()).key_of, self._context_ids())
         return f"<NgramState after {[START if word == END else word for word in words]}>"
+
+
+def _word_scorer_of(predictor: NgramPredictor) -> WordScorer:
+    store = predictor.store
+    lexicon = predictor.lexicon
+
+    def id_of(word: str | int) -> int:
+        return lexicon.id_of(SPACE if word == " " else word)
+
+    if store.word_scorer is None:
+        known_ids = lexicon.vocabulary._keys.rows
+        if " " in known_ids:  # A space always stands for SPACE.
+            known_ids = known_ids | {" ": id_of(" ")}
+        store.word_scorer = WordScorer(store.queries.model, known_ids, id_of, lexicon)
+    return store.word_scorer

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsmcore import _storage
-from vsmcore._cpu import NgramQueries
+from vsmcore._cpu import NgramQueries, WordScorer
 from vsmcore._errors import SettingError
 from vsmcore._storage import Arrays, Stored
 from vsmcore.lm.ngram.levels import Level
@@ -62,6 +62,7 @@ class Store:
         self.kind = header.kind
         self.sizes = sizes
         self.penalty = header.penalty
+        self.word_scorer: WordScorer | None = None  # The first `NgramState` makes it.
         self._probabilities = stored.array("1.probabilities", np.float32, sizes[0])
         self._backoffs = stored.array("1.backoffs", np.float32, sizes[0])
         end = sizes[0] - 2
