@@ -38,7 +38,7 @@ def test_options_for_reading(cli, option, key):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("royal.vec ./royal.vec --limit 1", "is the source"),
+        ("royal.vec ./royal.vec --limit 1", "would replace the input"),
         ("royal.vec - --to text", "/dev/stdout"),
         ("royal.vec a.npy", "cannot tell a format"),
         ("gone.vec nowhere/a.vec", "cannot write"),

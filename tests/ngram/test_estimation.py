@@ -95,7 +95,8 @@ def test_markers_inside_a_line_are_unknown_words():
         fitted([f"a {one} b {two} c", *FOUR]) for one, two in [("<s>", "</s>"), ("<unk>",) * 2]
     )
     assert (
-        marked.score(["a </s> b", "", "<s>"]).tolist() == plain.score(["a x b", "", "x"]).tolist()
+        marked.score(["a </s> b", "", "a <s> b"]).tolist()
+        == plain.score(["a x b", "", "a x b"]).tolist()
     )
 
 

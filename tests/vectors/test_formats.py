@@ -3,6 +3,7 @@ import io
 import os
 import pickle
 import re
+import struct
 
 import numpy as np
 import pytest
@@ -94,6 +95,7 @@ def test_saving_needs_a_known_suffix_or_a_format(tmp_path):
         (b"<html>\n<head>\n", "web page"),
         (b"mmap lm http://kheafield.com/code format version 5\n\0", "KenLM"),
         (b"\x93NUMPY\x01\0", "NumPy"),
+        (struct.pack("<12id3i", 100, 5, 5, 5, 5, 1, 2, 2, 9, 3, 6, 100, 1e-4, 7, 7, 0), "fastText"),
         (b"PK\x03\x04\x14\0", "zip"),
         (gzip.compress(b"cat 1 2\n", mtime=0), "compressed"),
         (b"version https://git-lfs.github.com/spec/v1\nsize 12\n", "LFS"),

@@ -116,3 +116,30 @@ def test_lines_are_counted_across_blocks(load, tmp_path, monkeypatch):
 def test_what_is_written(tmp_path, format, header):
     vsm.Vectors(KEYS, MATRIX).save(tmp_path / "out.txt", format=format)
     assert (tmp_path / "out.txt").read_bytes() == (header + ROWS).encode()
+
+
+@pytest.mark.parametrize("key", [" ", ""])
+@pytest.mark.parametrize("header", ["3 2\n", ""])
+@pytest.mark.parametrize("row", range(3))
+def test_a_blank_key_loads_with_a_warning(tmp_path, key, header, row):
+    keys = ["a", "b"]
+    keys.insert(row, key)
+    rows = "".join(f"{one} {number} 0.5\n" for number, one in enumerate(keys))
+    (tmp_path / "v.txt").write_text(header + rows)
+    with pytest.warns(UserWarning, match=f"line {row + 1 + len(header[:1])}: a row's key is blank"):
+        vectors = vsm.load(tmp_path / "v.txt")
+    assert vectors.keys == keys
+    assert vectors.matrix.tolist() == [[0, 0.5], [1, 0.5], [2, 0.5]]
+
+
+@pytest.mark.parametrize("text", ["2 2\n a 1 2\n 3 4\n", "2 2\na 1 2\n3 4\n", "2 2\na 1 2\n  4\n"])
+def test_a_short_row_is_not_taken_for_a_blank_key(tmp_path, text):
+    (tmp_path / "v.txt").write_text(text)
+    with pytest.raises(vsm.DataError, match=r"line 3 .* numbers, not 2"):
+        vsm.load(tmp_path / "v.txt")
+
+
+def test_a_sparse_file_whose_lines_end_in_cr_is_named(tmp_path):
+    (tmp_path / "m.sm").write_bytes(b"cat purr 1\rdog bark 2\r")
+    with pytest.raises(vsm.DataError, match="line 1: lines end in CR alone"):
+        vsm.load(tmp_path / "m.sm")

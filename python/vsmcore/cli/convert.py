@@ -1,6 +1,5 @@
 """vsmcore convert"""
 
-import os
 import typing
 from typing import Any
 
@@ -37,15 +36,17 @@ def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
     """
     if target == _files.STANDARD_INPUT:
         raise SettingError("to write to standard output, name /dev/stdout and give --to")
-    _files.check_writable(target)
-    if os.path.isfile(source) and os.path.isfile(target) and os.path.samefile(source, target):
-        raise SettingError(f"{target} is the source; name another target")
-    typed, has_ngrams = with_config(None, options), _holds_ngrams(source)
+    _files.check_outputs([target], [source])
+    typed = with_config(None, options)
+    has_ngrams = _holds_ngrams(source)
     for name in typed:
         if (name in ConversionSettings._declared) != has_ngrams:
             kind = "an n-gram model" if has_ngrams else "not an n-gram model"
             raise SettingError(f"{source} is {kind}, so --{name.replace('_', '-')} does not apply")
-    facts, summary = (_convert_ngrams if has_ngrams else _convert_vectors)(source, target, typed)
+    if has_ngrams:
+        facts, summary = _convert_ngrams(source, target, typed)
+    else:
+        facts, summary = _convert_vectors(source, target, typed)
     if as_json:
         output.print_json({"output": target, **facts})
     else:
@@ -61,12 +62,15 @@ def _convert_vectors(
     source: str, target: str, options: dict[str, Any]
 ) -> tuple[dict[str, object], str]:
     to = format_for(target, options.pop("to", None))
-    halves, indexes = options.pop("float16", False), options.pop("index", False)
-    if (halves or indexes) and to != "vsm":
-        raise SettingError(f"only a .vsm file holds {'float16' if halves else 'an index'}")
+    as_float16 = options.pop("float16", False)
+    with_index = options.pop("index", False)
+    if (as_float16 or with_index) and to != "vsm":
+        raise SettingError(f"only a .vsm file holds {'float16' if as_float16 else 'an index'}")
     vectors = Vectors.load(source, **options)
-    vectors = vectors.astype("float16") if halves else vectors
-    vectors = vectors.indexed() if indexes else vectors
+    if as_float16:
+        vectors = vectors.astype("float16")
+    if with_index:
+        vectors = vectors.indexed()
     vectors.save(target, format=to)
     facts: dict[str, object] = {"format": to, "n_keys": len(vectors), "dim": vectors.dim}
     return facts, f"{len(vectors):,} keys, dimension {vectors.dim}"
@@ -78,7 +82,8 @@ def _convert_ngrams(
     to = "arpa" if saves_arpa(target) else "vsm"
     check_conversion(settings)
     model = NgramLM.load(source)
-    model = model.converted(**settings) if settings else model
+    if settings:
+        model = model.converted(**settings)
     model.save(target)
     facts = {"format": to, "n_ngrams": model.n_ngrams, "is_normalized": model.is_normalized}
     return facts, output.about_ngrams(model)

@@ -1,32 +1,32 @@
-"""Turning one space to meet another (Schönemann 1966; Hamilton et al. 2016)."""
+"""Rotating one space onto another (Schönemann 1966; Hamilton et al. 2016)."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend.parallel import slices_of
-from vsmcore.vectors.measures import unit_rows
+from vsmcore.text.keys import Key
 
 _BLOCK = 4096
 
+UnitVectors = Callable[[list[Key]], NDArray[np.float64]]  # A row of length 1 for each key.
 
-def rotation(source: Any, target: Any, keys: list[Any]) -> NDArray[np.float32]:
-    """The orthogonal matrix that best turns the keys' unit vectors in `source` to `target`'s."""
+
+def rotation(source: UnitVectors, target: UnitVectors, keys: list[Key]) -> NDArray[np.float32]:
+    """The orthogonal matrix that takes the keys' vectors in `source` nearest to `target`'s."""
     blocks = slices_of(len(keys), _BLOCK)
-    products = sum(_units(source, keys[part]).T @ _units(target, keys[part]) for part in blocks)
+    products = sum(source(keys[part]).T @ target(keys[part]) for part in blocks)
     left, _, right = np.linalg.svd(products)
-    return (left @ right).astype(np.float32)  # type: ignore[no-any-return]
+    return np.asarray(left @ right, np.float32)
 
 
-def distances(source: Any, target: Any, keys: list[Any], turn: Any) -> NDArray[np.float64]:
-    """One less the cosine of each key's two vectors, once those of `source` are turned."""
+def distances(
+    source: UnitVectors, target: UnitVectors, keys: list[Key], rotation: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    """1 - cosine of each key's two vectors, once those of `source` are rotated."""
     cosines = [
-        (_units(source, keys[part]) @ turn * _units(target, keys[part])).sum(axis=1)
+        (source(keys[part]) @ rotation * target(keys[part])).sum(axis=1)
         for part in slices_of(len(keys), _BLOCK)
     ]
     return np.asarray(1 - np.concatenate(cosines))
-
-
-def _units(vectors: Any, keys: list[Any]) -> Any:
-    return unit_rows(vectors._host_rows(vectors._rows_of(keys)).astype(np.float64))

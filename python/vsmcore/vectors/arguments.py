@@ -1,9 +1,10 @@
 """Checking the keys and the matrices that a caller gives."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from vsmcore._errors import DataError, SettingError
 from vsmcore.backend import Array, Device, device_of
@@ -11,8 +12,11 @@ from vsmcore.backend.sparse import Sparse
 from vsmcore.text.keys import Key, Keys
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
-def is_single(key: object) -> bool:
+
+def is_single(key: object) -> "TypeIs[Key]":
     return isinstance(key, str | bytes) or not isinstance(key, Iterable)
 
 
@@ -22,24 +26,24 @@ def listed_keys(keys: Iterable[Key]) -> list[Key]:
     return list(keys)
 
 
-def as_floats(values: Any, device: Device) -> Array:
+def as_floats(values: object, device: Device) -> Array:
     """A copy on `device`, which is active."""
-    home = device_of(values)
+    source = device_of(values)
     try:
-        with home.active(), np.errstate(over="ignore"):
-            array = home.from_any(values)
+        with source.active(), np.errstate(over="ignore"):
+            array = source.from_any(values)
             if not np.can_cast(array.dtype, np.float32, "same_kind"):
                 raise TypeError
             array = array.astype(np.float32, order="C")
-            if home.name == device.name:
+            if source.name == device.name:
                 return array
-            on_host = home.to_host(array)
+            on_host = source.to_host(array)
     except (TypeError, ValueError):
         raise DataError("vectors must be real numbers, in rows of equal length") from None
     return device.upload(on_host)
 
 
-def as_type(matrix: Array, dtype: Any) -> Array:
+def as_type(matrix: Array, dtype: DTypeLike) -> Array:
     with np.errstate(over="ignore"):
         converted = matrix.astype(dtype, copy=False)
     if converted is not matrix and first_row_not_finite(converted) is not None:
@@ -47,7 +51,7 @@ def as_type(matrix: Array, dtype: Any) -> Array:
     return converted
 
 
-def as_sparse_floats(values: Any) -> Sparse:
+def as_sparse_floats(values: object) -> Sparse:
     from scipy import sparse
 
     with np.errstate(over="ignore"):
@@ -57,8 +61,8 @@ def as_sparse_floats(values: Any) -> Sparse:
     return matrix
 
 
-def checked(table: KeyedMatrix) -> KeyedMatrix:
-    keys, matrix, contexts = table[:3]
+def checked(keyed: KeyedMatrix) -> KeyedMatrix:
+    keys, matrix, contexts = keyed[:3]
     if matrix.ndim != 2 or matrix.shape[0] != len(keys) or matrix.shape[1] == 0:
         raise DataError(f"{len(keys)} keys need a matrix of {len(keys)} rows, not {matrix.shape}")
     if contexts is not None and len(unique(contexts)) != matrix.shape[1]:
@@ -66,7 +70,7 @@ def checked(table: KeyedMatrix) -> KeyedMatrix:
     if (row := first_row_not_finite(matrix)) is not None:
         raise DataError(f"the vector of {keys.in_order[row]!r} holds NaN or infinity")
     unique(keys)
-    return table
+    return keyed
 
 
 def unique(keys: Keys) -> Keys:

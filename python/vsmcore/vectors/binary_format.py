@@ -10,8 +10,8 @@ from vsmcore._errors import DataError, quoted
 from vsmcore.vectors.keyed_matrix import (
     KeyedMatrix,
     check_row_count,
-    finish_table,
     first_row_not_finite,
+    from_rows,
     parse_header,
 )
 
@@ -44,7 +44,7 @@ def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: 
     row = first_row_not_finite(np.frombuffer(values, np.float32).reshape(-1, dim))
     if row is not None:
         raise DataError(f"{name}, row {row + 1:,}: {quoted(keys[row])} has NaN or infinity")
-    return finish_table(name, keys, values, dim)
+    return from_rows(name, keys, values, dim)
 
 
 def _rows(

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,18 +14,33 @@ from vsmcore.vectors.subwords import Hashing, Subwords, after_own_rows, mean_row
 
 MAGIC = struct.pack("<i", 793712314)
 
-_VERSIONS, _SUPERVISED = (11, 12), 3
+_VERSIONS = (11, 12)
+_SUPERVISED = 3
 _END_OF_LINE = b"</s>"  # It has no n-grams.
 _AFTER_WORD = 10  # A zero byte, the count and the kind.
+# Before version 11 a model began with its settings: dim, the loss and the kind among them, and
+# then its dictionary's numbers of entries, words and labels.
+_UNVERSIONED_START = struct.Struct("<i20x2i24x3i")
 
 
-class _Bytes:
+def is_unversioned(head: bytes) -> bool:
+    """Whether `head` starts a model of 2016 or early 2017, which has no magic number."""
+    if len(head) < _UNVERSIONED_START.size:
+        return False
+    dim, loss, kind, n_entries, n_words, n_labels = _UNVERSIONED_START.unpack_from(head)
+    has_settings = 0 < dim < 2**16 and loss in (1, 2, 3) and kind in (1, 2, 3)
+    return bool(has_settings and 0 < n_entries == n_words + n_labels)
+
+
+class _ByteReader:
     """It holds no more than has arrived, whatever sizes the file claims."""
 
     def __init__(self, blocks: Iterator[bytes], name: str) -> None:
-        self._blocks, self._name, self._held = blocks, name, bytearray()
+        self._blocks = blocks
+        self._name = name
+        self._held = bytearray()
 
-    def numbers(self, layout: str) -> tuple[Any, ...]:
+    def numbers(self, layout: str) -> tuple[int, ...]:
         return struct.unpack(layout, self._taken(struct.calcsize(layout)))
 
     def word(self) -> bytes:
@@ -55,7 +69,7 @@ class _Bytes:
 
 
 def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: str) -> KeyedMatrix:
-    source = _Bytes(blocks, name)
+    source = _ByteReader(blocks, name)
     version, dim, kind, n_buckets, shortest, longest = source.numbers("<4x2i24x4i12x")
     if version not in _VERSIONS:
         raise DataError(f"{name} is a fastText model of version {version}; load its .vec file")
@@ -73,7 +87,8 @@ def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: 
     ):
         raise DataError(f"{name} is a damaged fastText model: its sizes do not agree")
     table = source.last_floats((n_words + n_buckets) * dim).reshape(-1, dim)
-    words, subwords = words[:limit], None
+    words = words[:limit]
+    subwords = None
     if has_subwords:
         table = _without_words_from(len(words), table, n_words)
         _compose(table, words, hashing)
@@ -84,7 +99,9 @@ def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: 
     return without_repeats(name, keys, table[: len(words)])._replace(subwords=subwords)
 
 
-def _without_words_from(first: int, table: Any, n_words: int) -> Any:
+def _without_words_from(
+    first: int, table: NDArray[np.float32], n_words: int
+) -> NDArray[np.float32]:
     """Moves the earlier words' rows up against those of the buckets, which are not copied."""
     table[n_words - first : n_words] = table[:first]
     return table[n_words - first :]

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import re
 import sys
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from vsmcore._decoding import check_encoding, decode_blocks
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, checked_as, setting
+from vsmcore.backend import Array
 from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
 from vsmcore.vectors import binary_format, dissect_format, fasttext_format, text_format
@@ -35,7 +36,7 @@ _FORMAT_OF_SUFFIX: dict[str, Format] = {
 }
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _BAD_TEXT_REMEDY = "name its encoding with --encoding, or load it anyway with --errors replace"
-_FOREIGN = [
+_UNSUPPORTED = [
     (rb"\s*\Z", "it is empty"),
     (
         rb"(?s)\x80[\x02-\x05]|\(dp0\n|ccopy_reg\n",
@@ -63,7 +64,8 @@ class ReadOptions(Settings):
 
 def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | KeyedMatrix:
     check_encoding(options.encoding)
-    name, limit = _files.display_name(path), options.limit or sys.maxsize
+    name = _files.display_name(path)
+    limit = options.limit or sys.maxsize
     with contextlib.closing(_files.read_blocks(path)) as rest:
         head = next(rest, b"")
         blocks = itertools.chain([head], rest)
@@ -71,22 +73,29 @@ def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | KeyedMa
             return _storage.read(path, blocks)
         if head.startswith(fasttext_format.MAGIC):
             return fasttext_format.read(blocks, name, limit, options.encoding, options.errors)
-        for signature, reason in _FOREIGN:
-            if re.match(signature, head):
-                raise DataError(f"{name} is not a supported format: {reason}")
-        if options.format is None and _files.suffix_of(path) == ".vsm":
+        if reason := _why_unsupported(head):
+            raise DataError(f"{name} is not a supported format: {reason}")
+        named = options.format or _FORMAT_OF_SUFFIX.get(_files.suffix_of(path))
+        if named == "vsm":
             raise DataError(f"{name} is damaged or cut short, or is not a .vsm file")
         text = decode_blocks(blocks, path, options.encoding, options.errors, _BAD_TEXT_REMEDY)
-        if (named := options.format or _FORMAT_OF_SUFFIX.get(_files.suffix_of(path))) in (
-            "sm",
-            "dm",
-        ):
-            read = dissect_format.read_sparse if named == "sm" else dissect_format.read_dense
-            return read(text, path, options.encoding).head(options.limit)
+        if named == "sm":
+            return dissect_format.read_sparse(text, path, options.encoding).head(options.limit)
+        if named == "dm":
+            return dissect_format.read_dense(text, path, options.encoding).head(options.limit)
         if options.format == "binary" or (options.format is None and _is_binary(head, path)):
             return binary_format.read(blocks, name, limit, options.encoding, options.errors)
         has_header = None if options.format is None else options.format == "text"
         return text_format.read(text, name, limit, has_header)
+
+
+def _why_unsupported(head: bytes) -> str | None:
+    if fasttext_format.is_unversioned(head):
+        return "it is an early fastText model, from before the magic number; load its .vec file"
+    for signature, reason in _UNSUPPORTED:
+        if re.match(signature, head):
+            return reason
+    return None
 
 
 def _is_binary(head: bytes, path: PathLike) -> bool:
@@ -107,34 +116,40 @@ def vectors_in(stored: _storage.Stored, limit: int | None) -> KeyedMatrix:
     """The vectors of any .vsm file that has some, still memory-mapped."""
     if not {"vectors", "sparse.values"} & stored.arrays.keys():
         raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
-    keys, named = Keys.from_stored(stored), stored.part("contexts.")
+    keys = Keys.from_stored(stored)
+    matrix: Array
     if "vectors" in stored.arrays:
         dtype = np.float16 if stored.arrays["vectors"].dtype == np.float16 else np.float32
-        matrix: Any = stored.mapped_array("vectors", dtype, len(keys), None)
+        matrix = stored.mapped_array("vectors", dtype, len(keys), None)
     elif stored.kind == "counts":
         matrix = sparse_in(stored, np.float64, len(keys)).astype(np.float32)
     else:
         matrix = sparse_in(stored, np.float32, len(keys))
-    contexts = Keys.from_stored(named) if named.arrays else None
+    context_part = stored.part("contexts.")
+    contexts = Keys.from_stored(context_part) if context_part.arrays else None
     if matrix.shape[1] == 0 or (contexts and len(contexts) != matrix.shape[1]):
         raise stored.damaged("its vectors are empty, or do not fit their contexts")
-    extras = Subwords.inside(stored, matrix), Graph.inside(stored)
-    return KeyedMatrix(keys, matrix, contexts, *extras).head(limit)
+    subwords = Subwords.inside(stored, matrix)
+    return KeyedMatrix(keys, matrix, contexts, subwords, Graph.inside(stored)).head(limit)
 
 
-def arrays_of(table: KeyedMatrix) -> _storage.Arrays:
+def arrays_of(keyed: KeyedMatrix) -> _storage.Arrays:
     """Without the subwords and the graph."""
-    keys, matrix, contexts = table[:3]
-    values = sparse_arrays(matrix) if is_sparse(matrix) else {"vectors": matrix}
-    return values | keys.arrays | _storage.under("contexts.", contexts.arrays if contexts else {})
+    arrays = sparse_arrays(keyed.matrix) if is_sparse(keyed.matrix) else {"vectors": keyed.matrix}
+    arrays |= keyed.keys.arrays
+    if keyed.contexts:
+        arrays |= _storage.under("contexts.", keyed.contexts.arrays)
+    return arrays
 
 
-def contents_of(table: KeyedMatrix) -> tuple[dict[str, object], _storage.Arrays]:
-    records: dict[str, object] = {"tokenizer": table.keys.tokenizer}
-    arrays = arrays_of(table)
-    for part in (table.subwords, table.graph):
-        more_records, more_arrays = part.contents() if part else ({}, {})
-        records, arrays = records | more_records, arrays | more_arrays
+def contents_of(keyed: KeyedMatrix) -> tuple[dict[str, object], _storage.Arrays]:
+    records: dict[str, object] = {"tokenizer": keyed.keys.tokenizer}
+    arrays = arrays_of(keyed)
+    for part in (keyed.subwords, keyed.graph):
+        if part:
+            more_records, more_arrays = part.contents()
+            records |= more_records
+            arrays |= more_arrays
     return records, arrays
 
 
@@ -150,17 +165,18 @@ def format_for(path: PathLike, format: Format | None) -> Format:
     return _FORMAT_OF_SUFFIX[_files.suffix_of(path)]
 
 
-def write(path: PathLike, table: KeyedMatrix, format: Format | None) -> None:
-    format, (keys, matrix) = format_for(path, format), table[:2]
+def write(path: PathLike, keyed: KeyedMatrix, format: Format | None) -> None:
+    format = format_for(path, format)
+    matrix = keyed.matrix
     if format == "vsm":
-        _storage.write(path, KIND, *contents_of(table))
+        _storage.write(path, KIND, *contents_of(keyed))
         return
     if format in ("sm", "dm"):
-        dissect_format.write(path, table, as_sparse=format == "sm")
+        dissect_format.write(path, keyed, as_sparse=format == "sm")
         return
     if is_sparse(matrix):
         raise SettingError(f"the {format} format is dense; save sparse vectors as .vsm, .sm or .dm")
-    words = writable_keys(keys)
+    words = writable_keys(keyed.keys)
     with _files.write_whole(path) as stream:
         if format == "binary":
             binary_format.write(stream, words, matrix)

@@ -2,6 +2,7 @@
 
 import functools
 import zlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,23 @@ from vsmcore.backend import allowed_cores
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.search import Found, Search
 
-_LINKS, _BUILDING_EFFORT = 32, 96
+_LINKS = 32
+_BUILDING_EFFORT = 96
 _ROWS_PER_CALL = 2048  # For each thread. Ctrl-C waits for them.
 
 
 class Graph:
-    """It holds the unit vectors at a byte for each number, and only proposes rows."""
+    """An index over int8 copies of the vectors. It proposes rows, which are then scored exactly."""
 
     def __init__(self, saved: NDArray[np.uint8], checksum: int, effort: int) -> None:
-        self._saved, self._checksum, self.effort = saved, checksum, effort
+        self._saved = saved
+        self._checksum = checksum
+        self.effort = effort
 
     @classmethod
-    def built(cls, search: Search, shape: Any, effort: int, progress: bool | None) -> "Graph":
+    def built(
+        cls, search: Search, shape: tuple[int, ...], effort: int, progress: bool | None
+    ) -> "Graph":
         threads = allowed_cores()
         index = _usearch().Index(
             ndim=shape[1],
@@ -51,16 +57,18 @@ class Graph:
     def with_effort(self, effort: int) -> "Graph":
         return Graph(self._saved, self._checksum, effort)
 
-    def nearest(self, search: Search, queries: Any, excluded: Any, k: int) -> Found:
+    def nearest(
+        self, search: Search, queries: NDArray[np.float32], excluded: Sequence[int], k: int
+    ) -> Found:
         """Each query leaves out one row. The scores are exact."""
-        k, wanted = (min(size, len(self._index)) for size in (k, max(k + 1, self.effort)))
-        found = Found(
-            np.zeros((len(queries), k), np.int64), np.full((len(queries), k), -np.inf, "f4")
-        )
-        for number, (query, rough) in enumerate(
-            zip(search.unit(queries), _bytes_of(queries), strict=True)
-        ):
-            rows = self._index.search(rough, wanted, threads=1).keys.astype(np.int64)
+        n_candidates = min(max(k + 1, self.effort), len(self._index))
+        k = min(k, len(self._index))
+        shape = len(queries), k
+        found = Found(np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32))
+        quantized = _bytes_of(queries)
+        for number, query in enumerate(search.unit(queries)):
+            candidates = self._index.search(quantized[number], n_candidates, threads=1)
+            rows = candidates.keys.astype(np.int64)
             rows = rows[rows != excluded[number]]
             scores = np.asarray(search.cosines_with(query, rows))
             best = np.argsort(-scores, kind="stable")[:k]
@@ -78,7 +86,7 @@ class Graph:
         checksum, effort = stored.record("graph", tuple[int, int])
         return cls(stored.mapped_array("graph", np.uint8, None), checksum, effort)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Graph, (self._saved, self._checksum, self.effort)
 
     @functools.cached_property

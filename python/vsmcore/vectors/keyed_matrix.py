@@ -1,15 +1,14 @@
-"""Keys and numbers as the readers of vector files collect them."""
+"""Keys with a matrix, and what the readers and writers of vector files share."""
 
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError, quoted
-from vsmcore._files import BLOCK_BYTES
 from vsmcore.backend import Array
 from vsmcore.backend.parallel import slices_of
 from vsmcore.backend.sparse import Sparse, is_sparse
@@ -18,10 +17,14 @@ from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors.graph import Graph
 from vsmcore.vectors.subwords import Subwords
 
+BLOCK_BYTES = 1 << 20
+
 
 class KeyedMatrix(NamedTuple):
+    """All that `Vectors` hold, with nothing checked and no search."""
+
     keys: Keys
-    matrix: Any  # A NumPy array of float32 or float16, or SciPy's sparse rows of float32.
+    matrix: Array  # Dense, of float32 or float16, or SciPy's sparse rows of float32.
     contexts: Keys | None = None
     subwords: Subwords | None = None
     graph: Graph | None = None
@@ -59,14 +62,16 @@ def rows_per_block(matrix: Array) -> int:
     return max(1, BLOCK_BYTES // (4 * int(matrix.shape[1])))
 
 
-def dense_blocks(keys: list[str], matrix: Any) -> Iterator[tuple[list[str], NDArray[np.float32]]]:
+def dense_blocks(keys: list[str], matrix: Array) -> Iterator[tuple[list[str], NDArray[np.float32]]]:
     for rows in slices_of(len(keys), rows_per_block(matrix)):
         block = matrix[rows]
-        yield keys[rows], block.toarray() if is_sparse(block) else np.ascontiguousarray(block, "f4")
+        if is_sparse(block):
+            block = block.toarray()
+        yield keys[rows], np.ascontiguousarray(block, np.float32)
 
 
 def writable_keys(keys: Keys) -> list[str]:
-    """The keys as word2vec's formats hold them: strings that white space ends."""
+    """The keys as word2vec's formats hold them: strings without white space."""
     words = [str(key) for key in keys.in_order]
     if (unwritable := next(filter(_UNWRITABLE.search, words), None)) is not None:
         raise DataError(
@@ -84,7 +89,7 @@ def check_row_count(name: str, promised: int, found: int, limit: int, remedy: st
         )
 
 
-def finish_table(name: str, keys: list[str], values: bytearray, dim: int) -> KeyedMatrix:
+def from_rows(name: str, keys: list[str], values: bytearray, dim: int) -> KeyedMatrix:
     return without_repeats(name, keys, np.frombuffer(values, np.float32).reshape(len(keys), dim))
 
 
@@ -97,5 +102,6 @@ def without_repeats(name: str, keys: list[str], matrix: NDArray[np.float32]) -> 
             "the first vector of each key is kept",
             stacklevel=5,
         )
-        keys, matrix = list(first_rows), matrix[list(first_rows.values())]
+        keys = list(first_rows)
+        matrix = matrix[list(first_rows.values())]
     return KeyedMatrix(Keys.of(keys, Tokenizer()), matrix)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import SettingError
+from vsmcore.backend import Array
 from vsmcore.backend.sparse import is_sparse, row_numbers
 
 Measure = Literal["cosine", "euclidean", "lin", "jaccard", "dice", "kl", "js"]
@@ -21,34 +22,41 @@ def require_suitable(measure: Measure, least: float) -> None:
         )
 
 
-def measured(measure: Measure, query: NDArray[Any], rows: Any) -> NDArray[np.float64]:
+def measured(measure: Measure, query: NDArray[np.floating], rows: Array) -> NDArray[np.float64]:
     """From a dense query to each row, sparse or dense. Divergences are in nats."""
     from scipy import sparse
 
     query = query.astype(np.float64)
     if measure == "euclidean" and not is_sparse(rows):
-        return np.linalg.norm(rows - query, axis=1)  # type: ignore[no-any-return]
-    rows = sparse.csr_array(rows)
-    numbers, values = row_numbers(rows), rows.data.astype(np.float64)
-    totals = np.bincount(numbers, values**2 if measure == "euclidean" else values, rows.shape[0])
-    is_shared = (query[rows.indices] != 0) & (values != 0)
-    numbers, u, v = numbers[is_shared], query[rows.indices[is_shared]], values[is_shared]
+        return np.asarray(np.linalg.norm(rows - query, axis=1))
+    matrix = sparse.csr_array(rows)
+    n_rows = matrix.shape[0]
+    entry_rows = row_numbers(matrix)
+    values = matrix.data.astype(np.float64)
+    totals = np.bincount(entry_rows, values**2 if measure == "euclidean" else values, n_rows)
+    # For each context that the query shares with a row, u is the query's weight and v the row's.
+    is_shared = (query[matrix.indices] != 0) & (values != 0)
+    shared_rows = entry_rows[is_shared]
+    u = query[matrix.indices[is_shared]]
+    v = values[is_shared]
 
-    def sums(terms: Any) -> Any:
-        return np.bincount(numbers, terms, rows.shape[0])
+    def row_sums(terms: NDArray[np.floating]) -> NDArray[np.float64]:
+        return np.asarray(np.bincount(shared_rows, terms, n_rows), np.float64)
 
     if measure == "euclidean":
-        return np.sqrt(np.maximum(query @ query + totals - 2 * sums(u * v), 0))  # type: ignore[no-any-return]
+        return np.asarray(np.sqrt(np.maximum(query @ query + totals - 2 * row_sums(u * v), 0)))
     if measure in ("kl", "js"):
-        p, q = u / (query.sum() or 1), v / totals[numbers]
+        p = u / (query.sum() or 1)
+        q = v / totals[shared_rows]
         if measure == "kl":
-            is_covered = sums(None) == max(np.count_nonzero(query), 1)
-            return np.where(is_covered, np.maximum(sums(p * np.log(p / q)), 0), np.inf)
-        shared = sums(p * np.log(p / (p + q)) + q * np.log(q / (p + q)))
-        return np.maximum(np.log(2) + shared / 2, 0)  # type: ignore[no-any-return]
-    overlap, both = sums(u + v if measure == "lin" else np.minimum(u, v)), query.sum() + totals
+            is_covered = row_sums(np.ones(len(u))) == max(np.count_nonzero(query), 1)
+            return np.where(is_covered, np.maximum(row_sums(p * np.log(p / q)), 0), np.inf)
+        shared = row_sums(p * np.log(p / (p + q)) + q * np.log(q / (p + q)))
+        return np.asarray(np.maximum(np.log(2) + shared / 2, 0))
+    overlap = row_sums(u + v if measure == "lin" else np.minimum(u, v))
+    both = query.sum() + totals
     whole = {"lin": both, "dice": both / 2, "jaccard": both - overlap}[measure]
-    return overlap / np.where(whole > 0, whole, 1)  # type: ignore[no-any-return]
+    return np.asarray(overlap / np.where(whole > 0, whole, 1))
 
 
 def unit_rows(rows: NDArray[Any]) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """The search of `Search`, over sparse rows."""
 
 import functools
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ class SparseSearch(Search):
             squares[rows] = np.bincount(
                 row_numbers(block), block.data.astype(float) ** 2, block.shape[0]
             )
-        return ((squares > 0) / np.maximum(np.sqrt(squares), 1e-38)).astype(np.float32)
+        return np.where(squares > 0, 1 / np.maximum(np.sqrt(squares), 1e-38), 0).astype(np.float32)
 
     def rows(self, rows: NDArray[np.int64]) -> Array:
         size = f"{len(rows):,} dense rows of {self._matrix.shape[1]:,}"
@@ -34,7 +34,7 @@ class SparseSearch(Search):
         dense: Array = self._matrix[rows].toarray()
         return dense
 
-    def blocks(self, among: int) -> Any:
+    def blocks(self, among: int) -> Iterator[slice]:
         return runs_of(self._matrix.indptr[: among + 1], _BLOCK_ENTRIES)
 
     def block(self, rows: slice) -> Sparse:
@@ -63,19 +63,19 @@ class SparseSearch(Search):
         def scorer_for(part: slice) -> Scorer:
             words, places = np.unique(abc[part], return_inverse=True)
             cosines = self._rows_to_all(words, max(among, int(words[-1]) + 1))
-            (a, b, c), between = places.reshape(-1, 3).T, cosines[:, words]
+            a, b, c = places.reshape(-1, 3).T
+            between = cosines[:, words]
+            # The squared length of b - a + c, for unit vectors.
             squares = between[a, a] + between[b, b] + between[c, c]
             squares += 2 * (between[b, c] - between[a, b] - between[a, c])
-            scales = ((squares > 1e-6) / np.sqrt(np.maximum(squares, 1e-6)))[:, None]
+            scales = np.where(squares > 1e-6, 1 / np.sqrt(np.maximum(squares, 1e-6)), 0)[:, None]
 
             def score(rows: slice) -> tuple[Array, Array]:
                 to_a, to_b, to_c = (cosines[own, rows] for own in (a, b, c))
-                is_sum = method == "add"
-                scores = (
-                    (to_b - to_a + to_c) * scales
-                    if is_sum
-                    else by_product(self._xp, to_a, to_b, to_c)
-                )
+                if method == "add":
+                    scores = (to_b - to_a + to_c) * scales
+                else:
+                    scores = by_product(self._xp, to_a, to_b, to_c)
                 return np.ascontiguousarray(scores), np.ones(scores.shape[1], np.float32)
 
             return score

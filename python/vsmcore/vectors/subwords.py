@@ -1,7 +1,6 @@
 """Vectors of character n-grams, from which any word gets one (Bojanowski et al. 2017)."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,8 @@ from vsmcore.backend.nn_kernels import Bags
 from vsmcore.backend.parallel import runs_of
 from vsmcore.text.keys import Keys
 
-MOST_CHARACTERS, MOST_BUCKETS = 100, 1 << 30
+MOST_CHARACTERS = 100
+MOST_BUCKETS = 1 << 30
 
 _PARTS_PER_BLOCK = 1 << 18
 
@@ -60,11 +60,11 @@ class Hashing:
 
 @dataclass(frozen=True)
 class Subwords:
-    """Only the buckets that training met have rows. Without `buckets`, all do."""
+    """Only the buckets that occurred in training have rows. Without `buckets`, all do."""
 
     hashing: Hashing
-    buckets: NDArray[np.uint32] | None  # Rising.
-    matrix: NDArray[Any]
+    buckets: NDArray[np.uint32] | None  # In increasing order.
+    matrix: NDArray[np.floating]
 
     def parts_of(self, words: Keys) -> Ragged:
         parts = self.hashing.buckets_of(words)
@@ -87,11 +87,12 @@ class Subwords:
         return {"subwords": self.hashing}, {"subwords.vectors": self.matrix, **listed}
 
     @classmethod
-    def inside(cls, stored: _storage.Stored, like: NDArray[Any]) -> "Subwords | None":
+    def inside(cls, stored: _storage.Stored, like: NDArray[np.floating]) -> "Subwords | None":
         """Its vectors have the type and the dimension of those of `like`."""
         if "subwords.vectors" not in stored.arrays:
             return None
-        hashing, buckets = stored.record("subwords", Hashing), None
+        hashing = stored.record("subwords", Hashing)
+        buckets = None
         if "subwords.buckets" in stored.arrays:
             buckets = stored.array("subwords.buckets", np.uint32, None)
         if not hashing.is_valid() or (buckets is not None and np.any(buckets[1:] <= buckets[:-1])):

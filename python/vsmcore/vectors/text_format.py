@@ -3,6 +3,7 @@
 import collections
 import itertools
 import re
+import warnings
 from collections.abc import Iterator
 from typing import IO
 
@@ -16,11 +17,15 @@ from vsmcore.vectors.keyed_matrix import (
     KeyedMatrix,
     check_row_count,
     dense_blocks,
-    finish_table,
+    from_rows,
     parse_header,
 )
 
+CR_ALONE = "lines end in CR alone; save the file with LF or CRLF"
+
 _FIELD = re.compile(r"\S+", re.ASCII)
+_BLANK_KEY = re.compile(r"([ \t]?)[ \t]\S")
+_UNINDENTED_LINE = re.compile(r"^\S", re.ASCII | re.MULTILINE)
 _LINES_SAMPLED = 50
 _GLOVE_REMEDY = "; if the first line is a vector, use --format glove or format='glove'"
 
@@ -42,29 +47,44 @@ def read(blocks: Iterator[str], name: str, limit: int, has_header: bool | None) 
     """`has_header=None` takes a first line of two integers for a header."""
     blocks = whole_lines(blocks)
     text = next(blocks, "")
-    body = text.lstrip(" \t\r\n")
-    line = 1 + text.count("\n", 0, len(text) - len(body))
+    first_start = text.rfind("\n", 0, len(text) - len(text.lstrip(" \t\r\n"))) + 1
+    line = 1 + text.count("\n", 0, first_start)
+    body = text[first_start:]
     first_line, _, rest = body.partition("\n")
     header = None if has_header is False else parse_header(first_line)
     if header:
-        body, line, dim = rest, line + 1, header[1]
+        body = rest
+        line += 1
+        dim = header[1]
     elif has_header:
         raise DataError(f"{name}, line {line}: expected the header: rows, then dimension")
     else:
         dim = _commonest_width(body, name)
     # Only in a file of one column can a row pass for a header.
     remedy = _GLOVE_REMEDY if header and len(_FIELD.findall(body.partition("\n")[0])) == 2 else ""
+    # Where every row is indented, a row that lacks its key or a number would pass for a blank key.
+    allows_blank_keys = _UNINDENTED_LINE.search(body) is not None
 
     keys: list[str] = []
     values = bytearray()
+    blank_key_lines: list[int] = []
     for block in itertools.chain([body], blocks):
-        new_keys, numbers, n_lines, malformed = parse_vector_rows(block, dim, limit - len(keys))
-        keys += new_keys
-        values += numbers.data
-        line += n_lines
-        if malformed:
-            fault = _fault_in(block.split("\n")[n_lines], dim)
-            raise DataError(f"{name}, line {line} (row {len(keys) + 1}): {fault}{remedy}")
+        while block and len(keys) < limit:
+            new_keys, numbers, n_lines, malformed = parse_vector_rows(block, dim, limit - len(keys))
+            keys += new_keys
+            values += numbers.data
+            line += n_lines
+            if not malformed:
+                break
+            odd_line, _, block = block.split("\n", n_lines)[-1].partition("\n")
+            row = _row_with_blank_key(odd_line, dim) if allows_blank_keys else None
+            if row is None:
+                fault = _fault_in(odd_line, dim)
+                raise DataError(f"{name}, line {line} (row {len(keys) + 1}): {fault}{remedy}")
+            keys.append(row[0])
+            values += row[1].data
+            blank_key_lines.append(line)
+            line += 1
         if len(keys) == limit:
             break
     if header:
@@ -73,7 +93,20 @@ def read(blocks: Iterator[str], name: str, limit: int, has_header: bool | None) 
         raise DataError(f"{name}: every row has more numbers than the header's {dim}")
     if has_header is None and not header and all("." in key and _is_number(key) for key in keys):
         raise DataError(f"{name} has no keys; if its first column holds them, use --format glove")
-    return finish_table(name, keys, values, dim)
+    if blank_key_lines:
+        key = next(key for key in keys if not key.strip(" \t"))
+        message = f"{name}, line {blank_key_lines[0]}: a row's key is blank, and is kept as {key!r}"
+        warnings.warn(message, stacklevel=4)
+    return from_rows(name, keys, values, dim)
+
+
+def _row_with_blank_key(line: str, dim: int) -> tuple[str, NDArray[np.float32]] | None:
+    """The key and the numbers, if the key is empty or is one space or tab."""
+    start = _BLANK_KEY.match(line)
+    if start is None:
+        return None
+    keys, numbers, _, _ = parse_vector_rows("key" + line, dim, 1)
+    return (start[1], numbers) if keys == ["key"] else None
 
 
 def _commonest_width(text: str, name: str) -> int:
@@ -87,7 +120,7 @@ def _commonest_width(text: str, name: str) -> int:
 def _fault_in(line: str, dim: int) -> str:
     key, *fields = _FIELD.findall(line)
     if "\r" in line.strip():
-        return "lines end in CR alone; save the file with LF or CRLF"
+        return CR_ALONE
     for field in fields[-dim:]:
         if not (_is_number(field) and abs(float(field)) <= float(np.finfo(np.float32).max)):
             return f"{quoted(key)} has {quoted(field)} where a finite number should be"

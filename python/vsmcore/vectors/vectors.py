@@ -30,7 +30,7 @@ from vsmcore.vectors.arguments import (
 )
 from vsmcore.vectors.graph import Graph
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
-from vsmcore.vectors.measures import Measure, measured, require_suitable
+from vsmcore.vectors.measures import Measure, measured, require_suitable, unit_rows
 from vsmcore.vectors.search import AnalogyMethod, Found, Search, SearchWithGuests
 from vsmcore.vectors.sparse_search import SparseSearch
 
@@ -55,19 +55,21 @@ class Vectors:
 
         A sparse matrix of SciPy's stays sparse. `contexts` names the columns.
         """
-        device, own = device_of(matrix), Keys.of(listed_keys(keys), Tokenizer())
+        device = device_of(matrix)
+        row_keys = Keys.of(listed_keys(keys), Tokenizer())
         names = None if contexts is None else Keys.of(listed_keys(contexts), Tokenizer())
         with device.active():
             floats = as_sparse_floats(matrix) if is_sparse(matrix) else as_floats(matrix, device)
-            self._set(checked(KeyedMatrix(own, floats, names)))
+            self._set(checked(KeyedMatrix(row_keys, floats, names)))
 
-    def _set(self, table: KeyedMatrix) -> None:
-        self._keys, matrix, self._contexts, self._subwords, self._graph = table
+    def _set(self, keyed: KeyedMatrix) -> None:
+        self._keys, matrix, self._contexts, self._subwords, self._graph = keyed
         self._matrix: Any = matrix  # Dense on any device, or sparse.
         if isinstance(matrix, np.ndarray):
             matrix.flags.writeable = False  # The search keeps the norms.
         self._device = device_of(matrix)
-        self._search = (SparseSearch if is_sparse(matrix) else Search)(matrix, self._device)
+        search_class = SparseSearch if is_sparse(matrix) else Search
+        self._search = search_class(matrix, self._device)
 
     @classmethod
     def _of(cls, *fields: Any) -> "Vectors":
@@ -107,10 +109,10 @@ class Vectors:
             return self
         if is_sparse(self._matrix):
             raise SettingError("sparse vectors stay on the CPU; reduce them to use a GPU")
-        table = self._keyed_matrix()
+        keyed = self._keyed_matrix()
         try:
             with target.active():
-                return self._of(*table._replace(matrix=target.upload(table.matrix)))
+                return self._of(*keyed._replace(matrix=target.upload(keyed.matrix)))
         except DeviceError as error:
             if device != "auto":
                 raise
@@ -121,8 +123,8 @@ class Vectors:
         """The same vectors held as "float16", in half the space, or as "float32"."""
         if dtype not in ("float16", "float32", np.float16, np.float32):
             raise SettingError(f"dtype must be 'float16' or 'float32', not {dtype!r}")
-        table = self._dense_keyed_matrix("another type")
-        return self._changed(table, lambda matrix: as_type(matrix, dtype))
+        keyed = self._dense_keyed_matrix("another type")
+        return self._changed(keyed, lambda matrix: as_type(matrix, dtype))
 
     def indexed(self, *, effort: int = 64, progress: bool | None = None) -> "Vectors":
         """The same vectors on the CPU, with an index by which `nearest` is fast and approximate.
@@ -130,19 +132,22 @@ class Vectors:
         It compares about `effort` candidates exactly. A .vsm file keeps the index, and calling
         this again only changes the effort. It needs the `ann` extra.
         """
-        effort, table = checked_count("effort", effort), self._dense_keyed_matrix("an index")
-        if not ((graph := table.graph) and graph.is_usable()):
-            graph = Graph.built(self._of(*table)._search, table.matrix.shape, effort, progress)
-        return self._of(*table._replace(graph=graph.with_effort(effort)))
+        effort = checked_count("effort", effort)
+        keyed = self._dense_keyed_matrix("an index")
+        graph = keyed.graph
+        if graph is None or not graph.is_usable():
+            graph = Graph.built(self._of(*keyed)._search, keyed.matrix.shape, effort, progress)
+        return self._of(*keyed._replace(graph=graph.with_effort(effort)))
 
     def aligned(self, target: "Vectors", *, anchors: Iterable[Key] | None = None) -> "Vectors":
-        """These vectors, turned to lie as near to `target`'s as they can (orthogonal Procrustes).
+        """These vectors, rotated to lie as near as possible to `target`'s (orthogonal Procrustes).
 
-        The turn is fitted on `anchors`, or on all the keys that both have. No cosine changes.
+        The rotation is fitted on `anchors`, or on all shared keys. No cosine changes.
         """
-        turn = alignment.rotation(self, target, self._shared_with(target, anchors))
-        table = self._dense_keyed_matrix("alignment")._replace(graph=None, contexts=None)
-        return self._changed(table, lambda matrix: as_type(matrix @ turn, matrix.dtype))
+        shared = self._shared_with(target, anchors)
+        rotation = alignment.rotation(self._unit_vectors, target._unit_vectors, shared)
+        keyed = self._dense_keyed_matrix("alignment")._replace(graph=None, contexts=None)
+        return self._changed(keyed, lambda matrix: as_type(matrix @ rotation, matrix.dtype))
 
     def most_moved(
         self,
@@ -156,9 +161,11 @@ class Vectors:
 
         `among` keeps to the first rows of both, since the vectors of rare words are mostly noise.
         """
-        k, keys = checked_count("k", k), self._shared_with(other, None, among)
-        turn = alignment.rotation(self, other, self._shared_with(other, anchors, among))
-        moves = alignment.distances(self, other, keys, turn)
+        k = checked_count("k", k)
+        keys = self._shared_with(other, None, among)
+        anchors = self._shared_with(other, anchors, among)
+        rotation = alignment.rotation(self._unit_vectors, other._unit_vectors, anchors)
+        moves = alignment.distances(self._unit_vectors, other._unit_vectors, keys, rotation)
         return [(keys[row], float(moves[row])) for row in np.argsort(-moves, kind="stable")[:k]]
 
     def __dlpack__(self, **options: Any) -> Any:
@@ -202,14 +209,14 @@ class Vectors:
 
     def _repr_html_(self) -> str:
         rows = np.arange(min(len(self), _SHOWN))
-        more = ["…"] * (self.dim > _SHOWN)
+        more = ["…"] if self.dim > _SHOWN else []
         numbers = ([f"{x:.3f}" for x in row[:_SHOWN]] + more for row in self._host_rows(rows))
         lines = (
             [key, *row] for key, row in zip(self._keys.head(_SHOWN).in_order, numbers, strict=True)
         )
         return _tables.as_html(repr(self)[1:-1], (), lines)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return self._of, (self._keys.head(len(self)), *self._keyed_matrix()[1:])
 
     def index(self, key: Key) -> int:
@@ -237,7 +244,8 @@ class Vectors:
         `query` is a key, which is then left out, or a vector. For a list of keys or a matrix, the
         result is one such list for each. An index serves cosines among all rows, unless `exact`.
         """
-        k, among = checked_count("k", k), self._checked_among(among)
+        k = checked_count("k", k)
+        among = self._checked_among(among)
         if is_single(query):
             self._located([query])  # In a list, a stray number would pass for a vector.
             return self.nearest([query], k, among=among, measure=measure, exact=exact)[0]  # type: ignore[no-any-return]
@@ -246,7 +254,7 @@ class Vectors:
         if not is_sparse(query) and self._are_keys(query):
             search, rows = self._located(query)
             if measure == "cosine" and graph:
-                return self._named(graph.nearest(self._search, search.rows(rows), rows, k))
+                return self._named(graph.nearest(self._search, search.rows(rows), list(rows), k))
             if measure == "cosine":
                 return self._named(search.near_rows(rows, k, among))
             each = ((self._host_rows(row, search)[0], row) for row in rows[:, None])
@@ -288,7 +296,8 @@ class Vectors:
         among: int | None = None,
     ) -> Neighbours:
         """`a` is to `b` as `c` is to what? By 3CosAdd or 3CosMul, leaving the three out."""
-        k, among = checked_count("k", k), self._checked_among(among)
+        k = checked_count("k", k)
+        among = self._checked_among(among)
         method = checked_as("method", method, AnalogyMethod)
         search, rows = self._located([a, b, c])
         return self._named(search.analogies(rows[None], k, among, method))[0]
@@ -360,6 +369,9 @@ class Vectors:
         with self._device.active():
             return self._device.to_host((search or self._search).rows(rows))
 
+    def _unit_vectors(self, keys: list[Key]) -> NDArray[np.float64]:
+        return unit_rows(self._host_rows(self._rows_of(keys)).astype(np.float64))
+
     def _keyed_matrix(self) -> KeyedMatrix:
         """On the host, for a caller that reads all of it. So a mapped matrix is checked first."""
         _storage.verify_array(self._matrix)
@@ -369,18 +381,20 @@ class Vectors:
             matrix = self._matrix if is_sparse(self._matrix) else self._device.to_host(self._matrix)
         return KeyedMatrix(self._keys, matrix, self._contexts, self._subwords, self._graph)
 
-    def _dense_keyed_matrix(self, wish: str) -> KeyedMatrix:
+    def _dense_keyed_matrix(self, purpose: str) -> KeyedMatrix:
         if is_sparse(self._matrix):
-            raise SettingError(f"{wish} needs dense vectors; reduce these first")
+            raise SettingError(f"{purpose} needs dense vectors; reduce these first")
         return self._keyed_matrix()
 
-    def _changed(self, table: KeyedMatrix, change: Callable[[Any], Any]) -> "Vectors":
+    def _changed(self, keyed: KeyedMatrix, change: Callable[[Array], Array]) -> "Vectors":
         """With the change made to the words' matrix, and to the subwords'."""
-        subwords = table.subwords and replace(table.subwords, matrix=change(table.subwords.matrix))
-        changed = table._replace(matrix=change(table.matrix), subwords=subwords)
+        subwords = keyed.subwords and replace(keyed.subwords, matrix=change(keyed.subwords.matrix))
+        changed = keyed._replace(matrix=change(keyed.matrix), subwords=subwords)
         return self._of(*changed).to(self.device)
 
-    def _shared_with(self, other: "Vectors", anchors: Any, among: int | None = None) -> list[Any]:
+    def _shared_with(
+        self, other: "Vectors", anchors: Iterable[Key] | None, among: int | None = None
+    ) -> list[Key]:
         if not isinstance(other, Vectors):
             raise SettingError(f"expected Vectors, not {type(other).__name__}")
         self._dense_keyed_matrix("alignment")
@@ -388,24 +402,25 @@ class Vectors:
             raise DataError(f"the dimensions differ: {self.dim} and {other.dim}")
         theirs = set(other.keys[: other._checked_among(among)])
         shared = [key for key in self.keys[: self._checked_among(among)] if key in theirs]
-        if not (keys := shared if anchors is None else listed_keys(anchors)):
+        keys = shared if anchors is None else listed_keys(anchors)
+        if not keys:
             raise DataError("the two sets of vectors have no key in common to align them by")
         return keys
 
-    def _located(self, keys: Any) -> tuple[Search, NDArray[np.int64]]:
+    def _located(self, keys: Iterable[Key]) -> tuple[Search, NDArray[np.int64]]:
         """The keys' rows, in a search that also has the words that subwords give vectors to."""
         keys = keys.tolist() if hasattr(keys, "tolist") else list(keys)
-        words, guests = self._unseen(keys)
+        words, unseen_vectors = self._unseen(keys)
         if not words:
             return self._search, self._rows_of(keys)
         places = {word: row for row, word in enumerate(words, len(self))}
         rows = [places[key] if key in places else self._keys.row_of(key) for key in keys]
-        return SearchWithGuests(self._search, guests), np.array(rows, np.int64)
+        return SearchWithGuests(self._search, unseen_vectors), np.array(rows, np.int64)
 
-    def _unseen(self, keys: Iterable[Any]) -> tuple[list[str], Any]:
+    def _unseen(self, keys: Iterable[Key]) -> tuple[list[str], Array]:
         """The words that are not keys but have known subwords, and their vectors."""
-        strange = (key for key in keys if isinstance(key, str) and key not in self)
-        if not self._subwords or not (words := list(dict.fromkeys(strange))):
+        unknown = (key for key in keys if isinstance(key, str) and key not in self)
+        if not self._subwords or not (words := list(dict.fromkeys(unknown))):
             return [], None
         forms = Keys.of(map(self._keys.tokenizer._fold, words), Tokenizer())
         matrix, is_known = self._subwords.vectors_for(forms)
@@ -414,7 +429,9 @@ class Vectors:
     def _arrays(self) -> _storage.Arrays:
         return formats.arrays_of(self._keyed_matrix())
 
-    def _between(self, left: NDArray[np.int64], right: NDArray[np.int64], measure: Measure) -> Any:
+    def _between(
+        self, left: NDArray[np.int64], right: NDArray[np.int64], measure: Measure
+    ) -> NDArray[np.floating]:
         """The measure for each pair of rows."""
         if checked_as("measure", measure, Measure) == "cosine":
             return self._search.cosines(left, right)
@@ -423,17 +440,22 @@ class Vectors:
         return np.array([measured(measure, pair[0], pair[1:])[0] for pair in pairs])
 
     def _near_by(
-        self, measure: Measure, queries: Iterable[tuple[Any, Any]], k: int, among: int
+        self,
+        measure: Measure,
+        queries: Iterable[tuple[NDArray[np.float32], NDArray[np.int64]]],
+        k: int,
+        among: int,
     ) -> list[Neighbours]:
         """Each query is a vector on the host, and the rows to leave out."""
-        measure, found = checked_as("measure", measure, Measure), []
+        measure = checked_as("measure", measure, Measure)
+        found = []
         for query, excluded in queries:
             require_suitable(measure, min(self._search.least, query.min()))
             (best,) = self._named(self._search.by_measure(measure, query, excluded, k, among))
             found.append([(key, abs(value)) for key, value in best])
         return found
 
-    def _rows_of(self, keys: Any) -> NDArray[np.int64]:
+    def _rows_of(self, keys: Iterable[Key]) -> NDArray[np.int64]:
         keys = keys.tolist() if hasattr(keys, "tolist") else keys
         return np.array([self._keys.row_of(key) for key in keys], np.int64)
 

@@ -54,7 +54,8 @@ def write(path: PathLike, model: Arpa, space: Workspace) -> None:
     remarks = Remarks(
         characters=lexicon.characters, integers=keys.are_integers, is_normalized=is_normalized
     ).with_tokenizer(tokenizer)
-    sizes = [len(level) + (level is levels[0]) for level in levels]
+    sizes = [len(level) for level in levels]
+    sizes[0] += 1  # <s> and </s> share a unigram here, and each has its own in the file.
     with _files.write_whole(path) as stream:
         if remarks != Remarks():
             stream.write(remarks.as_comment())
@@ -77,12 +78,15 @@ def _unigram_rows(level: Level, words: WordIds) -> bytes:
     backoffs = np.zeros(len(ids), np.float32)
     if level.backoffs is not None:
         backoffs[:start] = level.backoffs
-        backoffs[[start, end]] = backoffs[end], 0
+        backoffs[start] = backoffs[end]
+        backoffs[end] = 0
     return format_arpa_rows(ids[:, None], probabilities[ids], backoffs[ids], words)
 
 
 def _rows(levels: list[Level], words: WordIds, space: Workspace) -> Iterator[bytes]:
-    level, end, start = levels[-1], len(levels[0]) - 2, len(levels[0])
+    level = levels[-1]
+    end = len(levels[0]) - 2
+    start = len(levels[0])
 
     def rows_in(block: slice) -> bytes:
         ngrams = words_in(levels, block)
@@ -124,7 +128,8 @@ def read(path: PathLike) -> Arpa:
 
 def _renumbered(listing: Listing, new_ids: Rows, end: int) -> Listing:
     """With the lexicon's ids. SRILM and IRSTLM list n-grams, such as <s> <s>, that no text has."""
-    ngrams, start = new_ids[listing.ngrams], end + 2
+    ngrams = new_ids[listing.ngrams]
+    start = end + 2
     if ngrams.shape[1] == 1:
         probabilities = np.full(start + 1, LOG_ZERO, np.float32)
         backoffs = np.zeros(start + 1, np.float32)

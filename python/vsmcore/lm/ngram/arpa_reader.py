@@ -16,7 +16,7 @@ from vsmcore.lm.ngram.listing import Listing
 from vsmcore.text.normalization import NormalForm
 from vsmcore.text.tokenizer import Mode, Tokenizer
 
-COMMENT = b"# vsmcore "  # What the format has no place for. Other readers pass over it.
+COMMENT = b"# vsmcore "  # Settings that ARPA has no field for. Other readers skip it.
 _NUMBER = re.compile(rb"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)")
 _ROUNDING = 1e-3  # The most that a log probability may be above 0.
 
@@ -63,7 +63,9 @@ class Reader:
         self.name = _files.display_name(path)
         text = decode_blocks(_files.read_blocks(path), path, "utf-8", remedy="save it as UTF-8")
         self._blocks = map(str.encode, whole_lines(text))
-        self._block, self._at, self._line = b"", 0, 1
+        self._block = b""
+        self._at = 0
+        self._line = 1
 
     def header(self) -> tuple[Remarks, list[int]]:
         import msgspec
@@ -147,7 +149,8 @@ class Reader:
         """The next line that is not blank, stripped. It is empty at the end of the file."""
         while True:
             if self._at == len(self._block):
-                self._block, self._at = next(self._blocks, b""), 0
+                self._block = next(self._blocks, b"")
+                self._at = 0
             if (line := self._block[self._at : self._end_of_line()].strip()) or not self._block:
                 return line
             self._skip_line()
@@ -159,7 +162,8 @@ class Reader:
         self._advance(self._end_of_line())
 
     def _advance(self, place: int) -> None:
-        self._line, self._at = self._line + self._block.count(b"\n", self._at, place), place
+        self._line += self._block.count(b"\n", self._at, place)
+        self._at = place
 
     def _unexpected(self, wanted: str) -> DataError:
         if not (line := self._peek()):

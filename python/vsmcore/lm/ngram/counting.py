@@ -1,4 +1,4 @@
-"""Counting the n-grams of every order, with one sort of the text's places."""
+"""Counting the n-grams of every order, with one sort of the text's suffixes."""
 
 import itertools
 from typing import NamedTuple
@@ -34,7 +34,8 @@ def count_levels(
 ) -> tuple[list[Level], list[NDArray[np.int64]], NDArray[np.int64]]:
     """The trie without its suffixes, its counts, and each word's first place."""
     tokens, word_counts = _joined(sentences, n_words, space)
-    text, starts = (tokens, sentences.end, n_words, order), np.append(0, np.cumsum(word_counts))
+    text = tokens, sentences.end, n_words, order
+    starts = np.append(0, np.cumsum(word_counts))
     entries = space.zeros(len(tokens) - 1, np.uint64)
     most = min(space.memory // (8 * _RECORD_BYTES), len(tokens) // 4) // space.threads
     parts = list(runs_of(starts, max(most, len(tokens) // _MOST_SCANS, 4096)))
@@ -102,7 +103,8 @@ def _joined(
         starts = offsets[slice(*np.searchsorted(offsets, [block.start, block.stop]))]
         part = np.insert(tokens_here, np.unique(starts) - block.start, end)
         np.add.at(counts, part, 1)
-        tokens[done : (done := done + len(part))] = part
+        tokens[done : done + len(part)] = part
+        done += len(part)
     tokens[-1] = end
     return tokens, counts
 
@@ -112,17 +114,21 @@ def _last_rows(levels: list[Level], places: NDArray[np.int64], space: Workspace)
 
     The result has its suffixes' rows, from the unigram up to the order below the top.
     """
-    ranks, end = np.where(places == NEVER, 0, places), len(places) - 2
+    ranks = np.where(places == NEVER, 0, places)
+    end = len(places) - 2
     ranks[end:] = -1, -2
-    rows = [first_word := int(np.argmax(ranks))]
+    first_word = int(np.argmax(ranks))
+    rows = [first_word]
     while len(rows) < len(levels) - 1 and first_word != end:
         level = levels[len(rows)]
         blocks = space.blocks(len(level))
-        longer = words = np.concatenate(
+        longer = np.concatenate(
             [np.flatnonzero(level.suffixes[block] == rows[-1]) + block.start for block in blocks]
         )
+        words = longer  # Followed down to each one's first word.
         for below in levels[len(rows) : 0 : -1]:
             words = np.searchsorted(below.starts, words.astype(np.uint32), "right") - 1
         best = np.argmax(ranks[words])
-        rows, first_word = [*rows, int(longer[best])], int(words[best])
+        rows.append(int(longer[best]))
+        first_word = int(words[best])
     return rows[: len(levels) - 1]

@@ -23,7 +23,7 @@ Floats: TypeAlias = NDArray[np.float32]
 MISSING = 2**32 - 1
 LOG_ZERO = -99.0  # As ARPA has it.
 
-_LEAST_MASS = 1e-7  # Less is lost in the rounding of the probabilities that it is the rest of.
+_LEAST_MASS = 1e-7  # A smaller 1 - sum(p) is only rounding error.
 
 
 @dataclass
@@ -61,11 +61,12 @@ class Level:
         edges = np.clip(self.starts[first : last + 2], block.start, block.stop)
         return np.repeat(np.arange(first, last + 1), np.diff(edges))
 
-    def find(self, contexts: NDArray[Any], words: NDArray[Any]) -> Rows:
+    def find(self, contexts: NDArray[np.integer], words: NDArray[np.integer]) -> Rows:
         """The row of each n-gram, or `MISSING`."""
         found = np.empty(len(words), np.uint32)
-        contexts, words = (np.ascontiguousarray(part, np.uint32) for part in (contexts, words))
-        find_children(self.starts, self.words, contexts, words, found)
+        parents = np.ascontiguousarray(contexts, np.uint32)
+        wanted = np.ascontiguousarray(words, np.uint32)
+        find_children(self.starts, self.words, parents, wanted, found)
         return found
 
 
@@ -87,7 +88,7 @@ def words_in(levels: Sequence[Level], block: slice) -> Rows:
 
 
 def link_suffixes(levels: Sequence[Level], space: Workspace) -> None:
-    """Of the last level. Those below have theirs."""
+    """Sets the last level's `suffixes`. Those of the levels below must be set."""
     *_, below, level = levels
 
     def suffixes_in(block: slice) -> Rows:
@@ -103,11 +104,13 @@ def kept_only(
 ) -> list[Level]:
     """What is kept must have its context and its suffix kept."""
     result: list[Level] = []
-    rows_below = word_ids = np.arange(2, dtype=np.uint32)
+    rows_below = np.arange(2, dtype=np.uint32)  # New rows, by old row. The empty context stays.
     contexts_kept = np.ones(1, bool)
     for level, is_kept in zip(levels, masks, strict=True):
         rows = _ranks(is_kept, space)
-        word_ids, size = word_ids if result else rows, int(rows[-1])
+        size = int(rows[-1])
+        if level is levels[0]:
+            word_ids = rows
         starts = _selected(level.starts, contexts_kept, int(rows_below[-1]) + 1, space, rows)
         starts[-1] = size
         words = _selected(level.words, is_kept, size, space, word_ids)
@@ -117,7 +120,8 @@ def kept_only(
         )
         if level.backoffs is not None:
             result[-1].backoffs = _selected(level.backoffs, is_kept, size, space)
-        rows_below, contexts_kept = rows, is_kept
+        rows_below = rows
+        contexts_kept = is_kept
     return result
 
 
@@ -134,12 +138,14 @@ def _selected(
     is_kept: NDArray[np.bool_],
     size: int,
     space: Workspace,
-    through: Rows | None = None,
+    renumbering: Rows | None = None,
 ) -> NDArray[Any]:
-    result, done = space.zeros(size, values.dtype), 0
+    """The values that are kept, each looked up in `renumbering` if there is one."""
+    result = space.zeros(size, values.dtype)
+    done = 0
     for block in space.blocks(len(is_kept)):
         chosen = values[block][is_kept[block]]
-        result[done : done + len(chosen)] = chosen if through is None else through[chosen]
+        result[done : done + len(chosen)] = chosen if renumbering is None else renumbering[chosen]
         done += len(chosen)
     return result
 
@@ -157,7 +163,7 @@ def _backoffs_for(below: Level, level: Level, space: Workspace) -> Floats:
         own, shorter = spare_masses(below, level, contexts, ngrams)
         backoffs[contexts] = np.log10(own / shorter)
 
-    space.for_families(level.starts, fill)
+    space.for_contexts(level.starts, fill)
     return backoffs
 
 
@@ -166,9 +172,11 @@ def spare_masses(
 ) -> list[NDArray[np.float64]]:
     """What each context leaves for words that it has not seen, and what its suffix gives them."""
     count = contexts.stop - contexts.start
-    owners = np.repeat(np.arange(count), np.diff(level.starts[contexts.start : contexts.stop + 1]))
+    context_of = np.repeat(
+        np.arange(count), np.diff(level.starts[contexts.start : contexts.stop + 1])
+    )
     seen = level.probabilities[ngrams], below.probabilities[level.suffixes[ngrams]]
-    sums = (np.bincount(owners, from_log10(values), count) for values in seen)
+    sums = (np.bincount(context_of, from_log10(values), count) for values in seen)
     return [np.maximum(1.0 - total, _LEAST_MASS) for total in sums]
 
 

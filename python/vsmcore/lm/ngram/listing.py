@@ -23,7 +23,11 @@ class Listing:
 
     @classmethod
     def joined(cls, parts: list["Listing"]) -> "Listing":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return cls(
+            np.concatenate([part.ngrams for part in parts]),
+            np.concatenate([part.probabilities for part in parts]),
+            np.concatenate([part.backoffs for part in parts]),
+        )
 
 
 def levels_from(listings: list[Listing]) -> list[Level]:
@@ -31,7 +35,8 @@ def levels_from(listings: list[Listing]) -> list[Level]:
 
     Pruned models may lack an n-gram's context or suffix, which is then added as a blank.
     """
-    first, listings = listings[0], listings.copy()
+    first = listings[0]
+    listings = listings.copy()
     levels = [
         Level.of_unigrams(
             len(first.ngrams), probabilities=first.probabilities, backoffs=first.backoffs
@@ -39,7 +44,8 @@ def levels_from(listings: list[Listing]) -> list[Level]:
     ]
     while (n := len(levels)) < len(listings):
         ngrams = listings[n].ngrams
-        contexts, suffixes = find_ngrams(levels, ngrams[:, :-1]), find_ngrams(levels, ngrams[:, 1:])
+        contexts = find_ngrams(levels, ngrams[:, :-1])
+        suffixes = find_ngrams(levels, ngrams[:, 1:])
         lacking = np.concatenate(
             [ngrams[contexts == MISSING, :-1], ngrams[suffixes == MISSING, 1:]]
         )
@@ -55,7 +61,9 @@ def levels_from(listings: list[Listing]) -> list[Level]:
 def _level_of(listing: Listing, contexts: Rows, suffixes: Rows, below: Level) -> Level:
     keys = contexts.astype(np.uint64) << np.uint64(32) | listing.ngrams[:, -1]
     rows = np.unique(keys, return_index=True)[1]
-    contexts, suffixes, probabilities = contexts[rows], suffixes[rows], listing.probabilities[rows]
+    contexts = contexts[rows]
+    suffixes = suffixes[rows]
+    probabilities = listing.probabilities[rows]
     blanks = np.flatnonzero(np.isnan(probabilities))
     assert below.backoffs is not None
     probabilities[blanks] = below.backoffs[contexts[blanks]] + below.probabilities[suffixes[blanks]]

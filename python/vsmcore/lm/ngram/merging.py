@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vsmcore._errors import SettingError
 from vsmcore.lm.language_model import Predictor
@@ -17,7 +18,8 @@ from vsmcore.text.streams import TokenStream
 def merged(
     models: list[NgramLM], mixture: Predictor, is_normalized: bool, settings: dict[str, Any]
 ) -> NgramLM:
-    lexicon, space = mixture.lexicon, check_conversion(settings)._workspace()
+    lexicon = mixture.lexicon
+    space = check_conversion(settings)._workspace()
     by_order = {1: [Listing.blank(np.arange(len(lexicon), dtype=np.uint32)[:, None])]}
     for fitted in (model._require_fitted() for model in models):
         if fitted.store.penalty:
@@ -38,13 +40,14 @@ def merged(
 
 
 def _probabilities_of(levels: list[Level], mixture: Predictor, space: Workspace) -> Floats:
-    def probabilities_in(block: slice) -> Any:
+    def probabilities_in(block: slice) -> ArrayLike:
         ngrams = words_in(levels, block).astype(np.int32)
-        # An age of -1 hides even <s>, so each row's last word sees just that row.
+        # A position of -1 hides even <s>, so each row's last word sees just that row.
         positions = np.tile(np.arange(-1, len(levels) - 1, dtype=np.int32), len(ngrams))
         scores = mixture.log_probabilities(
             TokenStream(ngrams.ravel(), positions, mixture.lexicon.end)
         )
-        return np.clip(scores.reshape(ngrams.shape)[:, -1] / np.log(10), LOG_ZERO, 0)
+        last_scores = scores.reshape(ngrams.shape)[:, -1]
+        return np.asarray(np.clip(last_scores / np.log(10), LOG_ZERO, 0))
 
     return space.computed(len(levels[-1]), np.float32, probabilities_in)

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +36,9 @@ def smoothed(
         last = [(row, int(own[row])) for row, own in zip(last_rows, counts, strict=False)]
         _count_left_extensions(levels, counts, space)
         discounts = _discounts(counts, last, space)
-    per_word, is_stupid = float(settings.smoothing == "witten-bell"), settings.smoothing == "stupid"
+    # Witten-Bell adds one to a context's total for each distinct word that follows it.
+    per_word = 1.0 if settings.smoothing == "witten-bell" else 0.0
+    is_stupid = settings.smoothing == "stupid"
     if is_stupid:  # A word that was never seen scores as if it had been once.
         levels[0].probabilities = (np.maximum(counts[0], 1) / counts[0].sum()).astype(np.float32)
     else:
@@ -73,13 +74,15 @@ def _count_left_extensions(
 ) -> None:
     """N-grams that start with <s> have none, and keep their counts, as the top order does."""
     end = len(levels[0]) - 2
-    opening = [slice(0, 0)]
+    opening = [slice(0, 0)]  # For each order, the rows of the n-grams that start with <s>.
+    contexts = slice(end, end + 1)
     for level in levels[1:]:
-        span = (opening[-1].start, opening[-1].stop) if len(opening) > 1 else (end, end + 1)
-        opening.append(slice(*level.starts[list(span)].tolist()))
+        opening.append(slice(int(level.starts[contexts.start]), int(level.starts[contexts.stop])))
+        contexts = opening[-1]
 
     def recount(n: int) -> None:
-        counts[n][: opening[n].start] = counts[n][opening[n].stop :] = 0
+        counts[n][: opening[n].start] = 0
+        counts[n][opening[n].stop :] = 0
         for block in space.blocks(len(levels[n + 1])):
             np.add.at(counts[n], levels[n + 1].suffixes[block].astype(np.intp), 1)
 
@@ -92,9 +95,13 @@ def _discounts(
     """KenLM tallies the `last` n-gram of each lower order by its raw count, so this does too."""
 
     def estimate(n: int) -> Sequence[float]:
-        values, seen, times = counts[n], np.zeros(4), np.arange(1, 5)
-        for row, raw_count in last[n : n + 1]:
-            seen += 1 * (times == raw_count) - (times == values[row])
+        values = counts[n]
+        times = np.arange(1, 5)
+        seen = np.zeros(4)  # How many n-grams occur 1, 2, 3 and 4 times.
+        if n < len(last):
+            row, raw_count = last[n]
+            seen[times == raw_count] += 1
+            seen[times == values[row]] -= 1
         for block in space.blocks(len(values)):
             seen += [np.count_nonzero(values[block] == count) for count in times]
         if not seen[:3].all():
@@ -121,9 +128,10 @@ def _unigrams(
     counts: NDArray[np.int64], is_kept: Mask, discounts: Sequence[float], per_word: float
 ) -> Floats:
     """What the discounts free is shared evenly, also among words that were never seen."""
-    own = (counts - np.array([0, *discounts])[np.minimum(counts, 3)]) * is_kept
+    own = counts - np.array([0, *discounts])[np.minimum(counts, 3)]
+    own[~is_kept] = 0
     total = counts.sum() + per_word * np.count_nonzero(counts)
-    probabilities: NDArray[Any] = (own + (total - own.sum()) / is_kept.sum()) / total
+    probabilities: NDArray[np.float64] = (own + (total - own.sum()) / is_kept.sum()) / total
     return probabilities.astype(np.float32)
 
 
@@ -137,14 +145,15 @@ def _interpolate(
     space: Workspace,
 ) -> None:
     level.probabilities = space.zeros(len(level), np.float32)
-    shares = below.backoffs = space.zeros(len(below), np.float32)
+    shares = space.zeros(len(below), np.float32)
+    below.backoffs = shares
 
     def fill(contexts: slice, _: slice) -> None:
         starts = level.starts[contexts.start : contexts.stop + 1]
         given = counts, is_kept, level.suffixes, below.probabilities
         interpolate(starts, *given, discounts, per_word, level.probabilities, shares[contexts])
 
-    space.for_families(level.starts, fill)
+    space.for_contexts(level.starts, fill)
 
 
 def _take_logarithms(values: Floats, space: Workspace) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vsmcore._files import file_errors
 from vsmcore.backend import allowed_cores
@@ -24,7 +24,8 @@ class Workspace:
     """Arrays take half the budget, and then are mapped from temporary files that have no names."""
 
     def __init__(self, memory: int | None, threads: int | None) -> None:
-        self.memory, self.threads = memory or allowed_memory() // 2, threads or allowed_cores()
+        self.memory = memory or allowed_memory() // 2
+        self.threads = threads or allowed_cores()
         self.block = min(max(self.memory // (8 * _BYTES_PER_ITEM * self.threads), 256), 1 << 17)
         self._held: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
 
@@ -52,19 +53,25 @@ class Workspace:
     def for_blocks(self, size: int, work: Callable[[slice], object]) -> None:
         do_in_parallel(work, self.blocks(size), self._threads_for(size))
 
-    def for_families(self, starts: NDArray[Any], work: Callable[[slice, slice], object]) -> None:
-        """Calls `work` with runs of parents, and the run of all their children."""
+    def for_contexts(
+        self, starts: NDArray[np.uint32], work: Callable[[slice, slice], object]
+    ) -> None:
+        """Calls `work` with ranges of contexts, each with the range of their n-grams."""
 
-        def on_run(parents: slice) -> None:
-            work(parents, slice(int(starts[parents.start]), int(starts[parents.stop])))
+        def on_run(contexts: slice) -> None:
+            work(contexts, slice(int(starts[contexts.start]), int(starts[contexts.stop])))
 
         do_in_parallel(on_run, runs_of(starts, self.block), self._threads_for(int(starts[-1])))
 
     def computed(
-        self, size: int, dtype: DTypeLike, block_of: Callable[[slice], Any]
+        self, size: int, dtype: DTypeLike, block_of: Callable[[slice], ArrayLike]
     ) -> NDArray[Any]:
         result = self.zeros(size, dtype)
-        self.for_blocks(size, lambda block: result.__setitem__(block, block_of(block)))
+
+        def fill(block: slice) -> None:
+            result[block] = block_of(block)
+
+        self.for_blocks(size, fill)
         return result
 
     def _threads_for(self, size: int) -> int:

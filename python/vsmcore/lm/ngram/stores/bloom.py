@@ -31,8 +31,9 @@ def _nodes_of(level: Level, below: NDArray[np.uint64], space: Workspace) -> NDAr
 def _arrays_of(
     level: Level, nodes: NDArray[np.uint64], settings: ConversionSettings, space: Workspace
 ) -> Arrays:
-    """Back-offs vary less than probabilities, and get a bit less."""
-    bits, backoff_bits = settings._bits, 0 if level.backoffs is None else settings._bits - 1
+    """Back-offs vary less than probabilities, and get one bit fewer."""
+    bits = settings._bits
+    backoff_bits = 0 if level.backoffs is None else settings._bits - 1
     probabilities = codebook_for(level.probabilities, bits)
     backoffs = (
         np.zeros(1, np.float32)
@@ -62,14 +63,14 @@ def _filter_of(nodes: NDArray[np.uint64], values: Rows, width: int) -> Arrays:
         if (cells := bloom_filter(*shape, nodes, values)) is not None:
             return {"shape": np.array(shape, np.int64), "cells": cells}
         nodes, firsts = np.unique(nodes, return_index=True)  # Two with one hash fail every seed.
-        values, seed = values[firsts], seed + 1
+        values = values[firsts]
+        seed += 1
 
 
 def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> None:
     seed, segment, n_segments, width = part.array("shape", np.int64, 4).tolist()
-    probabilities, backoffs = (
-        part.array(name, np.float32, None) for name in ("probabilities", "backoffs")
-    )
+    probabilities = part.array("probabilities", np.float32, None)
+    backoffs = part.array("backoffs", np.float32, None)
     queries.add_bloom(
         seed,
         segment,

@@ -1,7 +1,6 @@
 """The hash store. csrc/ngram/hash_level.h has its layout."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,8 @@ def build(levels: list[Level], settings: ConversionSettings, space: Workspace) -
     slots_below = levels[0].words
     for level in levels[1:]:
         shape = len(level) * 3 // 2 + 1, 3 if level.backoffs is None else 4
-        table, slots = space.zeros(shape, np.uint32), space.zeros(len(level), np.uint32)
+        table = space.zeros(shape, np.uint32)
+        slots = space.zeros(len(level), np.uint32)
         for block in space.blocks(len(level)):
             backoffs = None if level.backoffs is None else level.backoffs[block]
             keys = slots_below[level.contexts(block)], level.words[block]
@@ -47,27 +47,31 @@ def _sorted(
     table: Rows, size: int, row_of_slot: Rows, n_contexts: int, space: Workspace
 ) -> tuple[Level, Rows]:
     """The level, and each n-gram's slot."""
-    keys, done = space.zeros(size, np.uint64), 0
+    keys = space.zeros(size, np.uint64)  # The context's row, then the slot.
+    done = 0
     starts = space.zeros(n_contexts + 1, np.uint32)
     for block in space.blocks(len(table)):
         used = np.flatnonzero(table[block, 1]) + block.start
         contexts = row_of_slot[table[used, 0]].astype(np.uint64)
-        keys[done : (done := done + len(used))] = contexts << np.uint64(32) | used.astype(np.uint64)
+        keys[done : done + len(used)] = contexts << np.uint64(32) | used.astype(np.uint64)
+        done += len(used)
         np.add.at(starts[1:], contexts.astype(np.intp), np.uint32(1))
     if done != size:
         raise ValueError("the table has another number of n-grams")
     keys.sort()
     np.cumsum(starts, out=starts)
-    slots, words = space.zeros(size, np.uint32), space.zeros(size, np.uint32)
-    values: list[Any] = [space.zeros(size, np.float32) for _ in table.T[2:]]
+    slots = space.zeros(size, np.uint32)
+    words = space.zeros(size, np.uint32)
+    values = [space.zeros(size, np.float32) for _ in table.T[2:]]
 
     def sort_words(_: slice, ngrams: slice) -> None:
         own = keys[ngrams].astype(np.uint32)
         cells = table.take(own, axis=0)
         order = np.argsort(keys[ngrams] - own + cells[:, 1])
-        slots[ngrams], words[ngrams] = own[order], cells[order, 1] - 1
+        slots[ngrams] = own[order]
+        words[ngrams] = cells[order, 1] - 1
         for column, array in enumerate(values, 2):
             array[ngrams] = cells[order, column].view(np.float32)
 
-    space.for_families(starts, sort_words)
+    space.for_contexts(starts, sort_words)
     return Level(starts, words, words, *values), slots

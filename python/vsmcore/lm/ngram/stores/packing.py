@@ -1,10 +1,9 @@
 """Integers in as few bits as each block of them needs. csrc/ngram/packed.h has the layout."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from vsmcore._cpu import pack_blocks
 from vsmcore._storage import Arrays, Stored
@@ -13,20 +12,20 @@ from vsmcore.lm.ngram.levels import Rows
 from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text.spool import Spool
 
-_BLOCK, _SPARE_BYTES = 64, 8
+_BLOCK = 64
+_SPARE_BYTES = 8
 
 Packed = tuple[Rows, NDArray[np.uint8]]
 
 
-def pack(
-    name: str, size: int, values_in: Callable[[slice], NDArray[Any]], space: Workspace
-) -> Arrays:
+def pack(name: str, size: int, values_in: Callable[[slice], ArrayLike], space: Workspace) -> Arrays:
     blocks = space.zeros((-(-size // _BLOCK) + 1, 2), np.uint32)
 
     def pack_part(part: slice) -> NDArray[np.uint8]:
         headers, packed = pack_blocks(np.ascontiguousarray(values_in(part), np.uint32))
         rows = slice(part.start // _BLOCK, -(-part.stop // _BLOCK))
-        blocks[rows, 0], blocks[1:][rows, 1] = headers[::2], headers[1::2]
+        blocks[rows, 0] = headers[::2]  # Each block's least value.
+        blocks[1:][rows, 1] = headers[1::2]  # Its width, until the sum below makes offsets.
         return packed
 
     with Spool(np.uint8) as spool:

@@ -1,9 +1,9 @@
 """The compressed trie. csrc/ngram/trie_level.h has its layout."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from vsmcore._cpu import NgramQueries
 from vsmcore._storage import Arrays, Stored
@@ -22,10 +22,10 @@ def build(levels: list[Level], settings: ConversionSettings, space: Workspace) -
 
 
 def _arrays_of(below: Level, level: Level, bits: int, space: Workspace) -> Arrays:
-    def starts_in(block: slice) -> Any:
+    def starts_in(block: slice) -> ArrayLike:
         return level.starts[block] - _slope_line(len(below), len(level), block)
 
-    def ranks_in(block: slice) -> Any:
+    def ranks_in(block: slice) -> ArrayLike:
         return level.suffixes[block] - below.starts[below.suffixes[level.contexts(block)]]
 
     arrays = pack("starts", len(below) + 1, starts_in, space) | pack(
@@ -38,11 +38,13 @@ def _arrays_of(below: Level, level: Level, bits: int, space: Workspace) -> Array
 
 
 def _slope(n_contexts: int, size: int) -> int:
-    return int(2 * size > n_contexts)
+    """About how many n-grams a context has: 0 or 1."""
+    return 1 if 2 * size > n_contexts else 0
 
 
-def _slope_line(n_contexts: int, size: int, block: slice) -> Any:
-    return np.arange(block.start, block.stop) * _slope(n_contexts, size) - _MIDDLE
+def _slope_line(n_contexts: int, size: int, block: slice) -> NDArray[np.int64]:
+    line = np.arange(block.start, block.stop) * _slope(n_contexts, size) - _MIDDLE
+    return np.asarray(line, np.int64)
 
 
 def _quantized(name: str, values: Floats, bits: int, space: Workspace) -> Arrays:
@@ -67,7 +69,7 @@ def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> N
     )
 
 
-def _values_in(part: Stored, name: str) -> tuple[Any, ...]:
+def _values_in(part: Stored, name: str) -> tuple[Rows, NDArray[np.uint8], Floats]:
     return *packed_in(part, name), part.array(f"{name}.codebook", np.float32, None)
 
 
@@ -77,10 +79,10 @@ def restore(levels: list[Level], parts: list[Stored], sizes: list[int], space: W
 
 
 def _level_in(part: Stored, size: int, below: Level, space: Workspace) -> Level:
-    def starts_in(block: slice) -> Any:
+    def starts_in(block: slice) -> ArrayLike:
         return unpack(packed_in(part, "starts"), block) + _slope_line(len(below), size, block)
 
-    def suffixes_in(block: slice) -> Any:
+    def suffixes_in(block: slice) -> ArrayLike:
         firsts = below.starts[below.suffixes[level.contexts(block)]]
         return firsts + unpack(packed_in(part, "ranks"), block)
 
@@ -100,7 +102,7 @@ def _level_in(part: Stored, size: int, below: Level, space: Workspace) -> Level:
 def _floats_in(part: Stored, name: str, size: int, space: Workspace) -> Floats:
     blocks, data, codebook = _values_in(part, name)
 
-    def floats_in(block: slice) -> Any:
+    def floats_in(block: slice) -> ArrayLike:
         codes = unpack((blocks, data), block)
         return codebook[codes] if len(codebook) else codes.view(np.float32)
 
