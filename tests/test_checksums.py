@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -156,14 +157,18 @@ def test_a_pipe_gets_the_same_bytes_as_a_file(tmp_path, small_blocks):
 def test_an_array_that_changes_during_the_save_still_agrees(tmp_path, small_blocks):
     weights = np.zeros(50 * BLOCK, np.uint8)
 
+    trainer = ThreadPoolExecutor(1)
+    trainer.submit(weights.fill, 0).result()
+
     class Training:
         written = b""
 
         def write(self, data):
-            weights[:] += 1
+            trainer.submit(weights.fill, len(self.written) // BLOCK).result()
             self.written += bytes(data)
 
-    checksums.write_with_checksums(stream := Training(), [weights])
+    with trainer:
+        checksums.write_with_checksums(stream := Training(), [weights])
     contents = memoryview(stream.written)
     assert len(set(stream.written[: len(weights)])) > 1
     checksums.Checksums("it", contents, 50).check(contents, 0, len(contents))

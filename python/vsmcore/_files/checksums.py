@@ -31,18 +31,17 @@ def write_with_checksums(stream: IO[bytes], pieces: Iterable[Bytes]) -> None:
     """
     checksums = bytearray()
     waiting: collections.deque[_Block] = collections.deque()
-    free_buffers: list[Bytes] = []
+    # Another thread may be training the arrays. Only a copy is then sure to match its checksum.
+    has_other_threads = threading.active_count() > 1
 
     def write_oldest() -> None:
         block = waiting.popleft()
-        contents, checksum = block.result()
-        stream.write(contents.data)
-        checksums.extend(checksum.to_bytes(CHECKSUM_BYTES, "little"))
-        free_buffers.append(block.buffer)
+        checksums.extend(block.checksum().to_bytes(CHECKSUM_BYTES, "little"))
+        for part in block.parts:
+            stream.write(part.data)
 
     for parts in _in_blocks(pieces):
-        buffer = free_buffers.pop() if free_buffers else np.empty(BLOCK_BYTES, np.uint8)
-        waiting.append(_Block(parts, buffer))
+        waiting.append(_Block(parts, copies=has_other_threads))
         if len(waiting) > _BLOCKS_AHEAD:
             write_oldest()
     while waiting:
@@ -68,31 +67,33 @@ def _in_blocks(pieces: Iterable[Bytes]) -> Iterator[list[Bytes]]:
 
 
 class _Block:
-    """It is copied first, so that its checksum holds even if training changes the parts."""
+    """One that is full is summed on a thread of its own. Write `parts` only after `checksum`."""
 
-    def __init__(self, parts: list[Bytes], buffer: Bytes) -> None:
-        self.buffer = buffer
-        self._parts = parts
-        self._contents = buffer[: sum(map(len, parts))]
+    def __init__(self, parts: list[Bytes], copies: bool) -> None:
+        self.parts = parts
+        self._copies = copies
         self._checksum: int | None = None
         self._thread: threading.Thread | None = None
-        if len(self._contents) == BLOCK_BYTES:
+        if sum(map(len, parts)) == BLOCK_BYTES:
             try:
-                self._thread = threading.Thread(target=self._copy_and_sum)
+                self._thread = threading.Thread(target=self._sum)
                 self._thread.start()
-            except RuntimeError:  # Python is exiting, or has no thread left. `result` does it.
+            except RuntimeError:  # Python is exiting, or has no thread left. `checksum` does it.
                 self._thread = None
 
-    def result(self) -> tuple[Bytes, int]:
+    def checksum(self) -> int:
         if self._thread:
             self._thread.join()
-        checksum = self._copy_and_sum() if self._checksum is None else self._checksum
-        return self._contents, checksum
+        return self._sum() if self._checksum is None else self._checksum
 
-    def _copy_and_sum(self) -> int:
-        np.concatenate(self._parts, out=self._contents)
-        self._checksum = zlib.crc32(self._contents.data)
-        return self._checksum
+    def _sum(self) -> int:
+        if self._copies:
+            self.parts = [part.copy() if part.flags.writeable else part for part in self.parts]
+        checksum = 0
+        for part in self.parts:
+            checksum = zlib.crc32(part.data, checksum)
+        self._checksum = checksum
+        return checksum
 
 
 class Checksums:

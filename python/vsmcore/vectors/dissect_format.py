@@ -13,14 +13,13 @@ from vsmcore._cpu import format_vector_rows, parse_vector_rows
 from vsmcore._decoding import whole_lines
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import PathLike
-from vsmcore.backend import Array
 from vsmcore.backend.parallel import runs_of
 from vsmcore.backend.sparse import row_numbers, row_range
 from vsmcore.text.keys import Keys
 from vsmcore.text.lines import Lines
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import text_format
-from vsmcore.vectors.keyed_matrix import KeyedMatrix, dense_blocks, writable_keys
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, Matrix, dense_blocks, writable_keys
 
 _BLOCK_ENTRIES = 1 << 16
 _split = Tokenizer()._splitter.split
@@ -112,7 +111,7 @@ def write(path: PathLike, keyed: KeyedMatrix, as_sparse: bool) -> None:
 
 
 def _sparse_lines(
-    rows: list[str], columns: list[str], matrix: Array
+    rows: list[str], columns: list[str], matrix: Matrix
 ) -> Iterable[tuple[list[str], NDArray[np.float32]]]:
     from scipy import sparse
 

@@ -13,12 +13,11 @@ from vsmcore._decoding import check_encoding, decode_blocks
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, checked_as, setting
-from vsmcore.backend import Array
 from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
 from vsmcore.vectors import binary_format, dissect_format, fasttext_format, text_format
 from vsmcore.vectors.graph import Graph
-from vsmcore.vectors.keyed_matrix import KeyedMatrix, parse_header, writable_keys
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, Matrix, parse_header, writable_keys
 from vsmcore.vectors.subwords import Subwords
 
 Format = Literal["vsm", "text", "glove", "binary", "sm", "dm"]
@@ -117,7 +116,7 @@ def vectors_in(stored: _storage.Stored, limit: int | None) -> KeyedMatrix:
     if not {"vectors", "sparse.values"} & stored.arrays.keys():
         raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
     keys = Keys.from_stored(stored)
-    matrix: Array
+    matrix: Matrix
     if "vectors" in stored.arrays:
         dtype = np.float16 if stored.arrays["vectors"].dtype == np.float16 else np.float32
         matrix = stored.mapped_array("vectors", dtype, len(keys), None)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError, import_extra
 from vsmcore._progress import Progress
-from vsmcore.backend import allowed_cores
+from vsmcore.backend import Array, allowed_cores
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.search import Found, Search
 
@@ -57,15 +57,13 @@ class Graph:
     def with_effort(self, effort: int) -> "Graph":
         return Graph(self._saved, self._checksum, effort)
 
-    def nearest(
-        self, search: Search, queries: NDArray[np.float32], excluded: Sequence[int], k: int
-    ) -> Found:
+    def nearest(self, search: Search, queries: Array, excluded: Sequence[int], k: int) -> Found:
         """Each query leaves out one row. The scores are exact."""
         n_candidates = min(max(k + 1, self.effort), len(self._index))
         k = min(k, len(self._index))
         shape = len(queries), k
         found = Found(np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32))
-        quantized = _bytes_of(queries)
+        quantized = _bytes_of(np.asarray(queries))
         for number, query in enumerate(search.unit(queries)):
             candidates = self._index.search(quantized[number], n_candidates, threads=1)
             rows = candidates.keys.astype(np.int64)

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors.graph import Graph
 from vsmcore.vectors.subwords import Subwords
 
+# Dense, of float32 or float16 and on any device, or SciPy's sparse rows, which have no types.
+Matrix: TypeAlias = Any
+
 BLOCK_BYTES = 1 << 20
 
 
@@ -24,7 +27,7 @@ class KeyedMatrix(NamedTuple):
     """All that `Vectors` hold, with nothing checked and no search."""
 
     keys: Keys
-    matrix: Array  # Dense, of float32 or float16, or SciPy's sparse rows of float32.
+    matrix: Matrix
     contexts: Keys | None = None
     subwords: Subwords | None = None
     graph: Graph | None = None
@@ -62,7 +65,9 @@ def rows_per_block(matrix: Array) -> int:
     return max(1, BLOCK_BYTES // (4 * int(matrix.shape[1])))
 
 
-def dense_blocks(keys: list[str], matrix: Array) -> Iterator[tuple[list[str], NDArray[np.float32]]]:
+def dense_blocks(
+    keys: list[str], matrix: Matrix
+) -> Iterator[tuple[list[str], NDArray[np.float32]]]:
     for rows in slices_of(len(keys), rows_per_block(matrix)):
         block = matrix[rows]
         if is_sparse(block):

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import SettingError
-from vsmcore.backend import Array
-from vsmcore.backend.sparse import is_sparse, row_numbers
+from vsmcore.backend.sparse import Sparse, is_sparse, row_numbers
 
 Measure = Literal["cosine", "euclidean", "lin", "jaccard", "dice", "kl", "js"]
 
@@ -22,7 +21,9 @@ def require_suitable(measure: Measure, least: float) -> None:
         )
 
 
-def measured(measure: Measure, query: NDArray[np.floating], rows: Array) -> NDArray[np.float64]:
+def measured(
+    measure: Measure, query: NDArray[np.floating], rows: NDArray[np.floating] | Sparse
+) -> NDArray[np.float64]:
     """From a dense query to each row, sparse or dense. Divergences are in nats."""
     from scipy import sparse
 

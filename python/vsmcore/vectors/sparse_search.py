@@ -72,6 +72,7 @@ class SparseSearch(Search):
 
             def score(rows: slice) -> tuple[Array, Array]:
                 to_a, to_b, to_c = (cosines[own, rows] for own in (a, b, c))
+                scores: Array
                 if method == "add":
                     scores = (to_b - to_a + to_c) * scales
                 else:

@@ -29,7 +29,7 @@ from vsmcore.vectors.arguments import (
     unique,
 )
 from vsmcore.vectors.graph import Graph
-from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, Matrix, first_row_not_finite
 from vsmcore.vectors.measures import Measure, measured, require_suitable, unit_rows
 from vsmcore.vectors.search import AnalogyMethod, Found, Search, SearchWithGuests
 from vsmcore.vectors.sparse_search import SparseSearch
@@ -64,7 +64,7 @@ class Vectors:
 
     def _set(self, keyed: KeyedMatrix) -> None:
         self._keys, matrix, self._contexts, self._subwords, self._graph = keyed
-        self._matrix: Any = matrix  # Dense on any device, or sparse.
+        self._matrix: Matrix = matrix
         if isinstance(matrix, np.ndarray):
             matrix.flags.writeable = False  # The search keeps the norms.
         self._device = device_of(matrix)
@@ -386,7 +386,7 @@ class Vectors:
             raise SettingError(f"{purpose} needs dense vectors; reduce these first")
         return self._keyed_matrix()
 
-    def _changed(self, keyed: KeyedMatrix, change: Callable[[Array], Array]) -> "Vectors":
+    def _changed(self, keyed: KeyedMatrix, change: Callable[[Matrix], Matrix]) -> "Vectors":
         """With the change made to the words' matrix, and to the subwords'."""
         subwords = keyed.subwords and replace(keyed.subwords, matrix=change(keyed.subwords.matrix))
         changed = keyed._replace(matrix=change(keyed.matrix), subwords=subwords)
@@ -417,7 +417,7 @@ class Vectors:
         rows = [places[key] if key in places else self._keys.row_of(key) for key in keys]
         return SearchWithGuests(self._search, unseen_vectors), np.array(rows, np.int64)
 
-    def _unseen(self, keys: Iterable[Key]) -> tuple[list[str], Array]:
+    def _unseen(self, keys: Iterable[Key]) -> tuple[list[str], Matrix]:
         """The words that are not keys but have known subwords, and their vectors."""
         unknown = (key for key in keys if isinstance(key, str) and key not in self)
         if not self._subwords or not (words := list(dict.fromkeys(unknown))):
