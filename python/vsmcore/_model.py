@@ -147,6 +147,10 @@ class Model(Estimator[AnyFitted]):
     @abc.abstractmethod
     def history(self) -> list[Epoch]: ...
 
+    @property
+    def _wanted_device(self) -> str:
+        return self.device
+
     def _require_settings_of(self, checkpoint: _storage.Stored) -> None:
         """A setting that is newer than the checkpoint is not compared."""
         checkpoint.require_kind(self._kind)

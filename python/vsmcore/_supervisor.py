@@ -89,7 +89,7 @@ class Supervisor:
         self.resumed: _storage.Stored | None = None
         model._check_settings()
         if is_local:
-            choose_device(model.device, work=0)  # A GPU that was named must be there.
+            choose_device(model._wanted_device, work=0)  # A GPU that was named must be there.
         if not all(map(callable, self._callbacks)):
             raise SettingError("callbacks must be functions of the model and the epoch")
         if resume and checkpoint is None:

@@ -207,3 +207,15 @@ def test_copies_and_clones():
         assert same.score("the red cat") == model.score("the red cat")
     with pytest.raises(vsm.NotFittedError):
         clone(model).score("the")
+
+
+@pytest.mark.parametrize("saved_device", ["auto", "cpu", "cuda:63"])
+def test_a_loaded_model_can_be_fitted_and_saved_again_on_any_machine(tmp_path, saved_device):
+    lines = ["the cat sat on the mat"] * 20
+    path = tmp_path / "model.vsm"
+    model = vsm.NeuralLM(dim=8, epochs=1, device="cpu").fit(lines)
+    model._fitted.settings["device"] = saved_device
+    model.save(path)
+    vsm.load(path).fit(lines).save(path)
+    assert vsm.load(path).device == saved_device
+    assert vsm.load(path).score(lines[0]) == model.score(lines[0])

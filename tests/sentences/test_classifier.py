@@ -195,3 +195,12 @@ def test_bad_data(texts, labels, message):
 def test_bad_settings(attempt, message):
     with pytest.raises(vsm.Error, match=message):
         attempt()
+
+
+def test_a_model_of_a_corpus_with_phrases_takes_trees():
+    lines = ["new york is big", "it is new york", "so it is", "big it is"] * 10
+    corpus = vsm.Corpus.from_tokens(lines).with_phrases()
+    model = vsm.RecursiveNet(dim=8, epochs=1).fit(corpus, ["a", "b"] * 20)
+    tree = vsm.Tree("(a (a new) (a york))")
+    assert model.encode(tree) == pytest.approx(model.encode("new york"))
+    assert list(model.predict_tree("new york").words) == ["new_york"]

@@ -231,3 +231,15 @@ def test_a_predicted_tree_has_the_pieces_as_leaves(path):
     tokenizer = Tokenizer.load(path)
     model = vsm.RecursiveNet(tokenizer=tokenizer, epochs=1).fit(LINES[:10], ["a", "b"] * 5)
     assert list(model.predict_tree("The cats sat").words) == tokenizer.tokenize("The cats sat")
+
+
+def test_the_words_of_a_tree_are_not_taken_for_pieces(path):
+    trees = [vsm.Tree(f"({label} (0 The) (0 cats))") for label in "0101"]
+    with pytest.raises(vsm.Error, match="a tree's leaves are words"):
+        vsm.RecursiveNet(tokenizer=Tokenizer.load(path), epochs=1).fit(trees)
+
+
+def test_pieces_are_not_split_again_by_a_tokeniser_of_words(path):
+    corpus = Corpus.from_tokens(LINES[:10], tokenizer=Tokenizer.load(path))
+    with pytest.raises(vsm.Error, match="subword pieces"):
+        vsm.DCNN(epochs=1).fit(corpus, ["a", "b"] * 5)

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import vsmcore as vsm
 from vsmcore import Corpus, Error, Tokenizer
 from vsmcore.text.reading import as_corpus
 
@@ -66,3 +67,15 @@ def test_a_corpus_keeps_its_vocabulary_unless_asked(tmp_path, saved, own, asked,
 def test_not_training_data(data):
     with pytest.raises(Error):
         corpus_of(data)
+
+
+@pytest.mark.parametrize(
+    ("of_corpus", "of_model"),
+    [("split_punctuation", "lowercase"), ("lowercase", "split_punctuation")],
+)
+def test_queries_are_split_by_both_the_corpus_and_the_model(of_corpus, of_model):
+    lines = ["The cat, the dog."] * 3
+    corpus = vsm.Corpus.from_tokens(lines, **{of_corpus: True})
+    model = vsm.RankingEmbeddings(epochs=1, **{of_model: True}).fit(corpus)
+    assert model.vocabulary._keys.tokenizer == vsm.Tokenizer("punctuation", lowercase=True)
+    assert model.vocabulary.keys == ["the", "cat", ",", "dog", "."]

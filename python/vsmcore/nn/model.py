@@ -4,7 +4,7 @@ import abc
 import contextlib
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Generic
+from typing import Any, Generic
 
 import numpy as np
 
@@ -33,6 +33,18 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
         """The mean loss, the validation loss and the speed of each finished epoch."""
         return list(self._fitted.state.history) if self._fitted else []
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Every setting by name, as in scikit-learn."""
+        params = super().get_params(deep)
+        params["device"] = str(self.device)  # A file cannot hold a subclass of str.
+        return params
+
+    @property
+    def _wanted_device(self) -> str:
+        if isinstance(self.device, _SavedDevice) and self.device != "cpu":
+            return "auto"
+        return self.device
+
     @property
     def _network(self) -> AnyNetwork:
         return self._require_fitted().network
@@ -56,9 +68,7 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
         else:
             network = new_network(Parameters(cpu, self.seed))
         task = task_for(network)
-        state = stored.record("run", TrainerState) if stored else TrainerState(task.fingerprint)
-        if state.data_fingerprint != task.fingerprint:
-            raise DataError("the checkpoint was trained on other data; resume with the same data")
+        state = _resumed_state(stored, task) if stored else TrainerState(task.fingerprint)
         if (device := self._device_for(task)) != cpu:
             steps_before = state.steps
             try:
@@ -66,7 +76,7 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
                     moved = self._moved(network, device)
                     return self._run(supervisor, moved, task_for(moved), state)
             except DeviceError as error:
-                if self.device != "auto" or state.steps > steps_before:
+                if self._wanted_device != "auto" or state.steps > steps_before:
                     raise
                 warnings.warn(f"training on the CPU: {error}", stacklevel=3)
         return self._run(supervisor, network, task, state)
@@ -87,9 +97,8 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
         # The backward pass costs twice the forward one.
         per_example = 3 * task.multiply_adds_per_example()
         work = per_example * task.n_examples * self.epochs
-        return choose_device(
-            self.device, self.threads, work=work, step_work=per_example * task.examples_per_batch
-        )
+        step_work = per_example * task.examples_per_batch
+        return choose_device(self._wanted_device, self.threads, work=work, step_work=step_work)
 
     def _moved(self, network: AnyNetwork, device: Device) -> AnyNetwork:
         with network.parameters.device.active():
@@ -104,10 +113,10 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
         With "auto" it stays where it was trained or loaded, since a query may be one sentence.
         """
         fitted = self._require_fitted()
-        home = fitted.network.parameters.device
-        stays = self.device == "auto" or isinstance(self.device, _SavedDevice)
-        device = choose_device(home.name if stays else self.device, self.threads)
-        if device != home and not fitted.is_training:
+        present = fitted.network.parameters.device
+        wanted = self._wanted_device
+        device = choose_device(present.name if wanted == "auto" else wanted, self.threads)
+        if device != present and not fitted.is_training:
             fitted.network = self._moved(fitted.network, device)
         with fitted.network.parameters.device.active(), blas_threads(self.threads):
             yield fitted.network
@@ -125,6 +134,20 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
     def _summary(self) -> dict[str, object]:
         n_parameters = sum(parameter.value.size for parameter in self._network.parameters)
         return {"n_parameters": n_parameters} | history_summary(self.history)
+
+
+def _resumed_state(checkpoint: _storage.Stored, task: Task) -> TrainerState:
+    state = checkpoint.record("run", TrainerState)
+    saved = state.data_fingerprint.split()
+    present = task.fingerprint.split()
+    # Format version 1, which has no tokenizer setting, may have split the validation text its own
+    # way. That text's fingerprint is the second, if it has one to itself.
+    if "tokenizer" not in checkpoint.record("settings", dict[str, Any]) and len(saved) == 2:
+        saved[1] = present[-1]
+    if saved != present:
+        raise DataError("the checkpoint was trained on other data; resume with the same data")
+    state.data_fingerprint = task.fingerprint
+    return state
 
 
 def _saved_in(stored: _storage.Stored) -> Saved:

@@ -82,7 +82,11 @@ class Words:
         lengths = found.lengths
         if not lengths.all():
             ids = np.insert(ids, found.offsets[:-1][lengths == 0], self.unknown)
-        return Texts(Ragged.from_lengths(ids, np.maximum(lengths, 1)), trees or trees_among(texts))
+        trees = trees or trees_among(texts)
+        if self.tokenizer._phrases:  # A parse no longer fits once some of its leaves are joined.
+            pairs = zip(trees, lengths, strict=True)
+            trees = [tree if tree and len(tree.words) == n else None for tree, n in pairs]
+        return Texts(Ragged.from_lengths(ids, np.maximum(lengths, 1)), trees)
 
     @functools.cached_property
     def _index(self) -> WordIndex:

@@ -43,7 +43,7 @@ def encode_sentences(sentences: Any, tokenizer: Tokenizer, threads: int | None) 
     """Each sentence is a string or a tree, or holds strings, or holds integers, or is missing."""
     require_sentences(sentences)
     encoder = encoder_for(tokenizer, thread_count(threads))
-    feeder = _SentenceFeeder(encoder)
+    feeder = _SentenceFeeder(encoder, tokenizer)
     encoded = _collect(encoder, feeder.feed(sentences), tokenizer)
     if not feeder.has_integers:
         return with_phrases_of(tokenizer, encoded, threads)
@@ -145,8 +145,9 @@ def _integer_array(name: str, values: Any) -> NDArray[Any]:
 
 
 class _SentenceFeeder:
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: Encoder, tokenizer: Tokenizer) -> None:
         self._encoder = encoder
+        self._tokenizer = tokenizer
         self._lines: list[bytes] = []  # They go in together, so that threads can share them.
         self._has_strings = False
         self.has_integers = False
@@ -183,6 +184,11 @@ class _SentenceFeeder:
         if is_missing(sentence):
             return self._add("")
         if isinstance(sentence, Tree):
+            if self._tokenizer._is_subword:
+                raise DataError(
+                    "a tree's leaves are words, but the tokeniser makes subword pieces; "
+                    "give the text itself, or use a tokeniser of words"
+                )
             return self._add(sentence._nodes.words)
         if isinstance(sentence, np.ndarray):
             return self._add(sentence.tolist())

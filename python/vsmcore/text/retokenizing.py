@@ -1,6 +1,7 @@
 """Changing a corpus's tokens through its vocabulary, with no trip back to text."""
 
 from collections.abc import Container, Iterator, Sequence
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,48 +12,55 @@ from vsmcore.text.corpus import Corpus
 from vsmcore.text.encoding import encode_sentences, recounted, with_phrases_of
 from vsmcore.text.keys import Key
 from vsmcore.text.streams import checked_ids
-from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.text.tokenizer import Mode, Tokenizer
 
 
 def retokenized(corpus: Corpus, wanted: Tokenizer, known: Container[Key] = ()) -> Corpus:
-    """As `wanted` would split the text of its tokens. Phrases of the corpus's own are kept.
+    """As `wanted` would split the text of its tokens.
 
-    The default tokeniser would change no token, so with that one a corpus keeps its own.
+    What the corpus's own tokeniser did cannot be undone, so the result's tokeniser does that too.
     """
-    own = corpus._tokenizer
     if corpus._all_words._keys.are_integers:
         return corpus
-    if wanted._with_phrases(()) not in (Tokenizer(), own._with_phrases(())):
+    present = corpus._tokenizer
+    if wanted._with_phrases(()) not in (Tokenizer(), present._with_phrases(())):
         corpus = _with_words_split(corpus, wanted, known)
-    if wanted._phrases and not own._phrases:
-        corpus = corpus._replaced(with_phrases_of(wanted, corpus._encoded))
+    if wanted._phrases and not present._phrases:
+        tokenizer = corpus._tokenizer._with_phrases(wanted._phrases)
+        corpus = corpus._replaced(with_phrases_of(tokenizer, corpus._encoded))
     return corpus
 
 
 def _with_words_split(corpus: Corpus, wanted: Tokenizer, known: Container[Key]) -> Corpus:
-    own = corpus._tokenizer
-    if wanted._is_subword:
+    present = corpus._tokenizer
+    if wanted._is_subword or present._is_subword:
         raise SettingError(
-            "this Corpus was not made with the model's subword tokeniser; give the text itself, "
-            "or pass the same tokenizer to Corpus.from_text"
+            "this Corpus was not made with the model's tokeniser, and one of them makes subword "
+            "pieces; give the text itself, or give the corpus and the model the same tokenizer"
         )
-    only_folds = wanted.mode in (own.mode, "whitespace")
+    only_folds = wanted.mode in (present.mode, "whitespace")
+    tokenizer = Tokenizer(
+        cast(Mode, present.mode if only_folds else wanted.mode),
+        lowercase=wanted.lowercase or present.lowercase,
+        normalize=wanted.normalize or present.normalize,
+    )
+    # A list is taken as tokens, and a string is split.
     words = (
-        [word] if only_folds or wanted._fold(word) in known else word
+        [word] if only_folds or tokenizer._fold(word) in known else word
         for word in corpus._all_words.keys
     )
-    tokens_of_words, tokens = encode_sentences(words, wanted._with_phrases(()), None)
+    tokens_of_words, tokens = encode_sentences(words, tokenizer, None)
 
     def split(block: Ragged) -> Ragged:
         expanded = tokens_of_words.take(block.ids)
         return Ragged(expanded.ids, expanded.offsets[block.offsets])
 
     phrases = tuple(
-        tuple((wanted._fold(first), wanted._fold(second)) for first, second in pairs)
-        for pairs in own._phrases
+        tuple((tokenizer._fold(first), tokenizer._fold(second)) for first, second in pairs)
+        for pairs in present._phrases
     )
     blocks = map(split, corpus._blocks())
-    return corpus._replaced(recounted(blocks, tokens.keys, wanted._with_phrases(phrases)))
+    return corpus._replaced(recounted(blocks, tokens.keys, tokenizer._with_phrases(phrases)))
 
 
 def without_markers(corpus: Corpus, start_marker: str, end_marker: str) -> Corpus:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError, DeviceError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Epoch, Model, history_summary
+from vsmcore._model import Epoch, Model, history_summary, settings_in
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.backend import choose_device
 from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
@@ -246,6 +246,15 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
                 raise
             warnings.warn(f"training on the CPU: {error}", stacklevel=4)
             return "cpu", choose_device("cpu", self.threads).word2vec(rules, tables, n_tokens)
+
+    def _require_settings_of(self, checkpoint: _storage.Stored) -> None:
+        """The usual `min_count` may be stated or not. The text's fingerprint covers its effect."""
+        checkpoint.require_kind(self._kind)
+        saved = settings_in(checkpoint, Word2Vec)
+        model = self
+        if self.min_count is None and saved.min_count == USUAL_MIN_COUNT:
+            model = self._changed(min_count=USUAL_MIN_COUNT)
+        Model._require_settings_of(model, checkpoint)
 
     def _check_settings(self) -> None:
         if self.deterministic and self.device.startswith("cuda"):

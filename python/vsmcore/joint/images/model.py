@@ -213,7 +213,8 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
         shared: dict[str, Any] = {"seed": self.seed, "threads": self.threads}
         if not settings.keys() & TokenizerSettings._declared.keys():
             shared["tokenizer"] = self._network.lexicon.tokenizer
-        captioner = ConditionalLM(device=self.device).set_params(**_CAPTIONER | shared | settings)
+        captioner = ConditionalLM(device=self._wanted_device)
+        captioner.set_params(**_CAPTIONER | shared | settings)
         captioner.fit(_for_captioner(vectors), sentences, progress=progress)
         self._network.captioner = captioner
 

@@ -23,6 +23,7 @@ from vsmcore.lm.neural.short_list import ShortList, estimated_ngrams
 from vsmcore.lm.neural.spec import NetworkSpec
 from vsmcore.lm.neural.task import NextWordTask
 from vsmcore.lm.neural.word_files import Labels
+from vsmcore.nn.fitted import TrainerState
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus
@@ -73,6 +74,11 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
             data, self._make_tokenizer(), options, threads=self.threads, progress=progress
         )
         corpus = limited(as_sentences(text), self)
+        if supervisor.resumed:  # Format version 1 trained on the markers around sentences too.
+            with_markers = limited(text, self)
+            saved = supervisor.resumed.record("run", TrainerState).data_fingerprint
+            if saved.startswith(with_markers._fingerprint()):
+                corpus = with_markers
         held_out = None
         if validation is not None:
             held_out = as_corpus(validation, corpus._tokenizer, options)._require_tokens()
@@ -179,7 +185,8 @@ def prepare_output(
     if (settings.output, settings.tree) == ("tree", "trained"):
         # The output vectors of a quick model show what is predicted alike.
         draft = NeuralLM(architecture="lbl", output="nce", epochs=2, l2=0.1, seed=model.seed)
-        draft.set_params(device=model.device, threads=model.threads).fit(corpus, progress=progress)
+        draft.set_params(device=model._wanted_device, threads=model.threads)
+        draft.fit(corpus, progress=progress)
         drafted = draft._network.parameters.on_host()["output"]
     spec.group_words(spec.lexicon.training_text(corpus), model.seed, drafted)
     if settings.output == "short-list":

@@ -19,6 +19,7 @@ from vsmcore.sentences.recursive.settings import Pooling, RecursiveSettings
 from vsmcore.sentences.words import UNKNOWN, Texts, Words
 from vsmcore.text import Tree
 from vsmcore.text.labels import Classes, LabelledTexts, as_path, labelled_data, listed_texts
+from vsmcore.text.reading import as_corpus
 from vsmcore.vectors import Vectors
 
 _SHARED_WEIGHTS = ("compose.weights", "compose.bias", "compose.tensor", "compose.matrices")
@@ -76,7 +77,9 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
                 network.examples_of(words.encoded([text])), np.array([0]), Context()
             )
             found = network.probabilities_of(network.pooled(climbed, Context())[0]).argmax(axis=1)
-        if isinstance(text, str):
+        if words.tokenizer._phrases:
+            (text,) = as_corpus([text], words.tokenizer)
+        elif isinstance(text, str):
             text = words.tokenizer._split(text)
         tokens = text.words if isinstance(text, Tree) else text or [UNKNOWN]
         return tree_of(climbed.children, [names[n] for n in found[climbed.levels.places]], tokens)
