@@ -18,7 +18,7 @@ class Ragged:
     offsets: NDArray[np.int64]
 
     @classmethod
-    def from_lengths(cls, ids: NDArray[Any], lengths: NDArray[Any] | list[int]) -> "Ragged":
+    def from_lengths(cls, ids: NDArray[Any], lengths: NDArray[np.integer] | list[int]) -> "Ragged":
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=offsets[1:])
         return cls(ids, offsets)
@@ -45,7 +45,7 @@ class Ragged:
         offsets = self.offsets[start : stop + 1]
         return Ragged(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
-    def take(self, rows: NDArray[Any]) -> "Ragged":
+    def take(self, rows: NDArray[np.integer]) -> "Ragged":
         """The sequences with these numbers, in this order."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
@@ -64,10 +64,12 @@ class Ragged:
         if offsets.ndim != 1 or len(offsets) < 2 or offsets[0] != 0:
             return False
         blocks = (offsets[start : start + _BLOCK + 1] for start in range(0, len(offsets), _BLOCK))
-        return offsets[-1] == len(self.ids) and all(np.all(one[:-1] <= one[1:]) for one in blocks)
+        return offsets[-1] == len(self.ids) and all(
+            np.all(block[:-1] <= block[1:]) for block in blocks
+        )
 
 
-def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
+def ranges(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     """`arange(start, start + length)` for each pair, end to end."""
     shifts: NDArray[np.int64] = (starts - lengths.cumsum() + lengths).repeat(lengths)
     return shifts + np.arange(len(shifts))

@@ -161,12 +161,16 @@ class Settings:
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        own = {name: value for name, value in vars(cls).items() if isinstance(value, Setting)}
-        for name, declared in own.items():
+        declared_here = {
+            name: value for name, value in vars(cls).items() if isinstance(value, Setting)
+        }
+        for name, declared in declared_here.items():
             declared.name = name
             declared.type = inspect.get_annotations(cls)[name]
         inherited = [base._declared for base in cls.__bases__ if issubclass(base, Settings)]
-        cls._declared = {name: getattr(cls, name) for group in [own, *inherited] for name in group}
+        cls._declared = {
+            name: getattr(cls, name) for group in [declared_here, *inherited] for name in group
+        }
         cls._old_names = OLD_NAMES.get(cls.__name__, cls._old_names)
         aliases = {old: cls._declared[new] for old, new in cls._old_names.items()}
         for old, declared in aliases.items():

@@ -43,8 +43,8 @@ def as_page(title: str, introduction: str, tables: Iterable[str]) -> str:
 
 
 def _row(tag: str, cells: Sequence[object]) -> str:
-    marked = (
+    elements = (
         f"<{tag}{'' if column else _LEFT}>{html.escape(str(cell))}</{tag}>"
         for column, cell in enumerate(cells)
     )
-    return f"<tr>{''.join(marked)}</tr>\n"
+    return f"<tr>{''.join(elements)}</tr>\n"

@@ -57,14 +57,15 @@ def _about_install() -> dict[str, object]:
     }
 
 
-def _about(held: Any, as_json: bool) -> dict[str, object]:
-    facts = {"kind": held._kind, **held._summary()}
-    if isinstance(held, Settings):
-        facts = facts | (output.settings_of(held) if as_json else held.get_params()) | facts
-    if hasattr(type(held), "vocabulary"):
-        facts["tokenizer"] = repr(held.vocabulary._keys.tokenizer)
-    if isinstance(held, Model):
-        facts["losses"] = [epoch.loss for epoch in held.history]
+def _about(loaded: Any, as_json: bool) -> dict[str, object]:
+    facts = {"kind": loaded._kind, **loaded._summary()}
+    if isinstance(loaded, Settings):
+        settings = output.settings_of(loaded) if as_json else loaded.get_params()
+        facts |= {name: value for name, value in settings.items() if name not in facts}
+    if hasattr(type(loaded), "vocabulary"):
+        facts["tokenizer"] = repr(loaded.vocabulary._keys.tokenizer)
+    if isinstance(loaded, Model):
+        facts["losses"] = [epoch.loss for epoch in loaded.history]
     return facts
 
 
@@ -73,6 +74,6 @@ def _shown(value: object) -> str:
         return "none"
     if isinstance(value, list | tuple):
         return ", ".join(map(_shown, value))
-    return (
-        "default" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
-    )
+    if value is None:
+        return "default"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -77,10 +77,10 @@ def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:
 def open_model(
     path: str, kind: type | UnionType, described: str, device: str, threads: int | None = None
 ) -> Any:
-    held = load(path)
-    if not isinstance(held, kind):
-        raise DataError(f"{path} holds {held._kind}, not {described}; see: vsmcore train --help")
-    return placed(held, device, threads)
+    loaded = load(path)
+    if not isinstance(loaded, kind):
+        raise DataError(f"{path} holds {loaded._kind}, not {described}; see: vsmcore train --help")
+    return placed(loaded, device, threads)
 
 
 def open_language_model(path: str, device: str, threads: int | None = None) -> LanguageModel:

@@ -35,7 +35,9 @@ def spelled(corpus: Corpus) -> Corpus:
     firsts = np.cumsum(sizes) - sizes
     letters = " ".join(["", *words.keys]).encode("utf-32-le", "surrogatepass")
     codes = np.frombuffer(letters, np.uint32)
-    alphabet, spellings = np.unique(np.where(codes == 32, _SPACE_CODE, codes), return_inverse=True)
+    alphabet, spellings = np.unique(
+        np.where(codes == ord(" "), _SPACE_CODE, codes), return_inverse=True
+    )
     counts = np.bincount(spellings, np.repeat(words.counts, sizes)).astype(np.int64)
     counts[-1] -= np.count_nonzero(offsets[1:] > offsets[:-1])
     order = np.argsort(-counts, kind="stable")
@@ -44,16 +46,15 @@ def spelled(corpus: Corpus) -> Corpus:
         done = 0
         for block in slices_of(len(ids), _BLOCK):
             tokens = checked_ids(ids[block], len(words))
-            starts = (
-                offsets[slice(*np.searchsorted(offsets, [block.start, block.stop]))] - block.start
-            )
+            first, last = np.searchsorted(offsets, [block.start, block.stop])
+            starts = offsets[first:last] - block.start
             is_first = np.zeros(len(tokens), bool)
             is_first[starts] = True
             lengths = sizes[tokens] - is_first
-            places = np.cumsum(lengths) - lengths
-            shifts = np.repeat(firsts[tokens] + is_first - places, lengths)
+            token_starts = np.cumsum(lengths) - lengths
+            shifts = np.repeat(firsts[tokens] + is_first - token_starts, lengths)
             id_spool.append(spellings[shifts + np.arange(len(shifts))])
-            offset_spool.append(done + places[starts])
+            offset_spool.append(done + token_starts[starts])
             done += len(shifts)
         offset_spool.append(np.full(len(offsets) - np.searchsorted(offsets, len(ids)), done))
         order = order[counts[order] > 0]

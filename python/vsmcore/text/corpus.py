@@ -43,7 +43,7 @@ def fingerprint_of(*corpora: "Corpus | None") -> str:
 class Corpus:
     """Sentences of tokens, read once and then used by any model.
 
-    Every token keeps its place. Words that `min_count` or `max_vocabulary` leave out of the
+    Every token keeps its position. Words that `min_count` or `max_vocabulary` leave out of the
     vocabulary have ids from `len(vocabulary)` up. A large corpus lives in a temporary file.
     """
 
@@ -57,7 +57,8 @@ class Corpus:
         name: str = "the data",
     ) -> None:
         """Private: use `from_text`, `from_tokens`, `from_ids` or `load`."""
-        text.ids.flags.writeable = text.offsets.flags.writeable = False
+        text.ids.flags.writeable = False
+        text.offsets.flags.writeable = False
         self._text = text
         self._all_words = all_words
         self._chosen_words = vocabulary  # None leaves the choice to the model that reads it.
@@ -154,12 +155,12 @@ class Corpus:
         `threshold`. A model trained on the copy joins the same pairs in any text that it reads.
         Rare words are left out by the `min_count` of `from_text` or of the model, not by this one.
         """
-        rules = PhraseSettings(threshold=threshold, min_count=min_count, passes=passes)
+        settings = PhraseSettings(threshold=threshold, min_count=min_count, passes=passes)
         if self._all_words._keys.are_integers:
             raise SettingError("phrases are made of words, but these keys are integers")
         encoded = self._encoded
-        for _ in range(rules.passes):
-            pairs = collocations(*encoded, rules.threshold, rules.min_count, allowed_cores())
+        for _ in range(settings.passes):
+            pairs = collocations(*encoded, settings.threshold, settings.min_count, allowed_cores())
             before = encoded.words._keys.tokenizer
             tokenizer = before._with_phrases((*before._phrases, pairs))
             encoded = with_phrases_of(tokenizer, encoded, done=len(before._phrases))
@@ -198,9 +199,8 @@ class Corpus:
         """The tokens of each sentence."""
         words = self._all_words.keys
         for start, end in itertools.pairwise(self._text.offsets):
-            yield [
-                words[word] for word in checked_ids(self._text.ids[start:end], len(words)).tolist()
-            ]
+            ids = checked_ids(self._text.ids[start:end], len(words))
+            yield [words[word] for word in ids.tolist()]
 
     def __repr__(self) -> str:
         sizes = f"{len(self):,} sentences, {self.n_tokens:,} tokens, {len(self.vocabulary):,} words"
@@ -240,8 +240,8 @@ class Corpus:
     def _fingerprint(self) -> str:
         """Tells corpora apart without reading all of a large one."""
         samples = (
-            one[:: len(one) // _FINGERPRINT_SAMPLES + 1]
-            for one in (self._text.ids, self._text.offsets)
+            array[:: len(array) // _FINGERPRINT_SAMPLES + 1]
+            for array in (self._text.ids, self._text.offsets)
         )
         arrays = [*self.vocabulary._arrays().values(), *samples]
         return _storage.fingerprint_of(arrays, b"%d %d" % (self.n_tokens, len(self)))
@@ -298,8 +298,8 @@ class Corpus:
 
     def _in_vocabulary(self, vocabulary: Vocabulary) -> tuple["Corpus", NDArray[np.int64]]:
         """For kernels, with one id for all other words. Also how often each word occurs here."""
-        found = map(vocabulary._keys.find, self._all_words.keys)
-        new_ids = np.array([len(vocabulary) if row is None else row for row in found], np.int32)
+        rows = map(vocabulary._keys.find, self._all_words.keys)
+        new_ids = np.array([len(vocabulary) if row is None else row for row in rows], np.int32)
         with Spool(np.int32) as spool:
             for part in slices_of(self.n_tokens, _BLOCK):
                 block = checked_ids(self.ids[part], len(new_ids)).copy()

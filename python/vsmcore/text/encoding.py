@@ -69,8 +69,8 @@ def is_missing(value: object) -> bool:
     return value is None or is_nan or type(value).__name__ == "NAType"
 
 
-def recounted(blocks: Iterable[Ragged], keys: Sequence[Any], tokenizer: Tokenizer) -> Encoded:
-    """From sentences whose ids are places in `keys`, as if their text had just been read."""
+def recounted(blocks: Iterable[Ragged], keys: Sequence[str], tokenizer: Tokenizer) -> Encoded:
+    """From sentences whose ids are indices into `keys`, as if their text had just been read."""
     counts = np.zeros(len(keys), np.int64)
     with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
         offset_spool.append(np.zeros(1))
@@ -121,7 +121,7 @@ def encode_integers(items: ArrayLike, offsets: ArrayLike | None) -> Encoded:
 
 def _flat_with_offsets(
     items: ArrayLike, offsets: ArrayLike | None
-) -> tuple[NDArray[Any], NDArray[np.int64]]:
+) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
     flat = _integer_array("ids", items)
     if offsets is None and flat.ndim in (1, 2):
         rows = np.atleast_2d(flat)
@@ -134,7 +134,7 @@ def _flat_with_offsets(
     return flat, starts
 
 
-def _integer_array(name: str, values: Any) -> NDArray[Any]:
+def _integer_array(name: str, values: ArrayLike | None) -> NDArray[np.integer]:
     try:
         array = np.asarray(values)
     except ValueError:
@@ -175,7 +175,7 @@ class _SentenceFeeder:
             self._encoder.add_text(b"\n".join([*self._lines, b""]))
             self._lines.clear()
 
-    def _add(self, sentence: Any) -> int:
+    def _add(self, sentence: object) -> int:
         if isinstance(sentence, str):
             text = as_line(sentence)
             self._lines.append(text.encode())
@@ -196,16 +196,17 @@ class _SentenceFeeder:
             raise DataError(f"expected a string or a list of tokens, not {type(sentence).__name__}")
         tokens = list(sentence)
         if tokens and all(map(is_integer, tokens)):
-            tokens, self.has_integers = list(map(str, tokens)), True
+            tokens = list(map(str, tokens))
+            self.has_integers = True
         else:
             self._has_strings |= bool(tokens)
         self._add_lines()
         try:
             self._encoder.add_tokens(tokens)
         except TypeError:
-            odd = next(token for token in tokens if not isinstance(token, str))
+            misfit = next(token for token in tokens if not isinstance(token, str))
             raise DataError(
-                f"tokens must be all strings or all integers, not {odd!r:.60}"
+                f"tokens must be all strings or all integers, not {misfit!r:.60}"
             ) from None
         return len(tokens)
 
@@ -218,7 +219,8 @@ def _collect(encoder: Encoder, feeding: Iterable[None], tokenizer: Tokenizer) ->
             ids, line_ends = encoder.take()
             id_spool.append(ids)
             offset_spool.append(line_ends)
-        ids, offsets = id_spool.array(), offset_spool.array()
+        ids = id_spool.array()
+        offsets = offset_spool.array()
     counts = encoder.counts()
     merged = None
     if tokenizer._folds:

@@ -131,16 +131,17 @@ class Keys:
             return ", whose keys are subword pieces"
         if cased := [form for form in (key.lower(), key.title(), key.upper()) if form in self.rows]:
             return offer(cased[:1])
-        return offer(sorted(self._one_slip_from(key), key=self.rows.__getitem__)[:3])
+        return offer(sorted(self._one_edit_from(key), key=self.rows.__getitem__)[:3])
 
-    def _one_slip_from(self, word: str) -> set[str]:
+    def _one_edit_from(self, word: str) -> set[str]:
         """Looks up each near spelling, since programs catch this error in loops."""
         if len(word) > _LONGEST_CORRECTED:
             return set()
         letters = {"", *word, *self._common_letters}
         spellings: set[str] = set()
-        for at in range(len(word) + 1):
-            before, after = word[:at], word[at:]
+        for cut in range(len(word) + 1):
+            before = word[:cut]
+            after = word[cut:]
             spellings.add(before + after[1:2] + after[:1] + after[2:])
             spellings.update(before + letter + after[1:] for letter in letters)
             spellings.update(before + letter + after for letter in letters)

@@ -76,7 +76,8 @@ class Classes:
     """A label also goes by its name, `str(label)`, since files and trees hold only that."""
 
     def __init__(self, labels: Sequence[Any]) -> None:
-        self.labels, self.names = list(labels), list(map(str, labels))
+        self.labels = list(labels)
+        self.names = list(map(str, labels))
         self._numbers = {label: number for number, label in enumerate(labels)}
         self.by_name = {name: number for number, name in enumerate(self.names)}
 
@@ -99,7 +100,9 @@ class Classes:
         return len(self.labels)
 
     def numbers_of(self, labels: Iterable[Any]) -> NDArray[np.int32]:
-        numbers = (self._numbers.get(one, self.by_name.get(str(one), NO_CLASS)) for one in labels)
+        numbers = (
+            self._numbers.get(label, self.by_name.get(str(label), NO_CLASS)) for label in labels
+        )
         return np.fromiter(numbers, np.int32)
 
     def array(self) -> NDArray[Any]:
@@ -108,15 +111,18 @@ class Classes:
             return np.array(self.labels)
         return np.fromiter(self.labels, object)
 
-    def weights(self, wanted: Any, targets: NDArray[np.int32]) -> NDArray[np.float32]:
+    def weights(
+        self, class_weight: Mapping[str, float] | str | None, targets: NDArray[np.int32]
+    ) -> NDArray[np.float32]:
         """Scaled so that the mean over `targets` is 1."""
         counts = np.bincount(targets[targets != NO_CLASS], minlength=len(self))
-        weights = 1 / np.maximum(counts, 1) if wanted == "balanced" else np.ones(len(self))
-        for name, weight in wanted.items() if isinstance(wanted, Mapping) else ():
-            if name not in self.by_name:
-                hint = did_you_mean(name, self.names)
-                raise SettingError(f"class_weight names {name!r}, which no text has{hint}")
-            weights[self.by_name[name]] = weight
+        weights = 1 / np.maximum(counts, 1) if class_weight == "balanced" else np.ones(len(self))
+        if isinstance(class_weight, Mapping):
+            for name, weight in class_weight.items():
+                if name not in self.by_name:
+                    hint = did_you_mean(name, self.names)
+                    raise SettingError(f"class_weight names {name!r}, which no text has{hint}")
+                weights[self.by_name[name]] = weight
         return (weights * counts.sum() / (weights @ counts)).astype(np.float32)  # type: ignore[no-any-return]
 
     def require_savable(self) -> None:
@@ -138,7 +144,7 @@ class Classes:
         return cls(labels)
 
 
-def listed_labels(labels: Any, n_texts: int) -> list[Any]:
+def listed_labels(labels: object, n_texts: int) -> list[Any]:
     if isinstance(labels, str | Mapping) or not isinstance(labels, Iterable):
         raise SettingError(f"expected a label for each text, not a {type(labels).__name__}")
     if getattr(labels, "ndim", 1) != 1:
@@ -156,16 +162,16 @@ def listed_labels(labels: Any, n_texts: int) -> list[Any]:
     return listed
 
 
-def held_out_of(targets: NDArray[np.int32], share: float, seed: int) -> Any:
+def held_out_of(targets: NDArray[np.int32], share: float, seed: int) -> NDArray[np.bool_]:
     """Chooses that share of each class, but never all of one."""
     order = np.random.default_rng(seed).permutation(len(targets))
     order = order[np.argsort(targets[order], kind="stable")]
-    is_chosen = np.diff(np.floor(np.arange(len(order) + 1) * share)) > 0
+    is_chosen: NDArray[np.bool_] = np.diff(np.floor(np.arange(len(order) + 1) * share)) > 0
     is_chosen[np.unique(targets[order], return_index=True)[1]] = False
     return is_chosen[np.argsort(order)]
 
 
-def _is_plain(label: Any) -> bool:
+def _is_plain(label: object) -> bool:
     if type(label) is tuple:
         return all(map(_is_plain, label))
     if type(label) is float:

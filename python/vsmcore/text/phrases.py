@@ -36,40 +36,44 @@ def collocations(
             raise DataError(f"the corpus's file is damaged: {error}") from None
 
     scans = runs_of(np.append(0, counts.cumsum()), max(_LEAST_PER_SCAN, len(ids) // _MOST_SCANS))
-    found = [np.zeros((0, 3), np.int64), *in_parallel(pairs_from, scans, threads)]
-    left, right, together = np.concatenate(found).T
-    logs, log_together = np.log(counts / len(ids)), np.log(together / len(ids))
+    rows = [np.zeros((0, 3), np.int64), *in_parallel(pairs_from, scans, threads)]
+    left, right, together = np.concatenate(rows).T
+    logs = np.log(counts / len(ids))
+    log_together = np.log(together / len(ids))
     scores = (logs[left] + logs[right]) / log_together - 1
     best = np.flatnonzero(scores > threshold)
     best = best[np.argsort(-scores[best], kind="stable")]
     keys = words.keys
-    return tuple(
-        (keys[a], keys[b]) for a, b in zip(left[best].tolist(), right[best].tolist(), strict=True)
-    )
+    pairs = zip(left[best].tolist(), right[best].tolist(), strict=True)
+    return tuple((keys[first], keys[second]) for first, second in pairs)
 
 
 def joined(
     text: Ragged, words: list[str], followers: dict[str, set[str]], threads: int
 ) -> tuple[Ragged, list[str], NDArray[np.int64]]:
     """The new text, and its words with their counts, some of which may be 0."""
-    rows, pairs = {word: row for row, word in enumerate(words)}, []
+    rows = {word: row for row, word in enumerate(words)}
+    pairs = []
     for row, word in enumerate(words):
         for follower in followers.get(word, ()):
             if (second := rows.get(follower, len(words))) < len(words):
-                pairs.append(
-                    (row, second, rows.setdefault(word + PHRASE_DELIMITER + follower, len(rows)))
-                )
+                phrase = rows.setdefault(word + PHRASE_DELIMITER + follower, len(rows))
+                pairs.append((row, second, phrase))
     joiner = PairJoiner(*np.array(pairs, np.int32).reshape(-1, 3).T.copy())
 
     def join(sentences: slice) -> tuple[Ids, Offsets, NDArray[np.int64]]:
         new_ids, ends = joiner.join(text.ids, text.offsets[sentences.start : sentences.stop + 1])
         return new_ids, ends, np.bincount(checked_ids(new_ids, len(rows)), minlength=len(rows))
 
-    counts, size = np.zeros(len(rows), np.int64), 0
+    counts = np.zeros(len(rows), np.int64)
+    size = 0
     with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
         offset_spool.append(np.zeros(1))
-        for new_ids, ends, own in in_parallel(join, runs_of(text.offsets, _BLOCK), threads):
+        for new_ids, ends, block_counts in in_parallel(
+            join, runs_of(text.offsets, _BLOCK), threads
+        ):
             id_spool.append(new_ids)
             offset_spool.append(ends + size)
-            counts, size = counts + own, size + len(new_ids)
+            counts += block_counts
+            size += len(new_ids)
         return Ragged(id_spool.array(), offset_spool.array()), list(rows), counts

@@ -64,7 +64,7 @@ def _with_words_split(corpus: Corpus, wanted: Tokenizer, known: Container[Key]) 
 
 
 def without_markers(corpus: Corpus, start_marker: str, end_marker: str) -> Corpus:
-    """Less the markers that start or end a sentence, however they have been split."""
+    """Drops the markers that start or end a sentence, however they have been split."""
     keys = corpus._all_words._keys
     if keys.are_integers:
         return corpus
@@ -73,23 +73,23 @@ def without_markers(corpus: Corpus, start_marker: str, end_marker: str) -> Corpu
     if -1 in start and -1 in end:
         return corpus
 
-    def marked_places(block: Ragged) -> NDArray[np.int64]:
-        at_start = _places_of(start, block, block.offsets[:-1])
-        return np.append(at_start, _places_of(end, block, block.offsets[1:] - len(end)))
+    def marker_indices(block: Ragged) -> NDArray[np.int64]:
+        at_start = _indices_of(start, block, block.offsets[:-1])
+        return np.append(at_start, _indices_of(end, block, block.offsets[1:] - len(end)))
 
     def unmarked(block: Ragged) -> Ragged:
         is_kept = np.ones(len(block.ids), bool)
-        is_kept[marked_places(block)] = False
+        is_kept[marker_indices(block)] = False
         return block.where(is_kept)
 
-    if not any(len(marked_places(block)) for block in corpus._blocks()):
+    if not any(len(marker_indices(block)) for block in corpus._blocks()):
         return corpus
     blocks = map(unmarked, corpus._blocks())
     return corpus._replaced(recounted(blocks, keys.in_order, keys.tokenizer))
 
 
-def _places_of(marker: list[int], text: Ragged, starts: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The places of `marker`'s ids in each sentence that has them at its entry of `starts`."""
+def _indices_of(marker: list[int], text: Ragged, starts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The indices of `marker`'s ids, for each sentence i that has them at `starts[i]`."""
     starts = starts[text.lengths >= len(marker)]
     for distance, token in enumerate(marker):
         starts = starts[text.ids[starts + distance] == token]

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,15 +27,15 @@ class TokenStream(NamedTuple):
         positions = np.arange(len(text.ids) + len(text), dtype=np.int32) - starts.repeat(sizes)
         return cls(np.insert(text.ids, text.offsets[1:], end), positions, end)
 
-    def history(self, places: NDArray[Any], length: int) -> NDArray[np.int32]:
-        """A row for each place: the `length` tokens before it, nearest first."""
+    def history(self, indices: NDArray[np.integer], length: int) -> NDArray[np.int32]:
+        """A row for each index: the `length` tokens before it, nearest first."""
         back = np.arange(1, length + 1)
-        earlier = self.tokens.take(places[:, None] - back, mode="clip")
-        return np.where(back <= self.positions[places, None], earlier, np.int32(self.end))
+        earlier = self.tokens.take(indices[:, None] - back, mode="clip")
+        return np.where(back <= self.positions[indices, None], earlier, np.int32(self.end))
 
-    def future(self, places: NDArray[Any], length: int) -> NDArray[np.int32]:
+    def future(self, indices: NDArray[np.integer], length: int) -> NDArray[np.int32]:
         """As `history`, for the tokens after."""
-        later = self.tokens.take(places[:, None] + np.arange(1, length + 1), mode="clip")
+        later = self.tokens.take(indices[:, None] + np.arange(1, length + 1), mode="clip")
         is_past_end = np.logical_or.accumulate(later == self.end, axis=1)
         return np.where(is_past_end, np.int32(self.end), later)
 
@@ -92,13 +92,13 @@ class TrainingText(NamedTuple):
         return edges[:-1][lengths > 0], lengths[lengths > 0]
 
 
-def first_places(ids: NDArray[Any], n_words: int, never: int) -> NDArray[np.int64]:
+def first_places(ids: NDArray[np.integer], n_words: int, never: int) -> NDArray[np.int64]:
     """Where each word first occurs, or else `never`."""
-    places = np.full(n_words, never)
+    firsts = np.full(n_words, never)
     for start in range(0, len(ids), _SCAN_TOKENS):
         block = ids[start : start + _SCAN_TOKENS]
-        np.minimum.at(places, block, np.arange(start, start + len(block)))
-    return places
+        np.minimum.at(firsts, block, np.arange(start, start + len(block)))
+    return firsts
 
 
 def checked_ids(ids: NDArray[np.int32], n_words: int) -> NDArray[np.int32]:

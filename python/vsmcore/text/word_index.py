@@ -4,7 +4,6 @@ import functools
 import itertools
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,18 +35,18 @@ class WordIndex:
     def tokenizer(self) -> Tokenizer:
         return self.keys.tokenizer
 
-    def id_of(self, key: Any) -> int:
+    def id_of(self, key: object) -> int:
         """An item is the same written as 7 or as "7", since files hold only the second."""
         row = self.keys.find(self.keys.as_typed(str(key)))
         return self.unknown if row is None else row
 
     def ids_of(self, words: Vocabulary) -> NDArray[np.int32]:
-        """Of each word of a corpus that this tokeniser has split."""
+        """The id of each word of a corpus that this tokeniser has split."""
         if words._keys.are_integers or self.keys.are_integers:
-            found: Iterator[int] = map(self.id_of, words.keys)
+            ids: Iterator[int] = map(self.id_of, words.keys)
         else:
-            found = map(self.keys.rows.get, words.keys, itertools.repeat(self.unknown))
-        return np.fromiter(found, np.int32, len(words))
+            ids = map(self.keys.rows.get, words.keys, itertools.repeat(self.unknown))
+        return np.fromiter(ids, np.int32, len(words))
 
     def read(self, data: TextData, options: FileOptions | None = None) -> Ragged:
         """The ids of every sentence, blank ones included. The data is as for `as_corpus`."""
@@ -80,8 +79,8 @@ class WordIndex:
 
     def _blocks_of_corpus(self, data: TextData, options: FileOptions | None) -> Iterator[Ragged]:
         corpus = self._prepared(as_corpus(data, self.tokenizer, options, known=self.keys.rows))
-        own_ids = self.ids_of(corpus._all_words)
-        return (block.with_ids(own_ids[block.ids]) for block in corpus._blocks())
+        model_ids = self.ids_of(corpus._all_words)
+        return (block.with_ids(model_ids[block.ids]) for block in corpus._blocks())
 
     def _prepared(self, corpus: Corpus) -> Corpus:
         """For a subclass that changes the tokens before they are looked up."""

@@ -30,10 +30,10 @@ def bilingual(
 
     A language that is named again starts another corpus.
     """
-    files = [one.partition("=")[2] or one for one in (*data, *validation, *vectors)]
+    files = [argument.partition("=")[2] or argument for argument in (*data, *validation, *vectors)]
     job = Job(BilingualModel, files, options)
-    known = {
-        language: path for one in by_language(vectors, False) for language, path in one.items()
+    start_vectors = {
+        language: path for paths in by_language(vectors, False) for language, path in paths.items()
     }
     held_out = by_language(validation, bool(languages)) or None
     job.fit(
@@ -41,7 +41,7 @@ def bilingual(
         by_language(data, bool(languages)),
         languages=languages,
         validation=held_out,
-        vectors=known,
+        vectors=start_vectors,
         **job.file_options,
     )
     _report(job, ", ".join(job.model.languages), languages=job.model.languages)

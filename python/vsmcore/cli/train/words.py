@@ -41,11 +41,12 @@ def word2vec(
     if update and (vectors or job.reading.phrases):
         raise SettingError("--update keeps the model's own vectors and phrases")
     corpus = job.read(data, model._own_tokenizer() if update else None)
-    fixed = (
-        Corpus.from_text(frozen, encoding=job.reading.encoding).vocabulary.keys if frozen else []
-    )
-    typed = map((model if update else corpus).vocabulary._keys.as_typed, fixed)
-    job.fit(f"{corpus.n_tokens:,} tokens", corpus, frozen=list(typed), **extras)
+    frozen_keys = []
+    if frozen:
+        as_typed = (model if update else corpus).vocabulary._keys.as_typed
+        listed = Corpus.from_text(frozen, encoding=job.reading.encoding).vocabulary
+        frozen_keys = [as_typed(word) for word in listed]
+    job.fit(f"{corpus.n_tokens:,} tokens", corpus, frozen=frozen_keys, **extras)
     if not update and (n_rare := corpus.n_tokens - int(model.vocabulary.counts.sum())):
         job.note(f"skipped {n_rare:,} tokens of words too rare for the vocabulary")
     job.report(f"dimension {model.dim}", n_tokens=corpus.n_tokens)
