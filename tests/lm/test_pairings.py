@@ -74,7 +74,7 @@ def test_a_score_does_not_depend_on_the_batch(architecture, output, monkeypatch)
     order = np.random.default_rng(0).integers(len(VARIED), size=150)
     assert model.score([VARIED[i] for i in order]) == pytest.approx(alone[order], rel=1e-5)
     monkeypatch.setattr(prediction, "_BATCH_SIZE", 7)
-    monkeypatch.setattr(prediction, "_MOST_LANES", 3)
+    monkeypatch.setattr(prediction, "_MAX_SEQUENCES", 3)
     assert model.score(VARIED) == pytest.approx(alone, rel=1e-5)
 
 

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.recurrent import Lstm, RecurrentContext
 from vsmcore.nn.tables import EmbeddingTable, embedding
 
-Kind = Literal["sum", "convolution", "lstm"]
+EncoderKind = Literal["sum", "convolution", "lstm"]
 _Summary = Callable[[Array, Segments, Context], tuple[Array, Backward]]
 
 _FILTER_WIDTH = 3
@@ -30,7 +30,7 @@ class TextEncoder:
     def __init__(
         self,
         parameters: Parameters,
-        kind: Kind,
+        kind: EncoderKind,
         n_words: int,
         word_dim: int,
         dim: int,
@@ -88,39 +88,43 @@ def _last_state(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
 
     def forward(vectors: Array, segments: Segments, context: Context) -> tuple[Array, Backward]:
         lengths = segments.lengths
-        lanes, starts = _in_lanes(lengths)
+        columns, starts = _packed(lengths)
         steps = ranges(starts, lengths)
-        n_lanes = int(lanes.max()) + 1
-        positions = np.zeros((steps.max() + 1, n_lanes), np.int32)
-        places = steps * n_lanes + lanes.repeat(lengths)
-        positions.flat[places] = steps - starts.repeat(lengths)
-        lasts = places[lengths.cumsum() - 1]
+        n_columns = int(columns.max()) + 1
+        positions = np.zeros((steps.max() + 1, n_columns), np.int32)
+        indices = steps * n_columns + columns.repeat(lengths)
+        positions.flat[indices] = steps - starts.repeat(lengths)
+        lasts = indices[lengths.cumsum() - 1]
         states, lstm_backward = lstm(
-            _scattered(device, vectors, places, positions.size), RecurrentContext(positions, {})
+            _scattered(device, vectors, indices, positions.size), RecurrentContext(positions, {})
         )
 
         def backward(gradient: Array) -> Array:
-            to_lanes: Array = lstm_backward(_scattered(device, gradient, lasts, positions.size))
-            return to_lanes[device.xp.asarray(places)]
+            to_columns: Array = lstm_backward(_scattered(device, gradient, lasts, positions.size))
+            return to_columns[device.xp.asarray(indices)]
 
         return states[device.xp.asarray(lasts)], backward
 
     return forward
 
 
-def _in_lanes(lengths: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each sentence's lane and first step. Longest first into the emptiest leaves little idle."""
-    loads = [(0, lane) for lane in range(-(-int(lengths.sum()) // int(lengths.max())))]
-    found = np.empty((len(lengths), 2), np.int64)
+def _packed(lengths: NDArray[np.int64]) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
+    """Each sentence's column of the batch, and its first step there.
+
+    The longest go first, each into the emptiest column, so that little padding is needed.
+    """
+    loads = [(0, column) for column in range(-(-int(lengths.sum()) // int(lengths.max())))]
+    layout = np.empty((len(lengths), 2), np.int64)
     for row in np.argsort(-lengths, kind="stable").tolist():
-        found[row] = load, lane = loads[0]
-        heapq.heapreplace(loads, (load + int(lengths[row]), lane))
-    return found[:, 1], found[:, 0]
+        load, column = loads[0]
+        layout[row] = load, column
+        heapq.heapreplace(loads, (load + int(lengths[row]), column))
+    return layout[:, 1], layout[:, 0]
 
 
-def _scattered(device: Device, rows: Array, places: NDArray[Any], size: int) -> Array:
+def _scattered(device: Device, rows: Array, indices: NDArray[np.integer], size: int) -> Array:
     xp = device.xp
     result = xp.zeros((size, rows.shape[1]), rows.dtype)
-    bags = xp.asarray(places[:, None], np.int32)
+    bags = xp.asarray(indices[:, None], np.int32)
     nn_kernels.spread_rows(device, Bags.of_matrix(bags), rows, result, xp.zeros(size, bool))
     return result

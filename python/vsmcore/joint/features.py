@@ -13,7 +13,7 @@ from vsmcore.joint.texts import name_of
 from vsmcore.vectors.keyed_matrix import first_row_not_finite
 
 
-def are_features(data: Any) -> bool:
+def are_features(data: object) -> bool:
     if isinstance(data, str | os.PathLike):
         return _files.suffix_of(data) == ".npy"
     while isinstance(data, list | tuple) and data:

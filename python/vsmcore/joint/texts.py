@@ -25,11 +25,11 @@ def as_queries(texts: Any) -> Any:
     return [texts] if isinstance(texts, str) else texts
 
 
-def name_of(data: Any, role: str) -> str:
+def name_of(data: object, role: str) -> str:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else role
 
 
-def require_pair(validation: Any, sides: str) -> None:
+def require_pair(validation: object, sides: str) -> None:
     is_pair = isinstance(validation, tuple | list) and len(validation) == 2
     if validation is not None and not is_pair:
         raise SettingError(f"validation must be ({sides})")
@@ -37,15 +37,15 @@ def require_pair(validation: Any, sides: str) -> None:
 
 def require_aligned(sizes: Mapping[str, int]) -> None:
     if len(set(sizes.values())) > 1:
-        found = ", ".join(f"{name} has {size:,}" for name, size in sizes.items())
+        counts = ", ".join(f"{name} has {size:,}" for name, size in sizes.items())
         raise DataError(
-            f"each line needs its counterpart, but the numbers of lines differ: {found}"
+            f"each line needs its counterpart, but the numbers of lines differ: {counts}"
         )
 
 
-def whole_pairs(name: str, *lengths: NDArray[Any]) -> NDArray[np.intp]:
+def whole_pairs(name: str, *lengths: NDArray[np.integer]) -> NDArray[np.intp]:
     """The rows that are blank on no side."""
-    is_whole = np.all([one > 0 for one in lengths], axis=0)
+    is_whole = np.all([side > 0 for side in lengths], axis=0)
     if not is_whole.any():
         raise DataError(f"{name}: no line has text on both sides")
     if n_dropped := int((~is_whole).sum()):

@@ -1,7 +1,7 @@
 """Finishing a sentence, by sampling or by beam search."""
 
 import itertools
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class Cursor(Protocol):
     def log_probabilities(self) -> NDArray[np.float64]:
         """A row for each sentence, with a column for each word that could come next."""
 
-    def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "Cursor":
+    def extended(self, parents: NDArray[np.integer], words: NDArray[np.integer]) -> "Cursor":
         """Sentence i of the result is sentence `parents[i]` and then `words[i]`."""
 
 
@@ -62,29 +62,28 @@ def beam_search(
 ) -> list[tuple[float, list[int]]]:
     """Sentences with their log probabilities, best first. One of `max_tokens` counts as ended."""
     totals = np.zeros(1)
-    open_ones: list[list[int]] = [[]]
+    unfinished: list[list[int]] = [[]]
     ended: list[tuple[float, list[int]]] = []
     for length in range(1, max_tokens + 1):
         scores = (totals[:, None] + cursor.log_probabilities()[:, : lexicon.unknown]).ravel()
         kept = _highest(scores, beams)
         totals = scores[kept]
-        (parents, words) = np.divmod(kept, lexicon.unknown)
-        open_ones = [
-            [*open_ones[parent], int(word)] for parent, word in zip(parents, words, strict=True)
+        parents, words = np.divmod(kept, lexicon.unknown)
+        unfinished = [
+            [*unfinished[parent], int(word)] for parent, word in zip(parents, words, strict=True)
         ]
         ends = (words == lexicon.end) | (length == max_tokens)
-        ended += [
-            (float(totals[n]), open_ones[n][: length - (words[n] == lexicon.end)])
-            for n in np.flatnonzero(ends)
-        ]
+        for beam in np.flatnonzero(ends):
+            sentence = unfinished[beam][:-1] if words[beam] == lexicon.end else unfinished[beam]
+            ended.append((float(totals[beam]), sentence))
         ended = sorted(ended, key=lambda pair: -pair[0])[:n_best]
-        goes_on = ~ends & (
-            totals > (ended[-1][0] if len(ended) == n_best else -np.inf)
-        )  # Totals only fall.
+        # A total can only fall, so a beam that is already below the n best is dropped.
+        to_beat = ended[-1][0] if len(ended) == n_best else -np.inf
+        goes_on = ~ends & (totals > to_beat)
         if not goes_on.any():
             break
         totals = totals[goes_on]
-        open_ones = list(itertools.compress(open_ones, goes_on))
+        unfinished = list(itertools.compress(unfinished, goes_on))
         cursor = cursor.extended(parents[goes_on], words[goes_on])
     if not ended:
         raise DataError("the model gives no sentence a probability, so its weights are damaged")
@@ -92,5 +91,5 @@ def beam_search(
 
 
 def _highest(scores: NDArray[np.float64], count: int) -> NDArray[np.intp]:
-    """The places of the highest, in order of place."""
+    """The indices of the `count` highest scores, in increasing order."""
     return np.sort(np.argpartition(-scores, min(count, len(scores)) - 1)[:count])

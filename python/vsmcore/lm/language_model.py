@@ -90,14 +90,13 @@ class LanguageModel(abc.ABC):
             result = self.score([sentences], per_token=per_token)[0]
             return result if per_token else float(result)
         results: list[Any] = []
+        options = FileOptions().set_params(**reading)
         with self._predictor() as predictor:
-            for stream, scores in scored(
-                predictor, sentences, True, FileOptions().set_params(**reading)
-            ):
-                starts = stream.sentence_starts()
-                results += (
-                    np.split(scores, starts[1:]) if per_token else [np.add.reduceat(scores, starts)]
-                )
+            for stream, scores in scored(predictor, sentences, True, options):
+                if per_token:
+                    results += np.split(scores, stream.sentence_starts()[1:])
+                else:
+                    results.append(totals_of((stream, scores)))
         return results if per_token else np.concatenate([[], *results])
 
     def _vocabulary_summary(self) -> dict[str, object]:
@@ -158,7 +157,8 @@ def scored(
 
 def totals_of(block: Scored) -> NDArray[np.float64]:
     """The score of each sentence."""
-    return np.add.reduceat(block[1], block[0].sentence_starts())
+    stream, scores = block
+    return np.add.reduceat(scores, stream.sentence_starts())
 
 
 def perplexity_of(blocks: Iterable[Scored], lexicon: Lexicon) -> Perplexity:

@@ -11,7 +11,7 @@ from vsmcore._ragged import Ragged
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.characters import SPACE, spelled
 from vsmcore.text.file_options import FileOptions
-from vsmcore.text.keys import Keys
+from vsmcore.text.keys import Key, Keys
 from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.retokenizing import without_markers
 from vsmcore.text.streams import TokenStream, TrainingText
@@ -53,7 +53,9 @@ class Lexicon(WordIndex):
         return len(self.vocabulary) + 2
 
     def key_of(self, word: int) -> Any:
-        return self.vocabulary.keys[word] if word < self.end else (END, UNKNOWN)[word - self.end]
+        if word >= self.end:
+            return END if word == self.end else UNKNOWN
+        return self.vocabulary.keys[word]
 
     def training_text(self, sentences: Corpus) -> TrainingText:
         return TrainingText(sentences._text, self.ids_of(sentences._all_words), self.end)
@@ -69,7 +71,7 @@ class Lexicon(WordIndex):
             if len(sentences):
                 yield TokenStream.of(sentences, self.end)
 
-    def prefix_of(self, context: Any) -> NDArray[np.int32]:
+    def prefix_of(self, context: str | Iterable[Key]) -> NDArray[np.int32]:
         """The ids of the start of one sentence."""
         try:
             ids: NDArray[np.int32] = self.read(as_corpus([context], self.tokenizer, threads=1)).ids

@@ -26,10 +26,10 @@ from vsmcore.text.streams import TokenStream
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_MOST_ROUNDS = 1000
-_SETTLED = 1e-7
-_DEEPEST = 32
-_TOO_DEEP = f"mixtures may lie at most {_DEEPEST} deep in one another"
+_MAX_ITERATIONS = 1000
+_TOLERANCE = 1e-7
+_MAX_DEPTH = 32
+_TOO_DEEP = f"mixtures may be nested at most {_MAX_DEPTH} deep"
 
 
 class MixtureLM(LanguageModel):
@@ -43,7 +43,7 @@ class MixtureLM(LanguageModel):
         if not self._models:
             raise SettingError("a mixture needs at least one model")
         self._depth: int = 1 + max(getattr(model, "_depth", 0) for model in self._models)
-        if self._depth > _DEEPEST:
+        if self._depth > _MAX_DEPTH:
             raise SettingError(_TOO_DEEP)
         self._weights = _checked_weights(weights, len(self._models))
         self._union: _Union | None = None
@@ -70,12 +70,14 @@ class MixtureLM(LanguageModel):
             if not (parts := [predictor.log_probabilities_by_model(block) for block in blocks]):
                 raise DataError("the text is empty: it holds no tokens")
         scores = np.hstack(parts)
-        chances = np.exp(scores - scores.max(axis=0))
+        probabilities = np.exp(scores - scores.max(axis=0))
         weights = np.full(len(scores), 1 / len(scores))
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MAX_ITERATIONS):
             before = weights
-            weights = weights * (chances @ (1 / (weights @ chances))) / chances.shape[1]
-            if np.abs(weights - before).max() < _SETTLED:
+            weights = (
+                weights * (probabilities @ (1 / (weights @ probabilities))) / probabilities.shape[1]
+            )
+            if np.abs(weights - before).max() < _TOLERANCE:
                 break
         self._weights = weights / weights.sum()
         return self
@@ -119,7 +121,7 @@ class MixtureLM(LanguageModel):
             runs_on_gpu = isinstance(model, MixtureLM) or "device" in model._declared
             model._place(device if runs_on_gpu else "cpu", threads)
 
-    def _contents(self) -> tuple[dict[str, object], _storage.Arrays]:
+    def _contents(self) -> _storage.Contents:
         records, arrays = contents_of(self._models)
         return records | {"weights": self.weights}, arrays
 
@@ -144,26 +146,26 @@ class MixtureLM(LanguageModel):
 
 
 def checked_models(models: Iterable[LanguageModel]) -> list[LanguageModel]:
-    given = list(models) if isinstance(models, Iterable) else [models]
-    if not all(isinstance(model, LanguageModel) for model in given):
+    listed = list(models) if isinstance(models, Iterable) else [models]
+    if not all(isinstance(model, LanguageModel) for model in listed):
         raise SettingError("expected a list of language models; vsmcore.load opens their files")
-    return given
+    return listed
 
 
-def contents_of(models: Sequence[Any]) -> tuple[dict[str, object], _storage.Arrays]:
+def contents_of(models: Sequence[Any]) -> _storage.Contents:
     """Models as parts of another's file."""
     records: dict[str, object] = {"n_models": len(models)}
     arrays: _storage.Arrays = {}
     for number, model in enumerate(models):
-        own_records, own_arrays = model._contents()
-        records |= _storage.under(f"model{number}.", own_records | {"kind": model._kind})
-        arrays |= _storage.under(f"model{number}.", own_arrays)
+        model_records, model_arrays = model._contents()
+        records |= _storage.under(f"model{number}.", model_records | {"kind": model._kind})
+        arrays |= _storage.under(f"model{number}.", model_arrays)
     return records, arrays
 
 
 def models_in(stored: _storage.Stored) -> list[LanguageModel]:
     models = []
-    if any(len(re.findall(r"model\d+\.", name)) > _DEEPEST + 1 for name in stored.arrays):
+    if any(len(re.findall(r"model\d+\.", name)) > _MAX_DEPTH + 1 for name in stored.arrays):
         raise stored.damaged(_TOO_DEEP)
     for number in range(stored.record("n_models", int)):
         part = stored.part(f"model{number}.")
@@ -174,13 +176,13 @@ def models_in(stored: _storage.Stored) -> list[LanguageModel]:
     return models
 
 
-def _checked_weights(given: ArrayLike | None, count: int) -> NDArray[np.float64]:
+def _checked_weights(values: ArrayLike | None, count: int) -> NDArray[np.float64]:
     with contextlib.suppress(TypeError, ValueError):
-        weights = np.ones(count) if given is None else np.array(given, np.float64)
+        weights = np.ones(count) if values is None else np.array(values, np.float64)
         if weights.shape == (count,) and weights.min() >= 0 and 0 < weights.sum() < np.inf:
             return weights / weights.sum()  # type: ignore[no-any-return]
     raise SettingError(
-        f"weights must be {count} numbers, none below 0 and not all 0, not {given!r}"
+        f"weights must be {count} numbers, none below 0 and not all 0, not {values!r}"
     )
 
 
@@ -189,17 +191,19 @@ class _Union:
 
     def __init__(self, parts: list[Lexicon]) -> None:
         readings = {
-            (one.tokenizer, one.characters, one.vocabulary._keys.are_integers) for one in parts
+            (part.tokenizer, part.characters, part.vocabulary._keys.are_integers) for part in parts
         }
         if len(readings) > 1:
             raise SettingError(
                 "these models do not read text alike: they differ in their tokeniser or in "
                 "characters, or only some have integers as tokens"
             )
-        words = Vocabulary._united([one.vocabulary for one in parts])
+        words = Vocabulary._united([part.vocabulary for part in parts])
         self.parts = parts
         self.lexicon = Lexicon(words, parts[0].characters)
-        self.ids = np.array([[*one.ids_of(words), one.end, one.unknown] for one in parts], np.int32)
+        self.ids = np.array(
+            [[*part.ids_of(words), part.end, part.unknown] for part in parts], np.int32
+        )
         self.log_shares = np.array([-np.log(np.bincount(ids)[ids]) for ids in self.ids])
 
 
@@ -226,7 +230,7 @@ class _MixedPredictor:
         return _MixedCursor(self, [part.cursor(ids[prefix]) for part, ids in pairs])
 
     def mixed(self, scores: Iterable[NDArray[np.float64]]) -> NDArray[np.float64]:
-        weighted = [own + weight for own, weight in zip(scores, self.log_weights, strict=True)]
+        weighted = [part + weight for part, weight in zip(scores, self.log_weights, strict=True)]
         return np.logaddexp.reduce(weighted)  # type: ignore[no-any-return]
 
 
@@ -242,7 +246,7 @@ class _MixedCursor:
             part.log_probabilities()[:, ids] + shares for part, ids, shares in parts
         )
 
-    def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "_MixedCursor":
+    def extended(self, parents: NDArray[np.integer], words: NDArray[np.integer]) -> "_MixedCursor":
         pairs = zip(self.parts, self.predictor.union.ids, strict=True)
         return _MixedCursor(
             self.predictor, [part.extended(parents, ids[words]) for part, ids in pairs]

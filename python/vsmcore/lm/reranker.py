@@ -53,7 +53,7 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
         models: Iterable[LanguageModel] = (),
         scores: Scores | None = None,
     ) -> "Reranker":
-        """`right` has the place of the right sentence in each list of `candidates`.
+        """`right` has the index of the right sentence in each list of `candidates`.
 
         Beside n-grams, it weighs the log probabilities of `models`, and `scores`, which has for
         each list a number, or a row of them, for each sentence.
@@ -90,8 +90,10 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
         return np.split(self._totals(lists, scores), lists.starts[1:-1])
 
     def predict(self, candidates: CandidateLists, *, scores: Scores | None = None) -> list[int]:
-        """The place of the best sentence in each list: the first, if several tie."""
-        return [int(np.argmax(one)) for one in self.decision_function(candidates, scores=scores)]
+        """The index of the best sentence in each list: the first, if several tie."""
+        return [
+            int(np.argmax(totals)) for totals in self.decision_function(candidates, scores=scores)
+        ]
 
     def score(
         self, candidates: CandidateLists, right: Iterable[int], *, scores: Scores | None = None
@@ -101,7 +103,9 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
         totals = self._totals(lists, scores)
         firsts = lists.starts[:-1]
         is_top = totals == np.maximum.reduceat(totals, firsts)[lists.owners]
-        return float(np.mean(is_top[lists.rows_of(right)] / np.add.reduceat(1 * is_top, firsts)))
+        return float(
+            np.mean(is_top[lists.rows_of(right)] / np.add.reduceat(is_top.astype(int), firsts))
+        )
 
     def _contents(self) -> _storage.Contents:
         """The language models are in its file."""
@@ -128,32 +132,34 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
 
     def _totals(self, lists: "_Candidates", scores: Scores | None) -> NDArray[np.float64]:
         fitted = self._require_fitted()
-        own, others = np.split(fitted.weights, [len(fitted.ngrams)])
-        if (numbers := lists.numbers(fitted.models, scores)).shape[1] != len(others):
-            wanted = len(others) - len(fitted.models)
+        ngram_weights, score_weights = np.split(fitted.weights, [len(fitted.ngrams)])
+        if (numbers := lists.numbers(fitted.models, scores)).shape[1] != len(score_weights):
+            wanted = len(score_weights) - len(fitted.models)
             raise DataError(
                 f"scores must have {wanted} numbers for each sentence, as it had in fit"
             )
         owners, hashes = lists.ngrams(fitted.settings["order"], fitted.tokenizer)
         is_known = np.isin(hashes, fitted.ngrams)
-        found = own[np.searchsorted(fitted.ngrams, hashes[is_known])]
-        return np.bincount(owners[is_known], found, len(numbers)) + numbers @ others
+        values = ngram_weights[np.searchsorted(fitted.ngrams, hashes[is_known])]
+        return np.bincount(owners[is_known], values, len(numbers)) + numbers @ score_weights
 
     def _perceptron(
-        self, features: Any, starts: NDArray[Any], answers: NDArray[Any]
+        self, features: Any, starts: NDArray[np.integer], answers: NDArray[np.integer]
     ) -> NDArray[np.float64]:
-        """The weights' mean over all steps is their last value less each change's lateness."""
+        """The mean weights are the last ones less the mean of each update times its step."""
         offsets = features.indptr
         columns = features.indices
         values = features.data
         owners = np.repeat(np.arange(features.shape[0]), np.diff(offsets))
-        weights, lateness = np.zeros((2, features.shape[1]))
+        weights, weighted_updates = np.zeros((2, features.shape[1]))
         random = np.random.default_rng(self.seed)
-        turns = itertools.chain(*(random.permutation(len(answers)) for _ in range(self.epochs)))
-        for step, turn in enumerate(turns):
-            first = starts[turn]
-            end = starts[turn + 1]
-            answer = answers[turn]
+        list_order = itertools.chain(
+            *(random.permutation(len(answers)) for _ in range(self.epochs))
+        )
+        for step, number in enumerate(list_order):
+            first = starts[number]
+            end = starts[number + 1]
+            answer = answers[number]
             span = slice(offsets[first], offsets[end])
             totals = np.bincount(
                 owners[span] - first, weights[columns[span]] * values[span], end - first
@@ -164,8 +170,8 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
                 for row, sign in ((answer, 1), (first + np.argmax(totals), -1)):
                     span = slice(offsets[row], offsets[row + 1])
                     weights[columns[span]] += sign * values[span]
-                    lateness[columns[span]] += step * sign * values[span]
-        return weights - lateness / (self.epochs * len(answers))  # type: ignore[no-any-return]
+                    weighted_updates[columns[span]] += step * sign * values[span]
+        return weights - weighted_updates / (self.epochs * len(answers))  # type: ignore[no-any-return]
 
 
 class _Candidates:
@@ -173,11 +179,11 @@ class _Candidates:
 
     def __init__(self, candidates: CandidateLists) -> None:
         lists: list[list[Any]] = []
-        for number, one in enumerate(candidates, 1):
+        for number, entry in enumerate(candidates, 1):
             if (
-                isinstance(one, str)
-                or not isinstance(one, Iterable)
-                or not (sentences := list(one))
+                isinstance(entry, str)
+                or not isinstance(entry, Iterable)
+                or not (sentences := list(entry))
             ):
                 raise DataError(
                     f"expected lists of sentences, and list {number} is not one, or is empty"
@@ -190,17 +196,18 @@ class _Candidates:
         self.starts = np.cumsum([0, *self._sizes])
         self.owners = np.repeat(np.arange(len(lists)), self._sizes)
 
-    def rows_of(self, right: Iterable[int]) -> Any:
-        places = np.array(list(right))
-        if places.shape != (len(self._sizes),) or places.dtype.kind not in "iu":
+    def rows_of(self, right: Iterable[int]) -> NDArray[np.integer]:
+        indices = np.array(list(right))
+        if indices.shape != (len(self._sizes),) or indices.dtype.kind not in "iu":
             raise DataError(
                 f"right must have a whole number for each of the {len(self._sizes):,} lists"
             )
-        if len(wrong := np.flatnonzero((places < 0) | (places >= self._sizes))):
+        if len(wrong := np.flatnonzero((indices < 0) | (indices >= self._sizes))):
             raise DataError(
-                f"list {wrong[0] + 1} has no place {places[wrong[0]]}; places start at 0"
+                f"list {wrong[0] + 1} has no place {indices[wrong[0]]}; places start at 0"
             )
-        return self.starts[:-1] + places.astype(np.int64)
+        rows: NDArray[np.int64] = self.starts[:-1] + indices.astype(np.int64)
+        return rows
 
     def ngrams(
         self, order: int, tokenizer: Tokenizer
@@ -211,14 +218,16 @@ class _Candidates:
         codes = np.array([zlib.crc32(str(word).encode()) for word in words] + [0], np.uint32)
         stream = TokenStream.of(corpus._text, end=len(words))
         owners = np.cumsum(stream.positions == 0) - 1
-        places = np.arange(len(stream.tokens))
-        earlier = np.column_stack([stream.tokens, stream.history(places, max(order - 1, 0))])
-        hashes = np.zeros(len(places), np.uint64)
-        found = [np.zeros((2, 0), np.int64)]
+        indices = np.arange(len(stream.tokens))
+        earlier = np.column_stack([stream.tokens, stream.history(indices, max(order - 1, 0))])
+        hashes = np.zeros(len(indices), np.uint64)
+        by_order = [np.zeros((2, 0), np.int64)]
         for back in range(order):
             hashes = extend_hashes(hashes, codes[earlier[:, back]])
-            found.append(np.stack([owners, hashes.view(np.int64)])[:, back <= stream.positions + 1])
-        return tuple(np.hstack(found))
+            by_order.append(
+                np.stack([owners, hashes.view(np.int64)])[:, back <= stream.positions + 1]
+            )
+        return tuple(np.hstack(by_order))
 
     def numbers(
         self, models: Sequence[LanguageModel], scores: Scores | None
@@ -230,15 +239,15 @@ class _Candidates:
         ]
         if scores is not None:
             try:
-                parts = [np.array(one, np.float64) for one in scores]
+                parts = [np.array(entry, np.float64) for entry in scores]
                 if (
                     list(map(len, parts)) != self._sizes
-                    or not np.isfinite(given := np.concatenate(parts)).all()
+                    or not np.isfinite(joined := np.concatenate(parts)).all()
                 ):
                     raise ValueError
             except (TypeError, ValueError):
                 raise DataError(
                     "scores must have, for each list, finite numbers for each sentence"
                 ) from None
-            columns.append(given.reshape(len(given), -1))
+            columns.append(joined.reshape(len(joined), -1))
         return np.column_stack(columns)

@@ -1,7 +1,6 @@
 """Wide convolution and k-max pooling, over sentences that lie end to end with no padding."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +37,7 @@ class Segments:
 
 
 Convolution = Callable[[Array, Segments], tuple[Array, Segments, Backward]]
-Pooling = Callable[[Array, Segments, Segments], tuple[Array, Backward]]
+PoolingLayer = Callable[[Array, Segments, Segments], tuple[Array, Backward]]
 
 
 def row_convolution(
@@ -49,7 +48,7 @@ def row_convolution(
     To fold as well, give twice the input maps and half the `dim`. See csrc/nn/convolution.h.
     """
     device = parameters.device
-    xp = parameters.device.xp
+    xp = device.xp
     shape = (width, input_maps, output_maps * dim)
     filters = parameters.add(f"{name}.filters", shape, for_inputs(width * input_maps))
     zeros = xp.zeros(input_maps * dim, filters.value.dtype)
@@ -77,7 +76,7 @@ def full_convolution(
 ) -> Convolution:
     """Ordinary filters, which see every row: one product gives what each token adds at each tap."""
     device = parameters.device
-    xp = parameters.device.xp
+    xp = device.xp
     shape = (n_inputs, width * n_outputs)
     at_each_tap = layers.product(
         parameters.add(f"{name}.filters", shape, for_inputs(width * n_inputs))
@@ -86,16 +85,17 @@ def full_convolution(
     def forward(inputs: Array, tokens: Segments) -> tuple[Array, Segments, Backward]:
         wide = Segments(device, tokens.lengths + (width - 1))
         shifts = (np.arange(len(tokens.lengths)) * (width - 1)).repeat(tokens.lengths)
-        places = (np.arange(tokens.n_rows) + shifts)[:, None] + np.arange(width)
-        bags = Bags.of_matrix(xp.asarray(places.reshape(-1, 1), np.int32))
-        shares, product_backward = at_each_tap(inputs, Context())
+        output_rows = (np.arange(tokens.n_rows) + shifts)[:, None] + np.arange(width)
+        bags = Bags.of_matrix(xp.asarray(output_rows.reshape(-1, 1), np.int32))
+        terms, product_backward = at_each_tap(inputs, Context())
         outputs = xp.zeros((wide.n_rows, n_outputs), inputs.dtype)
-        marks = xp.zeros(wide.n_rows, bool)
-        nn_kernels.spread_rows(device, bags, shares.reshape(-1, n_outputs), outputs, marks)
+        touched = xp.zeros(wide.n_rows, bool)
+        nn_kernels.spread_rows(device, bags, terms.reshape(-1, n_outputs), outputs, touched)
 
-        def backward(gradient: Array) -> Any:
-            to_shares = nn_kernels.sum_rows(device, bags, gradient)
-            return product_backward(to_shares.reshape(-1, shape[1]))
+        def backward(gradient: Array) -> Array:
+            to_terms = nn_kernels.sum_rows(device, bags, gradient)
+            to_inputs: Array = product_backward(to_terms.reshape(-1, shape[1]))
+            return to_inputs
 
         return outputs, wide, backward
 
@@ -104,15 +104,18 @@ def full_convolution(
 
 def k_max_pooling(
     parameters: Parameters, name: str, channels: int, activation: Activation
-) -> Pooling:
+) -> PoolingLayer:
     """Keeps each channel's highest values in their order, adds a bias, and applies `activation`."""
     device = parameters.device
-    xp = parameters.device.xp
+    xp = device.xp
     bias = parameters.add(f"{name}.bias", (channels,), constant(0), penalized=False)
 
-    def forward(inputs: Array, given: Segments, kept: Segments) -> tuple[Array, Backward]:
-        job = channels, given.offsets, kept.offsets, ACTIVATIONS.index(activation)
-        outputs, chosen = (xp.empty((kept.n_rows, channels), t) for t in (inputs.dtype, np.int32))
+    def forward(
+        inputs: Array, segments_in: Segments, segments_out: Segments
+    ) -> tuple[Array, Backward]:
+        job = channels, segments_in.offsets, segments_out.offsets, ACTIVATIONS.index(activation)
+        outputs = xp.empty((segments_out.n_rows, channels), inputs.dtype)
+        chosen = xp.empty(outputs.shape, np.int32)
         device.run("pool_forward", *job, inputs, bias.value, chosen, outputs)
 
         def backward(gradient: Array) -> Array:

@@ -43,12 +43,12 @@ class TrainerState:
     def epochs_without_gain(self) -> list[bool]:
         """Judged on the validation data if there is any."""
         best = math.inf
-        found = []
+        is_no_better = []
         for epoch in self.history:
             loss = epoch.loss if epoch.validation_loss is None else epoch.validation_loss
-            found.append(loss >= best)
+            is_no_better.append(loss >= best)
             best = min(best, loss)
-        return found
+        return is_no_better
 
 
 @dataclass
@@ -63,9 +63,5 @@ class FittedNetwork(Generic[AnyNetwork]):
         with parameters.device.active():
             records, arrays = self.network.contents()
             arrays |= _storage.under(WEIGHTS, parameters.on_host())
-        return {
-            "settings": self.settings,
-            "run": self.state,
-            "is_checkpoint": False,
-            **records,
-        }, arrays
+        common = {"settings": self.settings, "run": self.state, "is_checkpoint": False}
+        return common | records, arrays

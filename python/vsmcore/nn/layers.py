@@ -43,9 +43,9 @@ def chain(layers: Sequence[Layer]) -> Layer:
 
 
 def linear(
-    parameters: Parameters, name: str, n_inputs: int, n_outputs: int, bias: Any = 0.0
+    parameters: Parameters, name: str, n_inputs: int, n_outputs: int, bias: float | None = 0.0
 ) -> Layer:
-    """`bias` is where the biases start, or None for none."""
+    """`bias` is the initial value of the biases, or None for a layer without them."""
     weights = parameters.add(f"{name}.weights", (n_inputs, n_outputs), for_inputs(n_inputs))
     biases = None
     if bias is not None:
@@ -121,16 +121,16 @@ def dropout(device: Device, rate: float) -> Layer:
             return inputs, lambda gradient: gradient
         key = context.next_key()
 
-        def thin(values: Array) -> Array:
+        def apply_mask(values: Array) -> Array:
             return nn_kernels.dropout(device, values, rate, key)
 
-        return thin(inputs), thin
+        return apply_mask(inputs), apply_mask
 
     return forward
 
 
 def reshape(width: int) -> Layer:
-    """Joins neighbouring rows, or parts them."""
+    """Joins neighbouring rows, or splits them."""
 
     def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
         return inputs.reshape(-1, width), lambda gradient: gradient.reshape(inputs.shape)

@@ -21,7 +21,7 @@ def improve(
 
     before = {name: value.copy() for name, value in parameters.on_host().items()}
     sizes = [value.size for value in before.values()]
-    penalties = np.repeat([l2 * parameter.is_penalized for parameter in parameters], sizes)
+    penalties = np.repeat([l2 if parameter.is_penalized else 0 for parameter in parameters], sizes)
 
     def move_to(point: NDArray[np.float64]) -> None:
         parts = zip(before.items(), np.split(point, np.cumsum(sizes)[:-1]), strict=True)
@@ -32,15 +32,21 @@ def improve(
         for parameter in parameters:
             parameter.drop_gradient()
         loss, count = whole_pass()
-        gradients = [parameters.device.to_host(one.gradient).ravel() for one in parameters]
-        pull = penalties * point
-        return loss / count + pull @ point / 2, np.concatenate(gradients) / count + pull
+        gradients = [
+            parameters.device.to_host(parameter.gradient).ravel() for parameter in parameters
+        ]
+        penalty_gradient = penalties * point
+        return loss / count + penalty_gradient @ point / 2, np.concatenate(
+            gradients
+        ) / count + penalty_gradient
 
     start = np.concatenate([value.ravel() for value in before.values()], dtype=np.float64)
     try:
-        found = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})
-        move_to(found.x)
+        result = minimize(
+            objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
+        )
+        move_to(result.x)
     except BaseException:
         parameters.assign(before)
         raise
-    return float(found.fun - penalties * found.x @ found.x / 2)
+    return float(result.fun - penalties * result.x @ result.x / 2)

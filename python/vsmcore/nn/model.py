@@ -15,7 +15,7 @@ from vsmcore._supervisor import Supervisor
 from vsmcore.backend import Device, choose_device
 from vsmcore.backend.cores import blas_threads
 from vsmcore.nn.fitted import WEIGHTS, AnyNetwork, FittedNetwork, TrainerState
-from vsmcore.nn.parameters import Parameters, Saved
+from vsmcore.nn.parameters import Parameters, SavedValues
 from vsmcore.nn.settings import TrainingSettings
 from vsmcore.nn.training import Task, Trainer
 
@@ -150,5 +150,5 @@ def _resumed_state(checkpoint: _storage.Stored, task: Task) -> TrainerState:
     return state
 
 
-def _saved_in(stored: _storage.Stored) -> Saved:
+def _saved_in(stored: _storage.Stored) -> SavedValues:
     return lambda name, shape: stored.array(WEIGHTS + name, np.float32, *shape)

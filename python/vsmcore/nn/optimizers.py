@@ -1,7 +1,7 @@
 """SGD, AdaGrad and Adam, which visit only the rows of a table that a batch touched."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 from vsmcore.backend import Array
 from vsmcore.backend.memory import aligned_zeros
@@ -19,10 +19,19 @@ _PENALIZED_PER_STEP = 1 << 16  # Floats of a parameter, on average.
 _FEWEST_STEPS_PER_PENALTY = 8
 
 
-class Optimizer:
-    """Follows the mean loss of each batch.
+class _Gradient(NamedTuple):
+    """The first arguments of the kernels of csrc/nn/optimizer.h."""
 
-    A parameter with its own rate follows the summed loss instead, by AdaGrad with an epsilon of 1.
+    flat: Array
+    width: int
+    n_rows: int
+    rows: Array | None  # The rows that a batch touched, or None for all.
+
+
+class Optimizer:
+    """Parameters follow the mean loss of each batch.
+
+    One with an `adagrad_rate` follows the summed loss instead, by AdaGrad with an epsilon of 1.
     That suits hashed features: Adam would turn each faint, stray gradient into a full step.
     """
 
@@ -34,26 +43,31 @@ class Optimizer:
         self.averages: dict[str, Array] = {
             f"{kind}.{name}": aligned_zeros(self._device.xp, (parameter.value.size,))
             for name, parameter in parameters.by_name.items()
-            for kind in _AVERAGES["adagrad" if parameter.own_rate else settings.optimizer]
+            for kind in _AVERAGES["adagrad" if parameter.adagrad_rate else settings.optimizer]
         }
 
     def step(self, n_examples: int, number: int, decay: float) -> None:
         """Step `number`, from 1, at `decay` times the rate. It clears the gradients."""
-        visits = {one: self._rows_of(one) for one in self._parameters if one.value.size}
+        gradients = {
+            name: self._gradient_of(parameter)
+            for name, parameter in self._parameters.by_name.items()
+            if parameter.value.size
+        }
         scale = 1 / n_examples
         rate = self.rate * decay
         if clip := self._settings.clip:
-            norm = math.sqrt(sum(self._squares(visits[one]) for one in visits if not one.own_rate))
-            scale *= clip / max(norm * scale, clip)
+            scale *= clip / max(self._norm(gradients) * scale, clip)
         if self._settings.optimizer == "adam":
             rate *= math.sqrt(1 - _SQUARE_DECAY**number) / (1 - _MEAN_DECAY**number)
-        for name, parameter in self._parameters.by_name.items():
-            if parameter in visits:
-                own = parameter.own_rate
-                rule = (1.0, own * decay, 1.0) if own else (scale, rate, _EPSILON)
-                averages = (self.averages.get(f"{kind}.{name}") for kind in ("means", "squares"))
-                arrays = *visits[parameter], parameter.value.reshape(-1), *averages
-                self._device.run("update", *arrays, *rule, _MEAN_DECAY, _SQUARE_DECAY)
+        for name, gradient in gradients.items():
+            parameter = self._parameters.by_name[name]
+            rule = (scale, rate, _EPSILON)
+            if parameter.adagrad_rate:
+                rule = (1.0, parameter.adagrad_rate * decay, 1.0)
+            means = self.averages.get(f"means.{name}")
+            squares = self.averages.get(f"squares.{name}")
+            arrays = parameter.value.reshape(-1), means, squares
+            self._device.run("update", *gradient, *arrays, *rule, _MEAN_DECAY, _SQUARE_DECAY)
 
     def penalize(self, batch: int, is_last: bool, decay: float) -> None:
         """Call it after each batch of an epoch, numbered from 0.
@@ -72,19 +86,23 @@ class Optimizer:
             if parameter.is_penalized and (steps == every or is_last):
                 if l2:
                     parameter.value *= math.exp(-steps * self.rate * decay * l2)
-                if pull := steps * self.rate * decay * l1:
-                    parameter.value -= xp.clip(parameter.value, -pull, pull)
+                if shrinkage := steps * self.rate * decay * l1:
+                    parameter.value -= xp.clip(parameter.value, -shrinkage, shrinkage)
 
-    def _rows_of(self, parameter: Parameter) -> tuple[Any, ...]:
-        """The first arguments of the kernels of csrc/nn/optimizer.h."""
+    def _gradient_of(self, parameter: Parameter) -> _Gradient:
         flat = parameter.gradient.reshape(-1)
         if not parameter.is_sparse:
-            return flat, _DENSE_WIDTH, -(-len(flat) // _DENSE_WIDTH), None
+            return _Gradient(flat, _DENSE_WIDTH, -(-len(flat) // _DENSE_WIDTH), None)
         rows = self._device.xp.flatnonzero(parameter.touched)
         parameter.touched.fill(False)
-        return flat, parameter.value.shape[1], len(rows), rows
+        return _Gradient(flat, parameter.value.shape[1], len(rows), rows)
 
-    def _squares(self, rows: tuple[Any, ...]) -> float:
-        sums = self._device.xp.empty(rows[2], rows[0].dtype)
-        self._device.run("sum_squares", *rows, sums)
-        return float(sums.sum())
+    def _norm(self, gradients: dict[str, _Gradient]) -> float:
+        """Of the gradients that follow the mean loss."""
+        total = 0.0
+        for name, gradient in gradients.items():
+            if not self._parameters.by_name[name].adagrad_rate:
+                sums = self._device.xp.empty(gradient.n_rows, gradient.flat.dtype)
+                self._device.run("sum_squares", *gradient, sums)
+                total += float(sums.sum())
+        return math.sqrt(total)

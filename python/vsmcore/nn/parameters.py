@@ -2,8 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,24 +11,29 @@ from vsmcore.backend import Array, ArrayModule, Device
 from vsmcore.backend.memory import aligned_zeros, require_memory
 
 Shape = tuple[int, ...]
-Initial = Callable[[np.random.Generator, Shape], Any]  # Returns what broadcasts to the shape.
-Saved = Callable[[str, Shape], NDArray[Any]]
+Initializer = Callable[[np.random.Generator, Shape], NDArray[np.floating] | float]
+SavedValues = Callable[[str, Shape], NDArray[np.float32]]
 
 
 class Parameter:
     """A sparse one is a table, and a step visits only its rows that are marked in `touched`.
 
-    With an `own_rate` it is always trained by AdaGrad at that rate. See `Optimizer`.
+    With an `adagrad_rate` it is always trained by AdaGrad at that rate. See `Optimizer`.
     """
 
     def __init__(
-        self, xp: ArrayModule, value: Array, sparse: bool, penalized: bool, own_rate: float | None
+        self,
+        xp: ArrayModule,
+        value: Array,
+        sparse: bool,
+        penalized: bool,
+        adagrad_rate: float | None,
     ) -> None:
         self._xp = xp
         self.value = value
         self.is_sparse = sparse
         self.is_penalized = penalized
-        self.own_rate = own_rate
+        self.adagrad_rate = adagrad_rate
 
     @functools.cached_property
     def gradient(self) -> Array:
@@ -49,7 +53,7 @@ class Parameter:
 class Parameters:
     """Gives layers their parameters: new ones from a seed, or `saved` ones."""
 
-    def __init__(self, device: Device, seed: int, saved: Saved | None = None) -> None:
+    def __init__(self, device: Device, seed: int, saved: SavedValues | None = None) -> None:
         self.device = device
         self.by_name: dict[str, Parameter] = {}
         self._random = np.random.default_rng(seed)
@@ -60,11 +64,11 @@ class Parameters:
         self,
         name: str,
         shape: Shape,
-        initial: Initial,
+        initial: Initializer,
         *,
         sparse: bool = False,
         penalized: bool = True,
-        own_rate: float | None = None,
+        adagrad_rate: float | None = None,
     ) -> Parameter:
         if self._saved:
             value = self._saved(name, shape)
@@ -76,28 +80,32 @@ class Parameters:
             value = aligned_zeros(np, shape)
             value[...] = initial(self._random, shape)
         xp = self.device.xp
-        self.by_name[name] = Parameter(xp, self.device.upload(value), sparse, penalized, own_rate)
+        self.by_name[name] = Parameter(
+            xp, self.device.upload(value), sparse, penalized, adagrad_rate
+        )
         return self.by_name[name]
 
     def __iter__(self) -> Iterator[Parameter]:
         return iter(self.by_name.values())
 
-    def on_host(self) -> dict[str, NDArray[Any]]:
+    def on_host(self) -> dict[str, NDArray[np.float32]]:
         """On the CPU these are the live arrays."""
-        return {name: self.device.to_host(one.value) for name, one in self.by_name.items()}
+        return {
+            name: self.device.to_host(parameter.value) for name, parameter in self.by_name.items()
+        }
 
-    def assign(self, values: dict[str, NDArray[Any]]) -> None:
+    def assign(self, values: Mapping[str, NDArray[np.floating]]) -> None:
         for name, parameter in self.by_name.items():
             parameter.value[...] = self.device.upload(values[name])
 
 
-def constant(values: Any) -> Initial:
+def constant(values: NDArray[np.floating] | float) -> Initializer:
     return lambda random, shape: values
 
 
-def uniform(bound: float) -> Initial:
+def uniform(bound: float) -> Initializer:
     return lambda random, shape: (random.random(shape, np.float32) - 0.5) * (2 * bound)
 
 
-def for_inputs(n_inputs: int) -> Initial:
+def for_inputs(n_inputs: int) -> Initializer:
     return uniform(max(n_inputs, 1) ** -0.5)

@@ -1,31 +1,36 @@
-"""Recurrent layers, over lanes of text that advance side by side.
+"""Recurrent layers, over a batch of sequences that advance side by side.
 
-Inputs and outputs have a row for each step and lane, step by step. Gradients stop at the first
+Inputs and outputs have a row for each step and sequence, step by step. Gradients stop at the first
 step, which makes back-propagation through time truncated.
 """
 
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from vsmcore.backend import Array, ArrayModule
 from vsmcore.backend.nn_kernels import ACTIVATIONS
 from vsmcore.nn.layers import Activation, Backward, Context, linear
 from vsmcore.nn.parameters import Parameter, Parameters, for_inputs
 
-State = dict[str, Array]  # What layers carry from one batch to the next, with a row for each lane.
+State = dict[str, Array]  # What layers carry to the next batch, with a row for each sequence.
 
 CLOCKWORK_BLOCKS = 4
 
 
 class RecurrentContext(Context):
-    """A pass over lanes. `positions[step, lane]`, on the host, is 0 where a sentence starts.
+    """One pass. `positions[step, sequence]`, on the host, is 0 where a sentence starts.
 
     Layers read `state` and replace their entries in it. A missing entry is all zeros.
     """
 
     def __init__(
-        self, positions: Any, state: State, key: int | None = None, condition: Any = None
+        self,
+        positions: NDArray[np.integer],
+        state: State,
+        key: int | None = None,
+        condition: Any = None,
     ) -> None:
         super().__init__(key)
         self.positions = np.ascontiguousarray(positions)
@@ -40,13 +45,13 @@ class _Recurrent:
         self._name = name
         self._size = size
 
-    def _track(self, context: RecurrentContext, part: str, dtype: Any) -> Array:
+    def _state_buffer(self, context: RecurrentContext, part: str, dtype: DTypeLike) -> Array:
         """Room for a state before the first step and after each."""
-        n_steps, n_lanes = context.positions.shape
-        track = self._xp.empty((n_steps + 1, n_lanes, self._size), dtype)
-        track[0] = context.state.get(f"{self._name}.{part}", 0)
-        context.state[f"{self._name}.{part}"] = track[-1]
-        return track
+        n_steps, n_sequences = context.positions.shape
+        states = self._xp.empty((n_steps + 1, n_sequences, self._size), dtype)
+        states[0] = context.state.get(f"{self._name}.{part}", 0)
+        context.state[f"{self._name}.{part}"] = states[-1]
+        return states
 
 
 class Lstm(_Recurrent):
@@ -62,21 +67,30 @@ class Lstm(_Recurrent):
         weights = self._weights
         gates, input_backward = self._input(inputs, context)
         gates = gates.reshape(*context.positions.shape, -1)
-        fresh = xp.asarray(context.positions == 0)
-        states, memories = (self._track(context, part, gates.dtype) for part in ("state", "memory"))
+        is_start = xp.asarray(context.positions == 0)
+        states = self._state_buffer(context, "state", gates.dtype)
+        memories = self._state_buffer(context, "memory", gates.dtype)
         for t in range(len(gates)):
             recurrent = states[t] @ weights.value
             results = (memories[t + 1], states[t + 1])
-            run("lstm_forward", size, fresh[t], recurrent, memories[t], gates[t], *results)
+            run("lstm_forward", size, is_start[t], recurrent, memories[t], gates[t], *results)
 
         def backward(gradient: Array) -> Array:
-            above = gradient.reshape(states[1:].shape)
+            to_outputs = gradient.reshape(states[1:].shape)
             to_recurrent = xp.empty_like(gates)
             future = xp.zeros_like(states[0])
             carried = xp.zeros_like(states[0])
             for t in reversed(range(len(gates))):
-                given = memories[t], memories[t + 1], above[t], future
-                run("lstm_backward", size, fresh[t], *given, gates[t], carried, to_recurrent[t])
+                inputs_of_step = memories[t], memories[t + 1], to_outputs[t], future
+                run(
+                    "lstm_backward",
+                    size,
+                    is_start[t],
+                    *inputs_of_step,
+                    gates[t],
+                    carried,
+                    to_recurrent[t],
+                )
                 if t:
                     future = to_recurrent[t] @ weights.value.T
             weights.gradient += _flat(states[:-1]).T @ _flat(to_recurrent)
@@ -99,41 +113,45 @@ class Elman(_Recurrent):
     def __call__(self, inputs: Array, context: Any) -> tuple[Array, Backward]:
         xp = self._xp
         run = self._device.run
-        given, input_backward = self._input(inputs, context)
-        given = given.reshape(*context.positions.shape, -1)
-        link = self._link(inputs, context)
-        fresh = xp.asarray(context.positions == 0)
-        awake = xp.asarray(self._awake(context.positions), np.int32)
-        cells = [(self._size, fresh[t], self._activation, awake[t]) for t in range(len(given))]
-        states = self._track(context, "state", given.dtype)
+        projected, input_backward = self._input(inputs, context)
+        projected = projected.reshape(*context.positions.shape, -1)
+        recurrence = self._recurrence(inputs, context)
+        is_start = xp.asarray(context.positions == 0)
+        n_active = xp.asarray(self._n_active(context.positions), np.int32)
+        cells = [
+            (self._size, is_start[t], self._activation, n_active[t]) for t in range(len(projected))
+        ]
+        states = self._state_buffer(context, "state", projected.dtype)
         for t, cell in enumerate(cells):
-            recurrent = link.forward(t, states[t])
-            run("cell_forward", *cell, given[t], recurrent, states[t], states[t + 1])
+            recurrent = recurrence.forward(t, states[t])
+            run("cell_forward", *cell, projected[t], recurrent, states[t], states[t + 1])
 
         def backward(gradient: Array) -> Array:
-            above = gradient.reshape(given.shape)
+            to_outputs = gradient.reshape(projected.shape)
             carried = xp.zeros_like(states[0])
-            to_given = xp.empty_like(given)
-            to_recurrent = xp.empty_like(given)
-            for t in reversed(range(len(given))):
-                results = carried, to_given[t], to_recurrent[t]
-                run("cell_backward", *cells[t], states[t + 1], above[t], *results)
-                carried += link.backward(t, to_recurrent[t])
-            through_link = link.finish(_flat(states[:-1]), _flat(to_recurrent))
-            return cast(Array, input_backward(_flat(to_given)) + through_link)
+            to_projected = xp.empty_like(projected)
+            to_recurrent = xp.empty_like(projected)
+            for t in reversed(range(len(projected))):
+                results = carried, to_projected[t], to_recurrent[t]
+                run("cell_backward", *cells[t], states[t + 1], to_outputs[t], *results)
+                carried += recurrence.backward(t, to_recurrent[t])
+            through_recurrence = recurrence.finish(_flat(states[:-1]), _flat(to_recurrent))
+            return cast(Array, input_backward(_flat(to_projected)) + through_recurrence)
 
         return _flat(states[1:]), backward
 
-    def _awake(self, positions: Any) -> Any:
+    def _n_active(self, positions: NDArray[np.integer]) -> NDArray[np.integer]:
         """How many of the units change at each step."""
         return np.full(positions.shape, self._size)
 
-    def _link(self, inputs: Array, context: RecurrentContext) -> Any:
-        return _MatrixLink(self._weights)
+    def _recurrence(
+        self, inputs: Array, context: RecurrentContext
+    ) -> "_MatrixRecurrence | _GatedRecurrence":
+        return _MatrixRecurrence(self._weights)
 
 
 class Clockwork(Elman):
-    """Block i changes every 2^i steps, and hears itself and slower blocks (Koutnik et al. 2014)."""
+    """Block i changes every 2^i steps, and reads itself and slower blocks (Koutnik et al. 2014)."""
 
     def __init__(
         self, parameters: Parameters, name: str, n_inputs: int, size: int, activation: Activation
@@ -142,13 +160,15 @@ class Clockwork(Elman):
         blocks = np.arange(size) * CLOCKWORK_BLOCKS // size
         self._mask = self._xp.asarray(blocks[:, None] >= blocks)
         phases = np.arange(2 ** (CLOCKWORK_BLOCKS - 1))
-        self._awake_by_phase = (phases[:, None] % 2**blocks == 0).sum(axis=1)
+        self._n_active_by_phase: NDArray[np.int64] = (phases[:, None] % 2**blocks == 0).sum(axis=1)
 
-    def _awake(self, positions: Any) -> Any:
-        return self._awake_by_phase[positions % len(self._awake_by_phase)]
+    def _n_active(self, positions: NDArray[np.integer]) -> NDArray[np.integer]:
+        return self._n_active_by_phase[positions % len(self._n_active_by_phase)]
 
-    def _link(self, inputs: Array, context: RecurrentContext) -> Any:
-        return _MatrixLink(self._weights, self._mask)
+    def _recurrence(
+        self, inputs: Array, context: RecurrentContext
+    ) -> "_MatrixRecurrence | _GatedRecurrence":
+        return _MatrixRecurrence(self._weights, self._mask)
 
 
 class MultiplicativeRnn(Elman):
@@ -161,14 +181,16 @@ class MultiplicativeRnn(Elman):
         self._gate = linear(parameters, f"{name}.gate", n_inputs, size, bias=1.0)
         self._mixer = parameters.add(f"{name}.mixer", (size, size), for_inputs(size))
 
-    def _link(self, inputs: Array, context: RecurrentContext) -> Any:
+    def _recurrence(
+        self, inputs: Array, context: RecurrentContext
+    ) -> "_MatrixRecurrence | _GatedRecurrence":
         gates, gate_backward = self._gate(inputs, context)
         gates = gates.reshape(*context.positions.shape, -1)
-        return _GatedLink(self._xp, self._weights, self._mixer, gates, gate_backward)
+        return _GatedRecurrence(self._xp, self._weights, self._mixer, gates, gate_backward)
 
 
-class _MatrixLink:
-    """How one state reaches the next, for one pass. `finish` gives the input's share."""
+class _MatrixRecurrence:
+    """How one state reaches the next, for one pass. `finish` returns the input's gradient."""
 
     def __init__(self, weights: Parameter, mask: Array | None = None) -> None:
         self._weights = weights
@@ -181,12 +203,12 @@ class _MatrixLink:
     def backward(self, t: int, gradient: Array) -> Array:
         return gradient @ self._matrix.T
 
-    def finish(self, previous: Array, gradients: Array) -> Any:
+    def finish(self, previous: Array, gradients: Array) -> Array | float:
         self._weights.gradient += previous.T @ gradients * self._mask
         return 0
 
 
-class _GatedLink:
+class _GatedRecurrence:
     def __init__(
         self,
         xp: ArrayModule,

@@ -32,7 +32,7 @@ class TrainingSettings(Settings):
     )
     clip: float = setting(
         0.0,
-        "Scale the gradient of a batch's mean loss down to this norm; 0 never does.",
+        "Scale the gradient of a batch's mean loss down to this norm; 0 turns clipping off.",
         at_least=0,
     )
     l1: float = setting(0.0, "Each step moves weights toward 0 by this times the rate.", at_least=0)

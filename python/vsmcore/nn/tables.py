@@ -7,14 +7,14 @@ from vsmcore._ragged import Ragged
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn.layers import Backward, Context, Layer
-from vsmcore.nn.parameters import Initial, Parameter, Parameters
+from vsmcore.nn.parameters import Initializer, Parameter, Parameters
 
 
 class EmbeddingTable:
     """Readers take `values_for` the rows that they need, and add to `rows.gradient`."""
 
     def __init__(
-        self, parameters: Parameters, name: str, n_rows: int, dim: int, initial: Initial
+        self, parameters: Parameters, name: str, n_rows: int, dim: int, initial: Initializer
     ) -> None:
         self.device = parameters.device
         self.n_rows = n_rows
@@ -22,7 +22,7 @@ class EmbeddingTable:
         self.rows = self.learned = parameters.add(name, (n_rows, dim), initial, sparse=True)
 
     def values_for(self, bags: Bags | None) -> Array:
-        """The whole table, right at least in the rows of `bags`. None asks for all."""
+        """The whole table. Only the rows of `bags` are sure to be up to date; None asks for all."""
         return self.rows.value
 
     def pass_gradient_on(self) -> None:
@@ -36,7 +36,7 @@ class EmbeddingTable:
 
 
 class SummedEmbeddingTable(EmbeddingTable):
-    """Each row is the sum of the learned rows in its list: a word's own and its morphemes'."""
+    """Each word's row is the sum of a learned row for the word and one for each morpheme."""
 
     def __init__(
         self,
@@ -45,14 +45,14 @@ class SummedEmbeddingTable(EmbeddingTable):
         parts: Ragged,
         n_parts: int,
         dim: int,
-        initial: Initial,
+        initial: Initializer,
     ) -> None:
         super().__init__(parameters, name, n_parts, dim, initial)
         xp = self.device.xp
         self._parts = Bags.of_ragged(self.device, parts)
         self.n_rows = len(parts)
         sums = xp.zeros((self.n_rows, dim), self.learned.value.dtype)
-        self.rows = Parameter(xp, sums, sparse=True, penalized=False, own_rate=None)
+        self.rows = Parameter(xp, sums, sparse=True, penalized=False, adagrad_rate=None)
 
     def values_for(self, bags: Bags | None) -> Array:
         if bags is None:

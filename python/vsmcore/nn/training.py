@@ -59,7 +59,9 @@ class Task(abc.ABC):
 
     def multiply_adds_per_example(self) -> float:
         """An estimate for the forward pass: each word meets every weight outside the tables."""
-        n_weights: int = sum(one.value.size for one in self.parameters if not one.is_sparse)
+        n_weights: int = sum(
+            parameter.value.size for parameter in self.parameters if not parameter.is_sparse
+        )
         return n_weights * self.words_per_example
 
 
@@ -108,26 +110,26 @@ class Trainer(Training):
 
     def close(self, is_complete: bool) -> None:
         """A complete run ends with the weights that did best on the validation data."""
-        self._require_finite()
+        self._require_finite_weights()
         if is_complete and self._best:
             self._parameters.assign(self._best)
         if is_complete and self._latest_batch:  # No loss has seen the last step yet.
             with np.errstate(all="ignore"):
                 losses = self._latest_batch({}, self._key_of(self._state.steps))
-                self._check(float(losses.sum()) / len(losses), _DIVERGED_BATCH)
+                self._check_loss(float(losses.sum()) / len(losses), _DIVERGED_BATCH)
         self.fitted.is_training = False
         for parameter in self._parameters:
             parameter.drop_gradient()
 
     def checkpoint(self) -> _storage.Contents:
-        self._require_finite()
+        self._require_finite_weights()
         records, arrays = self.fitted.contents()
         on_device = self._optimizer.averages | _storage.under(_CARRIED, self._carried)
         arrays |= {name: self._device.to_host(array) for name, array in on_device.items()}
         return records | {"is_checkpoint": True}, arrays | _storage.under(_BEST, self._best)
 
     def restore(self, stored: _storage.Stored) -> None:
-        """Takes what a checkpoint holds beside the weights and the counters."""
+        """Takes what a checkpoint holds besides the weights and the counters."""
         upload = self._device.upload
         for name, average in self._optimizer.averages.items():
             average[...] = upload(stored.array(name, np.float32, len(average)))
@@ -136,8 +138,8 @@ class Trainer(Training):
                 carried = stored.array(name, np.float32, None, None)
                 self._carried[name.removeprefix(_CARRIED)] = upload(carried)
         if self.history and self.history[-1].validation_loss is not None:
-            for name, one in self._parameters.by_name.items():
-                self._best[name] = stored.array(_BEST + name, np.float32, *one.value.shape)
+            for name, parameter in self._parameters.by_name.items():
+                self._best[name] = stored.array(_BEST + name, np.float32, *parameter.value.shape)
 
     def _epoch_by_batches(self) -> Iterator[Step]:
         state = self._state
@@ -149,7 +151,7 @@ class Trainer(Training):
             with interrupts_deferred():
                 losses = batch(self._carried, self._key_of(state.steps))
                 loss = float(losses.sum())
-                self._check(loss / len(losses), _DIVERGED_BATCH)
+                self._check_loss(loss / len(losses), _DIVERGED_BATCH)
                 decay = self._decay(halvings)
                 state.steps += 1
                 state.batches = number + 1
@@ -182,8 +184,8 @@ class Trainer(Training):
 
     def _close_epoch(self) -> None:
         state = self._state
-        self._check(state.loss / state.examples, _DIVERGED_EPOCH)
-        self._require_finite()
+        self._check_loss(state.loss / state.examples, _DIVERGED_EPOCH)
+        self._require_finite_weights()
         validation_loss, accuracy = self._task.validate() or (None, None)
         if validation_loss is not None and not math.isfinite(validation_loss):
             raise self._diverged()
@@ -201,7 +203,9 @@ class Trainer(Training):
             state.loss = state.seconds = 0.0
             self._carried.clear()
             if validation_loss is not None and not state.epochs_without_gain()[-1]:
-                self._best = {name: a.copy() for name, a in self._parameters.on_host().items()}
+                self._best = {
+                    name: value.copy() for name, value in self._parameters.on_host().items()
+                }
 
     def _decay(self, halvings: int) -> float:
         if self._settings.decay == "linear":
@@ -215,14 +219,14 @@ class Trainer(Training):
     def _key_of(self, step: int) -> int:
         return (self._seed * 0xD1342543DE82EF95 + step * 0xDA942042E4DD58B5) % 2**64
 
-    def _require_finite(self) -> None:
-        if not all(math.isfinite(float(one.value.sum())) for one in self._parameters):
+    def _require_finite_weights(self) -> None:
+        if not all(math.isfinite(float(parameter.value.sum())) for parameter in self._parameters):
             raise self._diverged()
 
-    def _check(self, mean_loss: float, most_times_worse: float) -> None:
+    def _check_loss(self, mean_loss: float, factor: float) -> None:
         if self._state.untrained_loss is None:
             self._state.untrained_loss = max(mean_loss, self._task.harmless_loss)
-        if not mean_loss <= most_times_worse * self._state.untrained_loss:
+        if not mean_loss <= factor * self._state.untrained_loss:
             raise self._diverged()
 
     def _diverged(self) -> DivergenceError:

@@ -1,7 +1,7 @@
 """What the neural sentence classifiers do alike."""
 
 import abc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,8 +15,8 @@ from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.sentences.network import ClassifierNetwork, by_length
 from vsmcore.sentences.settings import ClassifierSettings
-from vsmcore.sentences.task import ClassificationTask, Labelled
-from vsmcore.sentences.words import Texts, Words, trees_among
+from vsmcore.sentences.task import ClassificationTask, LabelledIds
+from vsmcore.sentences.words import EncodedTexts, InputVocabulary, trees_among
 from vsmcore.text import Corpus, Tokenizer, Tree, Vocabulary
 from vsmcore.text.file_options import Reading
 from vsmcore.text.labels import (
@@ -27,7 +27,7 @@ from vsmcore.text.labels import (
     labelled_data,
     listed_texts,
 )
-from vsmcore.text.reading import as_corpus
+from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.retokenizing import joined
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
@@ -62,7 +62,7 @@ class _Split(NamedTuple):
         trees = [split.trees[row] for split, rows in parts for row in rows]
         return cls(corpus, trees, np.concatenate([split.targets[rows] for split, rows in parts]))
 
-    def encoded(self, words: Words) -> Labelled:
+    def encoded(self, words: InputVocabulary) -> LabelledIds:
         return words.encoded(self.corpus, self.trees), self.targets
 
 
@@ -107,24 +107,26 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
 
     @abc.abstractmethod
     def _new_network(
-        self, words: Words, classes: Classes, texts: Texts, parameters: Parameters
+        self, words: InputVocabulary, classes: Classes, texts: EncodedTexts, parameters: Parameters
     ) -> AnyNetwork: ...
 
-    def _data_of(self, texts: Any, labels: Any, reading: Mapping[str, Any]) -> LabelledTexts:
+    def _data_of(
+        self, texts: TextData, labels: Iterable[Hashable] | None, reading: Mapping[str, Any]
+    ) -> LabelledTexts:
         return labelled_data(texts, labels, reading)
 
     def _fit(
         self,
         supervisor: Supervisor,
-        texts: Any,
-        labels: Any,
+        texts: TextData,
+        labels: Iterable[Hashable] | None,
         validation: Any,
         vectors: Vectors | PathLike | None,
         reading: Mapping[str, Any],
         unlabelled: list[Any] | Corpus,
-        start: Callable[[AnyNetwork], object] | None = None,
+        initialize: Callable[[AnyNetwork], object] | None = None,
     ) -> None:
-        """`start` may change the weights of a new network."""
+        """`initialize` may change the weights of a new network."""
         pretrained = None if vectors is None else as_pretrained(vectors, self.dim)
         data = self._data_of(texts, labels, reading)
         classes = Classes([]) if data.labels is None else Classes.of(data.labels)
@@ -132,22 +134,22 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
             classes.require_savable()
         training, held_out = self._splits(data, validation, classes, reading, unlabelled)
         vocabulary = training.corpus._with_limits(self.min_count, self.max_vocabulary).vocabulary
-        words = Words.of(vocabulary, pretrained, self.dim or _DEFAULT_DIM)
+        words = InputVocabulary.of(vocabulary, pretrained, self.dim or _DEFAULT_DIM)
         examples = training.encoded(words)
-        checked = held_out and held_out.encoded(words)
+        validation_examples = held_out and held_out.encoded(words)
 
         def new_network(parameters: Parameters) -> AnyNetwork:
             network = self._new_network(words, classes, examples[0], parameters)
             if pretrained is not None:
                 network.words.table.start_from(*pretrained_rows(pretrained, vocabulary))
-            if start:
-                start(network)
+            if initialize:
+                initialize(network)
             return network
 
         self._train(
             supervisor,
             new_network,
-            lambda network: ClassificationTask(network, examples, checked, self.seed),
+            lambda network: ClassificationTask(network, examples, validation_examples, self.seed),
         )
 
     def _splits(
@@ -172,8 +174,8 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
             held_out = _Split.joined((whole, np.flatnonzero(is_held)))
         else:
             is_held[:] = False
-        more = _Split.of(LabelledTexts(unlabelled, None), classes, tokenizer)
-        parts = (whole, np.flatnonzero(~is_held)), (more, np.arange(len(unlabelled)))
+        extra = _Split.of(LabelledTexts(unlabelled, None), classes, tokenizer)
+        parts = (whole, np.flatnonzero(~is_held)), (extra, np.arange(len(unlabelled)))
         return _Split.joined(*parts), held_out
 
     def _examples_of(self, texts: Any, reading: Mapping[str, Any]) -> Any:

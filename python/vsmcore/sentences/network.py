@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from vsmcore.nn.layers import Context
 from vsmcore.nn.outputs.scorer import log_softmax
 from vsmcore.nn.parameters import Parameters
 from vsmcore.sentences.settings import ClassifierSettings
-from vsmcore.sentences.words import Texts, WordLayer, Words
+from vsmcore.sentences.words import EncodedTexts, InputVocabulary, WordLayer
 from vsmcore.text.labels import Classes
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class ClassifierSpec(Generic[AnySettings]):
     """All that is fixed before training."""
 
     settings: AnySettings
-    words: Words
+    words: InputVocabulary
     classes: Classes
 
 
@@ -60,29 +60,33 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
         self.device = parameters.device
         self.settings = spec.settings
         self.dim = spec.words.others.dim
-        if self.settings.optimizer == "lbfgs":  # Its one fixed draw would only spoil the data.
+        if self.settings.optimizer == "lbfgs":  # It would drop the same units in every pass.
             self.settings.set_params(dropout=0, word_dropout=0)
         self.words = WordLayer(parameters, spec.words, spec.settings)
         self.size = self._make_encoder()
-        decide = layers.linear(parameters, "output", self.size, len(spec.classes))
-        self._decide = layers.chain([layers.dropout(self.device, self.settings.dropout), decide])
+        output = layers.linear(parameters, "output", self.size, len(spec.classes))
+        self._output_layer = layers.chain(
+            [layers.dropout(self.device, self.settings.dropout), output]
+        )
 
     @abc.abstractmethod
     def _make_encoder(self) -> int:
         """Adds the layers, and returns the size of a sentence's vector."""
 
     @abc.abstractmethod
-    def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> AnyExamples:
+    def examples_of(
+        self, texts: EncodedTexts, targets: NDArray[np.int32] | None = None
+    ) -> AnyExamples:
         """With `targets` they are for training, and else there is one for each text."""
 
     @abc.abstractmethod
-    def vectors(self, examples: AnyExamples, chosen: NDArray[Any]) -> Array: ...
+    def vectors(self, examples: AnyExamples, chosen: NDArray[np.integer]) -> Array: ...
 
     @abc.abstractmethod
     def losses(
         self,
         examples: AnyExamples,
-        chosen: NDArray[Any],
+        chosen: NDArray[np.integer],
         weights: NDArray[np.float32],
         context: Context,
     ) -> Array:
@@ -106,13 +110,13 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
         return vectors
 
     def probabilities(self, examples: AnyExamples) -> NDArray[np.float64]:
-        found = np.empty((len(examples.lengths), len(self.spec.classes)))
+        probabilities = np.empty((len(examples.lengths), len(self.spec.classes)))
         for chosen in by_length(examples):
-            found[chosen] = self.probabilities_of(self.vectors(examples, chosen))
-        return found
+            probabilities[chosen] = self.probabilities_of(self.vectors(examples, chosen))
+        return probabilities
 
     def probabilities_of(self, vectors: Array) -> NDArray[np.float64]:
-        scores = self.device.to_host(self._decide(vectors, Context())[0])
+        scores = self.device.to_host(self._output_layer(vectors, Context())[0])
         return np.exp(log_softmax(scores.astype(np.float64)))
 
     def class_losses(
@@ -124,15 +128,17 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
     ) -> tuple[Array, Array | None]:
         """The weighted cross-entropies and, in training, the gradient of `vectors`."""
         xp = self.device.xp
-        scores, backward = self._decide(vectors, context)
+        scores, backward = self._output_layer(vectors, context)
         losses = nn_kernels.softmax_loss(
             self.device, Bags(len(scores), scores.shape[1]), scores, xp.asarray(targets)
         )
-        own = xp.asarray(weights[targets])
-        return losses * own, backward(scores * own[:, None]) if context.is_training else None
+        example_weights = xp.asarray(weights[targets])
+        return losses * example_weights, backward(
+            scores * example_weights[:, None]
+        ) if context.is_training else None
 
 
-def by_length(examples: Examples) -> Iterator[NDArray[Any]]:
+def by_length(examples: Examples) -> Iterator[NDArray[np.intp]]:
     """Batches of a few thousand tokens. A longer text is alone in its batch."""
     order = np.argsort(examples.lengths, kind="stable")
     batches = examples.lengths[order].cumsum() // _BATCH_TOKENS

@@ -14,9 +14,9 @@ from vsmcore.nn.layers import Context
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Batch, Task, Validation
 from vsmcore.sentences.network import ClassifierNetwork, ClassifierSpec, by_length
-from vsmcore.sentences.words import Texts
+from vsmcore.sentences.words import EncodedTexts
 
-Labelled = tuple[Texts, NDArray[np.int32]]
+LabelledIds = tuple[EncodedTexts, NDArray[np.int32]]
 
 _BATCH_SIZE = 32
 _FEWEST_BATCHES = 20
@@ -27,8 +27,8 @@ class ClassificationTask(Task):
     def __init__(
         self,
         network: ClassifierNetwork[Any, Any],
-        data: Labelled,
-        validation: Labelled | None,
+        data: LabelledIds,
+        validation: LabelledIds | None,
         seed: int,
     ) -> None:
         self._network = network
@@ -37,10 +37,10 @@ class ClassificationTask(Task):
         self._examples = network.examples_of(*data)
         classes = network.spec.classes
         self.n_examples = len(self._examples.scored)
-        size = len(self._examples.lengths)
+        n_texts = len(self._examples.lengths)
         self.words_per_example = int(self._examples.lengths.sum()) / self.n_examples
-        fitting = min(max(size // _FEWEST_BATCHES, 1), _BATCH_SIZE)
-        self._n_batches = -(-size // (network.settings.batch_size or fitting))
+        usual_batch_size = min(max(n_texts // _FEWEST_BATCHES, 1), _BATCH_SIZE)
+        self._n_batches = -(-n_texts // (network.settings.batch_size or usual_batch_size))
         self.examples_per_batch = self.n_examples / self._n_batches
         self.fingerprint = _fingerprint(network.spec, data, validation)
         self._weights = np.zeros(0, np.float32)
@@ -55,32 +55,32 @@ class ClassificationTask(Task):
             yield functools.partial(self._learn, chosen)
 
     def validate(self) -> Validation | None:
-        """The loss is mostly the error rate: cross-entropy turns up while accuracy still gains."""
+        """The loss is mostly the error rate: cross-entropy rises while accuracy still does."""
         if not self._validation:
             return None
         network = self._network
-        (examples, targets) = self._validation
+        examples, targets = self._validation
         if not network.spec.classes:
             batches = by_length(examples)
             losses = (
                 network.losses(examples, chosen, self._weights, Context()) for chosen in batches
             )
-            return Validation(sum(float(one.sum()) for one in losses) / len(targets))
+            return Validation(sum(float(batch.sum()) for batch in losses) / len(targets))
         errors = network.probabilities(examples)
         is_wrong = errors.argmax(axis=1) != targets
         errors[np.arange(len(targets)), targets] -= 1
-        each = is_wrong + _BRIER_SHARE * (errors**2).sum(axis=1)
-        loss = np.average(each, weights=self._weights[targets])
+        losses_by_text = is_wrong + _BRIER_SHARE * (errors**2).sum(axis=1)
+        loss = np.average(losses_by_text, weights=self._weights[targets])
         return Validation(float(loss), float(np.mean(~is_wrong)))
 
     def multiply_adds_per_example(self) -> float:
         return super().multiply_adds_per_example() if self._network.gains_from_gpu else 0
 
-    def _learn(self, chosen: NDArray[Any], carried: State, key: int) -> Array:
+    def _learn(self, chosen: NDArray[np.integer], carried: State, key: int) -> Array:
         return self._network.losses(self._examples, chosen, self._weights, Context(key))
 
 
-def _fingerprint(spec: ClassifierSpec[Any], *parts: Labelled | None) -> str:
+def _fingerprint(spec: ClassifierSpec[Any], *parts: LabelledIds | None) -> str:
     arrays = [*spec.words.vocabulary._arrays().values(), *spec.classes.arrays().values()]
     for texts, targets in filter(None, parts):
         arrays += [texts.words.ids, texts.words.offsets, targets]

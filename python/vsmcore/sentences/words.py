@@ -25,7 +25,7 @@ UNKNOWN = "<unk>"
 _FEW_TOKENS = 1000
 
 
-class Texts(NamedTuple):
+class EncodedTexts(NamedTuple):
     """In a model's own ids. An empty text is one unknown word."""
 
     words: Ragged
@@ -39,7 +39,7 @@ def trees_among(texts: list[Any] | Corpus) -> list[Tree | None]:
 
 
 @dataclasses.dataclass
-class Words:
+class InputVocabulary:
     """Ids are the vocabulary's, then `unknown`, then those of `others`.
 
     The others have pretrained vectors but were not in the training text, so they never change.
@@ -49,7 +49,7 @@ class Words:
     others: Vectors
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, pretrained: Vectors | None, dim: int) -> "Words":
+    def of(cls, vocabulary: Vocabulary, pretrained: Vectors | None, dim: int) -> "InputVocabulary":
         tokenizer = vocabulary._keys.tokenizer
         if pretrained is None:
             no_vectors = np.zeros((0, dim), np.float32)
@@ -75,18 +75,23 @@ class Words:
             return str(self.vocabulary.keys[word])
         return str(self.others.keys[word - self.unknown - 1])
 
-    def encoded(self, texts: list[Any] | Corpus, trees: list[Tree | None] | None = None) -> Texts:
-        found = self._index.read(texts)
-        is_unknown = found.ids == self._index.unknown
-        ids = np.where(is_unknown, np.int32(self.unknown), found.ids + (found.ids >= self.unknown))
-        lengths = found.lengths
+    def encoded(
+        self, texts: list[Any] | Corpus, trees: list[Tree | None] | None = None
+    ) -> EncodedTexts:
+        lines = self._index.read(texts)
+        is_unknown = lines.ids == self._index.unknown
+        ids = np.where(
+            lines.ids < self.unknown, lines.ids, lines.ids + 1
+        )  # Makes room for `unknown`.
+        ids[is_unknown] = self.unknown
+        lengths = lines.lengths
         if not lengths.all():
-            ids = np.insert(ids, found.offsets[:-1][lengths == 0], self.unknown)
+            ids = np.insert(ids, lines.offsets[:-1][lengths == 0], self.unknown)
         trees = trees or trees_among(texts)
         if self.tokenizer._phrases:  # A parse no longer fits once some of its leaves are joined.
             pairs = zip(trees, lengths, strict=True)
             trees = [tree if tree and len(tree.words) == n else None for tree, n in pairs]
-        return Texts(Ragged.from_lengths(ids, np.maximum(lengths, 1)), trees)
+        return EncodedTexts(Ragged.from_lengths(ids, np.maximum(lengths, 1)), trees)
 
     @functools.cached_property
     def _index(self) -> WordIndex:
@@ -99,14 +104,16 @@ class Words:
         return self.vocabulary._arrays() | _storage.under("others.", self.others._arrays())
 
     @classmethod
-    def from_stored(cls, stored: _storage.Stored) -> "Words":
+    def from_stored(cls, stored: _storage.Stored) -> "InputVocabulary":
         return cls(Vocabulary._from_stored(stored), Vectors._from_stored(stored.part("others.")))
 
 
 class WordLayer:
     """Takes ids on the host."""
 
-    def __init__(self, parameters: Parameters, words: Words, settings: ClassifierSettings) -> None:
+    def __init__(
+        self, parameters: Parameters, words: InputVocabulary, settings: ClassifierSettings
+    ) -> None:
         self._words = words
         self._settings = settings
         self._xp = parameters.device.xp
@@ -114,13 +121,13 @@ class WordLayer:
             parameters, "input", words.unknown + 1, words.others.dim, uniform(0.1)
         )
         self.table.learned.is_penalized = not settings.frozen
-        usual = 0.5 * min(int(words.vocabulary.counts.sum()) / _FEW_TOKENS, 1)
-        self._rate = usual if settings.word_dropout is None else settings.word_dropout
+        usual_rate = 0.5 * min(int(words.vocabulary.counts.sum()) / _FEW_TOKENS, 1)
+        self._rate = usual_rate if settings.word_dropout is None else settings.word_dropout
         odds = self._rate / (1 - self._rate)
         self._drop_chances = odds / (odds + words.vocabulary.counts)
         self._look_up = embedding(self.table)
 
-    def thinned(self, ids: NDArray[np.int32], context: Context) -> NDArray[np.int32]:
+    def with_word_dropout(self, ids: NDArray[np.int32], context: Context) -> NDArray[np.int32]:
         """In training rare words often become unknown, so the model cannot learn texts by them."""
         if not (context.is_training and self._rate):
             return ids
@@ -135,16 +142,16 @@ class WordLayer:
         unknown = self._words.unknown
         xp = self._xp
         vectors, table_backward = self._look_up(self.learned_ids(ids), context)
-        places = np.flatnonzero(ids > unknown)
-        if len(places):
-            others = self._words.others._on_host()[ids[places] - unknown - 1]
-            vectors[xp.asarray(places)] = xp.asarray(others)
+        other_rows = np.flatnonzero(ids > unknown)
+        if len(other_rows):
+            others = self._words.others._on_host()[ids[other_rows] - unknown - 1]
+            vectors[xp.asarray(other_rows)] = xp.asarray(others)
 
         def backward(gradient: Array) -> None:
             if self._settings.frozen:
                 return
-            if len(places):
-                gradient[xp.asarray(places)] = 0
+            if len(other_rows):
+                gradient[xp.asarray(other_rows)] = 0
             table_backward(gradient)
 
         return vectors, backward

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 _NOISE_POWER = 0.75
 
-_Windows = tuple[TokenStream, NDArray[Any], NDArray[Any]]  # With their centres, and false ones.
+# A block of text, the indices of the windows' centres, and a false centre for each.
+_Windows = tuple[TokenStream, NDArray[np.integer], NDArray[np.integer]]
 
 
 class Ranker:
@@ -47,18 +48,14 @@ class Ranker:
         dim, self.window, hidden = sizes
         self._words = EmbeddingTable(parameters, "input", len(vocabulary) + 2, dim, uniform(0.1))
         # The real window and the false one differ only in the centre, so they share the rest.
-        self._around, self._centre = (
-            layers.chain([embedding(self._words), layers.reshape(size), mix])
-            for size, mix in [
-                (
-                    2 * self.window * dim,
-                    layers.linear(parameters, "around", 2 * self.window * dim, hidden),
-                ),
-                (dim, layers.linear(parameters, "centre", dim, hidden, bias=None)),
-            ]
-        )
+        self._around = self._projection("around", 2 * self.window * dim, hidden, bias=0.0)
+        self._centre = self._projection("centre", dim, hidden, bias=None)
         score = layers.linear(parameters, "score", hidden, 1, bias=None)
         self._score = layers.chain([layers.activation(parameters.device, "tanh"), score])
+
+    def _projection(self, name: str, size: int, hidden: int, bias: float | None) -> layers.Layer:
+        linear = layers.linear(self.parameters, name, size, hidden, bias)
+        return layers.chain([embedding(self._words), layers.reshape(size), linear])
 
     def rebuilt(self, parameters: Parameters) -> "Ranker":
         return Ranker(self.vocabulary, self._sizes, parameters)
@@ -70,20 +67,21 @@ class Ranker:
     def word_vectors(self) -> NDArray[np.float32]:
         return self.parameters.device.to_host(self._words.rows.value)[:-2]
 
-    def losses(self, around: NDArray[Any], centres: NDArray[Any], is_training: bool) -> Array:
+    def losses(
+        self, around: NDArray[np.integer], centres: NDArray[np.integer], is_training: bool
+    ) -> Array:
         """`centres` has a row of real words and a row of false ones."""
         xp = self.parameters.device.xp
         context = layers.Context()
         count = len(around)
-        shared, around_backward = self._around(xp.asarray(around, np.int32), context)
-        own, centre_backward = self._centre(xp.asarray(centres, np.int32), context)
-        scores, backward = self._score(
-            (own.reshape(2, count, -1) + shared).reshape(own.shape), context
-        )
+        context_inputs, around_backward = self._around(xp.asarray(around, np.int32), context)
+        centre_inputs, centre_backward = self._centre(xp.asarray(centres, np.int32), context)
+        sums = centre_inputs.reshape(2, count, -1) + context_inputs
+        scores, backward = self._score(sums.reshape(centre_inputs.shape), context)
         losses = xp.maximum(1 - scores[:count] + scores[count:], 0)
         if is_training:
-            missed = (losses > 0).astype(scores.dtype)
-            gradient = backward(xp.concatenate([-missed, missed]))
+            is_violated = (losses > 0).astype(scores.dtype)
+            gradient = backward(xp.concatenate([-is_violated, is_violated]))
             around_backward(gradient[:count] + gradient[count:])
             centre_backward(gradient)
         return losses.reshape(-1)
@@ -123,15 +121,15 @@ class RankingTask(Task):
 
     def _windows(self, text: TrainingText, random: np.random.Generator) -> Iterator[_Windows]:
         for stream in text.shuffled(random):
-            places = random.permutation(np.flatnonzero(stream.tokens != text.end))
-            for part in np.array_split(places, -(-len(places) // self._batch_size)):
+            indices = random.permutation(np.flatnonzero(stream.tokens != text.end))
+            for part in np.array_split(indices, -(-len(indices) // self._batch_size)):
                 yield stream, part, np.searchsorted(self._noise_edges, random.random(len(part)))
 
     def _losses(self, batch: _Windows, is_training: bool, *_: object) -> Array:
-        (stream, places, noise) = batch
+        stream, indices, noise = batch
         window = self._ranker.window
-        around = np.hstack([stream.history(places, window), stream.future(places, window)])
-        return self._ranker.losses(around, np.stack([stream.tokens[places], noise]), is_training)
+        around = np.hstack([stream.history(indices, window), stream.future(indices, window)])
+        return self._ranker.losses(around, np.stack([stream.tokens[indices], noise]), is_training)
 
 
 class RankingEmbeddings(TokenizerSettings, NeuralModel[Ranker]):

@@ -51,7 +51,7 @@ class Word2VecSettings(Settings):
     epochs: int = setting(5, "Passes over the corpus.", at_least=1, at_most=1_000_000_000)
     sample: float | None = setting(
         None,
-        "Thin out words that make up more of the text than this; 0 keeps all. "
+        "Subsample words that make up more of the text than this; 0 keeps all. "
         "Default: 1e-4, and more for under a million tokens.",
         at_least=0,
         at_most=1,
@@ -72,4 +72,4 @@ class Word2VecSettings(Settings):
 
     @property
     def _hashing(self) -> Hashing | None:
-        return self.subwords and Hashing(*self.subwords, self.buckets)
+        return Hashing(*self.subwords, self.buckets) if self.subwords else None

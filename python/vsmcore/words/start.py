@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +38,7 @@ class InputRows:
         return cls(vocabulary, buckets, after_own_rows(of_words.with_ids(rows.astype(np.uint32))))
 
 
-def random_weights(settings: Word2VecSettings, input_rows: InputRows, seed: Any) -> Weights:
+def random_weights(settings: Word2VecSettings, input_rows: InputRows, seed: int) -> Weights:
     n_words = len(input_rows.vocabulary)
     dim = settings.dim
     n_bytes = 4 * dim * (2 * n_words + len(input_rows.buckets))
@@ -60,8 +59,8 @@ def take_pretrained(weights: Weights, input_rows: InputRows, pretrained: Pretrai
     if (parts := input_rows.parts) is None:
         weights.input[words, :dim] = wanted
         return
-    lacking = wanted - mean_rows(parts, weights.input)[words, :dim]
-    weights.input[words, :dim] += lacking * parts.lengths[words, None]
+    residual = wanted - mean_rows(parts, weights.input)[words, :dim]
+    weights.input[words, :dim] += residual * parts.lengths[words, None]
 
 
 def take_learned(
@@ -88,7 +87,9 @@ def _has_same_tree(a: Vocabulary, b: Vocabulary) -> bool:
     )
 
 
-def grown(old: Vocabulary, corpus: Corpus, min_count: int, most: int | None) -> Vocabulary:
+def grown(
+    old: Vocabulary, corpus: Corpus, min_count: int, max_vocabulary: int | None
+) -> Vocabulary:
     """All the old words, and the corpus's that reach `min_count` while there is room."""
     seen = corpus._all_words
     known = old._keys.rows
@@ -97,7 +98,7 @@ def grown(old: Vocabulary, corpus: Corpus, min_count: int, most: int | None) -> 
         raise DataError(f"the model's keys are {kind}, and the new data's are not")
     is_old = np.array([key in known for key in seen.keys], bool)
     new = np.flatnonzero(~is_old & (seen.counts >= min_count))
-    room = len(new) if most is None else max(most - len(old), 0)
+    room = len(new) if max_vocabulary is None else max(max_vocabulary - len(old), 0)
     rows = np.union1d(np.flatnonzero(is_old), new[:room])
     if not len(rows):
         raise DataError(
@@ -110,16 +111,16 @@ def grown(old: Vocabulary, corpus: Corpus, min_count: int, most: int | None) -> 
 def frozen_words(
     keys: Iterable[Key], input_rows: InputRows, known: Keys | None
 ) -> NDArray[np.bool_] | None:
-    """A mark for each word, or None. `known` are the keys that have vectors to start from."""
+    """Whether each word is frozen, or None. The `known` keys have vectors to start from."""
     if not (listed := listed_keys(keys)):
         return None
     if known is None:
         raise SettingError("frozen words need vectors to start from; give vectors")
     if input_rows.parts is not None:
         raise SettingError("words share their subwords, so none can be frozen")
-    marks = np.zeros(len(input_rows.vocabulary), bool)
+    is_frozen = np.zeros(len(input_rows.vocabulary), bool)
     for key in listed:
         known.row_of(key)
         if (word := input_rows.vocabulary._keys.find(key)) is not None:
-            marks[word] = True
-    return marks
+            is_frozen[word] = True
+    return is_frozen

@@ -109,8 +109,10 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
             data, self._own_tokenizer(), options, threads=self.threads, progress=progress
         )
         chosen = text._require_tokens()._chosen_words
-        least = self.min_count or (USUAL_MIN_COUNT if chosen is None else int(chosen.counts[-1]))
-        vocabulary = grown(self.vocabulary, text, least, self.max_vocabulary)
+        threshold = self.min_count or (
+            USUAL_MIN_COUNT if chosen is None else int(chosen.counts[-1])
+        )
+        vocabulary = grown(self.vocabulary, text, threshold, self.max_vocabulary)
         self._continue(supervisor, text, vocabulary, frozen)
         return self
 
@@ -205,16 +207,16 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
     def _own_tokenizer(self) -> Tokenizer:
         """Settings cannot change how a fitted model splits text."""
         fitted = self._require_fitted()
-        own = fitted.vocabulary._keys.tokenizer
+        tokenizer = fitted.vocabulary._keys.tokenizer
         present = self._part(TokenizerSettings).get_params()
         changes = {name: value for name, value in present.items() if value != fitted.settings[name]}
-        whole = own._with_phrases(())
-        stated = self._make_tokenizer() if "tokenizer" in changes else whole
-        adds_lowercase = changes.get("lowercase") and not own.lowercase
-        adds_splitting = changes.get("split_punctuation") and own.mode != "punctuation"
-        if stated != whole or adds_lowercase or adds_splitting:
-            raise SettingError(f"a fitted model keeps its tokeniser, which is {own}")
-        return own
+        without_phrases = tokenizer._with_phrases(())
+        stated = self._make_tokenizer() if "tokenizer" in changes else without_phrases
+        adds_lowercase = changes.get("lowercase") and not tokenizer.lowercase
+        adds_splitting = changes.get("split_punctuation") and tokenizer.mode != "punctuation"
+        if stated != without_phrases or adds_lowercase or adds_splitting:
+            raise SettingError(f"a fitted model keeps its tokeniser, which is {tokenizer}")
+        return tokenizer
 
     def _train(
         self,

@@ -58,14 +58,16 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         options = FileOptions().set_params(**reading)
         tokenizer = self._make_tokenizer()
-        pretrained = {name: as_pretrained(one, self.dim) for name, one in (vectors or {}).items()}
+        pretrained = {
+            name: as_pretrained(source, self.dim) for name, source in (vectors or {}).items()
+        }
 
-        def pairs_in(given: Parallel, pivot: str | None) -> list[Aligned]:
-            corpora = corpora_in(given, languages, options)
+        def pairs_in(parallel: Parallel, pivot: str | None) -> list[Aligned]:
+            corpora = corpora_in(parallel, languages, options)
             return [
                 pair
-                for one in corpora
-                for pair in aligned_in(one, lambda _: tokenizer, options, pivot)
+                for source in corpora
+                for pair in aligned_in(source, lambda _: tokenizer, options, pivot)
             ]
 
         pairs = pairs_in(data, self.pivot)
@@ -76,8 +78,8 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
             network = BilingualNetwork(settings, self._lexicons_of(pairs), parameters)
             if self.frozen is not None:
                 network.lexicon_of(self.frozen)
-            for language, known in pretrained.items():
-                ids, values = pretrained_rows(known, network.lexicon_of(language).vocabulary)
+            for language, start in pretrained.items():
+                ids, values = pretrained_rows(start, network.lexicon_of(language).vocabulary)
                 network.tables[language].value[ids] = values
             return network
 
@@ -123,10 +125,14 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         measure: Measure = "csls",
     ) -> list[Any]:
         """The `k` nearest words of `target`, as (word, score), or such a list for each word."""
-        own = self.word_vectors(source)
-        other = self.word_vectors(target)
-        found = retrieval.nearest(np.atleast_2d(own[words]), other.matrix, k, measure, own.matrix)
-        named = [[(other.keys[row], score) for row, score in matches] for matches in found]
+        sources = self.word_vectors(source)
+        targets = self.word_vectors(target)
+        matches_by_word = retrieval.nearest(
+            np.atleast_2d(sources[words]), targets.matrix, k, measure, sources.matrix
+        )
+        named = [
+            [(targets.keys[row], score) for row, score in matches] for matches in matches_by_word
+        ]
         return named[0] if is_single(words) else named
 
     def retrieve(
@@ -140,15 +146,15 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         measure: Measure = "cosine",
         **reading: "Unpack[Reading]",
     ) -> list[Any]:
-        """The `k` nearest `candidates`, as (place, score), or such a list for each query."""
+        """The `k` nearest `candidates`, as (index, score), or such a list for each query."""
         if isinstance(queries, str) and measure == "csls":
             raise SettingError(
                 "csls compares the queries with each other, so it needs a list of them"
             )
         left = np.atleast_2d(self.encode(queries, source, **reading))
         right = np.atleast_2d(self.encode(candidates, target, **reading))
-        found = retrieval.nearest(left, right, k, measure)
-        return found[0] if isinstance(queries, str) else found
+        matches = retrieval.nearest(left, right, k, measure)
+        return matches[0] if isinstance(queries, str) else matches
 
     def score(
         self, pairs: Mapping[str, Any], *, measure: Measure = "cosine", **reading: "Unpack[Reading]"
@@ -186,10 +192,10 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
                 if side not in corpora.setdefault(language, []):  # It may be in several pairs.
                     corpora[language].append(side)
         lexicons = {}
-        for language, own in corpora.items():
-            if len({corpus._tokenizer for corpus in own}) > 1:
+        for language, sides in corpora.items():
+            if len({corpus._tokenizer for corpus in sides}) > 1:
                 raise SettingError(f"the texts of {language} must all have the same tokeniser")
-            words = Vocabulary._united([corpus._all_words for corpus in own])
+            words = Vocabulary._united([corpus._all_words for corpus in sides])
             lexicons[language] = Lexicon.of(words._trimmed(self.min_count, self.max_vocabulary))
         return lexicons
 
@@ -205,17 +211,17 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         return BilingualNetwork(self._part(BilingualSettings), lexicons, parameters)
 
 
-def _sentences_in(given: Any) -> tuple[Any, NDArray[np.int64] | None]:
+def _sentences_in(data: Any) -> tuple[Any, NDArray[np.int64] | None]:
     """The sentences, and how many each text has."""
-    if (
-        isinstance(given, os.PathLike | Corpus | Mapping)
-        or not isinstance(given, Iterable)
-        or hasattr(given, "columns")
-    ):
-        return given, None
-    parts = [
-        [*filter(str.strip, text.split("\n"))] or [""] if isinstance(text, str) else [text]
-        for text in given
-    ]
-    sizes = np.array(list(map(len, parts)), np.int64)
-    return [sentence for part in parts for sentence in part], sizes
+    is_table = isinstance(data, Mapping) or hasattr(data, "columns")
+    if is_table or isinstance(data, os.PathLike | Corpus) or not isinstance(data, Iterable):
+        return data, None
+    sentences = []
+    sizes = []
+    for text in data:
+        lines = [text]
+        if isinstance(text, str):
+            lines = [line for line in text.split("\n") if line.strip()] or [""]
+        sentences += lines
+        sizes.append(len(lines))
+    return sentences, np.array(sizes, np.int64)

@@ -1,7 +1,5 @@
 """A table of word vectors for each language, composed alike (Hermann and Blunsom 2014)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -63,19 +61,20 @@ class BilingualNetwork:
         return lines.where(lines.ids != lexicon.unknown)
 
     def encode(
-        self, lines: Ragged, language: str, sizes: NDArray[Any] | None = None
+        self, lines: Ragged, language: str, sizes: NDArray[np.int64] | None = None
     ) -> NDArray[np.float32]:
-        """With `sizes`, so many lines make each text, and one of several is a document."""
+        """Text i has `sizes[i]` lines. A text of several lines is composed as a document."""
         vectors = np.zeros((len(lines), self.settings.dim), np.float32)
         for rows in batches_of(lines):
-            bags = Bags.of_ragged(self.device, lines.take(rows)).take(
-                self.device.xp.arange(len(rows), dtype=np.int32)
-            )
+            all_rows = self.device.xp.arange(len(rows), dtype=np.int32)
+            bags = Bags.of_ragged(self.device, lines.take(rows)).take(all_rows)
             vectors[rows] = self.device.to_host(self.composed(bags, self.tables[language].value))
         if sizes is None or not np.any(sizes > 1):
             return vectors
-        whole = self.composed(Segments(self.device, sizes).bags(), self.device.upload(vectors))
-        return np.where(sizes[:, None] > 1, self.device.to_host(whole), vectors[sizes.cumsum() - 1])
+        documents = self.composed(Segments(self.device, sizes).bags(), self.device.upload(vectors))
+        return np.where(
+            sizes[:, None] > 1, self.device.to_host(documents), vectors[sizes.cumsum() - 1]
+        )
 
     def composed(self, bags: Bags, table: Array) -> Array:
         if self.settings.composition == "add":
@@ -85,7 +84,7 @@ class BilingualNetwork:
         return sums
 
     def losses(
-        self, languages: tuple[str, str], sides: list[Bags], sizes: NDArray[Any] | None
+        self, languages: tuple[str, str], sides: list[Bags], sizes: NDArray[np.int64] | None
     ) -> Array:
         """Of each pair of sentences, with a share of its document's. It adds to the gradients."""
         xp = self.device.xp
@@ -96,10 +95,12 @@ class BilingualNetwork:
         losses, gradients = self._margin_losses(*vectors)
         if sizes is not None:
             segments = Segments(self.device, sizes)
-            own, to_documents = self._margin_losses(
-                *(self.composed(segments.bags(), one) for one in vectors)
+            document_losses, to_documents = self._margin_losses(
+                *(self.composed(segments.bags(), side) for side in vectors)
             )
-            losses += (own / xp.asarray(sizes, own.dtype))[segments.sentence_of_each_row()]
+            losses += (document_losses / xp.asarray(sizes, document_losses.dtype))[
+                segments.sentence_of_each_row()
+            ]
             for parts in zip(vectors, to_documents, gradients, strict=True):
                 self._spread(segments.bags(), *parts, xp.zeros(segments.n_rows, bool))
         for language, bags, gradient in zip(languages, sides, gradients, strict=True):

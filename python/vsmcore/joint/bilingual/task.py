@@ -17,6 +17,7 @@ from vsmcore.joint.bilingual.parallel import Aligned
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Batch, Task, Validation
 
+_BATCH_SIZE = 128
 _MOST_VALIDATED = 5000  # Each is compared with all the others.
 
 
@@ -30,7 +31,7 @@ class TranslationTask(Task):
         self._seed = seed
         settings = network.settings
         lines = [self._lines_of(pair) for pair in data]
-        self._lists = [[Bags.of_ragged(network.device, side) for side in sides] for sides in lines]
+        self._bags = [[Bags.of_ragged(network.device, side) for side in sides] for sides in lines]
         self._validation = [
             (pair.languages, self._lines_of(pair, _MOST_VALIDATED)) for pair in validation
         ]
@@ -38,7 +39,8 @@ class TranslationTask(Task):
         self.words_per_example = (
             sum(len(side.ids) for sides in lines for side in sides) / self.n_examples
         )
-        self.examples_per_batch = settings.batch_size or 128
+        self._batch_size = settings.batch_size or _BATCH_SIZE
+        self.examples_per_batch = self._batch_size
         self.harmless_loss = 4 * settings.negatives * max(settings.margin, settings.dim)
         all_lines = [*lines, *(sides for _, sides in self._validation)]
         self.fingerprint = fingerprint_of(
@@ -51,17 +53,17 @@ class TranslationTask(Task):
         steps = []
         for number, pair in enumerate(self._data):
             n_units = len(pair.rows) if pair.documents is None else len(pair.documents) - 1
-            n_batches = -(-len(pair.rows) // (self._network.settings.batch_size or 128))
+            n_batches = -(-len(pair.rows) // self._batch_size)
             parts = np.array_split(
                 random.permutation(n_units), max(min(n_batches, n_units // 2), 1)
             )
             steps += [functools.partial(self._learn, number, units) for units in parts]
-        return (steps[turn] for turn in random.permutation(len(steps)))
+        return (steps[index] for index in random.permutation(len(steps)))
 
     def default_settings(self) -> dict[str, Any]:
         """Shrinking by so much an epoch, not a step, lets a large corpus keep its rare words."""
         settings = self._network.settings
-        n_steps = self.n_examples / (settings.batch_size or 128)
+        n_steps = self.n_examples / self._batch_size
         rate = {"learning_rate": 0.3} if settings.optimizer == "adagrad" else {}
         return rate | {"l2": min(0.02, 4 / n_steps)}
 
@@ -71,26 +73,26 @@ class TranslationTask(Task):
 
     def validate(self) -> Validation | None:
         """By the rank of each sentence's translation and, once all are first, by its cosine."""
-        found = []
+        ranks_by_pair = []
         cosines = []
         for languages, sides in self._validation:
             left, right = map(self._network.encode, sides, languages)
             numbers = np.arange(len(left))
-            found.append(retrieval.ranks(left, right, numbers, numbers))
+            ranks_by_pair.append(retrieval.ranks(left, right, numbers, numbers))
             cosines.append(retrieval.paired_scores(left, right, "cosine").mean())
-        if not found:
+        if not ranks_by_pair:
             return None
-        ranks = np.concatenate(found)
+        ranks = np.concatenate(ranks_by_pair)
         loss = np.log(ranks).mean() + 1e-4 * (1 - np.mean(cosines))
         return Validation(float(loss), float((ranks == 1).mean()))
 
-    def _lines_of(self, pair: Aligned, most: int | None = None) -> list[Ragged]:
+    def _lines_of(self, pair: Aligned, limit: int | None = None) -> list[Ragged]:
         return [
-            lines.take(pair.rows[:most])
+            lines.take(pair.rows[:limit])
             for lines in map(self._network.lines_of, pair.sides, pair.languages)
         ]
 
-    def _learn(self, number: int, units: NDArray[Any], carried: State, key: int) -> Array:
+    def _learn(self, number: int, units: NDArray[np.integer], carried: State, key: int) -> Array:
         pair = self._data[number]
         rows = units
         sizes = None
@@ -99,5 +101,5 @@ class TranslationTask(Task):
             rows = ranges(pair.documents[units], sizes)
         chosen = self._network.device.xp.asarray(rows, np.int32)
         return self._network.losses(
-            pair.languages, [side.take(chosen) for side in self._lists[number]], sizes
+            pair.languages, [side.take(chosen) for side in self._bags[number]], sizes
         )

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from vsmcore._protocols import ConditionalModel
 from vsmcore._ragged import Ragged
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.joint import features, texts
-from vsmcore.joint.conditional.network import ConditionalNetwork, ConditionalTask, Pairs, Sources
+from vsmcore.joint.conditional.network import ConditionalNetwork, ConditionalTask, IdPairs, Sources
 from vsmcore.joint.conditional.settings import ConditionalSettings
 from vsmcore.lm.generation import GenerationSettings, beam_search
 from vsmcore.lm.language_model import (
@@ -37,7 +37,7 @@ from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Tokenizer, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
-from vsmcore.text.reading import as_corpus
+from vsmcore.text.reading import TextData, as_corpus
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -51,7 +51,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
     def fit(
         self,
         sources: Any,
-        targets: Any,
+        targets: TextData,
         *,
         validation: tuple[Any, Any] | None = None,
         callbacks: Iterable[Callback] = (),
@@ -68,25 +68,25 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
         texts.require_pair(validation, "sources, targets")
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         tokenizer = self._make_tokenizer()
-        given = _read_pairs(sources, targets, tokenizer, tokenizer, reading)
-        corpus = limited(given.targets, self)
+        pairs = _read_pairs(sources, targets, tokenizer, tokenizer, reading)
+        corpus = limited(pairs.targets, self)
 
         def new_network(parameters: Parameters) -> ConditionalNetwork:
             spec = spec_for(self, corpus)
             prepare_output(self, spec, corpus, progress)
-            if isinstance(given.sources, Corpus):
-                source: Lexicon | int = Lexicon.of(limited(given.sources, self).vocabulary)
+            if isinstance(pairs.sources, Corpus):
+                source: Lexicon | int = Lexicon.of(limited(pairs.sources, self).vocabulary)
             else:
-                source = given.sources.shape[1]
+                source = pairs.sources.shape[1]
             return ConditionalNetwork(spec, self._part(ConditionalSettings), source, parameters)
 
-        checked = validation and _read_pairs(*validation, *given.tokenizers(), reading)
+        validation_pairs = validation and _read_pairs(*validation, *pairs.tokenizers(), reading)
 
         def task_for(network: ConditionalNetwork) -> ConditionalTask:
-            held_out = checked.in_ids_of(network) if checked else None
+            held_out = validation_pairs.in_ids_of(network) if validation_pairs else None
             batch_size = self._batch_size_for(corpus.n_tokens)
             return ConditionalTask(
-                network, given.in_ids_of(network), held_out, batch_size, self.seed
+                network, pairs.in_ids_of(network), held_out, batch_size, self.seed
             )
 
         self._train(supervisor, new_network, task_for)
@@ -100,37 +100,37 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
     def given(self, source: Any) -> LanguageModel:
         """The model of one source's targets, which answers all that a language model does."""
         with self._working() as network:
-            return _Given(self, _sources_of(network, _queries_of([source])))
+            return _ModelGivenSource(self, _sources_of(network, _queries_of([source])))
 
     def encode(self, sources: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """The vector that each source conditions with. A string gets one vector."""
         with self._working() as network:
-            given = _sources_of(network, _queries_of(sources), FileOptions().set_params(**reading))
-            vectors: NDArray[Any] = (
-                network.encoder.on_host(given)
-                if network.encoder and isinstance(given, Ragged)
-                else np.asarray(given)
-            )
+            inputs = _sources_of(network, _queries_of(sources), FileOptions().set_params(**reading))
+            if network.encoder and isinstance(inputs, Ragged):
+                vectors = network.encoder.on_host(inputs)
+            else:
+                vectors = np.asarray(inputs)
         return vectors[0] if _is_one(sources) else vectors
 
-    def score(self, sources: Any, targets: Any, **reading: "Unpack[Reading]") -> Any:
+    def score(self, sources: Any, targets: TextData, **reading: "Unpack[Reading]") -> Any:
         """The log probability of each target, with its end. Two strings give one number."""
         options = FileOptions().set_params(**reading)
         with self._working() as network:
-            given = _sources_of(network, _queries_of(sources), options)
+            inputs = _sources_of(network, _queries_of(sources), options)
             lines = network.spec.lexicon.read(texts.as_queries(targets), options)
             texts.require_aligned(
                 {
-                    texts.name_of(sources, "sources"): len(given),
+                    texts.name_of(sources, "sources"): len(inputs),
                     texts.name_of(targets, "targets"): len(lines),
                 }
             )
-            totals = list(
-                map(totals_of, network.scored(Pairs(given, lines, np.arange(len(lines)))))
-            )
+            pairs = IdPairs(inputs, lines, np.arange(len(lines)))
+            totals = [totals_of(block) for block in network.scored(pairs)]
         return float(totals[0][0]) if isinstance(targets, str) else np.concatenate([[], *totals])
 
-    def perplexity(self, sources: Any, targets: Any, **reading: "Unpack[Reading]") -> Perplexity:
+    def perplexity(
+        self, sources: Any, targets: TextData, **reading: "Unpack[Reading]"
+    ) -> Perplexity:
         """The data is as for `fit`."""
         return perplexity_of(self._scored(sources, targets, reading), self._lexicon)
 
@@ -146,55 +146,54 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
         self, sources: Any, *, beams: int = 5, max_tokens: int = 100, **reading: "Unpack[Reading]"
     ) -> Any:
         """A target for each source, or for one: the beam search's likeliest per token."""
-        found = [best[0][0] for best in self._candidates(sources, beams, max_tokens, **reading)]
-        return found[0] if _is_one(sources) else found
+        generated = [best[0][0] for best in self._candidates(sources, beams, max_tokens, **reading)]
+        return generated[0] if _is_one(sources) else generated
 
     def _candidates(
         self, sources: Any, beams: int, max_tokens: int, **reading: "Unpack[Reading]"
-    ) -> list[Sequence[tuple[Any, float]]]:
+    ) -> list[list[tuple[Any, float]]]:
         """For each source, sentences with their mean log probabilities, best first."""
         search = GenerationSettings(beams=beams, max_tokens=max_tokens)
-        found = []
+        candidates = []
         with self._working() as network:
             lexicon = network.spec.lexicon
             xp = network.parameters.device.xp
             width = search.beams or 1
             for vector in np.atleast_2d(self.encode(sources, **reading)):
-                cursor = predictor_of(network, xp.asarray(vector[None])).cursor(
-                    np.zeros(0, np.int32)
-                )
+                predictor = predictor_of(network, xp.asarray(vector[None]))
+                cursor = predictor.cursor(np.zeros(0, np.int32))
                 ended = beam_search(cursor, lexicon, width, search.max_tokens, width)
-                own = [
+                sentences = [
                     (lexicon.continued("", words), total / (len(words) + 1))
                     for total, words in ended
                 ]
-                found.append(sorted(own, key=lambda pair: -pair[1]))
-        return list(found)
+                candidates.append(sorted(sentences, key=lambda pair: -pair[1]))
+        return candidates
 
     @property
     def _lexicon(self) -> Lexicon:
         return self._network.spec.lexicon
 
-    def _read(self, sources: Any, targets: Any, reading: Reading) -> "_TextPairs":
+    def _read(self, sources: Any, targets: TextData, reading: Reading) -> "_TextPairs":
         source = self._network.source
         of_targets = self._lexicon.tokenizer
         of_sources = source.tokenizer if isinstance(source, Lexicon) else of_targets
         return _read_pairs(sources, targets, of_sources, of_targets, reading)
 
-    def _scored(self, sources: Any, targets: Any, reading: Reading) -> Iterator[Scored]:
+    def _scored(self, sources: Any, targets: TextData, reading: Reading) -> Iterator[Scored]:
         with self._working() as network:
             yield from network.scored(self._read(sources, targets, reading).in_ids_of(network))
 
     def _generated_and_references(
-        self, sources: Any, targets: Any, reading: Reading
+        self, sources: Any, targets: TextData, reading: Reading
     ) -> tuple[list[Any], list[list[Any]]]:
         """Both are strings, or lists of items."""
         pairs = self._read(sources, targets, reading)
-        found = self.generate(pairs.sources)
+        generated = self.generate(pairs.sources)
         references = list(pairs.targets)
         if not pairs.targets.vocabulary._keys.are_integers:
             references = list(map(self._lexicon.tokenizer.detokenize, references))  # type: ignore[arg-type]
-        return [found[row] for row in pairs.rows], [[references[row]] for row in pairs.rows]
+        return [generated[row] for row in pairs.rows], [[references[row]] for row in pairs.rows]
 
     def _summary(self) -> dict[str, object]:
         return {"n_words": len(self.vocabulary)} | super()._summary()
@@ -207,7 +206,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
         return ConditionalNetwork(spec, self._part(ConditionalSettings), source, parameters)
 
 
-class _Given(LanguageModel):
+class _ModelGivenSource(LanguageModel):
     def __init__(self, model: ConditionalLM, source: Sources) -> None:
         self._model = model
         self._source = source
@@ -218,9 +217,8 @@ class _Given(LanguageModel):
         if self._model._fitted is not self._fitted:
             raise SettingError("the model has been fitted again; call given again")
         with self._model._working() as network:
-            yield predictor_of(
-                network, network.vectors_of(self._source, np.array([0]), Context())[0]
-            )
+            vectors, _ = network.vectors_of(self._source, np.array([0]), Context())
+            yield predictor_of(network, vectors)
 
 
 def _is_one(sources: Any) -> bool:
@@ -235,17 +233,17 @@ def _queries_of(sources: Any) -> Any:
 
 
 def _sources_of(
-    network: ConditionalNetwork, given: Any, options: FileOptions | None = None
+    network: ConditionalNetwork, data: Any, options: FileOptions | None = None
 ) -> Sources:
-    """`given` is text, or a matrix of floats that has been read."""
+    """`data` is text, or a matrix of floats that has been read."""
     source = network.source
-    is_matrix = isinstance(given, np.ndarray) and given.dtype.kind == "f"
+    is_matrix = isinstance(data, np.ndarray) and data.dtype.kind == "f"
     if isinstance(source, Lexicon) == is_matrix:
         wanted = "text" if is_matrix else "vectors of floats"
         raise DataError(f"this model's sources are {wanted}")
     if isinstance(source, Lexicon):
-        return source.read(given, options)
-    return features.of_width(given, source)
+        return source.read(data, options)
+    return features.of_width(data, source)
 
 
 class _TextPairs(NamedTuple):
@@ -259,22 +257,24 @@ class _TextPairs(NamedTuple):
         sources = self.sources if isinstance(self.sources, Corpus) else self.targets
         return sources._tokenizer, self.targets._tokenizer
 
-    def in_ids_of(self, network: ConditionalNetwork) -> Pairs:
+    def in_ids_of(self, network: ConditionalNetwork) -> IdPairs:
         targets = network.spec.lexicon.read(self.targets)
-        return Pairs(_sources_of(network, self.sources), targets, self.rows)
+        return IdPairs(_sources_of(network, self.sources), targets, self.rows)
 
 
 def _read_pairs(
-    sources: Any, targets: Any, of_sources: Tokenizer, of_targets: Tokenizer, reading: Reading
+    sources: Any, targets: TextData, of_sources: Tokenizer, of_targets: Tokenizer, reading: Reading
 ) -> _TextPairs:
     options = FileOptions().set_params(**reading)
-    given: Corpus | NDArray[np.float32]
+    source_side: Corpus | NDArray[np.float32]
     if features.are_features(sources):
-        given = features.read(sources)
+        source_side = features.read(sources)
     else:
-        given = as_sentences(as_corpus(sources, of_sources, options))
-    wanted = as_sentences(as_corpus(targets, of_targets, options))
+        source_side = as_sentences(as_corpus(sources, of_sources, options))
+    target_side = as_sentences(as_corpus(targets, of_targets, options))
     names = texts.name_of(sources, "sources"), texts.name_of(targets, "targets")
-    texts.require_aligned(dict(zip(names, (len(given), len(wanted)), strict=True)))
-    lengths = (side._text.lengths for side in (given, wanted) if isinstance(side, Corpus))
-    return _TextPairs(given, wanted, texts.whole_pairs(" and ".join(names), *lengths))
+    texts.require_aligned(dict(zip(names, (len(source_side), len(target_side)), strict=True)))
+    lengths = (
+        side._text.lengths for side in (source_side, target_side) if isinstance(side, Corpus)
+    )
+    return _TextPairs(source_side, target_side, texts.whole_pairs(" and ".join(names), *lengths))

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,9 @@ from vsmcore.lm.neural.conditioning import Condition, conditioned
 from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.lm.neural.spec import NetworkSpec
-from vsmcore.lm.neural.task import Learn, PlacesTask
+from vsmcore.lm.neural.task import Learn, TokenBatchTask
 from vsmcore.nn import layers
-from vsmcore.nn.layers import Context, Layer
+from vsmcore.nn.layers import Backward, Context, Layer
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Validation
@@ -31,8 +31,8 @@ from vsmcore.text.streams import BLOCK_TOKENS, TokenStream
 Sources = Ragged | NDArray[np.float32]
 
 
-class Pairs(NamedTuple):
-    """Only `rows` count."""
+class IdPairs(NamedTuple):
+    """Only the pairs in `rows` are used."""
 
     sources: Sources
     targets: Ragged
@@ -48,7 +48,7 @@ class ConditionalNetwork(LanguageNetwork):
         parameters: Parameters,
     ) -> None:
         """`source` is the sources' words, or the width of the vectors that are given instead."""
-        self.own_settings = settings
+        self.source_settings = settings
         self.source = source
         self.encoder = None
         if isinstance(source, Lexicon):
@@ -57,68 +57,66 @@ class ConditionalNetwork(LanguageNetwork):
         super().__init__(spec, parameters)
 
     def rebuilt(self, parameters: Parameters) -> "ConditionalNetwork":
-        return ConditionalNetwork(self.spec, self.own_settings, self.source, parameters)
+        return ConditionalNetwork(self.spec, self.source_settings, self.source, parameters)
 
     def contents(self) -> _storage.Contents:
         records, arrays = super().contents()
         if isinstance(self.source, int):
             return records | {"source_width": self.source}, arrays
-        own = _storage.under("source.", self.source.vocabulary._arrays())
-        return records | {
-            "source_width": 0,
-            "source.tokenizer": self.source.tokenizer,
-        }, arrays | own
+        source_arrays = _storage.under("source.", self.source.vocabulary._arrays())
+        records |= {"source_width": 0, "source.tokenizer": self.source.tokenizer}
+        return records, arrays | source_arrays
 
     def vectors_of(
-        self, sources: Sources, rows: NDArray[Any], context: Context
-    ) -> tuple[Array, Any]:
+        self, sources: Sources, rows: NDArray[np.integer], context: Context
+    ) -> tuple[Array, Backward]:
         if isinstance(sources, Ragged):
             assert self.encoder
             return self.encoder(sources.take(rows), context)
         drop = layers.dropout(self.parameters.device, self.settings.dropout)
         return drop(self._xp.asarray(sources[rows]), context)[0], lambda gradient: None
 
-    def stream_of(self, targets: Ragged, rows: NDArray[Any]) -> TokenStream:
+    def stream_of(self, targets: Ragged, rows: NDArray[np.integer]) -> TokenStream:
         return TokenStream.of(targets.take(rows), self.spec.lexicon.end)
 
-    def scored(self, pairs: Pairs) -> Iterator[Scored]:
+    def scored(self, pairs: IdPairs) -> Iterator[Scored]:
         for batch in batches_of(pairs.targets.take(pairs.rows)):
-            given = self.vectors_of(pairs.sources, pairs.rows[batch], Context())[0]
+            vectors = self.vectors_of(pairs.sources, pairs.rows[batch], Context())[0]
             stream = self.stream_of(pairs.targets, pairs.rows[batch])
-            yield stream, predictor_of(self, given).log_probabilities(stream)
+            yield stream, predictor_of(self, vectors).log_probabilities(stream)
 
     def learn(
         self,
         sources: Sources,
         stream: TokenStream,
-        rows: NDArray[Any],
-        places: NDArray[Any],
+        rows: NDArray[np.integer],
+        indices: NDArray[np.integer],
         carried: State,
         key: int,
     ) -> Array:
-        """`rows` has the source of each of the positions."""
-        needed, owners = np.unique(rows[places.ravel()], return_inverse=True)
+        """`rows` has the source of each of the stream's tokens."""
+        needed, owners = np.unique(rows[indices.ravel()], return_inverse=True)
         vectors, backward = self.vectors_of(sources, needed, Context(~key % 2**64))
         condition = Condition(vectors, owners)
-        losses = self.losses(self.batch_at(stream, places), carried, key, condition)
+        losses = self.losses(self.batch_at(stream, indices), carried, key, condition)
         backward(condition.gradient)
         return losses
 
-    def _steering(self, name: str, size: int) -> list[Layer]:
-        settings = self.own_settings
+    def _conditioning_layers(self, name: str, size: int) -> list[Layer]:
+        settings = self.source_settings
         width = self.source if isinstance(self.source, int) else settings.source_dim
         has_gate = settings.conditioning == "multiplicative"
         return [conditioned(self.parameters, f"source_to_{name}", width, size, has_gate)]
 
 
-class ConditionalTask(PlacesTask):
+class ConditionalTask(TokenBatchTask):
     _network: ConditionalNetwork
 
     def __init__(
         self,
         network: ConditionalNetwork,
-        data: Pairs,
-        validation: Pairs | None,
+        data: IdPairs,
+        validation: IdPairs | None,
         batch_size: int,
         seed: int,
     ) -> None:
@@ -142,7 +140,7 @@ class ConditionalTask(PlacesTask):
     def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
         sources, targets, rows = self._data
         n_blocks = min(-(-self.n_examples // BLOCK_TOKENS), len(rows))
-        for own in np.array_split(random.permutation(rows), n_blocks):
-            stream = self._network.stream_of(targets, own)
-            owners = own.repeat(self._sizes[own])
+        for block in np.array_split(random.permutation(rows), n_blocks):
+            stream = self._network.stream_of(targets, block)
+            owners = block.repeat(self._sizes[block])
             yield len(owners), functools.partial(self._network.learn, sources, stream, owners)

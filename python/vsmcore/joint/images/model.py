@@ -28,7 +28,7 @@ from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
-from vsmcore.text.reading import as_corpus
+from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.settings import TokenizerSettings
 
 if TYPE_CHECKING:
@@ -67,15 +67,15 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
         require_pair(validation, "images, captions")
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         tokenizer = self._make_tokenizer()
-        given = data.captioned(images, captions, encoding)
-        checked = validation and data.captioned(*validation, encoding)
-        encoder = self.image_encoder or (pictures.USUAL_ENCODER if given.images.paths else None)
-        matrix = given.images.features_of(given.rows, encoder, progress)
+        captioned = data.captioned(images, captions, encoding)
+        validation_data = validation and data.captioned(*validation, encoding)
+        encoder = self.image_encoder or (pictures.USUAL_ENCODER if captioned.images.paths else None)
+        matrix = captioned.images.features_of(captioned.rows, encoder, progress)
         if len(matrix) < 2:
             raise DataError("ranking needs the captions of two images or more")
 
         def new_network(parameters: Parameters) -> ImageTextNetwork:
-            words = as_corpus(given.captions, tokenizer)._with_limits(self.min_count, None)
+            words = as_corpus(captioned.captions, tokenizer)._with_limits(self.min_count, None)
             mean = matrix.mean(axis=0)
             scaling = np.stack([mean, np.full_like(mean, (matrix - mean).std() or 1)])
             settings = self._part(ImageTextSettings)
@@ -84,20 +84,20 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
             )
 
         def task_for(network: ImageTextNetwork) -> ImageTextTask:
-            held_out = _examples_of(network, checked, progress) if checked else None
+            held_out = _examples_of(network, validation_data, progress) if validation_data else None
             return ImageTextTask(
-                network, _examples_of(network, given, progress), held_out, self.seed
+                network, _examples_of(network, captioned, progress), held_out, self.seed
             )
 
         self._train(supervisor, new_network, task_for)
         if self.captioner:
             self._fit_captioner(
-                self.encode_images(matrix)[given.owners], given.captions, {}, progress
+                self.encode_images(matrix)[captioned.owners], captioned.captions, {}, progress
             )
         return self
 
     def fit_captioner(
-        self, texts: Any, *, progress: bool | None = None, **settings: Any
+        self, texts: TextData, *, progress: bool | None = None, **settings: Any
     ) -> "ImageTextModel":
         """Trains the captioner on text alone: to write each sentence from its own vector.
 
@@ -112,7 +112,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
     def vocabulary(self) -> Vocabulary:
         return self._network.lexicon.vocabulary
 
-    def encode(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
+    def encode(self, texts: TextData, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """A vector of length 1 for a string, or a matrix for many texts."""
         with self._working() as network:
             lines = network.lexicon.read(as_queries(texts), FileOptions().set_params(**reading))
@@ -126,10 +126,10 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
 
     def score(self, images: Any, captions: Any, *, encoding: str = "utf-8") -> NDArray[np.float32]:
         """The cosine of each caption and its image. The data is as for `fit`."""
-        given = data.captioned(images, captions, encoding)
-        matrix = given.images.features_of(given.rows, self._image_encoder, None)
+        captioned = data.captioned(images, captions, encoding)
+        matrix = captioned.images.features_of(captioned.rows, self._image_encoder, None)
         return retrieval.paired_scores(
-            self.encode_images(matrix)[given.owners], self.encode(given.captions), "cosine"
+            self.encode_images(matrix)[captioned.owners], self.encode(captioned.captions), "cosine"
         )
 
     def find_images(
@@ -143,35 +143,35 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
         vectors = np.asarray(query) if are_vectors else self.encode(query, **reading)
         names, candidates = self._named_images(images, reading.get("encoding", "utf-8"))
         queries = features.of_width(features.read(np.atleast_2d(vectors)), candidates.shape[1])
-        found = [
-            [(names[row], score) for row, score in own]
-            for own in retrieval.nearest(queries, candidates, k)
+        results = [
+            [(names[row], score) for row, score in matches]
+            for matches in retrieval.nearest(queries, candidates, k)
         ]
-        return found[0] if vectors.ndim == 1 else found
+        return results[0] if vectors.ndim == 1 else results
 
     def find_texts(
-        self, images: Any, texts: Any, k: int = 10, **reading: "Unpack[Reading]"
+        self, images: Any, texts: TextData, k: int = 10, **reading: "Unpack[Reading]"
     ) -> list[Any]:
-        """The `k` nearest texts to an image, as (place, cosine), or such a list for each image."""
+        """The `k` nearest texts to an image, as (index, cosine), or such a list for each image."""
         queries = self._named_images(images, reading.get("encoding", "utf-8"))[1]
-        found = retrieval.nearest(queries, np.atleast_2d(self.encode(texts, **reading)), k)
-        return found[0] if data.is_one_image(images) else found
+        matches = retrieval.nearest(queries, np.atleast_2d(self.encode(texts, **reading)), k)
+        return matches[0] if data.is_one_image(images) else matches
 
     def caption(
         self, images: Any, *, beams: int = 5, max_tokens: int = 30, encoding: str = "utf-8"
     ) -> Any:
         """A caption for one image, or a list. The beam's sentences are reranked by closeness."""
         vectors = self._named_images(images, encoding)[1]
-        found = []
+        captions = []
         if (captioner := self._network.captioner) is None:
             raise NotFittedError("this model has no captioner; call fit_captioner first")
         captioner._place(self._network.device.name, self.threads)
-        written = captioner._candidates(_for_captioner(vectors), beams, max_tokens)
-        for vector, candidates in zip(vectors, written, strict=True):
+        all_candidates = captioner._candidates(_for_captioner(vectors), beams, max_tokens)
+        for vector, candidates in zip(vectors, all_candidates, strict=True):
             sentences, likelihoods = zip(*candidates, strict=True)
             closeness = self.encode(sentences) @ vector
-            found.append(sentences[np.argmax(likelihoods + _CLOSENESS_WEIGHT * closeness)])
-        return found[0] if data.is_one_image(images) else found
+            captions.append(sentences[np.argmax(likelihoods + _CLOSENESS_WEIGHT * closeness)])
+        return captions[0] if data.is_one_image(images) else captions
 
     def _named_images(self, source: Any, encoding: str) -> tuple[list[Any], NDArray[np.float32]]:
         images = data.images_in(source, encoding)
@@ -192,11 +192,11 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
     def _captions_and_references(
         self, images: Any, captions: Any, encoding: str
     ) -> tuple[list[Any], list[list[Any]]]:
-        given = data.captioned(images, captions, encoding)
-        references: list[list[Any]] = [[] for _ in given.rows]
-        for owner, caption in zip(given.owners, given.captions, strict=True):
+        captioned = data.captioned(images, captions, encoding)
+        references: list[list[Any]] = [[] for _ in captioned.rows]
+        for owner, caption in zip(captioned.owners, captioned.captions, strict=True):
             references[owner].append(caption)
-        matrix = given.images.features_of(given.rows, self._image_encoder, None)
+        matrix = captioned.images.features_of(captioned.rows, self._image_encoder, None)
         return self.caption(matrix), references
 
     @property
@@ -206,7 +206,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
     def _fit_captioner(
         self,
         vectors: NDArray[np.float32],
-        sentences: Any,
+        sentences: TextData,
         settings: dict[str, Any],
         progress: bool | None,
     ) -> None:
@@ -236,17 +236,17 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
 
 
 def _examples_of(
-    network: ImageTextNetwork, given: Captioned, progress: bool | None
+    network: ImageTextNetwork, captioned: Captioned, progress: bool | None
 ) -> CaptionExamples:
-    lines = network.lexicon.read(given.captions)
+    lines = network.lexicon.read(captioned.captions)
     kept = whole_pairs("the images and captions", lines.lengths)
-    used, owners = np.unique(given.owners[kept], return_inverse=True)
-    matrix = given.images.features_of(given.rows[used], network.image_encoder, progress)
+    used, owners = np.unique(captioned.owners[kept], return_inverse=True)
+    matrix = captioned.images.features_of(captioned.rows[used], network.image_encoder, progress)
     return CaptionExamples(
         features.of_width(matrix, network.scaling.shape[1]), lines.take(kept), owners
     )
 
 
 def _for_captioner(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    """With numbers of about the size of a word vector's, which the learning rate suits."""
+    """Scaled to about the size of word vectors, which the learning rate suits."""
     return vectors * np.float32(0.25 * vectors.shape[1] ** 0.5)

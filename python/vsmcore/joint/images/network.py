@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ class ImageTextSettings(TokenizerSettings, TrainingSettings):
     word_dim: int = setting(
         128, "Numbers in a word vector that is not summed.", at_least=1, at_most=65536
     )
-    margin: float = setting(0.2, "By which a pair's cosine must beat the others.", above=0)
+    margin: float = setting(0.2, "How much a pair's cosine must beat the others by.", above=0)
     dropout: float = setting(
         0.15, "Share of the words' vectors and the features to drop.", at_least=0, at_most=0.99
     )
@@ -70,7 +70,7 @@ class ImageTextNetwork:
         image_encoder: str | None,
         parameters: Parameters,
     ) -> None:
-        """Features lose the first row of `scaling`, and are divided by the second."""
+        """`scaling` has the features' mean in its first row, and their deviation in its second."""
         self.settings = settings
         self.lexicon = lexicon
         self.scaling = scaling
@@ -100,9 +100,11 @@ class ImageTextNetwork:
             "image_encoder": self.image_encoder,
         }
         if self.captioner:
-            own_records, own_arrays = self.captioner._contents()
-            records |= _storage.under("captioner.", own_records | {"kind": self.captioner._kind})
-            arrays |= _storage.under("captioner.", own_arrays)
+            captioner_records, captioner_arrays = self.captioner._contents()
+            records |= _storage.under(
+                "captioner.", captioner_records | {"kind": self.captioner._kind}
+            )
+            arrays |= _storage.under("captioner.", captioner_arrays)
         return records, arrays
 
     def text_vectors(self, lines: Ragged) -> NDArray[np.float32]:
@@ -111,7 +113,9 @@ class ImageTextNetwork:
     def image_vectors(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         return self.device.to_host(self._images(self._scaled(features), Context())[0])
 
-    def losses(self, examples: CaptionExamples, chosen: NDArray[Any], context: Context) -> Array:
+    def losses(
+        self, examples: CaptionExamples, chosen: NDArray[np.integer], context: Context
+    ) -> Array:
         """Each other image's caption, and each other image, is noise. It adds to the gradients."""
         xp = self.device.xp
         owners = examples.owners[chosen]
@@ -120,17 +124,15 @@ class ImageTextNetwork:
         images, images_backward = self._images(self._scaled(examples.features[owners]), context)
         cosines = images @ captions.T
         is_noise = xp.asarray(owners[:, None] != owners)
-        needed = (images * captions).sum(axis=1) - self.settings.margin
-        for_images, for_captions = (
-            xp.maximum(cosines - own, 0) * is_noise for own in (needed[:, None], needed)
-        )
-        wrong_captions, wrong_images = (
-            (excess > 0).astype(cosines.dtype) for excess in (for_images, for_captions)
-        )
+        thresholds = (images * captions).sum(axis=1) - self.settings.margin
+        for_images = xp.maximum(cosines - thresholds[:, None], 0) * is_noise
+        for_captions = xp.maximum(cosines - thresholds, 0) * is_noise
+        wrong_captions = (for_images > 0).astype(cosines.dtype)
+        wrong_images = (for_captions > 0).astype(cosines.dtype)
         to_cosines = wrong_captions + wrong_images
-        to_own = (wrong_captions.sum(axis=1) + wrong_images.sum(axis=0))[:, None]
-        images_backward(to_cosines @ captions - to_own * captions)
-        encoder_backward(captions_backward(to_cosines.T @ images - to_own * images))
+        to_matches = (wrong_captions.sum(axis=1) + wrong_images.sum(axis=0))[:, None]
+        images_backward(to_cosines @ captions - to_matches * captions)
+        encoder_backward(captions_backward(to_cosines.T @ images - to_matches * images))
         return for_images.sum(axis=1) + for_captions.sum(axis=0)
 
     def ranks(self, examples: CaptionExamples) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -139,9 +141,9 @@ class ImageTextNetwork:
         captions = self.text_vectors(examples.captions)
         numbers = np.arange(len(images))
         owners = examples.owners
-        return retrieval.ranks(images, captions, numbers, owners), retrieval.ranks(
-            captions, images, owners, numbers
-        )
+        of_captions = retrieval.ranks(images, captions, numbers, owners)
+        of_images = retrieval.ranks(captions, images, owners, numbers)
+        return of_captions, of_images
 
     def _scaled(self, features: NDArray[np.float32]) -> Array:
         return self.device.upload((features - self.scaling[0]) / self.scaling[1])
@@ -166,8 +168,13 @@ class ImageTextTask(Task):
         self.examples_per_batch = self._batch_size
         self.fingerprint = _storage.fingerprint_of(
             array
-            for one in filter(None, (data, validation))
-            for array in (one.features, one.captions.ids, one.captions.offsets, one.owners)
+            for examples in filter(None, (data, validation))
+            for array in (
+                examples.features,
+                examples.captions.ids,
+                examples.captions.offsets,
+                examples.owners,
+            )
         )
         self.harmless_loss = 2 * self._batch_size * network.settings.margin
 
@@ -190,5 +197,5 @@ class ImageTextTask(Task):
         words = super().multiply_adds_per_example() - projection * self.words_per_example
         return float(words + projection + self._batch_size * dim)
 
-    def _learn(self, chosen: NDArray[Any], carried: State, key: int) -> Array:
+    def _learn(self, chosen: NDArray[np.integer], carried: State, key: int) -> Array:
         return self._network.losses(self._data, chosen, Context(key))

@@ -39,14 +39,13 @@ def features_of(
         for batch in slices_of(len(paths), _BATCH):
             contents = {path: b"".join(_files.read_blocks(path)) for path in paths[batch]}
             cached = {
-                path: folder / f"{hashlib.sha256(own).hexdigest()}.npy"
-                for path, own in contents.items()
+                path: folder / f"{hashlib.sha256(picture_bytes).hexdigest()}.npy"
+                for path, picture_bytes in contents.items()
             }
             if new := [path for path in contents if not cached[path].exists()]:
                 network = network or load_encoder(encoder)
-                for path, row in zip(
-                    new, network([_upright(contents[path], path) for path in new]), strict=True
-                ):
+                encoded = network([_upright(contents[path], path) for path in new])
+                for path, row in zip(new, encoded, strict=True):
                     with _files.write_whole(cached[path]) as stream:
                         np.save(stream, row)
             rows += [np.load(cached[path]) for path in paths[batch]]
@@ -66,7 +65,9 @@ def load_encoder(name: str) -> Callable[[list[Any]], NDArray[np.float32]]:
     config = network.pretrained_cfg
 
     def encode(pictures: list[Any]) -> Any:
-        pixels = np.array([np.asarray(one.resize(config["input_size"][:0:-1])) for one in pictures])
+        pixels = np.array(
+            [np.asarray(picture.resize(config["input_size"][:0:-1])) for picture in pictures]
+        )
         scaled = ((pixels / 255 - config["mean"]) / config["std"]).astype(np.float32)
         with torch.inference_mode():
             return network(torch.from_numpy(scaled).permute(0, 3, 1, 2)).numpy()
@@ -76,7 +77,8 @@ def load_encoder(name: str) -> Callable[[list[Any]], NDArray[np.float32]]:
 
 def _upright(contents: bytes, path: PathLike) -> Any:
     """In RGB, turned as its camera says, and on white where it is transparent."""
-    images, operations = (import_extra(f"PIL.{name}", "images") for name in ("Image", "ImageOps"))
+    images = import_extra("PIL.Image", "images")
+    operations = import_extra("PIL.ImageOps", "images")
     try:
         picture = operations.exif_transpose(images.open(io.BytesIO(contents)))
         if picture.mode.startswith("I"):  # Converting 16 bits would clip them.

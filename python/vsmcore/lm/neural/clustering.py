@@ -1,4 +1,4 @@
-"""Grouping words, into classes or a tree, by the company that they keep."""
+"""Grouping words, into classes or a tree, by the contexts that they occur in."""
 
 from typing import Any
 
@@ -27,7 +27,7 @@ def pair_counts(text: TrainingText, n_words: int, distance: int = 1) -> Any:
     return counts
 
 
-def frequency_classes(counts: NDArray[Any], n_classes: int) -> NDArray[np.int32]:
+def frequency_classes(counts: NDArray[np.number], n_classes: int) -> NDArray[np.int32]:
     """Runs of words with equal sums of the roots of their counts, which is fastest to train."""
     order = np.argsort(-counts, kind="stable")
     roots = np.sqrt(counts[order])
@@ -46,7 +46,7 @@ def brown_classes(pairs: Any, counts: NDArray[np.int64], n_classes: int) -> NDAr
     return classes
 
 
-def renumbered(labels: Any) -> NDArray[np.int32]:
+def renumbered(labels: NDArray[np.integer]) -> NDArray[np.int32]:
     """From 0, with no gaps."""
     return np.unique(labels, return_inverse=True)[1].astype(np.int32)
 
@@ -57,7 +57,7 @@ def huffman_tree(counts: NDArray[np.int64]) -> Ragged:
     return Ragged(steps.astype(np.int32), offsets).take(np.argsort(order))
 
 
-def learned_tree(vectors: NDArray[Any], counts: NDArray[np.int64]) -> Ragged:
+def learned_tree(vectors: NDArray[np.floating], counts: NDArray[np.int64]) -> Ragged:
     units = np.ascontiguousarray(unit_rows(vectors), np.float32)
     offsets, steps = split_tree_paths(units, counts.astype(np.float64) ** 0.5)
     return Ragged(steps.astype(np.int32), offsets)
@@ -71,7 +71,8 @@ def context_vectors(
     from sklearn.utils.extmath import randomized_svd
 
     common = np.argsort(-counts, kind="stable")[:_CONTEXT_WORDS]
-    near, far = (pair_counts(text, len(counts), distance) for distance in (1, 2))
+    near = pair_counts(text, len(counts), distance=1)
+    far = pair_counts(text, len(counts), distance=2)
     sides = [near.T.tocsr()[:, common], 0.5 * far.T.tocsr()[:, common], 0.5 * near[:, common]]
     roots = (sparse.diags_array(1 / counts) @ sparse.hstack(sides)).sqrt().astype(np.float32)
     dim = min(_TREE_DIM, *roots.shape)

@@ -1,4 +1,4 @@
-"""Letting a vector for each sentence steer a network."""
+"""Conditioning a network on a vector for each sentence."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,37 +18,36 @@ class Condition:
     """Row i of a batch is conditioned on `vectors[owners[i]]`. Layers add to `gradient`."""
 
     vectors: Array
-    owners: NDArray[Any]
-    gradient: Any = 0
+    owners: NDArray[np.integer]
+    gradient: Any = 0  # An array, once a layer has added to it.
 
 
 def conditioned(
-    parameters: Parameters, name: str, n_given: int, size: int, has_gate: bool
+    parameters: Parameters, name: str, n_inputs: int, size: int, has_gate: bool
 ) -> Layer:
     """Adds a projection of the condition, after scaling by another if it `has_gate`."""
     device = parameters.device
-    project = layers.linear(parameters, name, n_given, (1 + has_gate) * size, bias=None)
+    project = layers.linear(parameters, name, n_inputs, 2 * size if has_gate else size, bias=None)
 
     def forward(inputs: Array, context: Any) -> tuple[Array, Backward]:
         condition = context.condition
         xp = device.xp
         projected, project_backward = project(condition.vectors, context)
         owners = Bags.of_matrix(xp.asarray(condition.owners.astype(np.int32)[:, None]))
-        own = nn_kernels.sum_rows(device, owners, projected)
-        gate = 1 + xp.tanh(own[:, size:]) if has_gate else 1
+        per_row = nn_kernels.sum_rows(device, owners, projected)
+        gate = 1 + xp.tanh(per_row[:, size:]) if has_gate else 1
 
         def backward(gradient: Array) -> Array:
-            to_own = (
-                xp.concatenate([gradient, gradient * inputs * gate * (2 - gate)], axis=1)
-                if has_gate
-                else gradient
-            )
+            to_per_row = gradient
+            if has_gate:
+                to_gate = gradient * inputs * gate * (2 - gate)
+                to_per_row = xp.concatenate([gradient, to_gate], axis=1)
             to_projected = xp.zeros_like(projected)
-            marks = xp.zeros(len(projected), bool)
-            nn_kernels.spread_rows(device, owners, to_own, to_projected, marks)
+            touched = xp.zeros(len(projected), bool)
+            nn_kernels.spread_rows(device, owners, to_per_row, to_projected, touched)
             condition.gradient = condition.gradient + project_backward(to_projected)
             return gradient * gate
 
-        return inputs * gate + own[:, :size], backward
+        return inputs * gate + per_row[:, :size], backward
 
     return forward

@@ -85,9 +85,9 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
 
         def new_network(parameters: Parameters) -> LanguageNetwork:
             spec = spec_for(self, corpus)
-            start = (
-                None if pretrained is None else pretrained_rows(pretrained, spec.lexicon.vocabulary)
-            )
+            start = None
+            if pretrained is not None:
+                start = pretrained_rows(pretrained, spec.lexicon.vocabulary)
             self._add_word_files(spec, classes, tags, morphemes, options.encoding)
             prepare_output(self, spec, corpus, progress)
             network = LanguageNetwork(spec, parameters)
@@ -123,7 +123,7 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
             learned = network.parameters.device.to_host(network.words.learned.value)
         morphology = network.spec.morphology
 
-        def vector_of(word: Key) -> NDArray[Any]:
+        def vector_of(word: Key) -> NDArray[np.float32]:
             rows = morphology.rows_of_unseen(str(word)) if morphology and word not in known else []
             return learned[rows].sum(axis=0) if rows else known[word]  # type: ignore[no-any-return]
 
@@ -140,7 +140,9 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
             NetworkSpec.from_stored(stored, self._part(NetworkSettings)), parameters
         )
 
-    def _check_word_files(self, vectors: Any, classes: Any, tags: Any, morphemes: Any) -> None:
+    def _check_word_files(
+        self, vectors: object, classes: object, tags: object, morphemes: object
+    ) -> None:
         if classes is not None and self.output != "class":
             raise SettingError(f"classes need the class output layer, not {self.output}")
         if tags is not None and not self._direct_words:
@@ -156,7 +158,7 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
         spec: NetworkSpec,
         classes: Labels | None,
         tags: Labels | None,
-        morphemes: Any,
+        morphemes: Labels | None,
         encoding: str,
     ) -> None:
         lexicon = spec.lexicon
@@ -181,14 +183,14 @@ def prepare_output(
 ) -> None:
     """Gives the spec the classes, the tree or the n-grams that its output layer needs."""
     settings = spec.settings
-    drafted = None
+    draft_vectors = None
     if (settings.output, settings.tree) == ("tree", "trained"):
         # The output vectors of a quick model show what is predicted alike.
         draft = NeuralLM(architecture="lbl", output="nce", epochs=2, l2=0.1, seed=model.seed)
         draft.set_params(device=model._wanted_device, threads=model.threads)
         draft.fit(corpus, progress=progress)
-        drafted = draft._network.parameters.on_host()["output"]
-    spec.group_words(spec.lexicon.training_text(corpus), model.seed, drafted)
+        draft_vectors = draft._network.parameters.on_host()["output"]
+    spec.group_words(spec.lexicon.training_text(corpus), model.seed, draft_vectors)
     if settings.output == "short-list":
         ngrams = estimated_ngrams(corpus, settings.ngram_order, model.threads)
         spec.short_list = ShortList(spec.lexicon, settings.short_list, ngrams)

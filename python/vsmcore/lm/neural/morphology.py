@@ -38,9 +38,9 @@ class Morphology:
     def rows_of_words(self) -> Ragged:
         """Each id's own row, and then those of its morphemes."""
         parts = enumerate([*self._of_words, [], []])
-        rows = [[word, *map(self._rows.__getitem__, own)] for word, own in parts]
-        items = np.array([row for own in rows for row in own], np.int32)
-        return Ragged.from_lengths(items, list(map(len, rows)))
+        rows = [[word, *map(self._rows.__getitem__, word_parts)] for word, word_parts in parts]
+        flat = np.array([row for word_parts in rows for row in word_parts], np.int32)
+        return Ragged.from_lengths(flat, list(map(len, rows)))
 
     def rows_of_unseen(self, word: str) -> list[int]:
         """The known morphemes that it is listed with, or else those that spell it best."""
@@ -52,7 +52,7 @@ class Morphology:
 
     def _spelling(self, word: str) -> list[int]:
         """By Viterbi's search under a unigram model of morphemes."""
-        best: list[tuple[float, int]] = [(0.0, 0)]  # The cost up to each place, and the last cut.
+        best: list[tuple[float, int]] = [(0.0, 0)]  # The cost up to each index, and the last cut.
         for end in range(1, len(word) + 1):
             ways = [(best[-1][0] + _UNKNOWN_LETTER_COST, end - 1)]
             for start in range(max(0, end - self._longest), end):
@@ -63,7 +63,8 @@ class Morphology:
         end = len(word)
         while end:
             start = best[end][1]
-            rows += [self._rows[word[start:end]]] if word[start:end] in self._rows else []
+            if word[start:end] in self._rows:
+                rows.append(self._rows[word[start:end]])
             end = start
         return rows[::-1]
 

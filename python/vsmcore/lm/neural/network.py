@@ -1,7 +1,7 @@
 """From the words before a position to the loss of the word at it."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from vsmcore.nn.recurrent import RecurrentContext
 from vsmcore.nn.tables import EmbeddingTable, SummedEmbeddingTable, embedding
 from vsmcore.text.streams import TokenStream
 
-_FIRST_VALUES = uniform(0.1)
+_INITIALIZER = uniform(0.1)
 _DIRECT_RATE = 0.3
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _PLAIN_CELLS = {
@@ -28,8 +28,8 @@ _PLAIN_CELLS = {
 }
 
 
-class Batch(NamedTuple):
-    """On the host. `positions` has a row for each step; the others, for each step and lane."""
+class TokenBatch(NamedTuple):
+    """On the host. `positions` has a row for each step; the others, for each step and sequence."""
 
     history: NDArray[np.int32]
     targets: NDArray[np.int32]
@@ -64,14 +64,13 @@ class LanguageNetwork:
         all_rows = self.parameters.device.to_host(self.words.values_for(None))
         return all_rows[: self.spec.lexicon.end]
 
-    def batch_at(self, stream: TokenStream, places: NDArray[Any]) -> Batch:
-        flat = places.ravel()
+    def batch_at(self, stream: TokenStream, indices: NDArray[np.integer]) -> TokenBatch:
+        flat = indices.ravel()
         history = stream.history(flat, self.history_length)
         targets = stream.tokens[flat]
-        short_list = self.spec.short_list
-        return Batch(
-            history, short_list.units[targets] if short_list else targets, stream.positions[places]
-        )
+        if self.spec.short_list:
+            targets = self.spec.short_list.units[targets]
+        return TokenBatch(history, targets, stream.positions[indices])
 
     def features(
         self, history: NDArray[np.int32], context: RecurrentContext
@@ -82,7 +81,7 @@ class LanguageNetwork:
 
     def losses(
         self,
-        batch: Batch,
+        batch: TokenBatch,
         state: recurrent.State,
         key: int | None = None,
         condition: Condition | None = None,
@@ -98,13 +97,13 @@ class LanguageNetwork:
     def _word_table(self, name: str, dim: int) -> EmbeddingTable:
         morphology = self.spec.morphology
         if morphology is None:
-            return EmbeddingTable(self.parameters, name, len(self.spec.counts), dim, _FIRST_VALUES)
+            return EmbeddingTable(self.parameters, name, len(self.spec.counts), dim, _INITIALIZER)
         parts = morphology.rows_of_words()
         return SummedEmbeddingTable(
-            self.parameters, name, parts, morphology.n_rows, dim, _FIRST_VALUES
+            self.parameters, name, parts, morphology.n_rows, dim, _INITIALIZER
         )
 
-    def _steering(self, name: str, size: int) -> list[Layer]:
+    def _conditioning_layers(self, name: str, size: int) -> list[Layer]:
         """Where a conditional network takes in its condition."""
         return []
 
@@ -116,19 +115,25 @@ class LanguageNetwork:
         drop = layers.dropout(parameters.device, settings.dropout)
         size = self._window * dim
         if not self.words:
-            size = dim if (steering := self._steering("output", dim)) else 0
-            return layers.chain([functools.partial(self._zeros, size), *steering]), size
-        stack = [embedding(self.words), layers.reshape(size), drop, *self._steering("input", size)]
+            conditioning = self._conditioning_layers("output", dim)
+            size = dim if conditioning else 0
+            return layers.chain([functools.partial(self._zeros, size), *conditioning]), size
+        stack = [
+            embedding(self.words),
+            layers.reshape(size),
+            drop,
+            *self._conditioning_layers("input", size),
+        ]
         if settings.architecture == "lbl":
             if settings.diagonal:
                 mix = layers.weighted_sum(parameters, "context", self._window, dim)
             else:
                 mix = layers.linear(parameters, "context", size, dim, bias=None)
-            return layers.chain([*stack, mix, drop, *self._steering("output", dim)]), dim
+            return layers.chain([*stack, mix, drop, *self._conditioning_layers("output", dim)]), dim
         for number in range(settings.layers):
             stack += [self._hidden_layer(f"hidden{number}", size, hidden), drop]
             size = hidden
-        stack += self._steering("output", size)
+        stack += self._conditioning_layers("output", size)
         if settings.tied and size != dim:
             stack.append(layers.linear(parameters, "projection", size, dim, bias=None))
         return layers.chain(stack), dim if settings.tied else size
@@ -156,11 +161,11 @@ class LanguageNetwork:
         if settings._direct_words:  # Words and classes make fewer than twice as many units.
             direct = outputs.Direct(parameters, settings.direct_size, 2 * len(counts), _DIRECT_RATE)
         if spec.paths:
-            nodes = EmbeddingTable(parameters, "output", len(counts) - 1, size, _FIRST_VALUES)
+            nodes = EmbeddingTable(parameters, "output", len(counts) - 1, size, _INITIALIZER)
             return outputs.TreeOutput(parameters, nodes, counts, direct, spec.paths)
         if short_list := spec.short_list:
             counts = np.maximum(np.bincount(short_list.units, counts), 1).astype(np.int64)
-            units = EmbeddingTable(parameters, "output", len(counts), size, _FIRST_VALUES)
+            units = EmbeddingTable(parameters, "output", len(counts), size, _INITIALIZER)
             return outputs.SoftmaxOutput(parameters, units, counts, direct)
         table = self.words if settings.tied and self.words else self._word_table("output", size)
         if spec.classes is not None:

@@ -18,16 +18,18 @@ class NetworkSettings(Settings):
         "lstm", "The first three see a window of words, and the others are recurrent."
     )
     output: Literal["softmax", "nce", "class", "tree", "short-list"] = setting(
-        "class", "The output layer. All but softmax train in far less than the vocabulary's time."
+        "class", "The output layer. All but softmax avoid scoring every word in training."
     )
     dim: int = setting(128, "Numbers in each word vector.", at_least=1, at_most=65536)
     hidden: int | None = setting(
         None, "Units in each hidden layer. Default: dim.", at_least=1, at_most=65536
     )
     layers: int = setting(1, "Hidden layers.", at_least=1, at_most=100)
-    activation: Activation = setting("tanh", "Of the hidden layers, other than an LSTM's.")
+    activation: Activation = setting(
+        "tanh", "The non-linearity of hidden layers, except in an LSTM."
+    )
     window: int = setting(5, "Words that lbl and feedforward see.", at_least=1, at_most=1000)
-    diagonal: bool = setting(False, "Give lbl a diagonal matrix for each place in the window.")
+    diagonal: bool = setting(False, "Give lbl a diagonal matrix for each position in the window.")
     bptt: int = setting(16, "Steps that a recurrent model's gradient goes back.", at_least=1)
     tied: bool = setting(False, "Use one vector for a word as input and as output.")
     dropout: float = setting(0.2, "Share of each layer's output to drop.", at_least=0, at_most=0.99)
@@ -38,11 +40,15 @@ class NetworkSettings(Settings):
     clustering: Literal["brown", "frequency"] = setting("brown", "How classes are made.")
     tree: Literal["learned", "trained", "huffman"] = setting(
         "learned",
-        "Split vectors of words' neighbours, or those of a quick NCE model too, or counts.",
+        "How the tree is made: by clustering words' contexts, by those and a quick NCE model's "
+        "vectors, or from counts.",
     )
     short_list: int = setting(2000, "Words in the short list's softmax.", at_least=1)
     ngram_order: int = setting(
-        3, "Of the model that shares out the words not on the short list.", at_least=1, at_most=100
+        3,
+        "The order of the n-gram model for words outside the short list.",
+        at_least=1,
+        at_most=100,
     )
     direct_order: int | None = setting(
         None,
@@ -68,9 +74,9 @@ class NetworkSettings(Settings):
     @property
     def _direct_words(self) -> int:
         """How many earlier words the direct features see."""
-        return (
-            self.direct_order or (_LOGLINEAR_ORDER if self.architecture == "loglinear" else 1)
-        ) - 1
+        if self.direct_order:
+            return self.direct_order - 1
+        return _LOGLINEAR_ORDER - 1 if self.architecture == "loglinear" else 0
 
     def _check_settings(self) -> None:
         if self.tied and (

@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,21 +35,21 @@ class ShortList:
 
     def log_shares(self, stream: TokenStream) -> NDArray[np.float64]:
         """Of each token within its unit."""
-        places = np.flatnonzero(self.units[stream.tokens] == len(self.listed))
-        rest = 1 - self._sums(stream, places, self.listed)
-        rest[rest < _LEAST_REST] = self._sums(stream, places[rest < _LEAST_REST], self.others)
+        indices = np.flatnonzero(self.units[stream.tokens] == len(self.listed))
+        rest = 1 - self._sums(stream, indices, self.listed)
+        rest[rest < _LEAST_REST] = self._sums(stream, indices[rest < _LEAST_REST], self.others)
         shares = np.zeros(len(stream.tokens))
-        shares[places] = self.ngrams.log_probabilities(stream)[places] - np.log(rest)
+        shares[indices] = self.ngrams.log_probabilities(stream)[indices] - np.log(rest)
         return shares
 
     def _sums(
-        self, stream: TokenStream, places: NDArray[Any], words: NDArray[np.int32]
+        self, stream: TokenStream, indices: NDArray[np.int64], words: NDArray[np.int32]
     ) -> NDArray[np.float64]:
-        sums = np.empty(len(places))
+        sums = np.empty(len(indices))
         ngrams = self.ngrams
-        for block in slices_of(len(places), _SCORES_AT_ONCE // (len(words) + 1) + 1):
+        for block in slices_of(len(indices), _SCORES_AT_ONCE // (len(words) + 1) + 1):
             scores = ngrams.store.queries.score_words(
-                *stream[:2], places[block], words, ngrams.threads
+                stream.tokens, stream.positions, indices[block], words, ngrams.threads
             )
             sums[block] = np.exp(scores).sum(axis=1)
         return sums
@@ -59,12 +58,8 @@ class ShortList:
 def estimated_ngrams(corpus: Corpus, order: int, threads: int | None) -> Store:
     with warnings.catch_warnings():  # Rare words are <unk> here, which leaves no unigram discounts.
         warnings.filterwarnings("ignore", ".*discounts")
-        return (
-            NgramLM(order=order, threads=threads)
-            .fit(corpus, progress=False)
-            ._require_fitted()
-            .store
-        )
+        model = NgramLM(order=order, threads=threads).fit(corpus, progress=False)
+    return model._require_fitted().store
 
 
 class ShortListPredictor:
@@ -76,14 +71,14 @@ class ShortListPredictor:
     def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
         return self._units.log_probabilities(stream) + self._short_list.log_shares(stream)
 
-    def cursor(self, prefix: NDArray[np.int32]) -> "_Cursor":
-        return _Cursor(
+    def cursor(self, prefix: NDArray[np.int32]) -> "_ShortListCursor":
+        return _ShortListCursor(
             self._short_list, self._units.cursor(prefix), self._short_list.ngrams.cursor(prefix)
         )
 
 
 @dataclass
-class _Cursor:
+class _ShortListCursor:
     short_list: ShortList
     units: Cursor
     ngrams: Cursor
@@ -95,7 +90,9 @@ class _Cursor:
         scores[:, others] += rest - np.logaddexp.reduce(rest, axis=1, keepdims=True)
         return scores
 
-    def extended(self, parents: NDArray[Any], words: NDArray[Any]) -> "_Cursor":
-        return _Cursor(
-            self.short_list, *(part.extended(parents, words) for part in (self.units, self.ngrams))
-        )
+    def extended(
+        self, parents: NDArray[np.integer], words: NDArray[np.integer]
+    ) -> "_ShortListCursor":
+        units = self.units.extended(parents, words)
+        ngrams = self.ngrams.extended(parents, words)
+        return _ShortListCursor(self.short_list, units, ngrams)

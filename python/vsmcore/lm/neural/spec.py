@@ -3,7 +3,6 @@
 import json
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +34,10 @@ class NetworkSpec:
     morphology: Morphology | None = None
     short_list: ShortList | None = None
 
-    def group_words(self, text: TrainingText, seed: int, drafted: NDArray[Any] | None) -> None:
-        """Makes the classes or the tree that the output layer lacks. A tree heeds `drafted` too."""
+    def group_words(
+        self, text: TrainingText, seed: int, draft_vectors: NDArray[np.float32] | None
+    ) -> None:
+        """Makes the output layer's classes or tree. A tree also uses `draft_vectors`."""
         settings = self.settings
         counts = self.counts
         if settings.output == "class" and self.classes is None:
@@ -50,26 +51,27 @@ class NetworkSpec:
             self.paths = clustering.huffman_tree(counts)
         elif settings.output == "tree":
             vectors = clustering.context_vectors(text, counts, seed)
-            if drafted is not None:
-                vectors = np.hstack([unit_rows(part) for part in (vectors, drafted)])
+            if draft_vectors is not None:
+                vectors = np.hstack([unit_rows(part) for part in (vectors, draft_vectors)])
             self.paths = clustering.learned_tree(vectors, counts)
 
     def contents(self) -> _storage.Contents:
-        arrays: dict[str, Any] = {
-            "classes": self.classes,
-            "tags": self.tags,
-            "marker_counts": self.counts[-2:],
-        }
+        records: dict[str, object] = {"tokenizer": self.lexicon.tokenizer}
+        arrays = {"marker_counts": self.counts[-2:], **self.lexicon.vocabulary._arrays()}
+        if self.classes is not None:
+            arrays["classes"] = self.classes
+        if self.tags is not None:
+            arrays["tags"] = self.tags
         if self.paths:
             arrays |= {"tree.offsets": self.paths.offsets, "tree.steps": self.paths.ids}
         if self.morphology:
             text = json.dumps(self.morphology.segmentation, separators=(",", ":"))
             arrays["segmentation"] = np.frombuffer(text.encode(), np.uint8)
-        held = {name: array for name, array in arrays.items() if array is not None}
-        records, ngrams = self.short_list.ngrams.store.contents() if self.short_list else ({}, {})
-        return records | {
-            "tokenizer": self.lexicon.tokenizer
-        }, held | ngrams | self.lexicon.vocabulary._arrays()
+        if self.short_list:
+            ngram_records, ngram_arrays = self.short_list.ngrams.store.contents()
+            records |= ngram_records
+            arrays |= ngram_arrays
+        return records, arrays
 
     @classmethod
     def from_stored(cls, stored: _storage.Stored, settings: NetworkSettings) -> "NetworkSpec":

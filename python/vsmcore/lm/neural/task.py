@@ -4,7 +4,6 @@ import abc
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +18,15 @@ from vsmcore.text import Corpus
 from vsmcore.text.corpus import fingerprint_of
 from vsmcore.text.streams import TokenStream
 
-Learn = Callable[[NDArray[Any], State, int], Array]  # From some places of a block to their losses.
+Learn = Callable[[NDArray[np.integer], State, int], Array]  # From tokens' indices to losses.
 
 
-class PlacesTask(Task):
-    """Batches of the places of blocks of sentences: in lanes if the network is recurrent."""
+class TokenBatchTask(Task):
+    """Batches of a block's tokens: random ones, or sequences if the network is recurrent."""
 
-    def __init__(self, network: LanguageNetwork, n_places: int, batch_size: int, seed: int) -> None:
+    def __init__(self, network: LanguageNetwork, n_tokens: int, batch_size: int, seed: int) -> None:
         self.parameters = network.parameters
-        self.n_examples = n_places
+        self.n_examples = n_tokens
         self.examples_per_batch = batch_size
         self._network = network
         self._batch_size = batch_size
@@ -35,18 +34,18 @@ class PlacesTask(Task):
 
     @abc.abstractmethod
     def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
-        """Each with its number of places."""
+        """Each with its number of tokens."""
 
     def batches(self, epoch: int) -> Iterator[Batch]:
         random = np.random.default_rng([self._seed, epoch])
         for size, learn in self._blocks(random):
             if self._network.settings._is_recurrent:
-                for places, goes_on in self._in_lanes(size):
-                    yield functools.partial(_step, learn, places, goes_on)
+                for indices, keeps_state in self._bptt_batches(size):
+                    yield functools.partial(_step, learn, indices, keeps_state)
             else:
                 n_batches = -(-size // self._batch_size)
-                for places in np.array_split(random.permutation(size), n_batches):
-                    yield functools.partial(_step, learn, places[:, None], False)
+                for indices in np.array_split(random.permutation(size), n_batches):
+                    yield functools.partial(_step, learn, indices[:, None], False)
 
     def multiply_adds_per_example(self) -> float:
         settings = self._network.settings
@@ -61,22 +60,22 @@ class PlacesTask(Task):
         width = settings.hidden or settings.dim
         return super().multiply_adds_per_example() + output_rows[settings.output] * width
 
-    def _in_lanes(self, size: int) -> Iterator[tuple[NDArray[Any], bool]]:
-        """Equal lanes, a few steps at a time, and whether each batch goes on from the last.
+    def _bptt_batches(self, size: int) -> Iterator[tuple[NDArray[np.integer], bool]]:
+        """Equal sequences, a few steps at a time, and whether each batch continues the last.
 
-        Lanes start anywhere, so the first few words of each lack some of their sentence.
+        Sequences start anywhere, so the first few words of each lack some of their sentence.
         """
         bptt = min(self._network.settings.bptt, self._batch_size)
-        n_lanes = max(1, min(self._batch_size, size) // bptt)
-        length = size // n_lanes
-        lanes = np.arange(n_lanes) * length
+        n_sequences = max(1, min(self._batch_size, size) // bptt)
+        length = size // n_sequences
+        starts = np.arange(n_sequences) * length
         for number, steps in enumerate(np.array_split(np.arange(length), -(-length // bptt))):
-            yield steps[:, None] + lanes, number > 0
-        if size > n_lanes * length:
-            yield np.arange(n_lanes * length, size)[:, None], False
+            yield steps[:, None] + starts, number > 0
+        if size > n_sequences * length:
+            yield np.arange(n_sequences * length, size)[:, None], False
 
 
-class NextWordTask(PlacesTask):
+class NextWordTask(TokenBatchTask):
     def __init__(
         self,
         network: LanguageNetwork,
@@ -101,11 +100,15 @@ class NextWordTask(PlacesTask):
         for stream in self._text.shuffled(random):
             yield len(stream.tokens), functools.partial(self._learn, stream)
 
-    def _learn(self, stream: TokenStream, places: NDArray[Any], carried: State, key: int) -> Array:
-        return self._network.losses(self._network.batch_at(stream, places), carried, key)
+    def _learn(
+        self, stream: TokenStream, indices: NDArray[np.integer], carried: State, key: int
+    ) -> Array:
+        return self._network.losses(self._network.batch_at(stream, indices), carried, key)
 
 
-def _step(learn: Learn, places: NDArray[Any], goes_on: bool, carried: State, key: int) -> Array:
-    if not goes_on:
+def _step(
+    learn: Learn, indices: NDArray[np.integer], keeps_state: bool, carried: State, key: int
+) -> Array:
+    if not keeps_state:
         carried.clear()
-    return learn(places, carried, key)
+    return learn(indices, carried, key)

@@ -68,30 +68,33 @@ class NgramLM(
         )
         corpus = as_sentences(text._require_tokens(), self.characters)
         lexicon = self._lexicon_for(corpus, vocabulary, options)
-        space = self._workspace()
+        workspace = self._workspace()
         with Progress("estimating", 2, "step", progress) as bar:
-            counted = count_ngrams(lexicon.training_text(corpus), len(lexicon), self.order, space)
+            counted = count_ngrams(
+                lexicon.training_text(corpus), len(lexicon), self.order, workspace
+            )
             bar.advance(1)
-            self._estimate(lexicon, counted, space)
+            self._estimate(lexicon, counted, workspace)
         return self
 
     def converted(self, **settings: Any) -> "NgramLM":
         """A copy in another `store`, with other `bits`, or pruned by relative entropy."""
         check_conversion(settings)
         fitted = self._require_fitted()
-        fresh: dict[str, Any] = {
+        defaults: dict[str, Any] = {
             "prune_entropy": None,
             "max_ngrams": None,
             "memory": self.memory,
             "threads": self.threads,
         }
-        other_store: dict[str, Any] = (
-            {"bits": None} if settings.get("store", fitted.store.kind) != fitted.store.kind else {}
-        )
-        copy = NgramLM(**fitted.settings | fresh | other_store | settings)
+        if settings.get("store", fitted.store.kind) != fitted.store.kind:
+            defaults["bits"] = None
+        copy = NgramLM(**fitted.settings | defaults | settings)
         copy._check_settings()
-        space = copy._workspace()
-        copy._finish(fitted.lexicon, fitted.store.levels(space), fitted.is_normalized, space)
+        workspace = copy._workspace()
+        copy._finish(
+            fitted.lexicon, fitted.store.levels(workspace), fitted.is_normalized, workspace
+        )
         return copy
 
     @property
@@ -114,19 +117,19 @@ class NgramLM(
     def start(self, *, mid_sentence: bool = False) -> NgramState:
         """The state before a sentence's first word or, `mid_sentence`, with nothing known."""
         with self._predictor() as predictor:
-            is_blind = mid_sentence or len(predictor.store.sizes) == 1
-            return NgramState(predictor, () if is_blind else (predictor.lexicon.end,))
+            has_no_context = mid_sentence or len(predictor.store.sizes) == 1
+            return NgramState(predictor, () if has_no_context else (predictor.lexicon.end,))
 
     def save(self, path: PathLike) -> None:
         """Writes .vsm, which `load` maps into memory, or .arpa, compressed or not."""
         fitted = self._require_fitted()
         self._check_target(path)
         if saves_arpa(path):
-            space = self._workspace()
+            workspace = self._workspace()
             arpa.write(
                 path,
-                arpa.Arpa(fitted.lexicon, fitted.store.levels(space), fitted.is_normalized),
-                space,
+                arpa.Arpa(fitted.lexicon, fitted.store.levels(workspace), fitted.is_normalized),
+                workspace,
             )
         else:
             _storage.write(path, self._kind, *self._contents())
@@ -177,23 +180,23 @@ class NgramLM(
         self, corpus: Corpus, vocabulary: Words | None, options: FileOptions
     ) -> Lexicon:
         corpus = corpus._with_limits(self.min_count, self.max_vocabulary)
-        return (
-            Lexicon.of(corpus.vocabulary)
-            if vocabulary is None
-            else fixed_lexicon(vocabulary, corpus, options.encoding)
-        )
+        if vocabulary is None:
+            return Lexicon.of(corpus.vocabulary)
+        return fixed_lexicon(vocabulary, corpus, options.encoding)
 
-    def _estimate(self, lexicon: Lexicon, counted: Counted, space: Workspace) -> None:
-        levels, words_kept = smoothed(counted, self, space)
+    def _estimate(self, lexicon: Lexicon, counted: Counted, workspace: Workspace) -> None:
+        levels, words_kept = smoothed(counted, self, workspace)
         words = lexicon.vocabulary._head(int(words_kept.sum()) - 2)
-        self._finish(Lexicon(words, self.characters), levels, self.smoothing != "stupid", space)
+        self._finish(Lexicon(words, self.characters), levels, self.smoothing != "stupid", workspace)
 
     def _finish(
-        self, lexicon: Lexicon, levels: list[Level], is_normalized: bool, space: Workspace
+        self, lexicon: Lexicon, levels: list[Level], is_normalized: bool, workspace: Workspace
     ) -> None:
         if self._prunes_by_entropy:
-            levels = pruned(levels, lexicon, self, space)
-        store = Store.of(levels, STUPID_PENALTY if self.smoothing == "stupid" else 0.0, self, space)
+            levels = pruned(levels, lexicon, self, workspace)
+        store = Store.of(
+            levels, STUPID_PENALTY if self.smoothing == "stupid" else 0.0, self, workspace
+        )
         self._fitted = _Fitted(
             self.get_params(), lexicon, store, is_normalized and self._bits == UNQUANTIZED
         )

@@ -20,11 +20,11 @@ class ConversionSettings(Settings):
         None, "Prune by relative entropy to at most this many n-grams.", at_least=1
     )
     store: Literal["hash", "trie", "bloom"] = setting(
-        "hash", "The quickest, the smallest that holds the n-grams, or the smallest."
+        "hash", "hash is the fastest, trie is smaller, and bloom is the smallest but inexact."
     )
     bits: int | None = setting(
         None,
-        "For each probability: up to 16, or 32 for an exact trie. Default: trie 8, bloom 4.",
+        "Bits for each probability: up to 16, or 32 for an exact trie. Default: trie 8, bloom 4.",
         at_least=2,
         at_most=UNQUANTIZED,
     )
@@ -33,7 +33,7 @@ class ConversionSettings(Settings):
     )
     memory: int | None = setting(
         None,
-        "The budget, as in 4G. The rest goes to disk. Default: half the machine's.",
+        "The memory to use, as in 4G. The rest goes to disk. Default: half the machine's.",
         at_least=1,
         reader=BYTES,
     )
@@ -74,12 +74,12 @@ class EstimationSettings(Settings):
 
     @property
     def _thresholds(self) -> list[int]:
-        given = list(self.prune_counts or [0])
-        return given + given[-1:] * (self.order - len(given))
+        thresholds = list(self.prune_counts or [0])
+        return thresholds + thresholds[-1:] * (self.order - len(thresholds))
 
     def _check_thresholds(self) -> None:
-        given = list(self.prune_counts or [])
-        if given != sorted(given) or len(given) > self.order:
+        thresholds = list(self.prune_counts or [])
+        if thresholds != sorted(thresholds) or len(thresholds) > self.order:
             raise SettingError(
-                f"prune_counts has at most {self.order} numbers, which never fall; not {given}"
+                f"prune_counts has at most {self.order} numbers, which never fall; not {thresholds}"
             )

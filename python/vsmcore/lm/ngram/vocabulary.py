@@ -17,19 +17,19 @@ Words = PathLike | Iterable[str] | Iterable[int]
 
 
 def fixed_lexicon(words: Words, corpus: Corpus, encoding: str) -> Lexicon:
-    """The given words, which a file has between white space, whether the text has them or not."""
+    """Exactly these words, whether the text has them or not. A file has them between spaces."""
     seen = Lexicon(corpus._all_words)
     if isinstance(words, str | os.PathLike):
         words = Corpus.from_text(words, encoding=encoding).vocabulary
     if not isinstance(words, Iterable):
         raise SettingError(f"vocabulary must be a file or some words, not {type(words).__name__}")
-    given = [SPACE if word == " " else word for word in words if word not in RESERVED]
-    if not given:
+    listed = [SPACE if word == " " else word for word in words if word not in RESERVED]
+    if not listed:
         raise DataError("the vocabulary has no words")
     try:
         are_integers = seen.vocabulary._keys.are_integers
         keys: list[Any] = [
-            int(word) if are_integers else seen.tokenizer._fold(str(word)) for word in given
+            int(word) if are_integers else seen.tokenizer._fold(str(word)) for word in listed
         ]
     except (TypeError, ValueError):
         raise DataError("the text's tokens are integers, so the vocabulary's must be") from None

@@ -28,10 +28,10 @@ class ClassOutput:
         self._classes = classes
         self._order = np.argsort(classes, kind="stable")
         self._offsets = np.cumsum([0, *np.bincount(classes)])
-        places = np.argsort(self._order) - self._offsets[classes]
+        index_in_class = np.argsort(self._order) - self._offsets[classes]
         self._members = Bags.of_ragged(self._device, Ragged(self._order, self._offsets))
         self._class_of = self._device.upload(classes)
-        self._place_of = self._device.upload(places.astype(np.int32))
+        self._index_in_class = self._device.upload(index_in_class.astype(np.int32))
 
         class_table = EmbeddingTable(
             parameters, "classes.table", len(class_counts), table.dim, uniform(0.05)
@@ -50,9 +50,9 @@ class ClassOutput:
         losses, gradient = self._of_classes.softmax_losses(features, classes, context)
         order = self._device.xp.argsort(classes)  # A class's rows are then fetched only once.
         bags = self._members.take(classes[order])
-        places = self._place_of[targets[order]]
-        scores, backward = self._of_words.some(features.part(order), bags)
-        losses[order] += nn_kernels.softmax_loss(self._device, bags, scores, places)
+        targets_in_class = self._index_in_class[targets[order]]
+        scores, backward = self._of_words.score_bags(features.part(order), bags)
+        losses[order] += nn_kernels.softmax_loss(self._device, bags, scores, targets_in_class)
         if gradient is not None:
             gradient[order] += backward(scores)
         return losses, gradient

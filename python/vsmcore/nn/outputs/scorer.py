@@ -1,6 +1,6 @@
-"""What every output layer is built on: a score for each of its units, be they words or nodes."""
+"""The scores that every output layer is built on. A unit is a word, a class or a tree's node."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ class Features(NamedTuple):
     hidden: Array
     direct_starts: Array | None = None
 
-    def part(self, rows: Any) -> "Features":
+    def part(self, rows: slice | Array) -> "Features":
         starts = None if self.direct_starts is None else self.direct_starts[rows]
         return Features(self.hidden[rows], starts)
 
@@ -43,7 +43,7 @@ class Direct:
 
     def __init__(self, parameters: Parameters, size: int, n_units: int, rate: float) -> None:
         shape = (-(-(size + n_units) // DIRECT_LINE), DIRECT_LINE)
-        self._weights = parameters.add("direct", shape, constant(0), sparse=True, own_rate=rate)
+        self._weights = parameters.add("direct", shape, constant(0), sparse=True, adagrad_rate=rate)
         self._run = parameters.device.run
 
     def add_to(self, scores: Array, bags: Bags, starts: Array) -> None:
@@ -65,7 +65,7 @@ class Scorer:
         parameters: Parameters,
         name: str,
         table: EmbeddingTable,
-        bias: Any,
+        bias: NDArray[np.floating] | float,
         direct: Direct | None,
         first_unit: int = 0,
     ) -> None:
@@ -77,7 +77,7 @@ class Scorer:
         self._direct = direct
         self._first_unit = first_unit
 
-    def some(self, features: Features, bags: Bags) -> tuple[Array, Backward]:
+    def score_bags(self, features: Features, bags: Bags) -> tuple[Array, Backward]:
         """The scores of the units in each example's bag."""
         device = self.device
         table = self._table
@@ -103,7 +103,7 @@ class Scorer:
         return self.device.to_host(scores + self._bias.value).astype(np.float64)
 
     def softmax_losses(
-        self, features: Features, targets: Array, context: Context, prior: Any = 0
+        self, features: Features, targets: Array, context: Context, prior: Array | float = 0
     ) -> tuple[Array, Array | None]:
         """As `Output.losses`, over all the units. `prior` is added to the biases."""
         xp = self.device.xp

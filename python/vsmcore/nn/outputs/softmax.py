@@ -50,10 +50,10 @@ class NceOutput:
         xp = parameters.device.xp
         dtype = table.rows.value.dtype
         self._scorer = Scorer(parameters, "output", table, -np.log(negatives), direct)
-        shares = counts / counts.sum()
-        self._log_shares = np.log(shares)
-        self._prior = self._device.upload(self._log_shares.astype(dtype))
-        self._noise = self._device.upload(alias_table(shares))
+        unigram = counts / counts.sum()
+        self._log_unigram = np.log(unigram)
+        self._prior = self._device.upload(self._log_unigram.astype(dtype))
+        self._noise = self._device.upload(alias_table(unigram))
         self._negatives = negatives
         self._signs = xp.asarray(np.array([1] + [-1] * negatives, dtype))
 
@@ -67,8 +67,8 @@ class NceOutput:
                 self._device, self._noise, targets, self._negatives, context.next_key()
             )
         )
-        scores, backward = self._scorer.some(features, bags)
+        scores, backward = self._scorer.score_bags(features, bags)
         return nn_kernels.logistic_loss(self._device, bags, scores, self._signs), backward(scores)
 
     def log_probabilities(self, features: Features) -> NDArray[np.float64]:
-        return log_softmax(self._scorer.all_on_host(features) + self._log_shares)
+        return log_softmax(self._scorer.all_on_host(features) + self._log_unigram)

@@ -13,7 +13,7 @@ from vsmcore.nn.tables import EmbeddingTable
 
 
 class TreeOutput:
-    """Word w is reached by `steps[offsets[w]:offsets[w + 1]]`, each 2 * node + turn.
+    """Word w is reached by sequence w of `paths`, whose steps are each 2 * node + turn.
 
     `table` has a row for each node, whose score is the log odds of turn 1.
     """
@@ -31,15 +31,15 @@ class TreeOutput:
         self._paths = paths
         self._nodes = Bags.of_ragged(self._device, paths.with_ids(steps >> 1))
         self._signs = self._device.upload((2 * (steps & 1) - 1).astype(table.rows.value.dtype))
-        traffic = np.bincount(steps, np.repeat(counts, paths.lengths), 2 * table.n_rows)
-        odds = np.log(traffic[1::2] / traffic[::2])
+        step_counts = np.bincount(steps, np.repeat(counts, paths.lengths), 2 * table.n_rows)
+        odds = np.log(step_counts[1::2] / step_counts[::2])
         self._scorer = Scorer(parameters, "output", table, odds, direct)
 
     def losses(
         self, features: Features, targets: Array, context: Context
     ) -> tuple[Array, Array | None]:
         bags = self._nodes.take(targets)
-        scores, backward = self._scorer.some(features, bags)
+        scores, backward = self._scorer.score_bags(features, bags)
         losses = nn_kernels.logistic_loss(self._device, bags, scores, self._signs)
         return losses, backward(scores) if context.is_training else None
 

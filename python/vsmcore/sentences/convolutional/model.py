@@ -18,8 +18,9 @@ from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.sentences.convolutional.network import ConvolutionalNetwork, Spans
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
 from vsmcore.sentences.network import ClassifierSpec, by_length
-from vsmcore.sentences.words import Texts, Words
+from vsmcore.sentences.words import EncodedTexts, InputVocabulary
 from vsmcore.text.labels import Classes, listed_texts
+from vsmcore.text.reading import TextData
 from vsmcore.vectors import Vectors
 
 _OUTSIDE = -1
@@ -32,7 +33,7 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
 
     def fit(
         self,
-        texts: Any,
+        texts: TextData,
         labels: Iterable[Any] | None = None,
         *,
         validation: Any = None,
@@ -52,7 +53,9 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
         self._fit(supervisor, texts, labels, validation, vectors, reading, [])
         return self
 
-    def top_ngrams(self, texts: Any, k: int = 10) -> dict[tuple[int, int], list[tuple[str, float]]]:
+    def top_ngrams(
+        self, texts: TextData, k: int = 10
+    ) -> dict[tuple[int, int], list[tuple[str, float]]]:
         """For each map and row of the first layer, the n-grams of `texts` that excite it most."""
         k = checked_count("k", k)
         with self._working() as network:
@@ -61,36 +64,38 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
             words = network.spec.words
             n_maps = network.settings.maps[0]
             listed = listed_texts([texts] if isinstance(texts, str) else texts, {})
-            best = _most_exciting(network, network.examples_of(words.encoded(listed)), k)
+            best = _strongest_windows(network, network.examples_of(words.encoded(listed)), k)
         return {
             divmod(channel, len(best) // n_maps): [
                 (" ".join(words.key_of(word) for word in window if word != _OUTSIDE), value)
-                for window, value in found.items()
+                for window, value in windows.items()
             ]
-            for channel, found in enumerate(best)
+            for channel, windows in enumerate(best)
         }
 
     def _new_network(
-        self, words: Words, classes: Classes, texts: Texts, parameters: Parameters
+        self, words: InputVocabulary, classes: Classes, texts: EncodedTexts, parameters: Parameters
     ) -> ConvolutionalNetwork:
         return self._network_of(words, classes, parameters)
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> ConvolutionalNetwork:
-        return self._network_of(Words.from_stored(stored), Classes.from_stored(stored), parameters)
+        return self._network_of(
+            InputVocabulary.from_stored(stored), Classes.from_stored(stored), parameters
+        )
 
     def _network_of(
-        self, words: Words, classes: Classes, parameters: Parameters
+        self, words: InputVocabulary, classes: Classes, parameters: Parameters
     ) -> ConvolutionalNetwork:
         spec = ClassifierSpec(self._part(ConvolutionalSettings), words, classes)
         return ConvolutionalNetwork(spec, parameters)
 
 
-def _most_exciting(
+def _strongest_windows(
     network: ConvolutionalNetwork, spans: Spans, k: int
 ) -> list[dict[tuple[int, ...], float]]:
     """For each channel, the `k` distinct windows of ids with the highest values."""
     width = network.settings.widths[0]
-    (convolve, _) = network.layers[0]
+    convolve, _ = network.layers[0]
     best: list[dict[tuple[int, ...], float]] = []
     for chosen in by_length(spans):
         ids = spans.ids_of(chosen)
@@ -101,13 +106,13 @@ def _most_exciting(
         padded = np.full(wide.n_rows + width - 1, _OUTSIDE)
         padded[ranges(wide.lengths.cumsum() - lengths, lengths)] = ids
         windows = np.lib.stride_tricks.sliding_window_view(padded, width)
-        windows, firsts = np.unique(windows, axis=0, return_index=True)
-        values = network.device.to_host(convolved)[firsts].T
+        windows, first_rows = np.unique(windows, axis=0, return_index=True)
+        values = network.device.to_host(convolved)[first_rows].T
         best = best or [{} for _ in values]
         for channel, rows in enumerate(np.argsort(-values, axis=1)[:, :k]):
-            found = zip(
+            highest = zip(
                 map(tuple, windows[rows].tolist()), values[channel, rows].tolist(), strict=True
             )
-            merged = dict(found) | best[channel]
+            merged = dict(highest) | best[channel]
             best[channel] = dict(sorted(merged.items(), key=lambda item: -item[1])[:k])
     return best

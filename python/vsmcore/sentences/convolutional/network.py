@@ -1,6 +1,6 @@
 """The dynamic convolutional network (Kalchbrenner, Grefenstette and Blunsom 2014)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from vsmcore.backend import Array, nn_kernels
 from vsmcore.nn import layers
 from vsmcore.nn.convolution import (
     Convolution,
-    Pooling,
+    PoolingLayer,
     Segments,
     full_convolution,
     k_max_pooling,
@@ -20,7 +20,7 @@ from vsmcore.nn.layers import Backward, Context
 from vsmcore.sentences.convolutional.phrases import labelled_phrases
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
 from vsmcore.sentences.network import ClassifierNetwork
-from vsmcore.sentences.words import Texts
+from vsmcore.sentences.words import EncodedTexts
 
 
 class Spans(NamedTuple):
@@ -31,7 +31,7 @@ class Spans(NamedTuple):
     lengths: NDArray[np.int64]
     scored: NDArray[np.int32]
 
-    def ids_of(self, chosen: NDArray[Any]) -> NDArray[np.int32]:
+    def ids_of(self, chosen: NDArray[np.integer]) -> NDArray[np.int32]:
         return self.ids[ranges(self.starts[chosen], self.lengths[chosen])]
 
 
@@ -40,7 +40,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         settings = self.settings
         parameters = self.parameters
         settings._check_settings()
-        self.layers: list[tuple[Convolution, Pooling]] = []
+        self.layers: list[tuple[Convolution, PoolingLayer]] = []
         if settings.filters == "none":
             return self.dim
         maps, rows = (1, self.dim) if settings.filters == "rows" else (self.dim, 1)
@@ -58,21 +58,26 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
             self.layers.append((convolve, pool))
         return settings.top_k * maps * rows
 
-    def examples_of(self, texts: Texts, targets: NDArray[np.int32] | None = None) -> Spans:
+    def examples_of(self, texts: EncodedTexts, targets: NDArray[np.int32] | None = None) -> Spans:
         scored = np.zeros(0, np.int32) if targets is None else targets
-        columns: list[NDArray[Any]] = [texts.words.offsets[:-1], texts.words.lengths, scored]
+        starts = texts.words.offsets[:-1]
+        lengths = texts.words.lengths
         if targets is not None and self.settings.subtrees:
             phrases = labelled_phrases(texts, self.spec.classes)
-            columns = [
-                np.append(a, b.astype(a.dtype)) for a, b in zip(columns, phrases.T, strict=True)
-            ]
-        return Spans(texts.words.ids, *columns)
+            starts = np.append(starts, phrases[:, 0])
+            lengths = np.append(lengths, phrases[:, 1])
+            scored = np.append(scored, phrases[:, 2].astype(np.int32))
+        return Spans(texts.words.ids, starts, lengths, scored)
 
-    def vectors(self, examples: Spans, chosen: NDArray[Any]) -> Array:
+    def vectors(self, examples: Spans, chosen: NDArray[np.integer]) -> Array:
         return self._forward(examples, chosen, Context())[0]
 
     def losses(
-        self, examples: Spans, chosen: NDArray[Any], weights: NDArray[np.float32], context: Context
+        self,
+        examples: Spans,
+        chosen: NDArray[np.integer],
+        weights: NDArray[np.float32],
+        context: Context,
     ) -> Array:
         vectors, backward = self._forward(examples, chosen, context)
         losses, gradient = self.class_losses(vectors, examples.scored[chosen], weights, context)
@@ -81,21 +86,20 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         return losses
 
     def _forward(
-        self, examples: Spans, chosen: NDArray[Any], context: Context
+        self, examples: Spans, chosen: NDArray[np.integer], context: Context
     ) -> tuple[Array, Backward]:
         lengths = examples.lengths[chosen]
         depth = len(self.layers)
-        values, words_backward = self.words(
-            self.words.thinned(examples.ids_of(chosen), context), context
-        )
+        ids = self.words.with_word_dropout(examples.ids_of(chosen), context)
+        values, words_backward = self.words(ids, context)
         segments = Segments(self.device, lengths)
         backwards = [words_backward]
         if not depth:
             values, sum_backward = self._bag_of_words(values, segments, context)
             backwards.append(sum_backward)
-        for above, (convolve, pool) in zip(reversed(range(depth)), self.layers, strict=True):
+        for layers_above, (convolve, pool) in zip(reversed(range(depth)), self.layers, strict=True):
             values, wide, convolve_backward = convolve(values, segments)
-            kept = np.maximum(self.settings.top_k, (above * lengths + depth - 1) // depth)
+            kept = np.maximum(self.settings.top_k, (layers_above * lengths + depth - 1) // depth)
             segments = Segments(self.device, kept)
             values, pool_backward = pool(values, wide, segments)
             backwards += [convolve_backward, pool_backward]

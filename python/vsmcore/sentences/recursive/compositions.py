@@ -1,18 +1,18 @@
 """How two children make a parent. A node's row is its vector, and then any more that it needs."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore.backend import Array
 from vsmcore.nn import layers
 from vsmcore.nn.layers import Backward, Context
-from vsmcore.nn.parameters import Initial, Parameters, constant, for_inputs, uniform
+from vsmcore.nn.parameters import Initializer, Parameters, constant, for_inputs, uniform
 from vsmcore.nn.tables import EmbeddingTable, embedding
 from vsmcore.sentences.recursive.settings import RecursiveSettings
 
-_NOW = Context()  # Nothing here is random.
+_CONTEXT = Context()  # Nothing here is random.
 
 
 class Plain:
@@ -22,13 +22,13 @@ class Plain:
         self._dim = dim
         self._xp = parameters.device.xp
         device = parameters.device
-        first = _near_average if settings.initialization == "average" else for_inputs(2 * dim)
+        initializer = _near_average if settings.initialization == "average" else for_inputs(2 * dim)
         self._mix = layers.product(
-            parameters.add("compose.weights", (2 * dim, dim), first),
+            parameters.add("compose.weights", (2 * dim, dim), initializer),
             parameters.add("compose.bias", (dim,), constant(0), penalized=False),
         )
         self._finish = layers.activation(device, settings.activation)
-        if settings.reconstruction:  # Or an autoencoder would shrink its nodes to nothing.
+        if settings.reconstruction:  # Otherwise an autoencoder would shrink its nodes to zero.
             self._finish = layers.chain([self._finish, layers.unit_length(device)])
 
     def word_rows(self, vectors: Array, ids: Array) -> tuple[Array, Backward]:
@@ -36,11 +36,11 @@ class Plain:
 
     def __call__(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
         sums, sums_backward = self._sums(children, categories)
-        parents, backward = self._finish(sums, _NOW)
+        parents, backward = self._finish(sums, _CONTEXT)
         return parents, lambda gradient: sums_backward(backward(gradient))
 
     def _sums(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
-        return self._mix(children, _NOW)
+        return self._mix(children, _CONTEXT)
 
 
 class Untied(Plain):
@@ -61,17 +61,19 @@ class Untied(Plain):
 
     def _sums(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
         assert categories is not None  # Only trees that come parsed are composed this way.
-        shared, shared_backward = self._mix(children, _NOW)
-        matrices, table_backward = self._matrices(categories, _NOW)
-        own, own_backward = _each_times(children, matrices.reshape(-1, 2 * self._dim, self._dim))
+        shared, shared_backward = self._mix(children, _CONTEXT)
+        matrices, table_backward = self._matrices(categories, _CONTEXT)
+        untied, untied_backward = _batched_product(
+            children, matrices.reshape(-1, 2 * self._dim, self._dim)
+        )
 
         def backward(gradient: Array) -> Array:
-            to_children, to_matrices = own_backward(gradient)
+            to_children, to_matrices = untied_backward(gradient)
             table_backward(to_matrices.reshape(matrices.shape))
             through_shared: Array = shared_backward(gradient)
             return to_children + through_shared
 
-        return shared + own, backward
+        return shared + untied, backward
 
 
 class Tensor(Plain):
@@ -86,9 +88,9 @@ class Tensor(Plain):
         self._half_product = layers.product(tensor)
 
     def _sums(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
-        linear, linear_backward = self._mix(children, _NOW)
-        matrices, half_backward = self._half_product(children, _NOW)
-        square, square_backward = _each_times(
+        linear, linear_backward = self._mix(children, _CONTEXT)
+        matrices, half_backward = self._half_product(children, _CONTEXT)
+        square, square_backward = _batched_product(
             children, matrices.reshape(-1, 2 * self._dim, self._dim)
         )
 
@@ -121,24 +123,23 @@ class MatrixVector(Plain):
         self._identity = self._xp.asarray(np.eye(dim, dtype=np.float32).ravel())
 
     def word_rows(self, vectors: Array, ids: Array) -> tuple[Array, Backward]:
-        matrices, table_backward = self._matrices(ids, _NOW)
+        matrices, table_backward = self._matrices(ids, _CONTEXT)
 
         def backward(gradient: Array) -> Array:
             table_backward(gradient[:, self._dim :] / self._dim)
             return gradient[:, : self._dim].copy()
 
-        return self._xp.concatenate(
-            [vectors, matrices / self._dim + self._identity], axis=1
-        ), backward
+        rows = self._xp.concatenate([vectors, matrices / self._dim + self._identity], axis=1)
+        return rows, backward
 
     def __call__(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
         dim = self._dim
         xp = self._xp
         rows = children.reshape(-1, 2, 1 + dim, dim)
-        changed, change_backward = _each_times(rows[:, :, 0], rows[:, ::-1, 1:])
+        changed, change_backward = _batched_product(rows[:, :, 0], rows[:, ::-1, 1:])
         vectors, vectors_backward = super().__call__(changed.reshape(-1, 2 * dim), categories)
         side_by_side = rows[:, :, 1:].transpose(0, 2, 1, 3).reshape(-1, 2 * dim)
-        mixed, matrices_backward = self._mix_matrices(side_by_side, _NOW)
+        mixed, matrices_backward = self._mix_matrices(side_by_side, _CONTEXT)
         matrices = (side_by_side[:, :dim] + side_by_side[:, dim:]) / 2 + mixed / dim
 
         def backward(gradient: Array) -> Array:
@@ -154,7 +155,7 @@ class MatrixVector(Plain):
         return xp.concatenate([vectors, matrices.reshape(-1, dim * dim)], axis=1), backward
 
 
-def _each_times(
+def _batched_product(
     vectors: Array, matrices: Array
 ) -> tuple[Array, Callable[[Array], tuple[Array, Array]]]:
     """Each vector times its own matrix. The backward pass returns the gradients of both."""
@@ -165,6 +166,6 @@ def _each_times(
     return (vectors[..., None, :] @ matrices)[..., 0, :], backward
 
 
-def _near_average(random: np.random.Generator, shape: tuple[int, ...]) -> Any:
-    noise: Initial = uniform(0.1 * shape[0] ** -0.5)
+def _near_average(random: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.floating]:
+    noise: Initializer = uniform(0.1 * shape[0] ** -0.5)
     return np.vstack([np.eye(shape[1])] * 2) / 2 + noise(random, shape)

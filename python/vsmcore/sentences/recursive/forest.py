@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,10 @@ from vsmcore.nn.layers import Backward
 from vsmcore.text import Tree
 from vsmcore.text.trees import Nodes
 
-Step = Callable[[Array, slice], tuple[Array, Backward]]
+LevelStep = Callable[[Array, slice], tuple[Array, Backward]]
 
 
-class Shape(NamedTuple):
+class TreeShape(NamedTuple):
     """A tree of n words has 2n - 1 nodes: the words, and then parents after their children."""
 
     lefts: list[int]
@@ -24,7 +24,7 @@ class Shape(NamedTuple):
     labels: list[str]
 
 
-def branching(n_words: int, to_left: bool) -> Shape:
+def branching(n_words: int, to_left: bool) -> TreeShape:
     parents = list(range(n_words, 2 * n_words - 2))
     if to_left:
         lefts = [0, *parents]
@@ -32,49 +32,51 @@ def branching(n_words: int, to_left: bool) -> Shape:
     else:
         lefts = list(range(n_words - 2, -1, -1))
         rights = [n_words - 1, *parents]
-    none = [0] * n_words
+    zeros = [0] * n_words
     n_parents = n_words - 1
-    return Shape(
-        none + lefts[:n_parents],
-        none + rights[:n_parents],
-        none + list(range(1, n_words)),
+    return TreeShape(
+        zeros + lefts[:n_parents],
+        zeros + rights[:n_parents],
+        zeros + list(range(1, n_words)),
         [""] * (n_words + n_parents),
     )
 
 
-def binarized(tree: Tree) -> Shape:
+def binarized(tree: Tree) -> TreeShape:
     """An only child takes its parent's label. More than two join from the right, as @label."""
     labels, n_children, words = tree._nodes
-    shape = Shape([0] * len(words), [0] * len(words), [0] * len(words), [""] * len(words))
-    lefts, rights, heights, own = shape
-    waiting: list[int] = []
+    shape = TreeShape([0] * len(words), [0] * len(words), [0] * len(words), [""] * len(words))
+    lefts, rights, heights, node_labels = shape
+    stack: list[int] = []
     next_word = 0
     for label, count in zip(labels, n_children, strict=True):
         if count == 0:
-            waiting.append(next_word)
+            stack.append(next_word)
             next_word += 1
         for _ in range(count - 1):
-            right = waiting.pop()
-            left = waiting.pop()
-            waiting.append(len(own))
+            right = stack.pop()
+            left = stack.pop()
+            stack.append(len(node_labels))
             lefts.append(left)
             rights.append(right)
             heights.append(1 + max(heights[left], heights[right]))
-            own.append(f"@{label}")
-        own[waiting[-1]] = label
+            node_labels.append(f"@{label}")
+        node_labels[stack[-1]] = label
     return shape
 
 
-def tree_of(children: NDArray[Any], labels: list[str], words: list[str]) -> Tree:
-    """From one sentence's nodes, in the order of a `Shape`."""
+def tree_of(children: NDArray[np.integer], labels: list[str], words: list[str]) -> Tree:
+    """From one sentence's nodes, in the order of a `TreeShape`."""
     pairs = children.tolist()
     order = []
-    waiting = [len(labels) - 1]
-    while waiting:
-        order.append(node := waiting.pop())
-        waiting += pairs[node] if node >= len(words) else []
+    stack = [len(labels) - 1]
+    while stack:
+        node = stack.pop()
+        order.append(node)
+        if node >= len(words):
+            stack += pairs[node]
     order.reverse()
-    n_children = [2 * (node >= len(words)) for node in order]
+    n_children = [2 if node >= len(words) else 0 for node in order]
     return Tree._of(Nodes([labels[node] for node in order], n_children, words))
 
 
@@ -85,21 +87,25 @@ class Levels:
     """
 
     def __init__(
-        self, xp: ArrayModule, children: NDArray[Any], heights: NDArray[Any], sizes: NDArray[Any]
+        self,
+        xp: ArrayModule,
+        children: NDArray[np.integer],
+        heights: NDArray[np.integer],
+        sizes: NDArray[np.integer],
     ) -> None:
         self._xp = xp
         ends = sizes.cumsum()
         self.order = heights.argsort(kind="stable")
-        self.places = np.empty_like(self.order)  # The inverse.
-        self.places[self.order] = np.arange(len(heights))
-        self.roots = self.places[ends - 1]
+        self.row_of_node = np.empty_like(self.order)  # The inverse of `order`.
+        self.row_of_node[self.order] = np.arange(len(heights))
+        self.roots = self.row_of_node[ends - 1]
         bounds = np.bincount(heights).cumsum().tolist()
         self.n_words = bounds[0]
         self.levels = list(itertools.starmap(slice, itertools.pairwise(bounds)))
         in_batch = children + (ends - sizes).repeat(sizes)[:, None]
-        self.children = xp.asarray(self.places[in_batch[self.order]])
+        self.children = xp.asarray(self.row_of_node[in_batch[self.order]])
 
-    def climb(self, words: Array, step: Step, is_training: bool) -> tuple[Array, Backward]:
+    def bottom_up(self, words: Array, step: LevelStep, is_training: bool) -> tuple[Array, Backward]:
         """Every node's row. `step` makes a level's from its children's, which lie side by side.
 
         The backward pass completes each node's gradient in place, and returns the words'.
@@ -110,8 +116,8 @@ class Levels:
         rows[: self.n_words] = words
         backwards = []
         for level in self.levels:
-            below = rows.take(children[level], axis=0).reshape(-1, 2 * width)
-            rows[level], step_backward = step(below, level)
+            child_rows = rows.take(children[level], axis=0).reshape(-1, 2 * width)
+            rows[level], step_backward = step(child_rows, level)
             if is_training:
                 backwards.append(step_backward)
 
@@ -128,11 +134,11 @@ class Levels:
         width = vectors.shape[1] + 1
         counted = xp.concatenate([vectors, xp.ones((len(vectors), 1), vectors.dtype)], axis=1)
 
-        def step(below: Array, level: slice) -> tuple[Array, Backward]:
-            sums = counted[level] + below[:, :width] + below[:, width:]
+        def step(child_rows: Array, level: slice) -> tuple[Array, Backward]:
+            sums = counted[level] + child_rows[:, :width] + child_rows[:, width:]
             return sums, lambda gradient: xp.concatenate([gradient, gradient], axis=1)
 
-        sums, sums_backward = self.climb(counted[: self.n_words], step, is_training)
+        sums, sums_backward = self.bottom_up(counted[: self.n_words], step, is_training)
 
         def backward(gradient: Array) -> Array:
             counted[:, :-1] = gradient / sums[:, -1:]

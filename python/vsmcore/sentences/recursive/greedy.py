@@ -1,7 +1,6 @@
 """Trees made by always joining the neighbours that are best reconstructed (Socher et al. 2011)."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +14,8 @@ _NOISY_BITS = 10
 
 
 def greedy_trees(
-    device: Device, words: Array, lengths: NDArray[Any], join: Join
-) -> tuple[NDArray[Any], NDArray[Any]]:
+    device: Device, words: Array, lengths: NDArray[np.integer], join: Join
+) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """The children and the heights of a `Levels`. Each round joins one pair in every sentence.
 
     A phrase is known by its first token, and a pair of phrases by its left one.
@@ -35,17 +34,19 @@ def greedy_trees(
     nodes = columns.copy()
     phrase_heights = np.zeros(n_tokens, np.int64)
     children = np.zeros((sizes.sum(), 2), np.int64)
-    heights = np.zeros(sizes.sum(), np.int64)
+    heights = np.zeros(sizes.sum(), np.int32)
     errors = np.full((len(lengths), lengths.max()), _NEVER, np.int32)
     phrases = words.copy()
     parents = xp.empty_like(words)
 
-    def try_pairs(lefts: NDArray[Any]) -> None:
+    def try_pairs(lefts: NDArray[np.integer]) -> None:
         lefts = lefts[(lefts >= 0) & (after[lefts] >= 0)]
         pairs = phrases[xp.asarray(np.column_stack([lefts, after[lefts]]))]
-        parents[xp.asarray(lefts)], found = join(pairs.reshape(len(lefts), 2 * words.shape[1]))
+        parents[xp.asarray(lefts)], pair_errors = join(
+            pairs.reshape(len(lefts), 2 * words.shape[1])
+        )
         # Without their last bits, equal pairs tie in any batch, and the leftmost is joined.
-        bits = device.to_host(found).astype(np.float32).view(np.int32)
+        bits = device.to_host(pair_errors).astype(np.float32).view(np.int32)
         errors[rows[lefts], columns[lefts]] = bits >> _NOISY_BITS
 
     changed = np.arange(n_tokens)
@@ -54,13 +55,13 @@ def greedy_trees(
         unfinished = by_length[: np.count_nonzero(lengths > done + 1)]
         lefts = starts[unfinished] + errors[: len(unfinished)].argmin(axis=1)
         rights = after[lefts]
-        made = lengths[unfinished] + done
-        places = first_nodes[unfinished] + made
-        children[places, 0] = nodes[lefts]
-        children[places, 1] = nodes[rights]
-        nodes[lefts] = made
-        heights[places] = 1 + np.maximum(phrase_heights[lefts], phrase_heights[rights])
-        phrase_heights[lefts] = heights[places]
+        parent_nodes = lengths[unfinished] + done
+        parent_rows = first_nodes[unfinished] + parent_nodes
+        children[parent_rows, 0] = nodes[lefts]
+        children[parent_rows, 1] = nodes[rights]
+        nodes[lefts] = parent_nodes
+        heights[parent_rows] = 1 + np.maximum(phrase_heights[lefts], phrase_heights[rights])
+        phrase_heights[lefts] = heights[parent_rows]
         phrases[xp.asarray(lefts)] = parents[xp.asarray(lefts)]
         errors[rows[lefts], columns[lefts]] = errors[rows[rights], columns[rights]] = _NEVER
         after[lefts] = after[rights]

@@ -1,7 +1,7 @@
 """RecursiveNet."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,10 @@ from vsmcore.sentences.classifier import SentenceClassifier
 from vsmcore.sentences.recursive.forest import binarized, tree_of
 from vsmcore.sentences.recursive.network import RecursiveNetwork, RecursiveSpec, category_pairs
 from vsmcore.sentences.recursive.settings import Pooling, RecursiveSettings
-from vsmcore.sentences.words import UNKNOWN, Texts, Words
-from vsmcore.text import Tree
+from vsmcore.sentences.words import UNKNOWN, EncodedTexts, InputVocabulary
+from vsmcore.text import Corpus, Tree
 from vsmcore.text.labels import Classes, LabelledTexts, as_path, labelled_data, listed_texts
-from vsmcore.text.reading import as_corpus
+from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.vectors import Vectors
 
 _SHARED_WEIGHTS = ("compose.weights", "compose.bias", "compose.tensor", "compose.matrices")
@@ -32,12 +32,12 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
 
     def fit(
         self,
-        texts: Any,
+        texts: TextData,
         labels: Iterable[Any] | None = None,
         *,
         validation: Any = None,
         vectors: Vectors | PathLike | None = None,
-        unlabelled: Any = None,
+        unlabelled: TextData | None = None,
         pretrained: "RecursiveNet | PathLike | None" = None,
         callbacks: Iterable[Callback] = (),
         checkpoint: PathLike | None = None,
@@ -59,12 +59,14 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
             if vectors is not None or not isinstance(pretrained, RecursiveNet):
                 raise SettingError("pretrained takes a RecursiveNet, which brings its own vectors")
             vectors = pretrained._all_vectors()
-        encoding = reading.get("encoding", "utf-8")
-        more = (
-            [] if unlabelled is None else listed_texts(as_path(unlabelled), {"encoding": encoding})
+        unlabelled_texts: list[Any] | Corpus = []
+        if unlabelled is not None:
+            encoding = reading.get("encoding", "utf-8")
+            unlabelled_texts = listed_texts(as_path(unlabelled), {"encoding": encoding})
+        initialize = pretrained._copy_weights_to if pretrained else None
+        self._fit(
+            supervisor, texts, labels, validation, vectors, reading, unlabelled_texts, initialize
         )
-        start = pretrained._hand_weights_to if pretrained else None
-        self._fit(supervisor, texts, labels, validation, vectors, reading, more, start)
         return self
 
     def predict_tree(self, text: Any) -> Tree:
@@ -73,18 +75,22 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         (text,) = listed_texts([text], {})
         with self._working() as network:
             words = network.spec.words
-            climbed = network.climb(
-                network.examples_of(words.encoded([text])), np.array([0]), Context()
-            )
-            found = network.probabilities_of(network.pooled(climbed, Context())[0]).argmax(axis=1)
+            forest = network.examples_of(words.encoded([text]))
+            composed = network.compose(forest, np.array([0]), Context())
+            vectors, _ = network.pooled(composed, Context())
+            predicted = network.probabilities_of(vectors).argmax(axis=1)
         if words.tokenizer._phrases:
             (text,) = as_corpus([text], words.tokenizer)
         elif isinstance(text, str):
             text = words.tokenizer._split(text)
         tokens = text.words if isinstance(text, Tree) else text or [UNKNOWN]
-        return tree_of(climbed.children, [names[n] for n in found[climbed.levels.places]], tokens)
+        return tree_of(
+            composed.children, [names[n] for n in predicted[composed.levels.row_of_node]], tokens
+        )
 
-    def _data_of(self, texts: Any, labels: Any, reading: Mapping[str, Any]) -> LabelledTexts:
+    def _data_of(
+        self, texts: TextData, labels: Iterable[Hashable] | None, reading: Mapping[str, Any]
+    ) -> LabelledTexts:
         if self.reconstruction < 1:
             return labelled_data(texts, labels, reading)
         if labels is not None:
@@ -94,7 +100,7 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         return LabelledTexts(listed, None)
 
     def _new_network(
-        self, words: Words, classes: Classes, texts: Texts, parameters: Parameters
+        self, words: InputVocabulary, classes: Classes, texts: EncodedTexts, parameters: Parameters
     ) -> RecursiveNetwork:
         trees = list(filter(None, texts.trees)) if self.trees == "parsed" else []
         pairs: dict[tuple[str, str], None] = {}
@@ -108,12 +114,13 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> RecursiveNetwork:
         pairs = stored.json_array("category_pairs", list[tuple[str, str]])
-        known = Words.from_stored(stored), Classes.from_stored(stored)
-        return self._network_of(*known, pairs, stored.record("pooling", Pooling), parameters)  # type: ignore[arg-type]
+        pooling: Pooling = stored.record("pooling", Pooling)  # type: ignore[arg-type]
+        words = InputVocabulary.from_stored(stored)
+        return self._network_of(words, Classes.from_stored(stored), pairs, pooling, parameters)
 
     def _network_of(
         self,
-        words: Words,
+        words: InputVocabulary,
         classes: Classes,
         pairs: list[tuple[str, str]],
         pooling: Pooling,
@@ -128,11 +135,11 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         others = self._network.spec.words.others
         return self.vectors.add(others.keys, others.matrix) if len(others) else self.vectors
 
-    def _hand_weights_to(self, network: RecursiveNetwork) -> None:
+    def _copy_weights_to(self, network: RecursiveNetwork) -> None:
         """Those that both have, and that belong to no word, category or class."""
-        own = self._network.parameters
-        with own.device.active():
-            values = own.on_host()
+        source = self._network.parameters
+        with source.device.active():
+            values = source.on_host()
         for name, parameter in network.parameters.by_name.items():
             if name in values and (name in _SHARED_WEIGHTS or name.startswith("decoder.")):
                 parameter.value[...] = network.device.upload(values[name])
