@@ -47,8 +47,9 @@ class Decoder {
   // `before` and `after` may be the same.
   FullScore advance(const State& before, std::string_view word, State& after) {
     const History& history = before.history;
-    require(before.decoder_number == number_ || history.suffixes.empty(),
-            "it is another model's state");
+    if (before.decoder_number != number_ && !history.suffixes.empty()) {
+      throw std::invalid_argument("it is another model's state");
+    }
     const uint32_t id = id_of(word);
     FullScore result = kScoreOfStart;
     if (id == start_id()) {
@@ -91,7 +92,8 @@ class Decoder {
 
  private:
   const Model& model() const {
-    require(model_ != nullptr, "no model has been loaded");
+    // `require` would build its message on every call.
+    if (!model_) throw std::invalid_argument("no model has been loaded");
     return *model_;
   }
   uint32_t unknown_id() const { return model().end + 1; }
