@@ -1,7 +1,8 @@
 """A CRC-32 for each block of a file: made while it is written, and checked as it is needed."""
 
-import collections
+import contextlib
 import mmap
+import queue
 import threading
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,7 +16,7 @@ from vsmcore._errors import DataError
 # Part of the file format. Linux caches a write of this size in huge pages, which speed look-ups.
 BLOCK_BYTES = 4 << 20
 CHECKSUM_BYTES = 4
-_BLOCKS_AHEAD = 2
+_MOST_BLOCKS_WAITING = 8
 
 Bytes = NDArray[np.uint8]
 
@@ -27,26 +28,18 @@ def count_blocks(n_bytes: int) -> int:
 def write_with_checksums(stream: IO[bytes], pieces: Iterable[Bytes]) -> None:
     """Writes the pieces end to end, and then the checksum of each block, in one pass.
 
-    Other threads sum the next blocks while this one writes.
+    Another thread sums the blocks while this one writes them.
     """
-    checksums = bytearray()
-    waiting: collections.deque[_Block] = collections.deque()
-    # Another thread may be training the arrays. Only a copy is then sure to match its checksum.
+    # A thread may be training the arrays. Only a copy is then sure to match its checksum.
     has_other_threads = threading.active_count() > 1
-
-    def write_oldest() -> None:
-        block = waiting.popleft()
-        checksums.extend(block.checksum().to_bytes(CHECKSUM_BYTES, "little"))
-        for part in block.parts:
-            stream.write(part.data)
-
-    for parts in _in_blocks(pieces):
-        waiting.append(_Block(parts, copies=has_other_threads))
-        if len(waiting) > _BLOCKS_AHEAD:
-            write_oldest()
-    while waiting:
-        write_oldest()
-    stream.write(checksums)
+    with contextlib.closing(_Summer()) as summer:
+        for parts in _in_blocks(pieces):
+            if has_other_threads:
+                parts = [part.copy() if part.flags.writeable else part for part in parts]
+            summer.add(parts)
+            for part in parts:
+                stream.write(part.data)
+    stream.write(summer.checksums)
 
 
 def _in_blocks(pieces: Iterable[Bytes]) -> Iterator[list[Bytes]]:
@@ -66,34 +59,36 @@ def _in_blocks(pieces: Iterable[Bytes]) -> Iterator[list[Bytes]]:
         yield parts
 
 
-class _Block:
-    """One that is full is summed on a thread of its own. Write `parts` only after `checksum`."""
+class _Summer:
+    """Sums blocks in order, in the background if it can. `checksums` is complete once closed."""
 
-    def __init__(self, parts: list[Bytes], copies: bool) -> None:
-        self.parts = parts
-        self._copies = copies
-        self._checksum: int | None = None
-        self._thread: threading.Thread | None = None
-        if sum(map(len, parts)) == BLOCK_BYTES:
-            try:
-                self._thread = threading.Thread(target=self._sum)
-                self._thread.start()
-            except RuntimeError:  # Python is exiting, or has no thread left. `checksum` does it.
-                self._thread = None
+    def __init__(self) -> None:
+        self.checksums = bytearray()
+        self._blocks: queue.Queue[list[Bytes] | None] = queue.Queue(_MOST_BLOCKS_WAITING)
+        self._thread = threading.Thread(target=self._sum_until_closed, daemon=True)
+        with contextlib.suppress(RuntimeError):  # Python is exiting, or has no thread left.
+            self._thread.start()
 
-    def checksum(self) -> int:
-        if self._thread:
+    def add(self, parts: list[Bytes]) -> None:
+        if self._thread.is_alive():
+            self._blocks.put(parts)
+        else:
+            self._sum(parts)
+
+    def close(self) -> None:
+        if self._thread.is_alive():
+            self._blocks.put(None)
             self._thread.join()
-        return self._sum() if self._checksum is None else self._checksum
 
-    def _sum(self) -> int:
-        if self._copies:
-            self.parts = [part.copy() if part.flags.writeable else part for part in self.parts]
+    def _sum_until_closed(self) -> None:
+        while (parts := self._blocks.get()) is not None:
+            self._sum(parts)
+
+    def _sum(self, parts: list[Bytes]) -> None:
         checksum = 0
-        for part in self.parts:
+        for part in parts:
             checksum = zlib.crc32(part.data, checksum)
-        self._checksum = checksum
-        return checksum
+        self.checksums += checksum.to_bytes(CHECKSUM_BYTES, "little")
 
 
 class Checksums:
