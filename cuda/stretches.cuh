@@ -39,7 +39,7 @@ VSM_DEVICE int subsample(const Word2VecJob& job, int64_t begin, int64_t end, Kep
 }
 
 // Each lane brings its own part of the loss, and the whole warp's predictions.
-VSM_DEVICE void add_to_tally(const Word2VecWork& work, float lane_loss, int64_t predictions) {
+VSM_DEVICE void add_to_tally(const Word2VecWork& work, float lane_loss, int predictions) {
   const float loss = sum_lanes(lane_loss);
   if (lane() == 0) {
     atomicAdd(&work.progress->tally.loss, double{loss});

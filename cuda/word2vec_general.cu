@@ -173,7 +173,7 @@ class StretchTrainer {
   StepMemory& memory_;
   const float rate_;
   int n_windows_ = 0;
-  int64_t predictions_ = 0;
+  int predictions_ = 0;  // At most the square of the longest stretch, 2^30.
   float loss_ = 0;
 };
 

@@ -24,9 +24,12 @@ def test_damping_evens_out_the_changes_that_rows_really_get(architecture, loss):
     assert rates[changes > 0] == pytest.approx(crowding.CROWD_RATE, rel=0.1)
 
 
-@pytest.mark.parametrize(("most_contexts", "steps_held"), [(np.inf, 11), (2, 3)])
-def test_inputs_held_in_a_ring_are_damped_for_every_step_there(most_contexts, steps_held):
-    rules = replace(make_problem(n_words=8).rules, most_contexts=most_contexts)
+@pytest.mark.parametrize(
+    ("cbow", "most_contexts", "steps_held"),
+    [(False, np.inf, 11), (False, 2, 3), (True, np.inf, 11 / 6)],
+)
+def test_inputs_held_in_a_ring_are_damped_for_every_step_there(cbow, most_contexts, steps_held):
+    rules = replace(make_problem(n_words=8).rules, cbow=cbow, most_contexts=most_contexts)
     plain = crowding.gpu_damping_for(rules, 1000, has_ring=False)
     ring = crowding.gpu_damping_for(rules, 1000, has_ring=True)
     np.testing.assert_array_equal(plain, crowding.damping_for(rules, 1000))

@@ -63,6 +63,8 @@ def gpu_damping_for(rules: Rules, warps: int, has_ring: bool) -> Damping:
     if not has_ring and rules.parts is None:
         return damping
     steps_held = min(2 * rules.window, rules.most_contexts) + 1
+    if rules.cbow:  # A row's change moves the mean of a window by only its share.
+        steps_held /= rules.contexts
     windows = warps * max(RING_WEIGHT * steps_held, 1)
     return Damping(damping_for(rules, windows).input, damping.output)
 

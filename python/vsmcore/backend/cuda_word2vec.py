@@ -159,7 +159,9 @@ def _choose_kernel(gpu: Gpu, rules: Rules) -> tuple[KernelName, int]:
     if KERNEL == "ring" and ring == 0:
         raise DeviceError("the dimension, window or negatives are too large for the ring kernel")
     # Wide windows take so much shared memory that too few rings fit to keep a processor busy.
-    if KERNEL == "ring" or (KERNEL == "auto" and ring >= _LEAST_RING_OCCUPANCY * general):
+    has_room = ring >= _LEAST_RING_OCCUPANCY * general
+    # CBOW's damping in a ring has not been shown to keep the CPU's quality on real text.
+    if KERNEL == "ring" or (KERNEL == "auto" and has_room and not rules.cbow):
         return "ring", ring
     return "general", general
 
