@@ -64,13 +64,13 @@ def training_examples(kind: str, settings: dict[str, Any]) -> tuple[Any, Any, in
     """The settings, the treebank as that model reads it, and the numbers of words and classes."""
     from vsmcore.backend import choose_device
     from vsmcore.nn.parameters import Parameters
-    from vsmcore.sentences.words import Words
+    from vsmcore.sentences.words import InputVocabulary
     from vsmcore.text.labels import Classes
     from vsmcore.text.reading import as_corpus
 
     model, (trees, labels) = getattr(vsm, kind)(**settings), timed_trees()
     words, classes = (
-        Words.of(as_corpus(trees, model._make_tokenizer()).vocabulary, None, model.dim),
+        InputVocabulary.of(as_corpus(trees, model._make_tokenizer()).vocabulary, None, model.dim),
         Classes.of(labels),
     )
     texts = words.encoded(trees)
