@@ -16,15 +16,15 @@ def test_it_is_exact_for_a_quadratic_loss(n):
     )
     step, start = np.eye(3) - 1e-4 * partners.T @ partners / 500, np.ones(3)
     alone, in_turn = (np.linalg.matrix_power(step, k) @ start - start for k in (5000, 5000 * n))
-    total, sharers = combining._sum_of([Changes(np.array([7]), alone[None].astype("f4"))] * n)
-    found = combining._in_turn(total.values, sharers, np.float32([0.5 * n]), partners)
+    total, n_replicas = combining._sum_of([Changes(np.array([7]), alone[None].astype("f4"))] * n)
+    found = combining._in_turn(total.values, n_replicas, np.float32([0.5 * n]), partners)
     np.testing.assert_allclose(found[0], in_turn, rtol=2e-3, atol=1e-4)
 
 
 def test_a_row_that_one_replica_changed_keeps_its_change():
     parts = [Changes(np.array(ranks), np.ones((2, 1), "f4")) for ranks in ([0, 5], [0, 2])]
-    total, sharers = combining._sum_of(parts)
-    found = combining._in_turn(total.values, sharers, np.full(3, 1e3, "f4"), np.ones((1, 1)))
+    total, n_replicas = combining._sum_of(parts)
+    found = combining._in_turn(total.values, n_replicas, np.full(3, 1e3, "f4"), np.ones((1, 1)))
     assert (total.ranks.tolist(), found.ravel().tolist()) == ([0, 2, 5], [1, 1, 1])
 
 

@@ -22,6 +22,7 @@ from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Tree
 from vsmcore.text.encoding import is_missing
 from vsmcore.text.file_options import Reading
+from vsmcore.text.keys import Key
 from vsmcore.text.labels import listed_texts
 from vsmcore.text.settings import TokenizerSettings
 from vsmcore.text.tokenizer import Tokenizer
@@ -32,11 +33,12 @@ from vsmcore.vectors.pretrained import as_pretrained
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-Phrase = tuple[Any, ...]
+Floats = NDArray[np.float32]
+Phrase = tuple[Key, ...]
 PhraseParts = Mapping[Any, Sequence[Any]]
 
 _BLOCK_FLOATS = 1 << 22
-_AT_MARKS = Tokenizer("punctuation")
+_AT_PUNCTUATION = Tokenizer("punctuation")
 
 
 class ObservedPhrases(NamedTuple):
@@ -52,14 +54,15 @@ class Space:
     normalize: bool
     tokenizer: Tokenizer | None = None
 
-    def key_of(self, word: Any) -> Any:
-        """As written, or else in lower case, or None."""
-        forms = [word, word.lower()] if isinstance(word, str) else [word]
-        row = next((r for r in map(self.vectors._keys.find, forms) if r is not None), None)
+    def key_of(self, word: Key) -> Key | None:
+        """The word's key as written, or else in lower case. None if it has neither."""
+        row = self.vectors._keys.find(word)
+        if row is None and isinstance(word, str):
+            row = self.vectors._keys.find(word.lower())
         return None if row is None else self.vectors.keys[row]
 
     def phrase_of(self, text: Any) -> Phrase:
-        """With no tokeniser, punctuation is taken off a word that is not known with it."""
+        """With no tokeniser, a word that is unknown as written loses its punctuation."""
         if is_missing(text):
             return ()
         if not isinstance(text, str):
@@ -68,11 +71,13 @@ class Space:
             return tuple(self.tokenizer.tokenize(text))
         words = []
         for token in Tokenizer().tokenize(text):
-            pieces = [token] if self.key_of(token) else _AT_MARKS.tokenize(token)
-            words += [one for one in pieces if self.key_of(one) or any(map(str.isalnum, one))]
+            pieces = [token] if self.key_of(token) else _AT_PUNCTUATION.tokenize(token)
+            words += [
+                piece for piece in pieces if self.key_of(piece) or any(map(str.isalnum, piece))
+            ]
         return tuple(words)
 
-    def rows(self, words: Iterable[Any]) -> NDArray[np.float32]:
+    def rows(self, words: Iterable[Key]) -> NDArray[np.float32]:
         keys = [word if (key := self.key_of(word)) is None else key for word in words]
         return self.scaled(self.vectors._host_rows(self.vectors._rows_of(keys)))
 
@@ -120,14 +125,14 @@ class PhraseModel(Estimator[FittedPhraseModel]):
         return {"n_words": len(self.vectors), "dim": self.vectors.dim}
 
     def _check_learned(self, learned: _storage.Stored, dim: int) -> None:
-        """Asks a file for the arrays that the model needs."""
+        """Checks that a file has the arrays that the model needs, in the right shapes."""
 
     def _knows(self, space: Space, phrase: Phrase) -> bool:
         """Whether a phrase can be learned from."""
         return len(phrase) == 2 and None not in map(space.key_of, phrase)
 
     def _examples(self, space: Space, observed: Any, parts: PhraseParts | None) -> ObservedPhrases:
-        """A key is its words, parted by spaces or else by underscores, unless `parts` has it."""
+        """A key's words are given by `parts`, or are separated by spaces or else underscores."""
         if isinstance(observed, Vectors | str) or not isinstance(observed, Iterable):
             observed = as_pretrained(observed, None)
         keys = list(parts if parts is not None else observed)
@@ -177,28 +182,29 @@ class Composition(TokenizerSettings, PhraseModel, Encoder):
         require_memory(
             4 * size * len(listed), f"{len(listed):,} vectors of {size:,}", "encode fewer"
         )
-        vectors, groups = np.zeros((len(listed), size), np.float32), places_by(listed, len)
-        for places in (places for length, places in groups.items() if length):
-            for part in slices_of(len(places), 1 + _BLOCK_FLOATS // size // len(listed[places[0]])):
-                vectors[places[part]] = self._compose(
-                    space, learned, [listed[n] for n in places[part]]
-                )
+        vectors = np.zeros((len(listed), size), np.float32)
+        for length, rows in indices_by(listed, len).items():
+            if length == 0:
+                continue
+            for part in slices_of(len(rows), 1 + _BLOCK_FLOATS // size // length):
+                batch = [listed[row] for row in rows[part]]
+                vectors[rows[part]] = self._compose(space, learned, batch)
         return vectors
 
     @abc.abstractmethod
     def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays: ...
 
     @abc.abstractmethod
-    def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Any:
-        """The phrases are of one length."""
+    def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Floats:
+        """A vector for each of the phrases, which all have the same length."""
 
     def _tokenizer_for(self, vectors: Vectors) -> Tokenizer | None:
         """That of the settings, or else that of the vectors if it is not a simple one."""
         stated = self._make_tokenizer()
         if self.tokenizer or stated != Tokenizer():
             return stated
-        own = vectors._keys.tokenizer
-        return None if own.mode in ("whitespace", "punctuation") else own
+        inherited = vectors._keys.tokenizer
+        return None if inherited.mode in ("whitespace", "punctuation") else inherited
 
     def _size(self, space: Space, learned: _storage.Arrays) -> int:
         return space.vectors.dim
@@ -220,14 +226,16 @@ def observed_targets(examples: ObservedPhrases | None, dim: int | None = None) -
     return examples
 
 
-def places_by(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[int]]:
-    places = collections.defaultdict(list)
-    for place, item in enumerate(items):
-        places[key(item)].append(place)
-    return places
+def indices_by(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[int]]:
+    """The indices of the items, grouped by `key`."""
+    groups = collections.defaultdict(list)
+    for index, item in enumerate(items):
+        groups[key(item)].append(index)
+    return groups
 
 
 def _words_in(key: Any) -> Phrase:
     if not isinstance(key, str):
         return tuple(key) if isinstance(key, Iterable) else (key,)
-    return tuple(words if len(words := Tokenizer().tokenize(key)) > 1 else key.split("_"))
+    words = Tokenizer().tokenize(key)
+    return tuple(words if len(words) > 1 else key.split("_"))

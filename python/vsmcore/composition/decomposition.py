@@ -10,6 +10,7 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore.composition.base import (
     FittedPhraseModel,
+    Floats,
     PhraseModel,
     PhraseParts,
     Space,
@@ -17,6 +18,7 @@ from vsmcore.composition.base import (
 )
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
 from vsmcore.text.dictionaries import Dictionary, pairs_in
+from vsmcore.text.keys import Key
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.pretrained import as_pretrained
 
@@ -46,7 +48,8 @@ class Decomposition(RidgeSettings, PhraseModel):
         pairs, targets = observed_targets(self._examples(space, phrases, parts))
         columns = space.columns(pairs)
         if into is not None and dictionary is not None:
-            source, space = space, Space(as_pretrained(into, None), self.normalize)
+            source = space
+            space = Space(as_pretrained(into, None), self.normalize)
             translation = self._translation(source, space, pairs_in(dictionary, encoding))
             columns = [with_one(column) @ translation for column in columns]
         learned = {"map": regress(targets, np.hstack(columns), self)}
@@ -58,7 +61,8 @@ class Decomposition(RidgeSettings, PhraseModel):
         fitted = self._require_fitted()
         space = fitted.space
         learned = fitted.learned
-        given, dim = np.asarray(phrases), len(learned["map"]) - 1
+        given = np.asarray(phrases)
+        dim = len(learned["map"]) - 1
         if given.dtype.kind not in "fiu" or given.ndim not in (1, 2) or given.shape[-1] != dim:
             raise DataError(f"expected phrases' vectors of {dim} numbers, not shape {given.shape}")
         words = with_one(space.scaled(np.atleast_2d(given).astype(np.float32))) @ learned["map"]
@@ -66,15 +70,15 @@ class Decomposition(RidgeSettings, PhraseModel):
         found = list(zip(*halves, strict=True))
         return found if given.ndim == 2 else found[0]
 
-    def _translation(self, source: Space, target: Space, pairs: list[Any]) -> Any:
-        known = [
+    def _translation(self, source: Space, target: Space, pairs: list[tuple[Key, Key]]) -> Floats:
+        covered = [
             (word, other)
             for word, other in pairs
             if source.key_of(word) is not None and target.key_of(other) is not None
         ]
-        if not known:
+        if not covered:
             raise DataError("no pair of the dictionary has a vector on both sides")
-        words, others = zip(*known, strict=True)
+        words, others = zip(*covered, strict=True)
         return regress(source.rows(words), target.rows(others), self)
 
     def _check_learned(self, learned: _storage.Stored, dim: int) -> None:

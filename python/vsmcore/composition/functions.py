@@ -6,33 +6,34 @@ from vsmcore import _storage
 from vsmcore._errors import DataError, UnknownKeyError
 from vsmcore._settings import setting
 from vsmcore.composition.base import Composition, Phrase, Space
-from vsmcore.text.keys import Keys
+from vsmcore.text.keys import Key, Keys
 from vsmcore.text.tokenizer import Tokenizer
 
 
 class FunctionModel(Composition):
     position: int | None = setting(
         None,
-        "The function's place in a phrase, from 0. Default: 0 of two words, and 1 of more.",
+        "The function's position in a phrase, from 0. Default: 0 in two words, and 1 in more.",
         at_least=0,
     )
 
     @property
-    def functions(self) -> list[Any]:
+    def functions(self) -> list[Key]:
         """The words that it has learned a function for."""
         return list(names_in(self._require_fitted().learned).in_order)
 
-    def _parted(self, phrase: Phrase) -> tuple[Any, Phrase]:
+    def _split(self, phrase: Phrase) -> tuple[Key, Phrase]:
         """The function, and its arguments."""
         position = (self._fitted.settings if self._fitted else self.get_params())["position"]
-        place = int(len(phrase) > 2) if position is None else position
-        if len(phrase) < max(2, place + 1):
+        if position is None:
+            position = 1 if len(phrase) > 2 else 0
+        if len(phrase) < max(2, position + 1):
             raise DataError(f"{phrase!r} is too short to hold a function and an argument")
-        return phrase[place], phrase[:place] + phrase[place + 1 :]
+        return phrase[position], phrase[:position] + phrase[position + 1 :]
 
     def _knows(self, space: Space, phrase: Phrase) -> bool:
         is_long_enough = len(phrase) > max(1, self.position or 0)
-        return is_long_enough and None not in map(space.key_of, self._parted(phrase)[1])
+        return is_long_enough and None not in map(space.key_of, self._split(phrase)[1])
 
     def _covers(self, text: Any) -> bool:
         try:
@@ -47,14 +48,14 @@ def names_in(learned: _storage.Arrays) -> Keys:
     return Keys(arrays, Tokenizer(lowercase=True))
 
 
-def number_of(function: Any, names: Keys) -> int:
+def number_of(function: Key, names: Keys) -> int:
     if (number := names.find(function)) is None:
         raise UnknownKeyError(f"no function was learned for {function!r}")
     return number
 
 
 def arity_of(arguments: list[Phrase], wanted: int | None = None) -> int:
-    arities = sorted({len(one) for one in arguments} | {wanted or len(arguments[0])})
+    arities = sorted({len(words) for words in arguments} | {wanted or len(arguments[0])})
     if len(arities) > 1:
         raise DataError(
             f"one model cannot take phrases of {arities[0] + 1} and {arities[1] + 1} words"

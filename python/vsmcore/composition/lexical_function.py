@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._settings import setting
 from vsmcore.backend.memory import require_memory
-from vsmcore.composition.base import ObservedPhrases, Phrase, Space, observed_targets, places_by
+from vsmcore.composition.base import (
+    Floats,
+    ObservedPhrases,
+    Phrase,
+    Space,
+    indices_by,
+    observed_targets,
+)
 from vsmcore.composition.functions import FunctionModel, arity_of, names_in, number_of
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
 from vsmcore.text.keys import Keys
@@ -27,28 +34,28 @@ class LexicalFunction(RidgeSettings, FunctionModel):
 
     def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         phrases, targets = observed_targets(examples)
-        functions, arguments = zip(*map(self._parted, phrases), strict=True)
+        functions, arguments = zip(*map(self._split, phrases), strict=True)
         shape = [space.vectors.dim + 1] * arity_of(list(arguments)) + [targets.shape[1]]
-        groups = places_by(functions, lambda function: function)
-        n_whole = 6 + (0 if self.rank else len(groups))  # Fitting one takes several copies.
+        groups = indices_by(functions, lambda function: function)
+        n_tensors = 6 + (0 if self.rank else len(groups))  # Fitting one takes several copies.
         size = f"{len(groups):,} tensors of {' by '.join(map(str, shape))}"
         require_memory(
-            4 * n_whole * int(np.prod(shape, dtype=object)), size, "set rank, or lower dim"
+            4 * n_tensors * int(np.prod(shape, dtype=object)), size, "set rank, or lower dim"
         )
         learned: _storage.Arrays = {}
         for number, rows in enumerate(groups.values()):
             tensor = self._stepwise(space, [arguments[row] for row in rows], targets[rows])
             for name, part in _factored(tensor.reshape(shape), self.rank).items():
-                if not number:
+                if number == 0:
                     learned[name] = np.empty((len(groups), *part.shape), np.float32)
                 learned[name][number] = part
         return learned | Keys.of(groups, Tokenizer()).arrays
 
-    def _stepwise(self, space: Space, arguments: list[Phrase], targets: Any) -> NDArray[Any]:
+    def _stepwise(self, space: Space, arguments: list[Phrase], targets: Floats) -> NDArray[Any]:
         """Learns the function with each last argument filled in, and then regresses on those."""
         if len(arguments[0]) == 1:
             return regress(space.columns(arguments)[0], targets, self)
-        groups = places_by(arguments, lambda words: words[-1])
+        groups = indices_by(arguments, lambda words: words[-1])
         inner = [
             self._stepwise(space, [arguments[row][:-1] for row in rows], targets[rows]).ravel()
             for rows in groups.values()
@@ -59,18 +66,21 @@ class LexicalFunction(RidgeSettings, FunctionModel):
         last = learned.get(f"axis{learned['cores'].ndim - 2}")
         return int(learned["cores"].shape[-1] if last is None else last.shape[1])
 
-    def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Any:
-        functions, arguments = zip(*map(self._parted, phrases), strict=True)
-        arity, names = arity_of(list(arguments), learned["cores"].ndim - 2), names_in(learned)
+    def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Floats:
+        functions, arguments = zip(*map(self._split, phrases), strict=True)
+        arity = arity_of(list(arguments), learned["cores"].ndim - 2)
+        names = names_in(learned)
         columns = [with_one(column) for column in space.columns(arguments)[::-1]]
+        is_factored = "axis0" in learned
         results = np.empty((len(phrases), self._size(space, learned)), np.float32)
-        for number, rows in places_by(functions, lambda word: number_of(word, names)).items():
-            core, given = learned["cores"][number], [column[rows] for column in columns]
-            if is_factored := "axis0" in learned:
-                given = [one @ learned[f"axis{axis}"][number] for axis, one in enumerate(given)]
-            values = given[0] @ core.reshape(len(core), -1)
-            for one in given[1:]:
-                values = (one[:, None] @ values.reshape(len(rows), one.shape[1], -1))[:, 0]
+        for number, rows in indices_by(functions, lambda word: number_of(word, names)).items():
+            core = learned["cores"][number]
+            inputs = [column[rows] for column in columns]
+            if is_factored:
+                inputs = [x @ learned[f"axis{axis}"][number] for axis, x in enumerate(inputs)]
+            values = inputs[0] @ core.reshape(len(core), -1)
+            for x in inputs[1:]:
+                values = (x[:, None] @ values.reshape(len(rows), x.shape[1], -1))[:, 0]
             results[rows] = values @ learned[f"axis{arity}"][number].T if is_factored else values
         return results
 
@@ -78,17 +88,20 @@ class LexicalFunction(RidgeSettings, FunctionModel):
         n_functions = len(Keys.from_stored(learned))
         order = np.ndim(learned.arrays.get("cores", 0)) - 1
         sizes = [dim + 1] * max(order - 1, 1) + [None]
-        cores = learned.array(
-            "cores", np.float32, n_functions, *([None] * len(sizes) if self.rank else sizes)
-        )
-        for axis, size in enumerate(sizes if self.rank else ()):
+        if not self.rank:
+            learned.array("cores", np.float32, n_functions, *sizes)
+            return
+        cores = learned.array("cores", np.float32, n_functions, *[None] * len(sizes))
+        for axis, size in enumerate(sizes):
             learned.array(f"axis{axis}", np.float32, n_functions, size, cores.shape[1 + axis])
 
 
 def _factored(tensor: NDArray[Any], rank: int | None) -> _storage.Arrays:
     """A Tucker decomposition by the higher-order SVD, which for a matrix is the truncated SVD."""
+    if not rank:
+        return {"cores": tensor}
     parts = {}
-    for axis in range(tensor.ndim if rank else 0):
+    for axis in range(tensor.ndim):
         flat = tensor.reshape(len(tensor), -1).astype(np.float64)
         parts[f"axis{axis}"] = np.linalg.eigh(flat @ flat.T)[1][:, ::-1][:, :rank]
         tensor = np.tensordot(tensor, parts[f"axis{axis}"], (0, 0))  # The axis goes to the end.

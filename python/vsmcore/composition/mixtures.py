@@ -11,13 +11,20 @@ import numpy as np
 
 from vsmcore import _storage
 from vsmcore._settings import setting, with_default
-from vsmcore.composition.base import Composition, ObservedPhrases, Phrase, Space, observed_targets
+from vsmcore.composition.base import (
+    Composition,
+    Floats,
+    ObservedPhrases,
+    Phrase,
+    Space,
+    observed_targets,
+)
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
 
 
 class _Mixture(Composition):
     @abc.abstractmethod
-    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any: ...
+    def _pair(self, u: Floats, v: Floats, learned: _storage.Arrays) -> Any: ...
 
     def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         return {}
@@ -25,7 +32,7 @@ class _Mixture(Composition):
     def _usable_part(self, space: Space, phrase: Phrase) -> Phrase:
         return tuple(word for word in phrase if space.key_of(word) is not None)
 
-    def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Any:
+    def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Floats:
         return functools.reduce(
             lambda v, u: self._pair(u, v, learned), space.columns(phrases)[::-1]
         )
@@ -36,16 +43,16 @@ class Additive(_Mixture):
 
     _kind = "additive"
 
-    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any:
+    def _pair(self, u: Floats, v: Floats, learned: _storage.Arrays) -> Any:
         return u + v
 
 
 class Multiplicative(_Mixture):
-    """u * v, number by number."""
+    """u * v, element by element."""
 
     _kind = "multiplicative"
 
-    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any:
+    def _pair(self, u: Floats, v: Floats, learned: _storage.Arrays) -> Any:
         return u * v
 
 
@@ -53,12 +60,12 @@ class _Weighted(_Mixture):
     """A sum of terms. Their weights are the settings, unless observed phrases give better ones."""
 
     @abc.abstractmethod
-    def _terms(self, u: Any, v: Any) -> tuple[Any, list[Any]]:
+    def _terms(self, u: Floats, v: Floats) -> tuple[Floats | int, list[Floats]]:
         """The fixed part, and a term for each weight."""
 
     @property
     def weights(self) -> dict[str, float]:
-        """Those in use, by the names of the settings."""
+        """The weights in use, by the names of their settings."""
         return dict(
             zip(self._names(), self._require_fitted().learned["weights"].tolist(), strict=True)
         )
@@ -74,7 +81,7 @@ class _Weighted(_Mixture):
         inputs = np.column_stack([term.ravel() for term in terms]).astype(float)
         return {"weights": np.linalg.lstsq(inputs, (targets - fixed).ravel(), rcond=None)[0]}
 
-    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any:
+    def _pair(self, u: Floats, v: Floats, learned: _storage.Arrays) -> Any:
         fixed, terms = self._terms(u, v)
         return fixed + sum(
             w * term for w, term in zip(learned["weights"].tolist(), terms, strict=True)
@@ -92,7 +99,7 @@ class WeightedAdditive(_Weighted):
 
     _kind = "weighted-additive"
 
-    def _terms(self, u: Any, v: Any) -> tuple[Any, list[Any]]:
+    def _terms(self, u: Floats, v: Floats) -> tuple[Floats | int, list[Floats]]:
         return 0, [u, v]
 
 
@@ -105,7 +112,7 @@ class Combined(_Weighted):
 
     _kind = "combined"
 
-    def _terms(self, u: Any, v: Any) -> tuple[Any, list[Any]]:
+    def _terms(self, u: Floats, v: Floats) -> tuple[Floats | int, list[Floats]]:
         return 0, [u, v, u * v]
 
 
@@ -116,7 +123,7 @@ class Dilation(_Weighted):
 
     _kind = "dilation"
 
-    def _terms(self, u: Any, v: Any) -> tuple[Any, list[Any]]:
+    def _terms(self, u: Floats, v: Floats) -> tuple[Floats | int, list[Floats]]:
         along = (u * v).sum(axis=1, keepdims=True) * u
         return (u * u).sum(axis=1, keepdims=True) * v - along, [along]
 
@@ -130,7 +137,7 @@ class FullAdditive(RidgeSettings, _Mixture):
         phrases, targets = observed_targets(examples, space.vectors.dim)
         return {"map": regress(np.hstack(space.columns(phrases)), targets, self)}
 
-    def _pair(self, u: Any, v: Any, learned: _storage.Arrays) -> Any:
+    def _pair(self, u: Floats, v: Floats, learned: _storage.Arrays) -> Any:
         return with_one(np.hstack([u, v])) @ learned["map"]
 
     def _check_learned(self, learned: _storage.Stored, dim: int) -> None:

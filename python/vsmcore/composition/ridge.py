@@ -22,19 +22,28 @@ def regress(inputs: NDArray[Any], targets: NDArray[Any], settings: RidgeSettings
     """Weights for `with_one(inputs)`. Without an intercept, their last row is zero."""
     size = f"a map from {inputs.shape[1]:,} numbers to {targets.shape[1]:,}"
     require_memory(16 * inputs.shape[1] * targets.shape[1], size, "use vectors of fewer dimensions")
-    inputs, targets = inputs.astype(np.float64), targets.astype(np.float64)
-    middle, mean = (part.mean(axis=0) * settings.intercept for part in (inputs, targets))
-    targets -= mean
-    left, values, right = np.linalg.svd(inputs - middle, full_matrices=False)
-    is_real = values > 1e-6 * np.linalg.norm(inputs)  # The inputs were float32.
-    left, values, right = left[:, is_real], values[is_real], right[is_real]
-    explained, strength = left.T @ targets, settings.ridge
+    inputs = inputs.astype(np.float64)
+    targets = targets.astype(np.float64)
+    if settings.intercept:
+        input_mean = inputs.mean(axis=0)
+        target_mean = targets.mean(axis=0)
+        n_free = len(inputs) - 1
+    else:
+        input_mean = np.zeros(inputs.shape[1])
+        target_mean = np.zeros(targets.shape[1])
+        n_free = len(inputs)
+    targets -= target_mean
+    left, values, right = np.linalg.svd(inputs - input_mean, full_matrices=False)
+    rank = np.count_nonzero(values > 1e-6 * np.linalg.norm(inputs))  # The inputs were float32.
+    left, values, right = left[:, :rank], values[:rank], right[:rank]  # The truncated SVD.
+    explained = left.T @ targets
+    strength = settings.ridge
     if strength is None:
-        n_spare = len(inputs) - settings.intercept - len(values)
+        n_spare = n_free - len(values)
         unexplained = float(((targets - left @ explained) ** 2).sum()) if n_spare else 0.0
         strength = _best_strength(values**2, (explained**2).sum(axis=1), unexplained, n_spare)
     weights = (right.T * (values / (values**2 + strength))) @ explained
-    return np.vstack([weights, mean - middle @ weights]).astype(np.float32)
+    return np.vstack([weights, target_mean - input_mean @ weights]).astype(np.float32)
 
 
 def with_one(vectors: NDArray[Any]) -> NDArray[Any]:

@@ -9,9 +9,9 @@ import numpy as np
 from vsmcore import _storage
 from vsmcore._errors import SettingError
 from vsmcore.backend.memory import require_memory
-from vsmcore.composition.base import ObservedPhrases, Phrase, Space, places_by
+from vsmcore.composition.base import Floats, ObservedPhrases, Phrase, Space, indices_by
 from vsmcore.composition.functions import FunctionModel, arity_of, names_in, number_of
-from vsmcore.text.keys import Keys
+from vsmcore.text.keys import Key, Keys
 from vsmcore.text.tokenizer import Tokenizer
 
 
@@ -23,7 +23,7 @@ class _OuterProducts(FunctionModel):
         return int(space.vectors.dim ** int(learned["arity"][0]))
 
     def _compose(self, space: Space, learned: _storage.Arrays, phrases: list[Phrase]) -> Any:
-        verbs, arguments = zip(*map(self._parted, phrases), strict=True)
+        verbs, arguments = zip(*map(self._split, phrases), strict=True)
         arity_of(list(arguments), int(learned["arity"][0]))
         return self._weights(space, learned, verbs) * _outer(space.columns(arguments))
 
@@ -40,17 +40,17 @@ class Relational(_OuterProducts):
     def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
         if examples is None:
             raise SettingError("a relational verb is learned from phrases, such as 'dog chase cat'")
-        verbs, arguments = zip(*map(self._parted, examples.phrases), strict=True)
-        arity, groups = arity_of(list(arguments)), places_by(verbs, lambda verb: verb)
+        verbs, arguments = zip(*map(self._split, examples.phrases), strict=True)
+        arity = arity_of(list(arguments))
+        groups = indices_by(verbs, lambda verb: verb)
         size = space.vectors.dim**arity
         require_memory(4 * size * len(groups), f"{len(groups):,} verbs of {size:,}", "lower dim")
         sums = np.empty((len(groups), size), np.float32)
         for number, rows in enumerate(groups.values()):
             *first, last = space.columns([arguments[row] for row in rows])
-            sums[number] = (_outer([np.ones((len(rows), 1), "f4"), *first]).T @ last).ravel()
-        return {"arity": np.array([arity], np.int64), "verbs": sums} | Keys.of(
-            groups, Tokenizer()
-        ).arrays
+            sums[number] = (_outer([np.ones((len(rows), 1), np.float32), *first]).T @ last).ravel()
+        names = Keys.of(groups, Tokenizer())
+        return {"arity": np.array([arity], np.int64), "verbs": sums, **names.arrays}
 
     def _weights(self, space: Space, learned: _storage.Arrays, verbs: Phrase) -> Any:
         names = names_in(learned)
@@ -68,7 +68,7 @@ class Kronecker(_OuterProducts):
     _kind = "kronecker"
 
     @property
-    def functions(self) -> list[Any]:
+    def functions(self) -> list[Key]:
         return list(self.vectors.keys)
 
     def _learn(self, space: Space, examples: ObservedPhrases | None) -> _storage.Arrays:
@@ -78,6 +78,6 @@ class Kronecker(_OuterProducts):
         return _outer([space.rows(verbs)] * 2)
 
 
-def _outer(columns: list[Any]) -> Any:
-    """For each row, the outer product of its vectors, flat."""
+def _outer(columns: list[Floats]) -> Floats:
+    """For each row, the outer product of its vectors, flattened."""
     return functools.reduce(lambda a, b: (a[:, :, None] * b[:, None]).reshape(len(a), -1), columns)

@@ -11,7 +11,7 @@ ADDRESS = "https://raw.githubusercontent.com/"
 
 @dataclass(frozen=True, kw_only=True)
 class DataSet:
-    """`file` is its place under VSMCORE_DATA. With no `url`, it is never downloaded."""
+    """`file` is its path under VSMCORE_DATA. With no `url`, it is never downloaded."""
 
     name: str
     task: str
@@ -38,6 +38,6 @@ def names() -> list[str]:
 
 def describe(name: str) -> DataSet:
     if (found := catalogue().get(str(name).lower())) is None:
-        known = did_you_mean(str(name), names()) or f"; the sets are {', '.join(names())}"
-        raise MissingFileError(f"{name!r} is neither a file nor a standard test set{known}")
+        hint = did_you_mean(str(name), names()) or f"; the sets are {', '.join(names())}"
+        raise MissingFileError(f"{name!r} is neither a file nor a standard test set{hint}")
     return found

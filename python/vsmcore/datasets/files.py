@@ -13,7 +13,8 @@ _SECONDS_TO_ANSWER = 30
 
 def path(name: str) -> Path:
     """The set's file. Without VSMCORE_DATA it is downloaded, once, and its checksum checked."""
-    data_set, is_local = describe(name), bool(os.environ.get("VSMCORE_DATA"))
+    data_set = describe(name)
+    is_local = bool(os.environ.get("VSMCORE_DATA"))
     if found := _on_disk(data_set):
         return found
     if is_local or not data_set.url:
@@ -30,8 +31,8 @@ def standard_set(data: object) -> DataSet | None:
 
 def obtainable(tasks: tuple[str, ...]) -> list[str]:
     may_download = not os.environ.get("VSMCORE_DATA")
-    suitable = (one for one in catalogue().values() if one.task in tasks)
-    return [one.name for one in suitable if _on_disk(one) or (may_download and one.url)]
+    suitable = (entry for entry in catalogue().values() if entry.task in tasks)
+    return [entry.name for entry in suitable if _on_disk(entry) or (may_download and entry.url)]
 
 
 def _folder() -> Path:
@@ -53,7 +54,8 @@ def _on_disk(data_set: DataSet) -> Path | None:
 def _downloaded(data_set: DataSet) -> Path:
     import pooch
 
-    target, credit = _unpacked(data_set), f"{data_set.credit}; licence: {data_set.licence}"
+    target = _unpacked(data_set)
+    credit = f"{data_set.credit}; licence: {data_set.licence}"
     print(f"downloading {data_set.name} ({credit})", file=sys.stderr)
     pooch.get_logger().setLevel("WARNING")
     try:

@@ -15,7 +15,7 @@ from vsmcore.backend.word2vec_job import Weights
 from vsmcore.words import Word2Vec
 
 _BLOCK = 1 << 14
-_RIDGE = 1e-4  # Of the mean spread. It leaves alone the directions that neither table uses.
+_RIDGE = 1e-4  # Of the mean variance. It leaves alone the directions that neither table uses.
 _COMMON_SCALE = 0.5  # What one machine's inputs have of an even share.
 
 
@@ -26,14 +26,17 @@ def gains_by_balancing(model: Word2Vec) -> bool:
 
 def balanced(weights: Weights) -> Weights:
     """Every product of an input and an output stays as it is."""
-    inputs, outputs = _gram_of(weights.input), _gram_of(weights.output)
+    inputs = _gram_of(weights.input)
+    outputs = _gram_of(weights.output)
     ridge = _RIDGE * np.trace(inputs + outputs) / len(inputs) * np.eye(len(inputs))
-    root, inverse_root = _power(inputs + ridge, 0.5), _power(inputs + ridge, -0.5)
+    root = _power(inputs + ridge, 0.5)
+    inverse_root = _power(inputs + ridge, -0.5)
     squared = inverse_root @ _power(root @ (outputs + ridge) @ root, 0.5) @ inverse_root
     even = _power(squared, 0.5)
     common = np.linalg.eigh(even @ inputs @ even)[1][:, -1:]
     change = even - (1 - _COMMON_SCALE) * even @ common @ common.T
-    stretch, shrink = change.astype(np.float32), np.linalg.inv(change).T.astype(np.float32)
+    stretch = change.astype(np.float32)
+    shrink = np.linalg.inv(change).T.astype(np.float32)
     return replace(weights, input=weights.input @ stretch, output=weights.output @ shrink)
 
 
@@ -42,6 +45,6 @@ def _gram_of(table: NDArray[np.float32]) -> Any:
     return sum(block.T @ block for block in blocks)
 
 
-def _power(symmetric: Any, power: float) -> Any:
-    spreads, axes = np.linalg.eigh(symmetric)
-    return axes * spreads**power @ axes.T
+def _power(symmetric: NDArray[np.float64], power: float) -> Any:
+    eigenvalues, axes = np.linalg.eigh(symmetric)
+    return axes * eigenvalues**power @ axes.T

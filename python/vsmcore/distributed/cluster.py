@@ -24,7 +24,7 @@ _LOCAL_ENVIRONMENT = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS
 @dataclass(frozen=True)
 class WorkerPool:
     workers: int
-    threads: int  # Of each.
+    threads: int  # Of each worker.
     has_gpus: bool
 
     @property
@@ -37,15 +37,20 @@ class WorkerPool:
 
     def fits(self) -> bool:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        places = ((node.get("CPU", 0) // self.threads, node.get("GPU", 0)) for node in nodes)
-        return bool(sum(min(own) if self.has_gpus else own[0] for own in places) >= self.workers)
+        n_workers = 0
+        for node in nodes:
+            by_cpus = node.get("CPU", 0) // self.threads
+            n_workers += min(by_cpus, node.get("GPU", 0)) if self.has_gpus else by_cpus
+        return n_workers >= self.workers
 
-    def lacking(self) -> DeviceError:
-        has = ray.cluster_resources()
+    def shortage_error(self) -> DeviceError:
+        available = ray.cluster_resources()
+        needs = f"{self.threads:,} CPUs" if self.threads > 1 else "1 CPU"
+        if self.has_gpus:
+            needs += " and a GPU"
         return DeviceError(
-            f"{self.workers:,} workers need {self.threads:,} CPU{'s' * (self.threads > 1)}"
-            f"{' and a GPU' * self.has_gpus} each, but the cluster's nodes have "
-            f"{has.get('CPU', 0):g} CPUs and {has.get('GPU', 0):g} GPUs in all; "
+            f"{self.workers:,} workers need {needs} each, but the cluster's nodes have "
+            f"{available.get('CPU', 0):g} CPUs and {available.get('GPU', 0):g} GPUs in all; "
             "lower workers or threads"
         )
 
@@ -55,15 +60,16 @@ class WorkerPool:
 
 
 @contextlib.contextmanager
-def pool_for(model: Any, workers: int, address: str | None) -> Iterator[WorkerPool]:
+def pool_for(model: object, workers: int, address: str | None) -> Iterator[WorkerPool]:
     """Workers with the model's `threads` and `device`. Their errors come out unwrapped."""
-    workers, device = checked_count("workers", workers), getattr(model, "device", "cpu")
+    workers = checked_count("workers", workers)
+    device = getattr(model, "device", "cpu")
     if ":" in device:
         raise SettingError(f"Ray chooses each worker's GPU, so use 'cuda', not {device!r}")
     # Otherwise Ray prints an error for each call that a lost worker left undone.
     with mock.patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"), _connection(address):
         try:
-            yield _largest_crew(workers, getattr(model, "threads", None), device)
+            yield _largest_pool(workers, getattr(model, "threads", None), device)
         except ray.exceptions.RayError as error:
             raise own_error_in(error) or DeviceError(
                 f"the cluster failed: {str(error).strip().splitlines()[0]}"
@@ -77,13 +83,13 @@ def own_error_in(error: BaseException) -> BaseException | None:
     return error if isinstance(error, Error | MemoryError) else None
 
 
-def _largest_crew(workers: int, threads: int | None, device: str) -> WorkerPool:
+def _largest_pool(workers: int, threads: int | None, device: str) -> WorkerPool:
     most = int(max(node["Resources"].get("CPU", 0) for node in ray.nodes()))
     sizes = [threads] if threads else range(max(most, 1), 0, -1)
     gpus = {"cpu": [False], "cuda": [True], "auto": [True, False]}[device]
-    crews = [WorkerPool(workers, size, has_gpus) for has_gpus in gpus for size in sizes]
-    if (pool := next(filter(WorkerPool.fits, crews), None)) is None:
-        raise crews[-1].lacking()
+    candidates = [WorkerPool(workers, size, has_gpus) for has_gpus in gpus for size in sizes]
+    if (pool := next(filter(WorkerPool.fits, candidates), None)) is None:
+        raise candidates[-1].shortage_error()
     return pool
 
 

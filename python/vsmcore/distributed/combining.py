@@ -4,19 +4,21 @@ A sum overshoots along the few directions in which a row settles quickly, and a 
 along all the others. Gill et al. (2021) therefore treat directions apart. Here those are the
 principal axes of the rows that a row is multiplied with. Along each, n replicas in turn would
 take it 1 - exp(-x) of the way to rest, while each alone takes it 1 - exp(-x / n), and x grows with
-the row's visits and the spread along that axis.
+the row's visits and the variance along that axis.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.distributed.exchange import Schedule
+from vsmcore.distributed.exchange import ExchangeSchedule
 
 # The logistic loss's mean curvature, as tuned for each table on development sets.
 _CURVATURES = {"input": 0.15, "output": 0.15, "shift": 0.25}
 _NODE_CURVATURE = 0.3  # A tree's decisions are near even, where the loss curves most.
+
+Floats = NDArray[np.float32]
 
 
 class Changes(NamedTuple):
@@ -30,38 +32,46 @@ Message = dict[str, Changes]  # By the table's name.
 
 
 def combined(
-    schedule: Schedule, step: int, messages: tuple[Message, ...], samples: dict[str, Any]
+    schedule: ExchangeSchedule, step: int, messages: tuple[Message, ...], samples: dict[str, Floats]
 ) -> Message:
     """`samples` has one replica's input and output rows, for `schedule.sampled_rows`."""
-    partners = {"input": samples["output"], "output": samples["input"], "shift": np.ones((1, 1))}
-    curvatures = _CURVATURES | ({"output": _NODE_CURVATURE} if schedule.rules.loss == "hs" else {})
+    partners = {
+        "input": samples["output"],
+        "output": samples["input"],
+        "shift": np.ones((1, 1), np.float32),
+    }
+    curvatures = dict(_CURVATURES)
+    if schedule.rules.loss == "hs":
+        curvatures["output"] = _NODE_CURVATURE
     result = {}
     for table in schedule.rows:
-        total, sharers = _sum_of([message[table] for message in messages])
-        efforts = curvatures[table] * schedule.efforts(table, step, total.ranks)
+        total, n_replicas = _sum_of([message[table] for message in messages])
+        step_sizes = curvatures[table] * schedule.rate_sums(table, step, total.ranks)
         result[table] = Changes(
-            total.ranks, _in_turn(total.values, sharers, efforts, partners[table])
+            total.ranks, _in_turn(total.values, n_replicas, step_sizes, partners[table])
         )
     return result
 
 
-def _sum_of(parts: list[Changes]) -> tuple[Changes, NDArray[np.float32]]:
-    """Also between how many replicas, in effect, each row's change is shared."""
-    ranks, places = np.unique(np.concatenate([one.ranks for one in parts]), return_inverse=True)
+def _sum_of(parts: list[Changes]) -> tuple[Changes, Floats]:
+    """Also the effective number of replicas that changed each row: (sum |d|)^2 / sum |d|^2."""
+    ranks, inverse = np.unique(np.concatenate([part.ranks for part in parts]), return_inverse=True)
     total = np.zeros((len(ranks), parts[0].values.shape[1]), np.float32)
-    ends = np.cumsum([len(one.ranks) for one in parts])
-    for one, own in zip(parts, np.split(places, ends[:-1]), strict=True):
-        total[own] += one.values
-    squares = np.concatenate([np.einsum("ij,ij->i", one.values, one.values) for one in parts])
-    sizes = np.sqrt(squares, dtype=np.float64) + 1e-30
-    sharers = np.bincount(places, sizes) ** 2 / np.bincount(places, sizes**2)
-    return Changes(ranks, total), sharers.astype(np.float32)
+    ends = np.cumsum([len(part.ranks) for part in parts])
+    for part, rows in zip(parts, np.split(inverse, ends[:-1]), strict=True):
+        total[rows] += part.values
+    squares = np.concatenate([np.einsum("ij,ij->i", part.values, part.values) for part in parts])
+    norms = np.sqrt(squares, dtype=np.float64) + 1e-30
+    n_replicas = np.bincount(inverse, norms) ** 2 / np.bincount(inverse, norms**2)
+    return Changes(ranks, total), n_replicas.astype(np.float32)
 
 
-def _in_turn(sums: Any, sharers: Any, efforts: Any, partners: Any) -> NDArray[np.float32]:
+def _in_turn(sums: Floats, n_replicas: Floats, step_sizes: Floats, partners: Floats) -> Floats:
+    """Scales `sums` in place by (1 - exp(-x)) / (n (1 - exp(-x / n))) along each axis."""
     moments = np.nan_to_num(partners.T.astype(np.float64) @ partners / len(partners))
-    spreads, axes = (one.astype(np.float32) for one in np.linalg.eigh(moments))
-    slowed = (sharers > 1.01) & (efforts * spreads[-1] > 0.02)  # The rest have factors near 1.
-    x, n = np.outer(efforts[slowed], spreads).clip(1e-9), sharers[slowed, None]
-    sums[slowed] = (sums[slowed] @ axes * (np.expm1(-x) / (n * np.expm1(-x / n)))) @ axes.T
-    return sums  # type: ignore[no-any-return]
+    variances, axes = (part.astype(np.float32) for part in np.linalg.eigh(moments))
+    damped = (n_replicas > 1.01) & (step_sizes * variances[-1] > 0.02)  # Other factors are near 1.
+    x = np.outer(step_sizes[damped], variances).clip(1e-9)
+    n = n_replicas[damped, None]
+    sums[damped] = (sums[damped] @ axes * (np.expm1(-x) / (n * np.expm1(-x / n)))) @ axes.T
+    return sums

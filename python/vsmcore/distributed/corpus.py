@@ -22,7 +22,7 @@ from vsmcore.text.streams import first_places
 PIECE_TOKENS = 1 << 24
 
 # A row for each token, and the names that the rows use.
-Annotations = tuple[NDArray[Any], Any]
+Annotations = tuple[NDArray[np.int32], list[str]]
 Reader = Callable[[str], tuple[Corpus, Annotations | None]]  # Reads one shard.
 
 
@@ -42,8 +42,8 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class SpreadCorpus:
-    pieces: list[Piece]  # None is without tokens.
+class DistributedCorpus:
+    pieces: list[Piece]  # Each has some tokens.
     words: Ref  # A `Vocabulary` of them all, as one machine would have made it.
     n_tokens: int
     n_sentences: int
@@ -56,13 +56,15 @@ class SpreadCorpus:
         pool: WorkerPool,
         progress: bool | None,
         tie_order: Callable[[Any], Any] | None = None,
-    ) -> "SpreadCorpus":
+    ) -> "DistributedCorpus":
         """Words of equal count stand in reading order, or by `tie_order`."""
         outputs = _read_all(shards, reader, pool, progress)
         words, *tables = pool.task(_united, num_returns=1 + len(shards))(
-            [own[1] for own in outputs], tie_order
+            [output[1] for output in outputs], tie_order
         )
-        pieces, n_tokens, n_sentences = [], 0, 0
+        pieces = []
+        n_tokens = 0
+        n_sentences = 0
         for (sizes, _, *refs), table in zip(outputs, tables, strict=True):
             for (tokens, sentences), ref in zip(sizes, refs, strict=True):
                 if tokens:
@@ -73,8 +75,8 @@ class SpreadCorpus:
             raise DataError("the text is empty: it holds no tokens")
         return cls(pieces, words, n_tokens, n_sentences)
 
-    def outline(self) -> Corpus:
-        """It has the words and their counts, and no sentences."""
+    def without_text(self) -> Corpus:
+        """A corpus with the words and their counts, but no sentences."""
         return Corpus(Ragged.concatenate([]), ray.get(self.words))
 
     def fingerprint(self, vocabulary: Vocabulary) -> str:
@@ -85,7 +87,8 @@ class SpreadCorpus:
 def _read_all(
     shards: list[str], reader: Reader, pool: WorkerPool, progress: bool | None
 ) -> list[Any]:
-    read, waiting = pool.task(_read), iter(enumerate(shards))
+    read = pool.task(_read)
+    waiting = iter(enumerate(shards))
     running: dict[Ref, tuple[int, Any]] = {}
     outputs: list[Any] = [None] * len(shards)
     with Progress("reading", len(shards), " shards", progress) as bar:
@@ -114,15 +117,18 @@ def _read(shard: str, reader: Reader, piece_tokens: int) -> Iterator[Any]:
     ]
     yield words, np.argsort(first_places(corpus.ids, len(words), corpus.n_tokens))
     for span, run in zip(spans, runs, strict=True):
-        yield corpus._text[run], annotations and (annotations[0][span], annotations[1])
+        of_piece = (annotations[0][span], annotations[1]) if annotations else None
+        yield corpus._text[run], of_piece
 
 
 def _united(shards: list[Ref], tie_order: Callable[[Any], Any] | None) -> list[Any]:
     """All the words, and then the new ids of each shard's."""
     rows: dict[Any, int] = {}
-    tables, counts = [], np.zeros(0, np.int64)
+    tables = []
+    counts = np.zeros(0, np.int64)
     for words, order in map(ray.get, shards):
-        table, keys = np.empty(len(words), np.int32), words.keys
+        table = np.empty(len(words), np.int32)
+        keys = words.keys
         table[order] = [rows.setdefault(keys[word], len(rows)) for word in order.tolist()]
         counts = np.pad(counts, (0, len(rows) - len(counts)))
         counts[table] += words.counts

@@ -22,12 +22,12 @@ STEPS_PER_DOUBLING = 64  # In a whole run, for each doubling of the workers.
 MOST_TOKENS_PER_STEP = 1 << 25  # Of one worker.
 TOKENS_PER_BUSY_ROW = 1024  # Of a worker's step. It keeps exchanging cheap beside training.
 LEAST_BUSY_ROWS = 2048
-LEAST_PART_BYTES = 1 << 20  # Less is not worth another worker's combining.
+LEAST_PART_BYTES = 1 << 20  # A smaller part is not worth sending to another worker to combine.
 _SAMPLES = 1024
 
 
 @dataclass(frozen=True)
-class Schedule:
+class ExchangeSchedule:
     """Steps count from 0 through the whole run. A row is known by its rank in `rows`."""
 
     rules: Rules  # As they would be for one machine.
@@ -40,19 +40,26 @@ class Schedule:
     part_bytes: int
 
     @classmethod
-    def of(cls, model: Word2Vec, input_rows: InputRows, n_tokens: int, workers: int) -> "Schedule":
-        counts, share = input_rows.vocabulary.counts, n_tokens / workers
+    def of(
+        cls, model: Word2Vec, input_rows: InputRows, n_tokens: int, workers: int
+    ) -> "ExchangeSchedule":
+        counts = input_rows.vocabulary.counts
+        share = n_tokens / workers
         rules = make_rules(model, counts, n_tokens, input_rows)
         unseen = 1 - 1 / workers  # The part of the text that a replica learns only by exchange.
         wanted = STEPS_PER_DOUBLING * math.log2(workers) * unseen / model.epochs
         steps = max(min(wanted, share / stretch_length(rules.window)), share / MOST_TOKENS_PER_STEP)
-        steps = STEPS_PER_ROUND * (rounds := math.ceil(steps / STEPS_PER_ROUND))
+        rounds = math.ceil(steps / STEPS_PER_ROUND)
+        steps = STEPS_PER_ROUND * rounds
         windows = keep_probabilities(counts, model.sample) @ counts / steps
         per_window = _products_per_window(rules)
         rows = {
-            name: np.argsort(-own, kind="stable").astype("i4") for name, own in per_window.items()
+            name: np.argsort(-products, kind="stable").astype(np.int32)
+            for name, products in per_window.items()
         }
-        visits = {name: (per_window[name][rows[name]] * windows).astype("f4") for name in rows}
+        visits = {
+            name: (per_window[name][rows[name]] * windows).astype(np.float32) for name in rows
+        }
         n_busy = max(int(share / steps / TOKENS_PER_BUSY_ROW), LEAST_BUSY_ROWS)
         return cls(rules, n_tokens, workers, rounds, rows, visits, n_busy, LEAST_PART_BYTES)
 
@@ -62,7 +69,8 @@ class Schedule:
 
     def n_due(self, table: str, step: int) -> int:
         """How many of the table's busiest rows are exchanged after that step."""
-        period, size = math.gcd(step + 1, STEPS_PER_ROUND), len(self.rows[table])
+        period = math.gcd(step + 1, STEPS_PER_ROUND)
+        size = len(self.rows[table])
         return size if period == STEPS_PER_ROUND else min(self.n_busy * period, size)
 
     def n_parts(self, step: int) -> int:
@@ -70,7 +78,7 @@ class Schedule:
         n_bytes = 4 * self.rules.dim * (self.n_due("input", step) + self.n_due("output", step))
         return min(max(n_bytes // self.part_bytes, 1), self.workers)
 
-    def efforts(self, table: str, step: int, ranks: NDArray[np.int32]) -> NDArray[np.float32]:
+    def rate_sums(self, table: str, step: int, ranks: NDArray[np.int32]) -> NDArray[np.float32]:
         """For each row, the sum of the learning rates of its visits since it was last exchanged."""
         tokens_done = step * self.n_tokens / self.steps_per_epoch
         rate = self.rules.first_rate - self.rules.rate_drop_per_token * tokens_done
@@ -78,7 +86,7 @@ class Schedule:
         return (rate * periods * self.visits[table][ranks]).astype(np.float32)  # type: ignore[no-any-return]
 
     def sampled_rows(self, table: str) -> Any:
-        """Each about as often as training meets it."""
+        """A sample of rows, each about as often as training visits it."""
         totals = self.visits[table].cumsum(dtype=np.float64)
         marks = (np.arange(_SAMPLES) + 0.5) * (totals[-1] / _SAMPLES)
         return self.rows[table].take(np.searchsorted(totals, marks))

@@ -1,13 +1,14 @@
 """An n-gram model's counts: a trie for each piece, merged by first word."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.distributed.cluster import WorkerPool
-from vsmcore.distributed.corpus import Piece, SpreadCorpus
+from vsmcore.distributed.corpus import DistributedCorpus, Piece
 from vsmcore.distributed.reading import ShardReader
 from vsmcore.distributed.shuffle import map_and_reduce, word_ranges
 from vsmcore.lm import NgramLM
@@ -44,13 +45,16 @@ def fit(
     progress: bool | None,
 ) -> NgramLM:
     read = functools.partial(_read, reader, model.characters)
-    corpus = SpreadCorpus.read(shards, read, pool, progress, code_of if model.characters else None)
-    outline = corpus.outline()
-    lexicon = model._lexicon_for(outline, vocabulary, reader.options)
-    model_ids = lexicon.ids_of(outline._all_words)
-    counts = np.bincount(model_ids, outline._all_words.counts, len(lexicon)).astype(np.int64)
+    corpus = DistributedCorpus.read(
+        shards, read, pool, progress, code_of if model.characters else None
+    )
+    words_only = corpus.without_text()
+    lexicon = model._lexicon_for(words_only, vocabulary, reader.options)
+    model_ids = lexicon.ids_of(words_only._all_words)
+    counts = np.bincount(model_ids, words_only._all_words.counts, len(lexicon)).astype(np.int64)
     counts[lexicon.end] = corpus.n_sentences
-    ranges, budget = word_ranges(counts, pool), (model.memory, pool.threads)
+    ranges = word_ranges(counts, pool)
+    budget = (model.memory, pool.threads)
     count = functools.partial(_branches_of, model_ids, len(lexicon), model.order, budget, ranges)
     branches = list(map_and_reduce(corpus, count, _merged, len(ranges), pool, progress))
     space = model._workspace()
@@ -75,10 +79,10 @@ def _branches_of(
     places[places != NEVER] += piece.first_token + piece.first_sentence
     branches = [_Branch(counts[0][words], places[words], []) for words in ranges]
     for branch, rows in zip(branches, ranges, strict=True):
-        for level, own in zip(levels[1:], counts[1:], strict=True):
+        for level, level_counts in zip(levels[1:], counts[1:], strict=True):
             starts = level.starts[rows.start : rows.stop + 1]
             rows = slice(int(starts[0]), int(starts[-1]))
-            branch.orders.append(_Order(np.diff(starts), level.words[rows], own[rows]))
+            branch.orders.append(_Order(np.diff(starts), level.words[rows], level_counts[rows]))
     return branches
 
 
@@ -95,7 +99,8 @@ def _merged(*branches: _Branch) -> _Branch:
         keys = keys[order]
         is_new = np.diff(keys, prepend=-1) != 0
         rows = np.empty_like(order)
-        rows[order], keys = is_new.cumsum() - 1, keys[is_new]
+        rows[order] = is_new.cumsum() - 1
+        keys = keys[is_new]
         totals = np.add.reduceat(counts[order], np.flatnonzero(is_new))
         fanouts = np.bincount(keys >> 32, minlength=n_below).astype(np.uint32)
         merged.orders.append(_Order(fanouts, keys.astype(np.uint32), totals))
@@ -104,16 +109,16 @@ def _merged(*branches: _Branch) -> _Branch:
 
 
 def _trie_of(branches: list[_Branch], space: Workspace) -> Counted:
-    def joined(parts: Any) -> NDArray[Any]:
+    def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
         return np.concatenate(parts, out=space.zeros(sum(map(len, parts)), parts[0].dtype))
 
     unigrams, first_places, orders = zip(*branches, strict=True)
     counts = [joined(unigrams)]
     levels = [Level.of_unigrams(len(counts[0]))]
     for parts in zip(*orders, strict=True):
-        fanouts, words, own = zip(*parts, strict=True)
+        fanouts, words, level_counts = zip(*parts, strict=True)
         require_room(sum(map(len, words)))
         starts = joined([np.zeros(1, np.uint32), *fanouts])
         levels.append(Level(np.cumsum(starts, dtype=np.uint32, out=starts), joined(words)))
-        counts.append(joined(own))
+        counts.append(joined(level_counts))
     return linked(levels, counts, joined(first_places), space)

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore.backend import choose_device
 from vsmcore.backend.cores import blas_threads
 from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Tally, Weights
 from vsmcore.distributed.combining import Changes, Message, combined
-from vsmcore.distributed.exchange import Schedule
+from vsmcore.distributed.exchange import ExchangeSchedule
 from vsmcore.text import Corpus
 from vsmcore.words.fitted import padded
 from vsmcore.words.rules import for_whole_sequences
@@ -22,20 +23,27 @@ from vsmcore.words.word2vec import Word2Vec
 class Replica:
     """It holds the weights three times: as trained, as last exchanged, and as the round began."""
 
-    def __init__(self, number: int, model: Word2Vec, schedule: Schedule, text: Corpus) -> None:
-        self._model, self._schedule, self._text = model, schedule, text
+    def __init__(
+        self, number: int, model: Word2Vec, schedule: ExchangeSchedule, text: Corpus
+    ) -> None:
+        self._model = model
+        self._schedule = schedule
+        self._text = text
         self._seed = model.seed + (number << 128)
         self._sampled = {name: schedule.sampled_rows(name) for name in ("input", "output")}
         self._epoch: tuple[int, list[Block]] = (-1, [])
 
     def start_from(self, weights: Weights) -> None:
-        model, text, rules = self._model, self._text, self._schedule.rules
+        model = self._model
+        text = self._text
+        rules = self._schedule.rules
         drop = rules.rate_drop_per_token * self._schedule.n_tokens / max(text.n_tokens, 1)
         self._rules = replace(rules, rate_drop_per_token=drop)
         if model.whole_sequence and text.n_tokens:
             self._rules = for_whole_sequences(self._rules, text.offsets)
         self._kernel: Any = None  # Frees a GPU's memory first.
-        with (device := choose_device(model.device, model.threads)).active():
+        device = choose_device(model.device, model.threads)
+        with device.active():
             self._kernel = device.word2vec(self._rules, padded(weights), text.n_tokens)
         self._settled = {name: np.array(getattr(weights, name)) for name in self._schedule.rows}
         self._agreed = copy.deepcopy(self._settled)
@@ -54,13 +62,13 @@ class Replica:
     def train(self, step: int) -> list[Any]:
         """The step's tally, and then a message for each worker that combines."""
         tallies = list(self._kernel.train(self._blocks_of(step)))
-        tally = Tally(*(sum(own[field] for own in tallies) for field in range(3)))
+        tally = Tally(*(sum(tally[field] for tally in tallies) for field in range(3)))
         check_not_diverged(tally, self._rules)
-        parts, tables = range(self._schedule.n_parts(step)), self._schedule.rows
-        return [
-            tally,
-            *({name: self._changes(name, step, part) for name in tables} for part in parts),
+        messages = [
+            {name: self._changes(name, step, part) for name in self._schedule.rows}
+            for part in range(self._schedule.n_parts(step))
         ]
+        return [tally, *messages]
 
     def combine(self, step: int, *messages: Message) -> Message:
         samples = {name: self._kernel.rows(name, rows) for name, rows in self._sampled.items()}
@@ -68,10 +76,13 @@ class Replica:
             return combined(self._schedule, step, messages, samples)
 
     def apply(self, *messages: Message) -> None:
-        for name, (ranks, values) in (pair for message in messages for pair in message.items()):
-            rows, table = self._schedule.rows[name][ranks], self._table(name)
-            table[rows] = agreed = table.take(rows, axis=0) + values
-            self._kernel.set_rows(name, rows, agreed)
+        for message in messages:
+            for name, (ranks, values) in message.items():
+                rows = self._schedule.rows[name][ranks]
+                table = self._table(name)
+                agreed = table.take(rows, axis=0) + values
+                table[rows] = agreed
+                self._kernel.set_rows(name, rows, agreed)
 
     def _changes(self, name: str, step: int, part: int) -> Changes:
         schedule = self._schedule
@@ -81,13 +92,15 @@ class Replica:
         has_changed = values.any(axis=1)
         return Changes(ranks[has_changed], values.compress(has_changed, axis=0))
 
-    def _table(self, name: str) -> Any:
+    def _table(self, name: str) -> NDArray[np.float32]:
         return self._agreed[name].reshape(len(self._agreed[name]), -1)
 
     def _blocks_of(self, step: int) -> list[Block]:
         """Between them, an epoch's steps have each stretch once."""
-        n_tokens, n_steps = self._text.n_tokens, self._schedule.steps_per_epoch
-        if self._epoch[0] != (epoch := step // n_steps) and n_tokens:
+        n_tokens = self._text.n_tokens
+        n_steps = self._schedule.steps_per_epoch
+        epoch = step // n_steps
+        if self._epoch[0] != epoch and n_tokens:
             self._epoch = (
                 epoch,
                 list(epoch_blocks(self._text, self._rules.window, self._seed, epoch)),

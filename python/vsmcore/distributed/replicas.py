@@ -1,4 +1,4 @@
-"""The driver's hold on the replicas of word2vec."""
+"""The driver's handles to the replicas of word2vec."""
 
 import itertools
 import time
@@ -9,16 +9,16 @@ import ray
 
 from vsmcore._ragged import Ragged
 from vsmcore.backend.word2vec_job import Tally, Weights
-from vsmcore.distributed.cluster import WorkerPool, own_error_in
-from vsmcore.distributed.corpus import Piece, SpreadCorpus
-from vsmcore.distributed.exchange import Schedule
+from vsmcore.distributed.cluster import Ref, WorkerPool, own_error_in
+from vsmcore.distributed.corpus import DistributedCorpus, Piece
+from vsmcore.distributed.exchange import ExchangeSchedule
 from vsmcore.distributed.replica import Replica
-from vsmcore.text import Corpus
+from vsmcore.text import Corpus, Vocabulary
 from vsmcore.words import Word2Vec
 from vsmcore.words.rules import LONGEST_WHOLE_SEQUENCE
 from vsmcore.words.schedule import at_sentence_starts
 
-MOST_LOSSES = 3  # In one round.
+MOST_FAILURES = 3  # In one round.
 WAIT_SECONDS = 300  # For a node to take the place of a lost one.
 
 
@@ -26,18 +26,24 @@ class Replicas:
     """Each runs its calls in the order that they were made. Messages go from worker to worker."""
 
     def __init__(
-        self, model: Word2Vec, corpus: SpreadCorpus, schedule: Schedule, pool: WorkerPool
+        self,
+        model: Word2Vec,
+        corpus: DistributedCorpus,
+        schedule: ExchangeSchedule,
+        pool: WorkerPool,
     ) -> None:
-        self.n_tokens, self._schedule, self._pool = corpus.n_tokens, schedule, pool
-        own = model._changed(threads=pool.threads, device=pool.device)
-        self._job = own, ray.put(schedule)
+        self.n_tokens = corpus.n_tokens
+        self._schedule = schedule
+        self._pool = pool
+        on_worker = model._changed(threads=pool.threads, device=pool.device)
+        self._job = on_worker, ray.put(schedule)
         edges = [corpus.n_tokens * number // pool.workers for number in range(pool.workers + 1)]
         self._shares = [
             pool.task(_share_of)(_pieces_around(corpus.pieces, *span), *span, corpus.words)
             for span in itertools.pairwise(edges)
         ]
         self._actors: list[Any] = [None] * pool.workers
-        self._losses: list[int] = []
+        self._failures: list[int] = []
 
     def start(self, weights: Weights) -> None:
         """Takes every replica to these weights, with a new worker for each that is missing."""
@@ -49,21 +55,22 @@ class Replicas:
 
     def train(self, steps: range) -> list[Tally]:
         self._wait_for_starts()
-        tallies, applied = list[Any](), list[Any]()
+        tallies: list[Ref] = []
+        applied: list[Ref] = []
         for step in steps:
             n_parts = self._schedule.n_parts(step)
-            own, *parts = zip(
-                *(one.train.options(num_returns=1 + n_parts).remote(step) for one in self._actors),
-                strict=True,
-            )
-            owners = itertools.islice(itertools.cycle(self._actors), step % len(own), None)
+            results = [
+                actor.train.options(num_returns=1 + n_parts).remote(step) for actor in self._actors
+            ]
+            step_tallies, *parts = zip(*results, strict=True)
+            owners = itertools.islice(itertools.cycle(self._actors), step % len(results), None)
             combined = [next(owners).combine.remote(step, *part) for part in parts]
-            tallies += own
+            tallies += step_tallies
             applied += [actor.apply.remote(*combined) for actor in self._actors]
         return ray.get(tallies + applied)[: len(tallies)]  # type: ignore[no-any-return]
 
     def agreed(self) -> Weights:
-        """As the round has left them."""
+        """The weights as the round has left them."""
         return ray.get(self._actors[0].agreed.remote())  # type: ignore[no-any-return]
 
     def settle(self) -> None:
@@ -71,7 +78,7 @@ class Replicas:
             actor.settle.remote()
 
     def settled(self) -> Weights | None:
-        """As the round began, from any replica that is left. It notes which are not."""
+        """The weights as the round began, from any surviving replica. Lost ones are forgotten."""
         weights = None
         for number, actor in enumerate(self._actors):
             try:
@@ -82,10 +89,10 @@ class Replicas:
                 self._actors[number] = None
         return weights
 
-    def count_loss(self, error: BaseException, step: int) -> None:
-        """Raises the error again if another try is of no use."""
-        self._losses.append(step)
-        if own_error_in(error) or self._losses.count(step) > MOST_LOSSES:
+    def count_failure(self, error: BaseException, step: int) -> None:
+        """Raises the error again if another attempt would not help."""
+        self._failures.append(step)
+        if own_error_in(error) or self._failures.count(step) > MOST_FAILURES:
             raise error
 
     def close(self) -> None:
@@ -96,15 +103,15 @@ class Replicas:
         deadline = time.monotonic() + WAIT_SECONDS
         while ray.wait(self._starts, num_returns=len(self._starts), timeout=1)[1]:
             if time.monotonic() > deadline and not self._pool.fits():
-                raise self._pool.lacking()
+                raise self._pool.shortage_error()
         ray.get(self._starts)
 
 
 def _pieces_around(pieces: list[Piece], begin: int, end: int) -> list[Piece]:
-    return [one for one in pieces if begin - one.n_tokens <= one.first_token <= end]
+    return [piece for piece in pieces if begin - piece.n_tokens <= piece.first_token <= end]
 
 
-def _share_of(pieces: list[Piece], begin: int, end: int, words: Any) -> Corpus:
+def _share_of(pieces: list[Piece], begin: int, end: int, words: Vocabulary) -> Corpus:
     """The tokens from about `begin` to about `end`. Two shares move their common edge alike."""
     parts = []
     for piece in pieces:

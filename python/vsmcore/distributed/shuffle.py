@@ -1,4 +1,4 @@
-"""Map and reduce over a corpus's pieces, with the results parted by word."""
+"""Map and reduce over a corpus's pieces, with the results partitioned by word."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vsmcore._progress import Progress
 from vsmcore.distributed.cluster import Ref, WorkerPool
-from vsmcore.distributed.corpus import SpreadCorpus
+from vsmcore.distributed.corpus import DistributedCorpus, Piece
 
 TOKENS_PER_PART = 1 << 25
 
@@ -24,7 +24,7 @@ def word_ranges(counts: NDArray[np.int64], pool: WorkerPool) -> list[slice]:
 
 
 def map_and_reduce(
-    corpus: SpreadCorpus,
+    corpus: DistributedCorpus,
     count: Callable[..., list[Any]],
     add: Callable[..., Any],
     n_parts: int,
@@ -32,8 +32,11 @@ def map_and_reduce(
     progress: bool | None,
 ) -> Iterator[Any]:
     """`count(piece)` gives `n_parts` results. This yields, for each, `add` of every piece's."""
-    mapper, shared = pool.task(_mapped, num_returns=n_parts + 1), ray.put(count)
-    reducer, parts, totals = pool.task(add), [], []
+    mapper = pool.task(_mapped, num_returns=n_parts + 1)
+    shared = ray.put(count)
+    reducer = pool.task(add)
+    parts: list[list[Ref]] = []
+    totals: list[Ref] = []
     with Progress("counting", len(corpus.pieces) + n_parts, " tasks", progress) as bar:
         running: list[Ref] = []
 
@@ -44,8 +47,8 @@ def map_and_reduce(
             bar.advance(1)
 
         for piece in corpus.pieces:
-            done, *own = mapper(shared, piece)
-            parts.append(own)
+            done, *results = mapper(shared, piece)
+            parts.append(results)
             started(done)
         for same_words in zip(*parts, strict=True):
             totals.append(reducer(*same_words))
@@ -55,5 +58,5 @@ def map_and_reduce(
             yield ray.get(totals.pop(0))
 
 
-def _mapped(count: Callable[..., list[Any]], piece: Any) -> list[Any]:
+def _mapped(count: Callable[..., list[Any]], piece: Piece) -> list[Any]:
     return [None, *count(piece)]

@@ -17,8 +17,8 @@ from vsmcore._supervisor import Step, Supervisor
 from vsmcore.backend.word2vec_job import Tally, Weights
 from vsmcore.distributed.balancing import balanced, gains_by_balancing
 from vsmcore.distributed.cluster import WorkerPool
-from vsmcore.distributed.corpus import SpreadCorpus
-from vsmcore.distributed.exchange import STEPS_PER_ROUND, Schedule
+from vsmcore.distributed.corpus import DistributedCorpus
+from vsmcore.distributed.exchange import STEPS_PER_ROUND, ExchangeSchedule
 from vsmcore.distributed.reading import ShardReader
 from vsmcore.distributed.replicas import Replicas
 from vsmcore.text import Corpus
@@ -36,12 +36,12 @@ def fit(
     pool: WorkerPool,
 ) -> Word2Vec:
     read = functools.partial(_read, reader)
-    corpus = SpreadCorpus.read(shards, read, pool, supervisor.progress)
-    rows = InputRows.of(model._limited(corpus.outline()).vocabulary, model._hashing)
+    corpus = DistributedCorpus.read(shards, read, pool, supervisor.progress)
+    rows = InputRows.of(model._limited(corpus.without_text()).vocabulary, model._hashing)
     state = Word2VecState(corpus.fingerprint(rows.vocabulary), workers=pool.workers)
     fitted = model._resumed(supervisor, state) or model._untrained(rows, state)
     fitted.settle()
-    schedule = Schedule.of(model, rows, corpus.n_tokens, pool.workers)
+    schedule = ExchangeSchedule.of(model, rows, corpus.n_tokens, pool.workers)
     with contextlib.closing(Replicas(model, corpus, schedule, pool)) as replicas:
         replicas.start(fitted.weights())
         balances = gains_by_balancing(model)
@@ -127,12 +127,12 @@ class _ClusterTraining(Word2VecEpochs):
     def _checked(self, weights: Weights) -> Weights:
         """Copies, since what is in Ray's store goes when Ray does."""
         copies = Weights(
-            *(None if one is None else np.array(one) for one in vars(weights).values())
+            *(None if table is None else np.array(table) for table in vars(weights).values())
         )
         return replace(self.fitted, source=lambda: copies).weights()
 
     def _recover_from(self, error: BaseException) -> None:
-        self._replicas.count_loss(error, self.state.steps)
+        self._replicas.count_failure(error, self.state.steps)
         warnings.warn("a worker was lost, so its round is being redone", stacklevel=2)
         if (weights := self._replicas.settled()) is None:
             weights = self.fitted.weights()

@@ -1,4 +1,4 @@
-"""Running kernels on tensors where they lie, in order with PyTorch's own work."""
+"""Running kernels on tensors in place, on PyTorch's current stream."""
 
 from typing import Any, cast
 
@@ -12,18 +12,20 @@ from vsmcore.backend.cpu import Cpu
 from vsmcore.backend.cuda_support import optional_module
 
 
-class _Tensors:
+class _TorchDevice:
     """As much of a `Device` as `nn_kernels` uses."""
 
     def __init__(self, like: Tensor) -> None:
-        self.xp, self._place, self._is_cuda = self, like.device, like.is_cuda
+        self.xp = self
+        self._place = like.device
+        self._is_cuda = like.is_cuda
 
-    def empty(self, shape: Any, dtype: Any) -> Tensor:
+    def empty(self, shape: int | tuple[int, ...], dtype: Any) -> Tensor:
         return torch.empty(
             shape, dtype=torch.int32 if dtype is np.int32 else dtype, device=self._place
         )
 
-    def run(self, kernel: str, *arguments: Any) -> None:
+    def run(self, kernel: str, *arguments: object) -> None:
         views = map(self._view_of, arguments)
         if not self._is_cuda:
             Cpu(torch.get_num_threads()).run(kernel, *views)
@@ -44,11 +46,11 @@ class _Tensors:
 
 
 def device_of(tensor: Tensor) -> Device:
-    return cast(Device, _Tensors(tensor))
+    return cast(Device, _TorchDevice(tensor))
 
 
 def floats(tensor: Tensor) -> Tensor:
-    """It is copied only if it is not contiguous."""
+    """The tensor, checked for the kernels. It is copied only if it is not contiguous."""
     if tensor.dtype != torch.float32:
         raise DataError(f"the kernels take float32, not {tensor.dtype}; call .float()")
     if tensor.device.type not in ("cpu", "cuda"):

@@ -19,14 +19,15 @@ from vsmcore.torch.rows import Rows
 
 
 class _Output(nn.Module):
-    """What follows from `counts` is not in the `state_dict`, so build a layer with the same."""
+    """Tables made from `counts` are not in the `state_dict`, so load it with the same counts."""
 
     def __init__(self, dim: int, counts: ArrayLike) -> None:
         super().__init__()
         given = np.asarray(counts, np.float64)
         if given.ndim != 1 or len(given) < 2 or not ((given > 0) & (given < np.inf)).all():
             raise DataError("counts must hold a positive number for each of two or more words")
-        self.dim, self.n_words = checked_count("dim", dim), len(given)
+        self.dim = checked_count("dim", dim)
+        self.n_words = len(given)
         self._shares: NDArray[np.float64] = given / given.sum()
 
     def forward(self, hidden: Tensor, targets: Tensor) -> Tensor:
@@ -78,7 +79,8 @@ class NCE(_Output):
     def _losses(self, hidden: Tensor, targets: Tensor) -> Tensor:
         if not self.training:
             return nn.functional.nll_loss(self.log_prob(hidden), targets.long(), reduction="none")
-        key, device = int(torch.randint(2**62, ())), device_of(hidden)
+        key = int(torch.randint(2**62, ()))
+        device = device_of(hidden)
         bags = Bags.of_matrix(
             nn_kernels.draw_noise(device, self._noise, targets, self.negatives, key)
         )
@@ -125,14 +127,19 @@ class ClassSoftmax(_Output):
         if given.shape != (self.n_words,):
             raise DataError(f"classes must have one entry for each of {self.n_words:,} words")
         _, class_of, sizes = np.unique(given, return_inverse=True, return_counts=True)
-        members, offsets = np.argsort(class_of, kind="stable"), np.append(0, sizes.cumsum())
+        members = np.argsort(class_of, kind="stable")
+        offsets = np.append(0, sizes.cumsum())
         shares = np.bincount(class_of, self._shares)
         places = np.argsort(members) - offsets[class_of]
         self.classes = Rows(dim, np.log(shares), sparse=False)
         self.words = Rows(dim, np.log(self._shares / shares[class_of]), sparse)
         self._sizes = sizes.tolist()
-        narrow = {"_members": members, "_class_of": class_of, "_places": places}
-        self._keep(_offsets=offsets, **{name: one.astype(np.int32) for name, one in narrow.items()})
+        self._keep(
+            _offsets=offsets,
+            _members=members.astype(np.int32),
+            _class_of=class_of.astype(np.int32),
+            _places=places.astype(np.int32),
+        )
 
     def log_prob(self, hidden: Tensor) -> Tensor:
         scores = self.words(hidden)
@@ -150,7 +157,7 @@ class ClassSoftmax(_Output):
 
 
 def _paths_of(shares: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """The words may come in any order."""
+    """The offsets and the steps of each word's Huffman path. The words may come in any order."""
     order = np.argsort(-shares, kind="stable")
     offsets, steps = huffman_paths((shares[order] * 2**50).astype(np.int64) + 1)
     owners = order.repeat(np.diff(offsets))

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from vsmcore.backend import Device, nn_kernels
@@ -16,7 +18,7 @@ Loss = Callable[[Device, Bags, Tensor, Tensor], Tensor]  # Leaves its gradient i
 class Rows(nn.Module):
     """Unit u scores `weight[u] . hidden + bias[u]`."""
 
-    def __init__(self, dim: int, bias: Any, sparse: bool) -> None:
+    def __init__(self, dim: int, bias: NDArray[np.floating], sparse: bool) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.empty(len(bias), dim).uniform_(-0.05, 0.05))
         self.bias = nn.Parameter(torch.as_tensor(bias, dtype=torch.float32))
@@ -32,8 +34,10 @@ class Rows(nn.Module):
         return _Losses.apply(*arrays, self, bags, loss, answers)
 
     def gradients(self, bags: Bags, hidden: Tensor, to_scores: Tensor) -> tuple[Tensor, Tensor]:
-        """For sparse ones, a table of zeros is kept and lent, so a step costs only its own rows."""
-        weight, table, self._zeros = self.weight, self._zeros, None
+        """Sparse gradients reuse one table of zeros, so a step costs only the rows it touches."""
+        weight = self.weight
+        table = self._zeros
+        self._zeros = None  # Until it has been zeroed again.
         if table is None or table.device != weight.device:
             table = weight.new_zeros(weight.shape)
         to_bias = torch.zeros_like(self.bias)
@@ -66,7 +70,8 @@ class _Losses(torch.autograd.Function):
         scores = nn_kernels.score_rows(device, bags, weight, bias, hidden)
         losses = loss(device, bags, scores, answers)
         context.save_for_backward(hidden, weight, scores)
-        context.rows, context.bags = rows, bags
+        context.rows = rows
+        context.bags = bags
         return losses
 
     @staticmethod
@@ -75,4 +80,5 @@ class _Losses(torch.autograd.Function):
         hidden, weight, slopes = context.saved_tensors
         to_scores = slopes * gradient[:, None]
         to_hidden = nn_kernels.sum_rows(device_of(hidden), context.bags, weight, to_scores)
-        return to_hidden, *context.rows.gradients(context.bags, hidden, to_scores), *[None] * 4
+        to_weight, to_bias = context.rows.gradients(context.bags, hidden, to_scores)
+        return to_hidden, to_weight, to_bias, None, None, None, None

@@ -17,7 +17,7 @@ _MOST_TOKENS = 2**31 - 1
 
 
 class WideConvolution(nn.Module):
-    """Each of a map's `dim` rows has its own filters. A sentence gains `width - 1` places."""
+    """Each of a map's `dim` rows has its own filters. A sentence gains `width - 1` positions."""
 
     def __init__(self, input_maps: int, output_maps: int, dim: int, width: int) -> None:
         super().__init__()
@@ -28,19 +28,20 @@ class WideConvolution(nn.Module):
 
     def forward(self, inputs: Tensor, lengths: Any = None) -> Tensor:
         """Channel `m * dim + r` is row r of map m. `weight[j]` is for the token j places back."""
-        (width, input_maps, _, dim), tokens = self.weight.shape, _layout(inputs, lengths)
+        width, input_maps, _, dim = self.weight.shape
+        tokens = _sentences_of(inputs, lengths)
         if inputs.shape[-1] != input_maps * dim:
             raise DataError(f"expected {input_maps * dim} channels, not {inputs.shape[-1]}")
-        flat, filters = floats(inputs).flatten(0, -2), floats(self.weight).flatten(2)
+        flat = floats(inputs).flatten(0, -2)
+        filters = floats(self.weight).flatten(2)
         outputs = _Convolution.apply(flat, filters, tokens, dim)
-        return (
-            outputs.unflatten(0, (len(inputs), inputs.shape[1] + width - 1))
-            if lengths is None
-            else outputs
-        )
+        if lengths is None:
+            return outputs.unflatten(0, (len(inputs), inputs.shape[1] + width - 1))
+        return outputs
 
     def extra_repr(self) -> str:
-        return "input_maps={1}, output_maps={2}, dim={3}, width={0}".format(*self.weight.shape)
+        width, input_maps, output_maps, dim = self.weight.shape
+        return f"input_maps={input_maps}, output_maps={output_maps}, dim={dim}, width={width}"
 
 
 class KMaxPooling(nn.Module):
@@ -52,7 +53,7 @@ class KMaxPooling(nn.Module):
 
     def forward(self, inputs: Tensor, lengths: Any = None, k: Any = None) -> Tensor:
         """Returns `(sentences, k, channels)` or, with a `k` for each sentence, rows end to end."""
-        given = _layout(inputs, lengths)
+        given = _sentences_of(inputs, lengths)
         kept = (
             torch.full_like(given.lengths, self.k)
             if k is None
@@ -61,7 +62,7 @@ class KMaxPooling(nn.Module):
         if kept.shape != given.lengths.shape:
             raise DataError(f"k must have a number for each of {len(given.lengths):,} sentences")
         outputs = _Pooling.apply(
-            floats(inputs).flatten(0, -2), given, _Layout(kept.cpu(), inputs.device)
+            floats(inputs).flatten(0, -2), given, _Sentences(kept.cpu(), inputs.device)
         )
         return outputs.unflatten(0, (len(kept), self.k)) if k is None else outputs
 
@@ -69,49 +70,55 @@ class KMaxPooling(nn.Module):
         return f"k={self.k}"
 
 
-class _Layout(NamedTuple):
+class _Sentences(NamedTuple):
+    """How the rows of a flat tensor divide into sentences."""
+
     lengths: Tensor  # On the host.
-    place: Any
+    device: torch.device
 
     def offsets(self) -> Tensor:
-        return nn.functional.pad(self.lengths.cumsum(0), (1, 0)).to(self.place)
+        return nn.functional.pad(self.lengths.cumsum(0), (1, 0)).to(self.device)
 
     def sentence_of_each_row(self) -> Tensor:
-        return torch.repeat_interleave(self.lengths).to(self.place, torch.int32)
+        return torch.repeat_interleave(self.lengths).to(self.device, torch.int32)
 
 
-def _layout(inputs: Tensor, lengths: Any) -> _Layout:
+def _sentences_of(inputs: Tensor, lengths: Any) -> _Sentences:
     if inputs.ndim != (3 if lengths is None else 2) or not inputs.numel():
         raise DataError("expected (sentences, tokens, channels), or (tokens, channels) and lengths")
     if lengths is None:
-        return _Layout(torch.full((len(inputs),), inputs.shape[1]), inputs.device)
+        return _Sentences(torch.full((len(inputs),), inputs.shape[1]), inputs.device)
     sizes = integers("lengths", lengths, 0, _MOST_TOKENS).cpu()
     if sizes.ndim != 1 or sizes.sum() != len(inputs):
         raise DataError(f"lengths must be a list that adds up to {len(inputs):,}")
-    return _Layout(sizes, inputs.device)
+    return _Sentences(sizes, inputs.device)
 
 
 class _Convolution(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, filters: Tensor, tokens: _Layout, dim: int) -> Tensor:
-        sentences = tokens._replace(
-            lengths=tokens.lengths + len(filters) - 1
-        ).sentence_of_each_row()
+    def forward(
+        context: Any, inputs: Tensor, filters: Tensor, tokens: _Sentences, dim: int
+    ) -> Tensor:
+        widened = tokens._replace(lengths=tokens.lengths + len(filters) - 1)
+        sentences = widened.sentence_of_each_row()
         outputs = inputs.new_empty(len(sentences), filters.shape[2])
         zeros = inputs.new_zeros(inputs.shape[1])
         device_of(inputs).run(
             "convolve", dim, filters, sentences, tokens.offsets(), inputs, zeros, outputs
         )
         context.save_for_backward(inputs, filters)
-        context.tokens, context.dim = tokens, dim
+        context.tokens = tokens
+        context.dim = dim
         return outputs
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        (inputs, filters), run = context.saved_tensors, device_of(gradient).run
+        inputs, filters = context.saved_tensors
+        run = device_of(gradient).run
         given = context.tokens.sentence_of_each_row(), gradient.contiguous()
-        to_inputs, to_filters = torch.empty_like(inputs), torch.zeros_like(filters)
+        to_inputs = torch.empty_like(inputs)
+        to_filters = torch.zeros_like(filters)
         run("convolve_to_filters", context.dim, to_filters, *given, inputs)
         run("convolve_to_inputs", context.dim, filters, *given, to_inputs)
         return to_inputs, to_filters, None, None
@@ -119,11 +126,12 @@ class _Convolution(torch.autograd.Function):
 
 class _Pooling(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, given: _Layout, kept: _Layout) -> Tensor:
+    def forward(context: Any, inputs: Tensor, given: _Sentences, kept: _Sentences) -> Tensor:
         channels = inputs.shape[1]
         context.job = channels, given.offsets(), kept.offsets(), ACTIVATIONS.index("none")
         outputs = inputs.new_empty(int(kept.lengths.sum()), channels)
-        context.chosen, context.shape = torch.empty_like(outputs, dtype=torch.int32), inputs.shape
+        context.chosen = torch.empty_like(outputs, dtype=torch.int32)
+        context.shape = inputs.shape
         arrays = inputs, inputs.new_zeros(channels), context.chosen, outputs
         device_of(inputs).run("pool_forward", *context.job, *arrays)
         return outputs
@@ -132,7 +140,8 @@ class _Pooling(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         """With no activation the kernel ignores the outputs, and leaves the gradient as it is."""
-        gradient, to_inputs = gradient.contiguous(), gradient.new_empty(context.shape)
+        gradient = gradient.contiguous()
+        to_inputs = gradient.new_empty(context.shape)
         arrays = gradient, context.chosen, gradient, to_inputs
         device_of(gradient).run("pool_backward", *context.job, *arrays)
         return to_inputs, None, None

@@ -36,16 +36,23 @@ class KeyedVectors:
         mapfile_path: None = None,
     ) -> None:
         require_defaults(count=(count, 0), mapfile_path=(mapfile_path, None))
-        self.vector_size, self.vectors_lockf = vector_size, np.ones(1, np.float32)
+        self.vector_size = vector_size
+        self.vectors_lockf = np.ones(1, np.float32)
         self._hold([], np.zeros((0, vector_size), _float_type(dtype)))
 
-    def _hold(self, keys: Iterable[Any], matrix: NDArray[Any], counts: Any = None) -> None:
-        self.index_to_key, self.vectors, self._counts = list(keys), matrix, counts
+    def _hold(
+        self, keys: Iterable[Key], matrix: NDArray[Any], counts: NDArray[np.int64] | None = None
+    ) -> None:
+        self.index_to_key = list(keys)
+        self.vectors = matrix
+        self._counts = counts
         self.key_to_index = {key: row for row, key in enumerate(self.index_to_key)}
         self._searched: tuple[Any, Search] | None = None
 
     @classmethod
-    def _of(cls, keys: Iterable[Any], matrix: NDArray[Any], counts: Any = None) -> "KeyedVectors":
+    def _of(
+        cls, keys: Iterable[Key], matrix: NDArray[Any], counts: NDArray[np.int64] | None = None
+    ) -> "KeyedVectors":
         vectors = cls(matrix.shape[1])
         vectors._hold(keys, matrix, counts)
         return vectors
@@ -96,7 +103,8 @@ class KeyedVectors:
         return _unit(self.vectors)
 
     def fill_norms(self, force: bool = False) -> None:
-        self._searched = None if force else self._searched
+        if force:
+            self._searched = None
 
     def get_mean_vector(
         self,
@@ -110,11 +118,13 @@ class KeyedVectors:
         shares = np.ones(len(keys)) if weights is None else np.asarray(weights, np.float64)
         if len(keys) == 0 or shares.shape != (len(keys),):
             raise DataError("a mean needs some keys, and as many weights if any")
-        total, weight = np.zeros(self.vector_size), 0.0
+        total = np.zeros(self.vector_size)
+        weight = 0.0
         for key, share in zip(keys, shares, strict=True):
             if isinstance(key, np.ndarray) or key in self or not ignore_missing:
                 vector = key if isinstance(key, np.ndarray) else self.get_vector(key, pre_normalize)
-                total, weight = total + share * vector, weight + abs(share)
+                total = total + share * vector
+                weight += abs(share)
         mean = (total / (weight or 1)).astype(np.float32)
         return _unit(mean) if post_normalize else mean
 
@@ -127,7 +137,8 @@ class KeyedVectors:
     ) -> None:
         """A key that is here already keeps its vector, unless `replace`."""
         require_defaults(extras=(extras, None))
-        keys, matrix = [keys] if _is_key(keys) else list(keys), np.atleast_2d(weights)
+        keys = [keys] if _is_key(keys) else list(keys)
+        matrix = np.atleast_2d(weights)
         if matrix.shape != (len(keys), self.vector_size):
             raise DataError(f"{len(keys)} keys need the shape {len(keys), self.vector_size}")
         new = {key: at for at, key in enumerate(keys) if key not in self.key_to_index}
@@ -143,7 +154,8 @@ class KeyedVectors:
         return 1 - self.similarity(w1, w2)
 
     def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> Any:
-        left, right = (_unit(self.get_mean_vector(ws, pre_normalize=False)) for ws in (ws1, ws2))
+        left = _unit(self.get_mean_vector(ws1, pre_normalize=False))
+        right = _unit(self.get_mean_vector(ws2, pre_normalize=False))
         return left @ right
 
     def doesnt_match(self, words: Iterable[Key]) -> Any:
@@ -164,15 +176,11 @@ class KeyedVectors:
     ) -> Any:
         """Each term is a key, a vector, or either with a weight. With no `topn`, all cosines."""
         require_defaults(indexer=(indexer, None))
-        signed = [(term, 1) for term in _terms(positive)] + [
-            (term, -1) for term in _terms(negative)
-        ]
-        pairs = [one if _is_term(one[0]) else one[0] for one in signed]
+        pairs = _weighted_terms(positive, 1) + _weighted_terms(negative, -1)
         terms = [term for term, _ in pairs]
         mean = self.get_mean_vector(terms, [weight for _, weight in pairs], ignore_missing=False)
-        rows = range(len(self))[
-            slice(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
-        ]
+        chosen = slice(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        rows = range(len(self))[chosen]
         if topn is None or rows.start:
             return self._best(self._cosines(_unit(mean), rows), rows, terms, topn)
         given = self._rows_among(terms)
@@ -190,7 +198,8 @@ class KeyedVectors:
     ) -> Any:
         if not (wanted := _terms(positive)):
             raise DataError("cannot compute similarity with no input")
-        rows, unwanted = range(len(self))[: restrict_vocab or None], _terms(negative)
+        rows = range(len(self))[: restrict_vocab or None]
+        unwanted = _terms(negative)
 
         def product(terms: list[Any]) -> Any:
             vectors = (self.get_vector(term, True) if _is_key(term) else term for term in terms)
@@ -224,8 +233,10 @@ class KeyedVectors:
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
         """SciPy's Pearson and Spearman results, and the percentage of pairs with unknown words."""
-        test = scores.Test(self._by_row(), self.index_to_key[:restrict_vocab], case_insensitive)
-        return test.word_pairs(pairs, delimiter, encoding, dummy4unknown)
+        evaluator = scores.Evaluator(
+            self._by_row(), self.index_to_key[:restrict_vocab], case_insensitive
+        )
+        return evaluator.word_pairs(pairs, delimiter, encoding, dummy4unknown)
 
     def evaluate_word_analogies(
         self,
@@ -237,8 +248,10 @@ class KeyedVectors:
     ) -> tuple[float, list[dict[str, Any]]]:
         """The accuracy, and each section's `correct` and `incorrect` questions."""
         require_defaults(similarity_function=(similarity_function, "most_similar"))
-        test = scores.Test(self._by_row(), self.index_to_key[:restrict_vocab], case_insensitive)
-        return test.analogies(analogies, dummy4unknown)
+        evaluator = scores.Evaluator(
+            self._by_row(), self.index_to_key[:restrict_vocab], case_insensitive
+        )
+        return evaluator.analogies(analogies, dummy4unknown)
 
     def to_vectors(self) -> Vectors:
         """A copy with vsmcore's own interface."""
@@ -280,8 +293,7 @@ class KeyedVectors:
             sort_attr=(sort_attr, "count"),
         )
         keys = Keys.of([f"{prefix}{key}" for key in self.index_to_key], Tokenizer())
-        layout: formats.Format = "binary" if binary else "text" if write_header else "glove"
-        formats.write(fname, KeyedMatrix(keys, self.vectors), layout)
+        formats.write(fname, KeyedMatrix(keys, self.vectors), _format_of(binary, write_header))
 
     @classmethod
     def load_word2vec_format(
@@ -296,7 +308,7 @@ class KeyedVectors:
         no_header: bool = False,
     ) -> "KeyedVectors":
         require_defaults(fvocab=(fvocab, None), no_header=(no_header and binary, False))
-        layout: formats.Format = "binary" if binary else "glove" if no_header else "text"
+        layout = _format_of(binary, not no_header)
         held = Vectors.load(
             fname, limit=limit, format=layout, encoding=encoding, errors=unicode_errors
         )
@@ -346,8 +358,19 @@ def _terms(given: Any) -> list[Any]:
     return [given] if _is_key(given) or getattr(given, "ndim", 0) == 1 else list(given)
 
 
+def _weighted_terms(given: Any, sign: int) -> list[tuple[Any, float]]:
+    """A term that comes without a weight gets `sign`."""
+    return [(term, sign) if _is_term(term) else term for term in _terms(given)]
+
+
 def _unit(vectors: NDArray[Any]) -> Any:
     return unit_rows(vectors.astype(np.float32, copy=False))
+
+
+def _format_of(is_binary: bool, has_header: bool) -> formats.Format:
+    if is_binary:
+        return "binary"
+    return "text" if has_header else "glove"
 
 
 def _float_type(dtype: DTypeLike) -> DTypeLike:

@@ -12,16 +12,18 @@ from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 from vsmcore.evaluation.analogy import read_questions
 from vsmcore.evaluation.rows import as_number, read_rows
+from vsmcore.text.keys import Key
 from vsmcore.vectors import Vectors
 
-_ANSWERS = 5  # That are looked through for one which is not among the question's words.
+_ANSWERS = 5  # The nearest words, among which the first that is not in the question counts.
 
 
-class Test:
+class Evaluator:
     """Only `keys`, which are those of the first rows, take part."""
 
-    def __init__(self, vectors: Vectors, keys: Sequence[Any], ignores_case: bool) -> None:
-        self._search, self._fold = vectors._search, str.upper if ignores_case else str
+    def __init__(self, vectors: Vectors, keys: Sequence[Key], ignores_case: bool) -> None:
+        self._search = vectors._search
+        self._fold = str.upper if ignores_case else str
         self._words = [self._fold(str(key)) for key in keys]
         self._rows = {word: row for row, word in reversed(list(enumerate(self._words)))}
 
@@ -34,15 +36,18 @@ class Test:
         rows = [line.split(delimiter) for line in lines if not line.startswith("#")]
         rated = [row for row in rows if len(row) == 3 and as_number(row[2].strip()) is not None]
         found = self._rows_of([row[:2] for row in rated], 2)
-        is_known, cosines = (found >= 0).all(axis=1), np.zeros(len(rated))
+        is_known = (found >= 0).all(axis=1)
+        cosines = np.zeros(len(rated))
         cosines[is_known] = self._search.cosines(*found[is_known].T)
         used = is_known | counts_unknown
         if used.sum() < 2:
             raise DataError(
                 f"{path} has no pairs of known words and a rating, split by {delimiter!r}"
             )
-        both = np.array([as_number(row[2].strip()) for row in rated])[used], cosines[used]
-        return stats.pearsonr(*both), stats.spearmanr(*both), float(100 * (1 - is_known.mean()))
+        ratings = np.array([as_number(row[2].strip()) for row in rated])
+        pearson = stats.pearsonr(ratings[used], cosines[used])
+        spearman = stats.spearmanr(ratings[used], cosines[used])
+        return pearson, spearman, float(100 * (1 - is_known.mean()))
 
     def analogies(self, path: PathLike, counts_unknown: bool) -> tuple[float, list[dict[str, Any]]]:
         questions, titles = read_questions(read_rows(path, "utf-8"))
@@ -56,12 +61,15 @@ class Test:
         }
         total = sections["Total accuracy"]
         for question, title, is_asked in zip(questions, titles, is_known, strict=True):
+            if not is_asked and not counts_unknown:
+                continue
             words = tuple(map(self._fold, question))
             offered = [self._words[row] for row in next(answers)] if is_asked else []
             answer = next((word for word in offered if word not in words[:3]), None)
-            for section in (sections[title], total) if is_asked or counts_unknown else ():
+            for section in (sections[title], total):
                 section["correct" if answer == words[3] else "incorrect"].append(words)
-        n_right, n_wrong = len(total["correct"]), len(total["incorrect"])
+        n_right = len(total["correct"])
+        n_wrong = len(total["incorrect"])
         return n_right / max(n_right + n_wrong, 1), list(sections.values())
 
     def _rows_of(self, items: list[list[str]], width: int) -> NDArray[np.int64]:

@@ -25,7 +25,9 @@ class LineSentence:
         max_sentence_length: int = 10000,
         limit: int | None = None,
     ) -> None:
-        self.source, self.max_sentence_length, self.limit = source, max_sentence_length, limit
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
 
     def __iter__(self) -> Iterator[list[str]]:
         for words in map(Tokenizer().tokenize, itertools.islice(self._lines(), self.limit)):

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from vsmcore.compat.gensim.arguments import require_defaults
 from vsmcore.compat.gensim.keyed_vectors import KeyedVectors
 from vsmcore.compat.gensim.sentences import corpus_of
 from vsmcore.text import Corpus
+from vsmcore.text.keys import Key
 from vsmcore.vectors import formats
 from vsmcore.words.rules import keep_probabilities
 from vsmcore.words.start import grown
@@ -70,7 +71,7 @@ class Word2Vec:
         negative: int = 5,
         ns_exponent: float = 0.75,
         cbow_mean: int = 1,
-        hashfxn: Any = hash,
+        hashfxn: Callable[[str], int] = hash,
         epochs: int = 5,
         null_word: int = 0,
         trim_rule: None = None,
@@ -91,14 +92,26 @@ class Word2Vec:
             sorted_vocab=(sorted_vocab, 1),
             batch_words=(batch_words, 10000),
         )
-        self.vector_size, self.window, self.shrink_windows = vector_size, window, shrink_windows
-        self.alpha, self.min_alpha, self.epochs = alpha, min_alpha, epochs
-        self.min_count, self.max_final_vocab, self.sample = min_count, max_final_vocab, sample
-        self.sg, self.hs, self.negative, self.ns_exponent = sg, hs, negative, ns_exponent
-        self.seed, self.workers = seed, workers
-        self.compute_loss, self.comment = compute_loss, comment
+        self.vector_size = vector_size
+        self.window = window
+        self.shrink_windows = shrink_windows
+        self.alpha = alpha
+        self.min_alpha = min_alpha
+        self.epochs = epochs
+        self.min_count = min_count
+        self.max_final_vocab = max_final_vocab
+        self.sample = sample
+        self.sg = sg
+        self.hs = hs
+        self.negative = negative
+        self.ns_exponent = ns_exponent
+        self.seed = seed
+        self.workers = workers
+        self.compute_loss = compute_loss
+        self.comment = comment
         self.corpus_count = self.corpus_total_words = 0
-        self.wv, self._model = KeyedVectors(vector_size), words.Word2Vec(**self._settings())
+        self.wv = KeyedVectors(vector_size)
+        self._model = words.Word2Vec(**self._settings())
         if sentences is not None or corpus_file is not None:
             corpus = corpus_of(sentences, corpus_file)
             self._build_vocab(corpus, update=False)
@@ -145,14 +158,14 @@ class Word2Vec:
         )
         self._built()
         corpus = corpus_of(corpus_iterable, corpus_file)
-        stated, found = (
-            (total_examples, len(corpus)) if total_examples else (total_words, corpus.n_tokens)
-        )
-        if stated not in (None, found):
-            warnings.warn(
-                f"the rate falls over the true total, {found:,}, not {stated:,}", stacklevel=2
-            )
-        self.compute_loss, self.epochs = compute_loss, self.epochs if epochs is None else epochs
+        stated = total_examples or total_words
+        actual = len(corpus) if total_examples else corpus.n_tokens
+        if stated not in (None, actual):
+            message = f"the learning rate decays over the true total, {actual:,}, not {stated:,}"
+            warnings.warn(message, stacklevel=2)
+        self.compute_loss = compute_loss
+        if epochs is not None:
+            self.epochs = epochs
         rates = {"learning_rate": start_alpha, "final_learning_rate": end_alpha}
         given = {name: rate for name, rate in rates.items() if rate is not None}
         return self._train(corpus, given, list(callbacks))
@@ -177,7 +190,8 @@ class Word2Vec:
         stored = formats.open_file(fname, formats.ReadOptions())
         if not isinstance(stored, _storage.Stored) or "gensim" not in stored.metadata:
             raise DataError(f"{fname} was not saved by this class; open it with vsmcore.load")
-        model, attributes = cls(), stored.record("gensim", dict[str, Any])
+        model = cls()
+        attributes = stored.record("gensim", dict[str, Any])
         vars(model).update({name: attributes[name] for name in _SAVED if name in attributes})
         model._model = words.Word2Vec._from_stored(stored)
         model._show()
@@ -191,14 +205,14 @@ class Word2Vec:
             raise SettingError(
                 "train with one loss: either hs=1 and negative=0, or hs=0 and negative above 0"
             )
-        is_count = self.sample >= 1 and self._total() > 0
-        return {own: getattr(self, name) for name, own in _SETTINGS.items()} | {
+        sample = self.sample
+        if sample >= 1 and self._total() > 0:  # gensim then reads it as a count, not as a share.
+            sample = sample * (3 + 5**0.5) / 2 / self._total()
+        return {ours: getattr(self, theirs) for theirs, ours in _SETTINGS.items()} | {
             "architecture": "skipgram" if self.sg else "cbow",
             "loss": "hs" if self.hs else "ns",
             "negatives": max(self.negative, 1),
-            "sample": min(
-                self.sample * (3 + 5**0.5) / 2 / self._total() if is_count else self.sample, 1
-            ),
+            "sample": min(sample, 1),
             "full_windows": not self.shrink_windows,
             "device": "cpu" if self.workers == 1 else "auto",
         }
@@ -271,7 +285,7 @@ class Word2Vec:
         counts = seen.counts[[key in self.wv.key_to_index for key in seen.keys]]
         return int(keep_probabilities(counts, self._model.sample) @ counts)
 
-    def _frozen(self) -> list[Any]:
+    def _frozen(self) -> list[Key]:
         locks = np.asarray(self.wv.vectors_lockf)
         if locks.shape not in [(1,), (len(self.wv),)] or not np.isin(locks, (0, 1)).all():
             raise SettingError("wv.vectors_lockf takes a 0 or a 1, for all words or for each")

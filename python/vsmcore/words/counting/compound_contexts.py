@@ -17,10 +17,11 @@ from vsmcore.text.reading import as_corpus
 from vsmcore.text.sources import find_files
 from vsmcore.text.spool import Spool
 from vsmcore.text.tokenizer import Tokenizer
-from vsmcore.words.counting.contexts import BREAK, Chunk, Contexts, Meetings, Slots
+from vsmcore.words.counting.contexts import BREAK, Chunk, Contexts, Cooccurrences, TokenSpans
 
 _BLOCK = 1 << 20
-_BEFORE, _AFTER = -1, -2
+_BEFORE = -1  # In place of a word before the start of the sentence.
+_AFTER = -2
 
 
 def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
@@ -37,48 +38,50 @@ def keys_of(*parts: dict[int, str]) -> Keys:
     return Keys.of([names[column] for column in range(len(names))], Tokenizer())
 
 
-class Census(NamedTuple):
+class ContextCounts(NamedTuple):
     """Distinct contexts, by their hashes, and how often each occurs."""
 
     hashes: NDArray[np.uint64]
     counts: NDArray[Any]
 
-    def joined(self, *others: "Census") -> "Census":
+    def joined(self, *others: "ContextCounts") -> "ContextCounts":
         hashes, counts = map(np.concatenate, zip(self, *others, strict=True))
         hashes, places = np.unique(hashes, return_inverse=True)
-        return Census(hashes, np.bincount(places, counts))
+        return ContextCounts(hashes, np.bincount(places, counts))
 
-    def at_least(self, min_count: int) -> "Census":
+    def at_least(self, min_count: int) -> "ContextCounts":
         if not (is_kept := self.counts >= min_count).any():
             raise DataError(f"no context reaches min_count={min_count}; lower it or add text")
-        return Census(self.hashes[is_kept], self.counts[is_kept])
+        return ContextCounts(self.hashes[is_kept], self.counts[is_kept])
 
 
 class CompoundContexts(Contexts):
-    """Its columns are those that it has been told to `keep`, the most frequent first."""
+    """Its columns are the contexts given to `keep`, the most frequent first."""
 
-    def census(self) -> Census:
-        census = Census(np.zeros(0, np.uint64), np.zeros(0))
+    def count_contexts(self) -> ContextCounts:
+        frequencies = ContextCounts(np.zeros(0, np.uint64), np.zeros(0))
         for part in slices_of(self.corpus.n_tokens, _BLOCK):
-            new = hashes_of(self._meetings(part)[1])
-            census = census.joined(Census(new, np.ones(len(new))))
-        return census
+            new = hashes_of(self._occurrences(part)[1])
+            frequencies = frequencies.joined(ContextCounts(new, np.ones(len(new))))
+        return frequencies
 
-    def keep(self, census: Census) -> None:
-        self._hashes, self.n_columns = census.hashes, len(census.hashes)
-        self._columns = np.argsort(np.argsort(-census.counts, kind="stable")).astype(np.int32)
+    def keep(self, frequencies: ContextCounts) -> None:
+        self._hashes = frequencies.hashes
+        self.n_columns = len(frequencies.hashes)
+        self._columns = np.argsort(np.argsort(-frequencies.counts, kind="stable")).astype(np.int32)
 
     def keep_frequent(self, min_count: int) -> "CompoundContexts":
-        self.keep(self.census().at_least(min_count))
+        self.keep(self.count_contexts().at_least(min_count))
         self.keys = keys_of(self.names())
         return self
 
     def names(self) -> dict[int, str]:
-        """Of the columns that this corpus has."""
-        names, is_named = {}, np.zeros(self.n_columns + 1, bool)
+        """The names of the columns that occur in this corpus."""
+        names = {}
+        is_named = np.zeros(self.n_columns + 1, bool)
         is_named[BREAK] = True
         for part in slices_of(self.corpus.n_tokens, _BLOCK):
-            parts = self._meetings(part)[1]
+            parts = self._occurrences(part)[1]
             columns, firsts = np.unique(self._columns_of(parts), return_index=True)
             for column, first in np.column_stack([columns, firsts])[~is_named[columns]].tolist():
                 names[column] = self._name_of(parts[first].tolist())
@@ -86,7 +89,7 @@ class CompoundContexts(Contexts):
         return names
 
     @abc.abstractmethod
-    def _meetings(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    def _occurrences(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
         """Words, and a row with the parts of each one's context."""
 
     @abc.abstractmethod
@@ -94,47 +97,51 @@ class CompoundContexts(Contexts):
 
     def chunks(self, size: int) -> Iterator[Chunk]:
         for part in slices_of(self.corpus.n_tokens, size):
-            words, parts = self._meetings(part)
-            yield Chunk(self.known(words), self._columns_of(parts))
+            words, parts = self._occurrences(part)
+            yield Chunk(self.without_rare(words), self._columns_of(parts))
 
     def _columns_of(self, parts: NDArray[Any]) -> NDArray[np.int32]:
-        places = np.searchsorted(self._hashes, hashes := hashes_of(parts)) % len(self._hashes)
+        hashes = hashes_of(parts)
+        places = np.searchsorted(self._hashes, hashes) % len(self._hashes)
         return np.where(self._hashes[places] == hashes, self._columns[places], np.int32(BREAK))
 
 
 class Patterns(CompoundContexts):
     """The words around a slot, named as in `the_*_of`."""
 
-    def __init__(self, corpus: Corpus, reach: int) -> None:
+    def __init__(self, corpus: Corpus, window: int) -> None:
         super().__init__(corpus)
-        self._reach = reach
+        self._window_size = window
 
-    def around(self, slots: Slots) -> Meetings:
-        columns = self._columns_of(self._beside(slots))
+    def around(self, spans: TokenSpans) -> Cooccurrences:
+        columns = self._columns_of(self._beside(spans))
         numbers = np.flatnonzero(columns != BREAK)
         return numbers, columns[numbers], np.ones(len(numbers))
 
-    def _meetings(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    def _occurrences(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
         places = np.arange(part.start, part.stop)
-        return self.corpus.ids[part], self._beside(Slots(places, places + 1))
+        return self.corpus.ids[part], self._beside(TokenSpans(places, places + 1))
 
-    def _beside(self, slots: Slots) -> NDArray[np.int32]:
-        ids, offsets, lines = self.corpus.ids, self.corpus.offsets, self.sentences_at(slots.starts)
-        left = slots.starts[:, None] + np.arange(-self._reach, 0)
-        right = slots.ends[:, None] + np.arange(self._reach)
+    def _beside(self, spans: TokenSpans) -> NDArray[np.int32]:
+        ids = self.corpus.ids
+        offsets = self.corpus.offsets
+        lines = self.sentences_at(spans.starts)
+        left = spans.starts[:, None] + np.arange(-self._window_size, 0)
+        right = spans.ends[:, None] + np.arange(self._window_size)
         return np.hstack([
             np.where(left >= offsets[lines, None], ids.take(left, mode="clip"), _BEFORE),
             np.where(right < offsets[lines + 1, None], ids.take(right, mode="clip"), _AFTER),
         ])  # fmt: skip
 
     def _name_of(self, parts: list[int]) -> str:
-        keys, marks = self.corpus._all_words.keys, {_BEFORE: "<s>", _AFTER: "</s>"}
+        keys = self.corpus._all_words.keys
+        marks = {_BEFORE: "<s>", _AFTER: "</s>"}
         words = [marks.get(word) or str(keys[word]) for word in parts]
-        return "_".join([*words[: self._reach], "*", *words[self._reach :]])
+        return "_".join([*words[: self._window_size], "*", *words[self._window_size :]])
 
 
 class Parses:
-    """For each token of `corpus`: how far on its head is, or 0, and the number of its relation."""
+    """For each token of `corpus`: the offset to its head, or 0, and the number of its relation."""
 
     def __init__(self, source: Any, tokenizer: Tokenizer, encoding: str, lemmas: bool) -> None:
         self._relations: dict[str, int] = {}
@@ -146,38 +153,45 @@ class Parses:
 
     def _read(
         self, paths: list[PathLike], encoding: str, lemmas: bool, arcs: Spool
-    ) -> Iterator[Any]:
+    ) -> Iterator[list[str]]:
         for path in paths:
             for sentence in conllu.read_sentences(path, encoding):
-                arcs.append(np.array([self._arc(*one) for one in enumerate(sentence, 1)]))
+                numbered = enumerate(sentence, 1)
+                arcs.append(np.array([self._arc(number, token) for number, token in numbered]))
                 yield [token.lemma if lemmas else token.word for token in sentence]
 
     def _arc(self, number: int, token: conllu.Token) -> tuple[int, int]:
         relation = self._relations.setdefault(token.relation, len(self._relations))
-        return token.head and token.head - number, relation
+        offset = token.head - number if token.head else 0
+        return offset, relation
 
 
 class Arcs(CompoundContexts):
-    """A head meets `nsubj>cat`, and its dependent `nsubj<purrs`."""
+    """A head has the context `nsubj>cat`, and its dependent has `nsubj<purrs`."""
 
     def __init__(self, corpus: Corpus, arcs: NDArray[np.int32], relations: list[str]) -> None:
-        """A relation goes by its name's checksum, which is the same in any part of a corpus."""
+        """A relation's id is the checksum of its name, so every shard of a corpus agrees."""
         super().__init__(corpus)
-        self._arcs, self._relations = arcs, {zlib.crc32(one.encode()): one for one in relations}
-        self._checksums = np.array([zlib.crc32(one.encode()) for one in relations], np.int64)
+        checksums = [zlib.crc32(name.encode()) for name in relations]
+        self._arcs = arcs
+        self._relations = dict(zip(checksums, relations, strict=True))
+        self._checksums = np.array(checksums, np.int64)
 
-    def around(self, slots: Slots) -> Meetings:
+    def around(self, spans: TokenSpans) -> Cooccurrences:
         raise SettingError("a phrase has no dependency arcs of its own; count windows or patterns")
 
-    def _meetings(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    def _occurrences(self, part: slice) -> tuple[NDArray[np.int32], NDArray[Any]]:
         distances, relations = self._arcs[part].T
         linked = np.flatnonzero(distances)
-        places, kinds = part.start + linked, 2 * self._checksums[relations[linked]]
-        heads, dependents = self.corpus.ids[places + distances[linked]], self.corpus.ids[places]
+        places = part.start + linked
+        kinds = 2 * self._checksums[relations[linked]]
+        heads = self.corpus.ids[places + distances[linked]]
+        dependents = self.corpus.ids[places]
         parts = np.concatenate([kinds, kinds + 1]), np.concatenate([dependents, heads])
         return np.concatenate([heads, dependents]), np.column_stack(parts)
 
     def _name_of(self, parts: list[int]) -> str:
         relation, is_up = divmod(parts[0], 2)
         word = self.corpus._all_words.keys[parts[1]]
-        return f"{self._relations[relation]}{'><'[is_up]}{word}"
+        arrow = "<" if is_up else ">"
+        return f"{self._relations[relation]}{arrow}{word}"

@@ -1,4 +1,4 @@
-"""What a word meets. Each kind of context turns a corpus into chunks for the native counter."""
+"""The kinds of context. Each turns a corpus into chunks for the native counter."""
 
 import abc
 import math
@@ -29,66 +29,63 @@ class Chunk(NamedTuple):
     n_old: int = 0
 
 
-class Slots(NamedTuple):
+class TokenSpans(NamedTuple):
     """Runs of tokens, from `starts` up to `ends`, each within a sentence."""
 
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
 
 
-Meetings = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # Slots' numbers, columns and counts.
+Cooccurrences = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # Spans, columns, counts.
 
 
 class Contexts(abc.ABC):
     n_columns: int
     keys: Keys  # Their names.
     weights: tuple[int, ...] = ()  # By distance, in multiples of 1 / unit.
-    unit, right_shift = 1, 0
+    unit = 1
+    right_shift = 0  # Added to the column of a context on the right.
     most_tokens = 1 << 22  # In a chunk.
 
     def __init__(self, corpus: Corpus) -> None:
         checked_ids(corpus.ids, len(corpus._all_words))
-        self.corpus, self.n_words = corpus, len(corpus.vocabulary)
+        self.corpus = corpus
+        self.n_words = len(corpus.vocabulary)
 
     @abc.abstractmethod
     def chunks(self, size: int) -> Iterator[Chunk]:
         """Each is made from `size` tokens."""
 
     @abc.abstractmethod
-    def around(self, slots: Slots) -> Meetings:
-        """What those runs meet, as if each were one word."""
+    def around(self, spans: TokenSpans) -> Cooccurrences:
+        """The contexts of those spans, as if each were one word."""
 
     def sentences_at(self, places: NDArray[Any]) -> NDArray[np.intp]:
         return np.searchsorted(self.corpus.offsets, places, "right") - 1
 
-    def known(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
+    def without_rare(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
         return np.where(ids < self.n_words, ids, np.int32(BREAK))
 
 
 class Windows(Contexts):
-    """As in word2vec, rare and thinned words go before windows are formed."""
+    """As in word2vec, rare and subsampled words are dropped before windows are formed."""
 
     most_tokens = 1 << 27
 
     def __init__(
         self, corpus: Corpus, settings: ContextSettings, seed: int, first_token: int = 0
     ) -> None:
-        """`first_token` places the corpus in a larger one, so that it is thinned as that is."""
+        """`first_token` is the offset of a shard, which is then subsampled as the whole is."""
         super().__init__(corpus)
         self._first_token = first_token
-        self._seed, reach, self.keys = seed, settings._reach, corpus.vocabulary._keys
-        self.unit, self.weights = {
-            "flat": (1, (1,) * reach),
-            "linear": (reach, tuple(range(reach, 0, -1))),
-            "harmonic": (
-                _HARMONIC_UNIT,
-                tuple(round(_HARMONIC_UNIT / d) for d in range(1, reach + 1)),
-            ),
-        }[settings.window_weights]
+        self._seed = seed
+        self.keys = corpus.vocabulary._keys
+        self.unit, self.weights = _unit_and_weights(settings.window_weights, settings._window_size)
         chances = keep_probabilities(corpus.vocabulary.counts, settings.sample)
         self._chances = (chances * 2**32).astype(np.int64)
         if settings.directional:
-            words, self.right_shift = corpus.vocabulary.keys, self.n_words
+            words = corpus.vocabulary.keys
+            self.right_shift = self.n_words
             self.keys = Keys.of([f"{word}{side}" for side in "<>" for word in words], Tokenizer())
         self.n_columns = len(self.keys)
 
@@ -96,22 +93,24 @@ class Windows(Contexts):
         old = np.zeros(0, np.int32)
         for part in slices_of(self.corpus.n_tokens, size):
             first, end = np.searchsorted(self.corpus.offsets, [part.start, part.stop])
-            text = self._thinned(part, self.corpus.offsets[first:end])
+            text = self._subsampled(part, self.corpus.offsets[first:end])
             text = np.concatenate([old, text]) if len(old) else text
             yield Chunk(text, text, len(old))
             old = text[-len(self.weights) :].copy()
 
-    def around(self, slots: Slots) -> Meetings:
-        sentences, offsets = self.sentences_at(slots.starts), self.corpus.offsets
+    def around(self, spans: TokenSpans) -> Cooccurrences:
+        sentences = self.sentences_at(spans.starts)
+        offsets = self.corpus.offsets
         part = slice(int(offsets[sentences.min()]), int(offsets[sentences.max() + 1]))
         # Breaks at every bound show where each falls among the words that stay.
-        bounds = [offsets[sentences], slots.starts, slots.ends, offsets[sentences + 1]]
+        bounds = [offsets[sentences], spans.starts, spans.ends, offsets[sentences + 1]]
         marks, places = np.unique(np.concatenate(bounds), return_inverse=True)
-        text = self._thinned(part, marks)
-        kept, breaks = text[text != BREAK], np.flatnonzero(text == BREAK)
+        text = self._subsampled(part, marks)
+        kept = text[text != BREAK]
+        breaks = np.flatnonzero(text == BREAK)
         n_kept_before = np.append(breaks - np.arange(len(breaks)), len(kept))
         first, start, end, last = n_kept_before[places].reshape(4, -1)
-        found: list[Meetings] = [(first[:0],) * 3]
+        found: list[Cooccurrences] = [(first[:0],) * 3]
         for distance, weight in enumerate(self.weights[: (last - first).max()], 1):
             for at, shift in [(start - distance, 0), (end + distance - 1, self.right_shift)]:
                 inside = np.flatnonzero((first <= at) & (at < last))
@@ -120,9 +119,18 @@ class Windows(Contexts):
         numbers, columns, counts = map(np.concatenate, zip(*found, strict=True))
         return numbers, columns, counts
 
-    def _thinned(self, part: slice, breaks: NDArray[np.int64]) -> NDArray[np.int32]:
+    def _subsampled(self, part: slice, breaks: NDArray[np.int64]) -> NDArray[np.int32]:
         places = part.start + self._first_token, breaks + self._first_token
         return thin_text(self.corpus.ids[part], *places, self._chances, self._seed)
+
+
+def _unit_and_weights(kind: str, window: int) -> tuple[int, tuple[int, ...]]:
+    """The weight of each distance from 1, as an integer to be divided by the unit."""
+    if kind == "flat":
+        return 1, (1,) * window
+    if kind == "linear":
+        return window, tuple(range(window, 0, -1))
+    return _HARMONIC_UNIT, tuple(round(_HARMONIC_UNIT / d) for d in range(1, window + 1))
 
 
 class Documents(Contexts):
@@ -131,14 +139,15 @@ class Documents(Contexts):
     def __init__(self, corpus: Corpus, first: int = 0, n_lines: int | None = None) -> None:
         """The corpus may be the lines from `first` on of a larger one."""
         super().__init__(corpus)
-        self._first, self.n_columns = first, n_lines or len(corpus)
+        self._first = first
+        self.n_columns = n_lines or len(corpus)
         self.keys = Keys.of_integers(np.arange(1, self.n_columns + 1, dtype=np.int64))
 
     def chunks(self, size: int) -> Iterator[Chunk]:
         for part in slices_of(self.corpus.n_tokens, size):
             lines = self._first + self.sentences_at(np.arange(part.start, part.stop))
-            yield Chunk(self.known(self.corpus.ids[part]), lines.astype(np.int32))
+            yield Chunk(self.without_rare(self.corpus.ids[part]), lines.astype(np.int32))
 
-    def around(self, slots: Slots) -> Meetings:
-        size = len(slots.starts)
-        return np.arange(size), self.sentences_at(slots.starts), np.ones(size)
+    def around(self, spans: TokenSpans) -> Cooccurrences:
+        size = len(spans.starts)
+        return np.arange(size), self.sentences_at(spans.starts), np.ones(size)

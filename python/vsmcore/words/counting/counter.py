@@ -16,11 +16,12 @@ from vsmcore.backend.sparse import Sparse, sparse_rows
 from vsmcore.text.spool import Spool
 from vsmcore.words.counting.contexts import Chunk, Contexts
 
-Rows = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # Lengths, columns and values.
+CsrRows = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # Lengths, columns and values.
 
 # A third of the budget goes to a chunk of text, and a third to the rows that are being summed.
-_BYTES_PER_TOKEN, _BYTES_PER_ENTRY = 3 * 16, 3 * 48
-_MOST_ENTRIES = 1 << 20  # Few enough for Ctrl-C to be heard soon.
+_BYTES_PER_TOKEN = 3 * 16
+_BYTES_PER_ENTRY = 3 * 48
+_MOST_ENTRIES = 1 << 20  # Few enough for Ctrl-C to take effect soon.
 
 
 def count(contexts: Contexts, memory: int, threads: int, progress: bool | None) -> Sparse:
@@ -45,11 +46,11 @@ def joined(parts: Iterable[Sparse], unit: int, n_columns: int) -> Sparse:
     return _matrix_of(map(_rows_in, parts), unit, n_columns)
 
 
-def _rows_in(matrix: Sparse) -> Rows:
+def _rows_in(matrix: Sparse) -> CsrRows:
     return np.diff(matrix.indptr), matrix.indices, matrix.data
 
 
-def _matrix_of(blocks: Iterable[Rows], unit: int | None, n_columns: int) -> Sparse:
+def _matrix_of(blocks: Iterable[CsrRows], unit: int | None, n_columns: int) -> Sparse:
     if unit:
         blocks = ((lengths, columns, counts / unit) for lengths, columns, counts in blocks)
     lengths, columns, values = _spooled(blocks, np.float64 if unit else np.int64)
@@ -59,7 +60,8 @@ def _matrix_of(blocks: Iterable[Rows], unit: int | None, n_columns: int) -> Spar
 def _counted(
     contexts: Contexts, memory: int, threads: int, progress: bool | None, unit: int | None
 ) -> Sparse:
-    n_tokens, n_columns = contexts.corpus.n_tokens, contexts.n_columns
+    n_tokens = contexts.corpus.n_tokens
+    n_columns = contexts.n_columns
     size = min(max(memory // _BYTES_PER_TOKEN, 1), contexts.most_tokens)
     entries = min(max(memory // _BYTES_PER_ENTRY // (threads + 1), 1), _MOST_ENTRIES)
     with Progress("counting", n_tokens, " words", progress) as bar:
@@ -73,7 +75,7 @@ def _counted(
 
 def _rows_of(
     chunk: Chunk, contexts: Contexts, entries: int, threads: int, bar: Progress
-) -> Iterator[Rows]:
+) -> Iterator[CsrRows]:
     sizes = contexts.n_words, contexts.n_columns, contexts.right_shift, chunk.n_old
     counter = RowCounter(chunk.words, chunk.contexts, contexts.weights, *sizes)
     places = counter.starts()
@@ -86,8 +88,8 @@ def _rows_of(
 
 
 def _summed(
-    runs: Iterator[Iterator[Rows]], n_rows: int, n_columns: int, entries: int, threads: int
-) -> Iterator[Rows]:
+    runs: Iterator[Iterator[CsrRows]], n_rows: int, n_columns: int, entries: int, threads: int
+) -> Iterator[CsrRows]:
     lengths, columns, counts = _spooled((block for run in runs for block in run), np.int64)
     lengths = lengths.reshape(-1, n_rows)
     next_entries = np.append(0, lengths.sum(axis=1).cumsum()[:-1])
@@ -95,8 +97,9 @@ def _summed(
     def parts() -> Iterator[list[Sparse]]:
         for rows in runs_of(np.append(0, lengths.sum(axis=0).cumsum()), entries):
             matrices = []
-            for run, own in enumerate(lengths[:, rows]):
-                offsets, first = np.append(0, own.cumsum()), int(next_entries[run])
+            for run, row_lengths in enumerate(lengths[:, rows]):
+                offsets = np.append(0, row_lengths.cumsum())
+                first = int(next_entries[run])
                 next_entries[run] += offsets[-1]
                 held = slice(first, int(next_entries[run]))
                 matrices.append(sparse_rows(counts[held], columns[held], offsets, n_columns))
@@ -105,7 +108,7 @@ def _summed(
     return in_parallel(lambda matrices: _rows_in(sum_of(*matrices)), parts(), threads)
 
 
-def _spooled(blocks: Iterable[Rows], dtype: DTypeLike) -> list[NDArray[Any]]:
+def _spooled(blocks: Iterable[CsrRows], dtype: DTypeLike) -> list[NDArray[Any]]:
     with contextlib.ExitStack() as stack:
         spools = [stack.enter_context(Spool(kind)) for kind in (np.int64, np.int32, dtype)]
         for block in blocks:

@@ -1,4 +1,4 @@
-"""Counts: how often each word met each context."""
+"""Counts: how often each word occurs in each context."""
 
 from typing import Any
 
@@ -24,7 +24,9 @@ class Counts:
         self, vocabulary: Vocabulary, contexts: Keys, matrix: Sparse, settings: ContextSettings
     ) -> None:
         """Private: use `CountModel.count` or `load`."""
-        self._vocabulary, self._contexts, self._matrix = vocabulary, contexts, matrix
+        self._vocabulary = vocabulary
+        self._contexts = contexts
+        self._matrix = matrix
         self._settings = settings
 
     @classmethod

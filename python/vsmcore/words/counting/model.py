@@ -35,14 +35,15 @@ if TYPE_CHECKING:
 
 
 @dataclasses.dataclass
-class _Space:
+class _ContextSpace:
     vocabulary: Vocabulary
     contexts: Keys
     weigher: Weigher
     reducer: Reducer
 
     def vectors_of(self, keys: Keys, weights: Sparse, threads: int) -> Vectors:
-        names, reduction = self.contexts, self.reducer.settings.reduction
+        names = self.contexts
+        reduction = self.reducer.settings.reduction
         if reduction == "select":
             names = Keys.of([names.in_order[row] for row in self.reducer.basis], names.tokenizer)
         is_named = reduction in ("none", "select")
@@ -54,7 +55,7 @@ class _Space:
 @dataclasses.dataclass
 class _FittedCountModel:
     settings: dict[str, Any]
-    space: _Space
+    space: _ContextSpace
     vectors: Vectors
 
 
@@ -90,13 +91,14 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
             counts = self._count(contexts, progress)
         reductions.require_room(self, *counts.matrix.shape)
         settings = self.get_params() | counts._settings.get_params()
-        own, threads = type(self)(**settings)._part(CountModelSettings), self._threads
-        weigher = Weigher.of(counts.matrix, own)
+        effective = type(self)(**settings)._part(CountModelSettings)
+        threads = self._threads
+        weigher = Weigher.of(counts.matrix, effective)
         if not (weights := weigher.weighted(counts.matrix, threads)).nnz:
             raise DataError("every weight is 0; use more text, a lower shift or another weighting")
         with blas_threads(threads):
-            reducer = Reducer.of(weights, weigher.totals, own, self.seed, threads, progress)
-            space = _Space(counts.vocabulary, counts._contexts, weigher, reducer)
+            reducer = Reducer.of(weights, weigher.totals, effective, self.seed, threads, progress)
+            space = _ContextSpace(counts.vocabulary, counts._contexts, weigher, reducer)
             vectors = space.vectors_of(counts.vocabulary._keys, weights, threads)
         self._fitted = _FittedCountModel(settings, space, vectors)
         self._counts = counts
@@ -135,7 +137,8 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
         """
         if isinstance(phrases, str):
             raise SettingError(f"expected a list of phrases; for one, write [{phrases!r}]")
-        min_count, gap = checked_count("min_count", min_count), checked_count("gap", gap, 0)
+        min_count = checked_count("min_count", min_count)
+        gap = checked_count("gap", gap, 0)
         space = self._require_fitted().space
         tokenizer = space.vocabulary._keys.tokenizer
         contexts = self._contexts_in(data, space.weigher.settings, tokenizer, reading, None)
@@ -151,7 +154,7 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
         """Without the counts."""
         fitted = self._require_fitted()
         space = fitted.space
-        columns = {"totals": space.weigher.totals, "spreads": space.weigher.spreads}
+        columns = {"totals": space.weigher.totals, "spreads": space.weigher.word_shares}
         columns |= {"basis": space.reducer.basis, **space.contexts.arrays}
         arrays = fitted.vectors._arrays() | space.vocabulary._arrays()
         records = {"settings": fitted.settings, "tokenizer": fitted.vectors._keys.tokenizer}
@@ -161,19 +164,21 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
         return {"n_words": len(self.vocabulary), "dim": self.vectors.dim}
 
     def _restore(self, stored: _storage.Stored) -> _FittedCountModel:
-        settings, columns = self._part(CountModelSettings), stored.part("columns.")
-        contexts, vectors = Keys.from_stored(columns), Vectors._from_stored(stored)
-        totals, spreads = (
-            columns.array(name, np.float64, len(contexts)) for name in ("totals", "spreads")
-        )
+        settings = self._part(CountModelSettings)
+        columns = stored.part("columns.")
+        contexts = Keys.from_stored(columns)
+        vectors = Vectors._from_stored(stored)
+        totals = columns.array("totals", np.float64, len(contexts))
+        word_shares = columns.array("spreads", np.float64, len(contexts))
         if settings.reduction in ("none", "select"):
             basis = columns.array("basis", np.int32, None)
             if basis.view(np.uint32).max(initial=0) >= len(contexts):
                 raise stored.damaged("its chosen contexts are out of range")
         else:
             basis = columns.array("basis", np.float32, len(contexts), vectors.dim)
-        stages = Weigher(settings, totals, spreads), Reducer(settings, self.seed, basis)
-        space = _Space(Vocabulary._from_stored(stored), contexts, *stages)
+        weigher = Weigher(settings, totals, word_shares)
+        reducer = Reducer(settings, self.seed, basis)
+        space = _ContextSpace(Vocabulary._from_stored(stored), contexts, weigher, reducer)
         return _FittedCountModel(self.get_params(), space, vectors)
 
     @property
@@ -188,12 +193,14 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
             data = Vectors.load(data)
         if isinstance(data, Vectors):
             return Counts._of_vectors(data, self._part(ContextSettings))
-        for name, counted in (
-            data._settings.get_params().items() if isinstance(data, Counts) else ()
-        ):
+        if isinstance(data, Counts):
+            self._require_settings_of(data)
+        return data
+
+    def _require_settings_of(self, counts: Counts) -> None:
+        for name, counted in counts._settings.get_params().items():
             if (wanted := getattr(self, name)) not in (counted, self._declared[name].default):
                 raise SettingError(f"the counts were made with {name}={counted!r}, not {wanted!r}")
-        return data
 
     def _contexts_in(
         self,
@@ -217,12 +224,10 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
         if parses:
             return Arcs(corpus, parses.arcs, parses.relations).keep_frequent(least)
         if settings.context == "pattern":
-            return Patterns(corpus, settings._reach).keep_frequent(least)
-        return (
-            Documents(corpus)
-            if settings.context == "document"
-            else Windows(corpus, settings, self.seed)
-        )
+            return Patterns(corpus, settings._window_size).keep_frequent(least)
+        if settings.context == "document":
+            return Documents(corpus)
+        return Windows(corpus, settings, self.seed)
 
     def _count(self, contexts: Contexts, progress: bool | None) -> Counts:
         matrix = counter.count(contexts, self.memory, self._threads, progress)
@@ -236,11 +241,11 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
         return Counts(words, contexts, matrix, self._part(ContextSettings))
 
 
-def _in_columns(counts: Sparse, own: Keys, wanted: Keys) -> Sparse:
+def _in_columns(counts: Sparse, contexts: Keys, wanted: Keys) -> Sparse:
     """Another corpus numbers its contexts another way, and may have more."""
     from scipy import sparse
 
-    columns = np.array([wanted.rows.get(key, -1) for key in own.in_order])
+    columns = np.array([wanted.rows.get(key, -1) for key in contexts.in_order])
     entries = counts.tocoo()
     is_kept = columns[entries.col] >= 0
     places = entries.row[is_kept], columns[entries.col[is_kept]]

@@ -1,4 +1,4 @@
-"""Finding phrases in a corpus, and counting what they meet."""
+"""Finding phrases in a corpus, and counting their contexts."""
 
 import collections
 import itertools
@@ -13,18 +13,19 @@ from vsmcore.backend.parallel import runs_of
 from vsmcore.backend.sparse import Sparse
 from vsmcore.text import Corpus
 from vsmcore.words.counting.compound_contexts import hashes_of
-from vsmcore.words.counting.contexts import Contexts, Slots
+from vsmcore.words.counting.contexts import Contexts, TokenSpans
 
 ANY_WORD = "*"
 _BLOCK_TOKENS = 1 << 22
 
-# By shape, which says whether each word is given: a row of the given ids for each phrase.
+# A shape is True for each word that is given and False for each *. Its phrases are rows of ids.
 Templates = dict[tuple[bool, ...], list[list[int]]]
 
 
 def templates_of(phrases: Iterable[Any], corpus: Corpus) -> Templates:
     """Phrases with a word that the corpus lacks are left out."""
-    keys, templates = corpus._all_words._keys, collections.defaultdict(list)
+    keys = corpus._all_words._keys
+    templates = collections.defaultdict(list)
     for phrase in phrases:
         words = keys.tokenizer.tokenize(phrase) if isinstance(phrase, str) else list(phrase)
         if not (given := [word for word in words if word != ANY_WORD]):
@@ -42,26 +43,26 @@ def count_phrases(
     """The phrases that occur often enough, most frequent first, and their counts of contexts."""
     from scipy import sparse
 
-    corpus, n_columns = contexts.corpus, len(contexts.keys)
+    corpus = contexts.corpus
+    n_columns = len(contexts.keys)
     numbers: dict[tuple[int, ...], int] = {}
     occurrences: collections.Counter[int] = collections.Counter()
     counts = sparse.csr_array((0, n_columns))
     for sentences in runs_of(corpus.offsets, _BLOCK_TOKENS):
-        found = dict.fromkeys(
-            (numbers.setdefault(tuple(words), len(numbers)), start, end)
-            for places in _occurrences(contexts, templates, gap, sentences)
-            for words, (start, end) in zip(
-                corpus.ids[places].tolist(), places[:, [0, -1]].tolist(), strict=True
-            )
-        )
+        found: dict[tuple[int, int, int], None] = {}  # An ordered set of (phrase, first, last).
+        for places in _occurrences(contexts, templates, gap, sentences):
+            ends = places[:, [0, -1]].tolist()
+            for words, (first, last) in zip(corpus.ids[places].tolist(), ends, strict=True):
+                found[numbers.setdefault(tuple(words), len(numbers)), first, last] = None
         if found:
             rows, starts, lasts = np.array(list(found)).T
             occurrences.update(rows.tolist())
-            slots, columns, values = contexts.around(Slots(starts, lasts + 1))
+            spans, columns, values = contexts.around(TokenSpans(starts, lasts + 1))
             counts.resize(len(numbers), n_columns)
-            counts += sparse.csr_array((values, (rows[slots], columns)), counts.shape)
+            counts += sparse.csr_array((values, (rows[spans], columns)), counts.shape)
     kept = [number for number, count in occurrences.most_common() if count >= min_count]
-    phrases, keys = list(numbers), corpus._all_words.keys
+    phrases = list(numbers)
+    keys = corpus._all_words.keys
     return [" ".join(str(keys[word]) for word in phrases[row]) for row in kept], counts[kept]
 
 
@@ -69,10 +70,13 @@ def _occurrences(
     contexts: Contexts, templates: Templates, gap: int, sentences: slice
 ) -> Iterator[NDArray[np.int64]]:
     """Matrices with a row for each occurrence, which holds the places of its words."""
-    ids, offsets = contexts.corpus.ids, contexts.corpus.offsets
-    first, end = offsets[sentences.start], offsets[sentences.stop]
+    ids = contexts.corpus.ids
+    offsets = contexts.corpus.offsets
+    first = offsets[sentences.start]
+    end = offsets[sentences.stop]
     for shape, rows in templates.items():
-        is_given, wanted = np.array(shape), np.array(rows)
+        is_given = np.array(shape)
+        wanted = np.array(rows)
         anchors = first + np.flatnonzero(np.isin(ids[first:end], wanted[:, 0]))
         lines = contexts.sentences_at(anchors)
         for steps in itertools.product(range(1, gap + 2), repeat=len(shape) - 1):

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -56,8 +57,9 @@ class Reducer:
         elif kind == "random":
             reducer.basis = _index_vectors(weights.shape[1], dim, seed)
         elif kind == "svd":
-            given = dim, reducer._iterations, seed, threads, progress
-            reducer.basis, values = svd.right_singular_vectors(weights, *given)
+            reducer.basis, values = svd.right_singular_vectors(
+                weights, dim, reducer._iterations, seed, threads, progress
+            )
             reducer.basis *= values ** (settings.power - 1)
         elif kind != "none":
             with _unconverged_allowed():
@@ -66,14 +68,17 @@ class Reducer:
 
     def reduced(self, weights: Sparse, threads: int) -> Any:
         kind = self.settings.reduction
-        if kind in ("none", "select"):
-            return weights[:, self.basis] if kind == "select" else weights
+        if kind == "none":
+            return weights
+        if kind == "select":
+            return weights[:, self.basis]
         if kind in ("random", "svd"):
             return multiply(weights, self.basis, threads)
         if not weights.nnz:
             return np.zeros((weights.shape[0], self.basis.shape[1]), np.float32)
         model = self._topic_model(self.basis.shape[1])
-        model.components_, model.n_features_in_ = self.basis.T.copy(), len(self.basis)
+        model.components_ = self.basis.T.copy()
+        model.n_features_in_ = len(self.basis)
         if kind == "lda":
             from scipy.special import digamma
 
@@ -81,7 +86,7 @@ class Reducer:
             model.exp_dirichlet_component_ = np.exp(digamma(model.components_) - digamma(totals))
             model.doc_topic_prior_ = 1 / self.basis.shape[1]
         elif kind == "plsa":
-            model.tol = 0  # Or a row's vector would depend on when the others settle.
+            model.tol = 0  # Otherwise a row's vector would depend on when the others converge.
         with _unconverged_allowed():
             vectors = model.transform(weights).astype(np.float32, order="C")
         if kind == "plsa":
@@ -112,18 +117,19 @@ class Reducer:
 
 def _index_vectors(n_contexts: int, dim: int, seed: int) -> NDArray[np.float32]:
     """A few random signs each, so that any two are nearly orthogonal (Kanerva et al. 2000)."""
-    random, vectors = np.random.default_rng(seed), np.zeros((n_contexts, dim), np.float32)
+    random = np.random.default_rng(seed)
+    vectors = np.zeros((n_contexts, dim), np.float32)
     for _ in range(_INDEX_ENTRIES):
         signs = random.choice([-1, 1], n_contexts) / _INDEX_ENTRIES**0.5
         vectors[np.arange(n_contexts), random.integers(dim, size=n_contexts)] += signs
     return vectors
 
 
-def _unconverged_allowed() -> Any:
+@contextlib.contextmanager
+def _unconverged_allowed() -> Iterator[None]:
     """`iterations` is a budget, so reaching it is no fault."""
     from sklearn.exceptions import ConvergenceWarning
 
-    guard = contextlib.ExitStack()
-    guard.enter_context(warnings.catch_warnings())
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    return guard
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield

@@ -23,10 +23,10 @@ class ContextSettings(Settings):
     window_weights: Literal["flat", "harmonic", "linear"] = setting(
         "harmonic", "A word at distance d counts 1, or 1 / d, or 1 - (d - 1) / window."
     )
-    directional: bool = setting(False, "Count a word on the left apart from one on the right.")
+    directional: bool = setting(False, "Count a word on the left and on the right separately.")
     lemmas: bool = setting(False, "Take the lemmas of dependency arcs, not the words.")
     sample: float = setting(
-        0.0, "Thin out a window's frequent words as word2vec does.", at_least=0, at_most=1
+        0.0, "Subsample a window's frequent words, as word2vec does.", at_least=0, at_most=1
     )
     min_count: int | None = setting(
         None,
@@ -36,7 +36,7 @@ class ContextSettings(Settings):
     max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
 
     @property
-    def _reach(self) -> int:
+    def _window_size(self) -> int:
         return self.window or (1 if self.context == "pattern" else 5)
 
 
@@ -47,18 +47,20 @@ class CountModelSettings(ContextSettings):
     )
     shift: float = setting(1.0, "PMI is lowered by the logarithm of this.", above=0)
     reduction: Literal["none", "select", "random", "svd", "nmf", "plsa", "lda"] = setting(
-        "svd", "How to get down to dim. With none and select, the vectors stay sparse."
+        "svd", "How to reduce rows to dim. With none and select, the vectors stay sparse."
     )
     dim: int = setting(300, "The most numbers in each vector.", at_least=1, at_most=1 << 30)
     power: float = setting(
         0.5, "With svd, the power of the singular values.", at_least=0, at_most=1
     )
     iterations: int | None = setting(
-        None, "Of the reduction. Default: 3 for svd, 100 for nmf and plsa, 10 for lda.", at_least=1
+        None,
+        "The reduction's iterations. Default: 3 for svd, 100 for nmf and plsa, 10 for lda.",
+        at_least=1,
     )
     memory: int = setting(
         1 << 30,
-        "The budget for counting, as in 4G. The rest goes to disk.",
+        "The memory for counting, as in 4G. The rest goes to disk.",
         at_least=1,
         reader=BYTES,
     )

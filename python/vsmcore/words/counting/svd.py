@@ -23,22 +23,27 @@ def right_singular_vectors(
     matrix: Sparse, dim: int, iterations: int, seed: int, threads: int, progress: bool | None
 ) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
     """At most `dim` columns, and their singular values, highest first."""
-    transposed, width = matrix.T.tocsr(), min(width_for(dim), *matrix.shape)
+    transposed = matrix.T.tocsr()
+    width = min(width_for(dim), *matrix.shape)
     left = np.random.default_rng(seed).standard_normal((matrix.shape[0], width), np.float32)
     with Progress("reducing", 1 + iterations, " passes", progress) as bar:
         for done in range(1 + iterations):
             right = _orthonormal(multiply(transposed, left, threads))
-            right = _orthonormal(right) if done == iterations else right
+            if done == iterations:
+                right = _orthonormal(right)  # A second time, for accuracy.
             del left
             left = multiply(matrix, right, threads)
-            left = left if done == iterations else _orthonormal(left)
+            if done < iterations:
+                left = _orthonormal(left)
             bar.advance(1)
     squares, rotation = _principal_axes(left)
     rotation = rotation[:, :dim] * np.sign(rotation[:, :dim].sum(axis=0) + 1e-30)
     return _times(right, rotation), np.sqrt(squares[:dim])
 
 
-def _principal_axes(columns: NDArray[np.float32]) -> tuple[Any, Any]:
+def _principal_axes(
+    columns: NDArray[np.float32],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     gram = np.zeros((columns.shape[1],) * 2)
     for rows in slices_of(len(columns), _BLOCK_ROWS):
         gram += columns[rows].T @ columns[rows]
@@ -54,7 +59,7 @@ def _orthonormal(columns: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _times(columns: NDArray[np.float32], small: NDArray[Any]) -> NDArray[np.float32]:
-    """In place."""
+    """`columns @ small`, in place."""
     small = small.astype(np.float32)
     for rows in slices_of(len(columns), _BLOCK_ROWS):
         columns[rows, : small.shape[1]] = columns[rows] @ small

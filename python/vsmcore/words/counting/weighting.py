@@ -15,27 +15,28 @@ _BLOCK_ENTRIES = 1 << 18
 
 @dataclasses.dataclass
 class Weigher:
-    """It holds all that weights need of the columns, so that new rows are weighted alike."""
+    """Holds the columns' statistics, so that new rows are weighted in the same way."""
 
     settings: CountModelSettings
     totals: NDArray[np.float64]
-    spreads: NDArray[np.float64]  # The share of the words that have met each context.
+    word_shares: NDArray[np.float64]  # The share of the words that occur in each context.
 
     @classmethod
     def of(cls, counts: Sparse, settings: CountModelSettings) -> "Weigher":
-        totals, spreads = np.zeros((2, counts.shape[1]))
+        totals, word_shares = np.zeros((2, counts.shape[1]))
         for rows in runs_of(counts.indptr, max(_BLOCK_ENTRIES, counts.shape[1])):
             block = row_range(counts, rows)
             totals += np.bincount(block.indices, block.data, len(totals))
-            spreads += np.bincount(block.indices, minlength=len(totals))
-        return cls(settings, totals, spreads / counts.shape[0])
+            word_shares += np.bincount(block.indices, minlength=len(totals))
+        return cls(settings, totals, word_shares / counts.shape[0])
 
     def weighted(self, counts: Sparse, threads: int) -> Sparse:
-        """Pairs that were never met stay at zero, whatever their PMI would be."""
+        """Pairs that never occur stay at zero, whatever their PMI would be."""
         smoothed = self.totals**self.settings.smoothing
         expected = smoothed * (self.settings.shift / smoothed.sum())
         # Pages that stay unwritten cost nothing.
-        values, columns = np.empty(counts.nnz, np.float32), np.empty(counts.nnz, np.int32)
+        values = np.empty(counts.nnz, np.float32)
+        columns = np.empty(counts.nnz, np.int32)
         offsets = np.zeros(counts.shape[0] + 1, np.int64)
         parts = runs_of(counts.indptr, _BLOCK_ENTRIES)
 
@@ -56,17 +57,20 @@ class Weigher:
         return sparse_rows(values[: offsets[-1]], columns[: offsets[-1]], offsets, counts.shape[1])
 
     def _weights(self, block: Sparse, expected: NDArray[np.float64]) -> Any:
-        kind, counts, columns = self.settings._weighting, block.data, block.indices
+        kind = self.settings._weighting
+        counts = block.data
+        columns = block.indices
         lengths = np.diff(block.indptr)
         if kind == "raw":
             return counts
         if kind == "tfidf" and self.settings.context == "document":
             return counts * np.log(block.shape[1] / lengths).repeat(lengths)
         if kind == "tfidf":
-            return counts * -np.log(self.spreads[columns])
+            return counts * -np.log(self.word_shares[columns])
         row_totals = block.sum(axis=1).repeat(lengths)
         if kind == "dice":
             return 2 * counts / (row_totals + self.totals[columns])
         pmi = np.log(counts / (row_totals * expected[columns]))
-        pmi = np.maximum(pmi, 0) if kind in ("ppmi", "plmi") else pmi
+        if kind in ("ppmi", "plmi"):
+            pmi = np.maximum(pmi, 0)
         return pmi * counts if kind in ("lmi", "plmi") else pmi
