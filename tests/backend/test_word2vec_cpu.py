@@ -104,11 +104,12 @@ def test_a_frozen_hot_row_keeps_its_bits(monkeypatch):
 
 def test_only_rows_that_a_thread_changes_often_are_hot():
     rules = make_problem(n_words=800).rules
-    counts = [HotRows(rules).counts(tokens) for tokens in (100, 10_000, 10**9)]
+    counts = [HotRows(rules).counts(tokens, 2) for tokens in (100, 10_000, 10**9)]
     assert counts[0] == (0, 0)
     assert 0 < counts[1][0] < counts[1][1]
     assert counts[2] == (50, 50)
+    assert HotRows(rules).counts(16 * 10_000, 32) == counts[1]
 
     shares = rules.kept_shares.copy()
     shares[3] = 0  # As when a model is updated on text that lacks one of its words.
-    assert HotRows(replace(rules, kept_shares=shares)).counts(10**9)[0] == 3
+    assert HotRows(replace(rules, kept_shares=shares)).counts(10**9, 2)[0] == 3

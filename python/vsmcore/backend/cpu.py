@@ -123,7 +123,7 @@ class _Word2Vec:
     def _hot_row_counts(self, tokens: int) -> tuple[int, int]:
         if self.rounds or self.threads == 1:
             return 0, 0
-        return self._hot_rows.counts(tokens / self.threads)
+        return self._hot_rows.counts(tokens / self.threads, self.threads)
 
     @functools.cached_property
     def _hot_rows(self) -> HotRows:

@@ -2,6 +2,7 @@
 
 The copies are averaged after each call of the kernel. That would slow a row that is still far from
 its best value, so a row is copied only if one thread alone changes it often enough to get there.
+With more threads a call covers more text between averages, so fewer rows qualify.
 """
 
 import numpy as np
@@ -10,7 +11,9 @@ from vsmcore.backend.crowding import changes_per_window
 from vsmcore.backend.word2vec_job import Rules
 
 MOST_ROWS = 1024  # Of each table.
-LEAST_RATE_SUM = 50.0  # The learning rates of one thread's changes to a row, in one call.
+# For each thread that shares the mean: the sum of the learning rates of one thread's changes to a
+# row, in one call.
+LEAST_RATE_SUM = 25.0
 
 _WORDS_PER_HOT_ROW = 16  # At least. The shared rows are what keeps the copies alike.
 _WINDOWS_PER_TOKEN = 0.5  # Subsampling leaves about half.
@@ -25,10 +28,10 @@ class HotRows:
             rate * np.minimum.accumulate(changes[:most]) for changes in changes_per_window(rules)
         ]
 
-    def counts(self, tokens_per_thread: float) -> tuple[int, int]:
+    def counts(self, tokens_per_thread: float, threads: int) -> tuple[int, int]:
         """For the input table and the output table."""
         inputs, outputs = (
-            int(np.count_nonzero(rates * tokens_per_thread >= LEAST_RATE_SUM))
+            int(np.count_nonzero(rates * tokens_per_thread >= LEAST_RATE_SUM * threads))
             for rates in self._rates_per_token
         )
         return inputs, outputs
