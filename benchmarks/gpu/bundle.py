@@ -80,6 +80,8 @@ def main() -> None:
         raise SystemExit(f"with the working tree, {size / 2**20:.1f} MiB: over {MOST_BYTES >> 20}")
     folders = " and ".join(str(folder.relative_to(ROOT)) for folder in (WHEELS, BUNDLED_DATA))
     print(f"Send the working tree with {folders}, which git ignores: {size / 2**20:.1f} MiB.")
+    print(f"The wheels are for Python {options.python_version} on {options.processor}.")
+    print("That machine needs nvcc, CuPy, PyTorch and the rest that docs/gpu-check.md lists.")
     print("Run these in its root, with OUT set to the folder for the reports.")
     print("Each ends within ten minutes, and needs none of the others.\n")
     for group in steps.groups():

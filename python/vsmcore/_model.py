@@ -191,7 +191,7 @@ def in_words(summary: Mapping[str, object]) -> str:
                 phrases.append(f"not {label}")
         elif name.startswith("n_") and isinstance(value, int | list):
             count = sum(value) if isinstance(value, list) else value
-            phrases.append(f"{count:,} {label}")
+            phrases.append(f"{count:,} {label.removesuffix('s') if count == 1 else label}")
         elif isinstance(value, list):
             phrases.append(f"{label} {'/'.join(map(str, value))}")
         else:

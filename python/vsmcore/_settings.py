@@ -215,7 +215,8 @@ class Settings:
 
     def _changed(self, **settings: Any) -> "Self":
         """A copy of the settings alone, with these changes."""
-        return type(self)(**self.get_params() | settings)
+        given = {name: vars(self)[name] for name in self._declared if name in vars(self)}
+        return type(self)(**given | settings)
 
     def __repr__(self) -> str:
         changed = [

@@ -81,3 +81,24 @@ def test_the_word2vec_tool_keeps_its_vocabulary_file(cli):
     Path("words").write_text("t0w0 5\nt0w1 5\n")
     line = "word2vec -train topics.txt -read-vocab words -output words"
     assert "would replace the input" in cli.error(line)
+
+
+def test_info_states_settings_in_words(cli):
+    cli.out("train dcnn labelled --encoding latin-1 --tokenizer words --epochs 1 -o m.vsm")
+    rows = [" ".join(line.split()) for line in cli.out("info m.vsm").splitlines()]
+    assert {"frozen no", "max vocabulary none", "classes cat, other"} <= set(rows)
+    assert "tokenizer Tokenizer(mode='words', lowercase=True)" in rows
+    assert not any(row.startswith("split punctuation") for row in rows)
+
+
+def test_a_resumed_run_says_so(cli):
+    line = "train word2vec topics.txt -o m.vsm --epochs 1 --checkpoint run.vsm --resume"
+    assert "training on cpu" in cli(line)[2]
+    assert "resuming on cpu" in cli(line)[2]
+
+
+def test_a_negative_id_is_kept_as_it_is(cli):
+    cli.out("train dcnn labelled --encoding latin-1 --epochs 1 -o m.vsm")
+    Path("new.csv").write_text("id,text\n-5,a cat\n-5+A1,a dog\n")
+    rows = cli.out("predict m.vsm new.csv --keep id --csv").splitlines()[1:]
+    assert [row.split(",")[0] for row in rows] == ["-5", "'-5+A1"]

@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import vsmcore as vsm
 from tests.contract import models
@@ -95,6 +96,9 @@ def test_an_update_splits_a_corpus_as_the_model_does():
 def test_short_forms_may_not_contradict_a_tokenizer():
     with pytest.raises(vsm.SettingError, match="lowercase=True contradicts"):
         vsm.Word2Vec(tokenizer=vsm.Tokenizer("words"), lowercase=True).fit(TEXT)
+    with pytest.warns(UserWarning, match="lowercase=True contradicts"):
+        fit(tiny(vsm.DCNN, tokenizer=vsm.Tokenizer("words"), lowercase=True))
+    fit(clone(tiny(vsm.DCNN, tokenizer=vsm.Tokenizer("words"))))  # No warning for a default.
     with pytest.raises(vsm.SettingError, match="split_punctuation=True contradicts"):
         vsm.Corpus.from_tokens(TEXT, tokenizer="words", split_punctuation=True)
 
@@ -119,6 +123,37 @@ def test_markers_are_dropped_before_text_is_spelled_and_kept_inside_a_line():
     assert words.score(["<s> </s>", "<s> cat", "cat </s>"]).tolist() == [
         words.score(text) for text in ("", "cat", "cat")
     ]
+
+
+@pytest.fixture(scope="module")
+def spaced_pieces(tmp_path_factory):
+    """As in GPT-2, a word's first piece depends on whether a space comes before it."""
+    tokenizers = pytest.importorskip("tokenizers")
+    path = tmp_path_factory.mktemp("bpe") / "tokenizer.json"
+    words = sorted({word for text in TEXT for word in text.split()})
+    pieces = ["?", *words, *(f" {word}" for word in words)]
+    made = tokenizers.Tokenizer(
+        tokenizers.models.WordLevel({p: n for n, p in enumerate(pieces)}, "?")
+    )
+    made.pre_tokenizer = tokenizers.pre_tokenizers.Split(tokenizers.Regex(" ?[^ ]+"), "isolated")
+    made.save(str(path))
+    return vsm.Tokenizer.load(path)
+
+
+@pytest.mark.parametrize("form", ["<s> {} </s>", "<s>{}</s>", " {} ", "{} </s>\r"])
+def test_markers_and_outer_spaces_change_no_pieces(spaced_pieces, form, tmp_path):
+    wrapped = list(map(form.format, TEXT))
+    (path := tmp_path / "wrapped.txt").write_text("\n".join(wrapped))
+    expected = answers(tiny(vsm.NgramLM, tokenizer=spaced_pieces).fit(TEXT), TEXT)
+    for given in (wrapped, path):
+        assert answers(tiny(vsm.NgramLM, tokenizer=spaced_pieces).fit(given), given) == expected
+
+
+def test_a_word_that_is_a_piece_is_offered(spaced_pieces):
+    model = tiny(vsm.Word2Vec, tokenizer=spaced_pieces).fit(TEXT)
+    assert model.vocabulary.tokenizer == spaced_pieces
+    with pytest.raises(vsm.UnknownKeyError, match="did you mean ' dog'"):
+        model.vectors["dog"]
 
 
 def test_a_pandas_column_with_missing_cells():

@@ -251,3 +251,10 @@ def test_the_published_files(real_data):
     assert counts("trec/train_5500.label.gz", encoding="latin-1").total() == 5452
     with pytest.raises(vsm.DataError, match=r"line 66: .* --encoding"):
         counts("trec/train_5500.label.gz")
+
+
+@pytest.mark.parametrize("both", ["[0, 1]", "0,1"])
+def test_labels_that_look_like_lists_get_a_warning(tmp_path, both):
+    (path := tmp_path / "a.tsv").write_text("text\tlabel\n" + f"a\t0\nb\t1\nc\t{both}\n" * 2)
+    with pytest.warns(UserWarning, match="line 4: .* looks like a list of labels"):
+        vsm.read_labelled(path)

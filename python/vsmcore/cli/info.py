@@ -11,6 +11,7 @@ from vsmcore import _storage
 from vsmcore._cpu import simd_levels
 from vsmcore._errors import SettingError
 from vsmcore._model import Model
+from vsmcore._protocols import Classifier
 from vsmcore._settings import Settings
 from vsmcore.backend import allowed_cores
 from vsmcore.backend.cpu import simd_level
@@ -60,13 +61,29 @@ def _about_install() -> dict[str, object]:
 def _about(loaded: Any, as_json: bool) -> dict[str, object]:
     facts = {"kind": loaded._kind, **loaded._summary()}
     if isinstance(loaded, Settings):
-        settings = output.settings_of(loaded) if as_json else loaded.get_params()
+        settings = output.settings_of(loaded) if as_json else _settings_in_words(loaded)
         facts |= {name: value for name, value in settings.items() if name not in facts}
     if hasattr(type(loaded), "vocabulary"):
-        facts["tokenizer"] = repr(loaded.vocabulary._keys.tokenizer)
+        facts["tokenizer"] = repr(loaded.vocabulary.tokenizer)
+    if isinstance(loaded, Classifier) and loaded._has_classes():
+        names = loaded._classes().names
+        facts["classes"] = names if as_json or len(names) <= 20 else [*names[:20], "..."]
     if isinstance(loaded, Model):
         facts["losses"] = [epoch.loss for epoch in loaded.history]
     return facts
+
+
+def _settings_in_words(model: Settings) -> dict[str, object]:
+    """The row for the tokeniser stands for its short forms."""
+    rows = {}
+    for name, value in model.get_params().items():
+        if isinstance(value, bool):
+            value = "yes" if value else "no"
+        elif value is None and "Default" not in model._declared[name].help:
+            value = "none"
+        if name not in ("lowercase", "split_punctuation"):
+            rows[name] = value
+    return rows
 
 
 def _shown(value: object) -> str:

@@ -45,7 +45,8 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
 
 def _as_text(cell: object) -> object:
     is_formula = isinstance(cell, str) and re.match(r"\s*[=+@-]|[\t\r]", cell)
-    return f"'{cell}" if is_formula else cell
+    is_number = isinstance(cell, str) and re.fullmatch(r"[+-][0-9]+(\.[0-9]+)?", cell)
+    return f"'{cell}" if is_formula and not is_number else cell
 
 
 def note(message: str) -> None:

@@ -35,9 +35,9 @@ def printed_scores(
     kept: list[list[object]] = []
     if isinstance(model, MultilingualModel):
         joint.refuse_for("a bilingual model", given=given)
-    if isinstance(model, MultilingualModel) and languages and len(paths) == 1:
+    if isinstance(model, MultilingualModel) and languages and len(paths) <= 1:
         joint.refuse_for("a table of pairs", workers=cluster, column=options.column)
-        sides, kept = _read_table(paths[0], languages, options, keep)
+        sides, kept = _read_table(paths[0] if paths else "-", languages, options, keep)
         scores = model._score_sides(sides).tolist()
     else:
         joint.refuse_for("pairs from two files", keep=keep)

@@ -50,7 +50,7 @@ class InputVocabulary:
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, pretrained: Vectors | None, dim: int) -> "InputVocabulary":
-        tokenizer = vocabulary._keys.tokenizer
+        tokenizer = vocabulary.tokenizer
         if pretrained is None:
             no_vectors = np.zeros((0, dim), np.float32)
             return cls(vocabulary, Vectors._of(Keys.of([], tokenizer), no_vectors))
@@ -66,7 +66,7 @@ class InputVocabulary:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return self.vocabulary._keys.tokenizer
+        return self.vocabulary.tokenizer
 
     def key_of(self, word: int) -> str:
         if word == self.unknown:

@@ -169,7 +169,7 @@ class Corpus:
     @property
     def phrases(self) -> list[str]:
         """What `with_phrases` found: pass by pass, the strongest first."""
-        passes = self._all_words._keys.tokenizer._phrases
+        passes = self._all_words.tokenizer._phrases
         return [PHRASE_DELIMITER.join(pair) for pairs in passes for pair in pairs]
 
     @property
@@ -255,7 +255,7 @@ class Corpus:
 
     @property
     def _tokenizer(self) -> Tokenizer:
-        return self._all_words._keys.tokenizer
+        return self._all_words.tokenizer
 
     @property
     def _encoded(self) -> Encoded:

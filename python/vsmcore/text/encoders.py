@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vsmcore._cpu import Encoder
 from vsmcore.backend.parallel import slices_of
-from vsmcore.text.subword_models import parts_of
+from vsmcore.text.subword_models import LinePart, parts_of
 from vsmcore.text.tokenizer import Tokenizer
 
 _ASCII_SPACES = b" \t\n\v\f\r"
@@ -72,6 +72,7 @@ class _SubwordEncoder(Encoder):
         self._unfinished = ""  # The last part of a line that has not ended.
         self._parts: list[str] = []
         self._ends_line: list[bool] = []
+        self._at_line_start = True
 
     def add_text(self, block: bytes, /) -> None:
         *lines, rest = (self._unfinished + self._decoder.decode(block)).split("\n")
@@ -94,7 +95,10 @@ class _SubwordEncoder(Encoder):
     def _split_waiting_text(self) -> None:
         if not self._parts:
             return
-        pieces_of_parts = self._tokenizer._pieces_of(self._parts, self._threads)
+        starts_line = [self._at_line_start, *self._ends_line[:-1]]
+        self._at_line_start = self._ends_line[-1]
+        parts = list(map(LinePart, self._parts, starts_line, self._ends_line))
+        pieces_of_parts = self._tokenizer._pieces_of(parts, self._threads)
         for pieces, ends_line in zip(pieces_of_parts, self._ends_line, strict=True):
             super().add_tokens(pieces, ends_line)
         self._parts.clear()

@@ -128,7 +128,10 @@ class Keys:
         if not isinstance(key, str):
             return ", whose keys are strings"
         if self.tokenizer._is_subword:
-            return ", whose keys are subword pieces"
+            # After another word, a word's first piece has the mark of the space before it.
+            pieces = self.tokenizer.tokenize(f"a {key}")[1:]
+            is_one_piece = len(pieces) == 1 and pieces[0] in self.rows
+            return ", whose keys are subword pieces" + offer(pieces if is_one_piece else [])
         if cased := [form for form in (key.lower(), key.title(), key.upper()) if form in self.rows]:
             return offer(cased[:1])
         return offer(sorted(self._one_edit_from(key), key=self.rows.__getitem__)[:3])
@@ -143,7 +146,8 @@ class Keys:
             before = word[:cut]
             after = word[cut:]
             spellings.add(before + after[1:2] + after[:1] + after[2:])
-            spellings.update(before + letter + after[1:] for letter in letters)
+            if len(word) > 1:  # Any character is one substitution from any other.
+                spellings.update(before + letter + after[1:] for letter in letters)
             spellings.update(before + letter + after for letter in letters)
         return {spelling for spelling in spellings if spelling in self.rows}
 

@@ -3,13 +3,14 @@
 import collections
 import itertools
 import math
+import re
 import unicodedata
 import warnings
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from vsmcore import _files
-from vsmcore._errors import DataError, SettingError
+from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore._settings import by_name, setting
 from vsmcore.text import file_options, labelled_lines, sources, tables
@@ -23,6 +24,7 @@ from vsmcore.text.trees import Tree
 
 Format = Literal[file_options.Format, "table", "fasttext", "trec", "trec-fine", "trees", "folders"]
 
+_LABEL_LIST = re.compile(r"\[.*\]|[0-9]+(, ?[0-9]+)+")
 _NO_HEADER = (
     "; if it has no header, name columns by number, or read it as plain text with --format lines "
     "(format='lines')"
@@ -88,6 +90,7 @@ def read_labelled(
     if not examples:
         raise DataError(f"{_files.display_name(paths[0])} holds no labelled texts")
     _warn_of_similar_labels(examples)
+    _warn_of_listed_labels(examples)
     return [example.text for example in examples], [example.label for example in examples]
 
 
@@ -224,6 +227,17 @@ def _warn_of_odd_rows(examples: list[Example], renamed: Container[str]) -> None:
                 "totals or units",
                 stacklevel=2,
             )
+
+
+def _warn_of_listed_labels(examples: list[Example]) -> None:
+    for place, _, label in examples:
+        if isinstance(label, str) and "," in label and _LABEL_LIST.fullmatch(label):
+            warnings.warn(
+                f"{place}: the label {quoted(label)} looks like a list of labels, but a text has "
+                "one, so each combination is a class",
+                stacklevel=2,
+            )
+            return
 
 
 def _warn_of_similar_labels(examples: list[Example]) -> None:

@@ -69,7 +69,7 @@ def without_markers(corpus: Corpus, start_marker: str, end_marker: str) -> Corpu
     if keys.are_integers:
         return corpus
     start = [keys.rows.get(token, -1) for token in keys.tokenizer.tokenize(start_marker)]
-    end = [keys.rows.get(token, -1) for token in keys.tokenizer.tokenize(f" {end_marker}")]
+    end = [keys.rows.get(token, -1) for token in keys.tokenizer.tokenize(end_marker)]
     if -1 in start and -1 in end:
         return corpus
 

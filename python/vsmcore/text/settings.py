@@ -1,11 +1,13 @@
 """The settings that turn text into tokens, and tokens into a vocabulary."""
 
 import os
+import warnings
 from typing import Any
 
 from vsmcore._errors import SettingError
 from vsmcore._settings import Settings, setting
 from vsmcore.backend.cores import ThreadSettings
+from vsmcore.text.normalization import NormalForm
 from vsmcore.text.tokenizer import Tokenizer, named_tokenizer
 
 TokenizerLike = Tokenizer | str | os.PathLike[str]
@@ -28,7 +30,7 @@ class TokenizerSettings(Settings):
     lowercase: bool = setting(False, "Lower-case every token, and queries too.")
     split_punctuation: bool = setting(False, "Short for the tokenizer named punctuation.")
 
-    def _make_tokenizer(self, normalize: Any = None) -> Tokenizer:
+    def _make_tokenizer(self, normalize: NormalForm | None = None) -> Tokenizer:
         """The one that these settings describe. It may read a file."""
         if isinstance(self.tokenizer, Tokenizer):
             tokenizer = self.tokenizer
@@ -37,15 +39,22 @@ class TokenizerSettings(Settings):
             tokenizer = named_tokenizer(
                 str(self.tokenizer or short_form), self.lowercase, normalize
             )
-        implied = {
-            "lowercase": tokenizer.lowercase,
-            "split_punctuation": tokenizer.mode == "punctuation",
-        }
-        for name, value in implied.items():
-            if getattr(self, name) not in (value, self._declared[name].default) and (
-                name == "lowercase" or self.split_punctuation
-            ):
-                raise SettingError(f"{name}={not value} contradicts {tokenizer}; give only one")
+        if (
+            self.split_punctuation
+            and not self._declared["split_punctuation"].default
+            and tokenizer.mode != "punctuation"
+        ):
+            raise SettingError(f"split_punctuation=True contradicts {tokenizer}; give only one")
+        if self.lowercase != tokenizer.lowercase:
+            message = f"lowercase={self.lowercase} contradicts {tokenizer}"
+            if self.lowercase != self._declared["lowercase"].default:
+                raise SettingError(f"{message}; give only one")
+            if self.lowercase and "lowercase" in vars(
+                self
+            ):  # It was given, though it is the default.
+                warnings.warn(
+                    f"{message}, which holds; give lowercase to the Tokenizer", stacklevel=3
+                )
         return tokenizer
 
 

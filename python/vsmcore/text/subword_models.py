@@ -6,9 +6,10 @@ import functools
 import itertools
 import json
 import os
+import string
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from vsmcore import _files
 from vsmcore._errors import DataError, MissingFileError, import_extra
@@ -80,6 +81,32 @@ def parts_of(line: str) -> Iterator[str]:
         yield line[start:end]
         start = end
     yield line[start:]
+
+
+class LinePart(NamedTuple):
+    text: str
+    starts_line: bool
+    ends_line: bool
+
+    def trimmed(self) -> tuple[list[str], str, list[str]]:
+        """Any <s> that starts the line, the text inside, and any </s> that ends the line.
+
+        White space at the ends goes, since a byte-level model would make other pieces of it.
+        """
+        text = self.text
+        before = []
+        after = []
+        if self.starts_line:
+            text = text.lstrip(string.whitespace)
+            if text.startswith("<s>"):
+                before = ["<s>"]
+                text = text.removeprefix("<s>").lstrip(string.whitespace)
+        if self.ends_line:
+            text = text.rstrip(string.whitespace)
+            if text.endswith("</s>"):
+                after = ["</s>"]
+                text = text.removesuffix("</s>").rstrip(string.whitespace)
+        return before, text, after
 
 
 class _SentencePiece:

@@ -18,7 +18,7 @@ from vsmcore._storage import Attachment
 from vsmcore.text import subword_models
 from vsmcore.text.normalization import NormalForm, normalized
 from vsmcore.text.spacing import joined_words
-from vsmcore.text.subword_models import SubwordFormat, SubwordModel
+from vsmcore.text.subword_models import LinePart, SubwordFormat, SubwordModel
 
 Mode = Literal["whitespace", "punctuation", "words"]
 Pairs = tuple[tuple[str, str], ...]
@@ -151,17 +151,21 @@ class Tokenizer:
         """The tokens, before they are folded and joined into phrases."""
         line = as_line(sentence)
         if self._is_subword:
-            parts = self._pieces_of(list(subword_models.parts_of(line)), threads=1)
-            return list(itertools.chain.from_iterable(parts))
+            texts = list(subword_models.parts_of(line))
+            parts = [LinePart(text, n == 0, n == len(texts) - 1) for n, text in enumerate(texts)]
+            return list(itertools.chain.from_iterable(self._pieces_of(parts, threads=1)))
         return self._splitter.split(self._normalized(line))
 
-    def _pieces_of(self, texts: list[str], threads: int) -> list[list[str]]:
-        """For a subword tokeniser. Each text is a line, or one of the `parts_of` a line."""
+    def _pieces_of(self, parts: list[LinePart], threads: int) -> list[list[str]]:
+        """For a subword tokeniser. Markers around a line stay whole, as in the other modes."""
+        trimmed = [part.trimmed() for part in parts]
+        texts = [text for _, text, _ in trimmed]
         for text in texts:
             text.encode()  # The libraries do not name a lone surrogate as the cause.
         if self._lowercase or self._normalize:
             texts = list(map(self._lowered_and_normalized, texts))
-        return self._subword_model.split(texts, threads)
+        pairs = zip(trimmed, self._subword_model.split(texts, threads), strict=True)
+        return [before + pieces + after for (before, _, after), pieces in pairs]
 
     def _normalized(self, text: str) -> str:
         return normalized(self._normalize, text) if self._normalize else text

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError
 from vsmcore._storage import Arrays, Stored
 from vsmcore.text.keys import Key, Keys
+from vsmcore.text.tokenizer import Tokenizer
 
 
 class Vocabulary:
@@ -30,6 +31,11 @@ class Vocabulary:
     def counts(self) -> NDArray[np.int64]:
         """How often each word occurs, in order of id."""
         return self._counts
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """The one that made the words, and that splits queries."""
+        return self._keys.tokenizer
 
     def count(self, key: Key) -> int:
         """How often `key` occurs."""

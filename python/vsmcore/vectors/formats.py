@@ -114,6 +114,11 @@ def _is_binary(head: bytes, path: PathLike) -> bool:
 def vectors_in(stored: _storage.Stored, limit: int | None) -> KeyedMatrix:
     """The vectors of any .vsm file that has some, still memory-mapped."""
     if not {"vectors", "sparse.values"} & stored.arrays.keys():
+        if "languages" in stored.metadata:
+            raise DataError(
+                f"{stored.name} has vectors for each of its languages; in Python, "
+                "model.word_vectors(language).save(path) writes one language's"
+            )
         raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
     keys = Keys.from_stored(stored)
     matrix: Matrix

@@ -34,7 +34,7 @@ def rows_by_token(vectors: Vectors, vocabulary: Vocabulary) -> dict[str, int]:
 
     Where keys fold together, one that is spelled so already wins, and otherwise the first.
     """
-    fold = vocabulary._keys.tokenizer._fold
+    fold = vocabulary.tokenizer._fold
     rows: dict[str, int] = {}
     for row, key in enumerate(map(str, vectors.keys)):
         if (token := fold(key)) == key or token not in rows:

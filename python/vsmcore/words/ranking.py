@@ -62,7 +62,7 @@ class Ranker:
 
     def contents(self) -> _storage.Contents:
         arrays = {"vectors": self.word_vectors(), **self.vocabulary._arrays()}
-        return {"tokenizer": self.vocabulary._keys.tokenizer}, arrays
+        return {"tokenizer": self.vocabulary.tokenizer}, arrays
 
     def word_vectors(self) -> NDArray[np.float32]:
         return self.parameters.device.to_host(self._words.rows.value)[:-2]

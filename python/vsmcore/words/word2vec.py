@@ -207,7 +207,7 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
     def _own_tokenizer(self) -> Tokenizer:
         """Settings cannot change how a fitted model splits text."""
         fitted = self._require_fitted()
-        tokenizer = fitted.vocabulary._keys.tokenizer
+        tokenizer = fitted.vocabulary.tokenizer
         present = self._part(TokenizerSettings).get_params()
         changes = {name: value for name, value in present.items() if value != fitted.settings[name]}
         without_phrases = tokenizer._with_phrases(())
@@ -215,7 +215,9 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         adds_lowercase = changes.get("lowercase") and not tokenizer.lowercase
         adds_splitting = changes.get("split_punctuation") and tokenizer.mode != "punctuation"
         if stated != without_phrases or adds_lowercase or adds_splitting:
-            raise SettingError(f"a fitted model keeps its tokeniser, which is {tokenizer}")
+            raise SettingError(
+                f"a fitted model keeps its tokeniser, so leave out its settings; it is {tokenizer}"
+            )
         return tokenizer
 
     def _train(

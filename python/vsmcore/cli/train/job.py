@@ -15,6 +15,7 @@ from vsmcore._loading import placed
 from vsmcore._model import Estimator, Model
 from vsmcore._protocols import Classifier
 from vsmcore._settings import Settings, setting, with_default
+from vsmcore._signals import INTERRUPTS
 from vsmcore._supervisor import Reporter
 from vsmcore.cli import output
 from vsmcore.cli.cluster import Cluster
@@ -163,7 +164,12 @@ class Job:
     def fit(self, amount: str, *data: Any, **extras: Any) -> None:
         """Trains, and saves. `amount` says what has been read."""
         train = self.model.update if self._is_update else self.model.fit
-        train(*data, **self._supervision(f"read {amount}"), **extras)
+        try:
+            train(*data, **self._supervision(f"read {amount}"), **extras)
+        except INTERRUPTS:
+            if self._checkpoint and _files.exists(self._checkpoint):
+                self.note(f"stopped; --resume goes on from {self._checkpoint}")
+            raise
         self.save()
 
     def fit_on_cluster(self, paths: Sequence[str], **extras: Any) -> None:
@@ -178,8 +184,11 @@ class Job:
         if not isinstance(self.model, Model):
             return {"progress": self.progress}
 
+        resumes = self._resume and _files.exists(self._checkpoint)
+
         def note_start(device: str) -> None:
-            output.note(f"{done_so_far}; training on {device}")
+            verb = "resuming" if resumes else "training"
+            output.note(f"{done_so_far}; {verb} on {device}")
 
         return {
             "callbacks": [] if self._quiet else [Reporter(note_start, output.note_epoch)],

@@ -83,7 +83,7 @@ class Counts:
         """Writes a .vsm file, which `load` maps into memory."""
         refuse_vector_suffix(path)
         records = {
-            "tokenizer": self._vocabulary._keys.tokenizer,
+            "tokenizer": self._vocabulary.tokenizer,
             "settings": self._settings.get_params(),
         }
         arrays = self._vocabulary._arrays() | sparse_arrays(self._matrix)

@@ -140,7 +140,7 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
         min_count = checked_count("min_count", min_count)
         gap = checked_count("gap", gap, 0)
         space = self._require_fitted().space
-        tokenizer = space.vocabulary._keys.tokenizer
+        tokenizer = space.vocabulary.tokenizer
         contexts = self._contexts_in(data, space.weigher.settings, tokenizer, reading, None)
         keys, counts = count_phrases(
             contexts, templates_of(phrases, contexts.corpus), gap, min_count
