@@ -57,8 +57,8 @@ class Word2VecJob(ctypes.Structure):
 
 def place_job(problem: Problem, memory: Memory) -> Word2VecJob:
     """Each field comes from the attribute of that name, and an array is copied into `memory`."""
-    values = vars(problem.rules) | vars(problem.weights) | vars(problem.text)
-    values["loss"] = LOSSES.index(problem.rules.loss)
+    values = vars(problem.spec) | vars(problem.weights) | vars(problem.text)
+    values["loss"] = LOSSES.index(problem.spec.loss)
     values["n_sentences"] = len(problem.text.offsets)
     values["n_words"] = len(problem.weights.output)
     values["n_inputs"], values["stride"] = problem.weights.input.shape
@@ -90,9 +90,9 @@ def compiled(kernel: str) -> dict[str, list[Instruction]]:
 
 def machine_code(kernel: str, problem: Problem) -> list[Instruction]:
     """Finds the template's instance by its mangled arguments."""
-    loss = f"LNS_4LossE{LOSSES.index(problem.rules.loss)}E" if kernel == "ring" else ""
+    loss = f"LNS_4LossE{LOSSES.index(problem.spec.loss)}E" if kernel == "ring" else ""
     instance = (
-        f"word2vec_{kernel}ILb{problem.rules.cbow:d}E{loss}Lb{problem.rules.parts is not None:d}E"
+        f"word2vec_{kernel}ILb{problem.spec.cbow:d}E{loss}Lb{problem.spec.parts is not None:d}E"
     )
     (code,) = (code for name, code in compiled(kernel).items() if instance in name)
     return code
@@ -111,7 +111,7 @@ def run_checked(kernel: str, code: list[Instruction], problem: Problem) -> NDArr
     if kernel == "ring":
         expected = ring_reference(problem, damping)
     else:
-        expected = word2vec_reference.Reference(problem.rules, problem.weights, damping)
+        expected = word2vec_reference.Reference(problem.spec, problem.weights, damping)
         expected.train(problem.text, problem.stretches)
     tally = memory.array_at(work["progress"], np.zeros(2))
     np.testing.assert_allclose(tally, [expected.loss, expected.predictions], rtol=1e-4)
@@ -135,7 +135,7 @@ def context_sizes(problem: Problem) -> list[int]:
     return [
         len(context)
         for begin, end, *_ in problem.stretches.tolist()
-        for _, context in word2vec_reference.windows(problem.rules, problem.text, begin, end)
+        for _, context in word2vec_reference.windows(problem.spec, problem.text, begin, end)
     ]
 
 

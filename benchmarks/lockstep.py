@@ -20,7 +20,7 @@ from tests.backend.word2vec_problems import make_problem
 from tests.backend.word2vec_ring_reference import ring_reference
 from vsmcore.backend import allowed_cores, crowding
 from vsmcore.backend.cpu import Cpu
-from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, token_counts
+from vsmcore.backend.word2vec_job import Block, Tally, Weights, Word2VecSpec, token_counts
 
 MODELS = [
     {"architecture": architecture, "loss": loss}
@@ -35,15 +35,15 @@ REPORTED_TESTS = ("google", "wordsim353", "simlex999")
 
 @dataclass
 class Lockstep:
-    rules: Rules
+    spec: Word2VecSpec
     tables: Weights
     warps: int
     has_ring: bool
 
     def train(self, blocks: Iterable[Block]) -> Iterator[Tally]:
-        damping = crowding.gpu_damping_for(self.rules, self.warps, self.has_ring)
+        damping = crowding.gpu_damping_for(self.spec, self.warps, self.has_ring)
         for text, stretches in blocks:
-            job = self.rules, self.tables, text, stretches, damping, self.warps, self.has_ring
+            job = self.spec, self.tables, text, stretches, damping, self.warps, self.has_ring
             yield Tally(int(token_counts(stretches).sum()), *lockstep_kernel.launch(*job))
 
     def weights(self) -> Weights:
@@ -77,9 +77,9 @@ class Trial:
                 return "diverges"
         return " / ".join(f"{value:.3f}" for value in score(model.vectors))
 
-    def _kernel(self, rules: Rules, weights: Weights, n_tokens: int) -> Lockstep:
-        warps = self.warps or crowding.useful_warps(rules, n_tokens)
-        return Lockstep(rules, weights, warps, self.has_ring)
+    def _kernel(self, spec: Word2VecSpec, weights: Weights, n_tokens: int) -> Lockstep:
+        warps = self.warps or crowding.useful_warps(spec, n_tokens)
+        return Lockstep(spec, weights, warps, self.has_ring)
 
 
 @functools.cache
@@ -108,10 +108,10 @@ def check_simulator() -> None:
         factors = np.random.default_rng(0).uniform(0.1, 1, (2, len(problem.weights.input)))
         damping = crowding.Damping(*factors.astype(np.float32))
         expected = ring_reference(problem, damping)
-        job = problem.rules, problem.weights, problem.text, problem.stretches
+        job = problem.spec, problem.weights, problem.text, problem.stretches
         lockstep_kernel.launch(*job, damping, 1, True)
         for name in ("input", "output"):
-            trained = problem.weights.matrix(name, problem.rules.dim)
+            trained = problem.weights.matrix(name, problem.spec.dim)
             np.testing.assert_allclose(trained, getattr(expected, name), rtol=0, atol=3e-5)
 
 

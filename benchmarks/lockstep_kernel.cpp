@@ -315,10 +315,10 @@ class Warp {
 };
 
 // Returns the loss and the number of predictions.
-std::pair<double, double> launch(py::handle rules, py::handle weights, py::handle text,
+std::pair<double, double> launch(py::handle spec, py::handle weights, py::handle text,
                                  py::handle stretch_array, py::handle factors, size_t n_warps,
                                  bool has_ring) {
-  const Word2VecJob job = read_word2vec_job(rules, weights, text, kHost, kFloatsPerLine);
+  const Word2VecJob job = read_word2vec_job(spec, weights, text, kHost, kFloatsPerLine);
   require(!job.frozen, "frozen words are not simulated");
   const auto stretches = read_stretches(stretch_array, kHost);
   const Damping damping = read_damping(factors, job, kHost);

@@ -58,10 +58,10 @@ Word2VecWork read_work(const Word2VecJob& job, py::handle stretch_array, py::han
           .progress = reinterpret_cast<Word2VecProgress*>(progress.data)};
 }
 
-void word2vec_general(py::handle rules, py::handle weights, py::handle text, py::handle stretches,
+void word2vec_general(py::handle spec, py::handle weights, py::handle text, py::handle stretches,
                       py::handle arrays, int warps_per_block, const QueueHandle& queue) {
   require(warps_per_block > 0 && warps_per_block <= kMostWarpsPerBlock, "too many warps a block");
-  const Word2VecJob job = read_word2vec_job(rules, weights, text, kDevice, 4);
+  const Word2VecJob job = read_word2vec_job(spec, weights, text, kDevice, 4);
   const Word2VecWork work = read_work(job, stretches, arrays);
   SubwordRings rings = {};
   if (job.parts) {
@@ -73,16 +73,16 @@ void word2vec_general(py::handle rules, py::handle weights, py::handle text, py:
   train_with_general_kernel(job, work, rings, warps_per_block, read_queue(queue));
 }
 
-void word2vec_ring(py::handle rules, py::handle weights, py::handle text, py::handle stretches,
+void word2vec_ring(py::handle spec, py::handle weights, py::handle text, py::handle stretches,
                    py::handle arrays, const QueueHandle& queue) {
-  const Word2VecJob job = read_word2vec_job(rules, weights, text, kDevice, 4);
+  const Word2VecJob job = read_word2vec_job(spec, weights, text, kDevice, 4);
   train_with_ring_kernel(job, read_work(job, stretches, arrays), read_queue(queue));
 }
 
-// The arrays of `rules` are still on the host.
-int resident_ring_warps_for(py::handle rules, int device) {
+// The arrays of `spec` are still on the host.
+int resident_ring_warps_for(py::handle spec, int device) {
   Word2VecJob job = {};
-  read_word2vec_rules(rules, kHost, job);
+  read_word2vec_spec(spec, kHost, job);
   return resident_ring_warps(job, device);
 }
 

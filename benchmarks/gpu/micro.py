@@ -51,7 +51,7 @@ def word2vec(card: Card, corpus: vsm.Corpus, architecture: str, loss: str, dim: 
     with mock.patch.object(card.device, "word2vec", wraps=card.device.word2vec) as make_trainer:
         model.fit(corpus)
     job = make_trainer.call_args.args
-    rules = job[0]
+    spec = job[0]
     blocks = list(epoch_blocks(corpus, model.window, 1, 0))
 
     def epoch_on(device: Device) -> Callable[[], float]:
@@ -62,7 +62,7 @@ def word2vec(card: Card, corpus: vsm.Corpus, architecture: str, loss: str, dim: 
     contexts = model.window + 1
     outputs = model.negatives + 1
     if loss == "hs":
-        outputs = np.diff(rules.path_offsets) @ rules.kept_shares
+        outputs = np.diff(spec.path_offsets) @ spec.kept_shares
     windows = predictions if architecture == "cbow" else predictions / contexts
     n_bytes = windows * (contexts + outputs) * dim * 4 * 2  # Each row is read, and added to.
     operations = predictions * dim * 6 * outputs

@@ -13,10 +13,10 @@ namespace {
 
 // With `rounds`, which has a size and a damping, the result does not depend on the threads.
 // Without, each thread has its own copy of the first `hot_rows` of the input and of the output.
-std::pair<double, double> word2vec(py::handle rules, py::handle weights, py::handle text,
+std::pair<double, double> word2vec(py::handle spec, py::handle weights, py::handle text,
                                    py::handle stretch_array, const std::string& level, int threads,
                                    py::handle rounds, std::pair<uint32_t, uint32_t> hot_rows) {
-  const Word2VecJob job = read_word2vec_job(rules, weights, text, kHost, 16);
+  const Word2VecJob job = read_word2vec_job(spec, weights, text, kHost, 16);
   const auto stretches = read_stretches(stretch_array, kHost);
   const int64_t end_token = job.first_token + py::len(text.attr("ids"));
   for (const Stretch& stretch : stretches) {

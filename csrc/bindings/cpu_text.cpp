@@ -190,7 +190,7 @@ void bind_text(py::module_& module) {
       .def(py::init([](const std::vector<uint32_t>& marks) { return Splitter(marks); }))
       .def_static("for_words", &Splitter::for_words)
       .def("split", &split);
-  py::class_<Encoder>(module, "Encoder")
+  py::class_<Encoder>(module, "CorpusEncoder")
       .def(py::init<Splitter, int>())
       .def("add_text", &add_text)
       .def("add_tokens", &add_tokens, py::arg("tokens"), py::arg("ends_line") = true)

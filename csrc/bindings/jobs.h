@@ -17,49 +17,49 @@ inline Loss read_loss(const std::string& name) {
   return Loss::kHierarchicalSoftmax;
 }
 
-inline void read_word2vec_rules(const py::handle& rules, const Memory& memory, Word2VecJob& job) {
-  job.cbow = rules.attr("cbow").cast<bool>();
-  job.loss = read_loss(rules.attr("loss").cast<std::string>());
-  job.dim = rules.attr("dim").cast<int32_t>();
-  job.window = rules.attr("window").cast<int32_t>();
-  job.full_windows = rules.attr("full_windows").cast<bool>();
-  job.noise_uses = rules.attr("noise_uses").cast<int32_t>();
-  job.first_rate = rules.attr("first_rate").cast<double>();
-  job.rate_drop_per_token = rules.attr("rate_drop_per_token").cast<double>();
+inline void read_word2vec_spec(const py::handle& spec, const Memory& memory, Word2VecJob& job) {
+  job.cbow = spec.attr("cbow").cast<bool>();
+  job.loss = read_loss(spec.attr("loss").cast<std::string>());
+  job.dim = spec.attr("dim").cast<int32_t>();
+  job.window = spec.attr("window").cast<int32_t>();
+  job.full_windows = spec.attr("full_windows").cast<bool>();
+  job.noise_uses = spec.attr("noise_uses").cast<int32_t>();
+  job.first_rate = spec.attr("first_rate").cast<double>();
+  job.rate_drop_per_token = spec.attr("rate_drop_per_token").cast<double>();
   require(job.dim > 0 && job.window > 0 && job.noise_uses > 0, "sizes must be positive");
 
-  const auto keep = memory.view<const uint32_t>(rules.attr("keep"), "keep", {-1});
+  const auto keep = memory.view<const uint32_t>(spec.attr("keep"), "keep", {-1});
   require(keep.rows() > 0 && keep.rows() <= INT32_MAX, "there must be 1 to 2^31 words");
   job.keep = keep.data;
   job.n_words = static_cast<uint32_t>(keep.rows());
-  if (!rules.attr("parts").is_none()) {
+  if (!spec.attr("parts").is_none()) {
     job.part_offsets =
-        memory.view<const int64_t>(rules.attr("part_offsets"), "part_offsets", {keep.rows() + 1})
+        memory.view<const int64_t>(spec.attr("part_offsets"), "part_offsets", {keep.rows() + 1})
             .data;
-    job.parts = memory.view<const uint32_t>(rules.attr("parts"), "parts", {-1}).data;
-  } else if (!rules.attr("frozen").is_none()) {
-    job.frozen = memory.view<const bool>(rules.attr("frozen"), "frozen", {keep.rows()}).data;
+    job.parts = memory.view<const uint32_t>(spec.attr("parts"), "parts", {-1}).data;
+  } else if (!spec.attr("frozen").is_none()) {
+    job.frozen = memory.view<const bool>(spec.attr("frozen"), "frozen", {keep.rows()}).data;
   }
   if (job.loss == Loss::kHierarchicalSoftmax) {
     job.path_offsets =
-        memory.view<const int64_t>(rules.attr("path_offsets"), "path_offsets", {keep.rows() + 1})
+        memory.view<const int64_t>(spec.attr("path_offsets"), "path_offsets", {keep.rows() + 1})
             .data;
-    job.path_steps = memory.view<const uint32_t>(rules.attr("path_steps"), "path_steps", {-1}).data;
+    job.path_steps = memory.view<const uint32_t>(spec.attr("path_steps"), "path_steps", {-1}).data;
   } else {
-    job.negatives = rules.attr("negatives").cast<int32_t>();
+    job.negatives = spec.attr("negatives").cast<int32_t>();
     require(job.negatives > 0, "negatives must be positive");
     job.noise = reinterpret_cast<const AliasSlot*>(
-        memory.view<const uint32_t>(rules.attr("noise"), "noise", {keep.rows(), 2}).data);
+        memory.view<const uint32_t>(spec.attr("noise"), "noise", {keep.rows(), 2}).data);
   }
 }
 
-// `rules`, `weights` and `text` are the classes of vsmcore.backend.word2vec_job. Rows must be a
+// `spec`, `weights` and `text` are the classes of vsmcore.backend.word2vec_job. Rows must be a
 // multiple of `row_multiple` floats long.
-inline Word2VecJob read_word2vec_job(const py::handle& rules, const py::handle& weights,
+inline Word2VecJob read_word2vec_job(const py::handle& spec, const py::handle& weights,
                                      const py::handle& text, const Memory& memory,
                                      int row_multiple) {
   Word2VecJob job = {};
-  read_word2vec_rules(rules, memory, job);
+  read_word2vec_spec(spec, memory, job);
 
   const int64_t n_inputs = job.parts ? -1 : int64_t{job.n_words};
   const auto input = memory.view<float>(weights.attr("input"), "input", {n_inputs, -1});

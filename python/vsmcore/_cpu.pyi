@@ -5,14 +5,14 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
-from vsmcore.backend.word2vec_job import Rules, Text, Weights
+from vsmcore.backend.word2vec_job import Text, Weights, Word2VecSpec
 
 _Rows: TypeAlias = NDArray[np.uint32]
 _Floats: TypeAlias = NDArray[np.float32]
 
 def simd_levels() -> list[str]: ...
 def word2vec(
-    rules: Rules,
+    spec: Word2VecSpec,
     weights: Weights,
     text: Text,
     stretches: NDArray[np.int64],
@@ -269,7 +269,7 @@ class Splitter:
 def find_unassigned(text: str, /) -> list[int]: ...
 def is_unspaced(code: int, /) -> bool: ...
 
-class Encoder:
+class CorpusEncoder:
     def __init__(self, splitter: Splitter, threads: int, /) -> None: ...
     def add_text(self, block: bytes, /) -> None: ...
     def add_tokens(self, tokens: Iterable[str], ends_line: bool = True) -> None: ...

@@ -1,16 +1,16 @@
 from vsmcore.backend.array import Array
 from vsmcore.backend.cuda_word2vec import WarpArrays
-from vsmcore.backend.word2vec_job import Rules, Text, Weights
+from vsmcore.backend.word2vec_job import Text, Weights, Word2VecSpec
 
 _Queue = tuple[int, int]
 
 def versions() -> tuple[int, int]: ...
 def device_names() -> list[str]: ...
 def resident_word2vec_warps(cbow: bool, subwords: bool, dim: int, device: int, /) -> int: ...
-def resident_ring_warps(rules: Rules, device: int, /) -> int: ...
+def resident_ring_warps(spec: Word2VecSpec, device: int, /) -> int: ...
 def ring_size(window: int, longest_stretch: int, /) -> int: ...
 def word2vec_general(
-    rules: Rules,
+    spec: Word2VecSpec,
     weights: Weights,
     text: Text,
     stretches: Array,
@@ -20,7 +20,7 @@ def word2vec_general(
     /,
 ) -> None: ...
 def word2vec_ring(
-    rules: Rules,
+    spec: Word2VecSpec,
     weights: Weights,
     text: Text,
     stretches: Array,

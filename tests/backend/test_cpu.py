@@ -82,15 +82,15 @@ def test_rows_past_two_to_the_31_floats(tmp_path):
     first = n_words - 8
     tables = [np.memmap(tmp_path / name, np.float32, "w+", shape=(n_words, dim)) for name in "io"]
     tables[0][first:], tables[1][first:] = small.weights.input, small.weights.output
-    rules = replace(
-        small.rules,
+    spec = replace(
+        small.spec,
         keep=np.full(n_words, 2**32 - 1, np.uint32),
-        path_offsets=np.pad(small.rules.path_offsets, (first, 0)),
-        path_steps=small.rules.path_steps + np.uint32(2 * first),
+        path_offsets=np.pad(small.spec.path_offsets, (first, 0)),
+        path_steps=small.spec.path_steps + np.uint32(2 * first),
     )
     text = replace(small.text, ids=small.text.ids + np.int32(first))
     device = choose_device("cpu", threads=1)
-    list(device.word2vec(rules, Weights(*tables), len(text.ids)).train([(text, small.stretches)]))
+    list(device.word2vec(spec, Weights(*tables), len(text.ids)).train([(text, small.stretches)]))
     expected = small.run_on(device)[0]
     np.testing.assert_array_equal(tables[0][first:], expected.input)
     np.testing.assert_array_equal(tables[1][first:], expected.output)

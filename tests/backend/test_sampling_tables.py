@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from vsmcore._cpu import alias_table, draw_from_alias_table, huffman_paths
-from vsmcore.words.rules import noise_probabilities
+from vsmcore.words.spec import noise_probabilities
 
 counts_in_order = st.lists(st.integers(1, 2**40), min_size=2, max_size=60).map(
     lambda counts: np.array(sorted(counts, reverse=True))

@@ -108,10 +108,10 @@ def test_faults_of_cupy(tested_shim, monkeypatch, owner, name, value, message):
 def test_a_word2vec_kernel_that_is_one_percent_out(tested_shim, monkeypatch, faulty_dim):
     word2vec = Cuda.word2vec
 
-    def too_fast(gpu, rules, *job):
-        if rules.dim == faulty_dim:
-            rules = dataclasses.replace(rules, first_rate=1.01 * rules.first_rate)
-        return word2vec(gpu, rules, *job)
+    def too_fast(gpu, spec, *job):
+        if spec.dim == faulty_dim:
+            spec = dataclasses.replace(spec, first_rate=1.01 * spec.first_rate)
+        return word2vec(gpu, spec, *job)
 
     monkeypatch.setattr(Cuda, "word2vec", too_fast)
     assert_auto_falls_back("word2vec kernels failed: the result is not the CPU's")

@@ -39,7 +39,7 @@ def test_cbow_follows_a_path_longer_than_a_vector(cpu):
     problem = make_problem(architecture="cbow", loss="hs", dim=20, learning_rate=0.05)
     steps = 2 * np.arange(35, dtype=np.uint32) + np.arange(35, dtype=np.uint32) % 3 // 2
     paths = {"path_offsets": 35 * np.arange(151), "path_steps": np.tile(steps, 150)}
-    problem.rules = replace(problem.rules, **paths)
+    problem.spec = replace(problem.spec, **paths)
     assert_matches_reference(problem, cpu)
 
 
@@ -48,11 +48,11 @@ def test_a_pair_takes_the_steps_of_its_two_windows(loss):
     """At a tiny rate their order does not matter."""
     problem = make_problem(n_words=10, architecture="cbow", loss=loss, dim=3)
     pair, noise, rate = [(7, [1, 4, 4, 9]), (2, [4, 7])], [0, 2, 2, 7, 3, 5, 8], 1e-7
-    together = CbowPairReference(problem.rules, problem.weights)
+    together = CbowPairReference(problem.spec, problem.weights)
     together.cbow_pair(pair, noise, rate)
-    start, singly = (reference.Reference(problem.rules, problem.weights) for _ in range(2))
+    start, singly = (reference.Reference(problem.spec, problem.weights) for _ in range(2))
     for target, context in pair:
-        steps = list(reference.decisions(problem.rules, target, noise))
+        steps = list(reference.decisions(problem.spec, target, noise))
         singly.cbow(reference.Tokens(singly, context), list(range(len(context))), steps, rate)
     assert together.loss == pytest.approx(singly.loss)
     assert np.abs(singly.input - start.input).max() > 0.1 * rate
@@ -70,7 +70,7 @@ def many_stretches(**settings):
 def test_one_thread_trains_its_hot_rows_as_it_would_the_table(architecture, loss):
     def trained(hot):
         problem = make_problem(architecture=architecture, loss=loss)
-        given = problem.rules, problem.weights, problem.text, problem.stretches
+        given = problem.spec, problem.weights, problem.text, problem.stretches
         word2vec(*given, simd_levels()[-1], 1, None, hot)
         return problem.weights
 
@@ -97,19 +97,19 @@ def test_threads_average_their_hot_rows(monkeypatch, loss, threads):
 def test_a_frozen_hot_row_keeps_its_bits(monkeypatch):
     monkeypatch.setattr(hot_rows, "LEAST_RATE_SUM", 0)
     problem, frozen = many_stretches(learning_rate=0.01), np.arange(150) % 2 == 0
-    problem.rules = replace(problem.rules, frozen=frozen)
+    problem.spec = replace(problem.spec, frozen=frozen)
     trained = problem.run_on(choose_device("cpu", 3))[0].input
     assert (trained == problem.weights.input).all(axis=1).tolist() == frozen.tolist()
 
 
 def test_only_rows_that_a_thread_changes_often_are_hot():
-    rules = make_problem(n_words=800).rules
-    counts = [HotRows(rules).counts(tokens, 2) for tokens in (100, 10_000, 10**9)]
+    spec = make_problem(n_words=800).spec
+    counts = [HotRows(spec).counts(tokens, 2) for tokens in (100, 10_000, 10**9)]
     assert counts[0] == (0, 0)
     assert 0 < counts[1][0] < counts[1][1]
     assert counts[2] == (50, 50)
-    assert HotRows(rules).counts(16 * 10_000, 32) == counts[1]
+    assert HotRows(spec).counts(16 * 10_000, 32) == counts[1]
 
-    shares = rules.kept_shares.copy()
+    shares = spec.kept_shares.copy()
     shares[3] = 0  # As when a model is updated on text that lacks one of its words.
-    assert HotRows(replace(rules, kept_shares=shares)).counts(10**9, 2)[0] == 3
+    assert HotRows(replace(spec, kept_shares=shares)).counts(10**9, 2)[0] == 3

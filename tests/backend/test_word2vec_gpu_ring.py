@@ -24,11 +24,11 @@ def one_undamped_ring(monkeypatch):
 def assert_matches_reference(problem, gpu, damping=None):
     expected = ring_reference(problem, damping)
     weights, loss, predictions = problem.run_on(gpu)
-    dim = problem.rules.dim
+    dim = problem.spec.dim
     assert predictions == expected.predictions > 0
     assert loss == pytest.approx(expected.loss, rel=1e-4)
     for table in (
-        ["input", "output", "shift"] if problem.rules.loss == "nce" else ["input", "output"]
+        ["input", "output", "shift"] if problem.spec.loss == "nce" else ["input", "output"]
     ):
         trained = weights.matrix(table, dim)
         right = getattr(expected, table).reshape(trained.shape)
@@ -74,7 +74,7 @@ def test_shapes(gpu, architecture, loss, shape):
 @pytest.mark.parametrize("noise_uses", [1, 2, 4, 9])
 def test_noise_is_the_same_however_often_it_is_used(gpu, noise_uses):
     problem = make_problem([120], dim=8, window=2, negatives=9)
-    problem.rules = replace(problem.rules, noise_uses=noise_uses)
+    problem.spec = replace(problem.spec, noise_uses=noise_uses)
     assert_matches_reference(problem, gpu)
 
 
@@ -105,7 +105,7 @@ def test_damping_scales_each_row(gpu, monkeypatch, architecture, loss, has_subwo
 def test_frozen_words_keep_their_bits(gpu, architecture):
     problem = make_problem(architecture=architecture, sample=0)
     frozen = np.arange(150) % 2 == 0
-    problem.rules = replace(problem.rules, frozen=frozen)
+    problem.spec = replace(problem.spec, frozen=frozen)
     assert_matches_reference(problem, gpu)
     trained = problem.run_on(gpu)[0].input
     np.testing.assert_array_equal(trained[frozen], problem.weights.input[frozen])
@@ -176,7 +176,7 @@ def test_many_warps_lose_no_change(gpu, monkeypatch, architecture, loss, warps, 
 
 def kernel_for(gpu, **settings):
     problem = make_problem(**settings)
-    return gpu.word2vec(problem.rules, problem.weights, len(problem.text.ids))
+    return gpu.word2vec(problem.spec, problem.weights, len(problem.text.ids))
 
 
 @pytest.mark.parametrize(

@@ -29,14 +29,14 @@ def lone_worker(device, monkeypatch):
 
 
 def assert_matches_reference(problem, device, damping=None):
-    reference = reference_for(device, problem.rules)(problem.rules, problem.weights, damping)
+    reference = reference_for(device, problem.spec)(problem.spec, problem.weights, damping)
     expected = reference.train(problem.text, problem.stretches)
     weights, loss, predictions = problem.run_on(device)
-    dim = problem.rules.dim
+    dim = problem.spec.dim
     assert predictions == expected.predictions > 0
     assert loss == pytest.approx(expected.loss, rel=1e-4)
     pairs = [(weights.input[:, :dim], expected.input), (weights.output[:, :dim], expected.output)]
-    if problem.rules.loss == "nce":
+    if problem.spec.loss == "nce":
         pairs.append((weights.shift, expected.shift))
     for trained, right in pairs:
         np.testing.assert_allclose(trained, right, rtol=0, atol=3e-5, equal_nan=False)
@@ -85,7 +85,7 @@ def test_lone_words_change_nothing(lone_worker, architecture):
 def test_huge_scores_give_the_true_loss(lone_worker, loss):
     problem = make_problem(loss=loss, dim=16, learning_rate=1e-9)
     problem.weights.input[:] *= 300
-    expected = Reference(problem.rules, problem.weights).train(problem.text, problem.stretches)
+    expected = Reference(problem.spec, problem.weights).train(problem.text, problem.stretches)
     assert problem.run_on(lone_worker)[1] == pytest.approx(expected.loss, rel=1e-4)
 
 
@@ -115,7 +115,7 @@ def test_many_warps_lose_no_change(gpu, monkeypatch, architecture, loss, warps, 
     settings = {"architecture": architecture, "loss": loss, "dim": 5, "learning_rate": 1e-7}
     problem = make_problem([13] * 20, cuts=range(9, 260, 9), **settings)
     problem.weights.output[:] = 0
-    expected = Reference(problem.rules, problem.weights).train(problem.text, problem.stretches)
+    expected = Reference(problem.spec, problem.weights).train(problem.text, problem.stretches)
     weights, total_loss, predictions = problem.run_on(gpu)
     assert predictions == expected.predictions
     assert total_loss == pytest.approx(expected.loss, rel=1e-4)
@@ -150,7 +150,7 @@ def test_damping_scales_each_subword(gpu, monkeypatch, architecture):
 def test_frozen_words_keep_their_bits(lone_worker, architecture, loss):
     problem = make_problem(architecture=architecture, loss=loss, sample=0)
     frozen = np.arange(150) % 2 == 0
-    problem.rules = replace(problem.rules, frozen=frozen)
+    problem.spec = replace(problem.spec, frozen=frozen)
     assert_matches_reference(problem, lone_worker)
     trained = problem.run_on(lone_worker)[0].input
     np.testing.assert_array_equal(trained[frozen], problem.weights.input[frozen])

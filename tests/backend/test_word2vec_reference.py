@@ -6,22 +6,22 @@ from scipy.stats import chisquare
 
 from tests.backend import word2vec_reference as reference
 from tests.backend.word2vec_problems import FIRST_TOKEN, make_problem
-from vsmcore.words.rules import noise_probabilities
+from vsmcore.words.spec import noise_probabilities
 
 CONTEXT, TARGET, NOISE = [1, 4, 4, 9], 7, [0, 2, 2, 7, 3, 5, 8]
 
 
 def true_loss(model):
     """Minus the log probability of the right label, summed over a window's decisions."""
-    rules, inputs = model.rules, model.input[CONTEXT]
-    if rules.loss == "hs":
-        path = rules.path_steps[rules.path_offsets[TARGET] : rules.path_offsets[TARGET + 1]]
+    spec, inputs = model.spec, model.input[CONTEXT]
+    if spec.loss == "hs":
+        path = spec.path_steps[spec.path_offsets[TARGET] : spec.path_offsets[TARGET + 1]]
         labelled = [(step // 2, step % 2) for step in path]
     else:
-        noise = [word for word in NOISE if word != TARGET or rules.loss == "nce"]
+        noise = [word for word in NOISE if word != TARGET or spec.loss == "nce"]
         labelled = [(TARGET, 1)] + [(word, 0) for word in noise]
     loss = 0.0
-    for hidden in [inputs.mean(axis=0)] if rules.cbow else inputs:
+    for hidden in [inputs.mean(axis=0)] if spec.cbow else inputs:
         for row, label in labelled:
             yes = 1 / (1 + np.exp(-(hidden @ model.output[row] + model.shift[row])))
             loss -= np.log(yes if label else 1 - yes)
@@ -44,9 +44,9 @@ def finite_differences(model, table, step=1e-5):
 @pytest.mark.parametrize("loss", ["ns", "nce", "hs"])
 def test_a_step_follows_the_gradient(architecture, loss):
     problem = make_problem(n_words=10, architecture=architecture, loss=loss, dim=3)
-    before, after = (reference.Reference(problem.rules, problem.weights) for _ in range(2))
+    before, after = (reference.Reference(problem.spec, problem.weights) for _ in range(2))
     rate = 1e-7
-    steps = list(reference.decisions(problem.rules, TARGET, NOISE))
+    steps = list(reference.decisions(problem.spec, TARGET, NOISE))
     tokens = reference.Tokens(after, CONTEXT)
     getattr(after, architecture)(tokens, list(range(len(CONTEXT))), steps, rate)
     assert after.loss == pytest.approx(true_loss(before))
@@ -61,7 +61,7 @@ def test_a_step_follows_the_gradient(architecture, loss):
 
 def test_radii_are_uniform():
     problem = make_problem([20_000], sample=0)
-    found = reference.windows(problem.rules, problem.text, FIRST_TOKEN, FIRST_TOKEN + 20_000)
+    found = reference.windows(problem.spec, problem.text, FIRST_TOKEN, FIRST_TOKEN + 20_000)
     radii = [len(context) // 2 for _, context in found][5:-5]
     assert set(radii) == {1, 2, 3, 4, 5}
     assert chisquare(np.bincount(radii)[1:]).pvalue > 0.001
@@ -69,7 +69,7 @@ def test_radii_are_uniform():
 
 def test_words_are_kept_as_word2vec_keeps_them():
     problem = make_problem([50_000], n_words=5, sample=0.01, window=1)
-    found = reference.windows(problem.rules, problem.text, FIRST_TOKEN, FIRST_TOKEN + 50_000)
+    found = reference.windows(problem.spec, problem.text, FIRST_TOKEN, FIRST_TOKEN + 50_000)
     kept = np.bincount([word for word, _ in found])
     share = (1 / np.arange(1, 6)) / (1 / np.arange(1, 6)).sum()
     expected = np.bincount(problem.text.ids)[:5] * (np.sqrt(share / 0.01) + 1) * 0.01 / share
@@ -80,7 +80,7 @@ def test_words_are_kept_as_word2vec_keeps_them():
 def test_each_negative_follows_the_noise_distribution(negative):
     problem = make_problem(n_words=20, negatives=7)
     draws = [
-        list(reference.noise_words(problem.rules, problem.text, begin, number))[negative]
+        list(reference.noise_words(problem.spec, problem.text, begin, number))[negative]
         for begin in range(10)
         for number in range(300)
     ]

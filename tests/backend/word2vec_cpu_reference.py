@@ -9,8 +9,8 @@ from tests.backend.word2vec_reference import STEP_OUTPUTS, Reference, noise_word
 PAIR_NEGATIVES = STEP_OUTPUTS - 1
 
 
-def reference_for(device, rules):
-    in_pairs = rules.cbow and rules.loss != "hs" and rules.parts is None
+def reference_for(device, spec):
+    in_pairs = spec.cbow and spec.loss != "hs" and spec.parts is None
     return CbowPairReference if in_pairs and device.name == "cpu" else Reference
 
 
@@ -18,10 +18,10 @@ class CbowPairReference(Reference):
     """Each step takes a window from either half of the stretch, and they share their negatives."""
 
     def train(self, text, stretches):
-        sharing = replace(self.rules, noise_uses=(self.rules.noise_uses + 1) // 2)
+        sharing = replace(self.spec, noise_uses=(self.spec.noise_uses + 1) // 2)
         for begin, end, _, tokens_done in stretches.tolist():
-            rate = self.rules.first_rate - self.rules.rate_drop_per_token * tokens_done
-            found = list(windows(self.rules, text, begin, end))
+            rate = self.spec.first_rate - self.spec.rate_drop_per_token * tokens_done
+            found = list(windows(self.spec, text, begin, end))
             n_pairs = (len(found) + 1) // 2
             for number in range(n_pairs):
                 noise = list(noise_words(sharing, text, begin, number))
@@ -39,7 +39,7 @@ class CbowPairReference(Reference):
             if start == 0:
                 decisions += [(target, 1, [window]) for window, target in enumerate(targets)]
             for word in noise[start : start + PAIR_NEGATIVES]:
-                is_used = (np.array(targets) != word) | (self.rules.loss == "nce")
+                is_used = (np.array(targets) != word) | (self.spec.loss == "nce")
                 decisions.append((word, 0, np.flatnonzero(is_used)))
             all_gains = [
                 self._gains(means[users], [row], np.array([label]), rate)

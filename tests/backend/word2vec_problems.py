@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vsmcore import Word2Vec
-from vsmcore.backend.word2vec_job import Rules, Text, Weights, new_table
-from vsmcore.words.rules import make_rules
+from vsmcore.backend.word2vec_job import Text, Weights, Word2VecSpec, new_table
+from vsmcore.words.spec import make_spec
 
 FIRST_TOKEN = 2**33 + 5  # Positions are 64-bit, and a block need not start the corpus.
 FIRST_SENTENCE = 1000
@@ -15,14 +15,14 @@ FIRST_SENTENCE = 1000
 
 @dataclass
 class Problem:
-    rules: Rules
+    spec: Word2VecSpec
     weights: Weights
     text: Text
     stretches: np.ndarray
 
     def run_on(self, device):
         """The trained weights, the loss and the number of predictions."""
-        kernel = device.word2vec(self.rules, copy.deepcopy(self.weights), len(self.text.ids))
+        kernel = device.word2vec(self.spec, copy.deepcopy(self.weights), len(self.text.ids))
         tokens, loss, predictions = np.sum(
             list(kernel.train([(self.text, self.stretches)])), axis=0
         )
@@ -47,7 +47,7 @@ def make_problem(lengths=(9, 0, 1, 2, 14), n_words=150, cuts=(), **settings):
         table[:, : settings.dim] = random.normal(0, settings.dim**-0.25, (n_words, settings.dim))
     shift = random.normal(-1, 1, n_words).astype(np.float32) if settings.loss == "nce" else None
     text = Text(ids, offsets, FIRST_TOKEN, FIRST_SENTENCE, 2**64 - 3, 12345)
-    return Problem(make_rules(settings, counts, len(ids)), Weights(*tables, shift), text, stretches)
+    return Problem(make_spec(settings, counts, len(ids)), Weights(*tables, shift), text, stretches)
 
 
 def with_subwords(problem, n_buckets=30):
@@ -57,7 +57,7 @@ def with_subwords(problem, n_buckets=30):
     offsets = np.append(0, sizes.cumsum())
     parts = n_words + random.integers(n_buckets, size=offsets[-1]).astype(np.uint32)
     parts[offsets[:-1]] = np.arange(n_words)
-    inputs = new_table(n_words + n_buckets, problem.rules.dim)
+    inputs = new_table(n_words + n_buckets, problem.spec.dim)
     inputs[:] = problem.weights.input[np.arange(len(inputs)) % n_words]
-    rules = replace(problem.rules, part_offsets=offsets, parts=parts)
-    return replace(problem, rules=rules, weights=replace(problem.weights, input=inputs))
+    spec = replace(problem.spec, part_offsets=offsets, parts=parts)
+    return replace(problem, spec=spec, weights=replace(problem.weights, input=inputs))

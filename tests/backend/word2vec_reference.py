@@ -15,7 +15,7 @@ def random_bits(key, counter):
     return bits ^ bits >> 31
 
 
-def sentences(rules, text, begin, end):
+def sentences(spec, text, begin, end):
     """The kept words of each sentence of a stretch, and their windows' radii."""
     cuts = [begin, *(cut for cut in text.offsets.tolist() if begin < cut < end), end]
     for start, stop in itertools.pairwise(cuts):
@@ -23,11 +23,9 @@ def sentences(rules, text, begin, end):
         for position in range(start, stop):
             word = int(text.ids[position - text.first_token])
             high, low = divmod(random_bits(text.token_key, position), 2**32)
-            if word < len(rules.keep) and low <= rules.keep[word]:
+            if word < len(spec.keep) and low <= spec.keep[word]:
                 words.append(word)
-                radii.append(
-                    rules.window if rules.full_windows else 1 + (high * rules.window >> 32)
-                )
+                radii.append(spec.window if spec.full_windows else 1 + (high * spec.window >> 32))
         if len(words) > 1:
             yield words, radii
 
@@ -36,32 +34,32 @@ def around(at, radius, length):
     return [*range(max(at - radius, 0), at), *range(at + 1, min(at + 1 + radius, length))]
 
 
-def windows(rules, text, begin, end):
+def windows(spec, text, begin, end):
     """Each kept word of a stretch, with its context."""
-    for words, radii in sentences(rules, text, begin, end):
+    for words, radii in sentences(spec, text, begin, end):
         for at, radius in enumerate(radii):
             yield words[at], [words[place] for place in around(at, radius, len(words))]
 
 
-def noise_words(rules, text, begin, window_number):
-    size = -(-rules.negatives // rules.noise_uses)
-    for negative in range(rules.negatives):
+def noise_words(spec, text, begin, window_number):
+    size = -(-spec.negatives // spec.noise_uses)
+    for negative in range(spec.negatives):
         index = (window_number + negative // size * NOISE_SPACING) * size + negative % size
         high, low = divmod(random_bits(random_bits(text.noise_key, begin), index), 2**32)
-        slot = high * len(rules.noise) >> 32
-        yield slot if low < rules.noise[slot, 0] else int(rules.noise[slot, 1])
+        slot = high * len(spec.noise) >> 32
+        yield slot if low < spec.noise[slot, 0] else int(spec.noise[slot, 1])
 
 
-def decisions(rules, target, noise):
+def decisions(spec, target, noise):
     """The output rows and labels of each step that predicts `target`."""
-    if rules.loss == "hs":
-        path = rules.path_steps[rules.path_offsets[target] : rules.path_offsets[target + 1]]
+    if spec.loss == "hs":
+        path = spec.path_steps[spec.path_offsets[target] : spec.path_offsets[target + 1]]
         pairs = [divmod(step, 2) for step in path.tolist()]
     else:
         pairs = [(target, 1), *((word, 0) for word in noise)]
     for start in range(0, len(pairs), STEP_OUTPUTS):
         step = pairs[start : start + STEP_OUTPUTS]
-        if step := [pair for pair in step if not (rules.loss == "ns" and pair == (target, 0))]:
+        if step := [pair for pair in step if not (spec.loss == "ns" and pair == (target, 0))]:
             yield np.array(step).T
 
 
@@ -95,9 +93,9 @@ class SubwordTokens(Tokens):
 
     def __init__(self, model, words):
         super().__init__(model, words)
-        offsets, parts = model.rules.part_offsets, model.rules.parts
+        offsets, parts = model.spec.part_offsets, model.spec.parts
         self.parts = [parts[offsets[word] : offsets[word + 1]] for word in words]
-        self.starts, self.changes, self.n_closed = [], np.zeros((len(words), model.rules.dim)), 0
+        self.starts, self.changes, self.n_closed = [], np.zeros((len(words), model.spec.dim)), 0
 
     def rows(self, places):
         return np.array(self.starts)[places] + self.changes[places]
@@ -118,31 +116,31 @@ class SubwordTokens(Tokens):
 
 
 class Reference:
-    def __init__(self, rules, weights, damping=None):
-        self.rules = rules
+    def __init__(self, spec, weights, damping=None):
+        self.spec = spec
         ones = np.ones(len(weights.input)), np.ones(len(weights.output))
         self.input_damping, self.output_damping = damping or ones
-        if rules.frozen is not None:
-            self.input_damping = self.input_damping * ~rules.frozen
-        self.input = weights.input[:, : rules.dim].astype(np.float64)
-        self.output = weights.output[:, : rules.dim].astype(np.float64)
-        has_shift = rules.loss == "nce"
+        if spec.frozen is not None:
+            self.input_damping = self.input_damping * ~spec.frozen
+        self.input = weights.input[:, : spec.dim].astype(np.float64)
+        self.output = weights.output[:, : spec.dim].astype(np.float64)
+        has_shift = spec.loss == "nce"
         self.shift = weights.shift.astype(np.float64) if has_shift else np.zeros(len(self.input))
         self.loss, self.predictions = 0.0, 0
 
     def train(self, text, stretches):
         for begin, end, _, tokens_done in stretches.tolist():
-            rate = self.rules.first_rate - self.rules.rate_drop_per_token * tokens_done
+            rate = self.spec.first_rate - self.spec.rate_drop_per_token * tokens_done
             numbers = itertools.count()
-            for words, radii in sentences(self.rules, text, begin, end):
-                tokens = (Tokens if self.rules.parts is None else SubwordTokens)(self, words)
+            for words, radii in sentences(self.spec, text, begin, end):
+                tokens = (Tokens if self.spec.parts is None else SubwordTokens)(self, words)
                 for at, radius in enumerate(radii):
                     context = around(at, radius, len(words))
-                    noise = noise_words(self.rules, text, begin, next(numbers))
-                    steps = list(decisions(self.rules, words[at], noise))
+                    noise = noise_words(self.spec, text, begin, next(numbers))
+                    steps = list(decisions(self.spec, words[at], noise))
                     tokens.open_through(max(at, *context))
-                    (self.cbow if self.rules.cbow else self.skipgram)(tokens, context, steps, rate)
-                    tokens.close_through(at if at == len(words) - 1 else at - self.rules.window)
+                    (self.cbow if self.spec.cbow else self.skipgram)(tokens, context, steps, rate)
+                    tokens.close_through(at if at == len(words) - 1 else at - self.spec.window)
         return self
 
     def skipgram(self, tokens, context, steps, rate):
@@ -174,5 +172,5 @@ class Reference:
     def _move_outputs(self, rows, gains, vector):
         gains = gains * self.output_damping[rows]
         np.add.at(self.output, rows, np.outer(gains, vector))
-        if self.rules.loss == "nce":
+        if self.spec.loss == "nce":
             np.add.at(self.shift, rows, gains)

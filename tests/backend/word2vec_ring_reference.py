@@ -9,8 +9,8 @@ from tests.backend.word2vec_reference import Reference
 
 def ring_reference(problem, damping=None):
     """The trained reference. A word without subwords is its own one part."""
-    rules = problem.rules
-    if rules.parts is None:
-        n_words = len(rules.keep)
-        rules = replace(rules, part_offsets=np.arange(n_words + 1), parts=np.arange(n_words))
-    return Reference(rules, problem.weights, damping).train(problem.text, problem.stretches)
+    spec = problem.spec
+    if spec.parts is None:
+        n_words = len(spec.keep)
+        spec = replace(spec, part_offsets=np.arange(n_words + 1), parts=np.arange(n_words))
+    return Reference(spec, problem.weights, damping).train(problem.text, problem.stretches)

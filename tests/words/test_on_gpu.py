@@ -65,7 +65,7 @@ def test_text_stays_if_it_fits_and_else_streams(
 
 def test_the_next_block_is_prepared_while_the_first_launch_runs(gpu, one_warp, monkeypatch):
     problem, events = make_problem([20, 20], cuts=[20], dim=8), []
-    kernel = gpu.word2vec(problem.rules, problem.weights, 40)
+    kernel = gpu.word2vec(problem.spec, problem.weights, 40)
     launch = gpu.kernels.word2vec_general
     monkeypatch.setattr(
         gpu.kernels, "word2vec_general", lambda *job: events.append("launch") or launch(*job)

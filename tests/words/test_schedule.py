@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import vsmcore as vsm
 from vsmcore.words import schedule
-from vsmcore.words.rules import keep_probabilities, make_rules
+from vsmcore.words.spec import keep_probabilities, make_spec
 
 
 @given(
@@ -61,8 +61,8 @@ def test_a_schedule_begins_the_next_epoch_when_one_runs_out(monkeypatch):
 
 
 def test_the_rate_falls_to_a_ten_thousandth():
-    rules = make_rules(vsm.Word2Vec(epochs=3, learning_rate=0.1), np.array([9, 5]), 2**40)
-    assert rules.first_rate - 3 * 2**40 * rules.rate_drop_per_token == pytest.approx(1e-5)
+    spec = make_spec(vsm.Word2Vec(epochs=3, learning_rate=0.1), np.array([9, 5]), 2**40)
+    assert spec.first_rate - 3 * 2**40 * spec.rate_drop_per_token == pytest.approx(1e-5)
 
 
 def test_counts_past_32_bits_are_exact():

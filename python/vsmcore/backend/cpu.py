@@ -19,7 +19,7 @@ from vsmcore.backend.cores import allowed_cores
 from vsmcore.backend.crowding import Rounds, rounds_for
 from vsmcore.backend.hot_rows import HotRows
 from vsmcore.backend.parallel import slices_of
-from vsmcore.backend.word2vec_job import Block, Rules, Tally, Weights, slices, token_counts
+from vsmcore.backend.word2vec_job import Block, Tally, Weights, Word2VecSpec, slices, token_counts
 
 _KERNELS = importlib.import_module("vsmcore._cpu")
 _WORK_PER_THREAD = 6e9  # About a tenth of a second.
@@ -88,14 +88,14 @@ class Cpu:
     def run(self, kernel: str, *arguments: Any) -> None:
         getattr(_KERNELS, kernel)(self._level_and_threads, *arguments)
 
-    def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> "_Word2Vec":
-        rounds = rounds_for(rules, n_tokens) if rules.deterministic else None
-        return _Word2Vec(rules, weights, *self._level_and_threads, rounds)
+    def word2vec(self, spec: Word2VecSpec, weights: Weights, n_tokens: int) -> "_Word2Vec":
+        rounds = rounds_for(spec, n_tokens) if spec.deterministic else None
+        return _Word2Vec(spec, weights, *self._level_and_threads, rounds)
 
 
 @dataclass
 class _Word2Vec:
-    rules: Rules
+    spec: Word2VecSpec
     tables: Weights
     level: str
     threads: int
@@ -108,17 +108,17 @@ class _Word2Vec:
             for part in self._slices(stretches):
                 tokens = int(token_counts(stretches[part]).sum())
                 how = self.level, threads, self.rounds, self._hot_row_counts(tokens)
-                loss, predictions = word2vec(self.rules, self.tables, text, stretches[part], *how)
+                loss, predictions = word2vec(self.spec, self.tables, text, stretches[part], *how)
                 yield Tally(tokens, loss, predictions)
 
     def weights(self) -> Weights:
         return self.tables
 
     def rows(self, table: str, rows: NDArray[Any]) -> NDArray[np.float32]:
-        return self.tables.matrix(table, self.rules.dim)[rows]  # type: ignore[no-any-return]
+        return self.tables.matrix(table, self.spec.dim)[rows]  # type: ignore[no-any-return]
 
     def set_rows(self, table: str, rows: NDArray[Any], values: NDArray[np.float32]) -> None:
-        self.tables.matrix(table, self.rules.dim)[rows] = values
+        self.tables.matrix(table, self.spec.dim)[rows] = values
 
     def _hot_row_counts(self, tokens: int) -> tuple[int, int]:
         if self.rounds or self.threads == 1:
@@ -127,11 +127,11 @@ class _Word2Vec:
 
     @functools.cached_property
     def _hot_rows(self) -> HotRows:
-        return HotRows(self.rules)
+        return HotRows(self.spec)
 
     def _slices(self, stretches: NDArray[np.int64]) -> Iterator[slice]:
         """Rounds fall alike whatever the threads, and wherever a run was resumed."""
         if self.rounds:
             return slices_of(len(stretches), self.rounds.size * _ROUNDS_PER_CALL)
         work = _WORK_PER_THREAD * min(self.threads, allowed_cores())
-        return slices(stretches, self.rules, work, least=self.threads)
+        return slices(stretches, self.spec, work, least=self.threads)

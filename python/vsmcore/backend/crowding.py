@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsmcore.backend.word2vec_job import Rules, stretch_length
+from vsmcore.backend.word2vec_job import Word2VecSpec, stretch_length
 
 MOST_WARPS = 2048  # An H100 holds 2,112 warps of either skip-gram kernel.
 STRETCHES_PER_WARP = 4  # In an epoch.
@@ -32,52 +32,52 @@ class Rounds(NamedTuple):
     damping: Damping
 
 
-def useful_warps(rules: Rules, n_tokens: int) -> int:
+def useful_warps(spec: Word2VecSpec, n_tokens: int) -> int:
     """A small corpus gets fewer, so that an epoch is never one single step of all."""
-    stretches = n_tokens // stretch_length(rules.window)
+    stretches = n_tokens // stretch_length(spec.window)
     return max(1, min(MOST_WARPS, stretches // STRETCHES_PER_WARP))
 
 
-def rounds_for(rules: Rules, n_tokens: int) -> Rounds:
+def rounds_for(spec: Word2VecSpec, n_tokens: int) -> Rounds:
     """A stretch can only bring a row to rest, so the mean of their changes is always safe."""
-    length = stretch_length(rules.window)
+    length = stretch_length(spec.window)
     size = max(1, min(MOST_PER_ROUND, n_tokens // length // ROUNDS_PER_EPOCH))
-    damping = damping_for(rules, size * length / ROUND_BOLDNESS)
+    damping = damping_for(spec, size * length / ROUND_BOLDNESS)
     return Rounds(
         size, Damping(*(np.maximum(factors, np.float32(1 / size)) for factors in damping))
     )
 
 
-def damping_for(rules: Rules, windows: float) -> Damping:
+def damping_for(spec: Word2VecSpec, windows: float) -> Damping:
     """Slows each row in proportion to the changes that it expects from so many windows at once."""
-    crowds = (windows * one * (rules.first_rate / CROWD_RATE) for one in changes_per_window(rules))
+    crowds = (windows * one * (spec.first_rate / CROWD_RATE) for one in changes_per_window(spec))
     return Damping(*((1 / np.maximum(crowd, 1)).astype(np.float32) for crowd in crowds))
 
 
-def gpu_damping_for(rules: Rules, warps: int, has_ring: bool) -> Damping:
+def gpu_damping_for(spec: Word2VecSpec, warps: int, has_ring: bool) -> Damping:
     """Other warps do not see an input row's changes for as long as it is held in a ring.
 
     The ring kernel holds every token there, and the general kernel those made of subwords.
     """
-    damping = damping_for(rules, warps)
-    if not has_ring and rules.parts is None:
+    damping = damping_for(spec, warps)
+    if not has_ring and spec.parts is None:
         return damping
-    steps_held = min(2 * rules.window, rules.most_contexts) + 1
-    if rules.cbow:  # A row's change moves the mean of a window by only its share.
-        steps_held /= rules.contexts
+    steps_held = min(2 * spec.window, spec.most_contexts) + 1
+    if spec.cbow:  # A row's change moves the mean of a window by only its share.
+        steps_held /= spec.contexts
     windows = warps * max(RING_WEIGHT * steps_held, 1)
-    return Damping(damping_for(rules, windows).input, damping.output)
+    return Damping(damping_for(spec, windows).input, damping.output)
 
 
-def changes_per_window(rules: Rules) -> tuple[Any, Any]:
+def changes_per_window(spec: Word2VecSpec) -> tuple[Any, Any]:
     """How many each input row and each output row expects."""
-    contexts, shares = rules.contexts, rules.kept_shares
+    contexts, shares = spec.contexts, spec.kept_shares
     inputs = shares
-    if rules.parts is not None:
-        inputs = np.bincount(rules.parts, np.repeat(shares, np.diff(rules.part_offsets)))
-    if rules.loss == "hs":
-        path_shares = np.repeat(shares, np.diff(rules.path_offsets))
-        decisions = np.bincount(rules.path_steps >> 1, path_shares, len(shares))
+    if spec.parts is not None:
+        inputs = np.bincount(spec.parts, np.repeat(shares, np.diff(spec.part_offsets)))
+    if spec.loss == "hs":
+        path_shares = np.repeat(shares, np.diff(spec.path_offsets))
+        decisions = np.bincount(spec.path_steps >> 1, path_shares, len(shares))
     else:
-        decisions = shares + rules.negatives * rules.noise_shares
-    return contexts * inputs, decisions * (1 if rules.cbow else contexts)
+        decisions = shares + spec.negatives * spec.noise_shares
+    return contexts * inputs, decisions * (1 if spec.cbow else contexts)

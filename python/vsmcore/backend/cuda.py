@@ -13,7 +13,7 @@ from vsmcore.backend.array import Array, GpuArray
 from vsmcore.backend.cuda_support import probe, summary_of
 from vsmcore.backend.cuda_top_k import merge_top_k
 from vsmcore.backend.cuda_word2vec import CudaWord2Vec
-from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
+from vsmcore.backend.word2vec_job import Weights, Word2VecKernel, Word2VecSpec
 
 _UPLOAD_PIECE_BYTES = 1 << 24
 
@@ -81,9 +81,9 @@ class Cuda:
     def run(self, kernel: str, *arguments: Any) -> None:
         getattr(self.kernels, kernel)(self.queue(), *arguments)
 
-    def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> Word2VecKernel:
+    def word2vec(self, spec: Word2VecSpec, weights: Weights, n_tokens: int) -> Word2VecKernel:
         with self.active():
-            return CudaWord2Vec(self, rules, weights, n_tokens)
+            return CudaWord2Vec(self, spec, weights, n_tokens)
 
     def _copy_in_pieces(self, host: NDArray[Any], array: Array) -> None:
         rows_per_piece = _UPLOAD_PIECE_BYTES // (host.nbytes // len(host))

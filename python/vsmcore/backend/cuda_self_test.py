@@ -13,7 +13,7 @@ from vsmcore.backend.cpu import Cpu
 from vsmcore.backend.cuda import Cuda
 from vsmcore.backend.cuda_support import cupy_install_command, summary_of
 from vsmcore.backend.device import Device
-from vsmcore.backend.word2vec_job import Rules, Text, Weights, new_table
+from vsmcore.backend.word2vec_job import Text, Weights, Word2VecSpec, new_table
 
 Results = list[NDArray[np.generic]]
 
@@ -100,7 +100,7 @@ def _word2vec(device: Device) -> Results:
 def _word2vec_changes(device: Device, dim: int) -> Results:
     """One sentence of distinct, rare words, which a GPU trains in the CPU's order and undamped."""
     shares = np.full(_N_WORDS, 1 / _N_WORDS)
-    rules = Rules(
+    spec = Word2VecSpec(
         cbow=False,
         loss="ns",
         dim=dim,
@@ -122,7 +122,7 @@ def _word2vec_changes(device: Device, dim: int) -> Results:
     weights = Weights(new_table(_N_WORDS, dim), new_table(_N_WORDS, dim))
     weights.input[:, :dim] = start
     weights.output[:, :dim] = start
-    kernel = device.word2vec(rules, weights, len(ids))
+    kernel = device.word2vec(spec, weights, len(ids))
     losses = np.array([tally.loss for tally in kernel.train([(text, stretches)])])
     trained = kernel.weights()
     return [losses, trained.input[:, :dim] - start, trained.output[:, :dim] - start]

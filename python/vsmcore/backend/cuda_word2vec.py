@@ -14,10 +14,10 @@ from vsmcore.backend.cuda_protocol import Gpu
 from vsmcore.backend.word2vec_job import (
     BLOCK_TOKENS,
     Block,
-    Rules,
     Tally,
     Text,
     Weights,
+    Word2VecSpec,
     slices,
     stretch_length,
     token_counts,
@@ -33,7 +33,7 @@ _KEPT_TOKEN_BYTES = 16
 _MOST_SCRATCH_BYTES = 1 << 28
 _SPARE_BYTES = 1 << 28  # Left free of the corpus, for the blocks in flight and for other work.
 
-Arrays = TypeVar("Arrays", Rules, Weights)
+Arrays = TypeVar("Arrays", Word2VecSpec, Weights)
 
 
 @dataclass(frozen=True)
@@ -49,31 +49,31 @@ class WarpArrays:
 class CudaWord2Vec:
     """Is built with its device active."""
 
-    def __init__(self, gpu: Gpu, rules: Rules, weights: Weights, n_tokens: int) -> None:
+    def __init__(self, gpu: Gpu, spec: Word2VecSpec, weights: Weights, n_tokens: int) -> None:
         self._gpu = gpu
         self._host_weights = weights
-        self.kernel_name, resident_warps = _choose_kernel(gpu, rules)
+        self.kernel_name, resident_warps = _choose_kernel(gpu, spec)
 
-        longest = 2 * stretch_length(rules.window)
+        longest = 2 * stretch_length(spec.window)
         stride = weights.input.shape[1]
         ring_rows = 0
-        if self.kernel_name == "general" and rules.parts is not None:
-            ring_rows = 2 * gpu.kernels.ring_size(rules.window, longest)
+        if self.kernel_name == "general" and spec.parts is not None:
+            ring_rows = 2 * gpu.kernels.ring_size(spec.window, longest)
         scratch_bytes = longest * _KEPT_TOKEN_BYTES + 4 * ring_rows * stride
         self.warps = min(
             resident_warps,
-            crowding.useful_warps(rules, n_tokens),
+            crowding.useful_warps(spec, n_tokens),
             max(_MOST_SCRATCH_BYTES // scratch_bytes, 1),
         )
-        damping = crowding.gpu_damping_for(rules, self.warps, self.kernel_name == "ring")
+        damping = crowding.gpu_damping_for(spec, self.warps, self.kernel_name == "ring")
 
-        working_bytes = sum(array.nbytes for array in [*_arrays_of(rules).values(), *damping])
+        working_bytes = sum(array.nbytes for array in [*_arrays_of(spec).values(), *damping])
         working_bytes += self.warps * scratch_bytes + 4 * min(n_tokens, 2 * BLOCK_TOKENS)
-        self._room_for_text = _bytes_left(gpu, rules, weights, working_bytes) - _SPARE_BYTES
+        self._room_for_text = _bytes_left(gpu, spec, weights, working_bytes) - _SPARE_BYTES
         self._resident_text: dict[int, tuple[Array, Array]] = {}
 
         xp = gpu.xp
-        self._rules = _uploaded(gpu, rules)
+        self._spec = _uploaded(gpu, spec)
         self._weights = _uploaded(gpu, weights)
         self._arrays = WarpArrays(
             damping=crowding.Damping(*map(gpu.upload, damping)),
@@ -89,7 +89,7 @@ class CudaWord2Vec:
         following = next(staged_blocks, None)
         while following:
             text, stretches, on_device = following
-            for part in slices(stretches, self._rules, _WORK_PER_WARP * self.warps, self.warps):
+            for part in slices(stretches, self._spec, _WORK_PER_WARP * self.warps, self.warps):
                 self._launch(text, on_device, part)
                 if part.start == 0:  # The first launch is the longest.
                     following = next(staged_blocks, None)
@@ -106,17 +106,17 @@ class CudaWord2Vec:
 
     def rows(self, table: str, rows: NDArray[Any]) -> NDArray[np.float32]:
         with self._gpu.active():
-            matrix = self._weights.matrix(table, self._rules.dim)
+            matrix = self._weights.matrix(table, self._spec.dim)
             return self._gpu.to_host(matrix[self._gpu.upload(rows)])
 
     def set_rows(self, table: str, rows: NDArray[Any], values: NDArray[np.float32]) -> None:
         with self._gpu.active():
-            matrix = self._weights.matrix(table, self._rules.dim)
+            matrix = self._weights.matrix(table, self._spec.dim)
             matrix[self._gpu.upload(rows)] = self._gpu.upload(values)
 
     def _launch(self, text: Text, stretches: Array, part: slice) -> None:
         with self._gpu.active():
-            job = self._rules, self._weights, text, stretches[part], self._arrays
+            job = self._spec, self._weights, text, stretches[part], self._arrays
             if self.kernel_name == "ring":
                 self._gpu.kernels.word2vec_ring(*job, self._gpu.queue())
             else:
@@ -149,30 +149,30 @@ class CudaWord2Vec:
         return array
 
 
-def _choose_kernel(gpu: Gpu, rules: Rules) -> tuple[KernelName, int]:
+def _choose_kernel(gpu: Gpu, spec: Word2VecSpec) -> tuple[KernelName, int]:
     """Also gives the number of its warps that the card runs at once."""
-    subwords = rules.parts is not None
-    general = gpu.kernels.resident_word2vec_warps(rules.cbow, subwords, rules.dim, gpu.index)
+    subwords = spec.parts is not None
+    general = gpu.kernels.resident_word2vec_warps(spec.cbow, subwords, spec.dim, gpu.index)
     if general == 0:
-        raise DeviceError(f"dimension {rules.dim} is too large for CBOW on a GPU; use the CPU")
-    ring = gpu.kernels.resident_ring_warps(rules, gpu.index)
+        raise DeviceError(f"dimension {spec.dim} is too large for CBOW on a GPU; use the CPU")
+    ring = gpu.kernels.resident_ring_warps(spec, gpu.index)
     if KERNEL == "ring" and ring == 0:
         raise DeviceError("the dimension, window or negatives are too large for the ring kernel")
     # Wide windows take so much shared memory that too few rings fit to keep a processor busy.
     has_room = ring >= _LEAST_RING_OCCUPANCY * general
     # CBOW's damping in a ring has not been shown to keep the CPU's quality on real text.
-    if KERNEL == "ring" or (KERNEL == "auto" and has_room and not rules.cbow):
+    if KERNEL == "ring" or (KERNEL == "auto" and has_room and not spec.cbow):
         return "ring", ring
     return "general", general
 
 
-def _bytes_left(gpu: Gpu, rules: Rules, weights: Weights, working_bytes: int) -> int:
+def _bytes_left(gpu: Gpu, spec: Word2VecSpec, weights: Weights, working_bytes: int) -> int:
     """Once the tables and the working memory are on the card, which must have room for them."""
     table_bytes = sum(array.nbytes for array in _arrays_of(weights).values())
     free_bytes = gpu.free_bytes()
     if table_bytes + working_bytes > free_bytes:
         raise DeviceError(
-            f"{len(weights.output):,} words at dimension {rules.dim} need "
+            f"{len(weights.output):,} words at dimension {spec.dim} need "
             f"{table_bytes / 1e6:,.0f} MB for tables and {working_bytes / 1e6:,.0f} MB to work in, "
             f"but {gpu.name} has {free_bytes / 1e6:,.0f} MB free; lower dim or max_vocabulary, or "
             "use the CPU"
@@ -180,7 +180,7 @@ def _bytes_left(gpu: Gpu, rules: Rules, weights: Weights, working_bytes: int) ->
     return free_bytes - table_bytes - working_bytes
 
 
-def _arrays_of(record: Rules | Weights) -> dict[str, NDArray[Any]]:
+def _arrays_of(record: Word2VecSpec | Weights) -> dict[str, NDArray[Any]]:
     values = {field.name: getattr(record, field.name) for field in fields(record)}
     return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from vsmcore.backend.array import Array, ArrayModule
-from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
+from vsmcore.backend.word2vec_job import Weights, Word2VecKernel, Word2VecSpec
 
 
 class Device(Protocol):
@@ -42,5 +42,5 @@ class Device(Protocol):
     def run(self, kernel: str, *arguments: Any) -> None:
         """Runs a kernel of csrc/nn/. csrc/bindings/nn_jobs.h gives its arguments."""
 
-    def word2vec(self, rules: Rules, weights: Weights, n_tokens: int) -> Word2VecKernel:
+    def word2vec(self, spec: Word2VecSpec, weights: Weights, n_tokens: int) -> Word2VecKernel:
         """Takes over `weights`, to train them on a corpus of `n_tokens`."""

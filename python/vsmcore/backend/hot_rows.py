@@ -8,7 +8,7 @@ With more threads a call covers more text between averages, so fewer rows qualif
 import numpy as np
 
 from vsmcore.backend.crowding import changes_per_window
-from vsmcore.backend.word2vec_job import Rules
+from vsmcore.backend.word2vec_job import Word2VecSpec
 
 MOST_ROWS = 1024  # Of each table.
 # For each thread that shares the mean: the sum of the learning rates of one thread's changes to a
@@ -20,12 +20,12 @@ _WINDOWS_PER_TOKEN = 0.5  # Subsampling leaves about half.
 
 
 class HotRows:
-    def __init__(self, rules: Rules) -> None:
-        most = min(MOST_ROWS, len(rules.keep) // _WORDS_PER_HOT_ROW)
-        rate = _WINDOWS_PER_TOKEN * rules.first_rate
+    def __init__(self, spec: Word2VecSpec) -> None:
+        most = min(MOST_ROWS, len(spec.keep) // _WORDS_PER_HOT_ROW)
+        rate = _WINDOWS_PER_TOKEN * spec.first_rate
         # Only a table's first rows can be copied, so the first cold one ends them.
         self._rates_per_token = [
-            rate * np.minimum.accumulate(changes[:most]) for changes in changes_per_window(rules)
+            rate * np.minimum.accumulate(changes[:most]) for changes in changes_per_window(spec)
         ]
 
     def counts(self, tokens_per_thread: float, threads: int) -> tuple[int, int]:

@@ -18,7 +18,7 @@ BEGIN, END, SENTENCE, TOKENS_DONE = range(4)
 
 
 @dataclass(frozen=True)
-class Rules:
+class Word2VecSpec:
     cbow: bool
     loss: str
     dim: int
@@ -108,16 +108,18 @@ def new_table(rows: int, dim: int) -> NDArray[np.float32]:
     return memory[start : start + rows * stride].reshape(rows, stride)
 
 
-def slices(stretches: NDArray[np.int64], rules: Rules, work: float, least: int) -> Iterator[slice]:
+def slices(
+    stretches: NDArray[np.int64], spec: Word2VecSpec, work: float, least: int
+) -> Iterator[slice]:
     """Runs of at least `least` stretches that take about `work` multiplications each.
 
     Sizes do not depend on the clock, so a seed fixes the order in which losses are added.
     """
-    outputs = 12 if rules.loss == "hs" else rules.negatives + 1
-    rows = rules.contexts + 3 * outputs if rules.cbow else 3 * rules.contexts * outputs
-    rows += 0 if rules.parts is None else 10 * len(rules.parts) / len(rules.keep)
+    outputs = 12 if spec.loss == "hs" else spec.negatives + 1
+    rows = spec.contexts + 3 * outputs if spec.cbow else 3 * spec.contexts * outputs
+    rows += 0 if spec.parts is None else 10 * len(spec.parts) / len(spec.keep)
     # The constants stand for the cost of fetching rows, which small models cannot avoid.
-    work_per_stretch = (rows + 50) * (rules.dim + 32) * np.mean(token_counts(stretches))
+    work_per_stretch = (rows + 50) * (spec.dim + 32) * np.mean(token_counts(stretches))
     step = max(least, int(work / work_per_stretch))
     return (slice(start, start + step) for start in range(0, len(stretches), step))
 

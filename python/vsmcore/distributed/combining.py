@@ -41,7 +41,7 @@ def combined(
         "shift": np.ones((1, 1), np.float32),
     }
     curvatures = dict(_CURVATURES)
-    if schedule.rules.loss == "hs":
+    if schedule.spec.loss == "hs":
         curvatures["output"] = _NODE_CURVATURE
     result = {}
     for table in schedule.rows:

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend import crowding
-from vsmcore.backend.word2vec_job import Rules, stretch_length
+from vsmcore.backend.word2vec_job import Word2VecSpec, stretch_length
 from vsmcore.words import Word2Vec
-from vsmcore.words.rules import keep_probabilities, make_rules
+from vsmcore.words.spec import keep_probabilities, make_spec
 from vsmcore.words.start import InputRows
 
 STEPS_PER_ROUND = 8
@@ -30,7 +30,7 @@ _SAMPLES = 1024
 class ExchangeSchedule:
     """Steps count from 0 through the whole run. A row is known by its rank in `rows`."""
 
-    rules: Rules  # As they would be for one machine.
+    spec: Word2VecSpec  # As they would be for one machine.
     n_tokens: int
     workers: int
     rounds_per_epoch: int
@@ -45,14 +45,14 @@ class ExchangeSchedule:
     ) -> "ExchangeSchedule":
         counts = input_rows.vocabulary.counts
         share = n_tokens / workers
-        rules = make_rules(model, counts, n_tokens, input_rows)
+        spec = make_spec(model, counts, n_tokens, input_rows)
         unseen = 1 - 1 / workers  # The part of the text that a replica learns only by exchange.
         wanted = STEPS_PER_DOUBLING * math.log2(workers) * unseen / model.epochs
-        steps = max(min(wanted, share / stretch_length(rules.window)), share / MOST_TOKENS_PER_STEP)
+        steps = max(min(wanted, share / stretch_length(spec.window)), share / MOST_TOKENS_PER_STEP)
         rounds = math.ceil(steps / STEPS_PER_ROUND)
         steps = STEPS_PER_ROUND * rounds
         windows = keep_probabilities(counts, model.sample) @ counts / steps
-        per_window = _products_per_window(rules)
+        per_window = _products_per_window(spec)
         rows = {
             name: np.argsort(-products, kind="stable").astype(np.int32)
             for name, products in per_window.items()
@@ -61,7 +61,7 @@ class ExchangeSchedule:
             name: (per_window[name][rows[name]] * windows).astype(np.float32) for name in rows
         }
         n_busy = max(int(share / steps / TOKENS_PER_BUSY_ROW), LEAST_BUSY_ROWS)
-        return cls(rules, n_tokens, workers, rounds, rows, visits, n_busy, LEAST_PART_BYTES)
+        return cls(spec, n_tokens, workers, rounds, rows, visits, n_busy, LEAST_PART_BYTES)
 
     @property
     def steps_per_epoch(self) -> int:
@@ -75,13 +75,13 @@ class ExchangeSchedule:
 
     def n_parts(self, step: int) -> int:
         """Among how many workers the combining is shared. Rank r goes to part r % n_parts."""
-        n_bytes = 4 * self.rules.dim * (self.n_due("input", step) + self.n_due("output", step))
+        n_bytes = 4 * self.spec.dim * (self.n_due("input", step) + self.n_due("output", step))
         return min(max(n_bytes // self.part_bytes, 1), self.workers)
 
     def rate_sums(self, table: str, step: int, ranks: NDArray[np.int32]) -> NDArray[np.float32]:
         """For each row, the sum of the learning rates of its visits since it was last exchanged."""
         tokens_done = step * self.n_tokens / self.steps_per_epoch
-        rate = self.rules.first_rate - self.rules.rate_drop_per_token * tokens_done
+        rate = self.spec.first_rate - self.spec.rate_drop_per_token * tokens_done
         periods = (2 ** np.ceil(np.log2((ranks + 1) / self.n_busy))).clip(1, STEPS_PER_ROUND)
         return (rate * periods * self.visits[table][ranks]).astype(np.float32)  # type: ignore[no-any-return]
 
@@ -92,8 +92,8 @@ class ExchangeSchedule:
         return self.rows[table].take(np.searchsorted(totals, marks))
 
 
-def _products_per_window(rules: Rules) -> dict[str, Any]:
-    inputs, outputs = crowding.changes_per_window(rules)
-    decisions = outputs.sum() / (1 if rules.cbow else rules.contexts)  # For each prediction.
-    shifts = {"shift": outputs} if rules.loss == "nce" else {}
+def _products_per_window(spec: Word2VecSpec) -> dict[str, Any]:
+    inputs, outputs = crowding.changes_per_window(spec)
+    decisions = outputs.sum() / (1 if spec.cbow else spec.contexts)  # For each prediction.
+    shifts = {"shift": outputs} if spec.loss == "nce" else {}
     return {"input": inputs * decisions, "output": outputs, **shifts}

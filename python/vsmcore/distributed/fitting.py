@@ -21,7 +21,7 @@ from vsmcore.words import CountModel, Word2Vec
 AnyModel = TypeVar("AnyModel", Word2Vec, CountModel, NgramLM)
 
 
-class _Request(NamedTuple):
+class _FitArguments(NamedTuple):
     """The arguments of `fit`, apart from the model."""
 
     paths: Paths
@@ -67,7 +67,7 @@ def fit(
         )
     given = {"tokenizer": tokenizer, "lowercase": lowercase, "split_punctuation": split_punctuation}
     overrides = {name: value for name, value in given.items() if value}
-    request = _Request(
+    request = _FitArguments(
         paths=paths,
         workers=workers,
         address=address,
@@ -84,7 +84,7 @@ def fit(
     return model
 
 
-def _fit_word2vec(model: Word2Vec, request: _Request) -> None:
+def _fit_word2vec(model: Word2Vec, request: _FitArguments) -> None:
     _refuse_vocabulary(model, request)
     supervisor = Supervisor(
         model,
@@ -98,7 +98,7 @@ def _fit_word2vec(model: Word2Vec, request: _Request) -> None:
         word2vec.fit(model, shards, reader, supervisor, pool)
 
 
-def _fit_count_model(model: CountModel, request: _Request) -> None:
+def _fit_count_model(model: CountModel, request: _FitArguments) -> None:
     _refuse_vocabulary(model, request)
     _refuse_epoch_options(model, request)
     with _started(model, request) as (shards, reader, pool):
@@ -106,7 +106,7 @@ def _fit_count_model(model: CountModel, request: _Request) -> None:
     model.fit(counts, progress=request.progress)
 
 
-def _fit_ngram_lm(model: NgramLM, request: _Request) -> None:
+def _fit_ngram_lm(model: NgramLM, request: _FitArguments) -> None:
     _refuse_epoch_options(model, request)
     model._check_fixed(request.vocabulary)
     with _started(model, request) as (shards, reader, pool):
@@ -114,7 +114,7 @@ def _fit_ngram_lm(model: NgramLM, request: _Request) -> None:
 
 
 # By the model's kind, as in the registry.
-_FITTERS: dict[str, Callable[[Any, _Request], None]] = {
+_FITTERS: dict[str, Callable[[Any, _FitArguments], None]] = {
     "word2vec": _fit_word2vec,
     "count-model": _fit_count_model,
     "ngram-lm": _fit_ngram_lm,
@@ -123,7 +123,7 @@ _FITTERS: dict[str, Callable[[Any, _Request], None]] = {
 
 @contextlib.contextmanager
 def _started(
-    model: AnyModel, request: _Request
+    model: AnyModel, request: _FitArguments
 ) -> Iterator[tuple[list[str], ShardReader, WorkerPool]]:
     """Finds the files, and only then starts the workers."""
     shards = shards_of(request.paths, request.options, request.workers)
@@ -131,12 +131,12 @@ def _started(
         yield shards, ShardReader(request.tokenizer, request.options, pool.threads), pool
 
 
-def _refuse_vocabulary(model: object, request: _Request) -> None:
+def _refuse_vocabulary(model: object, request: _FitArguments) -> None:
     if request.vocabulary is not None:
         raise SettingError(f"{type(model).__name__} takes no vocabulary")
 
 
-def _refuse_epoch_options(model: object, request: _Request) -> None:
+def _refuse_epoch_options(model: object, request: _FitArguments) -> None:
     if request.callbacks or request.checkpoint or request.resume:
         name = type(model).__name__
         raise SettingError(f"{name} has no epochs, so it takes no callbacks or checkpoint")

@@ -14,8 +14,8 @@ from vsmcore.distributed.combining import Changes, Message, combined
 from vsmcore.distributed.exchange import ExchangeSchedule
 from vsmcore.text import Corpus
 from vsmcore.words.fitted import padded
-from vsmcore.words.rules import for_whole_sequences
 from vsmcore.words.schedule import epoch_blocks
+from vsmcore.words.spec import for_whole_sequences
 from vsmcore.words.training import check_not_diverged
 from vsmcore.words.word2vec import Word2Vec
 
@@ -36,15 +36,15 @@ class Replica:
     def start_from(self, weights: Weights) -> None:
         model = self._model
         text = self._text
-        rules = self._schedule.rules
-        drop = rules.rate_drop_per_token * self._schedule.n_tokens / max(text.n_tokens, 1)
-        self._rules = replace(rules, rate_drop_per_token=drop)
+        spec = self._schedule.spec
+        drop = spec.rate_drop_per_token * self._schedule.n_tokens / max(text.n_tokens, 1)
+        self._spec = replace(spec, rate_drop_per_token=drop)
         if model.whole_sequence and text.n_tokens:
-            self._rules = for_whole_sequences(self._rules, text.offsets)
+            self._spec = for_whole_sequences(self._spec, text.offsets)
         self._kernel: Any = None  # Frees a GPU's memory first.
         device = choose_device(model.device, model.threads)
         with device.active():
-            self._kernel = device.word2vec(self._rules, padded(weights), text.n_tokens)
+            self._kernel = device.word2vec(self._spec, padded(weights), text.n_tokens)
         self._settled = {name: np.array(getattr(weights, name)) for name in self._schedule.rows}
         self._agreed = copy.deepcopy(self._settled)
 
@@ -63,7 +63,7 @@ class Replica:
         """The step's tally, and then a message for each worker that combines."""
         tallies = list(self._kernel.train(self._blocks_of(step)))
         tally = Tally(*(sum(tally[field] for tally in tallies) for field in range(3)))
-        check_not_diverged(tally, self._rules)
+        check_not_diverged(tally, self._spec)
         messages = [
             {name: self._changes(name, step, part) for name in self._schedule.rows}
             for part in range(self._schedule.n_parts(step))
@@ -103,7 +103,7 @@ class Replica:
         if self._epoch[0] != epoch and n_tokens:
             self._epoch = (
                 epoch,
-                list(epoch_blocks(self._text, self._rules.window, self._seed, epoch)),
+                list(epoch_blocks(self._text, self._spec.window, self._seed, epoch)),
             )
         edges = [n_tokens * step // n_steps, n_tokens * (step + 1) // n_steps]
         blocks = (

@@ -15,8 +15,8 @@ from vsmcore.distributed.exchange import ExchangeSchedule
 from vsmcore.distributed.replica import Replica
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.words import Word2Vec
-from vsmcore.words.rules import LONGEST_WHOLE_SEQUENCE
 from vsmcore.words.schedule import at_sentence_starts
+from vsmcore.words.spec import LONGEST_WHOLE_SEQUENCE
 
 MOST_FAILURES = 3  # In one round.
 WAIT_SECONDS = 300  # For a node to take the place of a lost one.

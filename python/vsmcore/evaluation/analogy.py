@@ -7,7 +7,7 @@ from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
 from vsmcore.evaluation.result import ItemizedEvaluation
-from vsmcore.evaluation.rows import Row, headings_of, usual_width, word_columns
+from vsmcore.evaluation.rows import ItemRow, headings_of, usual_width, word_columns
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.search import AnalogyMethod
 
@@ -17,7 +17,7 @@ _SECTION_HEADINGS = ("type", "section", "category", "relation")
 
 
 def evaluate_analogies(
-    vectors: Vectors, rows: list[Row], name: str, among: int, method: AnalogyMethod
+    vectors: Vectors, rows: list[ItemRow], name: str, among: int, method: AnalogyMethod
 ) -> ItemizedEvaluation:
     questions, sections = read_questions(rows)
     matcher = Matcher(vectors, among)
@@ -52,7 +52,7 @@ def _credit(
     return np.asarray(answer > rival, np.float64)
 
 
-def read_questions(rows: list[Row]) -> tuple[list[list[str]], list[str]]:
+def read_questions(rows: list[ItemRow]) -> tuple[list[list[str]], list[str]]:
     """The four words of each question, and its section."""
     header = analogy_header(rows)
     data = rows[rows.index(header) + 1 :] if header else rows
@@ -75,7 +75,7 @@ def read_questions(rows: list[Row]) -> tuple[list[list[str]], list[str]]:
     return [[row.fields[column] for column in columns] for row in data], sections
 
 
-def analogy_header(rows: list[Row]) -> Row | None:
+def analogy_header(rows: list[ItemRow]) -> ItemRow | None:
     """Titles may precede it, but a question may not."""
     for row in rows:
         headings = headings_of(row)

@@ -9,7 +9,7 @@ from vsmcore.backend.sparse import is_sparse
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher
 from vsmcore.evaluation.result import ItemizedEvaluation, ItemScores, Statistic
-from vsmcore.evaluation.rows import Row, headings_of
+from vsmcore.evaluation.rows import ItemRow, headings_of
 from vsmcore.vectors import Vectors
 
 _WORD_HEADINGS = ("word", "concept", "item", "noun", "verb")
@@ -17,7 +17,7 @@ _CATEGORY_HEADINGS = ("category", "class", "label")
 
 
 def evaluate_categories(
-    vectors: Vectors, rows: list[Row], name: str, among: int
+    vectors: Vectors, rows: list[ItemRow], name: str, among: int
 ) -> ItemizedEvaluation:
     """Purity: the share of the words that are in their cluster's commonest category."""
     words, labels = zip(*read_categories(rows), strict=True)
@@ -58,7 +58,7 @@ def clusters(vectors: Vectors, rows: np.ndarray, count: int, n_runs: int = 10) -
         return KMeans(count, n_init=n_runs, random_state=0).fit_predict(normalize(points))  # type: ignore[no-any-return]
 
 
-def categories_header(rows: list[Row]) -> Row | None:
+def categories_header(rows: list[ItemRow]) -> ItemRow | None:
     for row in rows[:20]:
         headings = set(headings_of(row))
         if headings.intersection(_WORD_HEADINGS) and headings.intersection(_CATEGORY_HEADINGS):
@@ -66,7 +66,7 @@ def categories_header(rows: list[Row]) -> Row | None:
     return None
 
 
-def read_categories(rows: list[Row]) -> list[tuple[str, str]]:
+def read_categories(rows: list[ItemRow]) -> list[tuple[str, str]]:
     """Each word and its category. With no header, categories are the column that repeats more."""
     if header := categories_header(rows):
         headings = headings_of(header)

@@ -13,7 +13,7 @@ from vsmcore.backend.parallel import slices_of
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import unit_rows
 from vsmcore.evaluation.result import ItemizedEvaluation
-from vsmcore.evaluation.rows import Row, as_number, headings_of
+from vsmcore.evaluation.rows import ItemRow, as_number, headings_of
 from vsmcore.evaluation.similarity import read_pairs
 
 _BLOCK_PAIRS = 256
@@ -61,7 +61,7 @@ _LAYOUTS: dict[tuple[str, ...], PairOfCells] = {
 }
 
 
-def evaluate_phrases(model: SupportsEncode, rows: list[Row], name: str) -> ItemizedEvaluation:
+def evaluate_phrases(model: SupportsEncode, rows: list[ItemRow], name: str) -> ItemizedEvaluation:
     """Cosines against single ratings, not against each pair's mean."""
     pairs, ratings, sections = read_phrases(rows)
     numbers: dict[tuple[str, ...], int] = {}
@@ -88,7 +88,7 @@ def evaluate_phrases(model: SupportsEncode, rows: list[Row], name: str) -> Itemi
     return statistics.by_section(name, sections, evaluate_part)
 
 
-def phrases_header(rows: list[Row]) -> tuple[Row, PairOfCells] | None:
+def phrases_header(rows: list[ItemRow]) -> tuple[ItemRow, PairOfCells] | None:
     for row in rows[:20]:
         for needed, layout in _LAYOUTS.items():
             if set(needed) <= set(headings_of(row)):
@@ -96,7 +96,9 @@ def phrases_header(rows: list[Row]) -> tuple[Row, PairOfCells] | None:
     return None
 
 
-def read_phrases(rows: list[Row]) -> tuple[list[tuple[str, ...]], NDArray[np.float64], list[str]]:
+def read_phrases(
+    rows: list[ItemRow],
+) -> tuple[list[tuple[str, ...]], NDArray[np.float64], list[str]]:
     """Each pair, its rating and its section."""
     if not (found := phrases_header(rows)):
         plain, numbers = read_pairs(rows)

@@ -12,7 +12,7 @@ from vsmcore._files import PathLike
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher, unit_rows
 from vsmcore.evaluation.result import ItemizedEvaluation
-from vsmcore.evaluation.rows import Row
+from vsmcore.evaluation.rows import ItemRow
 from vsmcore.evaluation.similarity import read_pairs
 from vsmcore.text import conllu
 from vsmcore.text.sources import find_files
@@ -30,7 +30,7 @@ Slot = tuple[str, bool]  # A verb, and whether the role is its object.
 
 def evaluate_preference(
     vectors: Vectors,
-    rows: list[Row],
+    rows: list[ItemRow],
     name: str,
     among: int,
     parses: PathLike | Sequence[PathLike] | None,
@@ -60,12 +60,12 @@ def evaluate_preference(
     return statistics.correlation(name, "preference", cosines, ratings, covered)
 
 
-def are_slots(rows: list[Row]) -> bool:
+def are_slots(rows: list[ItemRow]) -> bool:
     rows = _with_roles_joined(rows)
     return 2 * sum(bool(_SLOT.fullmatch(row.fields[0])) for row in rows) > len(rows)
 
 
-def _with_roles_joined(rows: list[Row]) -> list[Row]:
+def _with_roles_joined(rows: list[ItemRow]) -> list[ItemRow]:
     """A role may have a column of its own, after the verb's."""
     joined = [row._replace(fields=["_".join(row.fields[:2]), *row.fields[2:]]) for row in rows]
     has_four_fields = all(len(row.fields) == 4 for row in rows[-2:])

@@ -16,13 +16,13 @@ _LAST_NUMBER = re.compile(r"\s[-\d.,]+\s*$")
 _SECTION = re.compile(r'"?:(?:[\s;,]+([^\t;,|"]+?)|(\w[\w-]*))[\s;,|"]*')
 
 
-class Row(NamedTuple):
+class ItemRow(NamedTuple):
     place: str  # The file and the line, for messages.
     fields: list[str]
     section: str  # From the last line like ": capitals".
 
 
-def read_rows(path: PathLike, encoding: str) -> list[Row]:
+def read_rows(path: PathLike, encoding: str) -> list[ItemRow]:
     """Blank lines and lines that start with "# " are left out."""
     content: list[tuple[str, str, str]] = []
     section = ""
@@ -36,18 +36,20 @@ def read_rows(path: PathLike, encoding: str) -> list[Row]:
     # In "cat tiger 9,5", neither the comma nor a tab before the rating is the file's delimiter.
     delimiter = delimiter_of(_LAST_NUMBER.sub("", line) for _, line, _ in content)
     return [
-        Row(place, fields_of(line, delimiter if delimiter and delimiter in line else None), section)
+        ItemRow(
+            place, fields_of(line, delimiter if delimiter and delimiter in line else None), section
+        )
         for place, line, section in content
     ]
 
 
-def usual_width(rows: list[Row]) -> int:
+def usual_width(rows: list[ItemRow]) -> int:
     """The commonest number of fields, and the larger of two that tie."""
     widths = collections.Counter(len(row.fields) for row in rows)
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def headings_of(row: Row) -> list[str]:
+def headings_of(row: ItemRow) -> list[str]:
     """The fields as names of columns: `word1` for "Word 1", `human` for "Human (mean)"."""
     return [re.sub(r"\(.*\)|[\W_]", "", field.lower()) for field in row.fields]
 
@@ -63,7 +65,7 @@ def word_columns(headings: list[str], count: int) -> list[int] | None:
     return None if -1 in columns else columns
 
 
-def is_numeric_column(rows: list[Row], column: int) -> bool:
+def is_numeric_column(rows: list[ItemRow], column: int) -> bool:
     cells = [row.fields[column] for row in rows if column < len(row.fields)]
     return 2 * sum(as_number(cell) is not None for cell in cells) >= len(cells) > 0
 

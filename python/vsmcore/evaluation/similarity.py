@@ -10,7 +10,7 @@ from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher, similarities, with_subwords
 from vsmcore.evaluation.result import ItemizedEvaluation
 from vsmcore.evaluation.rows import (
-    Row,
+    ItemRow,
     as_number,
     headings_of,
     is_numeric_column,
@@ -25,7 +25,7 @@ _SPOILT_RATING = re.compile(r"[\W\d]|[^(]*\s\d|(n/?a|nan|inf|infinity|null|none)
 
 
 def evaluate_similarity(
-    vectors: Vectors, rows: list[Row], name: str, among: int, measure: Measure
+    vectors: Vectors, rows: list[ItemRow], name: str, among: int, measure: Measure
 ) -> ItemizedEvaluation:
     pairs, ratings = read_pairs(rows)
     matcher = Matcher(vectors, among)
@@ -36,7 +36,7 @@ def evaluate_similarity(
     return statistics.correlation(name, "similarity", scores, ratings, covered)
 
 
-def are_sentence_pairs(rows: list[Row], vectors: Vectors) -> bool:
+def are_sentence_pairs(rows: list[ItemRow], vectors: Vectors) -> bool:
     """Whether most pairs have a text of several words that is not itself a key."""
     pairs, _ = read_pairs(rows)
     with_spaces = [pair for pair in pairs if any(len(text.split()) > 1 for text in pair)]
@@ -46,7 +46,7 @@ def are_sentence_pairs(rows: list[Row], vectors: Vectors) -> bool:
     return 2 * int(is_unknown.any(axis=1).sum()) > len(pairs)
 
 
-def read_pairs(rows: list[Row]) -> tuple[list[list[str]], NDArray[np.float64]]:
+def read_pairs(rows: list[ItemRow]) -> tuple[list[list[str]], NDArray[np.float64]]:
     header = _header_of(rows)
     data = rows[rows.index(header) + 1 :] if header else rows
     if not data:
@@ -69,7 +69,7 @@ def read_pairs(rows: list[Row]) -> tuple[list[list[str]], NDArray[np.float64]]:
     return pairs, np.array(ratings)
 
 
-def _header_of(rows: list[Row]) -> Row | None:
+def _header_of(rows: list[ItemRow]) -> ItemRow | None:
     """Titles may precede it. A first pair whose rating is spoilt must not pass for it."""
     unfamiliar = None
     for row in rows:
@@ -85,7 +85,7 @@ def _header_of(rows: list[Row]) -> Row | None:
     return None
 
 
-def _columns_of(rows: list[Row], headings: list[str], width: int) -> tuple[list[int], int]:
+def _columns_of(rows: list[ItemRow], headings: list[str], width: int) -> tuple[list[int], int]:
     """The columns of the two words, and that of the rating."""
     words = word_columns(headings, 2)
     if not words and width == 3:

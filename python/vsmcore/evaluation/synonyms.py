@@ -6,7 +6,7 @@ from vsmcore._errors import DataError, quoted
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import UNKNOWN, Matcher, similarities
 from vsmcore.evaluation.result import ItemizedEvaluation
-from vsmcore.evaluation.rows import Row, headings_of
+from vsmcore.evaluation.rows import ItemRow, headings_of
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.measures import Measure
 
@@ -17,7 +17,7 @@ _TIE = 1e-6
 
 
 def evaluate_synonyms(
-    vectors: Vectors, rows: list[Row], name: str, among: int, measure: Measure
+    vectors: Vectors, rows: list[ItemRow], name: str, among: int, measure: Measure
 ) -> ItemizedEvaluation:
     """Choices that tie for first place share the credit."""
     questions = read_choices(rows)
@@ -38,13 +38,13 @@ def evaluate_synonyms(
     return statistics.accuracy(name, "synonyms", credit, covered)
 
 
-def are_choices(rows: list[Row]) -> bool:
+def are_choices(rows: list[ItemRow]) -> bool:
     """Four words are an analogy unless a header, or an answer that is repeated, says otherwise."""
     header = _header_of(rows)
     return bool(header) or all(len(row.fields) > 3 and _repeats(row.fields) for row in rows)
 
 
-def read_choices(rows: list[Row]) -> list[list[str]]:
+def read_choices(rows: list[ItemRow]) -> list[list[str]]:
     """Each question, then its answer, and then its other choices."""
     header = _header_of(rows)
     headings = headings_of(header) if header else []
@@ -76,13 +76,13 @@ def read_choices(rows: list[Row]) -> list[list[str]]:
     return questions
 
 
-def _with_columns(row: Row, columns: list[int], n_headings: int) -> Row:
+def _with_columns(row: ItemRow, columns: list[int], n_headings: int) -> ItemRow:
     """Those of the columns that the row has, and then any that lie beyond the header."""
     fields = [row.fields[column] for column in columns if column < len(row.fields)]
     return row._replace(fields=fields + row.fields[n_headings:])
 
 
-def _without(row: Row, answer: int) -> list[str]:
+def _without(row: ItemRow, answer: int) -> list[str]:
     return [word for at, word in enumerate(row.fields) if at not in (0, answer % len(row.fields))]
 
 
@@ -90,7 +90,7 @@ def _repeats(fields: list[str]) -> bool:
     return fields[-1] in fields[1:-1]
 
 
-def _header_of(rows: list[Row]) -> Row | None:
+def _header_of(rows: list[ItemRow]) -> ItemRow | None:
     for row in rows[:20]:
         headings = set(headings_of(row))
         if headings.intersection(_QUESTION_HEADINGS) and headings.intersection(_ANSWER_HEADINGS):

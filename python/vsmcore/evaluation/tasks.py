@@ -22,7 +22,7 @@ from vsmcore.evaluation.perplexity import evaluate_perplexity
 from vsmcore.evaluation.phrases import can_encode, evaluate_phrases, phrases_header
 from vsmcore.evaluation.preference import are_slots, evaluate_preference
 from vsmcore.evaluation.result import Evaluation, ItemizedEvaluation
-from vsmcore.evaluation.rows import Row, is_numeric_column, read_rows, usual_width
+from vsmcore.evaluation.rows import ItemRow, is_numeric_column, read_rows, usual_width
 from vsmcore.evaluation.similarity import are_sentence_pairs, evaluate_similarity
 from vsmcore.evaluation.synonyms import are_choices, evaluate_synonyms
 from vsmcore.lm import LanguageModel
@@ -172,7 +172,7 @@ def tasks_for(model: object) -> tuple[Task, ...]:
 
 def _evaluate_rows(
     model: object,
-    rows: list[Row],
+    rows: list[ItemRow],
     name: str,
     options: EvaluationOptions,
     parses: PathLike | Sequence[PathLike] | None,
@@ -212,7 +212,7 @@ def _vectors_of(model: Any) -> Vectors:
     return vectors
 
 
-def _infer_task(rows: list[Row], vectors: Vectors) -> Task:
+def _infer_task(rows: list[ItemRow], vectors: Vectors) -> Task:
     width = usual_width(rows)
     has_ratings = any(is_numeric_column(rows, column) for column in range(1, width))
     only_integers = all(field.lstrip("-").isdigit() for row in rows for field in row.fields)

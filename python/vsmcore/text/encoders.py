@@ -1,4 +1,4 @@
-"""The native `Encoder`, with the steps of a tokeniser that run in Python."""
+"""The native `CorpusEncoder`, with the steps of a tokeniser that run in Python."""
 
 import codecs
 import itertools
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import Encoder
+from vsmcore._cpu import CorpusEncoder
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text.subword_models import LinePart, parts_of
 from vsmcore.text.tokenizer import Tokenizer
@@ -16,16 +16,16 @@ _ASCII_SPACES = b" \t\n\v\f\r"
 _WORDS_PER_BLOCK = 1 << 16
 
 
-def encoder_for(tokenizer: Tokenizer, threads: int) -> Encoder:
+def encoder_for(tokenizer: Tokenizer, threads: int) -> CorpusEncoder:
     """Its words are not yet folded, nor joined into phrases."""
     if tokenizer._is_subword:
         return _SubwordEncoder(tokenizer, threads)
     if tokenizer.normalize:
         return _NormalizingEncoder(tokenizer, threads)
-    return Encoder(tokenizer._splitter, threads)
+    return CorpusEncoder(tokenizer._splitter, threads)
 
 
-def fold_words(encoder: Encoder, tokenizer: Tokenizer) -> NDArray[np.int32]:
+def fold_words(encoder: CorpusEncoder, tokenizer: Tokenizer) -> NDArray[np.int32]:
     """Leaves the folded forms as the encoder's words, and returns the new id of each old word.
 
     Folding each distinct word once is far less work than folding the text. Only a block of them
@@ -42,7 +42,7 @@ def fold_words(encoder: Encoder, tokenizer: Tokenizer) -> NDArray[np.int32]:
     return encoder.take()[0]
 
 
-class _NormalizingEncoder(Encoder):
+class _NormalizingEncoder(CorpusEncoder):
     """A block is cut at white space, since no normal form reaches across that."""
 
     def __init__(self, tokenizer: Tokenizer, threads: int) -> None:
@@ -61,7 +61,7 @@ class _NormalizingEncoder(Encoder):
         self._held_back.append(block[end:])
 
 
-class _SubwordEncoder(Encoder):
+class _SubwordEncoder(CorpusEncoder):
     """Text waits until ids are taken, so that the library gets it in large batches."""
 
     def __init__(self, tokenizer: Tokenizer, threads: int) -> None:

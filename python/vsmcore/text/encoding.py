@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vsmcore._cpu import Encoder, renumber
+from vsmcore._cpu import CorpusEncoder, renumber
 from vsmcore._errors import DataError, SettingError
 from vsmcore._ragged import Ragged
 from vsmcore.backend.cores import thread_count
@@ -104,7 +104,7 @@ def with_phrases_of(
 
 def encode_integers(items: ArrayLike, offsets: ArrayLike | None) -> Encoded:
     flat, starts = _flat_with_offsets(items, offsets)
-    encoder = Encoder(Tokenizer()._splitter, 1)
+    encoder = CorpusEncoder(Tokenizer()._splitter, 1)
     with Spool(np.int32) as spool:
         for start in range(0, len(flat), _BLOCK):
             block = flat[start : start + _BLOCK]
@@ -145,7 +145,7 @@ def _integer_array(name: str, values: ArrayLike | None) -> NDArray[np.integer]:
 
 
 class _SentenceFeeder:
-    def __init__(self, encoder: Encoder, tokenizer: Tokenizer) -> None:
+    def __init__(self, encoder: CorpusEncoder, tokenizer: Tokenizer) -> None:
         self._encoder = encoder
         self._tokenizer = tokenizer
         self._lines: list[bytes] = []  # They go in together, so that threads can share them.
@@ -211,7 +211,7 @@ class _SentenceFeeder:
         return len(tokens)
 
 
-def _collect(encoder: Encoder, feeding: Iterable[None], tokenizer: Tokenizer) -> Encoded:
+def _collect(encoder: CorpusEncoder, feeding: Iterable[None], tokenizer: Tokenizer) -> Encoded:
     """Empties the encoder after each step of `feeding`, so that memory stays bounded."""
     with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
         offset_spool.append(np.zeros(1))

@@ -9,7 +9,7 @@ from vsmcore._errors import DataError
 from vsmcore._model import Epoch
 from vsmcore._signals import interrupts_deferred
 from vsmcore._supervisor import Step, Training
-from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Rules, Tally, Word2VecKernel
+from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Tally, Word2VecKernel, Word2VecSpec
 from vsmcore.text import Corpus
 from vsmcore.words.fitted import FittedWord2Vec, diverged
 from vsmcore.words.schedule import Schedule
@@ -64,13 +64,13 @@ class Word2VecTraining(Word2VecEpochs):
         kernel: Word2VecKernel,
         device_name: str,
         corpus: Corpus,
-        rules: Rules,
+        spec: Word2VecSpec,
     ) -> None:
         super().__init__(fitted, device_name, corpus.n_tokens)
         self._kernel = kernel
         seed = self.state.seed_from(fitted.settings["seed"])
-        self._schedule = Schedule(corpus, rules.window, seed, self.n_epochs)
-        self._rules = rules
+        self._schedule = Schedule(corpus, spec.window, seed, self.n_epochs)
+        self._spec = spec
 
     def run_epoch(self) -> Iterator[Step]:
         state = self.state
@@ -82,7 +82,7 @@ class Word2VecTraining(Word2VecEpochs):
                 if (tally := next(tallies, None)) is None:
                     state.close_epoch(self.tokens_per_epoch)
                     break
-                check_not_diverged(tally, self._rules)
+                check_not_diverged(tally, self._spec)
                 state.add(tally, time.perf_counter() - clock)
             yield Step(tally.tokens, state.mean_loss)
             clock = time.perf_counter()
@@ -96,17 +96,17 @@ def _left_after(tokens_done: int, blocks: Iterator[Block]) -> Iterator[Block]:
             yield text, remaining
 
 
-def check_not_diverged(tally: Tally, rules: Rules) -> None:
-    limit = _DIVERGED_LOSS_PER_DECISION * _decisions(rules) * tally.predictions
+def check_not_diverged(tally: Tally, spec: Word2VecSpec) -> None:
+    limit = _DIVERGED_LOSS_PER_DECISION * _decisions(spec) * tally.predictions
     if math.isnan(tally.loss) or tally.loss > limit:
-        raise diverged(rules.first_rate)
+        raise diverged(spec.first_rate)
 
 
-def multiply_adds_per_token(rules: Rules) -> float:
+def multiply_adds_per_token(spec: Word2VecSpec) -> float:
     """An estimate: each pair of rows has a dot product and two updates."""
-    inputs = 1 if rules.cbow else rules.contexts
-    return _KEPT_SHARE * 3 * inputs * _decisions(rules) * rules.dim
+    inputs = 1 if spec.cbow else spec.contexts
+    return _KEPT_SHARE * 3 * inputs * _decisions(spec) * spec.dim
 
 
-def _decisions(rules: Rules) -> int:
-    return _TREE_DECISIONS if rules.loss == "hs" else rules.negatives + 1
+def _decisions(spec: Word2VecSpec) -> int:
+    return _TREE_DECISIONS if spec.loss == "hs" else spec.negatives + 1

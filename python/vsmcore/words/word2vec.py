@@ -14,7 +14,7 @@ from vsmcore._files import PathLike
 from vsmcore._model import Epoch, Model, history_summary, settings_in
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.backend import choose_device
-from vsmcore.backend.word2vec_job import Rules, Weights, Word2VecKernel
+from vsmcore.backend.word2vec_job import Weights, Word2VecKernel, Word2VecSpec
 from vsmcore.text import Corpus, Tokenizer, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.keys import Key
@@ -23,8 +23,8 @@ from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
 from vsmcore.words.fitted import FittedWord2Vec, Word2VecState, padded
-from vsmcore.words.rules import for_whole_sequences, make_rules
 from vsmcore.words.settings import Word2VecSettings
+from vsmcore.words.spec import for_whole_sequences, make_spec
 from vsmcore.words.start import (
     InputRows,
     frozen_words,
@@ -228,28 +228,28 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         counts: NDArray[np.int64],
         is_frozen: NDArray[np.bool_] | None,
     ) -> None:
-        rules = make_rules(self, counts, corpus.n_tokens, fitted.input_rows)
-        rules = replace(rules, frozen=is_frozen)
+        spec = make_spec(self, counts, corpus.n_tokens, fitted.input_rows)
+        spec = replace(spec, frozen=is_frozen)
         if self.whole_sequence:
-            rules = for_whole_sequences(rules, corpus.offsets)
-        device_name, kernel = self._kernel_for(rules, fitted.tables(), corpus.n_tokens)
+            spec = for_whole_sequences(spec, corpus.offsets)
+        device_name, kernel = self._kernel_for(spec, fitted.tables(), corpus.n_tokens)
         fitted.source = kernel.weights
-        supervisor.run(Word2VecTraining(fitted, kernel, device_name, corpus, rules))
+        supervisor.run(Word2VecTraining(fitted, kernel, device_name, corpus, spec))
 
     def _kernel_for(
-        self, rules: Rules, tables: Weights, n_tokens: int
+        self, spec: Word2VecSpec, tables: Weights, n_tokens: int
     ) -> tuple[str, Word2VecKernel]:
-        work = multiply_adds_per_token(rules) * n_tokens * self.epochs
+        work = multiply_adds_per_token(spec) * n_tokens * self.epochs
         device = choose_device(
             "cpu" if self.deterministic else self.device, self.threads, work=work
         )
         try:
-            return device.name, device.word2vec(rules, tables, n_tokens)
+            return device.name, device.word2vec(spec, tables, n_tokens)
         except DeviceError as error:
             if self.device != "auto" or device.name == "cpu":
                 raise
             warnings.warn(f"training on the CPU: {error}", stacklevel=4)
-            return "cpu", choose_device("cpu", self.threads).word2vec(rules, tables, n_tokens)
+            return "cpu", choose_device("cpu", self.threads).word2vec(spec, tables, n_tokens)
 
     def _require_settings_of(self, checkpoint: _storage.Stored) -> None:
         """The usual `min_count` may be stated or not. The text's fingerprint covers its effect."""

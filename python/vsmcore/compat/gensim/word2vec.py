@@ -18,7 +18,7 @@ from vsmcore.compat.gensim.sentences import corpus_of
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Key
 from vsmcore.vectors import formats
-from vsmcore.words.rules import keep_probabilities
+from vsmcore.words.spec import keep_probabilities
 from vsmcore.words.start import grown
 from vsmcore.words.training import NothingKeptError
 

@@ -15,7 +15,7 @@ from vsmcore.text.keys import Keys
 from vsmcore.text.streams import checked_ids
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.words.counting.settings import ContextSettings
-from vsmcore.words.rules import keep_probabilities
+from vsmcore.words.spec import keep_probabilities
 
 BREAK = -1
 _HARMONIC_UNIT = math.lcm(*range(1, 17))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from vsmcore._cpu import alias_table, huffman_paths
 from vsmcore._errors import DataError
-from vsmcore.backend.word2vec_job import Rules
+from vsmcore.backend.word2vec_job import Word2VecSpec
 from vsmcore.words.settings import Word2VecSettings
 from vsmcore.words.start import InputRows
 
@@ -18,18 +18,18 @@ _DEFAULT_SAMPLE = 1e-4
 _LEAST_DEFAULT_THRESHOLD = 100  # Occurrences. A share alone would thin a small corpus to nothing.
 
 
-def make_rules(
+def make_spec(
     settings: Word2VecSettings,
     counts: NDArray[np.int64],
     n_tokens: int,
     input_rows: InputRows | None = None,
-) -> Rules:
+) -> Word2VecSpec:
     """`counts` are of the text at hand. Those of `input_rows` are of all the text so far."""
     keep = keep_probabilities(counts, settings.sample)
     first = settings.learning_rate
     last = settings.final_learning_rate
     drop = first * (1 - _LAST_RATE) if last is None else first - last
-    rules = Rules(
+    spec = Word2VecSpec(
         cbow=settings.architecture == "cbow",
         loss=settings.loss,
         dim=settings.dim,
@@ -43,14 +43,14 @@ def make_rules(
         kept_shares=keep * counts / (keep @ counts),
     )
     if input_rows and input_rows.parts:
-        rules = replace(rules, part_offsets=input_rows.parts.offsets, parts=input_rows.parts.ids)
+        spec = replace(spec, part_offsets=input_rows.parts.offsets, parts=input_rows.parts.ids)
     if settings.loss == "hs":
         path_offsets, path_steps = huffman_paths(
             input_rows.vocabulary.counts if input_rows else counts
         )
-        return replace(rules, path_offsets=path_offsets, path_steps=path_steps)
+        return replace(spec, path_offsets=path_offsets, path_steps=path_steps)
     noise_shares = noise_probabilities(counts, settings.noise_exponent)
-    return replace(rules, noise=alias_table(noise_shares), noise_shares=noise_shares)
+    return replace(spec, noise=alias_table(noise_shares), noise_shares=noise_shares)
 
 
 def keep_probabilities(counts: NDArray[np.int64], sample: float | None) -> NDArray[np.float64]:
@@ -68,7 +68,7 @@ def noise_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[n
     return weights / weights.sum()  # type: ignore[no-any-return]
 
 
-def for_whole_sequences(rules: Rules, offsets: NDArray[np.int64]) -> Rules:
+def for_whole_sequences(spec: Word2VecSpec, offsets: NDArray[np.int64]) -> Word2VecSpec:
     lengths = np.diff(offsets).astype(np.float64)
     if (longest := int(lengths.max())) > LONGEST_WHOLE_SEQUENCE:
         raise DataError(
@@ -76,4 +76,4 @@ def for_whole_sequences(rules: Rules, offsets: NDArray[np.int64]) -> Rules:
             f"up to {LONGEST_WHOLE_SEQUENCE:,}; use a window"
         )
     contexts = max(lengths @ lengths / lengths.sum() - 1, 1)
-    return replace(rules, window=longest, full_windows=True, most_contexts=contexts)
+    return replace(spec, window=longest, full_windows=True, most_contexts=contexts)
