@@ -8,6 +8,7 @@ import pytest
 
 from tests.backend import test_nn_kernels, test_top_k
 from tests.backend.word2vec_problems import make_problem, with_subwords
+from tests.backend.word2vec_reference import Reference
 from vsmcore.backend import choose_device, crowding, cuda_word2vec
 
 
@@ -45,7 +46,10 @@ def test_many_warps_lose_no_change(gpu, monkeypatch, kernel, dim, architecture, 
     if has_subwords:
         problem = with_subwords(problem)
     problem.weights.output[:] = 0
-    expected = problem.run_on(choose_device("cpu", threads=1))[0].output
+    expected = (
+        Reference(problem.spec, problem.weights).train(problem.text, problem.stretches).output
+    )
     largest = np.abs(expected).max()
     assert largest > 1e-8
-    np.testing.assert_allclose(problem.run_on(gpu)[0].output, expected, atol=1e-3 * largest)
+    trained = problem.run_on(gpu)[0].matrix("output", dim)
+    np.testing.assert_allclose(trained, expected, atol=1e-3 * largest)
