@@ -192,6 +192,6 @@ def test_what_does_not_fit_a_ring_goes_to_the_general_kernel(gpu, monkeypatch, s
 def test_the_ring_kernel_is_chosen_unless_few_rings_fit(gpu, monkeypatch):
     monkeypatch.setattr(cuda_word2vec, "KERNEL", "auto")
     assert kernel_for(gpu).kernel_name == kernel_for(gpu, dim=128).kernel_name == "ring"
-    assert kernel_for(gpu, architecture="cbow").kernel_name == "general"
+    assert kernel_for(gpu, architecture="cbow").kernel_name == "ring"
     monkeypatch.setattr(gpu.kernels, "resident_ring_warps", lambda *_: 1)
     assert kernel_for(gpu).kernel_name == "general"

@@ -160,8 +160,7 @@ def _choose_kernel(gpu: Gpu, spec: Word2VecSpec) -> tuple[KernelName, int]:
         raise DeviceError("the dimension, window or negatives are too large for the ring kernel")
     # Wide windows take so much shared memory that too few rings fit to keep a processor busy.
     has_room = ring >= _LEAST_RING_OCCUPANCY * general
-    # CBOW's damping in a ring has not been shown to keep the CPU's quality on real text.
-    if KERNEL == "ring" or (KERNEL == "auto" and has_room and not spec.cbow):
+    if KERNEL == "ring" or (KERNEL == "auto" and has_room):
         return "ring", ring
     return "general", general
 
