@@ -35,7 +35,7 @@ if typing.TYPE_CHECKING:
     from vsmcore.vectors import Vectors
     from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DCNN",

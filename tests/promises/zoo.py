@@ -4,7 +4,9 @@
 """
 
 import json
+import string
 import sys
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -23,12 +25,28 @@ LABELS = ["cat" if "cat" in line else "other" for line in TEXT]
 TREES = [vsm.Tree("(S (NP (DT {}) (JJ {}) (NN {})) (VB {}))".format(*one.split())) for one in TEXT]
 TRANSLATED = [line[::-1] for line in TEXT]
 ASKED = ["the red cat purrs", "a strange dog"]
+UNTIDY = (
+    "Don't pay 3.50 for the \N{LATIN SMALL LIGATURE FI}rst #cat: see https://example.org/a, @dog!"
+)
 FEATURES = np.arange(4 * len(TEXT), dtype=np.float32).reshape(-1, 4) % 7
 SMALL = {"dim": 4, "epochs": 2, "device": "cpu", "threads": 1}
 
 
 def neural(**settings):
     return vsm.NeuralLM(**SMALL | settings)
+
+
+def letter_pieces():
+    """A Hugging Face tokeniser, whose whole file a model carries."""
+    import tokenizers
+
+    pieces = ["?", *string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
+    numbers = {piece: number for number, piece in enumerate(pieces)}
+    made = tokenizers.Tokenizer(tokenizers.models.WordPiece(numbers, unk_token="?"))
+    made.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    with tempfile.TemporaryDirectory() as folder:
+        made.save(f"{folder}/tokenizer.json")
+        return vsm.Tokenizer.load(folder)
 
 
 def models():
@@ -51,6 +69,10 @@ def models():
         "ngram-lm": ngrams,
         "ngram-lm-trie": ngrams.converted(store="trie"),
         "ngram-lm-bloom": ngrams.converted(store="bloom"),
+        "ngram-lm-words": vsm.NgramLM(
+            order=2, tokenizer=vsm.Tokenizer("words", lowercase=True, normalize="nfkc")
+        ).fit(TEXT),
+        "ngram-lm-pieces": vsm.NgramLM(order=2, tokenizer=letter_pieces()).fit(TEXT),
         "neural-lm": lstm,
         "neural-lm-tree": neural(architecture="lbl", output="tree").fit(
             TEXT, morphemes={"purrs": ["purr", "s"]}
@@ -100,6 +122,8 @@ def _answers(held):
         ]
     if hasattr(type(held), "vocabulary"):
         yield held.vocabulary.keys, held.vocabulary.counts
+        if held.vocabulary.tokenizer.mode == "words":
+            yield held.vocabulary.tokenizer.tokenize(UNTIDY)
     if hasattr(type(held), "history"):
         yield [epoch.loss for epoch in held.history]
     if isinstance(held, vsm.LanguageModel):
