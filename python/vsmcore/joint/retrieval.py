@@ -11,7 +11,6 @@ from vsmcore._settings import checked_as, checked_count
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.measures import unit_rows
 
-Measure = RetrievalMeasure
 Matches = list[list[tuple[int, float]]]
 
 _NEIGHBOURS = 10
@@ -22,7 +21,7 @@ def nearest(
     queries: NDArray[np.float32],
     candidates: NDArray[np.float32],
     k: int,
-    measure: Measure = "cosine",
+    measure: RetrievalMeasure = "cosine",
     others: NDArray[np.float32] | None = None,
 ) -> Matches:
     """CSLS penalises candidates that are near to many `others`: by default, the queries."""
@@ -41,7 +40,7 @@ def ranks(
     candidates: NDArray[np.float32],
     query_groups: NDArray[np.integer],
     candidate_groups: NDArray[np.integer],
-    measure: Measure = "cosine",
+    measure: RetrievalMeasure = "cosine",
 ) -> NDArray[np.int64]:
     """For each query, the rank from 1 of its own group's best candidate. Ties count against."""
     result = np.empty(len(queries), np.int64)
@@ -53,12 +52,12 @@ def ranks(
 
 
 def paired_scores(
-    left: NDArray[np.float32], right: NDArray[np.float32], measure: Measure
+    left: NDArray[np.float32], right: NDArray[np.float32], measure: RetrievalMeasure
 ) -> NDArray[np.float32]:
     left = unit_rows(left)
     right = unit_rows(right)
     cosines: NDArray[np.float32] = (left * right).sum(axis=1)
-    if checked_as("measure", measure, Measure) == "csls" and len(left):
+    if checked_as("measure", measure, RetrievalMeasure) == "csls" and len(left):
         cosines += cosines - _hubness(left, right) - _hubness(right, left)
     return cosines
 
@@ -66,14 +65,14 @@ def paired_scores(
 def score_blocks(
     queries: NDArray[np.float32],
     candidates: NDArray[np.float32],
-    measure: Measure,
+    measure: RetrievalMeasure,
     others: NDArray[np.float32] | None,
 ) -> Iterator[tuple[slice, NDArray[np.float32]]]:
     if not len(candidates):
         raise DataError("there are no candidates to choose among")
     queries = unit_rows(queries)
     candidates = unit_rows(candidates)
-    is_csls = checked_as("measure", measure, Measure) == "csls" and len(queries)
+    is_csls = checked_as("measure", measure, RetrievalMeasure) == "csls" and len(queries)
     if is_csls:
         hubness = _hubness(candidates, queries if others is None else unit_rows(others))
     for rows in slices_of(len(queries), 1 + _SCORES_AT_ONCE // len(candidates)):

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
-from vsmcore._protocols import MultilingualModel
+from vsmcore._protocols import MultilingualModel, RetrievalMeasure
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.joint import retrieval, texts
 from vsmcore.joint.bilingual.network import BilingualNetwork
 from vsmcore.joint.bilingual.parallel import Aligned, Parallel, aligned_in, corpora_in
 from vsmcore.joint.bilingual.settings import BilingualSettings
 from vsmcore.joint.bilingual.task import TranslationTask
-from vsmcore.joint.retrieval import Measure
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
@@ -122,7 +121,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         target: str,
         k: int = 10,
         *,
-        measure: Measure = "csls",
+        measure: RetrievalMeasure = "csls",
     ) -> list[Any]:
         """The `k` nearest words of `target`, as (word, score), or such a list for each word."""
         sources = self.word_vectors(source)
@@ -143,7 +142,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         target: str,
         k: int = 10,
         *,
-        measure: Measure = "cosine",
+        measure: RetrievalMeasure = "cosine",
         **reading: "Unpack[Reading]",
     ) -> list[Any]:
         """The `k` nearest `candidates`, as (index, score), or such a list for each query."""
@@ -157,7 +156,11 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         return matches[0] if isinstance(queries, str) else matches
 
     def score(
-        self, pairs: Mapping[str, Any], *, measure: Measure = "cosine", **reading: "Unpack[Reading]"
+        self,
+        pairs: Mapping[str, Any],
+        *,
+        measure: RetrievalMeasure = "cosine",
+        **reading: "Unpack[Reading]",
     ) -> Any:
         """How well each line matches its counterpart, for filtering: `{"en": ..., "de": ...}`."""
         if not isinstance(pairs, Mapping) or len(pairs) != 2:
