@@ -37,6 +37,20 @@ def test_perplexity_counts_ends_and_unknown_words_but_not_blank_lines(model):
     assert "unknown_rate=0.2500" in repr(result)
 
 
+def test_documents_are_scored_line_by_line(model):
+    texts = ["the old cat sings\r\n\na zebra", "", "the cat\n"]
+    expected = [
+        math.exp(-model.score(["the old cat sings", "", "a zebra"]).sum() / 9),
+        math.exp(-model.score("")),
+        math.exp(-model.score(["the cat", ""]).sum() / 4),
+    ]
+    assert model.document_perplexities(iter(texts * 400)) == pytest.approx(expected * 400, rel=1e-5)
+    assert model.document_perplexities(texts[0]) == pytest.approx(expected[0], rel=1e-5)
+    assert model.document_perplexities([]).shape == (0,)
+    with pytest.raises(vsm.SettingError, match="texts must be strings, not None"):
+        model.document_perplexities(["a", None])
+
+
 def test_markers_in_a_line_are_unknown_words():
     model = tiny(epochs=20, learning_rate=0.05).fit(["a <unk> b", "a </s> b", "a <s> b"] * 9)
     assert model.vocabulary.keys == ["a", "b"]

@@ -1,15 +1,17 @@
 """The questions that every language model answers."""
 
 import abc
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._errors import DataError
+from vsmcore._errors import DataError, SettingError
+from vsmcore._ragged import Ragged
 from vsmcore._settings import checked_count
 from vsmcore.lm.generation import Cursor, GenerationSettings, generate
 from vsmcore.lm.lexicon import Lexicon
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 Sentence = str | Iterable[str] | Iterable[int]
 Scored = tuple[TokenStream, NDArray[np.float64]]
+
+_DOCUMENTS_PER_BLOCK = 1024
 
 
 class Perplexity(float):
@@ -75,6 +79,11 @@ class LanguageModel(abc.ABC):
         with self._predictor() as predictor:
             return predictor.lexicon.vocabulary
 
+    @property
+    def _lexicon(self) -> Lexicon:
+        with self._predictor() as predictor:
+            return predictor.lexicon
+
     def score(
         self,
         sentences: str | os.PathLike[str] | Corpus | Iterable[Sentence],
@@ -113,6 +122,51 @@ class LanguageModel(abc.ABC):
         options = FileOptions().set_params(**reading)
         with self._predictor() as predictor:
             return perplexity_of(scored(predictor, data, False, options), predictor.lexicon)
+
+    @overload
+    def document_perplexities(self, texts: str) -> float: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def document_perplexities(self, texts: Iterable[str]) -> NDArray[np.float64]: ...
+
+    def document_perplexities(self, texts: str | Iterable[str]) -> float | NDArray[np.float64]:
+        """The perplexity of a string, or an array with that of each. Every line is a sentence.
+
+        As in CCNet, the lines are those of `text.split("\\n")`, and a blank one counts as its end.
+        """
+        if isinstance(texts, str):
+            return float(self.document_perplexities([texts])[0])
+        if not isinstance(texts, Iterable):
+            raise SettingError(
+                f"texts must be strings, not {type(texts).__name__}; `vsmcore filter` reads files"
+            )
+        unread = iter(texts)
+        blocks = iter(lambda: list(itertools.islice(unread, _DOCUMENTS_PER_BLOCK)), [])
+        return np.concatenate([np.zeros(0), *map(self._perplexities_of, blocks)])
+
+    def _perplexities_of(self, texts: list[str]) -> NDArray[np.float64]:
+        for text in texts:
+            if not isinstance(text, str):
+                raise SettingError(f"texts must be strings, not {text!r:.60}")
+        sentences = self._lexicon.read("\n".join(texts).split("\n"))
+        return self._perplexities_of_lines(sentences, [text.count("\n") + 1 for text in texts])
+
+    def _perplexities_of_lines(
+        self, sentences: Ragged, n_lines: list[int] | NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        """Of documents that each take the next `n_lines` sentences, and at least one."""
+        firsts = np.cumsum(n_lines) - n_lines
+        totals = np.add.reduceat(self._sentence_scores(sentences), firsts)
+        sizes = np.add.reduceat(sentences.lengths + 1, firsts)
+        with np.errstate(over="ignore"):
+            perplexities: NDArray[np.float64] = np.exp(-totals / sizes)
+        return perplexities
+
+    def _sentence_scores(self, sentences: Ragged) -> NDArray[np.float64]:
+        """The log probability of each sentence of the lexicon's ids, with its end."""
+        with self._predictor() as predictor:
+            stream = TokenStream.of(sentences, predictor.lexicon.end)
+            return totals_of((stream, predictor.log_probabilities(stream)))
 
     def next_words(self, context: Sentence = "", k: int = 10) -> list[tuple[Any, float]]:
         """The `k` likeliest words after the start of a sentence, with their probabilities."""
