@@ -47,6 +47,7 @@ add_library(vsm_cpu STATIC
   csrc/ngram/sorting.cpp
   csrc/ngram/trie_level.cpp
   csrc/text/encoder.cpp
+  csrc/text/labelled_lines.cpp
   csrc/text/pairs.cpp
   csrc/text/splitter.cpp
   csrc/text/subwords.cpp

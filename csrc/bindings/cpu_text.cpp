@@ -2,6 +2,7 @@
 
 #include "bindings/host.h"
 #include "text/encoder.h"
+#include "text/labelled_lines.h"
 #include "text/pairs.h"
 #include "text/subwords.h"
 #include "text/unicode.h"
@@ -102,6 +103,15 @@ py::tuple ids_of(const WordIds& words, py::handle text, const Splitter& splitter
   LineIds found = without_gil([&] { return words.ids_of(lines, splitter, unknown); });
   return py::make_tuple(to_numpy<int32_t>(std::move(found.ids)),
                         to_numpy<int64_t>(std::move(found.offsets)));
+}
+
+py::tuple split_labelled_lines(const py::bytes& block, const std::string& prefix,
+                               bool keeps_blank) {
+  require(!prefix.empty(), "the prefix is empty");
+  const std::string_view lines = block;
+  const SplitLines split = without_gil([&] { return split_labels(lines, prefix, keeps_blank); });
+  return py::make_tuple(py::bytes(split.texts), py::bytes(split.labels), split.n_lines,
+                        split.first_unlabelled);
 }
 
 void renumber(py::handle id_array, py::handle new_id_array) {
@@ -205,6 +215,7 @@ void bind_text(py::module_& module) {
   module.def("is_unspaced", &is_unspaced);
   module.def("count_pairs", &count_pairs);
   module.def("subword_buckets", &subword_buckets);
+  module.def("split_labels", &split_labelled_lines);
   module.def("renumber", &renumber);
   module.def("parse_vector_rows", &parse_rows);
   module.def("format_vector_rows", &format_rows);

@@ -73,6 +73,9 @@ def count_pairs(
 def subword_buckets(
     utf8: NDArray[np.uint8], ends: NDArray[np.int64], shortest: int, longest: int, n_buckets: int
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...
+def split_labels(
+    lines: bytes, prefix: str, keeps_blank: bool, /
+) -> tuple[bytes, bytes, int, int]: ...
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32], /) -> None: ...
 def parse_vector_rows(
     text: str, dim: int, limit: int, /

@@ -3,6 +3,7 @@
 import codecs
 import itertools
 from collections.abc import Iterable, Iterator
+from typing import AnyStr
 
 import numpy as np
 
@@ -79,13 +80,14 @@ def _count_byte(block: bytes, byte: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
 
 
-def whole_lines(blocks: Iterable[str]) -> Iterator[str]:
+def whole_lines(blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
     """The same text, in blocks that end where a line does."""
-    held: list[str] = []
+    held: list[AnyStr] = []
     for block in blocks:
-        if end := block.rfind("\n") + 1:
-            yield "".join([*held, block[:end]])
+        if end := block.rfind("\n" if isinstance(block, str) else b"\n") + 1:
+            held.append(block[:end])
+            yield block[:0].join(held)
             held = []
         held.append(block[end:])
-    if rest := "".join(held):
-        yield rest
+    if any(held):
+        yield held[0][:0].join(held)

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._errors import SettingError
+from vsmcore._errors import DataError, SettingError
 from vsmcore._model import Estimator
 from vsmcore._settings import checked_as, checked_count
 from vsmcore.text import Tree
 from vsmcore.text.file_options import Reading
 from vsmcore.text.keys import Key
-from vsmcore.text.labels import Classes, labelled_data
+from vsmcore.text.labels import Classes, first_targets, labelled_data
 from vsmcore.text.streams import TokenStream
+from vsmcore.text.top_labels import TopLabels
 from vsmcore.text.word_index import WordIndex
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Encoder(Estimator[Any]):
 
 
 class Classifier(Estimator[Any]):
-    """Gives each text a label, as in scikit-learn. One string or tree gets one result."""
+    """Gives each text a label, or several. One string or tree gets one result."""
 
     _estimator_type = "classifier"
 
@@ -89,15 +90,52 @@ class Classifier(Estimator[Any]):
     def _has_classes(self) -> bool:
         return True
 
+    def _is_multilabel(self) -> bool:
+        """Whether `predict` gives each text a list of labels."""
+        return self._classes().is_multilabel
+
+    def _usual_threshold(self) -> float:
+        """The probability that a label needs to be in that list."""
+        return 0.5
+
+    def _top(self, texts: Any, k: int, threshold: float, reading: Reading) -> TopLabels:
+        """Each text's `k` likeliest classes that reach `threshold`, for k up to their number.
+
+        A model overrides this if it can find them without the probability of every class.
+        """
+        _, batches = self._probabilities(texts, reading)
+        rows = [np.zeros(0, np.intp)]
+        parts = []
+        for own_rows, probabilities in batches:
+            rows.append(own_rows)
+            parts.append(TopLabels.of_probabilities(probabilities, k, threshold))
+        return TopLabels.concatenate(parts).take(np.argsort(np.concatenate(rows)))
+
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels, in order."""
         return self._classes().array()
 
-    def predict(self, texts: Any, **reading: "Unpack[Reading]") -> Any:
-        """The likeliest label of each text."""
+    def predict(
+        self, texts: Any, *, threshold: float | None = None, **reading: "Unpack[Reading]"
+    ) -> Any:
+        """The likeliest label of each text.
+
+        A model of several labels a text gives each a list: those whose probability reaches
+        `threshold`, best first. The default is 0.5.
+        """
+        classes = self._classes()
+        if self._is_multilabel():
+            least = self._usual_threshold() if threshold is None else threshold
+            found = self._checked_top(texts, len(classes), least, reading)
+            lists = found.split(found.labels_among(classes.labels))
+            return lists[0] if is_one_text(texts) else lists
+        if threshold is not None:
+            raise SettingError(
+                "this model predicts one label a text, so threshold does not apply; use top_labels"
+            )
         if is_one_text(texts):
-            return self._classes().labels[self._likeliest([texts], reading)[0]]
+            return classes.labels[self._likeliest([texts], reading)[0]]
         return self.classes_[self._likeliest(texts, reading)]
 
     def predict_proba(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float64]:
@@ -116,18 +154,10 @@ class Classifier(Estimator[Any]):
 
         Labels whose probability is below `threshold` are left out.
         """
-        labels = self._classes().labels
-        k = checked_count("k", k)
-        threshold = checked_as("threshold", threshold, float)
-        n_texts, batches = self._probabilities([texts] if is_one_text(texts) else texts, reading)
-        found: list[Any] = [None] * n_texts
-        for rows, probabilities in batches:
-            columns = _highest_columns(probabilities, k)
-            values = np.take_along_axis(probabilities, columns, axis=1)
-            for row, best, scores in zip(rows, columns.tolist(), values.tolist(), strict=True):
-                pairs = zip(best, scores, strict=True)
-                found[row] = [(labels[column], p) for column, p in pairs if p >= threshold]
-        return found[0] if is_one_text(texts) else found
+        found = self._checked_top(texts, k, threshold, reading)
+        labels = found.labels_among(self._classes().labels)
+        lists = found.split(list(zip(labels, found.probabilities.tolist(), strict=True)))
+        return lists[0] if is_one_text(texts) else lists
 
     def score(
         self,
@@ -136,20 +166,28 @@ class Classifier(Estimator[Any]):
         sample_weight: Iterable[float] | None = None,
         **reading: Any,
     ) -> float:
-        """The share of the labels that are predicted. The data is as for `fit`."""
-        data = labelled_data(texts, labels, reading)
-        is_right = self._likeliest(data.texts, {}) == self._classes().numbers_of(data.labels or ())
-        weights = None if sample_weight is None else list(sample_weight)
-        return float(np.average(is_right, weights=weights))
+        """The share of the texts whose likeliest label is right. The data is as for `fit`.
 
-    def _likeliest(self, texts: Any, reading: Reading) -> NDArray[np.intp]:
-        """The number of each text's class."""
+        With several labels a text this is precision at 1, and texts that have none do not count.
+        """
+        data = labelled_data(texts, labels, reading)
+        targets = self._classes().targets_of(data.labels or [])
+        if not len(targets.ids):
+            raise DataError("no text has a label")
+        found = self._top(data.texts, 1, 0.0, {})
+        n_right = found.numbers.where(found.are_among(targets)).lengths
+        weights = np.ones(len(targets)) if sample_weight is None else np.array(list(sample_weight))
+        return float(np.average(n_right, weights=weights * (targets.lengths > 0)))
+
+    def _checked_top(self, texts: Any, k: int, threshold: float, reading: Reading) -> TopLabels:
+        k = min(checked_count("k", k), len(self._classes()))
+        threshold = checked_as("threshold", threshold, float)
+        return self._top([texts] if is_one_text(texts) else texts, k, threshold, reading)
+
+    def _likeliest(self, texts: Any, reading: Reading) -> NDArray[np.int32]:
+        """The number of each text's class. If no class has any probability, that is the first."""
         self._classes()
-        n_texts, batches = self._probabilities(texts, reading)
-        found = np.empty(n_texts, np.intp)
-        for rows, probabilities in batches:
-            found[rows] = probabilities.argmax(axis=1)
-        return found
+        return np.maximum(first_targets(self._top(texts, 1, 0.0, reading).numbers), 0)
 
     def __sklearn_tags__(self) -> "Tags":
         from sklearn.utils import ClassifierTags
@@ -166,16 +204,6 @@ def class_names_of(model: object) -> set[str]:
     if isinstance(model, Classifier) and model._has_classes():
         return set(model._classes().names)
     return set()
-
-
-def _highest_columns(values: NDArray[np.float64], k: int) -> NDArray[np.intp]:
-    """The columns of each row's `k` highest values, best first, in time linear in the columns."""
-    if k == 1:
-        return values.argmax(axis=1)[:, None]  # type: ignore[no-any-return]
-    k = min(k, values.shape[1])
-    columns = np.sort(np.argpartition(-values, k - 1, axis=1)[:, :k])
-    order = np.argsort(-np.take_along_axis(values, columns, axis=1), axis=1, kind="stable")
-    return np.take_along_axis(columns, order, axis=1)
 
 
 class PairScorer(Encoder):

@@ -161,7 +161,7 @@ def test_files_and_items_as_data(kind, tmp_path):
         (["a", "b"], ["x"], "2 texts but 1 labels"),
         (["a", "b"], ["x", " "], "text 2: the label is empty"),
         (["a", "b"], np.array([1, np.nan]), "text 2: the label is empty"),
-        (["a", "b"], [["x"], ["y"]], "text 1: a list cannot be a label"),
+        (["a", "b"], [[["x"]], ["y"]], "text 1: a list cannot be a label"),
         (["a", "b"], "xy", "a label for each text"),
         (["a", "b"], [1, "1"], "look alike"),
         (["a", "b"], None, "a label for each text"),

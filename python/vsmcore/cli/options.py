@@ -66,7 +66,7 @@ def _option_for(name: str, declared: Setting) -> Callable[[Command], Command]:
     )
 
 
-texts_options = options_of(LabelledOptions, without=("label_column", "relabel"))
+texts_options = options_of(LabelledOptions, without=("label_column", "relabel", "label_separator"))
 
 
 def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:

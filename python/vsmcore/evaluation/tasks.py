@@ -80,6 +80,8 @@ def evaluate(
     label_column: str | int | None = None,
     header: bool | None = None,
     relabel: Mapping[Any, Any] | None = None,
+    label_separator: str | None = None,
+    label_prefix: str | None = None,
 ) -> Evaluation:
     """Scores `Vectors` or a model on a standard set's name, or on a file.
 
@@ -104,6 +106,8 @@ def evaluate(
         label_column=label_column,
         header=header,
         relabel=relabel,
+        label_separator=label_separator,
+        label_prefix=label_prefix,
     )
     return result._without_items()
 

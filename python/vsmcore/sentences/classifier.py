@@ -129,6 +129,8 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
         """`initialize` may change the weights of a new network."""
         pretrained = None if vectors is None else as_pretrained(vectors, self.dim)
         data = self._data_of(texts, labels, reading)
+        if data.has_several_labels:
+            raise DataError(f"{type(self).__name__} takes one label a text, not lists of them")
         classes = Classes([]) if data.labels is None else Classes.of(data.labels)
         if supervisor.checkpoint:
             classes.require_savable()

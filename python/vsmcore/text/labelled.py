@@ -25,6 +25,7 @@ from vsmcore.text.trees import Tree
 Format = Literal[file_options.Format, "table", "fasttext", "trec", "trec-fine", "trees", "folders"]
 
 _LABEL_LIST = re.compile(r"\[.*\]|[0-9]+(, ?[0-9]+)+")
+_PRINTED_LIST = re.compile(r"\[(.*)\]", re.DOTALL)
 _NO_HEADER = (
     "; if it has no header, name columns by number, or read it as plain text with --format lines "
     "(format='lines')"
@@ -51,6 +52,20 @@ class LabelledOptions(FileOptions):
         "New names for labels, as in 0=bad,2=,4=good. An empty name leaves those texts out.",
         reader=(_new_names, "a mapping of labels, such as 0=bad,2=,4=good"),
     )
+    label_separator: str | None = setting(
+        None,
+        "What stands between the labels in a table's cell, if a text may have several.",
+        pattern=("(?s).+", "one or more characters"),
+    )
+    label_prefix: str | None = setting(
+        None,
+        "What a label starts with, in fastText's format. Default: __label__.",
+        pattern=(r"\S+", "one or more characters, with no white space"),
+    )
+
+    @property
+    def _prefix(self) -> str:
+        return self.label_prefix or labelled_lines.LABEL_PREFIX
 
     def _format_of(self, path: PathLike) -> str:
         format = super()._format_of(path)
@@ -65,11 +80,18 @@ def read_labelled(
     label_column: str | int | None = None,
     header: bool | None = None,
     relabel: Mapping[Any, Any] | None = None,
+    label_separator: str | None = None,
+    label_prefix: str | None = None,
     encoding: str = "utf-8",
 ) -> tuple[list[Any], list[Any]]:
-    """The texts and the labels of a table, fastText's or TREC's lines, trees, or a file a class."""
+    """The texts and the labels of a table, fastText's or TREC's lines, trees, or a file a class.
+
+    Every text gets a list of labels if a line has several, a column holds lists, or a table's
+    cells are split at `label_separator`.
+    """
     options = LabelledOptions(format=format, header=header, encoding=encoding)
     options.set_params(column=column, label_column=label_column, relabel=relabel)
+    options.set_params(label_separator=label_separator, label_prefix=label_prefix)
     paths = find_files(source)
     examples: list[Example] = []
     unlabelled: list[tuple[PathLike, list[Example]]] = []
@@ -89,9 +111,13 @@ def read_labelled(
     examples = _relabelled(list(map(_checked, examples)), options.relabel or {})
     if not examples:
         raise DataError(f"{_files.display_name(paths[0])} holds no labelled texts")
-    _warn_of_similar_labels(examples)
-    _warn_of_listed_labels(examples)
-    return [example.text for example in examples], [example.label for example in examples]
+    places = _first_places(examples)
+    warn_of_similar_labels(places)
+    texts = [example.text for example in examples]
+    if any(isinstance(example.label, list) for example in examples):
+        return texts, [example.labels for example in examples]
+    _warn_of_listed_labels(places)
+    return texts, [example.label for example in examples]
 
 
 def read_texts(
@@ -139,13 +165,13 @@ def read_records(
         yield Records([" ".join(str(line.text) for line in _read_file(path, options)[1])], [])
         return
     lines = Lines(path, options.encoding, plain_lines_in)
-    texts: Iterable[Any]
+    batches: Iterable[list[Any]]
     if options.format:
-        texts = (example.text for example in labelled_lines.read_examples(lines, format))
+        batches = labelled_lines.texts_of_format(lines, format, options._prefix)
     else:
         tables.warn_if_table(lines.head(wait_for_text=False), path)
-        texts = labelled_lines.texts_of_unknown_format(lines, classes)
-    yield from (Records(batch, []) for batch in lines.batches(texts))
+        batches = labelled_lines.texts_of_unknown_format(lines, classes, options._prefix)
+    yield from (Records(batch, []) for batch in batches)
 
 
 def is_empty_label(label: object) -> bool:
@@ -164,11 +190,15 @@ def _read_file(path: PathLike, options: LabelledOptions) -> tuple[str, list[Exam
         sentences = "".join(sources.read_lines(path, options)).split("\n")
         return "lines", [Example(_files.display_name(path), text) for text in sentences if text]
     lines = Lines(path, options.encoding, plain_lines_in)
-    format = options.format or labelled_lines.apparent_format(lines.head())
-    every = labelled_lines.read_examples(lines, format)
+    format = options.format or labelled_lines.apparent_format(lines.head(), options._prefix)
+    every = labelled_lines.read_examples(lines, format, options._prefix)
     examples = [example for example in every if example.text or example.label is not None]
     if format == "fasttext":
-        labelled_lines.check_fasttext_labels(examples)
+        labelled = [example for example in examples if example.label is not None]
+        with_no_text = _label_counts(example for example in labelled if not example.text)
+        labelled_lines.check_fasttext_labels(
+            _label_counts(labelled), with_no_text, _first_places(labelled)
+        )
     return format, examples
 
 
@@ -193,18 +223,47 @@ def _table_examples(path: PathLike, options: LabelledOptions) -> list[Example]:
         if isinstance(text, str):
             text = text.strip(ASCII_SPACE)
         if text or not is_empty_label(label):
-            examples.append(Example(place, text, label))
+            examples.append(Example(place, text, _split_cell(label, options.label_separator)))
     if table.format in ("jsonl", "parquet"):
         return examples
     if options.header is None and all(map(tables.is_number, columns)):
         examples = _without_header(examples)
-    _warn_of_odd_rows(examples, options.relabel or {})
+    if not options.label_separator:
+        _warn_of_odd_rows(examples, options.relabel or {})
     return examples
 
 
+def _split_cell(cell: object, separator: str | None) -> object:
+    """With a separator, a list of labels. pandas writes one to CSV as `['a', 'b']`."""
+    if not separator or isinstance(cell, list):
+        return cell
+    if not isinstance(cell, str):
+        return [] if is_empty_label(cell) else [cell]
+    if printed := _PRINTED_LIST.fullmatch(cell.strip()):
+        labels = [part.strip().strip("'\"") for part in printed[1].split(separator)]
+    else:
+        labels = [part.strip() for part in cell.split(separator)]
+    return list(filter(None, labels))
+
+
+def _label_counts(examples: Iterable[Example]) -> collections.Counter[Any]:
+    return collections.Counter(label for example in examples for label in example.labels)
+
+
+def _first_places(examples: list[Example]) -> dict[str, str]:
+    """Where each label first occurs, by its name."""
+    places: dict[str, str] = {}
+    for example in examples:
+        for label in example.labels:
+            places.setdefault(str(label), example.place)
+    return places
+
+
 def _without_header(examples: list[Example]) -> list[Example]:
-    counts = collections.Counter(example.label for example in examples)
-    if not examples or counts.pop(examples[0].label) > 1 or max(counts.values(), default=0) < 2:
+    counts = _label_counts(examples)
+    if not examples or [counts[label] for label in examples[0].labels] != [1]:
+        return examples
+    if max(counts.values()) < 2:
         return examples
     warnings.warn(
         f"{examples[0].place} is taken for a header, since no other row has its label; "
@@ -229,26 +288,26 @@ def _warn_of_odd_rows(examples: list[Example], renamed: Container[str]) -> None:
             )
 
 
-def _warn_of_listed_labels(examples: list[Example]) -> None:
-    for place, _, label in examples:
-        if isinstance(label, str) and "," in label and _LABEL_LIST.fullmatch(label):
+def _warn_of_listed_labels(places: Mapping[str, str]) -> None:
+    for label, place in places.items():
+        if "," in label and _LABEL_LIST.fullmatch(label):
             warnings.warn(
-                f"{place}: the label {quoted(label)} looks like a list of labels, but a text has "
-                "one, so each combination is a class",
+                f"{place}: the label {quoted(label)} looks like a list of labels, but each "
+                "combination is taken as one class; to split it, give --label-separator , "
+                "(label_separator=',')",
                 stacklevel=2,
             )
             return
 
 
-def _warn_of_similar_labels(examples: list[Example]) -> None:
+def warn_of_similar_labels(places: Mapping[str, str]) -> None:
     """Labels that were typed by hand differ in case, in width or by a full stop."""
-    places = {str(example.label): example.place for example in reversed(examples)}
     spellings: dict[str, str] = {}
-    for label in dict.fromkeys(str(example.label) for example in examples):
+    for label, place in places.items():
         folded = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
         if (first := spellings.setdefault(folded, label)) != label:
             warnings.warn(
-                f"{places[label]}: the labels {label!r} and {first!r} are different classes; "
+                f"{place}: the labels {label!r} and {first!r} are different classes; "
                 "if they are one, spell them alike",
                 stacklevel=2,
             )
@@ -256,23 +315,30 @@ def _warn_of_similar_labels(examples: list[Example]) -> None:
 
 
 def _checked(example: Example) -> Example:
-    place, _, label = example
+    place, text, label = example
+    if isinstance(label, list):
+        return Example(place, text, [_checked_label(one, place) for one in label])
+    return Example(place, text, _checked_label(label, place))
+
+
+def _checked_label(label: object, place: str) -> object:
     if is_empty_label(label):
         raise DataError(f"{place}: the label is empty")
     if not isinstance(label, str | int | float):
         raise DataError(f"{place}: the label is a {type(label).__name__}, not a name or a number")
-    return example._replace(label=label.strip()) if isinstance(label, str) else example
+    return label.strip() if isinstance(label, str) else label
 
 
 def _relabelled(examples: list[Example], names: dict[str, str]) -> list[Example]:
+    """A text is left out if it loses all its labels."""
     if not names:
         return examples
-    renamed = (
-        Example(
-            place,
-            text._relabelled(names) if isinstance(text, Tree) else text,
-            names.get(str(label), str(label)),
-        )
-        for place, text, label in examples
-    )
-    return [example for example in renamed if example.label]
+    kept = []
+    for example in examples:
+        place, text, label = example
+        renamed = (names.get(str(one), str(one)) for one in example.labels)
+        labels = list(dict.fromkeys(filter(None, renamed)))
+        if labels or not example.labels:
+            text = text._relabelled(names) if isinstance(text, Tree) else text
+            kept.append(Example(place, text, labels if isinstance(label, list) else labels[0]))
+    return kept

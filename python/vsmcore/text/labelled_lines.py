@@ -1,18 +1,20 @@
 """Lines that carry their own labels: fastText's, TREC's and bracketed trees."""
 
-import collections
+import functools
 import re
 import warnings
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from vsmcore._cpu import split_labels
 from vsmcore._errors import DataError, quoted
 from vsmcore.text.delimited import ASCII_SPACE
 from vsmcore.text.lines import Lines
 from vsmcore.text.tables import Text
 from vsmcore.text.trees import Tree, parse_trees
 
-_FASTTEXT_LABEL = re.compile(r"(?:^|(?<=\s))__label__(\S*)\s*", re.ASCII)
+LABEL_PREFIX = "__label__"
+
 _JOINED_LABEL = re.compile(r"[,;\s\u200b].")  # In a label, \s can only match a non-ASCII space.
 _TREC_LINE = re.compile(r"\s*(([A-Z]+):[a-z]+)(?:\s+|$)(.*)", re.ASCII | re.DOTALL)
 _TREC_CLASSES = ("ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM")
@@ -23,19 +25,23 @@ _NESTED_TREE_START = re.compile(r"\s*\(\s*([^\s()]*)(\s*\(|\s*$|\s[^()]+\(.*\)\)
 class Example(NamedTuple):
     place: str  # The file and the line, for messages.
     text: Text | Tree
-    label: Any = None
+    label: Any = None  # A list if there are several.
+
+    @property
+    def labels(self) -> list[Any]:
+        return self.label if isinstance(self.label, list) else [self.label]
 
 
-def apparent_format(head: list[str]) -> str:
+def apparent_format(head: list[str], prefix: str) -> str:
     """Of a file that is known to hold labels, from its first lines."""
-    if head and _FASTTEXT_LABEL.search(head[0]):
+    if head and _fasttext_label(prefix).search(head[0]):
         return "fasttext"
     if head and all(map(_TREC_LINE.match, head)):
         return "trec"
     return "trees" if head and _have_brackets(head) and _TREE_START.match(head[0]) else "lines"
 
 
-def read_examples(lines: Lines, format: str) -> Iterator[Example]:
+def read_examples(lines: Lines, format: str, prefix: str) -> Iterator[Example]:
     """One for each line, blank ones included, or for each tree."""
     if format == "trees":
         for number, tree in parse_trees(lines, lines.name):
@@ -45,10 +51,8 @@ def read_examples(lines: Lines, format: str) -> Iterator[Example]:
         place = f"{lines.name}, line {number}"
         text = line.strip(ASCII_SPACE)
         if text and format == "fasttext":
-            labels = set(_FASTTEXT_LABEL.findall(text))
-            if len(labels) > 1:
-                raise DataError(f"{place} has {len(labels)} labels, but a text can have one")
-            yield Example(place, _without_fasttext_labels(text), *labels)
+            labels, text = _split_fasttext_line(text, prefix)
+            yield Example(place, text, labels if len(labels) > 1 else next(iter(labels), None))
         elif text and format in ("trec", "trec-fine"):
             if not (parts := _TREC_LINE.match(text)):
                 raise DataError(f"{place}: expected a label such as LOC:city in {quoted(text)}")
@@ -57,24 +61,41 @@ def read_examples(lines: Lines, format: str) -> Iterator[Example]:
             yield Example(place, text)
 
 
-def check_fasttext_labels(examples: list[Example]) -> None:
-    """Only ASCII white space ends a label, so with anything else it takes in the first word."""
-    joined = [example for example in examples if _JOINED_LABEL.search(example.label or "")]
-    suspects = joined or [example for example in examples if not example.text]
+def check_fasttext_labels(
+    counts: Mapping[str, int], with_no_text: Mapping[str, int], places: Mapping[str, str]
+) -> None:
+    """Only ASCII white space ends a label, so with anything else it takes in the first word.
+
+    For each label: how often it occurs, how often on a line that has no text, and where first.
+    """
+    joined = {label: count for label, count in counts.items() if _JOINED_LABEL.search(label)}
+    suspects = joined or with_no_text
     if not suspects:
         return
-    place, _, label = suspects[0]
-    message = f"{place}: the label {quoted(label)} runs into its text; put a plain space after it"
-    counts = collections.Counter(example.label for example in suspects)
-    are_mostly_unique = 2 * list(counts.values()).count(1) > len(counts)
-    if are_mostly_unique and 2 * len(suspects) > len(examples):
+    label = next(iter(suspects))
+    message = (
+        f"{places[label]}: the label {quoted(label)} runs into its text; put a plain space after it"
+    )
+    are_mostly_unique = 2 * list(suspects.values()).count(1) > len(suspects)
+    if are_mostly_unique and 2 * sum(suspects.values()) > sum(counts.values()):
         raise DataError(message)
     if joined:
         warnings.warn(message, stacklevel=2)
 
 
-def texts_of_unknown_format(lines: Lines, classes: Container[str] | None) -> Iterator[Text | Tree]:
-    """Each line as it is, unless it has a label that is among a model's `classes`.
+def texts_of_format(lines: Lines, format: str, prefix: str) -> Iterator[list[Any]]:
+    """Batches of the texts of `read_examples`."""
+    if format == "lines":
+        return map(_stripped, lines.as_arrived())
+    if format == "fasttext":
+        return (_split_fasttext_lines(batch, prefix)[1] for batch in lines.as_arrived())
+    return lines.batches(example.text for example in read_examples(lines, format, prefix))
+
+
+def texts_of_unknown_format(
+    lines: Lines, classes: Container[str] | None, prefix: str
+) -> Iterator[list[Any]]:
+    """Batches of the lines as they are, unless one has a label that is among a model's `classes`.
 
     Training text has no classes yet. It loses fastText's labels and TREC's own six.
     """
@@ -82,24 +103,48 @@ def texts_of_unknown_format(lines: Lines, classes: Container[str] | None) -> Ite
     nested = next(filter(None, map(_NESTED_TREE_START.match, head)), None)
     if nested and _TREE_START.match(head[0]) and _have_brackets(head):
         if classes is None or nested[1] in classes:
-            yield from (example.text for example in read_examples(lines, "trees"))
+            yield from texts_of_format(lines, "trees", prefix)
             return
         _warn_of_format(lines.name, "trees")
     has_warned = False
-    for number, line in enumerate(lines, 1):
-        text = line.strip(ASCII_SPACE)
-        labelled = _labelled_line(text)
-        if labelled is None:
-            yield text
-        elif classes is None:
-            yield labelled.text if labelled.is_unmistakable else text
-        elif any(label in classes for label in labelled.labels):
-            yield labelled.text
-        else:
-            if labelled.is_unmistakable and not has_warned:
-                _warn_of_format(f"{lines.name}, line {number}", labelled.format)
-                has_warned = True
-            yield text
+    n_above = 0
+    for batch in lines.as_arrived():
+        if (texts := _texts_if_no_doubt(batch, classes, prefix)) is None:
+            texts = _stripped(batch)
+            for index, text in enumerate(texts):
+                if not (labelled := _labelled_line(text, prefix)):
+                    continue
+                if labelled.loses_labels(classes):
+                    texts[index] = labelled.text
+                elif labelled.is_unmistakable and not has_warned:
+                    _warn_of_format(f"{lines.name}, line {n_above + index + 1}", labelled.format)
+                    has_warned = True
+        n_above += len(batch)
+        yield texts
+
+
+def _texts_if_no_doubt(
+    lines: list[str], classes: Container[str] | None, prefix: str
+) -> list[str] | None:
+    """The quick way, for plain lines and for those whose fastText labels are all the model's."""
+    joined = "\n".join(lines)
+    if ":" in joined and any(map(_TREC_LINE.match, lines)):
+        return None
+    if prefix not in joined:
+        return _stripped(lines)
+    labels, texts = _split_fasttext_lines(lines, prefix)
+    return texts if classes is None or all(label in classes for label in labels) else None
+
+
+def _stripped(lines: list[str]) -> list[str]:
+    return [line.strip(ASCII_SPACE) for line in lines]
+
+
+def _split_fasttext_lines(lines: list[str], prefix: str) -> tuple[list[str], list[str]]:
+    """Their distinct labels, and the text of each."""
+    texts, labels, _, _ = split_labels("\n".join([*lines, ""]).encode(), prefix, True)
+    names = [label.decode().removeprefix(prefix) for label in set(labels.split())]
+    return names, texts.decode().split("\n")[:-1]
 
 
 class _LabelledLine(NamedTuple):
@@ -108,17 +153,33 @@ class _LabelledLine(NamedTuple):
     text: str
     is_unmistakable: bool  # Unlike `ERROR:disk full`.
 
+    def loses_labels(self, classes: Container[str] | None) -> bool:
+        if classes is None:
+            return self.is_unmistakable
+        return any(label in classes for label in self.labels)
 
-def _labelled_line(line: str) -> _LabelledLine | None:
-    if "__label__" in line and (labels := _FASTTEXT_LABEL.findall(line)):
-        return _LabelledLine("fasttext", labels, _without_fasttext_labels(line), True)
+
+def _labelled_line(line: str, prefix: str) -> _LabelledLine | None:
+    if prefix in line:
+        labels, text = _split_fasttext_line(line, prefix)
+        if labels:
+            return _LabelledLine("fasttext", labels, text, True)
     if parts := _TREC_LINE.match(line):
         return _LabelledLine("trec", [parts[1], parts[2]], parts[3], parts[2] in _TREC_CLASSES)
     return None
 
 
-def _without_fasttext_labels(line: str) -> str:
-    return _FASTTEXT_LABEL.sub("", line).strip(ASCII_SPACE)
+@functools.cache
+def _fasttext_label(prefix: str) -> re.Pattern[str]:
+    """The pattern starts with plain letters, which are searched for quickly."""
+    letters = re.escape(prefix)
+    return re.compile(rf"{letters}(?<!\S{letters})(\S*)\s*", re.ASCII)
+
+
+def _split_fasttext_line(line: str, prefix: str) -> tuple[list[str], str]:
+    """Its distinct labels, and its text."""
+    parts = _fasttext_label(prefix).split(line)
+    return list(dict.fromkeys(parts[1::2])), "".join(parts[::2]).strip(ASCII_SPACE)
 
 
 def _have_brackets(lines: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """A classifier's data: texts, and labels of any hashable kind."""
 
+import itertools
 import json
 import os
 import pathlib
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError, did_you_mean
+from vsmcore._ragged import Ragged
 from vsmcore.text.corpus import Corpus
 from vsmcore.text.encoding import require_sentences
 from vsmcore.text.labelled import LabelledOptions, is_empty_label, read_labelled, read_texts
@@ -18,13 +20,28 @@ from vsmcore.text.reading import is_saved_corpus, source_of
 from vsmcore.text.trees import Tree
 
 NO_CLASS = -1
+# The array's own name makes a release that knows only one label a text refuse the file.
+_SEVERAL_LABELS = "several_labels"
+_LIST_OF_LABELS = (list, set, np.ndarray)  # A tuple is one label.
 
 
 class LabelledTexts(NamedTuple):
-    """`labels` is None for a model that learns from the texts alone."""
+    """`labels` has a label for each text, or a list of them for each.
+
+    It is None for a model that learns from the texts alone.
+    """
 
     texts: list[Any] | Corpus
     labels: list[Any] | None
+
+    @property
+    def has_several_labels(self) -> bool:
+        return are_lists(self.labels or [])
+
+
+def are_lists(labels: Sequence[Any]) -> bool:
+    """`listed_labels` and `read_labelled` give a list for every text or for none."""
+    return bool(labels) and isinstance(labels[0], list)
 
 
 def labelled_data(texts: Any, labels: Any, reading: Mapping[str, Any]) -> LabelledTexts:
@@ -60,7 +77,7 @@ def listed_texts(
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
         raise SettingError(f"expected a list of texts, not {type(texts).__name__}")
     require_sentences(texts)
-    return [_with_items_named(text) for text in texts]
+    return [text if type(text) is str else _with_items_named(text) for text in texts]
 
 
 def _with_items_named(text: Any) -> Any:
@@ -73,10 +90,14 @@ def _with_items_named(text: Any) -> Any:
 
 
 class Classes:
-    """A label also goes by its name, `str(label)`, since files and trees hold only that."""
+    """A label also goes by its name, `str(label)`, since files and trees hold only that.
 
-    def __init__(self, labels: Sequence[Any]) -> None:
+    If `is_multilabel`, a text may be in any number of them.
+    """
+
+    def __init__(self, labels: Sequence[Any], is_multilabel: bool = False) -> None:
         self.labels = list(labels)
+        self.is_multilabel = is_multilabel
         self.names = list(map(str, labels))
         self._numbers = {label: number for number, label in enumerate(labels)}
         self.by_name = {name: number for number, name in enumerate(self.names)}
@@ -84,13 +105,17 @@ class Classes:
     @classmethod
     def of(cls, labels: list[Any]) -> "Classes":
         """In order, as scikit-learn expects. Labels that have none go by their names."""
-        distinct = dict.fromkeys(labels)
+        is_multilabel = are_lists(labels)
+        distinct = dict.fromkeys(itertools.chain.from_iterable(labels) if is_multilabel else labels)
         try:
-            classes = cls(sorted(distinct))
+            classes = cls(sorted(distinct), is_multilabel)
         except TypeError:
-            classes = cls(sorted(distinct, key=str))
-        if len(classes) < 2:
-            raise DataError(f"every text has the label {labels[0]!r}; a classifier needs two")
+            classes = cls(sorted(distinct, key=str), is_multilabel)
+        if not classes:
+            raise DataError("no text has a label")
+        if len(classes) < 2 and not (is_multilabel and [] in labels):
+            only = classes.labels[0]
+            raise DataError(f"every text has the label {only!r}; a classifier needs two")
         for label in classes.labels:
             if (twin := classes.labels[classes.by_name[str(label)]]) is not label:
                 raise DataError(f"the labels {label!r} and {twin!r} look alike; make them one")
@@ -100,10 +125,19 @@ class Classes:
         return len(self.labels)
 
     def numbers_of(self, labels: Iterable[Any]) -> NDArray[np.int32]:
-        numbers = (
-            self._numbers.get(label, self.by_name.get(str(label), NO_CLASS)) for label in labels
-        )
-        return np.fromiter(numbers, np.int32)
+        return np.fromiter(map(self.number_of, labels), np.int32)
+
+    def targets_of(self, labels: Sequence[Any]) -> Ragged:
+        """The distinct numbers of each text's classes, ascending. An unknown label is NO_CLASS."""
+        if not are_lists(labels):
+            return Ragged(self.numbers_of(labels), np.arange(len(labels) + 1, dtype=np.int64))
+        rows = [sorted(map(self.number_of, dict.fromkeys(own))) for own in labels]
+        numbers = np.fromiter(itertools.chain.from_iterable(rows), np.int32)
+        return Ragged.from_lengths(numbers, list(map(len, rows)))
+
+    def number_of(self, label: Any) -> int:
+        number = self._numbers.get(label)
+        return self.by_name.get(str(label), NO_CLASS) if number is None else number
 
     def array(self) -> NDArray[Any]:
         kinds = set(map(type, self.labels))
@@ -134,32 +168,58 @@ class Classes:
 
     def arrays(self) -> _storage.Arrays:
         plain = [label if _is_plain(label) else str(label) for label in self.labels]
-        return {"labels": np.frombuffer(json.dumps(plain).encode(), np.uint8)}
+        name = _SEVERAL_LABELS if self.is_multilabel else "labels"
+        return {name: np.frombuffer(json.dumps(plain).encode(), np.uint8)}
 
     @classmethod
     def from_stored(cls, stored: _storage.Stored) -> "Classes":
-        labels = list(map(_with_tuples, stored.json_array("labels", list[Any])))
+        is_multilabel = _SEVERAL_LABELS in stored.arrays
+        name = _SEVERAL_LABELS if is_multilabel else "labels"
+        labels = list(map(_with_tuples, stored.json_array(name, list[Any])))
         if not all(map(_is_plain, labels)):
             raise stored.damaged("a label is not a string, a number or a tuple")
-        return cls(labels)
+        return cls(labels, is_multilabel)
 
 
 def listed_labels(labels: object, n_texts: int) -> list[Any]:
+    """A label for each text or, if any has a list of them, a list for each."""
     if isinstance(labels, str | Mapping) or not isinstance(labels, Iterable):
         raise SettingError(f"expected a label for each text, not a {type(labels).__name__}")
     if getattr(labels, "ndim", 1) != 1:
-        raise SettingError("expected a label for each text, not a table of them")
-    listed = [label.item() if isinstance(label, np.generic) else label for label in labels]
+        raise SettingError("expected a label or a list of labels for each text, not a table")
+    listed = list(labels)
     if len(listed) != n_texts:
         raise DataError(f"there are {n_texts:,} texts but {len(listed):,} labels")
-    for number, label in enumerate(listed, 1):
-        try:
-            hash(label)
-        except TypeError:
-            raise DataError(f"text {number}: a {type(label).__name__} cannot be a label") from None
-        if is_empty_label(label):
-            raise DataError(f"text {number}: the label is empty")
+    if not any(issubclass(kind, _LIST_OF_LABELS) for kind in set(map(type, listed))):
+        return [_checked_label(label, number) for number, label in enumerate(listed, 1)]
+    lists = (own if isinstance(own, _LIST_OF_LABELS) else [own] for own in listed)
+    listed = [[_checked_label(one, number) for one in own] for number, own in enumerate(lists, 1)]
+    width = len(listed[0])
+    if width > 1 and all(len(own) == width and set(own) <= {0, 1} for own in listed):
+        raise DataError(
+            "the labels look like rows of 0 and 1, with a column for each class; give each text "
+            "the list of its own labels, such as ['sport', 'news']"
+        )
     return listed
+
+
+def _checked_label(label: object, number: int) -> object:
+    label = label.item() if isinstance(label, np.generic) else label
+    try:
+        hash(label)
+    except TypeError:
+        raise DataError(f"text {number}: a {type(label).__name__} cannot be a label") from None
+    if is_empty_label(label):
+        raise DataError(f"text {number}: the label is empty")
+    return label
+
+
+def first_targets(targets: Ragged) -> NDArray[np.int32]:
+    """Each text's first class, or NO_CLASS if it has none."""
+    firsts = np.full(len(targets), NO_CLASS, np.int32)
+    has_any = targets.lengths > 0
+    firsts[has_any] = targets.ids[targets.offsets[:-1][has_any]]
+    return firsts
 
 
 def held_out_of(targets: NDArray[np.int32], share: float, seed: int) -> NDArray[np.bool_]:

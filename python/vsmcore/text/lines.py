@@ -69,6 +69,14 @@ class Lines:
         if batch:
             yield batch
 
+    def as_arrived(self) -> Iterator[list[str]]:
+        """The lines themselves in batches, with no work for each."""
+        while self._unread or self._read_block():
+            arrived = list(self._unread)
+            self._unread.clear()
+            for start in range(0, len(arrived), BATCH_SIZE):
+                yield arrived[start : start + BATCH_SIZE]
+
     def _read_block(self) -> bool:
         block = next(self._blocks, None)
         self._unread.extend(block or ())
