@@ -77,3 +77,13 @@ def gradients_on(device, model):
         loss()
         parameters = network.parameters.by_name
         return {name: device.to_host(parameter.gradient) for name, parameter in parameters.items()}
+
+
+def tagged(count, seed=0):
+    """Texts whose labels are those of the words "cat", "dog" and "eel" that they hold."""
+    random = np.random.default_rng(seed)
+    labels = [
+        [word for word in ("cat", "dog", "eel") if random.random() < 0.4] for _ in range(count)
+    ]
+    texts = [" ".join(random.permutation([*own, *random.choice(FILLERS, 2)])) for own in labels]
+    return texts, labels

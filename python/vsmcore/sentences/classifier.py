@@ -1,8 +1,9 @@
 """What the neural sentence classifiers do alike."""
 
 import abc
+import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._protocols import Classifier, Encoder, Probabilities, is_one_text
+from vsmcore._ragged import Ragged
 from vsmcore._supervisor import Supervisor
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
@@ -23,6 +25,7 @@ from vsmcore.text.labels import (
     NO_CLASS,
     Classes,
     LabelledTexts,
+    first_targets,
     held_out_of,
     labelled_data,
     listed_texts,
@@ -46,7 +49,7 @@ class _Split(NamedTuple):
 
     corpus: Corpus
     trees: list[Tree | None]
-    targets: NDArray[np.int32]
+    targets: Ragged
 
     @classmethod
     def of(cls, data: LabelledTexts, classes: Classes, tokenizer: Tokenizer) -> "_Split":
@@ -60,16 +63,20 @@ class _Split(NamedTuple):
         tokenizer = parts[0][0].corpus._tokenizer
         corpus = joined([(split.corpus, rows) for split, rows in parts], tokenizer)
         trees = [split.trees[row] for split, rows in parts for row in rows]
-        return cls(corpus, trees, np.concatenate([split.targets[rows] for split, rows in parts]))
+        return cls(
+            corpus, trees, Ragged.concatenate(split.targets.take(rows) for split, rows in parts)
+        )
 
-    def encoded(self, words: InputVocabulary) -> LabelledIds:
-        return words.encoded(self.corpus, self.trees), self.targets
+    def encoded(self, words: InputVocabulary, classes: Classes) -> LabelledIds:
+        targets = self.targets if classes.is_multilabel else first_targets(self.targets)
+        return words.encoded(self.corpus, self.trees), targets
 
 
 class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier, Encoder):
     """A text is a string, a list of tokens or a `Tree`."""
 
     _learns_from_texts_and_labels = True
+    _takes_several_labels: ClassVar[bool] = False
 
     def encode(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """A vector for each text: the one that its label is predicted from."""
@@ -129,21 +136,26 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
         """`initialize` may change the weights of a new network."""
         pretrained = None if vectors is None else as_pretrained(vectors, self.dim)
         data = self._data_of(texts, labels, reading)
-        if data.has_several_labels:
-            raise DataError(f"{type(self).__name__} takes one label a text, not lists of them")
+        if data.has_several_labels and not self._takes_several_labels:
+            raise DataError(
+                f"{type(self).__name__} takes one label a text; for several, use DCNN or "
+                "LinearClassifier"
+            )
         classes = Classes([]) if data.labels is None else Classes.of(data.labels)
         if supervisor.checkpoint:
             classes.require_savable()
         training, held_out = self._splits(data, validation, classes, reading, unlabelled)
         vocabulary = training.corpus._with_limits(self.min_count, self.max_vocabulary).vocabulary
         words = InputVocabulary.of(vocabulary, pretrained, self.dim or _DEFAULT_DIM)
-        examples = training.encoded(words)
-        validation_examples = held_out and held_out.encoded(words)
+        examples = training.encoded(words, classes)
+        validation_examples = held_out and held_out.encoded(words, classes)
 
         def new_network(parameters: Parameters) -> AnyNetwork:
             network = self._new_network(words, classes, examples[0], parameters)
             if pretrained is not None:
                 network.words.table.start_from(*pretrained_rows(pretrained, vocabulary))
+            if classes.is_multilabel:
+                network.start_from_frequencies(training.targets)
             if initialize:
                 initialize(network)
             return network
@@ -165,7 +177,7 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
         """What to train on, and what to validate on."""
         whole = _Split.of(data, classes, self._make_tokenizer())
         tokenizer = whole.corpus._tokenizer
-        is_held = held_out_of(whole.targets, self.held_out, self.seed)
+        is_held = held_out_of(first_targets(whole.targets), self.held_out, self.seed)
         held_out = None
         if validation is not None:
             is_pair = isinstance(validation, tuple) and len(validation) == 2 and bool(classes)
@@ -213,11 +225,17 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
         return sizes | super()._summary()
 
 
-def _targets_of(data: LabelledTexts, classes: Classes) -> NDArray[np.int32]:
+def _targets_of(data: LabelledTexts, classes: Classes) -> Ragged:
     if data.labels is None:
-        return np.full(len(data.texts), NO_CLASS, np.int32)
-    targets = classes.numbers_of(data.labels)
-    if (targets == NO_CLASS).any():
-        label = data.labels[int(targets.argmin())]
+        return Ragged.from_lengths(np.zeros(0, np.int32), [0] * len(data.texts))
+    targets = classes.targets_of(data.labels)
+    if (targets.ids == NO_CLASS).any():
+        every = itertools.chain(*data.labels) if data.has_several_labels else data.labels
+        label = next(label for label in every if classes.number_of(label) == NO_CLASS)
         raise DataError(f"the validation data has the label {label!r}, which no training text has")
+    if not classes.is_multilabel and (targets.lengths != 1).any():
+        raise DataError(
+            "every training text has one label, but not every validation text; "
+            "give the training labels as lists"
+        )
     return targets

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._ragged import Ragged
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn import layers
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _BATCH_TOKENS = 4096
 
+Targets = NDArray[np.int32] | Ragged  # A class for each example, or any number for each.
 AnySettings = TypeVar("AnySettings", bound=ClassifierSettings)
 
 
@@ -35,7 +37,7 @@ class Examples(Protocol):
         """Of each, in tokens."""
 
     @property
-    def scored(self) -> NDArray[np.int32]:
+    def scored(self) -> Targets:
         """The class behind each loss of an epoch, or NO_CLASS for a text with no label."""
 
 
@@ -74,9 +76,7 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
         """Adds the layers, and returns the size of a sentence's vector."""
 
     @abc.abstractmethod
-    def examples_of(
-        self, texts: EncodedTexts, targets: NDArray[np.int32] | None = None
-    ) -> AnyExamples:
+    def examples_of(self, texts: EncodedTexts, targets: Targets | None = None) -> AnyExamples:
         """With `targets` they are for training, and else there is one for each text."""
 
     @abc.abstractmethod
@@ -117,25 +117,67 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
 
     def probabilities_of(self, vectors: Array) -> NDArray[np.float64]:
         scores = self.device.to_host(self._output_layer(vectors, Context())[0])
+        if self.spec.classes.is_multilabel:
+            return np.exp(-np.logaddexp(0, -scores.astype(np.float64)))
         return np.exp(log_softmax(scores.astype(np.float64)))
+
+    def start_from_frequencies(self, targets: Ragged) -> None:
+        """Most labels are rare. At even odds, the first epochs would go to learning only that."""
+        counts = np.bincount(targets.ids, minlength=len(self.spec.classes))
+        log_odds = np.log((counts + 1) / (len(targets) - counts + 1)).astype(np.float32)
+        self.parameters.by_name["output.bias"].value[...] = self.device.upload(log_odds)
 
     def class_losses(
         self,
         vectors: Array,
-        targets: NDArray[np.int32],
+        targets: Targets,
         weights: NDArray[np.float32],
         context: Context,
     ) -> tuple[Array, Array | None]:
         """The weighted cross-entropies and, in training, the gradient of `vectors`."""
         xp = self.device.xp
         scores, backward = self._output_layer(vectors, context)
-        losses = nn_kernels.softmax_loss(
-            self.device, Bags(len(scores), scores.shape[1]), scores, xp.asarray(targets)
-        )
-        example_weights = xp.asarray(weights[targets])
+        if isinstance(targets, Ragged):
+            losses = self._one_against_rest_losses(scores, targets)
+        else:
+            rows = Bags(len(scores), scores.shape[1])
+            losses = nn_kernels.softmax_loss(self.device, rows, scores, xp.asarray(targets))
+        example_weights = xp.asarray(weights_of(targets, weights))
         return losses * example_weights, backward(
             scores * example_weights[:, None]
         ) if context.is_training else None
+
+    def _one_against_rest_losses(self, scores: Array, targets: Ragged) -> Array:
+        """The sum of a binary cross-entropy for each class. Leaves the gradient in `scores`."""
+        xp = self.device.xp
+        n_texts, n_classes = scores.shape
+        signs = np.where(indicators_of(targets, n_classes), 1, -1).astype(scores.dtype).ravel()
+        # Each text has a bag of all the classes, since a sign goes with each item of a bag.
+        items = xp.asarray(np.tile(np.arange(n_classes, dtype=np.int32), n_texts))
+        offsets = xp.asarray(np.arange(n_texts + 1, dtype=np.int64) * n_classes)
+        bags = Bags(0, n_classes, items, offsets).take(xp.arange(n_texts, dtype=np.int32))
+        return nn_kernels.logistic_loss(self.device, bags, scores, xp.asarray(signs))
+
+
+def indicators_of(targets: Targets, n_classes: int) -> NDArray[np.bool_]:
+    """A row for each example, which is true in the columns of its classes."""
+    rows = np.arange(len(targets))
+    indicators = np.zeros((len(targets), n_classes), bool)
+    if isinstance(targets, Ragged):
+        indicators[rows.repeat(targets.lengths), targets.ids] = True
+    else:
+        indicators[rows, targets] = True
+    return indicators
+
+
+def weights_of(targets: Targets, class_weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """For each example, the mean weight of its classes, or 1 if it has none."""
+    if not isinstance(targets, Ragged):
+        return class_weights[targets]
+    lengths = targets.lengths
+    rows = np.arange(len(targets)).repeat(lengths)
+    totals = np.bincount(rows, class_weights[targets.ids], len(targets))
+    return np.where(lengths, totals / np.maximum(lengths, 1), 1).astype(np.float32)
 
 
 def by_length(examples: Examples) -> Iterator[NDArray[np.intp]]:

@@ -9,14 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._ragged import Ragged
 from vsmcore.backend import Array
 from vsmcore.nn.layers import Context
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Batch, Task, Validation
-from vsmcore.sentences.network import ClassifierNetwork, ClassifierSpec, by_length
+from vsmcore.sentences.network import (
+    ClassifierNetwork,
+    ClassifierSpec,
+    Targets,
+    by_length,
+    indicators_of,
+    weights_of,
+)
 from vsmcore.sentences.words import EncodedTexts
 
-LabelledIds = tuple[EncodedTexts, NDArray[np.int32]]
+LabelledIds = tuple[EncodedTexts, Targets]
 
 _BATCH_SIZE = 32
 _FEWEST_BATCHES = 20
@@ -45,7 +53,9 @@ class ClassificationTask(Task):
         self.fingerprint = _fingerprint(network.spec, data, validation)
         self._weights = np.zeros(0, np.float32)
         if classes:
-            self._weights = classes.weights(network.settings.class_weight, self._examples.scored)
+            scored = self._examples.scored
+            numbers = scored.ids if isinstance(scored, Ragged) else scored
+            self._weights = classes.weights(network.settings.class_weight, numbers)
             self.harmless_loss = float(self._weights.max()) * (1 + math.log(len(classes)))
         self._validation = validation and (network.examples_of(validation[0]), validation[1])
 
@@ -67,11 +77,13 @@ class ClassificationTask(Task):
             )
             return Validation(sum(float(batch.sum()) for batch in losses) / len(targets))
         errors = network.probabilities(examples)
-        is_wrong = errors.argmax(axis=1) != targets
-        errors[np.arange(len(targets)), targets] -= 1
-        losses_by_text = is_wrong + _BRIER_SHARE * (errors**2).sum(axis=1)
-        loss = np.average(losses_by_text, weights=self._weights[targets])
-        return Validation(float(loss), float(np.mean(~is_wrong)))
+        indicators = indicators_of(targets, errors.shape[1])
+        has_label = indicators.any(axis=1)
+        is_right = indicators[np.arange(len(targets)), errors.argmax(axis=1)]
+        errors -= indicators
+        losses_by_text = (has_label & ~is_right) + _BRIER_SHARE * (errors**2).sum(axis=1)
+        loss = np.average(losses_by_text, weights=weights_of(targets, self._weights))
+        return Validation(float(loss), float(is_right.sum() / max(has_label.sum(), 1)))
 
     def multiply_adds_per_example(self) -> float:
         return super().multiply_adds_per_example() if self._network.gains_from_gpu else 0
@@ -83,5 +95,6 @@ class ClassificationTask(Task):
 def _fingerprint(spec: ClassifierSpec[Any], *parts: LabelledIds | None) -> str:
     arrays = [*spec.words.vocabulary._arrays().values(), *spec.classes.arrays().values()]
     for texts, targets in filter(None, parts):
-        arrays += [texts.words.ids, texts.words.offsets, targets]
+        arrays += [texts.words.ids, texts.words.offsets]
+        arrays += [targets.ids, targets.offsets] if isinstance(targets, Ragged) else [targets]
     return _storage.fingerprint_of(arrays)

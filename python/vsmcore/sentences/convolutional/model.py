@@ -30,6 +30,7 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
     """Classifies texts, and gives each a vector, by wide convolutions and k-max pooling."""
 
     _kind = "dcnn"
+    _takes_several_labels = True
 
     def fit(
         self,
@@ -46,6 +47,7 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
     ) -> "DCNN":
         """Trains from scratch on texts and their labels, on labelled trees, or on a labelled file.
 
+        A text's label may be a list of labels. Each class then has a probability of its own.
         `validation` is a file or `(texts, labels)`. Files take the options of `read_labelled`. The
         word vectors start from `vectors`. The other arguments are as for `Word2Vec.fit`.
         """

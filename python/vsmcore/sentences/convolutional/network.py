@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._ragged import ranges
+from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.nn import layers
 from vsmcore.nn.convolution import (
@@ -19,7 +19,7 @@ from vsmcore.nn.convolution import (
 from vsmcore.nn.layers import Backward, Context
 from vsmcore.sentences.convolutional.phrases import labelled_phrases
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
-from vsmcore.sentences.network import ClassifierNetwork
+from vsmcore.sentences.network import ClassifierNetwork, Targets
 from vsmcore.sentences.words import EncodedTexts
 
 
@@ -29,7 +29,7 @@ class Spans(NamedTuple):
     ids: NDArray[np.int32]
     starts: NDArray[np.int64]
     lengths: NDArray[np.int64]
-    scored: NDArray[np.int32]
+    scored: Targets
 
     def ids_of(self, chosen: NDArray[np.integer]) -> NDArray[np.int32]:
         return self.ids[ranges(self.starts[chosen], self.lengths[chosen])]
@@ -58,7 +58,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
             self.layers.append((convolve, pool))
         return settings.top_k * maps * rows
 
-    def examples_of(self, texts: EncodedTexts, targets: NDArray[np.int32] | None = None) -> Spans:
+    def examples_of(self, texts: EncodedTexts, targets: Targets | None = None) -> Spans:
         scored = np.zeros(0, np.int32) if targets is None else targets
         starts = texts.words.offsets[:-1]
         lengths = texts.words.lengths
@@ -66,7 +66,11 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
             phrases = labelled_phrases(texts, self.spec.classes)
             starts = np.append(starts, phrases[:, 0])
             lengths = np.append(lengths, phrases[:, 1])
-            scored = np.append(scored, phrases[:, 2].astype(np.int32))
+            classes = phrases[:, 2].astype(np.int32)
+            if isinstance(scored, Ragged):
+                scored = Ragged.concatenate([scored, Ragged(classes, np.arange(len(classes) + 1))])
+            else:
+                scored = np.append(scored, classes)
         return Spans(texts.words.ids, starts, lengths, scored)
 
     def vectors(self, examples: Spans, chosen: NDArray[np.integer]) -> Array:
@@ -80,7 +84,9 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         context: Context,
     ) -> Array:
         vectors, backward = self._forward(examples, chosen, context)
-        losses, gradient = self.class_losses(vectors, examples.scored[chosen], weights, context)
+        losses, gradient = self.class_losses(
+            vectors, examples.scored.take(chosen), weights, context
+        )
         if gradient is not None:
             backward(gradient)
         return losses

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
-from vsmcore._ragged import ranges
+from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array
 from vsmcore.nn import layers
 from vsmcore.nn.layers import Backward, Context
-from vsmcore.sentences.network import ClassifierNetwork, ClassifierSpec
+from vsmcore.sentences.network import ClassifierNetwork, ClassifierSpec, Targets
 from vsmcore.sentences.recursive import compositions
 from vsmcore.sentences.recursive.forest import Levels, TreeShape, binarized, branching
 from vsmcore.sentences.recursive.greedy import greedy_trees
@@ -93,7 +93,8 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
         pairs = np.frombuffer(json.dumps(self.spec.category_pairs).encode(), np.uint8)
         return records | {"pooling": self.settings.pooling}, arrays | {"category_pairs": pairs}
 
-    def examples_of(self, texts: EncodedTexts, targets: NDArray[np.int32] | None = None) -> Forest:
+    def examples_of(self, texts: EncodedTexts, targets: Targets | None = None) -> Forest:
+        assert not isinstance(targets, Ragged)  # The model refuses several labels a text.
         settings = self.settings
         classes = self.spec.classes
         lengths = texts.words.lengths
