@@ -66,7 +66,7 @@ def test_evaluate_shows_each_class_and_the_confusion(cli, trained):
     assert [part["score"] for part in result["sections"].values()] == [0.5, 0.8, 0]
     lines = cli.out("evaluate dcnn.vsm test.txt --relabel meh=").splitlines()
     assert lines[0] == "test.txt: accuracy 0.750 on 4 texts"
-    assert lines[-1].split() == ["pos", "3", "0.800", "1", "2"]
+    assert lines[-1].split() == ["pos", "3", "1.000", "0.667", "0.800", "1", "2"]
 
 
 def test_recursive_models_from_trees_and_from_plain_text(cli):

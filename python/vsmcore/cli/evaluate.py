@@ -32,6 +32,7 @@ from vsmcore.vectors.formats import ReadOptions
 _VECTOR_FORMATS = typing.get_args(formats.Format)
 _MOST_LABELS_IN_MATRIX = 50
 _ROWS_IN_SUMMARY = 10
+_LABEL_HEADINGS = ["label", "texts", "precision", "recall", "F1"]
 
 test_options = all_of(
     options_of(EvaluationOptions),
@@ -96,9 +97,8 @@ def run_tests(
         return [evaluate_joint(model, data, task, options["languages"], reading)]
     is_classification = task == "classification" and isinstance(model, Classifier)
     if is_classification and tests and not any(map(standard_set, tests)):
-        labelled_texts = vsmcore.read_labelled(tests, **reading.get_params())
-        name = ", ".join(map(os.path.basename, tests))
-        return [dataclasses.replace(run_test(model, labelled_texts, task=task), name=name)]
+        result = run_test(model, list(tests), **settings.get_params(), **reading.get_params())
+        return [dataclasses.replace(result, name=", ".join(map(os.path.basename, tests)))]
     return [
         run_test(
             model, test, parses=options["parses"], **settings.get_params(), **reading.get_params()
@@ -141,20 +141,37 @@ def _print_scores(results: Sequence[Evaluation], with_sections: bool) -> None:
 
 
 def _print_classification(result: Evaluation, every_class: bool) -> None:
-    click.echo(f"{result.name}: accuracy {result.overall_score:.3f} on {result.n_items:,} texts\n")
-    if len(result.sections) <= _MOST_LABELS_IN_MATRIX:
+    click.echo(f"{result.name}: {_headline(result)}\n")
+    if len(result.sections) > _MOST_LABELS_IN_MATRIX:
+        _print_summary(result, every_class)
+    elif result.confusion:
         _print_matrix(result)
     else:
-        _print_summary(result, every_class)
+        output.print_table([_LABEL_HEADINGS, *map(_label_cells, result.sections.values())])
     if n_unseen := result.n_items - result.n_covered:
-        output.note(f"{n_unseen:,} texts have labels that the model lacks; see --relabel")
+        has = "labels that the model lacks" if result.confusion else "none of the model's labels"
+        output.note(f"{n_unseen:,} texts have {has}; see --relabel")
+
+
+def _headline(result: Evaluation) -> str:
+    if result.metric == "accuracy":
+        return f"accuracy {result.overall_score:.3f} on {result.n_items:,} texts"
+    _, _, precision, recall, score = _label_cells(result)
+    at_k = "".join(result.metric.partition("@")[1:])
+    f1 = "" if at_k else f", F1 {score}"
+    return f"precision{at_k} {precision}, recall{at_k} {recall}{f1} on {result.n_covered:,} texts"
+
+
+def _label_cells(part: Evaluation) -> list[str]:
+    shares = (part.precision, part.recall, part.score)
+    return [part.name, f"{part.n_items:,}", *(shown(share or 0.0) for share in shares)]
 
 
 def _print_matrix(result: Evaluation) -> None:
-    rows = [["label", "texts", "F1", "predicted as:", *result.sections]]
+    rows = [[*_LABEL_HEADINGS, "predicted as:", *result.sections]]
     for part, counts in zip(result.sections.values(), result.confusion or [], strict=True):
         cells = [f"{count:,}" for count in counts]
-        rows.append([part.name, f"{part.n_items:,}", shown(part.score), "", *cells])
+        rows.append([*_label_cells(part), "", *cells])
     output.print_table(rows)
 
 
@@ -165,9 +182,8 @@ def _print_summary(result: Evaluation, every_class: bool) -> None:
     if not every_class:
         click.echo("These have the most texts; --sections lists them all.")
         classes = sorted(classes, key=lambda part: -part.n_items)[:_ROWS_IN_SUMMARY]
-    rows = [[part.name, f"{part.n_items:,}", shown(part.score)] for part in classes]
     click.echo()
-    output.print_table([["label", "texts", "F1"], *rows])
+    output.print_table([_LABEL_HEADINGS, *map(_label_cells, classes)])
     names = list(result.sections)
     if mistakes := mistakes_in(result.confusion or [])[:_ROWS_IN_SUMMARY]:
         rows = [[names[label], names[predicted], f"{n:,}"] for label, predicted, n in mistakes]

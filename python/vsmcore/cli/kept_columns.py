@@ -21,7 +21,7 @@ keep_option = click.option(
 def as_lines(answers: Iterable[str], kept: list[list[object]]) -> str:
     """A line for each answer. Its kept values come first, and tabs separate them."""
     if not kept:
-        return "".join(answer + "\n" for answer in answers)
+        return "\n".join([*answers, ""])
     pairs = zip(kept, answers, strict=True)
     return "".join(f"{as_fields(values)}\t{answer}\n" for values, answer in pairs)
 

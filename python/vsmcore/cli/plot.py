@@ -121,8 +121,8 @@ def confusion(model: str, tests: Sequence[str], target: str, as_json: bool, **re
     """A classifier's confusion matrix on labelled TESTS."""
     _files.check_outputs([target], [model, *tests])
     classifier = open_model(model, Classifier, "a classifier", "auto")
-    texts, labels = vsmcore.read_labelled(tests, **reading)
-    result = evaluate_classifier(classifier, texts, labels, ", ".join(tests))
+    options = LabelledOptions(**reading)
+    result = evaluate_classifier(classifier, list(tests), options, ", ".join(tests))
     _save(plots.confusion(result), target, as_json)
 
 

@@ -17,6 +17,7 @@ from vsmcore.cli.options import json_option, model_device_option, open_model, te
 from vsmcore.text import Tree
 from vsmcore.text.labelled import LabelledOptions, read_records
 from vsmcore.text.sources import Records
+from vsmcore.text.top_labels import TopLabels
 
 _PROBABILITIES_PER_BATCH = 1 << 18
 
@@ -27,10 +28,21 @@ class _Request(NamedTuple):
     top: int | None
     threshold: float
     keep: Sequence[str]
+    has_lists: bool  # Whether a text gets every label that reaches the threshold.
+
+    @property
+    def label_heading(self) -> str:
+        return "labels" if self.has_lists else "label"
+
+    def found_in(self, classifier: Classifier, texts: Any) -> TopLabels:
+        k = len(classifier._classes()) if self.has_lists else self.top or 1
+        return classifier._checked_top(texts, k, self.threshold, {})
 
     def top_labels(self, classifier: Classifier, texts: Any) -> list[list[tuple[Any, float]]]:
-        found = classifier.top_labels(texts, self.top or 1, self.threshold)
-        return [[(label, round(probability, 6)) for label, probability in own] for own in found]
+        found = self.found_in(classifier, texts)
+        labels = found.labels_among(classifier._classes().labels)
+        probabilities = found.probabilities.astype(float).round(6).tolist()
+        return found.split(list(zip(labels, probabilities, strict=True)))
 
 
 @click.command()
@@ -45,6 +57,7 @@ class _Request(NamedTuple):
 @click.option("--tree", is_flag=True, help="Print a recursive model's prediction at every node.")
 @kept_columns.keep_option
 @texts_options
+@click.option("--threads", type=int, help="CPU threads. Default: all that are allowed.")
 @model_device_option
 @cluster_options
 @json_option
@@ -57,23 +70,30 @@ def predict(
     as_csv: bool,
     tree: bool,
     keep: Sequence[str],
+    threads: int | None,
     device: str,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Print a label for each line, row or tree of TEXTS, or of standard input."""
+    """Print a label for each line, row or tree of TEXTS, or of standard input.
+
+    A model of several labels a text prints all that reach the threshold, which is 0.5 by default.
+    """
     if [probability, as_csv, tree, as_json].count(True) > 1:
         raise SettingError("give only one of --probability, --csv, --tree and --json")
-    if threshold is not None:
-        top = top or 1
-    if tree and top:
+    if tree and (top or threshold is not None):
         raise SettingError("--tree prints one label a node, so --top and --threshold do not apply")
     cluster = Cluster.taken_from(reading)
-    classifier = open_model(model, Classifier, "a classifier", device)
+    classifier = open_model(model, Classifier, "a classifier", device, threads)
     if tree and not hasattr(classifier, "predict_tree"):
         raise SettingError(f"--tree needs a recursive model, and {model} is not one")
     names = classifier._classes().names
-    request = _Request(top and min(top, len(names)), threshold or 0.0, keep)
+    has_lists = top is None and classifier._is_multilabel()
+    if threshold is None:
+        threshold = classifier._usual_threshold() if has_lists else 0.0
+    elif not has_lists:
+        top = top or 1
+    request = _Request(top and min(top, len(names)), threshold, keep, has_lists)
     n_printed = request.top or (len(names) if as_csv or as_json else 1)
     work: Callable[[Any, Records], str]
     if tree:
@@ -106,12 +126,15 @@ def _read(
 def _as_labels(
     with_probability: bool, request: _Request, classifier: Classifier, records: Records
 ) -> str:
-    def shown(label: object, probability: float) -> str:
-        name = " ".join(str(label).splitlines())
-        return f"{name}\t{probability:.4f}" if with_probability else name
-
-    found = request.top_labels(classifier, records.texts)
-    answers = ("\t".join(itertools.starmap(shown, own)) for own in found)
+    found = request.found_in(classifier, records.texts)
+    names = classifier._classes().names
+    numbers = found.numbers.ids.tolist()
+    shown = {number: " ".join(names[number].splitlines()) for number in set(numbers)}
+    answers = list(map(shown.__getitem__, numbers))
+    if with_probability:
+        answers = list(map("{}\t{:.4f}".format, answers, found.probabilities.tolist()))
+    if (found.numbers.lengths != 1).any():
+        answers = list(map("\t".join, found.split(answers)))
     return kept_columns.as_lines(answers, records.kept)
 
 
@@ -128,9 +151,9 @@ def _as_json(request: _Request, classifier: Classifier, records: Records) -> str
             answers.append({"label": own[0][0] if own else None, "probabilities": named})
     else:
         names = classifier._classes().names
-        for label, probabilities in _all_probabilities(classifier, records.texts):
+        for label, probabilities in _all_probabilities(request, classifier, records.texts):
             named = dict(zip(names, probabilities, strict=True))
-            answers.append({"label": label, "probabilities": named})
+            answers.append({request.label_heading: label, "probabilities": named})
     return kept_columns.as_json_lines(answers, request.keep, records.kept)
 
 
@@ -139,7 +162,7 @@ def _csv_header(request: _Request, names: list[str]) -> str:
         ranks = range(1, request.top + 1)
         own = ["text", *(f"{name}_{rank}" for rank in ranks for name in ("label", "probability"))]
     else:
-        own = ["text", "label", *(f"p({name})" for name in names)]
+        own = ["text", request.label_heading, *(f"p({name})" for name in names)]
     kept = [f"kept_{name}" if name in own else name for name in request.keep]
     return output.csv_text([[*kept, *own]])
 
@@ -149,7 +172,10 @@ def _as_csv(request: _Request, classifier: Classifier, records: Records) -> str:
         found = request.top_labels(classifier, records.texts)
         answers = [[*itertools.chain(*own), *["", ""] * (request.top - len(own))] for own in found]
     else:
-        answers = [[label, *own] for label, own in _all_probabilities(classifier, records.texts)]
+        answers = [
+            [",".join(map(str, label)) if request.has_lists else label, *own]
+            for label, own in _all_probabilities(request, classifier, records.texts)
+        ]
     kept = records.kept or [[] for _ in answers]
     return output.csv_text(
         [*map(kept_columns.as_cell, values), _plain(text), *answer]
@@ -157,11 +183,17 @@ def _as_csv(request: _Request, classifier: Classifier, records: Records) -> str:
     )
 
 
-def _all_probabilities(classifier: Classifier, texts: Any) -> list[tuple[Any, list[float]]]:
-    """Each text's likeliest label, and the probability of every class."""
+def _all_probabilities(
+    request: _Request, classifier: Classifier, texts: Any
+) -> list[tuple[Any, list[float]]]:
+    """Each text's label or list of labels, and the probability of every class."""
     probabilities = classifier.predict_proba(texts)
     labels = classifier._classes().labels
-    best = [labels[number] for number in probabilities.argmax(axis=1).tolist()]
+    k = len(labels) if request.has_lists else 1
+    found = TopLabels.of_probabilities(probabilities, k, request.threshold)
+    best = found.labels_among(labels)
+    if request.has_lists:
+        best = found.split(best)
     return list(zip(best, probabilities.round(6).tolist(), strict=True))
 
 

@@ -76,11 +76,13 @@ def predict(
     format: labelled.Format | None = None,
     encoding: str = "utf-8",
     column: str | int | None = None,
+    threshold: float | None = None,
 ) -> Iterator[Any]:
-    """A classifier's label for each line, row or tree, in order."""
+    """What a classifier's `predict` gives for each line, row or tree, in order."""
     model = _opened(model, "predict", Classifier)
     read = _reader_of_texts(model, format=format, encoding=encoding, column=column)
-    return _each(answers(model, _labels_of, read, find_files(paths), workers, address))
+    work = functools.partial(_labels_of, threshold)
+    return _each(answers(model, work, read, find_files(paths), workers, address))
 
 
 def encode(
@@ -200,8 +202,9 @@ def _scores_of_pairs(model: PairScorer, sides: dict[Any, list[Text]]) -> list[fl
     return list(model._score_sides(sides).tolist())
 
 
-def _labels_of(model: Classifier, texts: list[Any]) -> list[Any]:
-    return list(model.predict(texts).tolist())
+def _labels_of(threshold: float | None, model: Classifier, texts: list[Any]) -> list[Any]:
+    labels = model.predict(texts, threshold=threshold)
+    return list(labels if model._is_multilabel() else labels.tolist())
 
 
 def _vectors_of(language: str | None, model: Encoder, texts: list[Any]) -> NDArray[np.float32]:

@@ -37,6 +37,9 @@ class Evaluation:
     sections: dict[str, "Evaluation"] = field(default_factory=dict, repr=False)
     # A classifier's: a row for each label and a column for each prediction, as in `sections`.
     confusion: Confusion | None = field(default=None, repr=False)
+    # A classifier's, and each of its labels': the shares of predictions and labels that match.
+    precision: float | None = field(default=None, repr=False)
+    recall: float | None = field(default=None, repr=False)
 
     @property
     def coverage(self) -> float:

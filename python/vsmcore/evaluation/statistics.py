@@ -102,6 +102,33 @@ def accuracy(
     )
 
 
+def ratio(
+    name: str, task: str, metric: str, fractions: NDArray[np.int64], covered: NDArray[np.bool_]
+) -> ItemizedEvaluation:
+    """Each item has a row with a numerator and a denominator, and each of those is summed."""
+
+    def ratio_of(rows: NDArray[Any]) -> Statistic:
+        return lambda counts: np.divide(*(counts @ rows).T)
+
+    # Far fewer units to draw. Whole rows would be slow to sort.
+    base = fractions[:, 1].max() + 1
+    codes, sizes = np.unique(fractions[covered] @ [base, 1], return_counts=True)
+    score, interval = estimate(ratio_of(np.column_stack(np.divmod(codes, base))), sizes)
+    return ItemizedEvaluation(
+        name=name,
+        task=task,
+        metric=metric,
+        score=score,
+        interval=interval,
+        overall_score=score,
+        n_items=len(covered),
+        n_covered=int(covered.sum()),
+        item_scores=ItemScores(
+            covered, lambda chosen: (ratio_of(fractions[chosen]), int(chosen.sum()))
+        ),
+    )
+
+
 def correlation(
     name: str,
     task: str,

@@ -15,7 +15,7 @@ from vsmcore.datasets.files import standard_set
 from vsmcore.evaluation.analogy import USUAL_AMONG, analogy_header, evaluate_analogies
 from vsmcore.evaluation.categories import categories_header, evaluate_categories
 from vsmcore.evaluation.classification import evaluate_classifier
-from vsmcore.evaluation.inputs import encoding_of, file_options_of, labelled_texts, name_of
+from vsmcore.evaluation.inputs import encoding_of, file_options_of, name_of
 from vsmcore.evaluation.joint import evaluate_joint
 from vsmcore.evaluation.next_item import evaluate_next_item
 from vsmcore.evaluation.perplexity import evaluate_perplexity
@@ -61,6 +61,12 @@ class EvaluationOptions(Settings):
     method: AnalogyMethod = setting("add", "Answer analogies by 3CosAdd or 3CosMul.")
     measure: Measure = setting("cosine", "How words are compared in similarity and synonym tests.")
     k: int = setting(10, "A next item is a hit if it is among this many neighbours.", at_least=1)
+    top: int | None = setting(
+        None, "Score this many of a classifier's likeliest labels for each text.", at_least=1
+    )
+    threshold: float | None = setting(
+        None, "Leave out a classifier's labels that are less probable.", at_least=0, at_most=1
+    )
 
 
 def evaluate(
@@ -72,6 +78,8 @@ def evaluate(
     method: AnalogyMethod = "add",
     measure: Measure = "cosine",
     k: int = 10,
+    top: int | None = None,
+    threshold: float | None = None,
     parses: PathLike | Sequence[PathLike] | None = None,
     languages: Sequence[str] | None = None,
     encoding: str = "utf-8",
@@ -85,7 +93,8 @@ def evaluate(
 ) -> Evaluation:
     """Scores `Vectors` or a model on a standard set's name, or on a file.
 
-    A classifier also takes `(texts, labels)`. Next-item prediction and a joint model take the data
+    A classifier also takes `(texts, labels)`, and gives precision and recall on the `top` labels
+    of each text that reach `threshold`. Next-item prediction and a joint model take the data
     that `fit` does, and `languages` are those of a table or a dictionary. `parses` names CoNLL-U
     files, in which a test of selectional preference finds each verb's typical fillers.
     The options from `encoding` on are those of `read_labelled`.
@@ -98,6 +107,8 @@ def evaluate(
         method=method,
         measure=measure,
         k=k,
+        top=top,
+        threshold=threshold,
         parses=parses,
         languages=languages,
         encoding=encoding,
@@ -139,8 +150,10 @@ def run_test(
     if task == "classification":
         if not isinstance(model, Classifier):
             _refuse("labelled texts need a classifier", model)
-        texts, labels = labelled_texts(data, reading)
-        return evaluate_classifier(model, texts, labels, name)
+        if options.k != EvaluationOptions().k:
+            message = "-k (k=) is for next items; for precision and recall at k, give --top (top=)"
+            warnings.warn(message, stacklevel=3)
+        return evaluate_classifier(model, data, reading, name, options.top, options.threshold)
     if task == "next-item":
         vectors = _vectors_of(model)
         sequences = as_corpus(data, vectors._keys.tokenizer, file_options_of(reading, task))

@@ -45,7 +45,7 @@ def confusion(result: Evaluation) -> Figure:
     Of more than 100 labels, those that are confused most often are drawn.
     """
     if not isinstance(result, Evaluation) or not result.confusion:
-        raise SettingError("expected what evaluate returns for a classifier")
+        raise SettingError("expected what evaluate returns for a classifier of one label a text")
     drawn = _labels_to_draw(result.confusion)
     rows = np.array([result.confusion[number] for number in drawn])
     counts = rows[:, drawn]
