@@ -79,6 +79,10 @@ endfunction()
 
 add_simd_levels(vsm_cpu csrc/cpu/kernels.cpp)
 
+add_library(vsm_quantizer STATIC csrc/quantizer/kmeans.cpp)
+target_link_libraries(vsm_quantizer PUBLIC vsm_cpu)
+add_simd_levels(vsm_quantizer csrc/quantizer/kernels.cpp)
+
 pybind11_add_module(_cpu
   csrc/bindings/cpu_clustering.cpp
   csrc/bindings/cpu_counts.cpp
@@ -89,8 +93,9 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_ngram_scoring.cpp
   csrc/bindings/cpu_ngram_state.cpp
   csrc/bindings/cpu_nn.cpp
+  csrc/bindings/cpu_quantizer.cpp
   csrc/bindings/cpu_text.cpp)
-target_link_libraries(_cpu PRIVATE vsm_cpu)
+target_link_libraries(_cpu PRIVATE vsm_cpu vsm_quantizer)
 target_compile_options(_cpu PRIVATE ${VSMCORE_BINDING_FLAGS})
 install(TARGETS _cpu DESTINATION vsmcore)
 

@@ -16,10 +16,15 @@ void bind_state(pybind11::module_& module);
 void bind_decoder(pybind11::module_& module);
 }  // namespace vsm::ngram
 
+namespace vsm::quantizer {
+void bind_quantizer(pybind11::module_& module);
+}
+
 PYBIND11_MODULE(_cpu, module) {
   vsm::bind_kernels(module);
   vsm::bind_nn(module);
   vsm::bind_clustering(module);
+  vsm::quantizer::bind_quantizer(module);
   vsm::bind_text(module);
   vsm::bind_counts(module);
   vsm::ngram::bind_building(module);

@@ -76,6 +76,18 @@ def subword_buckets(
 def split_labels(
     lines: bytes, prefix: str, keeps_blank: bool, /
 ) -> tuple[bytes, bytes, int, int]: ...
+def train_quantizer_part(
+    rows: NDArray[np.float32],
+    part_size: int,
+    part: int,
+    centroids: NDArray[np.float32],
+    seed: int,
+    level: str,
+    /,
+) -> None: ...
+def quantize_rows(
+    rows: NDArray[np.float32], part_size: int, centroids: NDArray[np.float32], level: str, /
+) -> NDArray[np.uint8]: ...
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32], /) -> None: ...
 def parse_vector_rows(
     text: str, dim: int, limit: int, /

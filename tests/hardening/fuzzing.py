@@ -22,6 +22,7 @@ import numpy as np
 import pyarrow.parquet
 
 import vsmcore as vsm
+from tests.hardening import fasttext_files
 from tests.promises import zoo
 from vsmcore import _storage
 from vsmcore.compat import kenlm
@@ -149,10 +150,7 @@ def sound_files(folder):
     (folder / "t.trees").write_text(
         "(1 (NP (DT the) (0 cat))\n (1 purrs))\n(0 (0 a) (1 b) (1 c))\n"
     )
-    settings = struct.pack("<14id", 793712314, 12, 2, *[5] * 6, 2, 7, 2, 3, 100, 1e-4)
-    words = b"".join(word + struct.pack("<xqb", 5, 0) for word in (b"</s>", b"cat", "é".encode()))
-    matrix = struct.pack("<?2q20f", False, 10, 2, *range(20))
-    (folder / "f.ft").write_bytes(settings + struct.pack("<3i2q", 3, 3, 0, 15, -1) + words + matrix)
+    fasttext_files.write_sound_files(folder)
     write_tables(folder)
     return folder
 
@@ -182,6 +180,11 @@ def use_vectors(path):
     vectors = vsm.Vectors.load(path)
     assert np.isfinite(vectors[vectors.keys]).all()
     vectors.nearest([*vectors.keys[:1], *["cats"] * bool(vectors._subwords)])
+
+
+def use_fasttext(path):
+    fasttext_files.use(path)
+    use_vectors(path)
 
 
 def use_arpa(path):
@@ -256,7 +259,7 @@ PARSERS = {
     "labelled": (["l.fasttext", "l.trec", "t.trees"], use_labelled),
     "word-lists": (["w.txt", "w.csv"], use_word_list),
     "test-sets": (["s.csv"], use_test_set),
-    "fasttext": (["f.ft"], use_vectors),
+    "fasttext": (fasttext_files.NAMES, use_fasttext),
     "vsm": (["any.vsm"], use_vsm),
 }
 
@@ -271,6 +274,8 @@ def is_used(parser, seed, folder):
             write_vsm(path, chance)
         else:
             damaged = overwritten_bytes if parser == "parquet" else damaged_bytes
+            if parser == "fasttext" and chance.random() < 0.6:
+                damaged = fasttext_files.damaged_field
             path.write_bytes(damaged((sound_files(folder) / name).read_bytes(), chance))
         with contextlib.suppress(vsm.Error):
             use(path)

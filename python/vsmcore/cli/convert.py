@@ -12,7 +12,7 @@ from vsmcore.cli.options import json_option, options_of, with_config
 from vsmcore.lm.ngram import arpa
 from vsmcore.lm.ngram.model import check_conversion, saves_arpa
 from vsmcore.lm.ngram.settings import ConversionSettings
-from vsmcore.vectors.formats import Format, ReadOptions, format_for
+from vsmcore.vectors.formats import ReadOptions, WrittenFormat, format_for
 
 
 @click.command()
@@ -20,7 +20,7 @@ from vsmcore.vectors.formats import Format, ReadOptions, format_for
 @click.argument("target")
 @click.option(
     "--to",
-    type=click.Choice(typing.get_args(Format)),
+    type=click.Choice(typing.get_args(WrittenFormat)),
     help="The format to write vectors in. Default: what TARGET's suffix names.",
 )
 @click.option("--float16", is_flag=True, help="Keep vectors in half the space, in a .vsm file.")

@@ -15,12 +15,14 @@ from vsmcore._files import PathLike
 from vsmcore._settings import Settings, checked_as, setting
 from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
-from vsmcore.vectors import binary_format, dissect_format, fasttext_format, text_format
+from vsmcore.vectors import binary_format, dissect_format, fasttext, text_format
+from vsmcore.vectors.fasttext import word_vectors
 from vsmcore.vectors.graph import Graph
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, Matrix, parse_header, writable_keys
 from vsmcore.vectors.subwords import Subwords
 
 Format = Literal["vsm", "text", "glove", "binary", "sm", "dm"]
+WrittenFormat = Literal[Format, "fasttext"]  # Reading always knows a fastText model.
 DecodingErrors = Literal["strict", "replace", "ignore"]
 
 KIND = "vectors"
@@ -70,8 +72,9 @@ def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | KeyedMa
         blocks = itertools.chain([head], rest)
         if _storage.is_stored(head) or options.format == "vsm":
             return _storage.read(path, blocks)
-        if head.startswith(fasttext_format.MAGIC):
-            return fasttext_format.read(blocks, name, limit, options.encoding, options.errors)
+        if head.startswith(fasttext.MAGIC):
+            model = fasttext.read(path, blocks, with_output=False)
+            return word_vectors.vectors_of(model, name, limit, options.encoding, options.errors)
         if reason := _why_unsupported(head):
             raise DataError(f"{name} is not a supported format: {reason}")
         named = options.format or _FORMAT_OF_SUFFIX.get(_files.suffix_of(path))
@@ -89,7 +92,7 @@ def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | KeyedMa
 
 
 def _why_unsupported(head: bytes) -> str | None:
-    if fasttext_format.is_unversioned(head):
+    if fasttext.is_unversioned(head):
         return "it is an early fastText model, from before the magic number; load its .vec file"
     for signature, reason in _UNSUPPORTED:
         if re.match(signature, head):
@@ -157,9 +160,9 @@ def contents_of(keyed: KeyedMatrix) -> tuple[dict[str, object], _storage.Arrays]
     return records, arrays
 
 
-def format_for(path: PathLike, format: Format | None) -> Format:
+def format_for(path: PathLike, format: WrittenFormat | None) -> WrittenFormat:
     """The format to write."""
-    if chosen := checked_as("format", format, Format | None):
+    if chosen := checked_as("format", format, WrittenFormat | None):
         return chosen  # type: ignore[no-any-return]
     if _files.suffix_of(path) not in _FORMAT_OF_SUFFIX:
         suffixes = ", ".join(_FORMAT_OF_SUFFIX)
@@ -169,7 +172,7 @@ def format_for(path: PathLike, format: Format | None) -> Format:
     return _FORMAT_OF_SUFFIX[_files.suffix_of(path)]
 
 
-def write(path: PathLike, keyed: KeyedMatrix, format: Format | None) -> None:
+def write(path: PathLike, keyed: KeyedMatrix, format: WrittenFormat | None) -> None:
     format = format_for(path, format)
     matrix = keyed.matrix
     if format == "vsm":
@@ -180,6 +183,9 @@ def write(path: PathLike, keyed: KeyedMatrix, format: Format | None) -> None:
         return
     if is_sparse(matrix):
         raise SettingError(f"the {format} format is dense; save sparse vectors as .vsm, .sm or .dm")
+    if format == "fasttext":
+        fasttext.write(path, word_vectors.model_of(keyed))
+        return
     words = writable_keys(keyed.keys)
     with _files.write_whole(path) as stream:
         if format == "binary":

@@ -329,8 +329,11 @@ class Vectors:
             both = self._device.xp.concatenate([self._matrix, new])
             return self._of(joined, both, self._contexts, self._subwords)
 
-    def save(self, path: PathLike, *, format: formats.Format | None = None) -> None:
-        """Writes the format that the suffix names: .vsm, .vec or .txt, .bin, .sm or .dm."""
+    def save(self, path: PathLike, *, format: formats.WrittenFormat | None = None) -> None:
+        """Writes the format that the suffix names: .vsm, .vec or .txt, .bin, .sm or .dm.
+
+        A .bin is word2vec's. `format="fasttext"` writes fastText's, which keeps subwords.
+        """
         formats.write(path, self._keyed_matrix(), format)
 
     @classmethod
@@ -343,7 +346,7 @@ class Vectors:
         encoding: str = "utf-8",
         errors: formats.DecodingErrors = "strict",
     ) -> "Vectors":
-        """Reads word2vec text or binary, GloVe, fastText .vec or .bin, DISSECT, or a .vsm file.
+        """Reads word2vec text or binary, GloVe, fastText's files, DISSECT, or a .vsm file.
 
         `limit` reads only the first rows. `errors="replace"` accepts keys with broken characters.
         """

@@ -14,6 +14,8 @@ from vsmcore._signals import interrupts_deferred
 from vsmcore.backend.word2vec_job import Tally, Weights, new_table
 from vsmcore.text import Vocabulary
 from vsmcore.vectors import Vectors
+from vsmcore.vectors.fasttext import Arguments, FastTextFile
+from vsmcore.vectors.fasttext.word_vectors import model_of
 from vsmcore.vectors.formats import contents_of
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
 from vsmcore.vectors.subwords import Hashing, Subwords, mean_rows
@@ -141,6 +143,20 @@ class FittedWord2Vec:
         if weights.shift is not None:
             arrays["shift"] = weights.shift
         return records | {"settings": self.settings, "run": self.state}, arrays
+
+    def as_fasttext(self) -> FastTextFile:
+        settings = self.settings
+        arguments = Arguments(
+            model=settings["architecture"],
+            loss="hs" if settings["loss"] == "hs" else "ns",
+            window=settings["window"],
+            epochs=settings["epochs"],
+            negatives=settings["negatives"],
+            min_count=settings["min_count"] or 1,
+            sample=Arguments.sample if settings["sample"] is None else settings["sample"],
+        )
+        keyed = self.vectors()._keyed_matrix()
+        return model_of(keyed, arguments, self.vocabulary.counts, self.weights().output)
 
     @classmethod
     def from_stored(cls, stored: _storage.Stored, settings: Word2VecSettings) -> "FittedWord2Vec":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore import _storage
+from vsmcore import _files, _storage
 from vsmcore._errors import DataError, DeviceError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Epoch, Model, history_summary, settings_in
@@ -20,7 +20,7 @@ from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.keys import Key
 from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.settings import TokenizerSettings
-from vsmcore.vectors import Vectors
+from vsmcore.vectors import Vectors, fasttext
 from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
 from vsmcore.words.fitted import FittedWord2Vec, Word2VecState, padded
 from vsmcore.words.settings import Word2VecSettings
@@ -115,6 +115,13 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         vocabulary = grown(self.vocabulary, text, threshold, self.max_vocabulary)
         self._continue(supervisor, text, vocabulary, frozen)
         return self
+
+    def save(self, path: PathLike) -> None:
+        """Writes the fitted model as a .vsm file or, if it has subwords, as fastText's .bin."""
+        if _files.suffix_of(path) == ".bin" and self._require_fitted().settings["subwords"]:
+            fasttext.write(path, self._require_fitted().as_fasttext())
+        else:
+            super().save(path)
 
     @property
     def vectors(self) -> Vectors:
