@@ -42,6 +42,8 @@ add_library(vsm_cpu STATIC
   csrc/ngram/arpa.cpp
   csrc/ngram/bloom_level.cpp
   csrc/ngram/hash_level.cpp
+  csrc/ngram/kenlm_query.cpp
+  csrc/ngram/kenlm_writing.cpp
   csrc/ngram/scorer.cpp
   csrc/ngram/smoothing.cpp
   csrc/ngram/sorting.cpp
@@ -87,6 +89,7 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_clustering.cpp
   csrc/bindings/cpu_counts.cpp
   csrc/bindings/cpu_decoder.cpp
+  csrc/bindings/cpu_kenlm_writing.cpp
   csrc/bindings/cpu_kernels.cpp
   csrc/bindings/cpu_module.cpp
   csrc/bindings/cpu_ngram_building.cpp

@@ -11,6 +11,7 @@ void bind_counts(pybind11::module_& module);
 
 namespace vsm::ngram {
 void bind_building(pybind11::module_& module);
+void bind_kenlm_writing(pybind11::module_& module);
 void bind_scoring(pybind11::module_& module);
 void bind_state(pybind11::module_& module);
 void bind_decoder(pybind11::module_& module);
@@ -28,6 +29,7 @@ PYBIND11_MODULE(_cpu, module) {
   vsm::bind_text(module);
   vsm::bind_counts(module);
   vsm::ngram::bind_building(module);
+  vsm::ngram::bind_kenlm_writing(module);
   vsm::ngram::bind_scoring(module);
   vsm::ngram::bind_state(module);
   vsm::ngram::bind_decoder(module);

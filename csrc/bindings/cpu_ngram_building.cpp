@@ -51,6 +51,17 @@ void checked_fill_levels(const py::tuple& parts, py::handle entry_array,
   fill_levels(text, {reinterpret_cast<const Entry*>(entries.data()), entries.size()}, levels);
 }
 
+size_t checked_sort_ngrams(py::handle context_array, py::handle word_array,
+                           py::handle scratch_array, py::handle row_array) {
+  const auto contexts = span_of<const uint32_t>(context_array, "contexts");
+  const auto words = span_of<const uint32_t>(word_array, "words", contexts.size());
+  const auto rows = span_of<uint32_t>(row_array, "rows", contexts.size());
+  const auto scratch = span_of<uint32_t>(scratch_array, "scratch", 3 * contexts.size());
+  auto* const dealt = reinterpret_cast<ListedNgram*>(scratch.data());
+  require(contexts.size() < UINT32_MAX, "there are too many n-grams");
+  return without_gil([&] { return sort_ngrams(contexts, words.data(), dealt, rows.data()); });
+}
+
 void checked_find_children(py::handle start_array, py::handle word_array, py::handle parent_array,
                            py::handle wanted_array, py::handle found_array) {
   const auto starts = span_of<const uint32_t>(start_array, "starts");
@@ -124,10 +135,12 @@ py::object bloom_filter(uint64_t seed, uint64_t segment, uint64_t n_segments, ui
 
 py::tuple parse_rows(const py::bytes& text, int order, const WordIds& words) {
   const std::string_view lines = text;
+  require(order > 1 && words.table().size() > 3, "expected n-grams, and words with the markers");
   ArpaRows rows = without_gil([&] { return parse_arpa_rows(lines, order, words.table()); });
   return py::make_tuple(to_numpy<uint32_t>(std::move(rows.words)),
                         to_numpy<float>(std::move(rows.probabilities)),
-                        to_numpy<float>(std::move(rows.backoffs)), rows.bytes_read);
+                        to_numpy<float>(std::move(rows.backoffs)), rows.n_rows_read,
+                        rows.n_lines_read, rows.bytes_read);
 }
 
 py::bytes format_rows(py::handle row_array, py::handle probability_array, py::handle backoff_array,
@@ -145,6 +158,7 @@ py::bytes format_rows(py::handle row_array, py::handle probability_array, py::ha
 void bind_building(py::module_& module) {
   module.def("sort_places", &checked_sort_places);
   module.def("fill_levels", &checked_fill_levels);
+  module.def("sort_ngrams", &checked_sort_ngrams);
   module.def("find_children", &checked_find_children);
   module.def("interpolate", &checked_interpolate);
   module.def("insert_ngrams", &insert_ngrams);

@@ -100,4 +100,44 @@ void fill_levels(const Text& text, std::span<const Entry> entries, std::span<Cou
   }
 }
 
+size_t sort_ngrams(std::span<const uint32_t> contexts, const uint32_t* words, ListedNgram* dealt,
+                   uint32_t* rows) {
+  if (contexts.empty()) return 0;
+  // One pass deals the n-grams into runs of contexts, which are then sorted inside the cache.
+  const uint32_t last_context = std::ranges::max(contexts);
+  const int shift = std::max<int>(std::bit_width(last_context), 10) - 10;
+  std::vector<size_t> ends((last_context >> shift) + 1);
+  for (const uint32_t context : contexts) ++ends[context >> shift];
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), size_t{0});
+  for (uint32_t row = 0; row < contexts.size(); ++row) {
+    dealt[ends[contexts[row] >> shift]++] = {contexts[row], words[row], row};
+  }
+
+  const uint32_t low_bits = (1u << shift) - 1;
+  std::vector<uint32_t> context_ends(low_bits + 1);
+  std::vector<uint64_t> keys;  // The word, and then the row.
+  size_t first = 0;
+  size_t count = 0;
+  for (const size_t end : ends) {
+    const std::span run(dealt + first, end - first);
+    first = end;
+    std::ranges::fill(context_ends, 0);
+    for (const ListedNgram& ngram : run) ++context_ends[ngram.context & low_bits];
+    std::exclusive_scan(context_ends.begin(), context_ends.end(), context_ends.begin(), 0u);
+    keys.resize(run.size());
+    for (const ListedNgram& ngram : run) {
+      keys[context_ends[ngram.context & low_bits]++] = uint64_t{ngram.word} << 32 | ngram.row;
+    }
+    size_t start = 0;
+    for (const size_t stop : context_ends) {
+      if (stop - start > 1) std::sort(keys.begin() + start, keys.begin() + stop);
+      for (size_t i = start; i < stop; ++i) {
+        if (i == start || keys[i] >> 32 != keys[i - 1] >> 32) rows[count++] = keys[i];
+      }
+      start = stop;
+    }
+  }
+  return count;
+}
+
 }  // namespace vsm::ngram

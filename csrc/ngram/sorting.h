@@ -43,4 +43,13 @@ struct CountedLevel {
 
 void fill_levels(const Text& text, std::span<const Entry> entries, std::span<CountedLevel> levels);
 
+struct ListedNgram {
+  uint32_t context, word, row;
+};
+
+// For n-grams that come as a list. Writes the first row of each distinct one, by context and then
+// by word, and returns how many they are. `dealt` is scratch space for them all.
+size_t sort_ngrams(std::span<const uint32_t> contexts, const uint32_t* words, ListedNgram* dealt,
+                   uint32_t* rows);
+
 }  // namespace vsm::ngram

@@ -63,7 +63,7 @@ def test_mix_fits_weights_and_merges(cli, model):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("train ngram topics.txt -o lm.bin", ".vsm or .arpa"),
+        ("train ngram topics.txt -o lm.txt", ".vsm or .arpa"),
         ("train ngram topics.txt -o lm.arpa --store bloom", "fits ARPA"),
         ("convert lm.vsm out.vsm --limit 5", "is an n-gram model, so --limit"),
         ("convert royal.vec out.vsm --store trie", "not an n-gram model, so --store"),

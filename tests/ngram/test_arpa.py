@@ -156,7 +156,7 @@ def test_kenlm_gives_our_scores(tmp_path, settings):
     [
         (fitted(TEXT, smoothing="stupid"), "lm.arpa", "fits ARPA"),
         (fitted([["new york", "city"]]), "lm.arpa", "cannot hold the key 'new york'"),
-        (fitted(TEXT[:5]), "lm.bin", r"end it in \.vsm or \.arpa"),
+        (fitted(TEXT[:5]), "lm.txt", r"end it in \.vsm or \.arpa"),
     ],
 )
 def test_what_cannot_be_written(tmp_path, model, name, message):
@@ -170,3 +170,39 @@ def test_lines_that_end_in_cr_alone_are_named_as_the_cause(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r"))
     with pytest.raises(vsm.DataError, match="line 1: lines end in CR alone"):
         vsm.load(path)
+
+
+def test_a_second_end_marker_is_passed_over(scores):
+    text = CLEAN.replace("1=5", "1=6").replace("-0.5\ta", "0\t</s>\t-1\n-0.5\ta")
+    with pytest.warns(UserWarning, match="</s> is listed twice"):
+        assert scores(text) == scores(CLEAN)
+
+
+def test_rows_in_any_order_and_in_small_blocks(tmp_path, monkeypatch):
+    model = fitted([*TEXT, ["\\end\\", "\\3-grams:", "a\x01b"]], order=4)
+    model.save(path := tmp_path / "lm.arpa")
+    header, unigrams, *sections, end = path.read_text().split("\n\n")
+    for n, (heading, *rows) in enumerate(section.split("\n") for section in sections):
+        sections[n] = "\n".join([heading, *np.random.default_rng(n).permutation(rows)])
+    text = "\n\n".join([header, unigrams, *sections, end])
+    path.write_text(text)
+    monkeypatch.setattr("vsmcore._files.reading.BLOCK_BYTES", 3000)
+    assert vsm.load(path).score(HELD_OUT).tolist() == model.score(HELD_OUT).tolist()
+
+    lines = text.split("\n")
+    lines[-200] = lines[-200].replace("w", "zebra", 1)
+    path.write_text("\n".join(lines))
+    with pytest.raises(vsm.DataError, match=f"line {len(lines) - 199}: expected a number, 4 of"):
+        vsm.load(path)
+
+
+def test_a_huge_count_takes_no_memory(scores):
+    with pytest.raises(vsm.DataError, match="promises 1,000,000,000,000,000 2-grams"):
+        scores(CLEAN.replace("2=4", f"2={10**15}"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_another_encoding_is_named_as_the_cause(tmp_path, encoding):
+    (tmp_path / "lm.arpa").write_text(CLEAN, encoding)
+    with pytest.raises(vsm.DataError, match="save it as UTF-8"):
+        vsm.load(tmp_path / "lm.arpa")

@@ -1,6 +1,7 @@
 """The command group, and how errors and warnings reach the user."""
 
 import io
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from vsmcore.cli.encode import encode
 from vsmcore.cli.evaluate import evaluate
 from vsmcore.cli.generate import generate
 from vsmcore.cli.info import info
+from vsmcore.cli.kenlm_tools import KENLM_TOOLS
 from vsmcore.cli.mix import mix
 from vsmcore.cli.plot import plot
 from vsmcore.cli.predict import predict
@@ -44,6 +46,7 @@ _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
         compare,
         plot,
         word2vec,
+        *KENLM_TOOLS,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -55,6 +58,9 @@ def app() -> None:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A word may be outside the locale's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    program = os.path.basename(sys.argv[0])
+    if arguments is None and any(tool.name == program for tool in KENLM_TOOLS):
+        arguments = [program, *sys.argv[1:]]  # Through a link, for scripts that want a folder.
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: click.echo(f"warning: {message}", err=True)
         try:

@@ -10,7 +10,7 @@ from vsmcore._errors import SettingError
 from vsmcore.cli import output
 from vsmcore.cli.options import json_option, options_of, with_config
 from vsmcore.lm.ngram import arpa
-from vsmcore.lm.ngram.model import check_conversion, saves_arpa
+from vsmcore.lm.ngram.model import check_conversion, format_of
 from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.vectors.formats import ReadOptions, WrittenFormat, format_for
 
@@ -31,8 +31,8 @@ from vsmcore.vectors.formats import ReadOptions, WrittenFormat, format_for
 def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
     """Write the vectors or the n-gram model of SOURCE as TARGET, compressed or not.
 
-    Vectors go to .vsm, .vec, .txt, .bin, .sm or .dm. An n-gram model goes to .vsm or .arpa, and
-    the options from --prune-entropy on are for it.
+    Vectors go to .vsm, .vec, .txt, .bin, .sm or .dm. An n-gram model goes to .vsm, .arpa or
+    KenLM's .binary, and the options from --prune-entropy on are for it.
     """
     if target == _files.STANDARD_INPUT:
         raise SettingError("to write to standard output, name /dev/stdout and give --to")
@@ -79,11 +79,15 @@ def _convert_vectors(
 def _convert_ngrams(
     source: str, target: str, settings: dict[str, Any]
 ) -> tuple[dict[str, object], str]:
-    to = "arpa" if saves_arpa(target) else "vsm"
+    to = format_of(target)
     check_conversion(settings)
     model = NgramLM.load(source)
     if settings:
         model = model.converted(**settings)
     model.save(target)
-    facts = {"format": to, "n_ngrams": model.n_ngrams, "is_normalized": model.is_normalized}
+    facts: dict[str, object] = {
+        "format": to,
+        "n_ngrams": model.n_ngrams,
+        "is_normalized": model.is_normalized,
+    }
     return facts, output.about_ngrams(model)

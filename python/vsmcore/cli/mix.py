@@ -15,7 +15,7 @@ from vsmcore.cli.options import (
     options_of,
 )
 from vsmcore.lm import MixtureLM
-from vsmcore.lm.ngram.model import saves_arpa
+from vsmcore.lm.ngram.model import format_of
 from vsmcore.text.file_options import FileOptions
 
 
@@ -48,7 +48,7 @@ def mix(
     """Write a weighted average of language MODELS."""
     if validation and weights:
         raise SettingError("--validation fits the weights, so --weight does not apply")
-    saves_arpa(target)  # Refuses a suffix that a mixture cannot be saved under.
+    format_of(target)  # Refuses a suffix that a mixture cannot be saved under.
     _files.check_outputs([target], [*models, validation])
     mixture = MixtureLM([open_language_model(path, device) for path in models], weights or None)
     if validation:

@@ -62,8 +62,12 @@ def note_epoch(model: Any, epoch: Epoch) -> None:
 
 
 def about_ngrams(model: NgramLM) -> str:
-    caveat = "" if model.is_normalized else ", not exactly normalised"
-    return f"{sum(model.n_ngrams):,} n-grams up to order {model.order}{caveat}"
+    return about_sizes(model.n_ngrams, model.is_normalized)
+
+
+def about_sizes(n_ngrams: list[int], is_normalized: bool) -> str:
+    caveat = "" if is_normalized else ", not exactly normalised"
+    return f"{sum(n_ngrams):,} n-grams up to order {len(n_ngrams)}{caveat}"
 
 
 def speed(words_per_second: float) -> str:

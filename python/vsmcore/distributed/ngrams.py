@@ -58,7 +58,7 @@ def fit(
     count = functools.partial(_branches_of, model_ids, len(lexicon), model.order, budget, ranges)
     branches = list(map_and_reduce(corpus, count, _merged, len(ranges), pool, progress))
     space = model._workspace()
-    model._estimate(lexicon, _trie_of(branches, space), space)
+    model._store(model._smoothed(lexicon, _trie_of(branches, space), space), space)
     return model
 
 

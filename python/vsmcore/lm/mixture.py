@@ -17,7 +17,7 @@ from vsmcore.lm.generation import Cursor
 from vsmcore.lm.language_model import LanguageModel, Predictor
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.ngram.merging import merged
-from vsmcore.lm.ngram.model import NgramLM, saves_arpa
+from vsmcore.lm.ngram.model import NgramLM, format_of
 from vsmcore.text import Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.reading import TextData
@@ -96,8 +96,8 @@ class MixtureLM(LanguageModel):
             return merged(models, predictor, self.is_normalized, settings)
 
     def save(self, path: PathLike) -> None:
-        """Writes a .vsm file with all the models in it, or their merger as .arpa."""
-        if saves_arpa(path):
+        """Writes a .vsm file with all the models in it, or their merger as .arpa or .binary."""
+        if format_of(path) != "vsm":
             self.merged().save(path)
         else:
             _storage.write(path, self._kind, *self._contents())

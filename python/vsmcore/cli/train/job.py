@@ -202,7 +202,7 @@ class Job:
 
     def report(self, detail: str, **facts: object) -> None:
         seconds = time.perf_counter() - self._started
-        n_words = self.model._summary()["n_words"]
+        n_words = facts.get("n_words") or self.model._summary()["n_words"]
         if not self._as_json:
             click.echo(f"{self.target}: {n_words:,} words, {detail}, in {seconds:.1f} s")
             return

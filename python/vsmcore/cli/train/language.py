@@ -17,27 +17,34 @@ from vsmcore.cli.train.job import (
     validation_option,
     vectors_option,
 )
+from vsmcore.lm.ngram.model import format_of
+from vsmcore.text.file_options import Reading
 
 
 @click.command()
-@training_options(NgramLM, targets="A .vsm file, which opens at once, or .arpa.")
+@training_options(NgramLM, targets="A .vsm file, which opens at once, .arpa, or KenLM's .binary.")
 @cluster_options
 @click.option("--vocabulary", metavar="FILE", help="The words to know, and no others.")
 def ngram(data: Sequence[str], vocabulary: str | None, **options: Any) -> None:
     """Estimate an n-gram language model from DATA, which has a sentence on each line."""
     job = Job(NgramLM, [*data, vocabulary], options)
     job.model._check_fixed(vocabulary)
+    model: NgramLM = job.model
+    reading: Reading = {"encoding": job.reading.encoding}
     if job.cluster:
         job.fit_on_cluster(data, vocabulary=vocabulary)
+    elif format_of(job.target) != "vsm" and model._stores_exactly:
+        space = model._workspace()
+        estimated = model._estimated(job.read(data), vocabulary, job.progress, reading, space)
+        sizes = estimated.sizes()
+        model._export(job.target, estimated, space)
+        detail = output.about_sizes(sizes, estimated.is_normalized)
+        job.report(detail, n_ngrams=sizes, n_words=len(estimated.lexicon.vocabulary))
+        return
     else:
-        job.model.fit(
-            job.read(data),
-            vocabulary=vocabulary,
-            progress=job.progress,
-            encoding=job.reading.encoding,
-        )
+        model.fit(job.read(data), vocabulary=vocabulary, progress=job.progress, **reading)
     job.save()
-    job.report(output.about_ngrams(job.model), n_ngrams=job.model.n_ngrams)
+    job.report(output.about_ngrams(model), n_ngrams=model.n_ngrams)
 
 
 @click.command("neural-lm")

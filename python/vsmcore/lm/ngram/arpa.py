@@ -1,5 +1,6 @@
 """Between ARPA files and models."""
 
+import functools
 import re
 import warnings
 from collections.abc import Iterator
@@ -13,9 +14,9 @@ from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 from vsmcore.backend.parallel import in_parallel
 from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon
-from vsmcore.lm.ngram.arpa_reader import Reader, Remarks, rows_in
-from vsmcore.lm.ngram.levels import LOG_ZERO, Level, Rows, words_in
-from vsmcore.lm.ngram.listing import Listing, levels_from
+from vsmcore.lm.ngram.arpa_reader import Reader, Remarks
+from vsmcore.lm.ngram.levels import LOG_ZERO, Floats, Level, Rows, words_in
+from vsmcore.lm.ngram.listing import Located, extended
 from vsmcore.lm.ngram.spelling import with_markers
 from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text import Vocabulary
@@ -25,12 +26,36 @@ from vsmcore.text.word_index import word_ids_of
 from vsmcore.vectors.keyed_matrix import writable_keys
 
 SUFFIXES = (".arpa", ".lm")
+KENLM_UNKNOWN_PROBABILITY = -100.0  # What KenLM gives <unk> in a file that has none.
 
 
 class Arpa(NamedTuple):
     lexicon: Lexicon
     levels: list[Level]
     is_normalized: bool
+    start_probability: float = LOG_ZERO  # Of <s>, which lmplz gives as 0. It is never predicted.
+    listed_ids: Rows | None = None  # See `unigram_order`.
+
+    def sizes(self) -> list[int]:
+        """<s> and </s> share a unigram in the levels, and each has its own in a file."""
+        return [len(self.levels[0]) + 1, *map(len, self.levels[1:])]
+
+    def unigram_order(self) -> Rows:
+        """The lexicon's ids, and the next for <s>, as the file lists them."""
+        if self.listed_ids is not None:
+            return self.listed_ids
+        end = self.lexicon.end
+        return np.concatenate([[end + 1, end + 2, end], np.arange(end)]).astype(np.uint32)
+
+    def unigram_values(self) -> tuple[Floats, Floats]:
+        """The probabilities and back-offs of the lexicon's ids, and then of <s>."""
+        unigrams = self.levels[0]
+        end = self.lexicon.end
+        backoffs = np.zeros(len(unigrams) + 1, np.float32)
+        if unigrams.backoffs is not None:
+            backoffs[:-1] = unigrams.backoffs
+            backoffs[[end, -1]] = 0, backoffs[end]
+        return np.append(unigrams.probabilities, np.float32(self.start_probability)), backoffs
 
 
 def is_arpa(path: PathLike) -> bool:
@@ -39,8 +64,9 @@ def is_arpa(path: PathLike) -> bool:
     return not _storage.is_stored(head) and (has_header or _files.suffix_of(path) in SUFFIXES)
 
 
-def write(path: PathLike, model: Arpa, space: Workspace) -> None:
-    lexicon, levels, is_normalized = model
+def write(path: PathLike, model: Arpa, space: Workspace, comments: bytes = b"") -> None:
+    lexicon = model.lexicon
+    levels = model.levels
     keys, tokenizer = lexicon.vocabulary._keys, lexicon.tokenizer
     if tokenizer._is_subword:
         warnings.warn(
@@ -52,17 +78,17 @@ def write(path: PathLike, model: Arpa, space: Workspace) -> None:
         warnings.warn(f"{path} will not join phrases in text; a .vsm file does", stacklevel=3)
     words = with_markers(writable_keys(keys))
     remarks = Remarks(
-        characters=lexicon.characters, integers=keys.are_integers, is_normalized=is_normalized
+        characters=lexicon.characters, integers=keys.are_integers, is_normalized=model.is_normalized
     ).with_tokenizer(tokenizer)
-    sizes = [len(level) for level in levels]
-    sizes[0] += 1  # <s> and </s> share a unigram here, and each has its own in the file.
     with _files.write_whole(path) as stream:
+        stream.write(comments)
         if remarks != Remarks():
             stream.write(remarks.as_comment())
         stream.write(
-            b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % pair for pair in enumerate(sizes, 1))
+            b"\\data\\\n"
+            + b"".join(b"ngram %d=%d\n" % pair for pair in enumerate(model.sizes(), 1))
         )
-        stream.write(b"\n\\1-grams:\n" + _unigram_rows(levels[0], words))
+        stream.write(b"\n\\1-grams:\n" + _unigram_rows(model, words))
         for order in range(2, len(levels) + 1):
             stream.write(b"\n\\%d-grams:\n" % order)
             for text in _rows(levels[:order], words, space):
@@ -70,75 +96,74 @@ def write(path: PathLike, model: Arpa, space: Workspace) -> None:
         stream.write(b"\n\\end\\\n")
 
 
-def _unigram_rows(level: Level, words: WordIds) -> bytes:
-    """<unk>, <s> and </s> come first. Some decoders drop a row that has no back-off."""
-    end, unknown, start = range(len(level) - 2, len(level) + 1)
-    ids = np.array([unknown, start, end, *range(end)], np.uint32)
-    probabilities = np.append(level.probabilities, np.float32(LOG_ZERO))
-    backoffs = np.zeros(len(ids), np.float32)
-    if level.backoffs is not None:
-        backoffs[:start] = level.backoffs
-        backoffs[start] = backoffs[end]
-        backoffs[end] = 0
+def _unigram_rows(model: Arpa, words: WordIds) -> bytes:
+    """Each has a back-off, since some decoders drop a row that has none."""
+    ids = model.unigram_order()
+    probabilities, backoffs = model.unigram_values()
     return format_arpa_rows(ids[:, None], probabilities[ids], backoffs[ids], words)
 
 
 def _rows(levels: list[Level], words: WordIds, space: Workspace) -> Iterator[bytes]:
     level = levels[-1]
-    end = len(levels[0]) - 2
-    start = len(levels[0])
 
     def rows_in(block: slice) -> bytes:
         ngrams = words_in(levels, block)
-        ngrams[ngrams[:, 0] == end, 0] = start
         backoffs = None if level.backoffs is None else level.backoffs[block]
         return format_arpa_rows(ngrams, level.probabilities[block], backoffs, words)
 
     return in_parallel(rows_in, space.blocks(len(level)), space.threads)
 
 
-def read(path: PathLike) -> Arpa:
+def read(
+    path: PathLike,
+    space: Workspace | None = None,
+    *,
+    unknown_probability: float = LOG_ZERO,
+    clamps_positive: bool = False,
+    needs_end: bool = True,
+) -> Arpa:
+    """`unknown_probability` is for a file without <unk>. Unless it `needs_end`, </s> is alike."""
     if _files.head_of(path).startswith(b"mmap lm "):
         raise DataError(f"{path} is a KenLM binary; load the ARPA file that it was built from")
-    reader = Reader(path)
-    remarks, sizes = reader.header()
-    words, rows = reader.unigrams()
-    table = word_ids_of(Keys.of(words, Tokenizer()))
-    listings = [reader.checked(rows_in(rows, 1, table)[0], 1, sizes)]
-    listings += [
-        reader.checked(reader.ngrams(n, table), n, sizes) for n in range(2, len(sizes) + 1)
-    ]
-    reader.expect(b"\\end\\")
-    if END not in words:
+    space = space or Workspace(None, None)
+    reader = Reader(path, clamps_positive)
+    remarks = reader.header()
+    words, listed = reader.unigrams()
+    if needs_end and END not in words:
         raise DataError(f"{reader.name} has no unigram {END}, so no sentence could end")
     unknown = UNKNOWN if UNKNOWN in words else UNKNOWN.upper()
     if unknown not in words:
-        reader.warn(f"it has no {UNKNOWN}, so an unknown word's log10 probability is {LOG_ZERO:g}")
+        reader.warn(
+            f"it has no {UNKNOWN}, so an unknown word's log10 probability is "
+            f"{unknown_probability:g}"
+        )
     known = [word for word in words if word not in RESERVED and word != unknown]
     if not known:
         raise DataError(f"{reader.name} has no words but {START}, {END} and {UNKNOWN}")
-    ids = {word: row for row, word in enumerate([*known, END, unknown, START])}
-    new_ids = np.array([ids[word] for word in words], np.uint32)
-    listings = [_renumbered(listings.pop(0), new_ids, len(known)) for _ in sizes]
+    id_of = {word: row for row, word in enumerate([*known, END, unknown, START])}
+    ids = np.array([id_of[word] for word in words], np.uint32)
+    probabilities = np.full(len(id_of), unknown_probability, np.float32)
+    probabilities[ids] = listed.probabilities
+    unlisted = np.setdiff1d(np.arange(len(known), len(id_of), dtype=np.uint32), ids)
+    probabilities[unlisted] = probabilities[id_of[unknown]]
+    backoffs = np.zeros(len(id_of), np.float32)
+    backoffs[ids] = listed.backoffs
+    backoffs[id_of[END]] = backoffs[id_of[START]]
+    unigrams = Level.of_unigrams(len(id_of) - 1, probabilities[:-1], backoffs[:-1])
+    levels = _levels_in(reader, unigrams, word_ids_of(Keys.of(id_of, Tokenizer())), space)
+
     are_integers = remarks.integers and all(re.fullmatch(r"-?[0-9]+", word) for word in known)
     keys = Keys.of(map(int, known) if are_integers else known, remarks.tokenizer())
     lexicon = Lexicon(Vocabulary(keys, np.zeros(len(keys), np.int64)), remarks.characters)
-    return Arpa(lexicon, levels_from(listings), remarks.is_normalized)
+    listed_ids = np.append(ids, unlisted)
+    return Arpa(lexicon, levels, remarks.is_normalized, float(probabilities[-1]), listed_ids)
 
 
-def _renumbered(listing: Listing, new_ids: Rows, end: int) -> Listing:
-    """With the lexicon's ids. SRILM and IRSTLM list n-grams, such as <s> <s>, that no text has."""
-    ngrams = new_ids[listing.ngrams]
-    start = end + 2
-    if ngrams.shape[1] == 1:
-        probabilities = np.full(start + 1, LOG_ZERO, np.float32)
-        backoffs = np.zeros(start + 1, np.float32)
-        probabilities[ngrams[:, 0]] = listing.probabilities
-        backoffs[ngrams[:, 0]] = listing.backoffs
-        backoffs[end] = backoffs[start]
-        return Listing(
-            np.arange(start, dtype=np.uint32)[:, None], probabilities[:-1], backoffs[:-1]
-        )
-    can_occur = ~((ngrams[:, 1:] == start) | (ngrams[:, :-1] == end)).any(axis=1)
-    ngrams[ngrams == start] = end
-    return Listing(ngrams[can_occur], listing.probabilities[can_occur], listing.backoffs[can_occur])
+def _levels_in(reader: Reader, unigrams: Level, words: WordIds, space: Workspace) -> list[Level]:
+    levels = [unigrams]
+    for order, size in enumerate(reader.sizes[1:], 2):
+        parts = reader.ngrams(order, words, functools.partial(Located.of, levels), space.threads)
+        levels = extended(levels, parts, size, space)
+    reader.expect(b"\\end\\")
+    levels[-1].backoffs = None
+    return levels

@@ -1,23 +1,35 @@
 """The sections of an ARPA file, in order, with errors that name the line."""
 
+import codecs
 import dataclasses
 import json
 import re
 import warnings
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from vsmcore import _files
 from vsmcore._cpu import WordIds, parse_arpa_rows
-from vsmcore._decoding import decode_blocks, whole_lines
+from vsmcore._decoding import whole_lines
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import PathLike
+from vsmcore.backend.parallel import in_parallel
+from vsmcore.lm.lexicon import END
+from vsmcore.lm.ngram.levels import LOG_ZERO
 from vsmcore.lm.ngram.listing import Listing
 from vsmcore.text.normalization import NormalForm
 from vsmcore.text.tokenizer import Mode, Tokenizer
 
+Part = TypeVar("Part")
+
 COMMENT = b"# vsmcore "  # Settings that ARPA has no field for. Other readers skip it.
-_NUMBER = re.compile(rb"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)")
+_NUMBER = rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
+_UNIGRAM = re.compile(
+    rb"(?i)(?P<probability>%s)\s+(?P<word>\S+)(?:\s+(?P<backoff>%s))?" % (_NUMBER, _NUMBER)
+)
+_HUGE = 1e30  # Some programs write the least float for the logarithm of 0.
 _ROUNDING = 1e-3  # The most that a log probability may be above 0.
 
 
@@ -52,22 +64,29 @@ class Remarks:
         return COMMENT + json.dumps(fields).encode() + b"\n"
 
 
-def rows_in(text: bytes, order: int, words: WordIds) -> tuple[Listing, int]:
-    """The rows that `text` starts with, and how many bytes they take."""
-    ngrams, probabilities, backoffs, size = parse_arpa_rows(text, order, words)
-    return Listing(ngrams.reshape(-1, order), probabilities, backoffs), size
+class _Parsed(NamedTuple):
+    """What the checks need to know of a block of rows."""
+
+    n_rows: int
+    n_lines: int
+    bad_line: bytes  # The line that stopped the parser, if one did.
+    highest: float  # Of the log probabilities.
+    has_backoffs: bool
 
 
 class Reader:
-    def __init__(self, path: PathLike) -> None:
+    """With `clamps_positive`, a log probability above 0 is read as 0 however large it is."""
+
+    def __init__(self, path: PathLike, clamps_positive: bool = False) -> None:
         self.name = _files.display_name(path)
-        text = decode_blocks(_files.read_blocks(path), path, "utf-8", remedy="save it as UTF-8")
-        self._blocks = map(str.encode, whole_lines(text))
-        self._block = b""
+        self.sizes: list[int] = []  # As the header has them.
+        self._clamps_positive = clamps_positive
+        self._blocks = whole_lines(_files.read_blocks(path))
+        self._block = next(self._blocks, b"").removeprefix(codecs.BOM_UTF8)
         self._at = 0
         self._line = 1
 
-    def header(self) -> tuple[Remarks, list[int]]:
+    def header(self) -> Remarks:
         import msgspec
 
         remarks = Remarks()
@@ -85,61 +104,96 @@ class Reader:
                     raise self._error(str(error)) from None
             self._skip_line()
         self._skip_line()
-        sizes: list[int] = []
+        sizes = self.sizes
         while count := re.fullmatch(
             rb"ngram\s+%d\s*=\s*(\d{1,18})" % (len(sizes) + 1), self._peek()
         ):
             sizes.append(int(count[1]))
             self._skip_line()
         if not sizes:
-            raise self._unexpected("ngram 1=COUNT")
-        return remarks, sizes
+            raise self._unexpected("ngram 1=COUNT", self._peek())
+        return remarks
 
-    def unigrams(self) -> tuple[list[str], bytes]:
-        """The words, and their rows."""
+    def unigrams(self) -> tuple[list[str], Listing]:
+        """The words in the file's order, and their values."""
         self.expect(b"\\1-grams:")
-        rows: dict[bytes, bytes] = {}
+        rows: dict[str, tuple[float, float]] = {}
+        n_rows = 0
         while (line := self._peek()) and not line.startswith(b"\\"):
-            fields = line.split()
-            if not (len(fields) in (2, 3) and all(map(_NUMBER.fullmatch, fields[::2]))):
-                raise self._unexpected("a number, a word and perhaps a number")
-            if fields[1] in rows:
-                raise self._error(f"the word {quoted(fields[1].decode())} is listed twice")
-            rows[fields[1]] = line
+            if not (fields := _UNIGRAM.fullmatch(line)):
+                raise self._unexpected("a number, a word and perhaps a number", line)
+            if (word := fields["word"].decode()) not in rows:
+                rows[word] = float(fields["probability"]), float(fields["backoff"] or 0)
+            elif word == END:  # A well-known recipe for speech decoders adds it.
+                self.warn(f"{END} is listed twice, and the first counts")
+            else:
+                raise self._error(f"the word {quoted(word)} is listed twice")
+            n_rows += 1
             self._skip_line()
-        return [word.decode() for word in rows], b"\n".join(rows.values())
+        values = np.array(list(rows.values())).reshape(-1, 2).T
+        values = np.where(values < -_HUGE, LOG_ZERO, np.minimum(values, _HUGE))
+        probabilities, backoffs = np.ascontiguousarray(values, np.float32)
+        listing = Listing(np.arange(len(rows), dtype=np.uint32)[:, None], probabilities, backoffs)
+        self._check(1, [_Parsed(n_rows, n_rows, b"", _clamp(listing), bool(backoffs.any()))])
+        return list(rows), listing
 
-    def ngrams(self, order: int, words: WordIds) -> Listing:
+    def ngrams(
+        self, order: int, words: WordIds, convert: Callable[[Listing], Part], threads: int
+    ) -> Iterator[Part]:
+        """What `convert` makes of each block of rows. `words` are as `with_markers` gives them."""
+
+        def parse(text: bytes) -> tuple[Part, _Parsed]:
+            ngrams, probabilities, backoffs, n_rows, n_lines, size = parse_arpa_rows(
+                text, order, words
+            )
+            listing = Listing(ngrams.reshape(-1, order), probabilities, backoffs)
+            bad_line = text[size:].partition(b"\n")[0].strip()
+            parsed = _Parsed(n_rows, n_lines, bad_line, _clamp(listing), bool(backoffs.any()))
+            return convert(listing), parsed
+
         self.expect(b"\\%d-grams:" % order)
-        parts = [rows_in(b"", order, words)[0]]
-        while (line := self._peek()) and not line.startswith(b"\\"):
-            part, size = rows_in(self._block[self._at :], order, words)
-            if not size:
-                raise self._unexpected(f"a number, {order} of the unigrams and perhaps a number")
-            parts.append(part)
-            self._advance(self._at + size)
-        return Listing.joined(parts)
+        heading = b"\\end\\" if order == len(self.sizes) else b"\\%d-grams:" % (order + 1)
+        blocks = []
+        for part, parsed in in_parallel(parse, self._blocks_before(heading), threads):
+            self._line += parsed.n_lines
+            if parsed.bad_line:
+                row = f"a number, {order} of the unigrams and perhaps a number"
+                is_heading = parsed.bad_line.startswith(b"\\")
+                raise self._unexpected(heading.decode() if is_heading else row, parsed.bad_line)
+            blocks.append(parsed)
+            yield part
+        self._check(order, blocks)
 
-    def checked(self, listing: Listing, order: int, sizes: list[int]) -> Listing:
-        if (found := len(listing.ngrams)) != sizes[order - 1]:
-            promise = f"the header promises {sizes[order - 1]:,} {order}-grams"
+    def _blocks_before(self, heading: bytes) -> Iterator[bytes]:
+        """Up to the line that starts with `heading`. The caller counts their lines."""
+        while (end := _line_with(heading, self._block, self._at)) is None:
+            yield self._block[self._at :]
+            self._block = next(self._blocks, b"")
+            self._at = 0
+            if not self._block:
+                return
+        yield self._block[self._at : end]
+        self._at = end
+
+    def _check(self, order: int, blocks: list[_Parsed]) -> None:
+        if (found := sum(block.n_rows for block in blocks)) != self.sizes[order - 1]:
+            promise = f"the header promises {self.sizes[order - 1]:,} {order}-grams"
             raise DataError(f"{self.name} is cut short or damaged: {promise}, not {found:,}")
-        if (highest := listing.probabilities.max(initial=0)) > _ROUNDING:
+        highest = max(block.highest for block in blocks)
+        if highest > _ROUNDING and not self._clamps_positive:
             raise DataError(
                 f"{self.name}: a {order}-gram has the log probability {highest:g}, which is above 0"
             )
-        if highest > 0:
+        if highest > 0 and not self._clamps_positive:
             self.warn(
                 f"some {order}-grams have log probabilities just above 0, which are read as 0"
             )
-            np.minimum(listing.probabilities, 0, out=listing.probabilities)
-        if order == len(sizes) and listing.backoffs.any():
+        if order == len(self.sizes) and any(block.has_backoffs for block in blocks):
             self.warn("its longest n-grams have back-offs, which are ignored")
-        return listing
 
     def expect(self, line: bytes) -> None:
-        if self._peek() != line:
-            raise self._unexpected(line.decode())
+        if (found := self._peek()) != line:
+            raise self._unexpected(line.decode(), found)
         self._skip_line()
 
     def warn(self, message: str) -> None:
@@ -152,6 +206,7 @@ class Reader:
                 self._block = next(self._blocks, b"")
                 self._at = 0
             if (line := self._block[self._at : self._end_of_line()].strip()) or not self._block:
+                self._require_text(line)
                 return line
             self._skip_line()
 
@@ -159,16 +214,45 @@ class Reader:
         return self._block.find(b"\n", self._at) + 1 or len(self._block)
 
     def _skip_line(self) -> None:
-        self._advance(self._end_of_line())
+        self._at = self._end_of_line()
+        self._line += 1
 
-    def _advance(self, place: int) -> None:
-        self._line += self._block.count(b"\n", self._at, place)
-        self._at = place
+    def _require_text(self, line: bytes) -> None:
+        """Rows of longer n-grams need no check, since they can hold only the unigrams' words."""
+        try:
+            text = line.decode()
+        except UnicodeDecodeError:
+            raise self._error("not utf-8 text; save it as UTF-8") from None
+        if "\0" in text:
+            raise self._error(
+                "a NUL character, which text never has; remove it or, if the file is UTF-16, "
+                "save it as UTF-8"
+            )
 
-    def _unexpected(self, wanted: str) -> DataError:
-        if not (line := self._peek()):
+    def _unexpected(self, wanted: str, line: bytes) -> DataError:
+        if not line:
             return DataError(f"{self.name} is cut short: {wanted} is missing")
+        self._require_text(line)
         return self._error(f"expected {wanted}, not {quoted(line.decode())}")
 
     def _error(self, message: str) -> DataError:
         return DataError(f"{self.name}, line {self._line}: {message}")
+
+
+def _clamp(listing: Listing) -> float:
+    """Lowers log probabilities above 0 to 0, and returns the highest that there was."""
+    highest = float(listing.probabilities.max(initial=0))
+    if highest > 0:
+        np.minimum(listing.probabilities, 0, out=listing.probabilities)
+    return highest
+
+
+def _line_with(heading: bytes, text: bytes, start: int) -> int | None:
+    """Where the first line that starts with `heading` does."""
+    at = text.find(heading[:1], start)  # One byte is found many times faster than several.
+    while at >= 0 and (at := text.find(heading, at)) >= 0:
+        line_start = max(text.rfind(b"\n", start, at) + 1, start)
+        if not text[line_start:at].strip():
+            return line_start
+        at += 1
+    return None

@@ -25,15 +25,17 @@ class Counted(NamedTuple):
     last_rows: list[int]  # See `_last_rows`.
 
 
-def count_ngrams(sentences: TrainingText, n_words: int, order: int, space: Workspace) -> Counted:
-    return linked(*count_levels(sentences, n_words, order, space), space)
+def count_ngrams(
+    sentences: TrainingText, n_words: int, order: int, space: Workspace, keeps_blank: bool = False
+) -> Counted:
+    return linked(*count_levels(sentences, n_words, order, space, keeps_blank), space)
 
 
 def count_levels(
-    sentences: TrainingText, n_words: int, order: int, space: Workspace
+    sentences: TrainingText, n_words: int, order: int, space: Workspace, keeps_blank: bool = False
 ) -> tuple[list[Level], list[NDArray[np.int64]], NDArray[np.int64]]:
     """The trie without its suffixes, its counts, and each word's first place."""
-    tokens, word_counts = _joined(sentences, n_words, space)
+    tokens, word_counts = _joined(sentences, n_words, space, keeps_blank)
     text = tokens, sentences.end, n_words, order
     starts = np.append(0, np.cumsum(word_counts))
     entries = space.zeros(len(tokens) - 1, np.uint64)
@@ -87,25 +89,27 @@ def linked(
 
 
 def _joined(
-    sentences: TrainingText, n_words: int, space: Workspace
+    sentences: TrainingText, n_words: int, space: Workspace, keeps_blank: bool
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    """The text with `end` around each sentence that is not blank, and how often each id starts."""
+    """The text with `end` around each sentence, and how often each id starts an n-gram."""
     text, model_ids, end = sentences
     ids = text.ids
     offsets = text.offsets
-    blocks = space.blocks(len(offsets) - 1)
-    n_sentences = sum(np.count_nonzero(offsets[1:][block] > offsets[block]) for block in blocks)
-    tokens = space.zeros(len(ids) + int(n_sentences) + 1, np.int32)
+    blocks = space.blocks(len(text))
+    n_filled = sum(np.count_nonzero(offsets[1:][block] > offsets[block]) for block in blocks)
+    tokens = space.zeros(len(ids) + (len(text) if keeps_blank else int(n_filled)) + 1, np.int32)
     counts = np.zeros(n_words, np.int64)
     done = 0
     for block in space.blocks(len(ids)):
         tokens_here = model_ids[checked_ids(ids[block], len(model_ids))]
         starts = offsets[slice(*np.searchsorted(offsets, [block.start, block.stop]))]
-        part = np.insert(tokens_here, np.unique(starts) - block.start, end)
+        starts = starts if keeps_blank else np.unique(starts)
+        part = np.insert(tokens_here, starts - block.start, end)
         np.add.at(counts, part, 1)
         tokens[done : done + len(part)] = part
         done += len(part)
-    tokens[-1] = end
+    tokens[done:] = end  # After the last word, and after each blank line that follows it.
+    counts[end] += len(tokens) - done - 1
     return tokens, counts
 
 

@@ -56,10 +56,7 @@ class Level:
 
     def contexts(self, block: slice) -> NDArray[np.intp]:
         """The row of each n-gram's context."""
-        ends = np.array([block.start, block.stop - 1], np.uint32)
-        first, last = np.searchsorted(self.starts, ends, "right") - 1
-        edges = np.clip(self.starts[first : last + 2], block.start, block.stop)
-        return np.repeat(np.arange(first, last + 1), np.diff(edges))
+        return owners_of(self.starts, block)
 
     def find(self, contexts: NDArray[np.integer], words: NDArray[np.integer]) -> Rows:
         """The row of each n-gram, or `MISSING`."""
@@ -68,6 +65,14 @@ class Level:
         wanted = np.ascontiguousarray(words, np.uint32)
         find_children(self.starts, self.words, parents, wanted, found)
         return found
+
+
+def owners_of(starts: Rows, block: slice) -> NDArray[np.intp]:
+    """For each row of the block, the i for which it lies from `starts[i]` up to `starts[i + 1]`."""
+    ends = np.array([block.start, block.stop - 1], np.uint32)
+    first, last = np.searchsorted(starts, ends, "right") - 1
+    edges = np.clip(starts[first : last + 2], block.start, block.stop)
+    return np.repeat(np.arange(first, last + 1), np.diff(edges))
 
 
 def find_ngrams(levels: Sequence[Level], ngrams: Rows) -> Rows:

@@ -32,7 +32,7 @@ def merged(
             parts = by_order.setdefault(order, [Listing.blank(np.zeros((0, order), np.uint32))])
             blocks = space.blocks(len(levels[order - 1]))
             parts += [Listing.blank(ids[words_in(levels[:order], block)]) for block in blocks]
-    levels = levels_from([Listing.joined(by_order.pop(order)) for order in sorted(by_order)])
+    levels = levels_from([Listing.joined(by_order.pop(order)) for order in sorted(by_order)], space)
     for order, level in enumerate(levels, 1):
         level.probabilities = _probabilities_of(levels[:order], mixture, space)
     normalize(levels, space)

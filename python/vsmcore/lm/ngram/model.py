@@ -3,7 +3,7 @@
 import contextlib
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from vsmcore import _files, _storage
 from vsmcore._errors import SettingError, did_you_mean
@@ -15,6 +15,7 @@ from vsmcore.lm.language_model import LanguageModel, Perplexity
 from vsmcore.lm.lexicon import Lexicon, as_sentences
 from vsmcore.lm.ngram import arpa
 from vsmcore.lm.ngram.counting import Counted, count_ngrams
+from vsmcore.lm.ngram.kenlm import writing as kenlm_writing
 from vsmcore.lm.ngram.levels import Level
 from vsmcore.lm.ngram.prediction import NgramPredictor, NgramState
 from vsmcore.lm.ngram.pruning import pruned
@@ -60,6 +61,19 @@ class NgramLM(
 
         With `vocabulary`, a file or some words, the model knows those words and no others.
         """
+        workspace = self._workspace()
+        self._store(self._estimated(data, vocabulary, progress, reading, workspace), workspace)
+        return self
+
+    def _estimated(
+        self,
+        data: TextData,
+        vocabulary: Words | None,
+        progress: bool | None,
+        reading: Reading,
+        workspace: Workspace,
+    ) -> arpa.Arpa:
+        """The model before it is stored, from which other programs' files are quickest written."""
         self._check_settings()
         self._check_fixed(vocabulary)
         options = FileOptions().set_params(**reading)
@@ -68,14 +82,12 @@ class NgramLM(
         )
         corpus = as_sentences(text._require_tokens(), self.characters)
         lexicon = self._lexicon_for(corpus, vocabulary, options)
-        workspace = self._workspace()
         with Progress("estimating", 2, "step", progress) as bar:
             counted = count_ngrams(
                 lexicon.training_text(corpus), len(lexicon), self.order, workspace
             )
             bar.advance(1)
-            self._estimate(lexicon, counted, workspace)
-        return self
+            return self._smoothed(lexicon, counted, workspace)
 
     def converted(self, **settings: Any) -> "NgramLM":
         """A copy in another `store`, with other `bits`, or pruned by relative entropy."""
@@ -121,18 +133,21 @@ class NgramLM(
             return NgramState(predictor, () if has_no_context else (predictor.lexicon.end,))
 
     def save(self, path: PathLike) -> None:
-        """Writes .vsm, which `load` maps into memory, or .arpa, compressed or not."""
+        """Writes .vsm, which `load` maps into memory, .arpa, or KenLM's .binary."""
         fitted = self._require_fitted()
         self._check_target(path)
-        if saves_arpa(path):
-            workspace = self._workspace()
-            arpa.write(
-                path,
-                arpa.Arpa(fitted.lexicon, fitted.store.levels(workspace), fitted.is_normalized),
-                workspace,
-            )
-        else:
+        if format_of(path) == "vsm":
             _storage.write(path, self._kind, *self._contents())
+            return
+        workspace = self._workspace()
+        model = arpa.Arpa(fitted.lexicon, fitted.store.levels(workspace), fitted.is_normalized)
+        NgramLM(**fitted.settings)._export(path, model, workspace)
+
+    def _export(self, path: PathLike, model: arpa.Arpa, workspace: Workspace) -> None:
+        if format_of(path) == "arpa":
+            arpa.write(path, model, workspace)
+        else:
+            kenlm_writing.write_like_store(path, model, self, workspace)
 
     @classmethod
     def load(cls, path: PathLike) -> "NgramLM":
@@ -145,7 +160,7 @@ class NgramLM(
     def _of(cls, source: arpa.Arpa, **settings: Any) -> "NgramLM":
         model = cls(order=len(source.levels), characters=source.lexicon.characters, **settings)
         model._check_settings()
-        model._finish(*source, model._workspace())
+        model._store(source, model._workspace())
         return model
 
     def _check_settings(self) -> None:
@@ -164,14 +179,23 @@ class NgramLM(
 
     def _check_target(self, path: PathLike) -> None:
         settings = self._fitted.settings if self._fitted else self.get_params()
-        if saves_arpa(path) and (settings["smoothing"] == "stupid" or settings["store"] == "bloom"):
+        target = format_of(path)
+        if target != "vsm" and (settings["smoothing"] == "stupid" or settings["store"] == "bloom"):
+            name = "ARPA" if target == "arpa" else "a KenLM binary"
             raise SettingError(
-                "neither stupid back-off nor a Bloom model fits ARPA; save it as .vsm"
+                f"neither stupid back-off nor a Bloom model fits {name}; save it as .vsm"
             )
+        if target == "kenlm":
+            kenlm_writing.check_order(settings["order"])
 
     @property
     def _prunes_by_entropy(self) -> bool:
         return bool(self.prune_entropy or self.max_ngrams)
+
+    @property
+    def _stores_exactly(self) -> bool:
+        """Whether the store holds just what `_estimated` gives."""
+        return self._bits == UNQUANTIZED and not self._prunes_by_entropy
 
     def _workspace(self) -> Workspace:
         return Workspace(self.memory, self.threads)
@@ -184,10 +208,13 @@ class NgramLM(
             return Lexicon.of(corpus.vocabulary)
         return fixed_lexicon(vocabulary, corpus, options.encoding)
 
-    def _estimate(self, lexicon: Lexicon, counted: Counted, workspace: Workspace) -> None:
+    def _smoothed(self, lexicon: Lexicon, counted: Counted, workspace: Workspace) -> arpa.Arpa:
         levels, words_kept = smoothed(counted, self, workspace)
         words = lexicon.vocabulary._head(int(words_kept.sum()) - 2)
-        self._finish(Lexicon(words, self.characters), levels, self.smoothing != "stupid", workspace)
+        return arpa.Arpa(Lexicon(words, self.characters), levels, self.smoothing != "stupid")
+
+    def _store(self, model: arpa.Arpa, workspace: Workspace) -> None:
+        self._finish(model.lexicon, model.levels, model.is_normalized, workspace)
 
     def _finish(
         self, lexicon: Lexicon, levels: list[Level], is_normalized: bool, workspace: Workspace
@@ -231,7 +258,16 @@ def check_conversion(settings: dict[str, Any]) -> NgramLM:
     return NgramLM(**settings)
 
 
-def saves_arpa(path: PathLike) -> bool:
-    if (suffix := _files.suffix_of(path)) not in (".vsm", *arpa.SUFFIXES):
-        raise SettingError(f"cannot tell a format from the name {path}; end it in .vsm or .arpa")
-    return suffix != ".vsm"
+def format_of(path: PathLike) -> Literal["vsm", "arpa", "kenlm"]:
+    """The format that a model is saved in under this name."""
+    suffix = _files.suffix_of(path)
+    if suffix in arpa.SUFFIXES:
+        return "arpa"
+    if suffix in kenlm_writing.SUFFIXES:
+        return "kenlm"
+    if suffix == ".vsm":
+        return "vsm"
+    raise SettingError(
+        f"cannot tell a format from the name {path}; end it in .vsm or .arpa, "
+        "or in .binary for KenLM"
+    )

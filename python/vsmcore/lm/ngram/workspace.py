@@ -74,5 +74,8 @@ class Workspace:
         self.for_blocks(size, fill)
         return result
 
+    def taken(self, values: NDArray[Any], rows: NDArray[np.uint32]) -> NDArray[Any]:
+        return self.computed(len(rows), values.dtype, lambda block: values.take(rows[block]))
+
     def _threads_for(self, size: int) -> int:
         return self.threads if size > self.block else 1

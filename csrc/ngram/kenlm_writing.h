@@ -1,0 +1,23 @@
+// Filling the tables of KenLM's binary files. python/vsmcore/lm/ngram/kenlm/layout.py has them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace vsm::ngram {
+
+// Adds entries to a table with linear probing. A bucket is a hash and 32 bits of each column, with
+// no padding. `columns` has one or two.
+void insert_probing(std::span<uint8_t> table, std::span<const uint64_t> hashes,
+                    std::span<const uint32_t* const> columns);
+
+struct BitField {
+  const uint32_t* values;  // Only their low `bits` are kept.
+  uint32_t bits;
+};
+
+// Writes `count` records end to end, each with its fields from the low bits up. `bytes` must have
+// eight to spare.
+void pack_records(std::span<const BitField> fields, size_t count, uint8_t* bytes);
+
+}  // namespace vsm::ngram
