@@ -58,6 +58,12 @@ class Ragged:
         """Every sequence, with only the ids at which `is_kept` is true."""
         return Ragged(self.ids[is_kept], np.append(0, is_kept.cumsum())[self.offsets])
 
+    def with_row_numbers(self) -> NDArray[np.int64]:
+        """For each 32-bit id, one integer that sorts by its sequence and then by the id."""
+        pairs = (np.arange(len(self), dtype=np.int64) << 32).repeat(self.lengths)
+        pairs += self.ids
+        return pairs
+
     def is_valid(self) -> bool:
         """Whether the offsets rise from 0 to the number of ids. It needs little memory."""
         offsets = self.offsets

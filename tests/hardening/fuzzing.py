@@ -29,6 +29,7 @@ from vsmcore.compat import kenlm
 from vsmcore.evaluation import rows, similarity
 from vsmcore.lm.neural import word_files
 from vsmcore.text import dictionaries, labelled
+from vsmcore.text.labelled_corpus import labelled_corpus
 
 RELEASED = sorted(Path(zoo.__file__).parent.glob("*/*.vsm"))
 WORDS = [b"nan", b"-inf", b"1e99", b"0", b"-1", b"4294967296", b"9" * 30, b"\n", b"\r", b" ", b"\t"]
@@ -208,6 +209,9 @@ def use_table(path):
 def use_labelled(path):
     with contextlib.suppress(vsm.Error):
         labelled.read_texts(path, labelled.LabelledOptions(), {"pos", "LOC", "1"})
+    with contextlib.suppress(vsm.Error):
+        corpus, _, targets = labelled_corpus(path, None, vsm.Tokenizer(), {})
+        assert len(corpus) == len(targets)
     texts, labels = vsm.read_labelled(path)
     assert len(texts) == len(labels) > 0
     assert not any(map(labelled.is_empty_label, labels))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import vsmcore as vsm
 from vsmcore._files import reading
+from vsmcore.text import spool
 from vsmcore.text.labelled_corpus import labelled_corpus
 from vsmcore.text.labels import NO_CLASS, Classes, labelled_data
 
@@ -68,6 +69,14 @@ def test_parquet_and_texts_with_no_label(tmp_path):
     pyarrow.parquet.write_table(table, path := tmp_path / "a.parquet")
     assert contents(read(path))[1] == [[3, 17], [], [3]]
     assert vsm.read_labelled(path, relabel="3=") == (["a", "b"], [["17"], []])
+
+
+def test_a_long_table_goes_to_disk_in_batches(write, monkeypatch):
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 1000)
+    labels = [sorted({n % 7, n % 3}) if n % 5 else [] for n in range(9000)]
+    records = (json.dumps({"text": [n % 10], "label": own[::-1]}) for n, own in enumerate(labels))
+    texts, found = contents(read(write("a.jsonl", "\n".join(records))))
+    assert (texts, found) == ([[str(n % 10)] for n in range(9000)], labels)
 
 
 def test_labels_in_python():

@@ -83,6 +83,7 @@ class FastTextFiles:
             )
             if self._strict and unlabelled >= 0:
                 place = f"{_files.display_name(path)}, line {n_above + unlabelled + 1}"
-                raise DataError(f"{place}: the label is empty")
+                remedy = f"give the line a {self._options._prefix}, or delete it"
+                raise DataError(f"{place}: the label is empty; {remedy}")
             n_above += n_lines
             yield texts, labels

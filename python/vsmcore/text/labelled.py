@@ -4,19 +4,24 @@ import collections
 import itertools
 import math
 import re
-import unicodedata
 import warnings
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from vsmcore import _files
-from vsmcore._errors import DataError, SettingError, quoted
+from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import by_name, setting
 from vsmcore.text import file_options, labelled_lines, sources, tables
 from vsmcore.text.class_files import labelled_by_name
 from vsmcore.text.delimited import ASCII_SPACE
 from vsmcore.text.file_options import COLUMN, TABLE_FORMATS, FileOptions
+from vsmcore.text.label_checks import (
+    checking_fasttext_labels,
+    warn_of_listed_labels,
+    warn_of_similar_labels,
+    warning_of_odd_rows,
+)
 from vsmcore.text.labelled_lines import Example
 from vsmcore.text.lines import Lines, plain_lines_in
 from vsmcore.text.sources import Records, find_files
@@ -24,7 +29,6 @@ from vsmcore.text.trees import Tree
 
 Format = Literal[file_options.Format, "table", "fasttext", "trec", "trec-fine", "trees", "folders"]
 
-_LABEL_LIST = re.compile(r"\[.*\]|[0-9]+(, ?[0-9]+)+")
 _PRINTED_LIST = re.compile(r"\[(.*)\]", re.DOTALL)
 _NO_HEADER = (
     "; if it has no header, name columns by number, or read it as plain text with --format lines "
@@ -92,32 +96,29 @@ def read_labelled(
     options = LabelledOptions(format=format, header=header, encoding=encoding)
     options.set_params(column=column, label_column=label_column, relabel=relabel)
     options.set_params(label_separator=label_separator, label_prefix=label_prefix)
-    paths = find_files(source)
-    examples: list[Example] = []
-    unlabelled: list[tuple[PathLike, list[Example]]] = []
-    for path in paths:
-        own_format, own = _read_file(path, options)
-        if own_format in ("lines", "folders"):
-            unlabelled.append((path, own))
-        else:
-            examples += own
-    if plain := [_files.display_name(path) for path, lines in unlabelled if lines]:
-        if len(unlabelled) < len(paths):
-            raise DataError(
-                f"{plain[0]} has no labels, but other files seem to; name only those, or, if the "
-                "files' names are the labels, give --format lines (format='lines')"
-            )
-        examples = labelled_by_name(unlabelled, options.format)
-    examples = _relabelled(list(map(_checked, examples)), options.relabel or {})
-    if not examples:
-        raise DataError(f"{_files.display_name(paths[0])} holds no labelled texts")
-    places = _first_places(examples)
-    warn_of_similar_labels(places)
+    examples = list(labelled_examples(find_files(source), options))
     texts = [example.text for example in examples]
     if any(isinstance(example.label, list) for example in examples):
         return texts, [example.labels for example in examples]
-    _warn_of_listed_labels(places)
     return texts, [example.label for example in examples]
+
+
+def labelled_examples(paths: list[PathLike], options: LabelledOptions) -> Iterator[Example]:
+    """Checked and relabelled. A table is not held in memory unless its header is in doubt."""
+    examples: Iterable[Example] = map(_checked, _examples_in(paths, options))
+    if options.relabel:
+        examples = _relabelled(examples, options.relabel)
+    is_empty = True
+    places: dict[str, str] = {}
+    for example in examples:
+        is_empty = False
+        for label in example.labels:
+            places.setdefault(str(label), example.place)
+        yield example
+    if is_empty:
+        raise DataError(f"{_files.display_name(paths[0])} holds no labelled texts")
+    warn_of_similar_labels(places)
+    warn_of_listed_labels(places)
 
 
 def read_texts(
@@ -180,7 +181,24 @@ def is_empty_label(label: object) -> bool:
     return label is None or (isinstance(label, float) and math.isnan(label))
 
 
-def _read_file(path: PathLike, options: LabelledOptions) -> tuple[str, list[Example]]:
+def _examples_in(paths: list[PathLike], options: LabelledOptions) -> Iterator[Example]:
+    unlabelled: list[tuple[PathLike, list[Example]]] = []
+    for path in paths:
+        format, examples = _read_file(path, options)
+        if format in ("lines", "folders"):
+            unlabelled.append((path, list(examples)))
+        else:
+            yield from examples
+    if plain := [_files.display_name(path) for path, lines in unlabelled if lines]:
+        if len(unlabelled) < len(paths):
+            raise DataError(
+                f"{plain[0]} has no labels, but other files seem to; name only those, or, if the "
+                "files' names are the labels, give --format lines (format='lines')"
+            )
+        yield from labelled_by_name(unlabelled, options.format)
+
+
+def _read_file(path: PathLike, options: LabelledOptions) -> tuple[str, Iterable[Example]]:
     """Its format, and its examples that are not blank."""
     sources.require_text(path)
     format = options._format_of(path)
@@ -192,14 +210,8 @@ def _read_file(path: PathLike, options: LabelledOptions) -> tuple[str, list[Exam
     lines = Lines(path, options.encoding, plain_lines_in)
     format = options.format or labelled_lines.apparent_format(lines.head(), options._prefix)
     every = labelled_lines.read_examples(lines, format, options._prefix)
-    examples = [example for example in every if example.text or example.label is not None]
-    if format == "fasttext":
-        labelled = [example for example in examples if example.label is not None]
-        with_no_text = _label_counts(example for example in labelled if not example.text)
-        labelled_lines.check_fasttext_labels(
-            _label_counts(labelled), with_no_text, _first_places(labelled)
-        )
-    return format, examples
+    examples = (example for example in every if example.text or example.label is not None)
+    return format, checking_fasttext_labels(examples) if format == "fasttext" else examples
 
 
 def _table_records(
@@ -212,25 +224,30 @@ def _table_records(
         yield Records(texts, [row.values[1:] for row in rows] if keep else [])
 
 
-def _table_examples(path: PathLike, options: LabelledOptions) -> list[Example]:
+def _table_examples(path: PathLike, options: LabelledOptions) -> Iterable[Example]:
     columns = [options.column or "text", options.label_column or "label"]
     if columns[0] == columns[1]:
         raise SettingError(f"the text and the label are both in column {columns[0]!r}")
     table = tables.Table(path, options, remedy_for_no_header=_NO_HEADER)
-    examples = []
+    examples: Iterable[Example] = _rows_of(table, columns, options)
+    if table.format in ("jsonl", "parquet"):
+        return examples
+    if options.header is None and all(map(tables.is_number, columns)):
+        examples = _without_header(list(examples))
+    if options.label_separator:
+        return examples
+    return warning_of_odd_rows(examples, options.relabel or {})
+
+
+def _rows_of(
+    table: tables.Table, columns: list[str], options: LabelledOptions
+) -> Iterator[Example]:
     for place, (value, label), _ in table.rows(columns, has_header=bool(options.header)):
         text = table.text_of(value, place, columns[0])
         if isinstance(text, str):
             text = text.strip(ASCII_SPACE)
         if text or not is_empty_label(label):
-            examples.append(Example(place, text, _split_cell(label, options.label_separator)))
-    if table.format in ("jsonl", "parquet"):
-        return examples
-    if options.header is None and all(map(tables.is_number, columns)):
-        examples = _without_header(examples)
-    if not options.label_separator:
-        _warn_of_odd_rows(examples, options.relabel or {})
-    return examples
+            yield Example(place, text, _split_cell(label, options.label_separator))
 
 
 def _split_cell(cell: object, separator: str | None) -> object:
@@ -246,21 +263,8 @@ def _split_cell(cell: object, separator: str | None) -> object:
     return list(filter(None, labels))
 
 
-def _label_counts(examples: Iterable[Example]) -> collections.Counter[Any]:
-    return collections.Counter(label for example in examples for label in example.labels)
-
-
-def _first_places(examples: list[Example]) -> dict[str, str]:
-    """Where each label first occurs, by its name."""
-    places: dict[str, str] = {}
-    for example in examples:
-        for label in example.labels:
-            places.setdefault(str(label), example.place)
-    return places
-
-
 def _without_header(examples: list[Example]) -> list[Example]:
-    counts = _label_counts(examples)
+    counts = collections.Counter(label for example in examples for label in example.labels)
     if not examples or [counts[label] for label in examples[0].labels] != [1]:
         return examples
     if max(counts.values()) < 2:
@@ -271,47 +275,6 @@ def _without_header(examples: list[Example]) -> list[Example]:
         stacklevel=2,
     )
     return examples[1:]
-
-
-def _warn_of_odd_rows(examples: list[Example], renamed: Container[str]) -> None:
-    """A spreadsheet may have units under its header and totals at its foot."""
-    counts = collections.Counter(example.label.strip() for example in examples)
-    n_lone = list(counts.values()).count(1)
-    if n_lone > 2 or len(counts) - n_lone < 2:
-        return
-    for place, _, label in (examples[0], examples[-1]):
-        if label.strip() and counts[label.strip()] == 1 and label.strip() not in renamed:
-            warnings.warn(
-                f"{place} is the only row of the class {label.strip()!r}; delete it if it holds "
-                "totals or units",
-                stacklevel=2,
-            )
-
-
-def _warn_of_listed_labels(places: Mapping[str, str]) -> None:
-    for label, place in places.items():
-        if "," in label and _LABEL_LIST.fullmatch(label):
-            warnings.warn(
-                f"{place}: the label {quoted(label)} looks like a list of labels, but each "
-                "combination is taken as one class; to split it, give --label-separator , "
-                "(label_separator=',')",
-                stacklevel=2,
-            )
-            return
-
-
-def warn_of_similar_labels(places: Mapping[str, str]) -> None:
-    """Labels that were typed by hand differ in case, in width or by a full stop."""
-    spellings: dict[str, str] = {}
-    for label, place in places.items():
-        folded = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-        if (first := spellings.setdefault(folded, label)) != label:
-            warnings.warn(
-                f"{place}: the labels {label!r} and {first!r} are different classes; "
-                "if they are one, spell them alike",
-                stacklevel=2,
-            )
-            return
 
 
 def _checked(example: Example) -> Example:
@@ -329,16 +292,12 @@ def _checked_label(label: object, place: str) -> object:
     return label.strip() if isinstance(label, str) else label
 
 
-def _relabelled(examples: list[Example], names: dict[str, str]) -> list[Example]:
+def _relabelled(examples: Iterable[Example], names: dict[str, str]) -> Iterator[Example]:
     """A text is left out if it loses all its labels."""
-    if not names:
-        return examples
-    kept = []
     for example in examples:
         place, text, label = example
         renamed = (names.get(str(one), str(one)) for one in example.labels)
         labels = list(dict.fromkeys(filter(None, renamed)))
         if labels or not example.labels:
             text = text._relabelled(names) if isinstance(text, Tree) else text
-            kept.append(Example(place, text, labels if isinstance(label, list) else labels[0]))
-    return kept
+            yield Example(place, text, labels if isinstance(label, list) else labels[0])

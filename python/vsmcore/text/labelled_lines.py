@@ -3,7 +3,7 @@
 import functools
 import re
 import warnings
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
 from vsmcore._cpu import split_labels
@@ -15,7 +15,6 @@ from vsmcore.text.trees import Tree, parse_trees
 
 LABEL_PREFIX = "__label__"
 
-_JOINED_LABEL = re.compile(r"[,;\s\u200b].")  # In a label, \s can only match a non-ASCII space.
 _TREC_LINE = re.compile(r"\s*(([A-Z]+):[a-z]+)(?:\s+|$)(.*)", re.ASCII | re.DOTALL)
 _TREC_CLASSES = ("ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM")
 _TREE_START = re.compile(r"\s*\(\s*[^\s()]*(\s*\(|\s[^()]+\)\s*$|\s*$|\s[^()]+\(.*\)\s*$)")
@@ -59,28 +58,6 @@ def read_examples(lines: Lines, format: str, prefix: str) -> Iterator[Example]:
             yield Example(place, parts[3], parts[1] if format == "trec-fine" else parts[2])
         else:
             yield Example(place, text)
-
-
-def check_fasttext_labels(
-    counts: Mapping[str, int], with_no_text: Mapping[str, int], places: Mapping[str, str]
-) -> None:
-    """Only ASCII white space ends a label, so with anything else it takes in the first word.
-
-    For each label: how often it occurs, how often on a line that has no text, and where first.
-    """
-    joined = {label: count for label, count in counts.items() if _JOINED_LABEL.search(label)}
-    suspects = joined or with_no_text
-    if not suspects:
-        return
-    label = next(iter(suspects))
-    message = (
-        f"{places[label]}: the label {quoted(label)} runs into its text; put a plain space after it"
-    )
-    are_mostly_unique = 2 * list(suspects.values()).count(1) > len(suspects)
-    if are_mostly_unique and 2 * sum(suspects.values()) > sum(counts.values()):
-        raise DataError(message)
-    if joined:
-        warnings.warn(message, stacklevel=2)
 
 
 def texts_of_format(lines: Lines, format: str, prefix: str) -> Iterator[list[Any]]:

@@ -77,10 +77,10 @@ def listed_texts(
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
         raise SettingError(f"expected a list of texts, not {type(texts).__name__}")
     require_sentences(texts)
-    return [text if type(text) is str else _with_items_named(text) for text in texts]
+    return [text if type(text) is str else with_items_named(text) for text in texts]
 
 
-def _with_items_named(text: Any) -> Any:
+def with_items_named(text: Any) -> Any:
     """Items are known by their names, so 7 and "7" are one word."""
     if isinstance(text, np.ndarray) and text.ndim == 1:
         text = text.tolist()

@@ -59,14 +59,7 @@ class TopLabels(NamedTuple):
 
     def are_among(self, targets: Ragged) -> NDArray[np.bool_]:
         """For each of `probabilities`, whether its class is in its text's row of `targets`."""
-        return np.isin(_with_rows(self.numbers), _with_rows(targets))
-
-
-def _with_rows(numbers: Ragged) -> NDArray[np.int64]:
-    """One integer for each pair of a row and a number in it."""
-    pairs = (np.arange(len(numbers), dtype=np.int64) << 32).repeat(numbers.lengths)
-    pairs += numbers.ids
-    return pairs
+        return np.isin(self.numbers.with_row_numbers(), targets.with_row_numbers())
 
 
 def _highest_columns(values: NDArray[np.floating], k: int) -> NDArray[np.intp]:
