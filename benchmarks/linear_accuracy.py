@@ -77,9 +77,9 @@ def peer_result(peer: str, name: str) -> PeerResult:
     return PeerResult(*json.loads(path.read_text()))
 
 
-def own_score(trial: Trial, settings: dict[str, Any]) -> float:
+def own_score(trial: Trial, settings: dict[str, Any], kind: str = "LinearClassifier") -> float:
     labels = trial.train_labels if trial.is_multilabel else [own[0] for own in trial.train_labels]
-    model = vsm.LinearClassifier(**settings).fit(trial.train_texts, labels, progress=False)
+    model = getattr(vsm, kind)(**settings).fit(trial.train_texts, labels, progress=False)
     return trial.precision_of([found[0][0] for found in model.top_labels(trial.texts)])
 
 
@@ -92,14 +92,18 @@ def print_peers(names: list[str]) -> None:
             harness.print_row(name, peer, f"{100 * dev:.1f}", f"{100 * test:.1f}", chosen)
 
 
-def print_comparison(part: str, names: list[str], settings: dict[str, Any], n_seeds: int) -> None:
-    harness.print_header(f"Precision at 1, {part}", "LinearClassifier", *PEERS, "Seconds a run")
+def print_comparison(
+    part: str, names: list[str], kind: str, settings: dict[str, Any], n_seeds: int
+) -> None:
+    harness.print_header(f"Precision at 1, {part}", kind, *PEERS, "Seconds a run")
     rows = []
     for name in names:
         trials = getattr(trials_of(name), part)
         start = time.perf_counter()
         seeds = range(1, n_seeds + 1)
-        own = [own_score(trial, {"seed": seed} | settings) for trial in trials for seed in seeds]
+        own = [
+            own_score(trial, {"seed": seed} | settings, kind) for trial in trials for seed in seeds
+        ]
         seconds = (time.perf_counter() - start) / len(own)
         rows.append([np.mean(own), *(getattr(peer_result(peer, name), part) for peer in PEERS)])
         harness.print_row(name, *(f"{100 * score:.1f}" for score in rows[-1]), f"{seconds:.2f}")
@@ -109,15 +113,18 @@ def print_comparison(part: str, names: list[str], settings: dict[str, Any], n_se
 @click.command()
 @click.argument("part", type=click.Choice(["test", "dev", "peers"]), default="test")
 @click.argument("names", nargs=-1, type=click.Choice(DATA_SETS))
-@click.option("--settings", default="{}", help="LinearClassifier's, in JSON. Default: none.")
-@click.option("--seeds", default=1, show_default=True, help="Runs of LinearClassifier to average.")
-def main(part: str, names: tuple[str, ...], settings: str, seeds: int) -> None:
+@click.option(
+    "--model", type=click.Choice(["LinearClassifier", "DCNN"]), default="LinearClassifier"
+)
+@click.option("--settings", default="{}", help="The model's, in JSON. Default: none.")
+@click.option("--seeds", default=1, show_default=True, help="Runs of the model to average.")
+def main(part: str, names: tuple[str, ...], model: str, settings: str, seeds: int) -> None:
     """`dev` shows no test figure, so use it to choose defaults. `peers` shows their settings."""
     print(harness.processor_name())
     if part == "peers":
         print_peers(list(names or DATA_SETS))
     else:
-        print_comparison(part, list(names or DATA_SETS), json.loads(settings), seeds)
+        print_comparison(part, list(names or DATA_SETS), model, json.loads(settings), seeds)
 
 
 if __name__ == "__main__":
