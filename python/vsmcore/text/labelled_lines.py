@@ -104,10 +104,11 @@ def _texts_if_no_doubt(
     lines: list[str], classes: Container[str] | None, prefix: str
 ) -> list[str] | None:
     """The quick way, for plain lines and for those whose fastText labels are all the model's."""
-    joined = "\n".join(lines)
-    if ":" in joined and any(map(_TREC_LINE.match, lines)):
+    first = prefix[0]  # One character is far quicker to search for.
+    suspects = [line for line in lines if first in line or ":" in line]
+    if any(map(_TREC_LINE.match, suspects)):
         return None
-    if prefix not in joined:
+    if not any(prefix in line for line in suspects):
         return _stripped(lines)
     labels, texts = _split_fasttext_lines(lines, prefix)
     return texts if classes is None or all(label in classes for label in labels) else None

@@ -23,8 +23,10 @@ def table_lines_in(block: str) -> Iterable[str]:
 
 def plain_lines_in(block: str) -> list[str]:
     """Without their endings. CR alone ends a line only in a file that has no LF."""
-    end = "\n" if "\n" in block else "\r"
-    return block.removesuffix(end).split(end)
+    lines = block.split("\n" if "\n" in block else "\r")
+    if len(lines) > 1 and not lines[-1]:
+        lines.pop()
+    return lines
 
 
 class Lines:
