@@ -42,7 +42,9 @@ add_library(vsm_cpu STATIC
   csrc/ngram/arpa.cpp
   csrc/ngram/bloom_level.cpp
   csrc/ngram/hash_level.cpp
+  csrc/ngram/kenlm_probing.cpp
   csrc/ngram/kenlm_query.cpp
+  csrc/ngram/kenlm_trie.cpp
   csrc/ngram/kenlm_writing.cpp
   csrc/ngram/scorer.cpp
   csrc/ngram/smoothing.cpp

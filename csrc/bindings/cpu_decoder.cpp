@@ -22,16 +22,15 @@ struct FullScore {
   bool is_unknown;
 };
 
-constexpr FullScore kScoreOfStart = {-99, 1, false};  // ARPA's way of saying never.
-
 // Word ids are the model's, which end in </s> and <unk>, and then one for <s>.
 class Decoder {
  public:
   void attach(py::handle model, py::handle words) {
     static uint64_t n_attached = 0;
     model_ = &model.cast<const Model&>();
-    words_ = &words.cast<const WordIds&>().table();
-    require(words_->size() == model_->probabilities.size() + 1, "the words do not fit the model");
+    words_ = &words.cast<const WordIds&>();
+    require(words_->table().size() == model_->probabilities.size() + 1,
+            "the words do not fit the model");
     owners_ = py::make_tuple(model, words);
     number_ = ++n_attached;
     scorer_.emplace(*model_);
@@ -51,16 +50,10 @@ class Decoder {
       throw std::invalid_argument("it is another model's state");
     }
     const uint32_t id = id_of(word);
-    FullScore result = kScoreOfStart;
-    if (id == start_id()) {
-      start_sentence(*model_, scratch_);
-    } else {
-      const Step scored = step(*model_, history.suffixes, history.n_words, id, scratch_);
-      result = {scored.score + scored.penalty, scored.length, id == unknown_id()};
-    }
+    const Step scored = step(*model_, history.suffixes, history.n_words, id, scratch_);
     std::swap(after.history, scratch_);
     after.decoder_number = number_;
-    return result;
+    return {scored.score + scored.penalty, scored.length, id == unknown_id()};
   }
 
   bool has(std::string_view word) { return id_of(word) != unknown_id(); }
@@ -68,25 +61,15 @@ class Decoder {
   // `visit` gets each word's FullScore, and must run no Python code.
   template <typename Visit>
   void each_word(std::string_view sentence, bool has_start, bool has_end, const Visit& visit) {
-    const int32_t end = model().end;
     read(sentence, has_end);
-    tokens_.clear();
-    positions_.clear();
-    int32_t position = has_start ? 0 : -1;
-    for (const uint32_t id : ids_) {
-      tokens_.push_back(id == start_id() ? end : id);
-      positions_.push_back(position);
-      ++position;
-      if (id == start_id()) position = 0;
-      if (id == static_cast<uint32_t>(end)) position = -1;
-    }
+    positions_.resize(ids_.size());
+    find_positions(model(), ids_, has_start, positions_.data());
     scores_.resize(ids_.size());
     lengths_.resize(ids_.size());
-    scorer_->score({tokens_, positions_.data()}, 0, ids_.size(), scores_.data(), lengths_.data());
+    scorer_->score({ids_, positions_.data()}, 0, ids_.size(), scores_.data(), lengths_.data());
     for (size_t i = 0; i < ids_.size(); ++i) {
       const float score = scores_[i] * std::numbers::log10e;
-      const FullScore scored = {score, lengths_[i], ids_[i] == unknown_id()};
-      visit(ids_[i] == start_id() ? kScoreOfStart : scored);
+      visit({score, lengths_[i], static_cast<uint32_t>(ids_[i]) == unknown_id()});
     }
   }
 
@@ -97,7 +80,6 @@ class Decoder {
     return *model_;
   }
   uint32_t unknown_id() const { return model().end + 1; }
-  uint32_t start_id() const { return model().end + 2; }
 
   // Sets `ids_`.
   void read(std::string_view sentence, bool has_end) {
@@ -121,18 +103,17 @@ class Decoder {
 
   uint32_t id_of_padded(const char* word, size_t size) const {
     const uint32_t unknown = unknown_id();
-    const uint32_t id = words_->find(hash_word(word, size));
+    const uint32_t id = words_->find(word, size);
     return id == WordTable::kAbsent ? unknown : id;
   }
 
   const Model* model_ = nullptr;
-  const WordTable* words_ = nullptr;
+  const WordIds* words_ = nullptr;
   py::object owners_;
   uint64_t number_ = 0;
   // Working memory, which the GIL guards.
   std::string text_;
-  std::vector<uint32_t> ids_;
-  std::vector<int32_t> tokens_, positions_, lengths_;
+  std::vector<int32_t> ids_, positions_, lengths_;
   std::vector<double> scores_;
   std::optional<Scorer> scorer_;
   History scratch_;

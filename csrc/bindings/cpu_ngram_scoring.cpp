@@ -1,12 +1,17 @@
 // Querying n-gram models. Their arrays may come from a damaged file, so every size is checked.
 #include <pybind11/stl.h>
 
+#include <numbers>
+
 #include "bindings/host.h"
 #include "cpu/threads.h"
 #include "ngram/bloom_level.h"
 #include "ngram/hash_level.h"
+#include "ngram/kenlm_hashes.h"
+#include "ngram/kenlm_levels.h"
 #include "ngram/scorer.h"
 #include "ngram/trie_level.h"
+#include "text/word_ids.h"
 
 namespace vsm::ngram {
 namespace {
@@ -31,16 +36,36 @@ Quantized quantized_of(const py::object& arrays, int64_t size) {
   return {packed_of(arrays, size), span_of<const float>(py::tuple(arrays)[2], "codebook")};
 }
 
+// Null if the array is empty.
+const uint8_t* optional_bytes(py::handle array, uint64_t size) {
+  const auto bytes = span_of<const uint8_t>(array, "table");
+  require(bytes.empty() || bytes.size() == size, "a table has the wrong size");
+  return bytes.empty() ? nullptr : bytes.data();
+}
+
+std::span<const int64_t> offsets_in(py::handle array, int64_t size) {
+  const auto offsets = span_of<const int64_t>(array, "offsets");
+  require(!offsets.empty() && offsets.front() == 0 && offsets.back() == size &&
+              std::ranges::is_sorted(offsets),
+          "a sentence is out of range");
+  return offsets;
+}
+
 // It keeps every array that it is given alive.
 class Queries {
  public:
-  Queries(py::handle probabilities, py::handle backoffs, int32_t end, float penalty)
-      : model_{span_of<const float>(probabilities, "unigrams"), {}, {}, end, penalty},
+  Queries(py::handle probabilities, py::handle backoffs, int32_t end, float penalty,
+          bool marks_dead_ends)
+      : model_{
+            span_of<const float>(probabilities, "unigrams"), {}, {}, end, penalty, marks_dead_ends},
         arrays_{py::make_tuple(probabilities, backoffs)} {
     model_.backoffs = span_of<const float>(backoffs, "back-offs", model_.probabilities.size());
+    require(0 <= end && end < std::ssize(model_.probabilities), "the end is out of range");
   }
 
   const Model& model() const { return model_; }
+  float start_probability() const { return model_.start_probability; }
+  void set_start_probability(float value) { model_.start_probability = value; }
 
   void add_hash(py::handle table) {
     const auto cells = kHost.view<const uint32_t>(table, "table", {-1, -1});
@@ -69,6 +94,48 @@ class Queries {
         bytes, probability_array, backoff_array);
   }
 
+  using Markers = std::pair<uint32_t, uint32_t>;  // The file's ids of <s> and </s>.
+
+  void add_kenlm_probing(Markers markers, py::handle bucket_array) {
+    const auto buckets = kHost.view<const uint8_t>(bucket_array, "buckets", {-1, -1});
+    const uint64_t size = buckets.rows();
+    const uint32_t width = buckets.shape[1];
+    require(size > 0 && (width == 12 || width >= 16), "the table has the wrong shape");
+    const KenlmIds ids(model_.end, markers.first, markers.second);
+    add(KenlmProbingLevel({buckets.data, size, width}, ids, model_.levels.empty()), bucket_array);
+    model_.is_keyed_by_suffix = true;
+  }
+
+  void add_kenlm_trie(Markers markers, py::handle unigram_array, uint64_t size,
+                      std::array<uint32_t, 4> bits, py::handle record_array,
+                      py::handle probabilities, py::handle backoffs, py::handle pointer_array) {
+    const auto [word_bits, probability_bits, backoff_bits, pointer_bits] = bits;
+    require(std::max({word_bits, probability_bits, backoff_bits}) <= 32 && pointer_bits <= 56,
+            "a field is too wide");
+    const auto pointers = span_of<const uint8_t>(pointer_array, "pointers");
+    KenlmTrieLevel::Records records = {
+        nullptr,
+        size,
+        word_bits,
+        probability_bits,
+        backoff_bits,
+        pointer_bits,
+        optional_bytes(probabilities, uint64_t{4} << probability_bits),
+        optional_bytes(backoffs, uint64_t{4} << backoff_bits),
+        pointers.empty() ? nullptr : pointers.data(),
+        pointers.size() / 8};
+    const int64_t n_bytes = ((size + 1) * records.record_bits() + 7) / 8 + kSpareBytes;
+    records.bytes = span_of<const uint8_t>(record_array, "records", n_bytes).data();
+    const KenlmIds ids(model_.end, markers.first, markers.second);
+    const auto unigrams = span_of<const uint8_t>(unigram_array, "unigrams");
+    require(std::max({markers.first, markers.second, ids.size() - 1}) + 1 <
+                unigrams.size() / KenlmTrieLevel::kUnigramBytes,
+            "there are too few unigrams");
+    add(KenlmTrieLevel(records, ids, model_.levels.empty() ? unigrams.data() : nullptr),
+        unigram_array, record_array, probabilities, backoffs, pointer_array);
+    model_.is_keyed_by_suffix = true;
+  }
+
   py::array score(py::handle tokens, py::handle positions, int threads) const {
     const TokenStream text = stream_of(tokens, positions);
     py::array_t<double> scores(text.tokens.size());
@@ -77,6 +144,41 @@ class Queries {
       scorer.score(text, first, end, results, nullptr);
     });
     return scores;
+  }
+
+  py::array score_sentences(py::handle word_array, py::handle offset_array, int threads) const {
+    const auto words = span_of<const int32_t>(word_array, "words");
+    const auto offsets = offsets_in(offset_array, words.size());
+    const int64_t count = offsets.size() - 1;
+    py::array_t<double> totals(count);
+    double* const results = totals.mutable_data();
+    const int64_t cost = 1 + words.size() / std::max<int64_t>(count, 1);
+    in_threads(count, cost, threads, [&](Scorer& scorer, int64_t first, int64_t end) {
+      scorer.score_sentences(words.data(), offsets.subspan(first, end - first + 1),
+                             results + first);
+    });
+    return totals;
+  }
+
+  // The log10 probabilities and the matched lengths of lines that may hold <s> and </s> anywhere.
+  py::tuple score_tokens(py::handle token_array, py::handle offset_array, bool follow_start,
+                         int threads) const {
+    const auto tokens = span_of<const int32_t>(token_array, "tokens");
+    const auto offsets = offsets_in(offset_array, tokens.size());
+    std::vector<int32_t> positions(tokens.size());
+    for (size_t i = 0; i + 1 < offsets.size(); ++i) {
+      const auto line = tokens.subspan(offsets[i], offsets[i + 1] - offsets[i]);
+      find_positions(model_, line, follow_start, positions.data() + offsets[i]);
+    }
+    std::vector<double> scores(tokens.size());
+    std::vector<int32_t> lengths(tokens.size());
+    in_threads(tokens.size(), 1, threads, [&](Scorer& scorer, int64_t first, int64_t end) {
+      scorer.score({tokens, positions.data()}, first, end, scores.data(), lengths.data());
+    });
+    std::vector<float> in_log10(scores.size());
+    for (size_t i = 0; i < scores.size(); ++i) in_log10[i] = scores[i] * std::numbers::log10e;
+    return py::make_tuple(to_numpy<float>(std::move(in_log10)),
+                          to_numpy<int32_t>(std::move(lengths)));
   }
 
   // A row for each place, with a column for each word.
@@ -124,18 +226,40 @@ class Queries {
   std::vector<py::tuple> arrays_;
 };
 
+WordIds kenlm_word_ids(py::handle hashes) {
+  return {span_of<const uint64_t>(hashes, "hashes"),
+          [](const char* word, size_t size) { return kenlm_word_hash({word, size}); }};
+}
+
+void translate_damage(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const DamagedTable& error) {
+    PyErr_SetString(py::module_::import("vsmcore").attr("DataError").ptr(), error.what());
+  }
+}
+
 }  // namespace
 
 void bind_scoring(py::module_& module) {
   const py::class_<Model> opaque(module, "NgramModel");
   py::class_<Queries>(module, "NgramQueries")
       .def_property_readonly("model", &Queries::model)
-      .def(py::init<py::handle, py::handle, int32_t, float>())
+      .def(py::init<py::handle, py::handle, int32_t, float, bool>())
+      .def_property("start_probability", &Queries::start_probability,
+                    &Queries::set_start_probability)
       .def("add_hash", &Queries::add_hash)
       .def("add_trie", &Queries::add_trie)
       .def("add_bloom", &Queries::add_bloom)
+      .def("add_kenlm_probing", &Queries::add_kenlm_probing)
+      .def("add_kenlm_trie", &Queries::add_kenlm_trie)
       .def("score", &Queries::score)
+      .def("score_sentences", &Queries::score_sentences)
+      .def("score_tokens", &Queries::score_tokens)
       .def("score_words", &Queries::score_words);
+  module.def("kenlm_word_hash", &kenlm_word_hash);
+  module.def("kenlm_word_ids", &kenlm_word_ids);
+  py::register_local_exception_translator(&translate_damage);
 }
 
 }  // namespace vsm::ngram

@@ -1,6 +1,6 @@
 #include <pybind11/stl.h>
 
-#include "bindings/host.h"
+#include "bindings/fast_calls.h"
 #include "text/encoder.h"
 #include "text/labelled_lines.h"
 #include "text/pairs.h"
@@ -99,7 +99,7 @@ WordIds make_word_ids(py::handle utf8_array, py::handle ends) {
 
 py::tuple ids_of(const WordIds& words, py::handle text, const Splitter& splitter,
                  uint32_t unknown) {
-  const std::string_view lines = utf8_of(text);
+  const std::string_view lines = bytes_of(text.ptr());
   LineIds found = without_gil([&] { return words.ids_of(lines, splitter, unknown); });
   return py::make_tuple(to_numpy<int32_t>(std::move(found.ids)),
                         to_numpy<int64_t>(std::move(found.offsets)));
@@ -112,6 +112,12 @@ py::tuple split_labelled_lines(const py::bytes& block, const std::string& prefix
   const SplitLines split = without_gil([&] { return split_labels(lines, prefix, keeps_blank); });
   return py::make_tuple(py::bytes(split.texts), py::bytes(split.labels), split.n_lines,
                         split.first_unlabelled);
+}
+
+py::object find_word(const WordIds& words, std::string word) {
+  const size_t size = word.size();
+  const uint32_t id = words.find(word.append(kWordPadding, '\0').data(), size);
+  return id == WordTable::kAbsent ? py::object(py::none()) : py::int_(id);
 }
 
 void renumber(py::handle id_array, py::handle new_id_array) {
@@ -209,7 +215,10 @@ void bind_text(py::module_& module) {
       .def("clear", &Encoder::clear)
       .def("words", &words)
       .def("counts", &counts);
-  py::class_<WordIds>(module, "WordIds").def(py::init(&make_word_ids)).def("ids_of", &ids_of);
+  py::class_<WordIds>(module, "WordIds")
+      .def(py::init(&make_word_ids))
+      .def("ids_of", &ids_of)
+      .def("find", &find_word);
   py::class_<PairJoiner>(module, "PairJoiner").def(py::init(&make_joiner)).def("join", &join_pairs);
   module.def("find_unassigned", &find_unassigned);
   module.def("is_unspaced", &is_unspaced);

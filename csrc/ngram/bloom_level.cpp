@@ -54,7 +54,7 @@ bool build_filter(const BloomShape& shape, std::span<const uint64_t> nodes, cons
 void BloomLevel::find(std::span<const Query> queries, Match* matches) const {
   constexpr size_t kAhead = 12;
   const auto start = [&](size_t i) {
-    matches[i].node = extended_hash(queries[i].context, queries[i].word);
+    matches[i].node = extended_hash(queries[i].node, queries[i].word);
     for (const uint64_t cell : shape_.cells_of(matches[i].node)) {
       __builtin_prefetch(bytes_ + cell * shape_.width / 8);
     }
@@ -67,6 +67,7 @@ void BloomLevel::find(std::span<const Query> queries, Match* matches) const {
     if (value >> probability_bits >= backoffs_.size()) {
       matches[i].node = kNoNode;
     } else {
+      matches[i].rank = 0;
       matches[i].probability = probabilities_[value & (probabilities_.size() - 1)];
       matches[i].backoff = backoffs_[value >> probability_bits];
     }

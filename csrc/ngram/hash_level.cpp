@@ -35,20 +35,21 @@ void insert(const Slots<uint32_t>& slots, std::span<const uint32_t> contexts, co
   }
 }
 
-void HashLevel::expect(uint64_t context, uint32_t word) const {
+uint64_t HashLevel::expect(uint64_t context, uint32_t word) const {
   prefetch(slots_, slots_.home(context, word));
+  return kNoNode;
 }
 
 void HashLevel::find(std::span<const Query> queries, Match* matches) const {
   const Slots<const uint32_t> slots = slots_;
   const auto start = [&](size_t i) {
-    matches[i].node = slots.home(queries[i].context, queries[i].word);
+    matches[i].node = slots.home(queries[i].node, queries[i].word);
     prefetch(slots, matches[i].node);
   };
   for (size_t i = 0; i < std::min(kAhead, queries.size()); ++i) start(i);
   for (size_t i = 0; i < queries.size(); ++i) {
     if (i + kAhead < queries.size()) start(i + kAhead);
-    const uint32_t context = queries[i].context;
+    const uint32_t context = queries[i].node;
     const uint32_t word = queries[i].word + 1;
     uint64_t slot = matches[i].node;
     matches[i].node = kNoNode;

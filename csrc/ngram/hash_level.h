@@ -27,7 +27,7 @@ class HashLevel : public Level {
  public:
   explicit HashLevel(Slots<const uint32_t> slots) : slots_(slots) {}
   void find(std::span<const Query> queries, Match* matches) const override;
-  void expect(uint64_t context, uint32_t word) const override;
+  uint64_t expect(uint64_t context, uint32_t word) const override;
 
  private:
   Slots<const uint32_t> slots_;

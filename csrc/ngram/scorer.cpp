@@ -12,6 +12,17 @@ constexpr int64_t kBlock = 512;
 
 }  // namespace
 
+void find_positions(const Model& model, std::span<const int32_t> tokens, bool follows_start,
+                    int32_t* positions) {
+  int32_t position = follows_start ? 0 : -1;
+  for (const int32_t token : tokens) {
+    *positions++ = position;
+    position = std::min(position + 1, model.order());
+    if (token == model.end) position = -1;
+    if (static_cast<uint32_t>(token) == model.start()) position = 0;
+  }
+}
+
 void Scorer::score(const TokenStream& text, int64_t first, int64_t end, double* scores,
                    int32_t* lengths) {
   const int64_t step = std::max<int64_t>(kBlock, 8 * model_.order());
@@ -26,6 +37,35 @@ void Scorer::score(const TokenStream& text, int64_t first, int64_t end, double* 
   }
 }
 
+void Scorer::score_sentences(const int32_t* words, std::span<const int64_t> offsets,
+                             double* totals) {
+  while (offsets.size() > 1) {
+    size_t count = 1;
+    while (count + 1 < offsets.size() && offsets[count] - offsets[0] < 8 * kBlock) ++count;
+    const int64_t size = offsets[count] - offsets[0] + count;
+    stream_tokens_.resize(size);
+    stream_positions_.resize(size);
+    stream_scores_.resize(size);
+    int32_t* token = stream_tokens_.data();
+    int32_t* position = stream_positions_.data();
+    for (size_t i = 0; i < count; ++i) {
+      const int64_t length = offsets[i + 1] - offsets[i];
+      token = std::copy_n(words + offsets[i], length, token);
+      *token++ = model_.end;
+      std::iota(position, position + length + 1, 0);
+      position += length + 1;
+    }
+    score({stream_tokens_, stream_positions_.data()}, 0, size, stream_scores_.data(), nullptr);
+    const double* scores = stream_scores_.data();
+    for (size_t i = 0; i < count; ++i) {
+      const double* const end = scores + (offsets[i + 1] - offsets[i] + 1);
+      *totals++ = std::accumulate(scores, end, 0.0);
+      scores = end;
+    }
+    offsets = offsets.subspan(count);
+  }
+}
+
 void Scorer::score_words(const TokenStream& text, int64_t place, std::span<const int32_t> words,
                          double* scores) {
   const int32_t position = std::clamp<int64_t>(text.positions[place], -1, place);
@@ -36,7 +76,9 @@ void Scorer::score_words(const TokenStream& text, int64_t place, std::span<const
     for (size_t i = 0; i < count; ++i) tokens_[i] = token_for(words[first + i], position);
     for (size_t n = 0; n < suffixes_.size(); ++n) {
       for (size_t i = 0; i < count; ++i) tokens_[i].score += suffixes_[n].backoff;
-      for (size_t i = 0; i < n_matched_; ++i) ask(suffixes_[n].node, matched_[i], true);
+      const int64_t at = place - 1 - n;
+      const int32_t first_word = at < 0 ? model_.end : text.tokens[at];
+      for (size_t i = 0; i < n_matched_; ++i) ask(suffixes_[n], first_word, matched_[i], true);
       answer(n + 2);
     }
     for (size_t i = 0; i < count; ++i) scores[first + i] = score_of(tokens_[i]);
@@ -63,7 +105,8 @@ void Scorer::match_all_orders(const TokenStream& text, int64_t first, int64_t en
       Token& token = tokens_[matched_[i] + 1];
       const bool may_see = length <= token.longest;
       token.score += may_see ? context.backoff : 0;
-      ask(context.node, matched_[i] + 1, may_see & (token.length == length - 1));
+      const int32_t first_word = tokens_[matched_[i] + 2 - length].word;
+      ask(context, first_word, matched_[i] + 1, may_see & (token.length == length - 1));
     }
     answer(length);
   }
@@ -83,18 +126,19 @@ void Scorer::make_room(size_t count) {
 }
 
 Scorer::Token Scorer::token_for(int32_t word, int32_t position) const {
-  const uint32_t id = word;
-  if (id >= model_.probabilities.size()) throw std::invalid_argument("a word is out of range");
-  const float probability = model_.probabilities[id];
+  const Match match = model_.unigram(word);
   const int32_t longest = std::clamp(position, -1, model_.order() - 2) + 2;
-  return {{id, id, probability, model_.backoffs[id]}, probability, word, 1, longest};
+  return {match, match.probability, static_cast<int32_t>(match.node), 1, longest};
 }
 
-void Scorer::ask(uint64_t context, uint32_t place, bool is_wanted) {
-  queries_[n_asking_] = {context, static_cast<uint32_t>(tokens_[place].word),
-                         tokens_[place].match.rank};
+void Scorer::ask(const Match& context, int32_t first_word, uint32_t place, bool is_wanted) {
+  const Token& token = tokens_[place];
+  const uint32_t word = model_.is_keyed_by_suffix ? first_word : token.word;
+  const uint64_t node = model_.is_keyed_by_suffix ? token.match.node : context.node;
+  queries_[n_asking_] = {node, word, token.match.rank};
   asking_[n_asking_] = place;
-  n_asking_ += is_wanted;  // A branch here would often be mispredicted.
+  // A branch here would often be mispredicted.
+  n_asking_ += is_wanted & (token.match.rank != kNoRank) & !model_.is_dead_end(context.backoff);
 }
 
 void Scorer::answer(int length) {

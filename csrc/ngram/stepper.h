@@ -17,7 +17,7 @@ struct Suffix {
 
 // What a model needs to know of the words so far.
 struct History {
-  std::vector<Suffix> suffixes;  // The last word, the last two, and so on while the model has them.
+  std::vector<Suffix> suffixes;  // The last word, the last two, and so on while they can matter.
   int32_t n_words = 0;           // Up to order - 1. Counted only if the model has a penalty.
 };
 
@@ -37,20 +37,43 @@ inline void start_sentence(const Model& model, History& history) {
   if (model.penalty != 0) history.n_words = 1;
 }
 
+inline void expect_all(const Model& model, std::span<const Suffix> suffixes, uint32_t word) {
+  uint64_t node = word;
+  for (size_t i = 0; i < suffixes.size(); ++i) {
+    if (!model.is_keyed_by_suffix) {
+      model.levels[i]->expect(suffixes[i].node, word);
+    } else if (node != kNoNode) {
+      node = model.levels[i]->expect(node, suffixes[i].first_word);
+    }
+  }
+}
+
+// Forgets the earliest words while they have no back-off to charge and start no longer n-gram. So
+// histories that differ only there become equal, as KenLM's states do.
+inline void minimize(const Model& model, std::vector<Suffix>& suffixes) {
+  while (!suffixes.empty() && suffixes.back().backoff == 0) {
+    const Suffix& longest = suffixes.back();
+    const Level& above = *model.levels[suffixes.size() - 1];
+    if (!model.is_dead_end(longest.backoff) && above.may_continue(longest.node)) break;
+    suffixes.pop_back();
+  }
+}
+
 // Scores `word` after the history that has `suffixes` and `n_words`, which `after` must not own.
 // The end of a sentence leaves an empty history.
 inline Step step(const Model& model, std::span<const Suffix> suffixes, int32_t n_words,
                  uint32_t word, History& after) {
-  for (size_t i = 0; i < suffixes.size(); ++i) model.levels[i]->expect(suffixes[i].node, word);
+  Match match = model.unigram(word);
+  expect_all(model, suffixes, match.node);
   const size_t most_kept = word == static_cast<uint32_t>(model.end) ? 0 : model.levels.size();
-  Match match = {word, word, model.probabilities[word], model.backoffs[word]};
   after.suffixes.clear();
   if (most_kept > 0) after.suffixes.push_back({word, word, match.backoff});
 
   size_t n_matched = 0;  // Words of context.
-  while (n_matched < suffixes.size()) {
+  while (n_matched < suffixes.size() && match.rank != kNoRank) {
     const Suffix& context = suffixes[n_matched];
-    const Query query = {context.node, word, match.rank};
+    const Query query = model.is_keyed_by_suffix ? Query{match.node, context.first_word, match.rank}
+                                                 : Query{context.node, word, match.rank};
     Match longer;
     model.levels[n_matched]->find({&query, 1}, &longer);
     if (longer.node == kNoNode) break;
@@ -64,6 +87,8 @@ inline Step step(const Model& model, std::span<const Suffix> suffixes, int32_t n
   float score = match.probability;
   for (size_t i = n_matched; i < suffixes.size(); ++i) score += suffixes[i].backoff;
   after.n_words = model.penalty != 0 ? std::min<int32_t>(n_words + 1, most_kept) : 0;
+  if (word == model.start()) start_sentence(model, after);
+  if (model.penalty == 0) minimize(model, after.suffixes);
   const int32_t context_length = static_cast<int32_t>(n_matched);
   return {score, model.penalty * (n_words - context_length), context_length + 1};
 }

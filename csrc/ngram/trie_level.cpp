@@ -7,20 +7,16 @@ namespace vsm::ngram {
 void TrieLevel::find(std::span<const Query> queries, Match* matches) const {
   const auto& [starts, ranks, probabilities, backoffs, n_contexts, size, slope] = arrays_;
   const bool has_backoffs = backoffs.codes.blocks;
-  const auto start_of = [this](uint64_t context) {
-    const uint32_t i = std::min<uint64_t>(context, arrays_.n_contexts);
-    return std::min(arrays_.starts[i] + i * arrays_.slope - 0x80000000u, arrays_.size);
-  };
   Search searches[kSearchesAtOnce];
   uint32_t firsts[kSearchesAtOnce];
   for (; !queries.empty(); matches += kSearchesAtOnce) {
     const size_t count = std::min(kSearchesAtOnce, queries.size());
     for (size_t i = 0; i < count; ++i) {
-      starts.prefetch(std::min<uint64_t>(queries[i].context, n_contexts));
+      starts.prefetch(std::min<uint64_t>(queries[i].node, n_contexts));
     }
     for (size_t i = 0; i < count; ++i) {
-      const uint32_t first = start_of(queries[i].context);
-      const uint32_t end = start_of(queries[i].context + 1);
+      const uint32_t first = start_of(queries[i].node);
+      const uint32_t end = start_of(queries[i].node + 1);
       firsts[i] = first;
       searches[i] = {first < end ? first : 0, first < end ? end - first : 0,
                      queries[i].suffix_rank};

@@ -30,8 +30,16 @@ class TrieLevel : public Level {
 
   explicit TrieLevel(const Arrays& arrays) : arrays_(arrays) {}
   void find(std::span<const Query> queries, Match* matches) const override;
+  bool may_continue(uint64_t context) const override {
+    return start_of(context) < start_of(context + 1);
+  }
 
  private:
+  uint32_t start_of(uint64_t context) const {
+    const uint32_t i = std::min<uint64_t>(context, arrays_.n_contexts);
+    return std::min(arrays_.starts[i] + i * arrays_.slope - 0x80000000u, arrays_.size);
+  }
+
   Arrays arrays_;
 };
 

@@ -18,6 +18,15 @@ WordIds::WordIds(std::string_view utf8, std::span<const int64_t> ends) {
   }
 }
 
+WordIds::WordIds(std::span<const uint64_t> hashes, Hasher hasher) : hasher_(hasher) {
+  for (const uint64_t& hash : hashes) {
+    const uint32_t id = table_.size();
+    if (table_.add(hash_word(reinterpret_cast<const char*>(&hash), sizeof hash)) != id) {
+      throw std::invalid_argument("the hashes repeat");
+    }
+  }
+}
+
 LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32_t unknown) const {
   constexpr int kWaiting = 16;  // Words whose slots are on their way from memory.
   LineIds found = {{}, {0}};
@@ -32,7 +41,7 @@ LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32
       lines, buffer,
       [&](const char* bytes, size_t size) {
         if (n_words >= kWaiting) look_up_oldest();
-        const HashedWord word = hash_word(bytes, size);
+        const HashedWord word = key_of(bytes, size);
         table_.prefetch(word);
         waiting[n_words++ % kWaiting] = word;
       },

@@ -19,13 +19,29 @@ class WordIds {
   // Word i is the bytes of `utf8` up to ends[i]. The words must differ.
   WordIds(std::string_view utf8, std::span<const int64_t> ends);
 
+  // For words that are known only by their hashes, which `table` then holds. They must differ.
+  using Hasher = uint64_t (*)(const char* padded, size_t size);
+  WordIds(std::span<const uint64_t> hashes, Hasher hasher);
+
   const WordTable& table() const { return table_; }
+
+  // The word's id, or WordTable::kAbsent. It must be followed by kWordPadding readable bytes.
+  uint32_t find(const char* word, size_t size) const { return table_.find(key_of(word, size)); }
 
   // Any other word gets the id `unknown`, which must be above those of the words.
   LineIds ids_of(std::string_view lines, const Splitter& splitter, uint32_t unknown) const;
 
  private:
+  HashedWord key_of(const char* word, size_t size) const {
+    if (!hasher_) return hash_word(word, size);
+    const uint64_t hash = hasher_(word, size);
+    HashedWord key = hash_word(reinterpret_cast<const char*>(&hash), sizeof hash);
+    key.bytes = nullptr;  // So short a word is compared by its head alone.
+    return key;
+  }
+
   WordTable table_;
+  Hasher hasher_ = nullptr;
 };
 
 }  // namespace vsm

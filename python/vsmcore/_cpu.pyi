@@ -210,8 +210,15 @@ _Arrays = tuple[NDArray[np.generic], ...]
 
 class NgramQueries:
     model: object
+    start_probability: float
     def __init__(
-        self, probabilities: _Floats, backoffs: _Floats, end: int, penalty: float, /
+        self,
+        probabilities: _Floats,
+        backoffs: _Floats,
+        end: int,
+        penalty: float,
+        marks_dead_ends: bool,
+        /,
     ) -> None: ...
     def add_hash(self, table: _Rows, /) -> None: ...
     def add_trie(
@@ -236,6 +243,32 @@ class NgramQueries:
         backoffs: _Floats,
         /,
     ) -> None: ...
+    def add_kenlm_probing(
+        self, markers: tuple[int, int], buckets: NDArray[np.uint8], /
+    ) -> None: ...
+    def add_kenlm_trie(
+        self,
+        markers: tuple[int, int],
+        unigrams: NDArray[np.uint8],
+        size: int,
+        bits: tuple[int, int, int, int],
+        records: NDArray[np.uint8],
+        probabilities: NDArray[np.uint8],
+        backoffs: NDArray[np.uint8],
+        pointers: NDArray[np.uint8],
+        /,
+    ) -> None: ...
+    def score_sentences(
+        self, words: NDArray[np.int32], offsets: NDArray[np.int64], threads: int, /
+    ) -> NDArray[np.float64]: ...
+    def score_tokens(
+        self,
+        tokens: NDArray[np.int32],
+        offsets: NDArray[np.int64],
+        follow_start: bool,
+        threads: int,
+        /,
+    ) -> tuple[_Floats, NDArray[np.int32]]: ...
     def score(
         self, tokens: NDArray[np.int32], positions: NDArray[np.int32], threads: int, /
     ) -> NDArray[np.float64]: ...
@@ -248,6 +281,9 @@ class NgramQueries:
         threads: int,
         /,
     ) -> NDArray[np.float64]: ...
+
+def kenlm_word_hash(word: str | bytes, /) -> int: ...
+def kenlm_word_ids(hashes: NDArray[np.uint64], /) -> WordIds: ...
 
 class WordScorer:
     def __init__(
@@ -290,8 +326,9 @@ class Decoder:
 
 class WordIds:
     def __init__(self, utf8: NDArray[np.uint8], ends: NDArray[np.int64], /) -> None: ...
+    def find(self, word: bytes, /) -> int | None: ...
     def ids_of(
-        self, lines: str, splitter: Splitter, unknown: int, /
+        self, lines: str | bytes, splitter: Splitter, unknown: int, /
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 class Splitter:

@@ -2,20 +2,31 @@
 
 from typing import Any
 
-from vsmcore import _storage
-from vsmcore._errors import DataError
+from vsmcore import _files, _storage
+from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._registry import REGISTRY
 from vsmcore.lm.ngram.arpa import is_arpa
+from vsmcore.lm.ngram.kenlm.layout import is_kenlm
+from vsmcore.text.settings import TokenizerLike
 from vsmcore.vectors import Vectors, formats
 
 
-def load(path: PathLike) -> Any:
-    """Returns whatever the file holds: a model, a `Corpus` or `Vectors`."""
-    if is_arpa(path):
-        return REGISTRY["ngram-lm"].load().load(path)
+def load(path: PathLike, *, tokenizer: TokenizerLike | None = None) -> Any:
+    """Returns whatever the file holds: a model, a `Corpus` or `Vectors`.
+
+    `tokenizer` is for ARPA files and KenLM's binaries, which do not hold theirs.
+    """
+    if has_foreign_ngrams(path):
+        return REGISTRY["ngram-lm"].load().load(path, tokenizer=tokenizer)
+    if tokenizer is not None:
+        raise SettingError(f"{path} is neither ARPA nor a KenLM binary, so it takes no tokeniser")
     source = formats.open_file(path, formats.ReadOptions())
     return from_stored(source) if isinstance(source, _storage.Stored) else Vectors._of(*source)
+
+
+def has_foreign_ngrams(path: PathLike) -> bool:
+    return is_kenlm(_files.head_of(path)) or is_arpa(path)
 
 
 def from_stored(source: _storage.Stored) -> Any:

@@ -221,12 +221,12 @@ def is_stored(head: bytes) -> bool:
 
 def read(path: PathLike, blocks: Iterable[bytes] | None = None) -> Stored:
     """Maps the file if it can. Otherwise reads and checks it, from `blocks` if those are given."""
-    return _parsed(_files.display_name(path), _contents(path, blocks))[0]
+    return _parsed(_files.display_name(path), contents_of(path, blocks))[0]
 
 
 def verify(path: PathLike) -> str:
     """Checks all that can be checked, and says what that was. Damage raises `DataError`."""
-    contents = _contents(path, None)
+    contents = contents_of(path)
     stored, sums = _parsed(_files.display_name(path), contents)
     if sums is None:
         return (
@@ -287,7 +287,8 @@ def _as_damage(name: str) -> Iterator[None]:
         raise DataError(f"{name} is damaged or cut short") from error
 
 
-def _contents(path: PathLike, blocks: Iterable[bytes] | None) -> memoryview:
+def contents_of(path: PathLike, blocks: Iterable[bytes] | None = None) -> memoryview:
+    """A file's bytes: mapped if it is local and not compressed, and otherwise read."""
     local = _files.local_path(path)
     if os.path.isfile(local) and os.path.getsize(local) and not _files.compression_of(path):
         with _files.file_errors("read", path), open(local, "rb") as file:

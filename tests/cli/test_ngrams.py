@@ -75,3 +75,21 @@ def test_mix_fits_weights_and_merges(cli, model):
 )
 def test_errors(cli, model, line, message):
     assert message in cli.error(line)
+
+
+def test_commands_open_kenlms_binaries(cli, real_data):
+    for name in ("trie.bin", "probing-no-vocabulary.bin"):
+        Path(name).symlink_to(real_data / "models/kenlm" / name)
+    Path("text.txt").write_text("the company's plan\n")
+    wanted = vsm.load("trie.bin").perplexity(["the company ' s plan"])
+    facts = cli.json("info probing-no-vocabulary.bin")
+    assert (facts["format"], facts["n_words"]) == ("KenLM probing", 1747)
+    assert (
+        cli.json("convert trie.bin lm.vsm --store hash --tokenizer punctuation")["format"] == "vsm"
+    )
+    for model in ("lm.vsm", "probing-no-vocabulary.bin --tokenizer punctuation"):
+        assert cli.json(f"score {model} text.txt --perplexity")["perplexity"] == pytest.approx(
+            wanted
+        )
+    assert cli.json("evaluate trie.bin text.txt")[0]["score"] > 1
+    assert cli.out("generate trie.bin the --seed 1 --tokenizer words").startswith("the ")

@@ -7,9 +7,9 @@ import click
 
 from vsmcore import NgramLM, Vectors, _files, _storage
 from vsmcore._errors import SettingError
+from vsmcore._loading import has_foreign_ngrams
 from vsmcore.cli import output
-from vsmcore.cli.options import json_option, options_of, with_config
-from vsmcore.lm.ngram import arpa
+from vsmcore.cli.options import json_option, options_of, tokenizer_option, with_config
 from vsmcore.lm.ngram.model import check_conversion, format_of
 from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.vectors.formats import ReadOptions, WrittenFormat, format_for
@@ -27,6 +27,7 @@ from vsmcore.vectors.formats import ReadOptions, WrittenFormat, format_for
 @click.option("--index", is_flag=True, help="Add an index for fast, approximate neighbours.")
 @options_of(ReadOptions)
 @options_of(ConversionSettings)
+@tokenizer_option
 @json_option
 def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
     """Write the vectors or the n-gram model of SOURCE as TARGET, compressed or not.
@@ -40,7 +41,7 @@ def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
     typed = with_config(None, options)
     has_ngrams = _holds_ngrams(source)
     for name in typed:
-        if (name in ConversionSettings._declared) != has_ngrams:
+        if (name in (*ConversionSettings._declared, "tokenizer")) != has_ngrams:
             kind = "an n-gram model" if has_ngrams else "not an n-gram model"
             raise SettingError(f"{source} is {kind}, so --{name.replace('_', '-')} does not apply")
     if has_ngrams:
@@ -55,7 +56,7 @@ def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
 
 def _holds_ngrams(path: str) -> bool:
     is_stored = _storage.is_stored(_files.head_of(path))
-    return _storage.read(path).kind == NgramLM._kind if is_stored else arpa.is_arpa(path)
+    return _storage.read(path).kind == NgramLM._kind if is_stored else has_foreign_ngrams(path)
 
 
 def _convert_vectors(
@@ -80,8 +81,9 @@ def _convert_ngrams(
     source: str, target: str, settings: dict[str, Any]
 ) -> tuple[dict[str, object], str]:
     to = format_of(target)
+    tokenizer = settings.pop("tokenizer", None)
     check_conversion(settings)
-    model = NgramLM.load(source)
+    model = NgramLM.load(source, tokenizer=tokenizer)
     if settings:
         model = model.converted(**settings)
     model.save(target)

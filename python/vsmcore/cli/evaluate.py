@@ -12,7 +12,7 @@ import click
 import vsmcore
 from vsmcore import Evaluation, Vectors
 from vsmcore._errors import DataError, MissingFileError
-from vsmcore._loading import from_stored, placed
+from vsmcore._loading import from_stored, has_foreign_ngrams, placed
 from vsmcore._protocols import Classifier, Encoder, PairScorer
 from vsmcore._storage import Stored
 from vsmcore.cli import joint, output
@@ -23,7 +23,6 @@ from vsmcore.evaluation.joint import evaluate_joint
 from vsmcore.evaluation.result import HEADINGS, ItemizedEvaluation, shown
 from vsmcore.evaluation.tasks import EvaluationOptions, Task, default_task, run_test, tasks_for
 from vsmcore.lm import LanguageModel
-from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.text import labelled
 from vsmcore.text.labelled import LabelledOptions
 from vsmcore.vectors import formats
@@ -110,7 +109,7 @@ def run_tests(
 def open_for_tests(path: str, options: dict[str, Any]) -> object:
     """A model that has tests of its own, or else the word vectors in the file."""
     device = options["device"]
-    if is_arpa(path):
+    if has_foreign_ngrams(path):
         return placed(vsmcore.load(path), device)
     reading = ReadOptions(
         limit=options["limit"],

@@ -10,10 +10,10 @@ from vsmcore.cli import joint, output
 from vsmcore.cli.options import (
     json_option,
     model_device_option,
-    open_language_model,
     open_model,
     options_of,
     pick,
+    tokenizer_option,
     with_config,
 )
 from vsmcore.lm import LanguageModel
@@ -26,6 +26,7 @@ from vsmcore.text.file_options import FileOptions
 @click.argument("prompt", nargs=-1)
 @click.option("-n", "count", type=click.IntRange(1), default=1, help="How many sentences.")
 @options_of(GenerationSettings)
+@tokenizer_option
 @joint.given_option
 @options_of(FileOptions)
 @model_device_option
@@ -34,6 +35,7 @@ def generate(
     model: str,
     prompt: Sequence[str],
     count: int,
+    tokenizer: str | None,
     given: str | None,
     device: str,
     as_json: bool,
@@ -46,12 +48,12 @@ def generate(
     if joint.holds_joint_model(model):
         search = {name: typed.pop(name) for name in ("beams", "max_tokens") if name in typed}
         joint.refuse_for("a joint model, which searches", n=count > 1, **dict.fromkeys(typed, True))
-        scorer = open_model(model, PairScorer, "a joint model", device)
+        scorer = open_model(model, PairScorer, "a joint model", device, tokenizer=tokenizer)
         sentences = joint.generated(scorer, prompt, given, FileOptions(**reading), **search)
     else:
         joint.refuse_for("a language model", given=given, **reading)
         settings = pick(GenerationSettings, options)
-        lm = open_language_model(model, device)
+        lm = open_model(model, LanguageModel, "a language model", device, tokenizer=tokenizer)
         sentences = _continuations(settings, lm, " ".join(prompt), count)
     if as_json:
         output.print_json(list(sentences))

@@ -31,6 +31,12 @@ device_option = click.option(
 model_device_option = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
 )
+tokenizer_option = click.option(
+    "--tokenizer",
+    metavar="MODE|FILE",
+    help="For ARPA and KenLM's binaries, how text is split: whitespace, punctuation, words, or a "
+    "SentencePiece or tokenizer.json file.",
+)
 
 
 def all_of(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -75,9 +81,14 @@ def pick(settings: type[AnySettings], values: dict[str, Any]) -> AnySettings:
 
 
 def open_model(
-    path: str, kind: type | UnionType, described: str, device: str, threads: int | None = None
+    path: str,
+    kind: type | UnionType,
+    described: str,
+    device: str,
+    threads: int | None = None,
+    tokenizer: str | None = None,
 ) -> Any:
-    loaded = load(path)
+    loaded = load(path, tokenizer=tokenizer)
     if not isinstance(loaded, kind):
         raise DataError(f"{path} holds {loaded._kind}, not {described}; see: vsmcore train --help")
     return placed(loaded, device, threads)

@@ -14,7 +14,13 @@ from vsmcore._errors import SettingError
 from vsmcore._protocols import PairScorer
 from vsmcore.cli import joint, kept_columns, output, score_pairs
 from vsmcore.cli.cluster import Cluster, cluster_options
-from vsmcore.cli.options import json_option, model_device_option, open_model, options_of
+from vsmcore.cli.options import (
+    json_option,
+    model_device_option,
+    open_model,
+    options_of,
+    tokenizer_option,
+)
 from vsmcore.lm import LanguageModel, Perplexity
 from vsmcore.lm.language_model import Scored, perplexity_from, sums_of, totals_of
 from vsmcore.text import sources
@@ -33,6 +39,7 @@ from vsmcore.text.sources import Records
     type=click.FloatRange(0, min_open=True),
     help="Print the lines themselves, and only those whose perplexity is at most this.",
 )
+@tokenizer_option
 @kept_columns.keep_option
 @options_of(FileOptions)
 @joint.given_option
@@ -47,6 +54,7 @@ def score(
     per_token: bool,
     perplexity: bool,
     max_perplexity: float | None,
+    tokenizer: str | None,
     keep: Sequence[str],
     given: str | None,
     languages: list[str] | None,
@@ -63,7 +71,9 @@ def score(
     options = FileOptions(**reading)
     if perplexity:
         joint.refuse_for("--perplexity, which prints one number", per_token=per_token, keep=keep)
-    held = open_model(model, LanguageModel | PairScorer, "a language model", device, threads)
+    held = open_model(
+        model, LanguageModel | PairScorer, "a language model", device, threads, tokenizer
+    )
     if isinstance(held, PairScorer):
         joint.refuse_for("a joint model", per_token=per_token, max_perplexity=max_perplexity)
         if perplexity:

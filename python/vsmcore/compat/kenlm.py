@@ -7,7 +7,6 @@ from vsmcore._cpu import DecoderState as State
 from vsmcore._errors import DataError, FileError, SettingError
 from vsmcore._files import PathLike
 from vsmcore.lm import NgramLM
-from vsmcore.lm.ngram.spelling import with_markers
 
 __all__ = ["FullScoreReturn", "LanguageModel", "Model", "State"]
 
@@ -22,7 +21,7 @@ class Model(Decoder):
             )
         try:
             fitted = NgramLM.load(os.fsdecode(path))._require_fitted()
-            words = with_markers(map(str, fitted.lexicon.vocabulary.keys))
+            words = fitted.lexicon.ids_with_markers()
         except DataError as error:  # KenLM's callers catch OSError.
             raise FileError(str(error)) from error
         self._attach(fitted.store.queries.model, words)

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._cpu import WordIds
 from vsmcore._errors import DataError, SettingError
 from vsmcore._ragged import Ragged
-from vsmcore.text import Corpus, Vocabulary
+from vsmcore.text import Corpus, Tokenizer, Vocabulary
 from vsmcore.text.characters import SPACE, spelled
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Key, Keys
 from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.retokenizing import without_markers
 from vsmcore.text.streams import TokenStream, TrainingText
-from vsmcore.text.word_index import WordIndex
+from vsmcore.text.word_index import WordIndex, word_ids_of
 
 START, END, UNKNOWN = RESERVED = "<s>", "</s>", "<unk>"
 
@@ -24,6 +25,15 @@ def as_sentences(corpus: Corpus, characters: bool = False) -> Corpus:
     """The tokens that a language model predicts, in training and in scoring."""
     corpus = without_markers(corpus, START, END)
     return spelled(corpus) if characters else corpus
+
+
+def with_markers(words: Iterable[str]) -> WordIds:
+    """The ids of `words` in order, and then of </s>, <unk> and <s>."""
+    keys = Keys.of([*words, END, UNKNOWN, START], Tokenizer())
+    try:
+        return word_ids_of(keys)
+    except ValueError:
+        raise DataError("the model's file is damaged: a word is there twice") from None
 
 
 class Lexicon(WordIndex):
@@ -56,6 +66,10 @@ class Lexicon(WordIndex):
         if word >= self.end:
             return END if word == self.end else UNKNOWN
         return self.vocabulary.keys[word]
+
+    def ids_with_markers(self) -> WordIds:
+        """The ids of the words as text, and then of </s>, <unk> and <s>."""
+        return with_markers(map(str, self.vocabulary.keys))
 
     def training_text(self, sentences: Corpus) -> TrainingText:
         return TrainingText(sentences._text, self.ids_of(sentences._all_words), self.end)

@@ -4,7 +4,7 @@ import collections
 import functools
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
@@ -90,7 +90,7 @@ class Keys:
             raise DataError("the file is damaged: a key is not UTF-8") from None
 
     @functools.cached_property
-    def rows(self) -> dict[Key, int]:
+    def rows(self) -> Mapping[Key, int]:
         return dict(zip(self.in_order, itertools.count()))
 
     def __len__(self) -> int:

@@ -13,11 +13,10 @@ from vsmcore._cpu import WordIds, format_arpa_rows
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 from vsmcore.backend.parallel import in_parallel
-from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon
+from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon, with_markers
 from vsmcore.lm.ngram.arpa_reader import Reader, Remarks
 from vsmcore.lm.ngram.levels import LOG_ZERO, Floats, Level, Rows, words_in
 from vsmcore.lm.ngram.listing import Located, extended
-from vsmcore.lm.ngram.spelling import with_markers
 from vsmcore.lm.ngram.workspace import Workspace
 from vsmcore.text import Vocabulary
 from vsmcore.text.keys import Keys
@@ -118,13 +117,12 @@ def read(
     path: PathLike,
     space: Workspace | None = None,
     *,
+    tokenizer: Tokenizer | None = None,
     unknown_probability: float = LOG_ZERO,
     clamps_positive: bool = False,
     needs_end: bool = True,
 ) -> Arpa:
     """`unknown_probability` is for a file without <unk>. Unless it `needs_end`, </s> is alike."""
-    if _files.head_of(path).startswith(b"mmap lm "):
-        raise DataError(f"{path} is a KenLM binary; load the ARPA file that it was built from")
     space = space or Workspace(None, None)
     reader = Reader(path, clamps_positive)
     remarks = reader.header()
@@ -153,7 +151,7 @@ def read(
     levels = _levels_in(reader, unigrams, word_ids_of(Keys.of(id_of, Tokenizer())), space)
 
     are_integers = remarks.integers and all(re.fullmatch(r"-?[0-9]+", word) for word in known)
-    keys = Keys.of(map(int, known) if are_integers else known, remarks.tokenizer())
+    keys = Keys.of(map(int, known) if are_integers else known, tokenizer or remarks.tokenizer())
     lexicon = Lexicon(Vocabulary(keys, np.zeros(len(keys), np.int64)), remarks.characters)
     listed_ids = np.append(ids, unlisted)
     return Arpa(lexicon, levels, remarks.is_normalized, float(probabilities[-1]), listed_ids)

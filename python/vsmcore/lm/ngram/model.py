@@ -5,17 +5,25 @@ import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from vsmcore import _files, _storage
 from vsmcore._errors import SettingError, did_you_mean
 from vsmcore._files import PathLike
 from vsmcore._model import Estimator
 from vsmcore._progress import Progress
+from vsmcore._ragged import Ragged
 from vsmcore.backend import allowed_cores
 from vsmcore.lm.language_model import LanguageModel, Perplexity
 from vsmcore.lm.lexicon import Lexicon, as_sentences
 from vsmcore.lm.ngram import arpa
 from vsmcore.lm.ngram.counting import Counted, count_ngrams
 from vsmcore.lm.ngram.kenlm import writing as kenlm_writing
+from vsmcore.lm.ngram.kenlm.file import KenlmFile
+from vsmcore.lm.ngram.kenlm.layout import is_kenlm
+from vsmcore.lm.ngram.kenlm.store import KENLM_ARRAY, KenlmStore
+from vsmcore.lm.ngram.kenlm.words import KenlmLexicon
 from vsmcore.lm.ngram.levels import Level
 from vsmcore.lm.ngram.prediction import NgramPredictor, NgramState
 from vsmcore.lm.ngram.pruning import pruned
@@ -24,10 +32,10 @@ from vsmcore.lm.ngram.smoothing import STUPID_PENALTY, smoothed
 from vsmcore.lm.ngram.stores import Store
 from vsmcore.lm.ngram.vocabulary import Words, fixed_lexicon
 from vsmcore.lm.ngram.workspace import Workspace
-from vsmcore.text import Corpus
+from vsmcore.text import Corpus, Tokenizer
 from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.reading import TextData, as_corpus
-from vsmcore.text.settings import TokenizerSettings
+from vsmcore.text.settings import TokenizerLike, TokenizerSettings
 from vsmcore.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -139,6 +147,10 @@ class NgramLM(
         if format_of(path) == "vsm":
             _storage.write(path, self._kind, *self._contents())
             return
+        if format_of(path) != "arpa" and isinstance(fitted.store, KenlmStore):
+            with _files.write_whole(path) as stream:
+                stream.write(fitted.store.file.contents.data)
+            return
         workspace = self._workspace()
         model = arpa.Arpa(fitted.lexicon, fitted.store.levels(workspace), fitted.is_normalized)
         NgramLM(**fitted.settings)._export(path, model, workspace)
@@ -150,11 +162,31 @@ class NgramLM(
             kenlm_writing.write_like_store(path, model, self, workspace)
 
     @classmethod
-    def load(cls, path: PathLike) -> "NgramLM":
-        """Opens a saved model, or reads an ARPA file into the hash store."""
-        if _files.suffix_of(path) == ".vsm" or _storage.is_stored(_files.head_of(path)):
-            return super().load(path)
-        return cls._of(arpa.read(path))
+    def load(cls, path: PathLike, *, tokenizer: TokenizerLike | None = None) -> "NgramLM":
+        """Maps a .vsm file or a KenLM binary, or reads an ARPA file into the hash store.
+
+        `tokenizer` splits the text that is scored. A .vsm file has its own.
+        """
+        if tokenizer is not None:
+            tokenizer = TokenizerSettings(tokenizer=tokenizer)._make_tokenizer()
+        head = _files.head_of(path)
+        if is_kenlm(head):
+            contents = np.frombuffer(_storage.contents_of(path), np.uint8)
+            return cls._of_kenlm(KenlmFile(_files.display_name(path), contents), tokenizer)
+        if _files.suffix_of(path) != ".vsm" and not _storage.is_stored(head):
+            return cls._of(arpa.read(path, tokenizer=tokenizer))
+        if tokenizer is not None:
+            raise SettingError(f"{path} has its own tokeniser, so it takes no other")
+        return super().load(path)
+
+    @classmethod
+    def _of_kenlm(cls, file: KenlmFile, tokenizer: Tokenizer | None) -> "NgramLM":
+        store = KenlmStore(file)
+        model = cls(**store.settings)
+        lexicon = KenlmLexicon(file, tokenizer or Tokenizer())
+        is_normalized = not file.header.structure.is_quantized
+        model._fitted = _Fitted(model.get_params(), lexicon, store, is_normalized)
+        return model
 
     @classmethod
     def _of(cls, source: arpa.Arpa, **settings: Any) -> "NgramLM":
@@ -234,20 +266,34 @@ class NgramLM(
             NgramPredictor(fitted.lexicon, fitted.store, self.threads or allowed_cores())
         )
 
+    def _sentence_scores(self, sentences: Ragged) -> NDArray[np.float64]:
+        queries = self._require_fitted().store.queries
+        threads = self.threads or allowed_cores()
+        return queries.score_sentences(sentences.ids, sentences.offsets, threads)
+
     def _contents(self) -> _storage.Contents:
         fitted = self._require_fitted()
         records, arrays = fitted.store.contents()
         records["settings"] = fitted.settings | {"memory": None, "threads": None}
         records |= {"tokenizer": fitted.lexicon.tokenizer, "is_normalized": fitted.is_normalized}
+        if isinstance(fitted.store, KenlmStore):  # Its file has the words too.
+            return records, arrays
         return records, arrays | fitted.lexicon.vocabulary._arrays()
 
     def _restore(self, stored: _storage.Stored) -> _Fitted:
+        if KENLM_ARRAY in stored.arrays:
+            file = KenlmFile(stored.name, stored.mapped_array(KENLM_ARRAY, np.uint8, None))
+            return self._of_kenlm(file, stored.record("tokenizer", Tokenizer))._require_fitted()
         lexicon = Lexicon(Vocabulary._from_stored(stored, least_count=0), self.characters)
         store = Store.inside(stored, len(lexicon))
         return _Fitted(self.get_params(), lexicon, store, stored.record("is_normalized", bool))
 
     def _summary(self) -> dict[str, object]:
-        return self._vocabulary_summary() | {"n_ngrams": self.n_ngrams}
+        summary = self._vocabulary_summary() | {"n_ngrams": self.n_ngrams}
+        if isinstance(store := self._require_fitted().store, KenlmStore):
+            structure = store.file.header.structure.name.lower().replace("_", " ")
+            summary["format"] = f"KenLM {structure}"
+        return summary
 
 
 def check_conversion(settings: dict[str, Any]) -> NgramLM:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._cpu import WordScorer, WordState
+from vsmcore._errors import SettingError
 from vsmcore.lm.lexicon import END, START, Lexicon
 from vsmcore.lm.ngram.stores import Store
 from vsmcore.text.characters import SPACE
@@ -66,7 +67,11 @@ class NgramState(WordState):
         return self
 
     def __repr__(self) -> str:
-        words = map(cast(Lexicon, self._lexicon()).key_of, self._context_ids())
+        ids = self._context_ids()
+        try:
+            words = list(map(cast(Lexicon, self._lexicon()).key_of, ids))
+        except SettingError:  # A KenLM binary need not hold its words.
+            words = list(ids)
         return f"<NgramState after {[START if word == END else word for word in words]}>"
 
 
@@ -78,7 +83,8 @@ def _word_scorer_of(predictor: NgramPredictor) -> WordScorer:
         return lexicon.id_of(SPACE if word == " " else word)
 
     if store.word_scorer is None:
-        known_ids = lexicon.vocabulary._keys.rows
+        rows = lexicon.keys.rows
+        known_ids = rows if isinstance(rows, dict) else {}  # KenLM's words are only hashes.
         if " " in known_ids:  # A space always stands for SPACE.
             known_ids = known_ids | {" ": id_of(" ")}
         store.word_scorer = WordScorer(store.queries.model, known_ids, id_of, lexicon)

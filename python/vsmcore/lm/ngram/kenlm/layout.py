@@ -252,7 +252,7 @@ def read_header(contents: memoryview, name: str) -> Header:
         header = _parsed_header(contents)
         layout = trie_layout(header) if header.structure.is_trie else probing_layout(header)
     except struct.error:
-        raise DataError(f"{name} is cut short") from None
+        raise DataError(f"{name} is a KenLM binary that is cut short") from None
     except ValueError as error:
         raise DataError(f"{name} is damaged: {error}") from None
     if len(contents) < layout.words_offset:
@@ -269,7 +269,7 @@ def _check_signature(signature: bytes, name: str) -> None:
     if not is_kenlm(signature):
         raise DataError(f"{name} is not a KenLM binary")
     if _SIGNATURE.startswith(signature):
-        raise DataError(f"{name} is cut short")
+        raise DataError(f"{name} is a KenLM binary that is cut short")
     if signature.startswith(MAGIC_START + b"incomplete"):
         raise DataError(f"{name} is a KenLM binary whose build did not finish; build it again")
     raise DataError(

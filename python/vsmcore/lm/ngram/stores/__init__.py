@@ -14,6 +14,7 @@ from vsmcore._storage import Arrays, Stored
 from vsmcore.lm.ngram.levels import Level
 from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.lm.ngram.stores import bloom, hashed, trie
+from vsmcore.lm.ngram.stores.dead_ends import marked, unmarked
 from vsmcore.lm.ngram.workspace import Workspace
 
 
@@ -40,6 +41,7 @@ class StoreHeader:
     kind: str
     sizes: list[int]  # The number of n-grams of each order.
     penalty: float  # In log10, for each order that a token backs off.
+    marks_dead_ends: bool = False  # With a back-off of -0.0, on n-grams that are no context.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +51,8 @@ class _HeaderOfAnyVersion(StoreHeader):
 
 class Store:
     """A model's n-grams, ready to score."""
+
+    word_scorer: WordScorer | None = None  # The first `NgramState` makes it.
 
     def __init__(self, stored: Stored) -> None:
         """Whatever the file holds, queries stay inside its arrays."""
@@ -62,12 +66,14 @@ class Store:
         self.kind = header.kind
         self.sizes = sizes
         self.penalty = header.penalty
-        self.word_scorer: WordScorer | None = None  # The first `NgramState` makes it.
+        self._marks_dead_ends = header.marks_dead_ends
         self._probabilities = stored.array("1.probabilities", np.float32, sizes[0])
         self._backoffs = stored.array("1.backoffs", np.float32, sizes[0])
         end = sizes[0] - 2
         try:
-            self.queries = NgramQueries(self._probabilities, self._backoffs, end, self.penalty)
+            self.queries = NgramQueries(
+                self._probabilities, self._backoffs, end, self.penalty, header.marks_dead_ends
+            )
             for order in range(2, self.order + 1):
                 part = stored.part(f"{order}.")
                 _KINDS[self.kind].add_to(self.queries, part, sizes[order - 2], sizes[order - 1])
@@ -82,10 +88,15 @@ class Store:
         backoffs = unigrams.backoffs
         if backoffs is None:
             backoffs = np.zeros(len(unigrams), np.float32)
+        marks_dead_ends = settings.store == "hash"
+        if marks_dead_ends and len(levels) > 1:
+            backoffs = marked(backoffs, levels[1].starts)
         arrays: Arrays = {"1.probabilities": unigrams.probabilities, "1.backoffs": backoffs}
         for order, part in enumerate(_KINDS[settings.store].build(levels, settings, space), 2):
             arrays |= _storage.under(f"{order}.", part)
-        header = StoreHeader(settings.store, [len(level) for level in levels], penalty)
+        header = StoreHeader(
+            settings.store, [len(level) for level in levels], penalty, marks_dead_ends
+        )
         return cls(_storage.in_memory("ngrams", {"layout": header}, arrays))
 
     @classmethod
@@ -100,7 +111,7 @@ class Store:
         return len(self.sizes)
 
     def contents(self) -> tuple[dict[str, object], Arrays]:
-        header = StoreHeader(self.kind, self.sizes, self.penalty)
+        header = StoreHeader(self.kind, self.sizes, self.penalty, self._marks_dead_ends)
         return {"ngrams.layout": header}, _storage.under("ngrams.", self.stored.arrays)
 
     def levels(self, space: Workspace) -> list[Level]:
@@ -110,7 +121,7 @@ class Store:
             raise SettingError("a Bloom model does not hold its n-grams; start from its source")
         for array in self.stored.arrays.values():
             _storage.verify_array(array)
-        backoffs = self._backoffs if self.order > 1 else None
+        backoffs = unmarked(self._backoffs) if self.order > 1 else None
         levels = [Level.of_unigrams(self.sizes[0], self._probabilities, backoffs)]
         parts = [self.stored.part(f"{order}.") for order in range(2, self.order + 1)]
         try:

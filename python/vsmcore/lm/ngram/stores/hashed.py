@@ -8,17 +8,21 @@ from vsmcore._cpu import NgramQueries, insert_ngrams
 from vsmcore._storage import Arrays, Stored
 from vsmcore.lm.ngram.levels import MISSING, Level, Rows, link_suffixes
 from vsmcore.lm.ngram.settings import ConversionSettings
+from vsmcore.lm.ngram.stores.dead_ends import marked, unmarked
 from vsmcore.lm.ngram.workspace import Workspace
 
 
 def build(levels: list[Level], settings: ConversionSettings, space: Workspace) -> Iterator[Arrays]:
     slots_below = levels[0].words
-    for level in levels[1:]:
+    for order, level in enumerate(levels[1:], 2):
         shape = len(level) * 3 // 2 + 1, 3 if level.backoffs is None else 4
         table = space.zeros(shape, np.uint32)
         slots = space.zeros(len(level), np.uint32)
         for block in space.blocks(len(level)):
-            backoffs = None if level.backoffs is None else level.backoffs[block]
+            backoffs = None
+            if level.backoffs is not None:
+                starts = levels[order].starts[block.start : block.stop + 1]
+                backoffs = marked(level.backoffs[block], starts)
             keys = slots_below[level.contexts(block)], level.words[block]
             insert_ngrams(table, *keys, level.probabilities[block], backoffs, slots[block])
         slots_below = slots
@@ -71,7 +75,7 @@ def _sorted(
         slots[ngrams] = own[order]
         words[ngrams] = cells[order, 1] - 1
         for column, array in enumerate(values, 2):
-            array[ngrams] = cells[order, column].view(np.float32)
+            array[ngrams] = unmarked(cells[order, column].view(np.float32))
 
     space.for_contexts(starts, sort_words)
     return Level(starts, words, words, *values), slots
