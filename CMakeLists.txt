@@ -39,6 +39,13 @@ add_library(vsm_cpu STATIC
   csrc/cpu/top_k.cpp
   csrc/cpu/word2vec.cpp
   csrc/cpu/word2vec_rounds.cpp
+  csrc/linear/input_rows.cpp
+  csrc/linear/levels.cpp
+  csrc/linear/objective.cpp
+  csrc/linear/output_layer.cpp
+  csrc/linear/text_reader.cpp
+  csrc/linear/trainer.cpp
+  csrc/linear/training_texts.cpp
   csrc/ngram/arpa.cpp
   csrc/ngram/bloom_level.cpp
   csrc/ngram/hash_level.cpp
@@ -81,7 +88,7 @@ function(add_simd_levels target source)
   endforeach()
 endfunction()
 
-add_simd_levels(vsm_cpu csrc/cpu/kernels.cpp)
+add_simd_levels(vsm_cpu "csrc/cpu/kernels.cpp;csrc/linear/kernels.cpp")
 
 add_library(vsm_quantizer STATIC csrc/quantizer/kmeans.cpp)
 target_link_libraries(vsm_quantizer PUBLIC vsm_cpu)
@@ -93,6 +100,8 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_decoder.cpp
   csrc/bindings/cpu_kenlm_writing.cpp
   csrc/bindings/cpu_kernels.cpp
+  csrc/bindings/cpu_linear_scoring.cpp
+  csrc/bindings/cpu_linear_training.cpp
   csrc/bindings/cpu_module.cpp
   csrc/bindings/cpu_ngram_building.cpp
   csrc/bindings/cpu_ngram_scoring.cpp

@@ -9,6 +9,11 @@ void bind_text(pybind11::module_& module);
 void bind_counts(pybind11::module_& module);
 }  // namespace vsm
 
+namespace vsm::linear {
+void bind_scoring(pybind11::module_& module);
+void bind_training(pybind11::module_& module);
+}  // namespace vsm::linear
+
 namespace vsm::ngram {
 void bind_building(pybind11::module_& module);
 void bind_kenlm_writing(pybind11::module_& module);
@@ -28,6 +33,8 @@ PYBIND11_MODULE(_cpu, module) {
   vsm::quantizer::bind_quantizer(module);
   vsm::bind_text(module);
   vsm::bind_counts(module);
+  vsm::linear::bind_scoring(module);
+  vsm::linear::bind_training(module);
   vsm::ngram::bind_building(module);
   vsm::ngram::bind_kenlm_writing(module);
   vsm::ngram::bind_scoring(module);

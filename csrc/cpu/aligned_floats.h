@@ -9,6 +9,7 @@ namespace vsm {
 class AlignedFloats {
  public:
   explicit AlignedFloats(size_t size) : lines_((size + 15) / 16) {}
+  void resize(size_t size) { lines_.resize((size + 15) / 16); }
   float* data() { return reinterpret_cast<float*>(lines_.data()); }
 
  private:

@@ -30,7 +30,7 @@ if typing.TYPE_CHECKING:
         Perplexity,
         Reranker,
     )
-    from vsmcore.sentences import DCNN, RecursiveNet
+    from vsmcore.sentences import DCNN, LinearClassifier, RecursiveNet
     from vsmcore.text import Corpus, Tokenizer, Tree, Vocabulary, read_labelled
     from vsmcore.vectors import Vectors
     from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
@@ -54,6 +54,7 @@ __all__ = [
     "FileError",
     "ImageTextModel",
     "LanguageModel",
+    "LinearClassifier",
     "MixtureLM",
     "NeuralLM",
     "NgramLM",

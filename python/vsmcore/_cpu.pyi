@@ -349,3 +349,75 @@ class CorpusEncoder:
     def clear(self) -> None: ...
     def words(self, ids: NDArray[np.int64], /) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
     def counts(self) -> NDArray[np.int64]: ...
+
+class InputRows:
+    @staticmethod
+    def dense(table: NDArray[np.float32], level: str) -> InputRows: ...
+    @staticmethod
+    def quantized(matrix: object) -> InputRows: ...
+    @property
+    def n_rows(self) -> int: ...
+    def projected(
+        self, output: NDArray[np.float32], products: NDArray[np.uint32], level: str
+    ) -> InputRows: ...
+
+class LinearFeatures:
+    def __init__(
+        self,
+        dictionary: WordIds,
+        n_words: int,
+        ngrams: object,
+        buckets: NDArray[np.int32] | None,
+        positions: NDArray[np.int32] | None,
+        is_pruned: bool,
+        splitter: Splitter | None,
+    ) -> None: ...
+
+_LinearText: TypeAlias = str | bytes | list[str]
+
+class LinearScorer:
+    def __init__(
+        self,
+        features: LinearFeatures,
+        rows: InputRows,
+        output: NDArray[np.float32],
+        loss: str,
+        label_counts: NDArray[np.int64],
+        level: str,
+    ) -> None: ...
+    def top(
+        self, text: _LinearText, k: int, threshold: float, has_end: bool
+    ) -> list[tuple[int, float]]: ...
+    def top_of_each(
+        self, texts: Sequence[_LinearText], k: int, threshold: float, threads: int
+    ) -> tuple[NDArray[np.int32], NDArray[np.float32]]: ...
+    def probabilities(self, texts: Sequence[_LinearText], threads: int) -> NDArray[np.float32]: ...
+    def vectors(self, texts: Sequence[_LinearText], threads: int) -> NDArray[np.float32]: ...
+    def rows_of(self, text: _LinearText, has_end: bool) -> NDArray[np.uint32]: ...
+
+class TrainingTexts:
+    def __init__(
+        self, texts: object, utf8: NDArray[np.uint8], ends: NDArray[np.int64], ngrams: object
+    ) -> None: ...
+    def count_buckets(
+        self,
+        word_counts: NDArray[np.int64],
+        of_word_ngrams: NDArray[np.float32],
+        of_subwords: NDArray[np.float32],
+    ) -> None: ...
+
+class LinearTrainer:
+    def __init__(
+        self,
+        texts: TrainingTexts,
+        rows: object,
+        labels: object,
+        loss: str,
+        negatives: int,
+        threads: int,
+        level: str,
+    ) -> None: ...
+    def train(
+        self, stretch: object, input: NDArray[np.float32], output: NDArray[np.float32]
+    ) -> tuple[float, int]: ...
+    def count_labels(self, texts: NDArray[np.int64], counts: NDArray[np.float32]) -> None: ...

@@ -9,7 +9,7 @@ from vsmcore._registry import REGISTRY
 from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.lm.ngram.kenlm.layout import is_kenlm
 from vsmcore.text.settings import TokenizerLike
-from vsmcore.vectors import Vectors, formats
+from vsmcore.vectors import Vectors, fasttext, formats
 
 
 def load(path: PathLike, *, tokenizer: TokenizerLike | None = None) -> Any:
@@ -21,7 +21,9 @@ def load(path: PathLike, *, tokenizer: TokenizerLike | None = None) -> Any:
         return REGISTRY["ngram-lm"].load().load(path, tokenizer=tokenizer)
     if tokenizer is not None:
         raise SettingError(f"{path} is neither ARPA nor a KenLM binary, so it takes no tokeniser")
-    source = formats.open_file(path, formats.ReadOptions())
+    source = formats.open_file_or_classifier(path, formats.ReadOptions())
+    if isinstance(source, fasttext.FastTextFile):
+        return REGISTRY["linear"].load()._from_fasttext(source, _files.display_name(path))
     return from_stored(source) if isinstance(source, _storage.Stored) else Vectors._of(*source)
 
 

@@ -25,6 +25,7 @@ REGISTRY = {
     "neural-lm": Entry("lm", "NeuralLM", "neural-lm"),
     "mixture-lm": Entry("lm", "MixtureLM"),
     "reranker": Entry("lm", "Reranker"),
+    "linear": Entry("sentences", "LinearClassifier", "linear"),
     "dcnn": Entry("sentences", "DCNN", "dcnn"),
     "recursive": Entry("sentences", "RecursiveNet", "recursive"),
     "bilingual": Entry("joint", "BilingualModel", "bilingual"),

@@ -109,7 +109,12 @@ def full_gpu(shim, monkeypatch):
     monkeypatch.setattr(fake_cupy, "asarray", fail)
 
 
-@each(models.IN_EPOCHS)
+def test_a_model_that_has_no_gpu_path_refuses_a_gpu():
+    with pytest.raises(vsm.SettingError, match="auto or cpu"):
+        vsm.LinearClassifier(device="cuda")
+
+
+@each([kind for kind in models.IN_EPOCHS if kind is not vsm.LinearClassifier])
 def test_auto_trains_on_the_cpu_if_the_card_is_full(kind, full_gpu):
     with pytest.warns(UserWarning, match="training on the CPU: cuda:0 is full"):
         model = fit(tiny(kind, device="auto"))

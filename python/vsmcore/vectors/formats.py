@@ -64,6 +64,18 @@ class ReadOptions(Settings):
 
 
 def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | KeyedMatrix:
+    """One of fastText's classifiers gives its word vectors."""
+    source = open_file_or_classifier(path, options)
+    if not isinstance(source, fasttext.FastTextFile):
+        return source
+    limit = options.limit or sys.maxsize
+    name = _files.display_name(path)
+    return word_vectors.vectors_of(source, name, limit, options.encoding, options.errors)
+
+
+def open_file_or_classifier(
+    path: PathLike, options: ReadOptions
+) -> _storage.Stored | KeyedMatrix | fasttext.FastTextFile:
     check_encoding(options.encoding)
     name = _files.display_name(path)
     limit = options.limit or sys.maxsize
@@ -72,6 +84,8 @@ def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | KeyedMa
         blocks = itertools.chain([head], rest)
         if _storage.is_stored(head) or options.format == "vsm":
             return _storage.read(path, blocks)
+        if fasttext.is_supervised(head):
+            return fasttext.read(path, blocks)
         if head.startswith(fasttext.MAGIC):
             model = fasttext.read(path, blocks, with_output=False)
             return word_vectors.vectors_of(model, name, limit, options.encoding, options.errors)
