@@ -47,12 +47,14 @@ add_library(vsm_cpu STATIC
   csrc/linear/trainer.cpp
   csrc/linear/training_texts.cpp
   csrc/ngram/arpa.cpp
+  csrc/ngram/arpa_words.cpp
   csrc/ngram/bloom_level.cpp
   csrc/ngram/hash_level.cpp
   csrc/ngram/kenlm_probing.cpp
   csrc/ngram/kenlm_query.cpp
   csrc/ngram/kenlm_trie.cpp
   csrc/ngram/kenlm_writing.cpp
+  csrc/ngram/paths.cpp
   csrc/ngram/scorer.cpp
   csrc/ngram/smoothing.cpp
   csrc/ngram/sorting.cpp
@@ -95,6 +97,7 @@ target_link_libraries(vsm_quantizer PUBLIC vsm_cpu)
 add_simd_levels(vsm_quantizer csrc/quantizer/kernels.cpp)
 
 pybind11_add_module(_cpu
+  csrc/bindings/cpu_arpa.cpp
   csrc/bindings/cpu_clustering.cpp
   csrc/bindings/cpu_counts.cpp
   csrc/bindings/cpu_decoder.cpp

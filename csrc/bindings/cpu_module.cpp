@@ -15,6 +15,7 @@ void bind_training(pybind11::module_& module);
 }  // namespace vsm::linear
 
 namespace vsm::ngram {
+void bind_arpa(pybind11::module_& module);
 void bind_building(pybind11::module_& module);
 void bind_kenlm_writing(pybind11::module_& module);
 void bind_scoring(pybind11::module_& module);
@@ -35,6 +36,7 @@ PYBIND11_MODULE(_cpu, module) {
   vsm::bind_counts(module);
   vsm::linear::bind_scoring(module);
   vsm::linear::bind_training(module);
+  vsm::ngram::bind_arpa(module);
   vsm::ngram::bind_building(module);
   vsm::ngram::bind_kenlm_writing(module);
   vsm::ngram::bind_scoring(module);

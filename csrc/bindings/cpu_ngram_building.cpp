@@ -2,12 +2,10 @@
 #include <pybind11/stl.h>
 
 #include "bindings/host.h"
-#include "ngram/arpa.h"
 #include "ngram/bloom_level.h"
 #include "ngram/hash_level.h"
 #include "ngram/smoothing.h"
 #include "ngram/sorting.h"
-#include "text/word_ids.h"
 
 namespace vsm::ngram {
 namespace {
@@ -133,26 +131,6 @@ py::object bloom_filter(uint64_t seed, uint64_t segment, uint64_t n_segments, ui
   return to_numpy<uint8_t>(std::move(bytes));
 }
 
-py::tuple parse_rows(const py::bytes& text, int order, const WordIds& words) {
-  const std::string_view lines = text;
-  require(order > 1 && words.table().size() > 3, "expected n-grams, and words with the markers");
-  ArpaRows rows = without_gil([&] { return parse_arpa_rows(lines, order, words.table()); });
-  return py::make_tuple(to_numpy<uint32_t>(std::move(rows.words)),
-                        to_numpy<float>(std::move(rows.probabilities)),
-                        to_numpy<float>(std::move(rows.backoffs)), rows.n_rows_read,
-                        rows.n_lines_read, rows.bytes_read);
-}
-
-py::bytes format_rows(py::handle row_array, py::handle probability_array, py::handle backoff_array,
-                      const WordIds& words) {
-  const auto rows = kHost.view<const uint32_t>(row_array, "rows", {-1, -1});
-  const auto probabilities = span_of<const float>(probability_array, "values", rows.rows());
-  const auto* const backoffs = optional_data<const float>(backoff_array, "backoffs", rows.rows());
-  return without_gil([&] {
-    return format_arpa_rows(rows.data, rows.shape[1], probabilities, backoffs, words.table());
-  });
-}
-
 }  // namespace
 
 void bind_building(py::module_& module) {
@@ -165,8 +143,6 @@ void bind_building(py::module_& module) {
   module.def("pack_blocks", &pack_blocks);
   module.def("extend_hashes", &extend_hashes);
   module.def("bloom_filter", &bloom_filter);
-  module.def("parse_arpa_rows", &parse_rows);
-  module.def("format_arpa_rows", &format_rows);
 }
 
 }  // namespace vsm::ngram

@@ -1,20 +1,16 @@
 #include "ngram/arpa.h"
 
-#include <algorithm>
-#include <bit>
-#include <charconv>
-#include <cmath>
 #include <stdexcept>
 
+#include "ngram/arpa_numbers.h"
 #include "text/ascii.h"
-#include "text/numbers.h"
 
 namespace vsm::ngram {
 namespace {
 
-constexpr size_t kMostNumberBytes = 16;  // Of a float in its shortest form.
+constexpr size_t kPadding = std::max(kMostNumberBytes, ArpaWords::kPadding);
 
-// The fields of lines that end in LF, and are followed by kWordPadding readable bytes.
+// The fields of lines that end in LF, and are followed by kPadding readable bytes.
 class Fields {
  public:
   explicit Fields(const char* text) : at_(text) {}
@@ -32,27 +28,27 @@ class Fields {
   void start_next_line() { ++at_; }
 
  private:
-  // Moves to the first byte that is a space or below, looking at eight at a time.
+  // Moves to the first byte that is a space or below, looking at sixteen at a time.
   void skip_printable() {
-    constexpr uint64_t kOnes = 0x0101010101010101;
-    while (true) {
+    const auto n_printable = [](const char* text) {
       uint64_t bytes;
-      std::memcpy(&bytes, at_, 8);
-      const uint64_t low_bytes = (bytes - kOnes * (' ' + 1)) & ~bytes & kOnes * 0x80;
-      at_ += std::countr_zero(low_bytes) / 8;
-      if (low_bytes) return;
+      std::memcpy(&bytes, text, 8);
+      return std::countr_zero((bytes - kEachByte * (' ' + 1)) & ~bytes & kEachByte * 0x80) / 8;
+    };
+    for (int count = 16; count == 16; at_ += count) {
+      count = n_printable(at_);
+      count += count / 8 * n_printable(at_ + 8);
     }
   }
 
   const char* at_;
 };
 
-bool parse_number(std::string_view field, float& number) {
-  double wide = 0;
-  if (!parse_whole(field, wide) || std::isnan(wide)) return false;
-  number = wide < -1e30 ? -99 : std::min(wide, 1e30);  // -99 is ARPA's zero.
-  return true;
-}
+struct PendingWord {
+  std::string_view word;
+  ArpaWords::Key key;
+  size_t home;
+};
 
 // A row whose words are on their way from memory.
 struct PendingRow {
@@ -61,14 +57,26 @@ struct PendingRow {
   float probability, backoff;
 };
 
+std::string padded(std::string_view lines) {
+  std::string text;
+  text.reserve(lines.size() + 1 + kPadding);
+  text.append(lines).append(1, '\n').append(kPadding, '\0');
+  return text;
+}
+
 class RowParser {
  public:
-  RowParser(std::string_view lines, int order, const WordTable& words)
-      : text_(std::string(lines).append(1, '\n').append(kWordPadding, '\0')),
+  RowParser(std::string_view lines, int order, const ArpaWords& words)
+      : text_(padded(lines)),
         end_(text_.data() + lines.size()),
         order_(order),
         words_(words),
-        hashed_(kRowsAtOnce * order) {}
+        pending_words_(kRowsAtOnce * order) {
+    const size_t usual_n_rows = lines.size() / (8 + 4 * order_);
+    rows_.words.reserve(usual_n_rows * order_);
+    rows_.probabilities.reserve(usual_n_rows);
+    rows_.backoffs.reserve(usual_n_rows);
+  }
 
   ArpaRows parse() && {
     Fields fields(text_.data());
@@ -82,7 +90,7 @@ class RowParser {
         if (!is_row) stop = line;
       }
       for (size_t i = 0; i < pending_.size(); ++i) {
-        if (add(pending_[i], &hashed_[i * order_])) continue;
+        if (add(pending_[i], &pending_words_[i * order_])) continue;
         stop = pending_[i].line;
         rows_.n_lines_read = pending_[i].n_lines_before;
         is_row = false;
@@ -100,15 +108,16 @@ class RowParser {
   bool split_line(Fields& fields) {
     PendingRow row = {fields.position(), rows_.n_lines_read, 0, 0};
     if (const std::string_view first = fields.take(); !first.empty()) {
-      if (!parse_number(first, row.probability)) return false;
-      for (HashedWord& hashed : std::span(&hashed_[pending_.size() * order_], order_)) {
+      if (!parse_arpa_number(first, row.probability)) return false;
+      for (PendingWord& pending : std::span(&pending_words_[pending_.size() * order_], order_)) {
         const std::string_view word = fields.take();
         if (word.empty()) return false;
-        hashed = hash_word(word.data(), word.size());
-        words_.prefetch(hashed);
+        const ArpaWords::Key key = ArpaWords::key_of(word);
+        pending = {word, key, words_.home_of(key)};
+        words_.prefetch_slot(pending.home);
       }
       const std::string_view last = fields.take();
-      if (!last.empty() && !(parse_number(last, row.backoff) && fields.take().empty()))
+      if (!last.empty() && !(parse_arpa_number(last, row.backoff) && fields.take().empty()))
         return false;
       pending_.push_back(row);
     }
@@ -117,12 +126,12 @@ class RowParser {
     return true;
   }
 
-  bool add(const PendingRow& row, const HashedWord* hashed) {
-    const uint32_t end = words_.size() - 3;
-    const uint32_t start = words_.size() - 1;
+  bool add(const PendingRow& row, const PendingWord* pending) {
+    const uint32_t end = words_.end();
+    const uint32_t start = words_.start();
     bool can_occur = true;
     for (size_t i = 0; i < order_; ++i) {
-      const uint32_t id = words_.find(hashed[i]);
+      const uint32_t id = words_.find(pending[i].word, pending[i].key, pending[i].home);
       if (id == WordTable::kAbsent) return false;
       if ((id == start && i > 0) || (id == end && i + 1 < order_)) can_occur = false;
       rows_.words.push_back(id == start ? end : id);
@@ -140,74 +149,39 @@ class RowParser {
   const std::string text_;
   const char* const end_;
   const size_t order_;
-  const WordTable& words_;
-  std::vector<HashedWord> hashed_;
+  const ArpaWords& words_;
+  std::vector<PendingWord> pending_words_;
   std::vector<PendingRow> pending_;
   ArpaRows rows_;
 };
 
-char* put_number(char* text, float number) {
-  return std::to_chars(text, text + kMostNumberBytes, number).ptr;
-}
-
-// It reads and writes up to kWordPadding bytes past the word.
-char* put_word(char* text, std::string_view word) {
-  for (size_t at = 0; at < word.size(); at += 8) std::memcpy(text + at, word.data() + at, 8);
-  return text + word.size();
-}
-
-// Back-offs have few distinct values, so their digits are remembered.
-class BackoffPrinter {
- public:
-  char* put(char* text, float number) {
-    const uint32_t bits = std::bit_cast<uint32_t>(number);
-    Printed& printed = recent_[bits * 0x9E3779B1u >> 24];
-    if (printed.bits != bits || printed.size == 0) {
-      printed.bits = bits;
-      printed.size = put_number(printed.digits, number) - printed.digits;
-    }
-    std::memcpy(text, printed.digits, kMostNumberBytes);
-    return text + printed.size;
-  }
-
- private:
-  struct Printed {
-    uint32_t bits, size;
-    char digits[kMostNumberBytes];
-  };
-
-  Printed recent_[256] = {};
-};
-
 }  // namespace
 
-ArpaRows parse_arpa_rows(std::string_view lines, int order, const WordTable& words) {
+ArpaRows parse_arpa_rows(std::string_view lines, int order, const ArpaWords& words) {
   return RowParser(lines, order, words).parse();
 }
 
-std::string format_arpa_rows(const uint32_t* rows, int order, std::span<const float> probabilities,
-                             const float* backoffs, const WordTable& words) {
-  const uint32_t end = words.size() - 3;
-  const uint32_t start = words.size() - 1;
-  size_t most_bytes = probabilities.size() * 2 * (kMostNumberBytes + 1) + kWordPadding;
+std::vector<char> format_arpa_rows(const uint32_t* rows, int order,
+                                   std::span<const float> probabilities, const float* backoffs,
+                                   const ArpaWords& words) {
+  size_t most_bytes = probabilities.size() * 2 * (kMostNumberBytes + 1) + kPadding;
   for (const uint32_t id : std::span(rows, probabilities.size() * order)) {
     if (id >= words.size()) throw std::invalid_argument("a word is out of range");
-    most_bytes += words.word(id).size() + 1;
+    most_bytes += words.size_of(id) + 1;
   }
-  std::string text(most_bytes, '\0');
+  std::vector<char> text(most_bytes);
   char* at = text.data();
-  BackoffPrinter printer;
   for (size_t row = 0; row < probabilities.size(); ++row, rows += order) {
-    at = put_number(at, probabilities[row]);
+    at = put_arpa_number(at, probabilities[row]);
     *at++ = '\t';
-    at = put_word(at, words.word(order > 1 && rows[0] == end ? start : rows[0]));
+    at = words.put(at, order > 1 && rows[0] == words.end() ? words.start() : rows[0]);
     for (int i = 1; i < order; ++i) {
       *at++ = ' ';
-      at = put_word(at, words.word(rows[i]));
+      at = words.put(at, rows[i]);
     }
     if (backoffs) {
       *at++ = '\t';
-      at = printer.put(at, backoffs[row]);
+      at = put_arpa_number(at, backoffs[row]);
     }
     *at++ = '\n';
   }

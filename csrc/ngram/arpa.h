@@ -2,10 +2,10 @@
 #pragma once
 
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
 
-#include "text/word_table.h"
+#include "ngram/arpa_words.h"
 
 namespace vsm::ngram {
 
@@ -17,15 +17,14 @@ struct ArpaRows {
   size_t bytes_read = 0;
 };
 
-// In both functions, the last three of `words` are </s>, <unk> and <s>. A row has the id of </s>
-// for <s> too, which can only be its first word.
+// In both functions, a row has the id of </s> for <s> too, which can only be its first word.
 
 // For an order from 2 up. It skips blank lines, and stops before the first that is not a row of
 // known words. N-grams that no text has, such as <s> <s>, are left out.
-ArpaRows parse_arpa_rows(std::string_view lines, int order, const WordTable& words);
+ArpaRows parse_arpa_rows(std::string_view lines, int order, const ArpaWords& words);
 
 // `backoffs` may be null. Unigrams are printed with the ids that they have.
-std::string format_arpa_rows(const uint32_t* rows, int order, std::span<const float> probabilities,
-                             const float* backoffs, const WordTable& words);
+std::vector<char> format_arpa_rows(const uint32_t* rows, int order, std::span<const float> probabilities,
+                             const float* backoffs, const ArpaWords& words);
 
 }  // namespace vsm::ngram

@@ -12,31 +12,10 @@ struct Words {
   void prefetch(uint32_t i) const { __builtin_prefetch(words + i); }
 };
 
-// For parents in order. Each search gallops on from the last, so a sorted list takes one pass.
-void find_in_order(std::span<const uint32_t> starts, const uint32_t* words,
-                   std::span<const uint32_t> parents, const uint32_t* wanted, uint32_t* found) {
-  size_t place = 0;
-  for (size_t i = 0; i < parents.size(); ++i) {
-    found[i] = kMissing;
-    if (parents[i] >= starts.size() - 1) continue;
-    const bool goes_on = i > 0 && parents[i] == parents[i - 1] && wanted[i] >= wanted[i - 1];
-    if (!goes_on) place = starts[parents[i]];
-    const size_t end = starts[parents[i] + 1];
-    if (place < end && words[place] < wanted[i]) {
-      size_t step = 1;
-      for (; place + step < end && words[place + step] < wanted[i]; step *= 2) place += step;
-      const uint32_t* const last = words + std::min(place + step, end);
-      place = std::lower_bound(words + place + 1, last, wanted[i]) - words;
-    }
-    if (place < end && words[place] == wanted[i]) found[i] = place;
-  }
-}
-
 }  // namespace
 
 void find_children(std::span<const uint32_t> starts, const uint32_t* words,
                    std::span<const uint32_t> parents, const uint32_t* wanted, uint32_t* found) {
-  if (std::ranges::is_sorted(parents)) return find_in_order(starts, words, parents, wanted, found);
   const size_t n_parents = starts.size() - 1;
   Search searches[kSearchesAtOnce];
   for (size_t first = 0; first < parents.size(); first += kSearchesAtOnce) {

@@ -6,6 +6,9 @@ import pytest
 
 import vsmcore as vsm
 from tests.ngram.reference import fitted, zipf_text
+from vsmcore._cpu import ArpaWords, format_arpa_rows, parse_arpa_rows
+from vsmcore.text.keys import Keys
+from vsmcore.text.word_index import word_ids_of
 
 TEXT, HELD_OUT = zipf_text(2000), zipf_text(100, seed=1)
 CLEAN = """\\data\\
@@ -206,3 +209,22 @@ def test_another_encoding_is_named_as_the_cause(tmp_path, encoding):
     (tmp_path / "lm.arpa").write_text(CLEAN, encoding)
     with pytest.raises(vsm.DataError, match="save it as UTF-8"):
         vsm.load(tmp_path / "lm.arpa")
+
+
+def test_numbers_and_words_of_every_length_come_back_exactly():
+    words = ["".join(letters) for size in range(1, 19) for letters in ("a" * size, "é" * size)]
+    table = ArpaWords(word_ids_of(Keys.of([*words, "</s>", "<unk>", "<s>"], vsm.Tokenizer())))
+    random = np.random.default_rng(0)
+    round_numbers = [0, -1, -0.125, -0.5, -8, -9.999999, -10, -99, -1e-3, -1.1754944e-38, 0.25]
+    values = np.append(-(10 ** random.uniform(-5, 2, 200_000)), round_numbers).astype(np.float32)
+    ngrams = random.integers(len(words), size=(len(values), 2), dtype=np.uint32)
+    text = format_arpa_rows(ngrams, values, values[::-1].copy(), table).tobytes()
+    rows = [line.split() for line in text.decode().splitlines()]
+    assert [row[1:3] for row in rows[:500]] == [[words[a], words[b]] for a, b in ngrams[:500]]
+    assert np.array([row[0] for row in rows], np.float32).tolist() == values.tolist()
+    assert [row[0] for row in rows[-11:-4]] == ["0", "-1", "-0.125", "-0.5", "-8", "-9.999999", "-10"]
+    parsed = parse_arpa_rows(text, 2, table)
+    for found, wanted in zip(parsed, [ngrams.ravel(), values, values[::-1]], strict=False):
+        np.testing.assert_array_equal(found, wanted)
+    for bad in (b"-1.2x a a", b"-x.2 a a", b"-1.5 a\0 a", b"-1.5 a", b"-1.5 a a -1 -1"):
+        assert parse_arpa_rows(bad, 2, table)[-1] == 0

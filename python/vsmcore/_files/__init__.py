@@ -16,7 +16,7 @@ from vsmcore._files.names import (
 )
 from vsmcore._files.opening import exists, open_stored
 from vsmcore._files.reading import BLOCK_BYTES, head_of, read_blocks, size_of
-from vsmcore._files.writing import check_writable, write_whole
+from vsmcore._files.writing import check_writable, start_flushing, write_whole
 
 __all__ = [
     "BLOCK_BYTES",
@@ -36,6 +36,7 @@ __all__ = [
     "open_stored",
     "read_blocks",
     "size_of",
+    "start_flushing",
     "suffix_of",
     "uncompressed_name",
     "with_suffix",

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from typing import IO
 
+from vsmcore._cpu import start_writeback
 from vsmcore._errors import FileError
 from vsmcore._files.compression import compressing
 from vsmcore._files.names import (
@@ -38,6 +39,12 @@ def write_whole(path: PathLike) -> Iterator[IO[bytes]]:
                 yield stream
         else:
             yield stored
+
+
+def start_flushing(stream: IO[bytes]) -> None:
+    """Lets the disk work while the rest of a large file is made, so `write_whole` ends sooner."""
+    if isinstance(stream, io.BufferedWriter) and isinstance(stream.raw, io.FileIO):
+        start_writeback(stream.fileno())
 
 
 def check_writable(path: PathLike) -> None:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore import _files, _storage
-from vsmcore._cpu import WordIds, format_arpa_rows
+from vsmcore._cpu import ArpaWords, format_arpa_rows
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
-from vsmcore.backend.parallel import in_parallel
+from vsmcore.backend.parallel import in_parallel, slices_of
 from vsmcore.lm.lexicon import END, RESERVED, START, UNKNOWN, Lexicon, with_markers
 from vsmcore.lm.ngram.arpa_reader import Reader, Remarks
 from vsmcore.lm.ngram.levels import LOG_ZERO, Floats, Level, Rows, words_in
@@ -26,6 +27,8 @@ from vsmcore.vectors.keyed_matrix import writable_keys
 
 SUFFIXES = (".arpa", ".lm")
 KENLM_UNKNOWN_PROBABILITY = -100.0  # What KenLM gives <unk> in a file that has none.
+_BLOCK_ROWS = 1 << 15  # Their text stays in the cache until it is written.
+_BLOCKS_PER_FLUSH = 16
 
 
 class Arpa(NamedTuple):
@@ -75,7 +78,7 @@ def write(path: PathLike, model: Arpa, space: Workspace, comments: bytes = b"") 
         )
     if tokenizer._phrases:
         warnings.warn(f"{path} will not join phrases in text; a .vsm file does", stacklevel=3)
-    words = with_markers(writable_keys(keys))
+    words = ArpaWords(with_markers(writable_keys(keys)))
     remarks = Remarks(
         characters=lexicon.characters, integers=keys.are_integers, is_normalized=model.is_normalized
     ).with_tokenizer(tokenizer)
@@ -90,27 +93,29 @@ def write(path: PathLike, model: Arpa, space: Workspace, comments: bytes = b"") 
         stream.write(b"\n\\1-grams:\n" + _unigram_rows(model, words))
         for order in range(2, len(levels) + 1):
             stream.write(b"\n\\%d-grams:\n" % order)
-            for text in _rows(levels[:order], words, space):
-                stream.write(text)
+            for number, text in enumerate(_rows(levels[:order], words, space)):
+                stream.write(text.data)
+                if number % _BLOCKS_PER_FLUSH == 0:
+                    _files.start_flushing(stream)
         stream.write(b"\n\\end\\\n")
 
 
-def _unigram_rows(model: Arpa, words: WordIds) -> bytes:
+def _unigram_rows(model: Arpa, words: ArpaWords) -> bytes:
     """Each has a back-off, since some decoders drop a row that has none."""
     ids = model.unigram_order()
     probabilities, backoffs = model.unigram_values()
-    return format_arpa_rows(ids[:, None], probabilities[ids], backoffs[ids], words)
+    return format_arpa_rows(ids[:, None], probabilities[ids], backoffs[ids], words).tobytes()
 
 
-def _rows(levels: list[Level], words: WordIds, space: Workspace) -> Iterator[bytes]:
+def _rows(levels: list[Level], words: ArpaWords, space: Workspace) -> Iterator[NDArray[np.uint8]]:
     level = levels[-1]
 
-    def rows_in(block: slice) -> bytes:
+    def rows_in(block: slice) -> NDArray[np.uint8]:
         ngrams = words_in(levels, block)
         backoffs = None if level.backoffs is None else level.backoffs[block]
         return format_arpa_rows(ngrams, level.probabilities[block], backoffs, words)
 
-    return in_parallel(rows_in, space.blocks(len(level)), space.threads)
+    return in_parallel(rows_in, slices_of(len(level), min(space.block, _BLOCK_ROWS)), space.threads)
 
 
 def read(
@@ -148,7 +153,8 @@ def read(
     backoffs[ids] = listed.backoffs
     backoffs[id_of[END]] = backoffs[id_of[START]]
     unigrams = Level.of_unigrams(len(id_of) - 1, probabilities[:-1], backoffs[:-1])
-    levels = _levels_in(reader, unigrams, word_ids_of(Keys.of(id_of, Tokenizer())), space)
+    table = ArpaWords(word_ids_of(Keys.of(id_of, Tokenizer())))
+    levels = _levels_in(reader, unigrams, table, space)
 
     are_integers = remarks.integers and all(re.fullmatch(r"-?[0-9]+", word) for word in known)
     keys = Keys.of(map(int, known) if are_integers else known, tokenizer or remarks.tokenizer())
@@ -157,7 +163,7 @@ def read(
     return Arpa(lexicon, levels, remarks.is_normalized, float(probabilities[-1]), listed_ids)
 
 
-def _levels_in(reader: Reader, unigrams: Level, words: WordIds, space: Workspace) -> list[Level]:
+def _levels_in(reader: Reader, unigrams: Level, words: ArpaWords, space: Workspace) -> list[Level]:
     levels = [unigrams]
     for order, size in enumerate(reader.sizes[1:], 2):
         parts = reader.ngrams(order, words, functools.partial(Located.of, levels), space.threads)

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from vsmcore import _files
-from vsmcore._cpu import WordIds, parse_arpa_rows
+from vsmcore._cpu import ArpaWords, parse_arpa_rows
 from vsmcore._decoding import whole_lines
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import PathLike
@@ -138,9 +138,9 @@ class Reader:
         return list(rows), listing
 
     def ngrams(
-        self, order: int, words: WordIds, convert: Callable[[Listing], Part], threads: int
+        self, order: int, words: ArpaWords, convert: Callable[[Listing], Part], threads: int
     ) -> Iterator[Part]:
-        """What `convert` makes of each block of rows. `words` are as `with_markers` gives them."""
+        """What `convert` makes of each block of rows."""
 
         def parse(text: bytes) -> tuple[Part, _Parsed]:
             ngrams, probabilities, backoffs, n_rows, n_lines, size = parse_arpa_rows(

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import find_children
+from vsmcore._cpu import find_children, find_sorted_ngrams, spell_ngrams
 from vsmcore.lm.ngram.workspace import Workspace
 
 Rows: TypeAlias = NDArray[np.uint32]
@@ -76,7 +76,12 @@ def owners_of(starts: Rows, block: slice) -> NDArray[np.intp]:
 
 
 def find_ngrams(levels: Sequence[Level], ngrams: Rows) -> Rows:
+    """The row in the last level of what each n-gram starts with, or `MISSING`."""
     rows = ngrams[:, 0]
+    if np.all(rows[:-1] <= rows[1:]):  # Then they are likely to be sorted throughout.
+        rows = np.empty(len(ngrams), np.uint32)
+        find_sorted_ngrams(_links_of(levels), np.ascontiguousarray(ngrams), rows)
+        return rows
     for level, words in zip(levels[1:], ngrams.T[1:], strict=False):
         rows = level.find(rows, words)
     return rows
@@ -85,11 +90,12 @@ def find_ngrams(levels: Sequence[Level], ngrams: Rows) -> Rows:
 def words_in(levels: Sequence[Level], block: slice) -> Rows:
     """A row of words for each of these n-grams of the last level."""
     ngrams = np.empty((block.stop - block.start, len(levels)), np.uint32)
-    rows = np.arange(block.start, block.stop)
-    for column in reversed(range(len(levels))):
-        ngrams[:, column] = levels[column].words[rows]
-        rows = levels[column].contexts(slice(rows[0], rows[-1] + 1))[rows - rows[0]]
+    spell_ngrams(_links_of(levels), block.start, ngrams)
     return ngrams
+
+
+def _links_of(levels: Sequence[Level]) -> list[tuple[Rows, Rows]]:
+    return [(level.starts, level.words) for level in levels[1:]]
 
 
 def link_suffixes(levels: Sequence[Level], space: Workspace) -> None:

@@ -54,7 +54,7 @@ class Located(NamedTuple):
 
     @classmethod
     def of(cls, levels: list[Level], listing: Listing) -> "Located":
-        return cls(listing, find_ngrams(levels, listing.ngrams[:, :-1]))
+        return cls(listing, find_ngrams(levels, listing.ngrams))
 
 
 def extended(
@@ -169,7 +169,7 @@ def _with_blanks(listings: list[Listing], space: Workspace) -> list[Level]:
     ]
     while (n := len(levels)) < len(listings):
         ngrams = listings[n].ngrams
-        contexts = find_ngrams(levels, ngrams[:, :-1])
+        contexts = find_ngrams(levels, ngrams)
         suffixes = find_ngrams(levels, ngrams[:, 1:])
         lacking = np.concatenate(
             [ngrams[contexts == MISSING, :-1], ngrams[suffixes == MISSING, 1:]]

@@ -9,6 +9,7 @@ import numpy as np
 from vsmcore import _files
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
+from vsmcore.backend.parallel import slices_of
 from vsmcore.lm.ngram.arpa import Arpa
 from vsmcore.lm.ngram.kenlm import binning, probing_writer, trie_writer
 from vsmcore.lm.ngram.kenlm.layout import Header, Structure, probing_layout, trie_layout
@@ -19,6 +20,7 @@ from vsmcore.text.tokenizer import Tokenizer
 
 SUFFIXES = (".binary", ".bin", ".klm")
 _MOST_ORDER = 255
+_WRITE_BYTES = 32 << 20
 _ANY_POINTER_BITS = 255
 
 
@@ -66,9 +68,12 @@ def write(
         position = 0
         for offset, array in _sections(header, model, binned, space):
             stream.write(bytes(offset - position))
-            stream.write(array.reshape(-1).view(np.uint8).data)
+            contents = array.reshape(-1).view(np.uint8)
+            for part in slices_of(len(contents), _WRITE_BYTES):
+                stream.write(contents[part].data)
+                _files.start_flushing(stream)
             position = offset + array.nbytes
-            del array  # A table is freed before the next is made.
+            del array, contents  # A table is freed before the next is made.
 
 
 def size_without_words(header: Header) -> int:
