@@ -24,7 +24,8 @@ struct ArpaRows {
 ArpaRows parse_arpa_rows(std::string_view lines, int order, const ArpaWords& words);
 
 // `backoffs` may be null. Unigrams are printed with the ids that they have.
-std::vector<char> format_arpa_rows(const uint32_t* rows, int order, std::span<const float> probabilities,
-                             const float* backoffs, const ArpaWords& words);
+std::vector<char> format_arpa_rows(const uint32_t* rows, int order,
+                                   std::span<const float> probabilities, const float* backoffs,
+                                   const ArpaWords& words);
 
 }  // namespace vsm::ngram

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <memory>
 
-
 #include "text/word_table.h"
 
 namespace vsm::ngram {

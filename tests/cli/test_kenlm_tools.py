@@ -1,4 +1,5 @@
 import gzip
+import io
 import math
 import os
 import re
@@ -228,3 +229,54 @@ def test_training_and_converting_write_the_same_binary(cli, flags):
 def test_refusals(cli, line, message):
     assert message in cli.error(line)
     assert not Path("lm").exists()
+
+
+QUERIES = "a café\n\n zebra\ta \r\n".encode()
+ANSWERS = """\
+a=3 2 -0.2\tcafé=4 3 -0.01\t</s>=2 2 -0.45000002\tTotal: -0.66 OOV: 0
+</s>=2 1 -1\tTotal: -1 OOV: 0
+zebra=0 1 -1.75\ta=3 1 -0.5\t</s>=2 1 -0.875\tTotal: -3.125 OOV: 1
+"""
+
+
+@pytest.fixture
+def query(cli, monkeypatch):
+    Path("lm.arpa").write_text(CLEAN, encoding="utf-8")
+
+    def query(arguments, text=QUERIES):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text)))
+        return cli.out(f"query {arguments}")
+
+    return query
+
+
+def test_query_prints_words_sentences_and_a_summary(cli, query):
+    cli.out("build_binary lm.arpa lm.bin")
+    cli.out("convert lm.arpa lm.vsm")
+    printed = query("lm.arpa")
+    assert printed == query("-b -l lazy -v 2 lm.bin") == query("lm.vsm")
+    assert printed == query("lm.bin", b"\xef\xbb\xbf" + QUERIES.rstrip())
+    assert printed == ANSWERS + query("-v summary lm.bin")
+    summary = dict(line.split(":\t") for line in printed.splitlines()[3:])
+    assert {name: float(value) for name, value in summary.items()} == pytest.approx(
+        {
+            "Perplexity including OOVs": 10 ** (4.785 / 7),
+            "Perplexity excluding OOVs": 10 ** (3.035 / 6),
+            "OOVs": 1,
+            "Tokens": 7,
+        }
+    )
+
+
+def test_query_without_markers_and_without_text(query):
+    assert query("-n -v sentence lm.arpa", b"a\n\n") == "Total: -0.5 OOV: 0\nTotal: 0 OOV: 0\n"
+    assert query("-nv word lm.arpa", b"<s> a\n") == "<s>=1 1 -99\ta=3 2 -0.2\t"
+    assert query("lm.arpa", b"").startswith("Perplexity including OOVs:\tNaN\n")
+
+
+def test_query_answers_each_line_as_it_arrives(query, start):
+    process = start("query -b lm.arpa")
+    for line, answer in zip(QUERIES.split(b"\n"), ANSWERS.splitlines(True), strict=False):
+        process.stdin.write(line + b"\n")
+        process.stdin.flush()
+        assert process.stdout.readline().decode() == answer

@@ -9,6 +9,7 @@ import pytest
 
 import vsmcore as vsm
 from tests.ngram.reference import fitted, zipf_text
+from tests.ngram.test_arpa import CLEAN
 from vsmcore.compat import kenlm as compat
 
 kenlm = pytest.importorskip("kenlm")
@@ -98,3 +99,34 @@ def test_bad_arguments(both, tmp_path):
     ):
         with pytest.raises(TypeError):
             call()
+
+
+@pytest.mark.parametrize("name", ["Config", "LoadMethod", "ARPALoadComplain"])
+def test_options_have_kenlm_s_names_and_values(name):
+    theirs, ours = (getattr(module, name) for module in (kenlm, compat))
+    if name == "Config":
+        theirs, ours = theirs(), ours()
+    names = [name for name in dir(theirs) if not name.startswith("_")]
+    assert names
+    assert [getattr(ours, name) for name in names] == [getattr(theirs, name) for name in names]
+
+
+@pytest.mark.parametrize("store", ["hash", "trie"])
+def test_a_binary_opens_with_a_config(tmp_path, store):
+    fitted(zipf_text(500), order=3, store=store).save(path := tmp_path / "lm.binary")
+    config = compat.Config()
+    config.load_method = compat.LoadMethod.LAZY
+    config.show_progress = False
+    ours, theirs = compat.Model(path, config), kenlm.Model(str(path))
+    assert [*map(ours.score, LINES)] == pytest.approx([*map(theirs.score, LINES)], abs=1e-4)
+    with pytest.raises(TypeError, match="must be a Config"):
+        compat.Model(path, {"load_method": 0})
+
+
+@pytest.mark.filterwarnings("ignore:.*it has no <unk>")
+def test_a_missing_unknown_word_and_the_start_s_own_probability(tmp_path):
+    path = tmp_path / "lm.arpa"
+    path.write_text(CLEAN.replace("<unk>", "other").replace("-99", "0"), encoding="utf-8")
+    ours, theirs = compat.Model(path), kenlm.Model(str(path))
+    assert ours.score("zebra", False, False) == theirs.score("zebra", False, False) == -100
+    assert ours.score("<s> a", bos=False) == pytest.approx(theirs.score("<s> a", bos=False))

@@ -222,7 +222,15 @@ def test_numbers_and_words_of_every_length_come_back_exactly():
     rows = [line.split() for line in text.decode().splitlines()]
     assert [row[1:3] for row in rows[:500]] == [[words[a], words[b]] for a, b in ngrams[:500]]
     assert np.array([row[0] for row in rows], np.float32).tolist() == values.tolist()
-    assert [row[0] for row in rows[-11:-4]] == ["0", "-1", "-0.125", "-0.5", "-8", "-9.999999", "-10"]
+    assert [row[0] for row in rows[-11:-4]] == [
+        "0",
+        "-1",
+        "-0.125",
+        "-0.5",
+        "-8",
+        "-9.999999",
+        "-10",
+    ]
     parsed = parse_arpa_rows(text, 2, table)
     for found, wanted in zip(parsed, [ngrams.ravel(), values, values[::-1]], strict=False):
         np.testing.assert_array_equal(found, wanted)

@@ -2,5 +2,6 @@
 
 from vsmcore.cli.kenlm_tools.build_binary import build_binary
 from vsmcore.cli.kenlm_tools.lmplz import lmplz
+from vsmcore.cli.kenlm_tools.query import query
 
-KENLM_TOOLS = [lmplz, build_binary]
+KENLM_TOOLS = [lmplz, build_binary, query]

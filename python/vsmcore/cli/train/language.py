@@ -30,19 +30,19 @@ def ngram(data: Sequence[str], vocabulary: str | None, **options: Any) -> None:
     job = Job(NgramLM, [*data, vocabulary], options)
     job.model._check_fixed(vocabulary)
     model: NgramLM = job.model
-    reading: Reading = {"encoding": job.reading.encoding}
     if job.cluster:
         job.fit_on_cluster(data, vocabulary=vocabulary)
-    elif format_of(job.target) != "vsm" and model._stores_exactly:
-        space = model._workspace()
-        estimated = model._estimated(job.read(data), vocabulary, job.progress, reading, space)
-        sizes = estimated.sizes()
-        model._export(job.target, estimated, space)
-        detail = output.about_sizes(sizes, estimated.is_normalized)
-        job.report(detail, n_ngrams=sizes, n_words=len(estimated.lexicon.vocabulary))
-        return
     else:
-        model.fit(job.read(data), vocabulary=vocabulary, progress=job.progress, **reading)
+        space = model._workspace()
+        reading: Reading = {"encoding": job.reading.encoding}
+        estimated = model._estimated(job.read(data), vocabulary, job.progress, reading, space)
+        if format_of(job.target) != "vsm" and model._stores_exactly:
+            sizes = estimated.sizes()
+            model._export(job.target, estimated, space)
+            detail = output.about_sizes(sizes, estimated.is_normalized)
+            job.report(detail, n_ngrams=sizes, n_words=len(estimated.lexicon.vocabulary))
+            return
+        model._store(estimated, space)
     job.save()
     job.report(output.about_ngrams(model), n_ngrams=model.n_ngrams)
 

@@ -6,7 +6,7 @@ import os
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -14,7 +14,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from vsmcore._files import file_errors
 from vsmcore.backend import allowed_cores
 from vsmcore.backend.memory import aligned_zeros, allowed_memory
-from vsmcore.backend.parallel import do_in_parallel, runs_of, slices_of
+from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of, slices_of
+
+Result = TypeVar("Result")
 
 _SMALL_BYTES = 1 << 16
 _BYTES_PER_ITEM = 64  # Of the temporary arrays that a block's work makes.
@@ -52,6 +54,10 @@ class Workspace:
 
     def for_blocks(self, size: int, work: Callable[[slice], object]) -> None:
         do_in_parallel(work, self.blocks(size), self._threads_for(size))
+
+    def each_block(self, size: int, work: Callable[[slice], Result]) -> Iterator[Result]:
+        """The results in order. Other threads work ahead while the caller uses each."""
+        return in_parallel(work, self.blocks(size), self._threads_for(size))
 
     def for_contexts(
         self, starts: NDArray[np.uint32], work: Callable[[slice, slice], object]

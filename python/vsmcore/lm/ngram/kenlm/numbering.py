@@ -10,6 +10,7 @@ from vsmcore._errors import DataError
 from vsmcore.lm.lexicon import END, START, UNKNOWN
 from vsmcore.lm.ngram.arpa import Arpa
 from vsmcore.lm.ngram.levels import Floats, Level, Rows, owners_of
+from vsmcore.lm.ngram.stores.dead_ends import marked
 from vsmcore.vectors.keyed_matrix import writable_keys
 
 Section = tuple[int, NDArray[np.generic]]  # An offset in the file, and what lies there.
@@ -41,13 +42,15 @@ class Unigrams:
         as_first_word[model.lexicon.end] = ids[-1]
 
         probabilities, backoffs = model.unigram_values()
-        is_context = np.zeros(len(words), bool)
-        is_context[as_first_word] = np.diff(model.levels[1].starts) > 0
+        # <s> takes over the bigrams of `end`, and </s> has none.
+        n_bigrams = np.append(np.diff(model.levels[1].starts), np.uint32(0))
+        n_bigrams[[model.lexicon.end, -1]] = 0, n_bigrams[model.lexicon.end]
+        backoffs = marked(backoffs, np.append(0, n_bigrams).cumsum(dtype=np.uint32))
         return cls(
             [words[row] for row in rows.tolist()],
             hashes[rows],
             probabilities[rows],
-            marked_backoffs(backoffs[rows], is_context),
+            backoffs[rows],
             as_first_word,
             ids[:-1],
         )
@@ -68,16 +71,9 @@ class FirstWords:
         return self._ids.take(owners_of(self._starts, block))
 
 
-def marked_backoffs(backoffs: Floats, is_context: NDArray[np.bool_]) -> Floats:
-    """A back-off of 0 is -0.0 if no longer n-gram starts with this one, so decoders forget it."""
-    marked = backoffs + np.float32(0)  # Any -0.0 becomes 0.0.
-    marked[(backoffs == 0) & ~is_context] = -0.0
-    return marked
-
-
 def backoffs_in(level: Level, longer: Level, block: slice) -> Floats:
     assert level.backoffs is not None
-    return marked_backoffs(level.backoffs[block], longer.starts[1:][block] > longer.starts[block])
+    return marked(level.backoffs[block], longer.starts[block.start : block.stop + 1])
 
 
 def magnitude_bits(probabilities: Floats) -> Rows:

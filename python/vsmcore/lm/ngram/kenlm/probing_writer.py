@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._cpu import insert_probing, kenlm_ngram_hashes
-from vsmcore.backend.parallel import in_parallel
 from vsmcore.lm.ngram.kenlm.layout import Header, Table, probing_layout
 from vsmcore.lm.ngram.kenlm.numbering import (
     FirstWords,
@@ -74,7 +73,7 @@ def _fill(
             columns.append(backoffs_in(level, longer, block).view(np.uint32))
         return hashes, columns
 
-    for entries in in_parallel(entries_in, space.blocks(size), space.threads):
+    for entries in space.each_block(size, entries_in):
         insert_probing(buckets, *entries)
     return kept_hashes
 

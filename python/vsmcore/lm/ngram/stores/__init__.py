@@ -84,6 +84,8 @@ class Store:
     def of(
         cls, levels: list[Level], penalty: float, settings: ConversionSettings, space: Workspace
     ) -> "Store":
+        """The levels may be used up."""
+        sizes = [len(level) for level in levels]
         unigrams = levels[0]
         backoffs = unigrams.backoffs
         if backoffs is None:
@@ -94,9 +96,7 @@ class Store:
         arrays: Arrays = {"1.probabilities": unigrams.probabilities, "1.backoffs": backoffs}
         for order, part in enumerate(_KINDS[settings.store].build(levels, settings, space), 2):
             arrays |= _storage.under(f"{order}.", part)
-        header = StoreHeader(
-            settings.store, [len(level) for level in levels], penalty, marks_dead_ends
-        )
+        header = StoreHeader(settings.store, sizes, penalty, marks_dead_ends)
         return cls(_storage.in_memory("ngrams", {"layout": header}, arrays))
 
     @classmethod

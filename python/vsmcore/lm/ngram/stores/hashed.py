@@ -6,27 +6,40 @@ import numpy as np
 
 from vsmcore._cpu import NgramQueries, insert_ngrams
 from vsmcore._storage import Arrays, Stored
-from vsmcore.lm.ngram.levels import MISSING, Level, Rows, link_suffixes
+from vsmcore.lm.ngram.levels import MISSING, Floats, Level, Rows, link_suffixes
 from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.lm.ngram.stores.dead_ends import marked, unmarked
 from vsmcore.lm.ngram.workspace import Workspace
 
 
 def build(levels: list[Level], settings: ConversionSettings, space: Workspace) -> Iterator[Arrays]:
-    slots_below = levels[0].words
-    for order, level in enumerate(levels[1:], 2):
-        shape = len(level) * 3 // 2 + 1, 3 if level.backoffs is None else 4
-        table = space.zeros(shape, np.uint32)
-        slots = space.zeros(len(level), np.uint32)
-        for block in space.blocks(len(level)):
-            backoffs = None
-            if level.backoffs is not None:
-                starts = levels[order].starts[block.start : block.stop + 1]
-                backoffs = marked(level.backoffs[block], starts)
-            keys = slots_below[level.contexts(block)], level.words[block]
-            insert_ngrams(table, *keys, level.probabilities[block], backoffs, slots[block])
-        slots_below = slots
+    """It uses up `levels`, so that the tables never share memory with all of them."""
+    slots = levels.pop(0).words
+    for level in levels:
+        level.suffixes = np.zeros(0, np.uint32)
+    while levels:
+        table, slots = _table_of(levels.pop(0), levels[0] if levels else None, slots, space)
         yield {"table": table}
+
+
+def _table_of(
+    level: Level, longer: Level | None, slots_below: Rows, space: Workspace
+) -> tuple[Rows, Rows]:
+    """The table and, if there is a `longer` level to need it, each n-gram's slot."""
+    table = space.zeros((len(level) * 3 // 2 + 1, 3 if longer is None else 4), np.uint32)
+    slots = space.zeros(0 if longer is None else len(level), np.uint32)
+
+    def entries_in(block: slice) -> tuple[Rows, Rows, Floats, Floats | None, Rows]:
+        contexts = slots_below.take(level.contexts(block))
+        ngrams = contexts, level.words[block], level.probabilities[block]
+        if longer is None or level.backoffs is None:
+            return *ngrams, None, np.empty_like(contexts)
+        starts = longer.starts[block.start : block.stop + 1]
+        return *ngrams, marked(level.backoffs[block], starts), slots[block]
+
+    for entries in space.each_block(len(level), entries_in):
+        insert_ngrams(table, *entries)
+    return table, slots
 
 
 def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> None:
