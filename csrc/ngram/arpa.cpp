@@ -44,12 +44,6 @@ class Fields {
   const char* at_;
 };
 
-struct PendingWord {
-  std::string_view word;
-  ArpaWords::Key key;
-  size_t home;
-};
-
 // A row whose words are on their way from memory.
 struct PendingRow {
   const char* line;
@@ -71,7 +65,7 @@ class RowParser {
         end_(text_.data() + lines.size()),
         order_(order),
         words_(words),
-        pending_words_(kRowsAtOnce * order) {
+        lookups_(kRowsAtOnce * order) {
     const size_t usual_n_rows = lines.size() / (8 + 4 * order_);
     rows_.words.reserve(usual_n_rows * order_);
     rows_.probabilities.reserve(usual_n_rows);
@@ -90,7 +84,7 @@ class RowParser {
         if (!is_row) stop = line;
       }
       for (size_t i = 0; i < pending_.size(); ++i) {
-        if (add(pending_[i], &pending_words_[i * order_])) continue;
+        if (add(pending_[i], &lookups_[i * order_])) continue;
         stop = pending_[i].line;
         rows_.n_lines_read = pending_[i].n_lines_before;
         is_row = false;
@@ -103,18 +97,18 @@ class RowParser {
   }
 
  private:
+  using Lookup = ArpaWords::Lookup;
+
   static constexpr size_t kRowsAtOnce = 16;
 
   bool split_line(Fields& fields) {
     PendingRow row = {fields.position(), rows_.n_lines_read, 0, 0};
     if (const std::string_view first = fields.take(); !first.empty()) {
       if (!parse_arpa_number(first, row.probability)) return false;
-      for (PendingWord& pending : std::span(&pending_words_[pending_.size() * order_], order_)) {
+      for (Lookup& lookup : std::span(&lookups_[pending_.size() * order_], order_)) {
         const std::string_view word = fields.take();
         if (word.empty()) return false;
-        const ArpaWords::Key key = ArpaWords::key_of(word);
-        pending = {word, key, words_.home_of(key)};
-        words_.prefetch_slot(pending.home);
+        lookup = words_.start_lookup(word);
       }
       const std::string_view last = fields.take();
       if (!last.empty() && !(parse_arpa_number(last, row.backoff) && fields.take().empty()))
@@ -126,12 +120,12 @@ class RowParser {
     return true;
   }
 
-  bool add(const PendingRow& row, const PendingWord* pending) {
+  bool add(const PendingRow& row, const Lookup* lookups) {
     const uint32_t end = words_.end();
     const uint32_t start = words_.start();
     bool can_occur = true;
     for (size_t i = 0; i < order_; ++i) {
-      const uint32_t id = words_.find(pending[i].word, pending[i].key, pending[i].home);
+      const uint32_t id = words_.finish(lookups[i]);
       if (id == WordTable::kAbsent) return false;
       if ((id == start && i > 0) || (id == end && i + 1 < order_)) can_occur = false;
       rows_.words.push_back(id == start ? end : id);
@@ -150,7 +144,7 @@ class RowParser {
   const char* const end_;
   const size_t order_;
   const ArpaWords& words_;
-  std::vector<PendingWord> pending_words_;
+  std::vector<Lookup> lookups_;
   std::vector<PendingRow> pending_;
   ArpaRows rows_;
 };
@@ -164,14 +158,24 @@ ArpaRows parse_arpa_rows(std::string_view lines, int order, const ArpaWords& wor
 std::vector<char> format_arpa_rows(const uint32_t* rows, int order,
                                    std::span<const float> probabilities, const float* backoffs,
                                    const ArpaWords& words) {
-  size_t most_bytes = probabilities.size() * 2 * (kMostNumberBytes + 1) + kPadding;
+  constexpr size_t kRowsAhead = 16;
+  uint32_t highest = 0;
   for (const uint32_t id : std::span(rows, probabilities.size() * order)) {
-    if (id >= words.size()) throw std::invalid_argument("a word is out of range");
-    most_bytes += words.size_of(id) + 1;
+    highest = std::max(highest, id);
   }
-  std::vector<char> text(most_bytes);
+  if (highest >= words.size()) throw std::invalid_argument("a word is out of range");
+  const size_t most_row_bytes =
+      2 * (kMostNumberBytes + 1) + order * (words.longest_size() + 1) + kPadding;
+  std::vector<char> text(probabilities.size() * (22 + 6 * order));
   char* at = text.data();
   for (size_t row = 0; row < probabilities.size(); ++row, rows += order) {
+    if (const size_t size = at - text.data(); size + most_row_bytes > text.size()) {
+      text.resize(size + size / 2 + most_row_bytes);
+      at = text.data() + size;
+    }
+    if (row + kRowsAhead < probabilities.size()) {
+      for (int i = 0; i < order; ++i) words.prefetch_spelling(rows[kRowsAhead * order + i]);
+    }
     at = put_arpa_number(at, probabilities[row]);
     *at++ = '\t';
     at = words.put(at, order > 1 && rows[0] == words.end() ? words.start() : rows[0]);

@@ -31,6 +31,7 @@ ArpaWords::ArpaWords(const WordTable& table)
       spellings_(allocate_zeros<Spelling>(table.size())) {
   for (uint32_t id = 0; id < table.size(); ++id) {
     const std::string_view word = table.word(id);
+    longest_size_ = std::max(longest_size_, word.size());
     Spelling& spelling = spellings_[id];
     word.copy(spelling.bytes, sizeof spelling.bytes);
     spelling.size = std::min(word.size(), sizeof spelling);

@@ -27,32 +27,33 @@ class ArpaWords {
   uint32_t end() const { return size() - 3; }
   uint32_t start() const { return size() - 1; }
 
-  static Key key_of(std::string_view word) {
-    const size_t size = std::min(word.size(), kMostKeyBytes + 1);
-    uint64_t head;
-    uint32_t tail;
-    std::memcpy(&head, word.data(), 8);
-    std::memcpy(&tail, word.data() + 8, 4);
-    const unsigned __int128 mask = (static_cast<unsigned __int128>(1) << 8 * size) - 1;
-    tail &= static_cast<uint32_t>(mask >> 64) & 0xFFFFFF;
-    return {head & static_cast<uint64_t>(mask), tail | static_cast<uint32_t>(size) << 24};
-  }
+  // A look-up that has been started, and whose slot is on its way from memory.
+  struct Lookup {
+    HashedWord word;  // Only a long word has its hash here.
+    Key key;
+    size_t home;
+  };
 
-  size_t home_of(Key key) const {
-    return (key.head ^ key.head >> 29 ^ uint64_t{key.tail} << 20) * 0x9E3779B97F4A7C15ull >> shift_;
+  Lookup start_lookup(std::string_view word) const {
+    if (word.size() > kMostKeyBytes) {
+      const HashedWord hashed = hash_word(word.data(), word.size());
+      table_.prefetch(hashed);
+      return {hashed, {}, 0};
+    }
+    const Key key = key_of(word);
+    const size_t home = home_of(key);
+    __builtin_prefetch(&slots_[home]);
+    return {{}, key, home};
   }
-  void prefetch_slot(size_t home) const { __builtin_prefetch(&slots_[home]); }
 
   // The word's id, or WordTable::kAbsent.
-  uint32_t find(std::string_view word, Key key, size_t home) const {
-    if (word.size() > kMostKeyBytes) return table_.find(hash_word(word.data(), word.size()));
-    return slots_[probe(key, home)].id_plus_1 - 1;
+  uint32_t finish(const Lookup& lookup) const {
+    if (lookup.word.size) return table_.find(lookup.word);
+    return slots_[probe(lookup.key, lookup.home)].id_plus_1 - 1;
   }
 
-  size_t size_of(uint32_t id) const {
-    const uint8_t size = spellings_[id].size;
-    return size > sizeof Spelling::bytes ? table_.word(id).size() : size;
-  }
+  size_t longest_size() const { return longest_size_; }
+  void prefetch_spelling(uint32_t id) const { __builtin_prefetch(&spellings_[id]); }
 
   // Returns the word's end.
   char* put(char* text, uint32_t id) const {
@@ -80,6 +81,21 @@ class ArpaWords {
     void operator()(void* memory) const { std::free(memory); }
   };
 
+  static Key key_of(std::string_view word) {
+    const size_t size = word.size();
+    uint64_t head;
+    uint32_t tail;
+    std::memcpy(&head, word.data(), 8);
+    std::memcpy(&tail, word.data() + 8, 4);
+    const unsigned __int128 mask = (static_cast<unsigned __int128>(1) << 8 * size) - 1;
+    tail &= static_cast<uint32_t>(mask >> 64);
+    return {head & static_cast<uint64_t>(mask), tail | static_cast<uint32_t>(size) << 24};
+  }
+
+  size_t home_of(Key key) const {
+    return (key.head ^ key.head >> 29 ^ uint64_t{key.tail} << 20) * 0x9E3779B97F4A7C15ull >> shift_;
+  }
+
   // The key's slot, or the empty one where it belongs.
   size_t probe(Key key, size_t at) const {
     while (((slots_[at].head ^ key.head) | (slots_[at].tail ^ key.tail)) && slots_[at].id_plus_1) {
@@ -90,6 +106,7 @@ class ArpaWords {
 
   const WordTable& table_;
   int shift_;
+  size_t longest_size_ = 0;
   std::unique_ptr<Slot[], Free> slots_;
   std::unique_ptr<Spelling[], Free> spellings_;
 };
