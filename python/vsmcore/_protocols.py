@@ -111,6 +111,13 @@ class Classifier(Estimator[Any]):
             parts.append(TopLabels.of_probabilities(probabilities, k, threshold))
         return TopLabels.concatenate(parts).take(np.argsort(np.concatenate(rows)))
 
+    def _top_of_one(
+        self, text: Any, k: int, threshold: float, reading: Reading
+    ) -> list[tuple[int, float]]:
+        """The same for one text, as (number, probability). A model may have a quicker way."""
+        found = self._top([text], k, threshold, reading)
+        return list(zip(found.numbers.ids.tolist(), found.probabilities.tolist(), strict=True))
+
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels, in order."""
@@ -127,15 +134,19 @@ class Classifier(Estimator[Any]):
         classes = self._classes()
         if self._is_multilabel():
             least = self._usual_threshold() if threshold is None else threshold
-            found = self._checked_top(texts, len(classes), least, reading)
-            lists = found.split(found.labels_among(classes.labels))
-            return lists[0] if is_one_text(texts) else lists
+            if is_one_text(texts):
+                return [
+                    label for label, _ in self.top_labels(texts, len(classes), least, **reading)
+                ]
+            found = self._top(texts, *self._checked_limits(len(classes), least), reading)
+            return found.split(found.labels_among(classes.labels))
         if threshold is not None:
             raise SettingError(
                 "this model predicts one label a text, so threshold does not apply; use top_labels"
             )
         if is_one_text(texts):
-            return classes.labels[self._likeliest([texts], reading)[0]]
+            best = self._top_of_one(texts, 1, 0.0, reading)
+            return classes.labels[best[0][0] if best else 0]
         return self.classes_[self._likeliest(texts, reading)]
 
     def predict_proba(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float64]:
@@ -154,10 +165,14 @@ class Classifier(Estimator[Any]):
 
         Labels whose probability is below `threshold` are left out.
         """
-        found = self._checked_top(texts, k, threshold, reading)
-        labels = found.labels_among(self._classes().labels)
-        lists = found.split(list(zip(labels, found.probabilities.tolist(), strict=True)))
-        return lists[0] if is_one_text(texts) else lists
+        labels = self._classes().labels
+        k, threshold = self._checked_limits(k, threshold)
+        if is_one_text(texts):
+            pairs = self._top_of_one(texts, k, threshold, reading)
+            return [(labels[number], probability) for number, probability in pairs]
+        found = self._top(texts, k, threshold, reading)
+        probabilities = found.probabilities.tolist()
+        return found.split(list(zip(found.labels_among(labels), probabilities, strict=True)))
 
     def score(
         self,
@@ -179,10 +194,12 @@ class Classifier(Estimator[Any]):
         weights = np.ones(len(targets)) if sample_weight is None else np.array(list(sample_weight))
         return float(np.average(n_right, weights=weights * (targets.lengths > 0)))
 
-    def _checked_top(self, texts: Any, k: int, threshold: float, reading: Reading) -> TopLabels:
-        k = min(checked_count("k", k), len(self._classes()))
-        threshold = checked_as("threshold", threshold, float)
-        return self._top([texts] if is_one_text(texts) else texts, k, threshold, reading)
+    def _checked_limits(self, k: int, threshold: float) -> tuple[int, float]:
+        """The full checks take longer than a short text does, so usual values skip them."""
+        if not (type(k) is int and k >= 1 and type(threshold) is float and 0 <= threshold <= 1):
+            k = checked_count("k", k)
+            threshold = checked_as("threshold", threshold, float)
+        return min(k, len(self._classes())), threshold
 
     def _likeliest(self, texts: Any, reading: Reading) -> NDArray[np.int32]:
         """The number of each text's class. If no class has any probability, that is the first."""

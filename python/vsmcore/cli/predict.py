@@ -36,7 +36,7 @@ class _Request(NamedTuple):
 
     def found_in(self, classifier: Classifier, texts: Any) -> TopLabels:
         k = len(classifier._classes()) if self.has_lists else self.top or 1
-        return classifier._checked_top(texts, k, self.threshold, {})
+        return classifier._top(texts, k, self.threshold, {})
 
     def top_labels(self, classifier: Classifier, texts: Any) -> list[list[tuple[Any, float]]]:
         found = self.found_in(classifier, texts)

@@ -58,7 +58,7 @@ def _answers_of(
     known = model._classes()
 
     def top_of(texts: Any) -> TopLabels:
-        return model._checked_top(texts, k, threshold, {})
+        return model._top(texts, min(k, len(known)), threshold, {})
 
     data = data if isinstance(data, tuple) else find_files(data)
     if isinstance(data, list) and are_fasttext_files(data, reading):

@@ -267,6 +267,15 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
                 parts.append(TopLabels.of_matrices(numbers, probabilities))
         return TopLabels.concatenate(parts)
 
+    def _top_of_one(
+        self, text: Any, k: int, threshold: float, reading: Reading
+    ) -> list[tuple[int, float]]:
+        if reading or type(text) is not str:
+            return super()._top_of_one(text, k, threshold, reading)
+        fitted = self._require_fitted()
+        number_of = fitted.class_numbers.item
+        return [(number_of(label), p) for label, p in fitted.scorer.top(text, k, threshold)]
+
     def _covers(self, text: Any) -> bool:
         fitted = self._require_fitted()
         tokens = fitted.tokenizer.tokenize(text) if isinstance(text, str) else text

@@ -38,6 +38,7 @@ class Scorer:
     def __init__(self, model: fasttext.FastTextFile, tokenizer: Tokenizer) -> None:
         self._model = model
         self._tokenizer = tokenizer
+        self._splits_as_fasttext = tokenizer == Tokenizer()
         self._level = simd_level()
         self._features = _features_of(model, tokenizer)
         self._rows = _native_rows(stored_rows(model).table, self._level)
@@ -70,16 +71,25 @@ class Scorer:
             for rows in slices_of(len(texts), size):
                 yield Batch(rows, self._native_texts(texts[rows]))
 
+    def top(self, text: str, k: int, threshold: float) -> list[tuple[int, float]]:
+        """One text's likeliest labels. Even a `with` would take longer than a short text does."""
+        try:
+            native = text if self._splits_as_fasttext else self._native_texts([text])[0]
+            return self.of_labels.top(native, k, threshold, True)
+        except (UnicodeEncodeError, OverflowError):
+            with scoring_errors():
+                raise
+
     def _native_texts(self, texts: list[Any]) -> list[NativeText]:
         if set(map(type, texts)) != {str} or not self._splits_natively:
             return list(_tokens_of(as_corpus(texts, self._tokenizer)))
-        return texts if self._tokenizer == _AS_FASTTEXT else list(map(self._folded, texts))
+        return texts if self._splits_as_fasttext else list(map(self._folded, texts))
 
     def _folded(self, text: str) -> NativeText:
         folded = self._tokenizer._folded_lines(text.removeprefix("\ufeff"))
         return self._tokenizer.tokenize(text) if folded is None else folded
 
-    @property
+    @functools.cached_property
     def _splits_natively(self) -> bool:
         return self._tokenizer._folded_lines("") is not None
 
@@ -91,9 +101,6 @@ class Scorer:
         counts = np.require(self._model.dictionary.label_counts, np.int64, ["C", "A"])
         loss = self._model.arguments.loss
         return LinearScorer(self._features, rows, output, loss, counts, self._level)
-
-
-_AS_FASTTEXT = Tokenizer()
 
 
 @contextlib.contextmanager
