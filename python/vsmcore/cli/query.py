@@ -9,7 +9,6 @@ import click
 from vsmcore import Vectors
 from vsmcore._loading import from_stored, placed
 from vsmcore._protocols import Encoder, MultilingualModel, PairScorer
-from vsmcore._storage import Stored
 from vsmcore.cli import joint, output
 from vsmcore.cli.options import device_option, json_option, options_of, pick
 from vsmcore.evaluation.result import shown
@@ -92,7 +91,7 @@ def nearest(
         joint.refuse_for(
             "word vectors", languages=languages, given=given, texts=texts, column=reading["column"]
         )
-        vectors = _word_vectors(model, stored, pick(ReadOptions, reading)).to(device)
+        vectors = Vectors.load(model, **pick(ReadOptions, reading).get_params()).to(device)
         keys = [vectors._keys.as_typed(word) for word in words]
         if contexts:
             lists = [vectors.strongest_contexts(key, k) for key in keys]
@@ -145,14 +144,6 @@ def analogy(
         output.print_json({"query": query, "answers": _records(found)})
     else:
         _print(found)
-
-
-def _word_vectors(path: str, stored: Stored | None, options: ReadOptions) -> Vectors:
-    """A model whose file holds no matrix of them is opened, and asked for its `vectors`."""
-    has_matrix = stored and {"vectors", "sparse.values"} & stored.arrays.keys()
-    if stored and not has_matrix and hasattr(joint.class_of(stored), "vectors"):
-        return from_stored(stored).vectors  # type: ignore[no-any-return]
-    return Vectors.load(path, **options.get_params())
 
 
 def _records(found: Neighbours) -> list[dict[str, object]]:

@@ -12,6 +12,7 @@ from vsmcore import _files, _storage
 from vsmcore._decoding import check_encoding, decode_blocks
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
+from vsmcore._registry import REGISTRY
 from vsmcore._settings import Settings, checked_as, setting
 from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
@@ -136,7 +137,12 @@ def vectors_in(stored: _storage.Stored, limit: int | None) -> KeyedMatrix:
                 f"{stored.name} has vectors for each of its languages; in Python, "
                 "model.word_vectors(language).save(path) writes one language's"
             )
-        raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
+        kind = REGISTRY[stored.kind].load() if stored.kind in REGISTRY else None
+        if stored.kind == KIND or not (kind and hasattr(kind, "vectors")):
+            raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
+        # The model works them out from its weights.
+        keyed: KeyedMatrix = kind._from_stored(stored).vectors._keyed_matrix()
+        return keyed.head(limit)
     keys = Keys.from_stored(stored)
     matrix: Matrix
     if "vectors" in stored.arrays:
