@@ -7,7 +7,7 @@ import pytest
 
 import vsmcore as vsm
 from tests.joint.examples import CPU, SEEN, parallel
-from tests.sentences.examples import reviews
+from tests.sentences.examples import reviews, tagged
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -27,6 +27,16 @@ def test_labels_and_vectors(tmp_path):
     assert list(vsm.distributed.predict(model, path, workers=2)) == model.predict(texts).tolist()
     found = list(vsm.distributed.encode(model, path, workers=2))
     np.testing.assert_allclose(found, model.encode(texts), atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:fastText splits only")
+def test_several_labels_from_one_of_fasttexts_files(tmp_path):
+    texts, labels = tagged(5000)
+    (path := tmp_path / "texts").write_text("\n".join(texts))
+    model = vsm.LinearClassifier().fit(texts[:300], labels[:300]).quantize()
+    model.save(tmp_path / "m.ftz")
+    found = vsm.distributed.predict(tmp_path / "m.ftz", path, workers=2, threshold=0.3)
+    assert list(found) == model.predict(texts, threshold=0.3)
 
 
 def test_a_table_with_no_suffix_is_never_cut(tmp_path):

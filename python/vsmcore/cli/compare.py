@@ -38,7 +38,7 @@ def compare(
     if len(set(models)) < max(len(models), 2):
         raise SettingError("name two or more different models")
     _files.check_outputs([page], [*models, *_files_of(tests), options["parses"]])
-    opened = {path: open_for_tests(path, options) for path in models}
+    opened = {path: open_for_tests(path, tests, options) for path in models}
     tests = tests or standard_tests_for(opened[models[0]], options["task"])
     by_model = [run_tests(model, tests, options) for model in opened.values()]
     by_test = zip(*by_model, strict=True)

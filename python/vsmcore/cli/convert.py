@@ -1,18 +1,24 @@
 """vsmcore convert"""
 
 import typing
+import warnings
 from typing import Any
 
 import click
 
-from vsmcore import NgramLM, Vectors, _files, _storage
+from vsmcore import LinearClassifier, NgramLM, Vectors, _files, _storage
 from vsmcore._errors import SettingError
 from vsmcore._loading import has_foreign_ngrams
+from vsmcore._model import in_words
 from vsmcore.cli import output
-from vsmcore.cli.options import json_option, options_of, tokenizer_option, with_config
+from vsmcore.cli.options import json_option, options_of, pick, tokenizer_option, with_config
+from vsmcore.cli.quantizing import QUANTIZED_SUFFIX, QuantizeOptions
 from vsmcore.lm.ngram.model import check_conversion, format_of
 from vsmcore.lm.ngram.settings import ConversionSettings
+from vsmcore.vectors import fasttext
 from vsmcore.vectors.formats import ReadOptions, WrittenFormat, format_for
+
+_FOR_CLASSIFIERS = {"classifier", "quantize", *QuantizeOptions._declared}
 
 
 @click.command()
@@ -26,14 +32,20 @@ from vsmcore.vectors.formats import ReadOptions, WrittenFormat, format_for
 @click.option("--float16", is_flag=True, help="Keep vectors in half the space, in a .vsm file.")
 @click.option("--index", is_flag=True, help="Add an index for fast, approximate neighbours.")
 @options_of(ReadOptions)
+@click.option(
+    "--classifier", is_flag=True, help="Write all of a linear classifier, not its word vectors."
+)
+@click.option("--quantize", is_flag=True, help="Write the classifier small. TARGET.ftz implies it.")
+@options_of(QuantizeOptions)
 @options_of(ConversionSettings)
 @tokenizer_option
 @json_option
 def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
-    """Write the vectors or the n-gram model of SOURCE as TARGET, compressed or not.
+    """Write the vectors, the classifier or the n-gram model of SOURCE as TARGET, compressed or not.
 
-    Vectors go to .vsm, .vec, .txt, .bin, .sm or .dm. An n-gram model goes to .vsm, .arpa or
-    KenLM's .binary, and the options from --prune-entropy on are for it.
+    Vectors go to .vsm, .vec, .txt, .bin, .sm or .dm. A linear classifier goes to .vsm, or to
+    fastText's .bin or .ftz, given --classifier or --quantize. An n-gram model goes to .vsm, .arpa
+    or KenLM's .binary, and the options from --prune-entropy on are for it.
     """
     if target == _files.STANDARD_INPUT:
         raise SettingError("to write to standard output, name /dev/stdout and give --to")
@@ -46,6 +58,8 @@ def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
             raise SettingError(f"{source} is {kind}, so --{name.replace('_', '-')} does not apply")
     if has_ngrams:
         facts, summary = _convert_ngrams(source, target, typed)
+    elif typed.keys() & _FOR_CLASSIFIERS or _files.suffix_of(target) == QUANTIZED_SUFFIX:
+        facts, summary = _convert_classifier(source, target, typed)
     else:
         facts, summary = _convert_vectors(source, target, typed)
     if as_json:
@@ -59,6 +73,28 @@ def _holds_ngrams(path: str) -> bool:
     return _storage.read(path).kind == NgramLM._kind if is_stored else has_foreign_ngrams(path)
 
 
+def _holds_linear_classifier(path: str) -> bool:
+    if _storage.is_stored(head := _files.head_of(path)):
+        return _storage.read(path).kind == LinearClassifier._kind
+    return fasttext.is_supervised(head)
+
+
+def _convert_classifier(
+    source: str, target: str, options: dict[str, Any]
+) -> tuple[dict[str, object], str]:
+    for name in sorted(options.keys() - _FOR_CLASSIFIERS):
+        raise SettingError(f"--{name.replace('_', '-')} does not apply to a classifier")
+    suffix = _files.suffix_of(target)
+    quantizing = pick(QuantizeOptions, options)
+    model = LinearClassifier.load(source)
+    is_quantized = isinstance(model._as_fasttext().input, fasttext.QuantizedMatrix)
+    if options.keys() - {"classifier"} or (suffix == QUANTIZED_SUFFIX and not is_quantized):
+        model.quantize(**quantizing.arguments())
+    model.save(target)
+    facts = {"format": suffix[1:] if suffix in (".bin", ".ftz") else "vsm", **model._summary()}
+    return facts, in_words(model._summary())
+
+
 def _convert_vectors(
     source: str, target: str, options: dict[str, Any]
 ) -> tuple[dict[str, object], str]:
@@ -67,6 +103,9 @@ def _convert_vectors(
     with_index = options.pop("index", False)
     if (as_float16 or with_index) and to != "vsm":
         raise SettingError(f"only a .vsm file holds {'float16' if as_float16 else 'an index'}")
+    if to in ("vsm", "binary") and _holds_linear_classifier(source):
+        message = f"{target} will hold only the word vectors; --classifier writes the whole model"
+        warnings.warn(message, stacklevel=2)
     vectors = Vectors.load(source, **options)
     if as_float16:
         vectors = vectors.astype("float16")

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import vsmcore
-from vsmcore import Evaluation, Vectors
+from vsmcore import Evaluation, LinearClassifier, Vectors
 from vsmcore._errors import DataError, MissingFileError
 from vsmcore._loading import from_stored, has_foreign_ngrams, placed
 from vsmcore._protocols import Classifier, Encoder, PairScorer
@@ -25,7 +25,7 @@ from vsmcore.evaluation.tasks import EvaluationOptions, Task, default_task, run_
 from vsmcore.lm import LanguageModel
 from vsmcore.text import labelled
 from vsmcore.text.labelled import LabelledOptions
-from vsmcore.vectors import formats
+from vsmcore.vectors import fasttext, formats
 from vsmcore.vectors.formats import ReadOptions
 
 _VECTOR_FORMATS = typing.get_args(formats.Format)
@@ -68,7 +68,7 @@ def evaluate(
     With no TESTS, every standard set that suits MODEL is run. A classifier's files count as one
     test, and so do a joint model's, which are as for its training.
     """
-    opened = open_for_tests(model, options)
+    opened = open_for_tests(model, tests, options)
     results = run_tests(opened, tests, options)
     if as_json:
         output.print_json([_record(result) for result in results])
@@ -106,8 +106,11 @@ def run_tests(
     ]
 
 
-def open_for_tests(path: str, options: dict[str, Any]) -> object:
-    """A model that has tests of its own, or else the word vectors in the file."""
+def open_for_tests(path: str, tests: Sequence[str], options: dict[str, Any]) -> object:
+    """A model that has tests of its own, or else the word vectors in the file.
+
+    One of fastText's classifiers gives its word vectors to standard sets and to other tasks.
+    """
     device = options["device"]
     if has_foreign_ngrams(path):
         return placed(vsmcore.load(path), device)
@@ -117,10 +120,15 @@ def open_for_tests(path: str, options: dict[str, Any]) -> object:
         encoding=options["vectors_encoding"],
         errors=options["errors"],
     )
+    has_files = not all(map(standard_set, tests))
+    has_labels = options["task"] == "classification" or (has_files and not options["task"])
     try:
-        source = formats.open_file(path, reading)
+        open_file = formats.open_file_or_classifier if has_labels else formats.open_file
+        source = open_file(path, reading)
     except DataError as error:
         raise DataError(str(error).replace("--encoding", "--vectors-encoding")) from None
+    if isinstance(source, fasttext.FastTextFile):
+        return placed(LinearClassifier._from_fasttext(source, path), device)
     if not isinstance(source, Stored):
         return Vectors._of(*source).to(device)
     model = from_stored(source)

@@ -58,7 +58,8 @@ def note_epoch(model: Any, epoch: Epoch) -> None:
     held_out = "" if epoch.validation_loss is None else f"validation {epoch.validation_loss:.4f}, "
     if epoch.validation_accuracy is not None:
         held_out = f"validation accuracy {epoch.validation_accuracy:.3f}, "
-    note(f"epoch {epoch.number}/{model.epochs}: loss {epoch.loss:.4f}, {held_out}{pace}")
+    total = f"/{model.epochs}" if model.epochs else ""  # The default may depend on the data.
+    note(f"epoch {epoch.number}{total}: loss {epoch.loss:.4f}, {held_out}{pace}")
 
 
 def about_ngrams(model: NgramLM) -> str:

@@ -7,13 +7,24 @@ from vsmcore.cli.train.counts import counts
 from vsmcore.cli.train.generic import command_for
 from vsmcore.cli.train.joint import bilingual, conditional_lm, image_text
 from vsmcore.cli.train.language import neural_lm, ngram
+from vsmcore.cli.train.linear import linear
 from vsmcore.cli.train.sentences import recursive
 from vsmcore.cli.train.words import word2vec
 
 
 # These models take files of other kinds beside their text.
 @click.group(
-    commands=[word2vec, counts, ngram, neural_lm, recursive, bilingual, conditional_lm, image_text]
+    commands=[
+        word2vec,
+        counts,
+        ngram,
+        neural_lm,
+        linear,
+        recursive,
+        bilingual,
+        conditional_lm,
+        image_text,
+    ]
 )
 def train() -> None:
     """Train a model."""

@@ -49,11 +49,15 @@ def train_classifier(job: Job, data: Sequence[str], **extras: Any) -> None:
     if extras.get("validation"):
         extras["validation"] = read_labelled(extras["validation"], **reading)
     job.fit(f"{len(texts):,} texts", texts, labels, **extras)
+    report_classifier(job, len(texts), job.validation_accuracy())
+
+
+def report_classifier(job: Job, n_texts: int, accuracy: float | None) -> None:
     classes = job.model.classes_.tolist()
     detail = f"{len(classes):,} classes"
-    if (accuracy := job.validation_accuracy()) is not None:
+    if accuracy is not None:
         detail += f", validation accuracy {accuracy:.3f}"
-    job.report(detail, n_texts=len(texts), classes=classes)
+    job.report(detail, n_texts=n_texts, classes=classes, validation_accuracy=accuracy)
 
 
 def _train_on_text(job: Job, data: Sequence[str], **extras: Any) -> None:

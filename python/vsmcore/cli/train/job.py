@@ -85,7 +85,10 @@ class Job:
         reading: type[Settings] = FileOptions,
         also_written: str | None = None,
         update: str | None = None,
+        model_suffixes: Sequence[str] = (),
+        more_settings: type[Settings] = Settings,
     ) -> None:
+        """An output with one of `model_suffixes` holds the whole model, as a .vsm file does."""
         self._started = time.perf_counter()
         self._facts: dict[str, object] = {}
         self.target: str = options.pop("target")
@@ -100,8 +103,9 @@ class Job:
             raise SettingError("--resume needs --checkpoint")
 
         config = options.pop("config")
-        values = with_config(config, options, kind, NormalizeOption, reading)
+        values = with_config(config, options, kind, NormalizeOption, reading, more_settings)
         self.reading: Any = pick(reading, values)
+        self.more_settings: Any = pick(more_settings, values)
         self.model = cast(Any, kind() if update is None else placed(kind.load(update), "auto"))
         names = [*kind._declared, *kind._old_names]
         self.model.set_params(**{name: values[name] for name in names if name in values})
@@ -110,7 +114,10 @@ class Job:
         self.model._check_settings()
         check_encoding(values.get("encoding", "utf-8"))
 
-        self.format = format_for(self.target, None) if hasattr(kind, "vectors") else "vsm"
+        may_be_vectors = (
+            hasattr(kind, "vectors") and _files.suffix_of(self.target) not in model_suffixes
+        )
+        self.format = format_for(self.target, None) if may_be_vectors else "vsm"
         self.saves_model = self.format == "vsm"
         self._check_paths([*inputs, config], also_written, update)
 
@@ -162,7 +169,11 @@ class Job:
             output.note(message)
 
     def fit(self, amount: str, *data: Any, **extras: Any) -> None:
-        """Trains, and saves. `amount` says what has been read."""
+        self.train(amount, *data, **extras)
+        self.save()
+
+    def train(self, amount: str, *data: Any, **extras: Any) -> None:
+        """`amount` says what has been read."""
         train = self.model.update if self._is_update else self.model.fit
         try:
             train(*data, **self._supervision(f"read {amount}"), **extras)
@@ -170,7 +181,6 @@ class Job:
             if self._checkpoint and _files.exists(self._checkpoint):
                 self.note(f"stopped; --resume goes on from {self._checkpoint}")
             raise
-        self.save()
 
     def fit_on_cluster(self, paths: Sequence[str], **extras: Any) -> None:
         from vsmcore import distributed

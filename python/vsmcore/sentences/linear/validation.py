@@ -41,4 +41,4 @@ class Validation:
             else:
                 outcomes = probabilities[is_target]
             loss -= float(np.log(np.clip(outcomes, _LEAST_PROBABILITY, 1)).sum(dtype=np.float64))
-        return loss / len(self._targets), n_right / np.count_nonzero(self._targets.lengths)
+        return loss / len(self._targets), n_right / int(np.count_nonzero(self._targets.lengths))
