@@ -105,6 +105,7 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_kernels.cpp
   csrc/bindings/cpu_linear_scoring.cpp
   csrc/bindings/cpu_linear_training.cpp
+  csrc/bindings/cpu_linear_words.cpp
   csrc/bindings/cpu_module.cpp
   csrc/bindings/cpu_ngram_building.cpp
   csrc/bindings/cpu_ngram_scoring.cpp

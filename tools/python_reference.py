@@ -15,6 +15,8 @@ MODULES = [
     ".datasets",
     ".plots",
     ".distributed",
+    ".compat.fasttext",
+    ".compat.fasttext.util",
     ".compat.gensim",
     ".compat.kenlm",
 ]

@@ -117,7 +117,7 @@ class Scorer {
     require(features.n_rows <= rows.n_rows, "the table has too few rows");
   }
 
-  py::list top(py::handle text, size_t k, float threshold, bool has_end) {
+  std::vector<Prediction> best_for(py::handle text, size_t k, float threshold, bool has_end) {
     require(k > 0, "k must be positive");
     std::vector<Prediction> best;
     each_text(Texts(py::make_tuple(text), has_end), 1,
@@ -125,9 +125,28 @@ class Scorer {
                 const auto found = layer_.top(vector, k, threshold, space.scratch);
                 best.assign(found.begin(), found.end());
               });
+    return best;
+  }
+
+  py::list top(py::handle text, size_t k, float threshold, bool has_end) {
     py::list pairs;
-    for (const auto [probability, label] : best) pairs.append(py::make_tuple(label, probability));
+    for (const auto [probability, label] : best_for(text, k, threshold, has_end)) {
+      pairs.append(py::make_tuple(label, probability));
+    }
     return pairs;
+  }
+
+  // As fastText's predict answers: a tuple of the labels' names, and an array of probabilities.
+  py::tuple named_top(py::handle text, size_t k, float threshold, bool has_end,
+                      const py::list& names, float smoothing) {
+    const std::vector<Prediction> best = best_for(text, k, threshold, has_end);
+    py::tuple labels(best.size());
+    py::array_t<double> probabilities(best.size());
+    for (size_t i = 0; i < best.size(); ++i) {
+      labels[i] = names[best[i].label];
+      probabilities.mutable_data()[i] = best[i].probability + smoothing;
+    }
+    return py::make_tuple(labels, probabilities);
   }
 
   py::tuple top_of_each(py::handle objects, int64_t k, float threshold, int threads) {
@@ -235,6 +254,7 @@ void bind_scoring(py::module_& module) {
                     const std::string&>(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
       .def("top", &Scorer::top)
+      .def("named_top", &Scorer::named_top)
       .def("top_of_each", &Scorer::top_of_each)
       .def("probabilities", &Scorer::probabilities)
       .def("vectors", &Scorer::vectors)

@@ -12,6 +12,7 @@ void bind_counts(pybind11::module_& module);
 namespace vsm::linear {
 void bind_scoring(pybind11::module_& module);
 void bind_training(pybind11::module_& module);
+void bind_words(pybind11::module_& module);
 }  // namespace vsm::linear
 
 namespace vsm::ngram {
@@ -36,6 +37,7 @@ PYBIND11_MODULE(_cpu, module) {
   vsm::bind_counts(module);
   vsm::linear::bind_scoring(module);
   vsm::linear::bind_training(module);
+  vsm::linear::bind_words(module);
   vsm::ngram::bind_arpa(module);
   vsm::ngram::bind_building(module);
   vsm::ngram::bind_kenlm_writing(module);

@@ -6,10 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+import vsmcore as vsm
 from vsmcore import _files
+from vsmcore.compat.fasttext import load_model
 from vsmcore.vectors import fasttext
 
 NAMES = ["words.ft", "classifier.ft", "quantized.ft", "pruned.ft"]
+TEXTS = ["cat é cats and __label__a dogs", ""]
 INTEGERS = [0, 1, -1, 2, 3, 4, 7, 255, 2**31 - 1, -(2**31), 0x7FC00000, 0x7F7FFFFF]
 
 
@@ -53,7 +56,7 @@ def damaged_field(contents, chance):
 
 
 def use(path):
-    """Mapped, and as a stream."""
+    """Mapped and as a stream, and then through the native code."""
     mapped = fasttext.read(path)
     contents = b"".join(_files.read_blocks(path))
     blocks = (contents[at : at + 50] for at in range(0, len(contents), 50))
@@ -62,3 +65,10 @@ def use(path):
     assert streamed.trailer == mapped.trailer
     for ours, theirs in [(streamed.input, mapped.input), (streamed.output, mapped.output)]:
         assert fasttext.rows_of(ours).tobytes() == fasttext.rows_of(theirs).tobytes()
+    model = load_model(path)
+    for word in ("cat", "cafés"):
+        assert model[word].shape == model.get_sentence_vector(word).shape == (model.dim,)
+        assert all(row < mapped.input.shape[0] for row in model.get_subwords(word)[1])
+    if mapped.arguments.model == "supervised":
+        assert np.isfinite(vsm.load(path).predict_proba(TEXTS)).all()
+        assert np.isfinite(np.concatenate(model.predict(TEXTS, -1, 0, "replace")[1])).all()

@@ -52,6 +52,7 @@ def write_files():
         write(f"{part}.de", (line.replace("dog", "hund") for line in english))
     for name in ("reviews.csv", "test.csv"):
         write(name, ["text,label", *map(",".join, zip(*reviews(30), strict=True))])
+    write("reviews.fasttext", map("__label__{1} {0}".format, *reviews(30)))
     pictures = [f"{name}.jpg" for name in "abcdef"]
     write("captions.tsv", map("\t".join, zip(pictures, lines(6), strict=True)))
     Path("pictures").mkdir()

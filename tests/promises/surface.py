@@ -12,6 +12,7 @@ from vsmcore._settings import Setting
 from vsmcore.cli.app import app
 
 MODULES = ["", ".composition", ".datasets", ".plots", ".compat.gensim", ".compat.kenlm"]
+MODULES += [".compat.fasttext", ".compat.fasttext.util"]
 MODULES_OF_EXTRAS = [".distributed", ".torch"]
 PROTOCOLS = {"__contains__", "__dlpack__", "__getitem__", "__iter__", "__len__", "__setitem__"}
 
@@ -24,7 +25,7 @@ def names_in(suffix):
             continue
         path = f"{module.__name__}.{name}"
         if not inspect.isclass(value):
-            yield path, arguments_of(value)
+            yield path, arguments_of(value) if callable(value) else []
             continue
         is_built = not issubclass(value, Exception) and not inspect.isabstract(value)
         is_built &= "Private" not in (value.__init__.__doc__ or "")

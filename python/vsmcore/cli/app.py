@@ -15,6 +15,7 @@ from vsmcore.cli.convert import convert
 from vsmcore.cli.demo import demo
 from vsmcore.cli.encode import encode
 from vsmcore.cli.evaluate import evaluate
+from vsmcore.cli.fasttext_tool import fasttext
 from vsmcore.cli.generate import generate
 from vsmcore.cli.info import info
 from vsmcore.cli.kenlm_tools import KENLM_TOOLS
@@ -45,6 +46,7 @@ _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
         convert,
         compare,
         plot,
+        fasttext,
         word2vec,
         *KENLM_TOOLS,
     ],

@@ -1,5 +1,6 @@
 """The forms of a fastText model's matrices: dense, mostly zero, or product-quantised."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -34,6 +35,13 @@ class ScatteredRows:
     @property
     def shape(self) -> tuple[int, int]:
         return self.n_rows, self.rows.shape[1]
+
+    @functools.cached_property
+    def sources(self) -> NDArray[np.int32]:
+        """Where in `rows` each row of the matrix is, or -1."""
+        sources = np.full(self.n_rows, -1, np.int32)
+        sources[self.positions] = np.arange(len(self.positions))
+        return sources
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,11 +180,8 @@ def rows_of(matrix: AnyMatrix, ids: NDArray[np.integer] | None = None) -> Floats
         return matrix.rows(ids)
     if not isinstance(matrix, ScatteredRows):
         return np.array(matrix, np.float32) if ids is None else matrix[ids]
-    ids = np.arange(matrix.n_rows) if ids is None else ids
-    sources = np.full(matrix.n_rows, -1, np.int32)
-    sources[matrix.positions] = np.arange(len(matrix.positions))
-    sources = sources[ids]
-    rows = np.zeros((len(ids), matrix.shape[1]), np.float32)
+    sources = matrix.sources if ids is None else matrix.sources[ids]
+    rows = np.zeros((len(sources), matrix.shape[1]), np.float32)
     rows[sources >= 0] = matrix.rows[sources[sources >= 0]]
     return rows
 
