@@ -12,6 +12,7 @@ from unittest import mock
 import ray
 
 from vsmcore._errors import DeviceError, Error, SettingError
+from vsmcore._model import Model
 from vsmcore._settings import checked_count
 from vsmcore.backend import allowed_cores
 
@@ -63,7 +64,7 @@ class WorkerPool:
 def pool_for(model: object, workers: int, address: str | None) -> Iterator[WorkerPool]:
     """Workers with the model's `threads` and `device`. Their errors come out unwrapped."""
     workers = checked_count("workers", workers)
-    device = getattr(model, "device", "cpu")
+    device = model._wanted_device if isinstance(model, Model) else getattr(model, "device", "cpu")
     if ":" in device:
         raise SettingError(f"Ray chooses each worker's GPU, so use 'cuda', not {device!r}")
     # Otherwise Ray prints an error for each call that a lost worker left undone.

@@ -208,6 +208,10 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         model._fitted = replace(fitted, settings=model.get_params())
         return model
 
+    @property
+    def _wanted_device(self) -> str:
+        return "cpu"
+
     def _as_fasttext(self) -> fasttext.FastTextFile:
         return self._require_fitted().model
 
