@@ -59,12 +59,15 @@ add_library(vsm_cpu STATIC
   csrc/ngram/smoothing.cpp
   csrc/ngram/sorting.cpp
   csrc/ngram/trie_level.cpp
+  csrc/text/character_map.cpp
   csrc/text/encoder.cpp
   csrc/text/labelled_lines.cpp
   csrc/text/pairs.cpp
+  csrc/text/piece_cache.cpp
   csrc/text/splitter.cpp
   csrc/text/subwords.cpp
   csrc/text/unicode.cpp
+  csrc/text/unigram.cpp
   csrc/text/vector_rows.cpp
   csrc/text/word_ids.cpp
   csrc/text/word_scanner.cpp
@@ -112,6 +115,7 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_ngram_state.cpp
   csrc/bindings/cpu_nn.cpp
   csrc/bindings/cpu_quantizer.cpp
+  csrc/bindings/cpu_subwords.cpp
   csrc/bindings/cpu_text.cpp)
 target_link_libraries(_cpu PRIVATE vsm_cpu vsm_quantizer)
 target_compile_options(_cpu PRIVATE ${VSMCORE_BINDING_FLAGS})

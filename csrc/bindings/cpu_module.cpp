@@ -5,6 +5,7 @@ namespace vsm {
 void bind_kernels(pybind11::module_& module);
 void bind_nn(pybind11::module_& module);
 void bind_clustering(pybind11::module_& module);
+void bind_subwords(pybind11::module_& module);
 void bind_text(pybind11::module_& module);
 void bind_counts(pybind11::module_& module);
 }  // namespace vsm
@@ -33,6 +34,7 @@ PYBIND11_MODULE(_cpu, module) {
   vsm::bind_nn(module);
   vsm::bind_clustering(module);
   vsm::quantizer::bind_quantizer(module);
+  vsm::bind_subwords(module);
   vsm::bind_text(module);
   vsm::bind_counts(module);
   vsm::linear::bind_scoring(module);

@@ -1,5 +1,6 @@
 """The words that a language model predicts: its vocabulary, the end of a sentence, and the rest."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -19,6 +20,8 @@ from vsmcore.text.streams import TokenStream, TrainingText
 from vsmcore.text.word_index import WordIndex, word_ids_of
 
 START, END, UNKNOWN = RESERVED = "<s>", "</s>", "<unk>"
+# That of <s>, but not that of <details>. A pattern that starts with a plain character is quickest.
+_END_OF_MARKER = re.compile("> (?<= [sS]> ) (?<! [A-Za-z].. )", re.VERBOSE)
 
 
 def as_sentences(corpus: Corpus, characters: bool = False) -> Corpus:
@@ -119,5 +122,5 @@ class Lexicon(WordIndex):
         return as_sentences(corpus, self.characters)
 
     def _can_look_up_natively(self, lines: str) -> bool:
-        may_have_markers = ">" in lines and ("s>" in lines or "S>" in lines)
+        may_have_markers = ">" in lines and _END_OF_MARKER.search(lines)
         return not (self.characters or may_have_markers) and super()._can_look_up_natively(lines)

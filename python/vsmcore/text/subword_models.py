@@ -7,13 +7,14 @@ import itertools
 import json
 import os
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from vsmcore import _files
 from vsmcore._errors import DataError, MissingFileError, import_extra
 from vsmcore._files import PathLike
+from vsmcore.text.piece_cache import SPACE_MARK, CachedPieces, WordSplitter
 
 SubwordFormat = Literal["sentencepiece", "huggingface"]
 
@@ -30,6 +31,9 @@ _NORMALIZER_TAG = 0x1A
 class SubwordModel(Protocol):
     def split(self, texts: list[str], threads: int) -> list[list[str]]:
         """The pieces of each text, with no special token, padding or truncation."""
+
+    def split_cached(self, texts: list[str]) -> CachedPieces | None:
+        """The same pieces far sooner, if they can be remembered by word."""
 
     def join(self, pieces: list[str]) -> str: ...
 
@@ -83,6 +87,20 @@ def parts_of(line: str) -> Iterator[str]:
     yield line[start:]
 
 
+def trimmed_parts(lines: list[str]) -> tuple[list[str], Sequence[int]]:
+    """What `LinePart.trimmed` leaves of lines that have no markers, and where each line starts."""
+    if max(map(len, lines), default=0) <= LONGEST_PART:
+        return [line.strip(string.whitespace) for line in lines], range(len(lines) + 1)
+    parts: list[str] = []
+    starts = [0]
+    for line in lines:
+        parts += parts_of(line)
+        parts[starts[-1]] = parts[starts[-1]].lstrip(string.whitespace)
+        parts[-1] = parts[-1].rstrip(string.whitespace)
+        starts.append(len(parts))
+    return parts, starts
+
+
 class LinePart(NamedTuple):
     text: str
     starts_line: bool
@@ -117,6 +135,8 @@ class _SentencePiece:
             self._processor.load_from_serialized_proto(contents)
         if not _has_normalizer(contents):
             raise DataError("the SentencePiece model is cut short")
+        self._contents = contents
+        self._version: str = sentencepiece.__version__
 
     def split(self, texts: list[str], threads: int) -> list[list[str]]:
         with _errors_as_damage(_SENTENCEPIECE_NAME):
@@ -124,8 +144,18 @@ class _SentencePiece:
                 return [self._processor.encode(text, out_type=str) for text in texts]
             return list(self._processor.encode(texts, out_type=str, num_threads=threads))
 
+    def split_cached(self, texts: list[str]) -> CachedPieces | None:
+        if not self._word_splitter or any(SPACE_MARK in text for text in texts):
+            return None
+        with _errors_as_damage(_SENTENCEPIECE_NAME):
+            return self._word_splitter.split(texts)
+
     def join(self, pieces: list[str]) -> str:
         return str(self._processor.decode_pieces(pieces)) if pieces else ""
+
+    @functools.cached_property
+    def _word_splitter(self) -> WordSplitter | None:
+        return WordSplitter.of(self._contents, self._processor, self._version)
 
 
 def _has_normalizer(contents: bytes) -> bool:
@@ -169,6 +199,9 @@ class _HuggingFace:
             else:
                 encoded = self._tokenizer.encode_batch(texts, add_special_tokens=False)
             return [list(map(self._pieces.__getitem__, text.ids)) for text in encoded]
+
+    def split_cached(self, texts: list[str]) -> None:
+        return None
 
     def join(self, pieces: list[str]) -> str:
         """What is not one of the pieces, such as a language model's <unk>, stands as a word."""

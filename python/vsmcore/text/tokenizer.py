@@ -13,10 +13,12 @@ from vsmcore import _files
 from vsmcore._cpu import Splitter
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
+from vsmcore._ragged import Ragged
 from vsmcore._settings import checked_as
 from vsmcore._storage import Attachment
 from vsmcore.text import subword_models
 from vsmcore.text.normalization import NormalForm, normalized
+from vsmcore.text.piece_cache import CachedPieces
 from vsmcore.text.spacing import joined_words
 from vsmcore.text.subword_models import LinePart, SubwordFormat, SubwordModel
 
@@ -166,6 +168,23 @@ class Tokenizer:
             texts = list(map(self._lowered_and_normalized, texts))
         pairs = zip(trimmed, self._subword_model.split(texts, threads), strict=True)
         return [before + pieces + after for (before, _, after), pieces in pairs]
+
+    def _cached_pieces(self, lines: str) -> CachedPieces | None:
+        """The final tokens of lines that each end in LF, if a cache of words can give them."""
+        if self._mode != "sentencepiece" or self._phrases:
+            return None
+        if ">" in lines and ("<s>" in lines or "</s>" in lines):
+            return None
+        texts = lines.split("\n")[:-1]
+        if "\ufeff" in lines:
+            texts = list(map(as_line, texts))
+        parts, first_parts = subword_models.trimmed_parts(texts)
+        if self._lowercase or self._normalize:
+            parts = list(map(self._lowered_and_normalized, parts))
+        found = self._subword_model.split_cached(parts)
+        if found is None or len(parts) == len(texts):
+            return found
+        return found._replace(ids=Ragged(found.ids.ids, found.ids.offsets[first_parts]))
 
     def _normalized(self, text: str) -> str:
         return normalized(self._normalize, text) if self._normalize else text

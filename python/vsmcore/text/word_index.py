@@ -16,6 +16,7 @@ from vsmcore.text import sources
 from vsmcore.text.corpus import Corpus
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Keys
+from vsmcore.text.piece_cache import PieceIds
 from vsmcore.text.reading import TextData, as_corpus, source_of
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.text.vocabulary import Vocabulary
@@ -71,8 +72,10 @@ class WordIndex:
 
     def blocks_of_lines(self, lines: str) -> Iterator[Ragged]:
         lines = lines if lines.endswith("\n") else lines + "\n"
-        folded = self.tokenizer._folded_lines(lines) if self._can_look_up_natively(lines) else None
-        if folded is not None:
+        is_native = self._can_look_up_natively(lines)
+        if is_native and (pieces := self.tokenizer._cached_pieces(lines)):
+            yield self._piece_ids.of(pieces, self._ids_of_tokens)
+        elif is_native and (folded := self.tokenizer._folded_lines(lines)) is not None:
             yield Ragged(*self._table.ids_of(folded, self.tokenizer._splitter, self.unknown))
         else:
             yield from self._blocks_of_corpus(lines[:-1].split("\n"), None)
@@ -89,6 +92,14 @@ class WordIndex:
     def _can_look_up_natively(self, lines: str) -> bool:
         """Whether the tokens of the lines can be looked up just as the tokeniser gives them."""
         return not self.keys.are_integers
+
+    @functools.cached_property
+    def _piece_ids(self) -> PieceIds:
+        return PieceIds()
+
+    def _ids_of_tokens(self, tokens: list[str]) -> NDArray[np.int32]:
+        keys = Keys.of(tokens, self.tokenizer)
+        return self.ids_of(Vocabulary(keys, np.zeros(len(tokens), np.int64)))
 
     @functools.cached_property
     def _table(self) -> WordIds:
