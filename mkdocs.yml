@@ -16,6 +16,7 @@ nav:
       - language-models.md
       - ngrams.md
       - sentences.md
+      - filtering.md
       - joint.md
       - evaluation.md
       - plots.md

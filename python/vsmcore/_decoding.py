@@ -36,7 +36,7 @@ def decode_blocks(
 
 def utf8_blocks(blocks: Iterable[bytes], path: PathLike, encoding: str) -> Iterator[bytes]:
     """The same text as `decode_blocks`, in UTF-8. A block may stop inside a character."""
-    if not _is_utf8(encoding):
+    if not is_utf8(encoding):
         yield from map(str.encode, decode_blocks(blocks, path, encoding))
         return
     checked = (block for block, _ in _decoded(blocks, path, encoding, "strict", _ENCODING_REMEDY))
@@ -49,7 +49,7 @@ def _decoded(
 ) -> Iterator[tuple[bytes, str]]:
     check_encoding(encoding)
     decoder = codecs.getincrementaldecoder(encoding)(errors)
-    is_utf8 = _is_utf8(encoding)
+    counts_bytes = is_utf8(encoding)
     line = 1
     for block in itertools.chain(blocks, [b""]):
         try:
@@ -66,11 +66,11 @@ def _decoded(
                 f"{display_name(path)}, line {line}: a NUL character, which text never has; "
                 f"remove it or, if the file is UTF-16, {remedy}"
             )
-        line += _count_byte(block, b"\n") if is_utf8 else text.count("\n")
+        line += _count_byte(block, b"\n") if counts_bytes else text.count("\n")
         yield block, text
 
 
-def _is_utf8(encoding: str) -> bool:
+def is_utf8(encoding: str) -> bool:
     check_encoding(encoding)
     return codecs.lookup(encoding).name == "utf-8"
 

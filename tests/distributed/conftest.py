@@ -36,3 +36,27 @@ def topics(tmp_path_factory):
     path = tmp_path_factory.mktemp("text") / "topics.txt"
     path.write_text(as_text(sorted(topic_sentences(3000))))
     return path
+
+
+@pytest.fixture
+def object_store(monkeypatch):
+    """A client of a mock S3 on loopback, which the environment names. Its bucket is `texts`."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    environment = {
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    store = boto3.client("s3")
+    store.create_bucket(Bucket="texts")
+    yield store
+    for stored in store.list_objects(Bucket="texts").get("Contents", []):  # The server is global.
+        store.delete_object(Bucket="texts", Key=stored["Key"])
+    server.stop()

@@ -77,29 +77,13 @@ def test_a_killed_driver_resumes_from_its_checkpoint(cluster, topics, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
-def test_an_object_store(topics, tmp_path):
-    import boto3
-    from moto.server import ThreadedMotoServer
-
-    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
-    access = {
-        "AWS_ACCESS_KEY_ID": "test",
-        "AWS_SECRET_ACCESS_KEY": "test",
-        "AWS_DEFAULT_REGION": "us-east-1",
-    }
-    access["AWS_ENDPOINT_URL"] = "http://{}:{}".format(*server.get_host_and_port())
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in (access | {"AWS_EC2_METADATA_DISABLED": "true"}).items():
-            patch.setenv(name, value)
-        store = boto3.client("s3")
-        store.create_bucket(Bucket="texts")
-        for key in ("day/1.txt", "day/2.txt", "day/notes.md"):
-            store.upload_file(topics, "texts", key)
-        workers = min(os.cpu_count(), 2)
-        line = f"train counts s3://texts/day/*.txt s3://texts/day/1.txt --dim 8 --workers {workers}"
-        assert run(f"{line} -o {tmp_path}/m.vsm")[::2] == (0, "")
-        remote = {"checkpoint": "s3://texts/run.vsm", "resume": True}
-        first = vsm.Word2Vec(dim=4, epochs=1).fit(topics, **remote)  # There is none yet.
-        assert vsm.Word2Vec(dim=4, epochs=1).fit(topics, **remote).history == first.history
-    server.stop()
+def test_an_object_store(object_store, topics, tmp_path):
+    for key in ("day/1.txt", "day/2.txt", "day/notes.md"):
+        object_store.upload_file(topics, "texts", key)
+    workers = min(os.cpu_count(), 2)
+    line = f"train counts s3://texts/day/*.txt s3://texts/day/1.txt --dim 8 --workers {workers}"
+    assert run(f"{line} -o {tmp_path}/m.vsm")[::2] == (0, "")
+    remote = {"checkpoint": "s3://texts/run.vsm", "resume": True}
+    first = vsm.Word2Vec(dim=4, epochs=1).fit(topics, **remote)  # There is none yet.
+    assert vsm.Word2Vec(dim=4, epochs=1).fit(topics, **remote).history == first.history
     assert vsm.load(tmp_path / "m.vsm").vocabulary.counts.sum() == 3 * 36_000

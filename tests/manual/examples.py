@@ -68,6 +68,24 @@ def write_files():
     vsm.Word2Vec().fit("wiki.txt.xz").save("wiki.vsm")
 
 
+def write_crawl():
+    """With toy models under the names of the published ones."""
+    import sentencepiece
+
+    Path("crawl").mkdir()
+    Path("crawl/00.jsonl.gz").write_bytes(gzip.compress(Path("web.jsonl").read_bytes()))
+    sentencepiece.SentencePieceTrainer.train(
+        input="train.txt", model_prefix="en.sp", vocab_size=40, minloglevel=2
+    )
+    pieces = map(
+        vsm.Tokenizer.load("en.sp.model").tokenize, Path("train.txt").read_text().split("\n")
+    )
+    vsm.NgramLM(smoothing="witten-bell").fit(pieces).save("en.binary")
+    Path("en.binary").rename("en.arpa.bin")
+    vsm.LinearClassifier().fit(["the dog", "der hund"], ["en", "de"]).save("lid.bin")
+    Path("lid.bin").rename("lid.176.ftz")
+
+
 def corner_encoder(name):
     """In place of a pretrained network."""
     return lambda pictures: np.array([np.asarray(one)[:2, :2].ravel() for one in pictures], "f4")
@@ -80,7 +98,7 @@ def run_page(path):
         if language == "toml":
             Path(re.match(r"# (\S+):", code)[1]).write_text(code)
         elif language == "sh":
-            for line in re.findall(r"(?m)^vsmcore .*", code):
+            for line in re.findall(r"(?m)^vsmcore .*", code.replace("\\\n", " ")):
                 _run_command(line)
         elif code.startswith(">>>"):
             test = doctest.DocTestParser().get_doctest(code, names, path.name, None, 0)

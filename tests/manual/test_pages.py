@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.manual.examples import ROOT
+from tests.manual.examples import ROOT, write_crawl
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # Of toy text.
 ELSEWHERE = {"distributed.md", "torch.md"}  # Under their own targets.
@@ -20,6 +20,8 @@ def test_the_examples_run(run_page, page, monkeypatch, request):
     monkeypatch.setitem(sys.modules, "kenlm", None)  # So that an example's alias is undone.
     if page.name == "gpu.md":
         request.getfixturevalue("shim")
+    if page.name == "filtering.md":
+        write_crawl()
     assert run_page(page) > 0
 
 

@@ -1,10 +1,13 @@
 """Reading and writing bytes: local or remote, compressed or not, and never half a file."""
 
 from vsmcore._files.checks import check_outputs, files_named_by
+from vsmcore._files.compression import compressed
+from vsmcore._files.listing import objects_named_by
 from vsmcore._files.names import (
     STANDARD_INPUT,
     PathLike,
     Span,
+    absolute_path,
     compression_of,
     display_name,
     file_errors,
@@ -16,23 +19,27 @@ from vsmcore._files.names import (
 )
 from vsmcore._files.opening import exists, open_stored
 from vsmcore._files.reading import BLOCK_BYTES, head_of, read_blocks, size_of
-from vsmcore._files.writing import check_writable, start_flushing, write_whole
+from vsmcore._files.writing import check_writable, is_pipe_or_device, start_flushing, write_whole
 
 __all__ = [
     "BLOCK_BYTES",
     "STANDARD_INPUT",
     "PathLike",
     "Span",
+    "absolute_path",
     "check_outputs",
     "check_writable",
+    "compressed",
     "compression_of",
     "display_name",
     "exists",
     "file_errors",
     "files_named_by",
     "head_of",
+    "is_pipe_or_device",
     "is_remote",
     "local_path",
+    "objects_named_by",
     "open_stored",
     "read_blocks",
     "size_of",

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 _READ_BYTES = 1 << 16
+_GZIP_LEVEL = 6  # That of the gzip program.
 
 
 def compressing(stored: IO[bytes], compression: str) -> IO[bytes]:
@@ -27,6 +28,18 @@ def compressing(stored: IO[bytes], compression: str) -> IO[bytes]:
     zstd = _zstd()
     with_checksum = {zstd.CompressionParameter.checksum_flag: 1}
     return cast(IO[bytes], zstd.ZstdFile(stored, "wb", options=with_checksum))
+
+
+def compressed(contents: bytes, compression: str) -> bytes:
+    """One whole stream, the same at any time. A file may hold several, one after another."""
+    import gzip
+
+    if compression == ".gz":
+        return gzip.compress(contents, _GZIP_LEVEL, mtime=0)
+    stored = io.BytesIO()
+    with compressing(stored, compression) as stream:
+        stream.write(contents)
+    return stored.getvalue()
 
 
 def decompressing(stored: IO[bytes], compression: str) -> IO[bytes]:

@@ -38,6 +38,11 @@ def local_path(path: PathLike) -> str:
     return os.path.expanduser(os.fspath(path))
 
 
+def absolute_path(path: str) -> str:
+    """A name that means the same in any working folder."""
+    return path if is_remote(path) else os.path.abspath(local_path(path))
+
+
 def display_name(path: PathLike) -> str:
     if isinstance(path, Span) and path.start:
         return f"{path} from byte {path.start:,}"

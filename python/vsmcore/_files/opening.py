@@ -27,7 +27,9 @@ def open_stored(path: PathLike, mode: str = "rb") -> contextlib.AbstractContextM
     except Exception as error:  # Each store's client has error classes of its own.
         if _says_not_found(error):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)) from error
-        raise
+        if isinstance(error, OSError):
+            raise
+        raise OSError(str(error)) from error
 
 
 def exists(path: PathLike) -> bool:

@@ -28,13 +28,14 @@ _MOST_LINKS = 40
 
 
 @contextlib.contextmanager
-def write_whole(path: PathLike) -> Iterator[IO[bytes]]:
+def write_whole(path: PathLike, compress: bool = True) -> Iterator[IO[bytes]]:
     """A stream whose contents replace the file only once all of them are on the disk.
 
-    A pipe, a device or an open descriptor such as /dev/stdout is written to as it is.
+    A pipe, a device or an open descriptor such as /dev/stdout is written to as it is. Without
+    `compress`, the caller has done what the name's suffix asks for.
     """
     with file_errors("write", path), _open_target(path) as stored:
-        if compression := compression_of(path):
+        if compress and (compression := compression_of(path)):
             with compressing(stored, compression) as stream:
                 yield stream
         else:
@@ -55,7 +56,7 @@ def check_writable(path: PathLike) -> None:
         elif (descriptor := _descriptor_of(path)) is not None:
             if fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY:
                 raise OSError(errno.EBADF, "it is open only for reading")
-        elif _is_pipe_or_device(path):
+        elif is_pipe_or_device(path):
             if not os.access(local_path(path), os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
         else:
@@ -72,7 +73,7 @@ def _open_target(path: PathLike) -> contextlib.AbstractContextManager[IO[bytes]]
             if isinstance(printed, io.IOBase) and not printed.closed:
                 printed.flush()
         return open(descriptor, "wb", closefd=False)
-    if _is_pipe_or_device(path):
+    if is_pipe_or_device(path):
         return open_stored(path, "wb")
     return _replacement(_target_of(path))
 
@@ -119,7 +120,7 @@ def _descriptor_of(path: PathLike) -> int | None:
     return None
 
 
-def _is_pipe_or_device(path: PathLike) -> bool:
+def is_pipe_or_device(path: PathLike) -> bool:
     """A rename would destroy one."""
     name = local_path(path)
     return os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name)

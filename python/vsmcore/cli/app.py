@@ -16,6 +16,7 @@ from vsmcore.cli.demo import demo
 from vsmcore.cli.encode import encode
 from vsmcore.cli.evaluate import evaluate
 from vsmcore.cli.fasttext_tool import fasttext
+from vsmcore.cli.filter import filter_command
 from vsmcore.cli.generate import generate
 from vsmcore.cli.info import info
 from vsmcore.cli.kenlm_tools import KENLM_TOOLS
@@ -42,6 +43,7 @@ _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
         generate,
         mix,
         predict,
+        filter_command,
         encode,
         convert,
         compare,

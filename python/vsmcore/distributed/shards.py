@@ -1,14 +1,12 @@
 """From the paths that a user gives to the parts of files that workers read."""
 
-import fnmatch
 import itertools
 import os
-import re
 from collections.abc import Iterable
 
 from vsmcore import _files
 from vsmcore._decoding import check_encoding
-from vsmcore._errors import MissingFileError, SettingError
+from vsmcore._errors import SettingError
 from vsmcore._files import PathLike, Span
 from vsmcore._settings import checked_count
 from vsmcore.text import parquet, sources
@@ -39,27 +37,12 @@ def shards_of(source: Paths, options: FileOptions | None, workers: int) -> list[
 
 def _files_at(path: str) -> list[str]:
     if _files.is_remote(path):
-        is_pattern = re.search(r"[*?[]|/$", path) and not path.startswith("http")
-        return _objects_matching(path) if is_pattern else [path]
+        return parquet.without_metadata(_files.objects_named_by(path))
     if _files.suffix_of(path) == ".vsm":
         raise SettingError(f"workers read text, and {path} is a .vsm file")
     if not os.path.isfile(local := _files.local_path(path)):
         raise SettingError(f"workers read files, and {_files.display_name(path)} is a pipe")
     return [os.path.abspath(local)]
-
-
-def _objects_matching(pattern: str) -> list[str]:
-    """As in an object store's own tools, `*` matches `/` too."""
-    from pyarrow import fs
-
-    folder = re.split(r"[*?[]", pattern)[0].rpartition("/")[0]
-    with _files.file_errors("list", folder):
-        store, root = fs.FileSystem.from_uri(folder)
-        entries = store.get_file_info(fs.FileSelector(root, recursive=True))
-    names = (folder + one.path[len(root) :] for one in entries if one.is_file)
-    if found := fnmatch.filter(sorted(names), pattern + "*" * pattern.endswith("/")):
-        return parquet.without_metadata(found)
-    raise MissingFileError(f"no file matches {pattern}")
 
 
 def _can_be_cut(path: str, options: FileOptions) -> bool:

@@ -50,12 +50,15 @@ def partition_values(path: PathLike) -> dict[str, str | int | None]:
 
 
 @contextlib.contextmanager
-def open_file(path: PathLike, on_read: Callable[[int], object] | None) -> Iterator["ParquetFile"]:
+def open_file(
+    path: PathLike, on_read: Callable[[int], object] | None, **options: object
+) -> Iterator["ParquetFile"]:
+    """The options are those of pyarrow's `ParquetFile`."""
     pyarrow = import_extra("pyarrow", "parquet")
     parquet = import_extra("pyarrow.parquet", "parquet")
     with _files.file_errors("read", path), _seekable(path, on_read) as source:
         try:
-            with parquet.ParquetFile(source) as file:
+            with parquet.ParquetFile(source, **options) as file:
                 yield file
         except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
             if getattr(error, "errno", None):

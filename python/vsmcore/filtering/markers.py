@@ -1,0 +1,64 @@
+"""The hidden file beside each output that says how it was made, so that a rerun can skip it."""
+
+import os
+
+import msgspec
+
+from vsmcore import _files
+from vsmcore.filtering.shards import Shard, is_stream
+from vsmcore.filtering.tally import Tally
+
+Stamp = tuple[int, int]  # A file's size and time of change. A remote file's time is not known.
+
+
+class _Marker(msgspec.Struct):
+    job: str
+    source: Stamp | None
+    output: Stamp | None
+    set_aside: Stamp | None
+    tally: Tally
+
+
+def stamp_of(path: str | None) -> Stamp | None:
+    """None if there is no such file."""
+    if path is None or is_stream(path):
+        return None
+    try:
+        if _files.is_remote(path):
+            return _files.size_of(path), 0
+        status = os.stat(_files.local_path(path))
+    except FileNotFoundError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def finished_tally(shard: Shard, job: str) -> Tally | None:
+    """If this job has made the shard's output, and none of its files has changed since."""
+    if (path := _marker_of(shard)) is None:
+        return None
+    try:
+        marker = msgspec.json.decode(b"".join(_files.read_blocks(path)), type=_Marker)
+    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+        return None
+    is_finished = (
+        marker.job == job
+        and marker.source == stamp_of(shard.source)
+        and marker.output == stamp_of(shard.output)
+        and (not marker.tally.n_bad or marker.set_aside == stamp_of(shard.set_aside) is not None)
+    )
+    return marker.tally if is_finished else None
+
+
+def mark_finished(shard: Shard, job: str, source: Stamp | None, tally: Tally) -> None:
+    """`source` was taken before the shard was read, in case it has changed since."""
+    if path := _marker_of(shard):
+        marker = _Marker(job, source, stamp_of(shard.output), stamp_of(shard.set_aside), tally)
+        with _files.write_whole(path) as stream:
+            stream.write(msgspec.json.encode(marker))
+
+
+def _marker_of(shard: Shard) -> str | None:
+    if shard.output is None or is_stream(shard.output) or is_stream(shard.source):
+        return None
+    folder, name = os.path.split(shard.output)
+    return os.path.join(folder, f".{name}.done")
