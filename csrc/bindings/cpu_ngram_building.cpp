@@ -72,6 +72,12 @@ void checked_find_children(py::handle start_array, py::handle word_array, py::ha
   find_children(starts, words.data(), parents, wanted.data(), found.data());
 }
 
+void checked_count_suffixes(py::handle suffix_array, py::handle count_array) {
+  const auto suffixes = span_of<const uint32_t>(suffix_array, "suffixes");
+  int64_t* const counts = span_of<int64_t>(count_array, "counts").data();
+  without_gil([&] { count_suffixes(suffixes, counts); });
+}
+
 void checked_interpolate(py::handle start_array, py::handle count_array, py::handle is_kept,
                          py::handle suffixes, py::handle below,
                          const std::array<double, 3>& discounts, double per_word,
@@ -138,6 +144,7 @@ void bind_building(py::module_& module) {
   module.def("fill_levels", &checked_fill_levels);
   module.def("sort_ngrams", &checked_sort_ngrams);
   module.def("find_children", &checked_find_children);
+  module.def("count_suffixes", &checked_count_suffixes);
   module.def("interpolate", &checked_interpolate);
   module.def("insert_ngrams", &insert_ngrams);
   module.def("pack_blocks", &pack_blocks);

@@ -32,6 +32,14 @@ void find_children(std::span<const uint32_t> starts, const uint32_t* words,
   }
 }
 
+void count_suffixes(std::span<const uint32_t> suffixes, int64_t* counts) {
+  constexpr size_t kAhead = 48;
+  for (size_t i = 0; i < suffixes.size(); ++i) {
+    __builtin_prefetch(counts + suffixes[std::min(i + kAhead, suffixes.size() - 1)]);
+    ++counts[suffixes[i]];
+  }
+}
+
 void interpolate(std::span<const uint32_t> starts, const SmoothedLevel& level,
                  const Smoothing& smoothing, float* shares) {
   constexpr uint64_t kAhead = 32;

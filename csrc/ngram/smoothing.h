@@ -11,6 +11,9 @@ namespace vsm::ngram {
 void find_children(std::span<const uint32_t> starts, const uint32_t* words,
                    std::span<const uint32_t> parents, const uint32_t* wanted, uint32_t* found);
 
+// Adds 1 to the count of each n-gram's suffix.
+void count_suffixes(std::span<const uint32_t> suffixes, int64_t* counts);
+
 // p(w | h) = (count - discount) / total + share(h) p(w | shorter h), where share(h) is all the
 // rest.
 struct Smoothing {

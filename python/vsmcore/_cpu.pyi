@@ -167,6 +167,7 @@ def pack_records(fields: Sequence[tuple[_Rows, int]], count: int, /) -> NDArray[
 def find_children(
     starts: _Rows, words: _Rows, parents: _Rows, wanted: _Rows, found: _Rows, /
 ) -> None: ...
+def count_suffixes(suffixes: _Rows, counts: NDArray[np.int64], /) -> None: ...
 def interpolate(
     starts: _Rows,
     counts: NDArray[np.int64],

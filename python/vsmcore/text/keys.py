@@ -98,6 +98,8 @@ class Keys:
 
     def head(self, count: int) -> "Keys":
         """The first `count` keys."""
+        if count == len(self):  # So that they are turned into objects only once.
+            return self
         if self.are_integers:
             return Keys.of_integers(self.arrays["keys.integers"][:count])
         ends = self.arrays["keys.ends"][:count]

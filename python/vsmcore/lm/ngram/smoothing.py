@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import interpolate
+from vsmcore._cpu import count_suffixes, interpolate
 from vsmcore._errors import DataError
 from vsmcore.backend.parallel import do_in_parallel, in_parallel
 from vsmcore.lm.ngram.counting import Counted
@@ -115,7 +115,7 @@ def _count_left_extensions(
         counts[n][: opening[n].start] = 0
         counts[n][opening[n].stop :] = 0
         for block in space.blocks(len(levels[n + 1])):
-            np.add.at(counts[n], levels[n + 1].suffixes[block].astype(np.intp), 1)
+            count_suffixes(levels[n + 1].suffixes[block], counts[n])
 
     do_in_parallel(recount, reversed(range(len(levels) - 1)), space.threads)
 
