@@ -52,7 +52,7 @@ def test_paths_are_checked_before_the_text_is_read(cli, command):
     Path("run.vsm").symlink_to("run.toml")
     assert "would replace" in cli.error(f"train {command} --config run.toml -o run.vsm")
     if command.split()[0] in ("ngram", "bilingual", "conditional-lm", "image-text"):
-        assert ".vsm" in cli.error(f"train {command} -o m.bin")
+        assert ".vsm" in cli.error(f"train {command} -o m.vec")
 
 
 def test_a_missing_caption_text(cli):
