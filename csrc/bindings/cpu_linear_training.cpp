@@ -81,9 +81,7 @@ std::pair<double, int64_t> train(const Trainer& trainer, py::handle stretch, py:
       number("last_rate"),
       number("input_scale"),
       number("output_scale"),
-      number("dropout"),
       optional_data<const float>(stretch.attr("row_rates"), "row_rates", trainer.n_rows())};
-  require(read.dropout >= 0 && read.dropout < 1, "dropout is out of range");
   const py::gil_scoped_release unlocked;
   const Tally tally = trainer.train(read, {inputs.data, outputs.data, stride});
   return {tally.loss, tally.n_examples};

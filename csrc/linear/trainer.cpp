@@ -12,19 +12,6 @@ constexpr size_t kTokensBetweenMerges = 1 << 15;
 constexpr size_t kRowsPerBatch = 2048;
 constexpr size_t kTextsAhead = 4;
 
-// Keeps each of `rows`, from `first` on, unless a random byte falls below 256 times `dropout`.
-void drop_some(std::vector<uint32_t>& rows, size_t first, float dropout, uint64_t key) {
-  const uint8_t least = static_cast<uint8_t>(dropout * 256);
-  size_t end = first;
-  uint64_t bits = 0;
-  for (size_t i = 0; i < rows.size() - first; ++i, bits >>= 8) {
-    if (i % 8 == 0) bits = random_bits(key, i);
-    rows[end] = rows[first + i];
-    end += static_cast<uint8_t>(bits) >= least;
-  }
-  rows.resize(end);
-}
-
 std::vector<uint32_t> ids_of(std::span<const uint32_t> rows, const HotChoice& choice) {
   std::vector<uint32_t> ids(rows.begin(), rows.end());
   for (uint32_t& id : ids) {
@@ -71,11 +58,7 @@ class Trainer::Worker {
   void add_to_batch(size_t at) {
     prefetch_texts(trainer_.texts_.texts(), at);
     prefetch_texts(trainer_.labels_.of_texts, at);
-    const int64_t text = stretch_.texts[at];
-    trainer_.texts_.add_rows_of(text, rows_, hashes_);
-    if (stretch_.dropout > 0) {
-      drop_some(rows_, ends_.back(), stretch_.dropout, random_bits(stretch_.key, 2 * text));
-    }
+    trainer_.texts_.add_rows_of(stretch_.texts[at], rows_, hashes_);
     ends_.push_back(rows_.size());
   }
 
@@ -112,7 +95,7 @@ class Trainer::Worker {
     const Objective& objective = trainer_.objective_;
     trainer_.find_labels(text, labels_);
     if (first == end || (labels_.empty() && objective.needs_label())) return;
-    objective.choose(labels_, random_bits(stretch_.key, 2 * text + 1), targets_);
+    objective.choose(labels_, random_bits(stretch_.key, text), targets_);
     for (uint32_t& row : targets_.rows) row = trainer_.hot_outputs_.ids[row];
     scratch_.resize(2 * stride_ + targets_.values.size());
 

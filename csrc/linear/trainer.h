@@ -25,7 +25,6 @@ struct Stretch {
   uint64_t key;                 // Of the random draws, which differ from epoch to epoch.
   float first_rate, last_rate;  // The rate falls in a line.
   float input_scale, output_scale;
-  float dropout;
   // If not null, a factor for each input row. Steps are then normalised, so that they change the
   // scores as much whatever a text's length and the size of its rows.
   const float* row_rates;

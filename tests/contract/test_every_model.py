@@ -111,7 +111,9 @@ def test_an_encoder_is_a_step_of_a_pipeline(kind):
 
 @each(models.those(Classifier))
 def test_a_classifier_is_scikit_learns(kind):
-    model = tiny(kind, epochs=20, dim=16, dropout=0)
+    model = tiny(kind, epochs=20, dim=16)
+    if "dropout" in kind._declared:
+        model.set_params(dropout=0)
     assert cross_val_score(make_pipeline(model), TEXT, LABELS, cv=2).min() > 0.9
     wrong_first = ["other", *LABELS[1:]]
     weights = [len(TEXT) - 1] + [1] * (len(TEXT) - 1)

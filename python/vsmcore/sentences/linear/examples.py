@@ -64,6 +64,7 @@ class Examples:
     rows: Rows
     trainer: LinearTrainer
     threads: int
+    n_labels: int
 
     @classmethod
     def of(
@@ -81,7 +82,7 @@ class Examples:
         trainer = LinearTrainer(
             ngrams.texts, rows, labels, arguments.loss, arguments.negatives, threads, simd_level()
         )
-        return cls(data, rows, trainer, threads)
+        return cls(data, rows, trainer, threads, len(labels.counts))
 
     def __len__(self) -> int:
         return len(self.data.corpus)

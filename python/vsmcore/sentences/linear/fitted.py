@@ -24,6 +24,7 @@ class LinearState:
     """All that a checkpoint needs beside the weights. The sums are over the present epoch."""
 
     data_fingerprint: str = ""
+    learning_rate: float = 0.0  # That of the first step.
     history: list[Epoch] = field(default_factory=list)
     texts_done: int = 0
     loss: float = 0.0

@@ -16,11 +16,12 @@ from vsmcore._settings import checked_as, checked_count, setting
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.backend.cores import thread_count
 from vsmcore.sentences.linear import compression, fasttext_files
+from vsmcore.sentences.linear.descent import USUAL_RATES, Descent, best_rate
 from vsmcore.sentences.linear.examples import Examples, Ngrams
 from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
 from vsmcore.sentences.linear.rows import Tables, stored_rows
 from vsmcore.sentences.linear.scoring import Batch, scoring_errors
-from vsmcore.sentences.linear.settings import LinearSettings
+from vsmcore.sentences.linear.settings import LinearSettings, epochs_for
 from vsmcore.sentences.linear.start import start_for
 from vsmcore.sentences.linear.training import LinearTraining
 from vsmcore.sentences.linear.validation import Validation
@@ -93,10 +94,12 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         examples = Examples.of(data, ngrams, fitted, self, self.threads)
         del ngrams
         validation = Validation(held_out, fitted, self.threads) if held_out else None
-        is_pretrained = pretrained is not None
-        supervisor.run(
-            LinearTraining(fitted, tables, examples, self, self.seed, validation, is_pretrained)
-        )
+        is_free = pretrained is None and len(fitted.classes) <= fitted.model.arguments.dim
+        descent = Descent.of(examples, tables, self, self.seed, is_free)
+        if not supervisor.resumed:
+            fitted.state.learning_rate = self.learning_rate or best_rate(descent, self, self.seed)
+        n_epochs = fitted.model.arguments.epochs
+        supervisor.run(LinearTraining(fitted, descent, n_epochs, self.seed, validation))
         return self
 
     def encode(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
@@ -150,12 +153,15 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         self, model: fasttext.FastTextFile, data: LabelledCorpus, progress: bool | None
     ) -> fasttext.FastTextFile:
         model, tables = compression.trainable(model)
-        fitted = replace(self._require_fitted(), model=model, state=LinearState())
+        fitted = self._require_fitted()
+        rate = self.learning_rate or fitted.state.learning_rate or USUAL_RATES[self.optimizer]
+        fitted = replace(fitted, model=model, state=LinearState(learning_rate=rate))
         if (fitted.classes.numbers_of(data.classes.labels) == NO_CLASS).all():
             raise DataError("the data has none of the model's labels")
         ngrams = Ngrams(data.corpus, model.arguments)
         examples = Examples.of(data, ngrams, fitted, self, self.threads)
-        training = LinearTraining(fitted, tables, examples, self, self.seed)
+        descent = Descent.of(examples, tables, self, self.seed, is_free=False)
+        training = LinearTraining(fitted, descent, epochs_for(self, len(examples)), self.seed)
         Supervisor(self._changed(), progress=progress).run(training)
         return model
 

@@ -1,9 +1,6 @@
 """LinearClassifier's settings, and what its defaults come to for some data."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
-
-import numpy as np
 
 from vsmcore._settings import NUMBERS, setting, with_default
 from vsmcore.sentences.settings import ClassifierSettings
@@ -31,7 +28,7 @@ def _lengths_or_none(value: Any) -> tuple[int, int] | None:
 
 
 class LinearSettings(TokenizerSettings):
-    word_ngrams: int = setting(2, "The longest word n-grams.", at_least=1, at_most=100)
+    word_ngrams: int = setting(3, "The longest word n-grams.", at_least=1, at_most=100)
     subwords: tuple[int, int] | None = setting(
         _USUAL_SUBWORDS,
         "The shortest and longest character n-grams, or 0 for none.",
@@ -64,18 +61,14 @@ class LinearSettings(TokenizerSettings):
     )
     epochs: int | None = setting(
         None,
-        "Passes over the data. Default: 12, and fewer for much data; 5 with sgd.",
+        "Passes over the data. Default: 8, and fewer for much data; 5 with sgd.",
         at_least=1,
         at_most=1_000_000_000,
     )
     learning_rate: float | None = setting(
-        None, "The first rate, which falls to zero. Default: 1, and 0.1 with sgd.", above=0
-    )
-    dropout: float | None = setting(
         None,
-        "Share of a text's words and n-grams to drop. Default: 0.3, and 0 with sgd.",
-        at_least=0,
-        at_most=0.99,
+        "The first rate, which falls to zero. Default: the best on a sample; 0.1 with sgd.",
+        above=0,
     )
     class_weight: dict[str, float] | Literal["balanced"] | None = with_default(
         ClassifierSettings, "class_weight", None
@@ -87,24 +80,10 @@ class LinearSettings(TokenizerSettings):
     split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
 
 
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    learning_rate: float
-    dropout: float
-
-
-def schedule_for(settings: LinearSettings, n_texts: int) -> Schedule:
-    if settings.optimizer == "sgd":
-        usual = Schedule(epochs=5, learning_rate=0.1, dropout=0.0)
-    else:
-        epochs = int(np.clip(round(12 * (20_000 / n_texts) ** 0.3), 2, 12))
-        usual = Schedule(epochs, learning_rate=1.0, dropout=0.3)
-    return Schedule(
-        settings.epochs or usual.epochs,
-        settings.learning_rate or usual.learning_rate,
-        usual.dropout if settings.dropout is None else settings.dropout,
-    )
+def epochs_for(settings: LinearSettings, n_texts: int) -> int:
+    if settings.epochs or settings.optimizer == "sgd":
+        return settings.epochs or 5
+    return min(max(round(8 * (50_000 / n_texts) ** 0.3), 2), 8)
 
 
 def arguments_for(
@@ -114,7 +93,7 @@ def arguments_for(
     has_ngrams = settings.word_ngrams > 1 or settings.subwords
     return fasttext.Arguments(
         dim=settings.dim or pretrained_dim or _usual_dim(settings, n_labels),
-        epochs=schedule_for(settings, len(data.corpus)).epochs,
+        epochs=epochs_for(settings, len(data.corpus)),
         min_count=settings.min_count,
         negatives=settings.negatives,
         word_ngrams=settings.word_ngrams,

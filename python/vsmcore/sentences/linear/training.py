@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,31 +13,15 @@ from vsmcore._ragged import ranges
 from vsmcore._signals import interrupts_deferred
 from vsmcore._supervisor import Step, Training
 from vsmcore.backend.parallel import slices_of
-from vsmcore.sentences.linear.examples import Examples
+from vsmcore.sentences.linear.descent import Descent
 from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
-from vsmcore.sentences.linear.preconditioner import row_rates
-from vsmcore.sentences.linear.rows import Tables
-from vsmcore.sentences.linear.settings import LinearSettings, schedule_for
+from vsmcore.sentences.linear.preconditioner import add_naive_bayes
 from vsmcore.sentences.linear.validation import Validation
 
 _TOKENS_PER_STRETCH = 1 << 20  # For each thread. Signals are noticed between stretches.
 _TOKENS_SHUFFLED_TOGETHER = 1 << 25
 _TOKENS_PER_RUN = 1 << 10  # A page of memory.
-_OUTPUT_RATE = 0.03  # As a share of the rate, where the preconditioned optimiser needs one.
 _DIVERGED_LOSS = 1e6
-
-
-class Stretch(NamedTuple):
-    """As in csrc/linear/trainer.h."""
-
-    texts: NDArray[np.int64]
-    key: int
-    first_rate: float
-    last_rate: float
-    input_scale: float
-    output_scale: float
-    dropout: float
-    row_rates: NDArray[np.float32] | None
 
 
 class LinearTraining(Training):
@@ -48,29 +31,18 @@ class LinearTraining(Training):
     def __init__(
         self,
         fitted: FittedLinear,
-        tables: Tables,
-        examples: Examples,
-        settings: LinearSettings,
+        descent: Descent,
+        n_epochs: int,
         seed: int,
         validation: Validation | None = None,
-        is_pretrained: bool = False,
     ) -> None:
         self.fitted = fitted
-        self._tables = tables
-        self._examples = examples
+        self.n_epochs = n_epochs
+        self.tokens_per_epoch = descent.examples.data.corpus.n_tokens
+        self._descent = descent
+        self._examples = descent.examples
         self._seed = seed
         self._validation = validation
-        self._schedule = schedule_for(settings, len(examples))
-        self.n_epochs = self._schedule.epochs
-        self.tokens_per_epoch = examples.data.corpus.n_tokens
-        self._row_rates = None
-        self._output_scale = 1.0
-        if settings.optimizer == "preconditioned":
-            n_labels = len(tables.output)
-            self._row_rates = row_rates(examples, n_labels, seed)
-            # With a number for each label, the rows alone can give any scores.
-            needs_output = is_pretrained or n_labels > fitted.model.arguments.dim
-            self._output_scale = _OUTPUT_RATE if needs_output else 0.0
 
     @property
     def history(self) -> list[Epoch]:
@@ -113,31 +85,27 @@ class LinearTraining(Training):
 
     def _train(self, texts: NDArray[np.int64], key: int) -> None:
         state = self.fitted.state
-        input_scale = 1.0
-        if self._row_rates is not None:
-            input_scale = len(self._tables.output) / float(np.square(self._tables.output).sum())
-        stretch = Stretch(
-            texts,
-            key,
-            self._rate_after(state.texts_done),
-            self._rate_after(state.texts_done + len(texts)),
-            input_scale,
-            self._output_scale,
-            self._schedule.dropout,
-            self._row_rates,
-        )
-        loss, n_examples = self._examples.trainer.train(stretch, *self._tables)
+        tables = self._descent.tables
+        rates = self._rate_after(state.texts_done), self._rate_after(state.texts_done + len(texts))
+        loss, n_examples = self._descent.train(texts, key, *rates)
         self.fitted.forget_sums()
-        if not (loss <= _DIVERGED_LOSS * n_examples and np.isfinite(self._tables.output).all()):
-            rate = self._schedule.learning_rate
+        if not (loss <= _DIVERGED_LOSS * n_examples and np.isfinite(tables.output).all()):
+            rate = state.learning_rate
             raise DivergenceError(f"training diverged; use a learning rate below {rate:g}")
         state.texts_done += len(texts)
         state.loss += loss
         state.n_examples += n_examples
+        is_last = (len(self.history) + 1, state.texts_done) == (self.n_epochs, len(self._examples))
+        if is_last and self._rows_are_scores:
+            add_naive_bayes(self._examples, tables.input[:, : self._examples.n_labels])
+
+    @property
+    def _rows_are_scores(self) -> bool:
+        return self._descent.output_scale == 0 and self.fitted.model.arguments.loss != "hs"
 
     def _rate_after(self, n_texts: int) -> float:
         epochs_done = len(self.history) + n_texts / len(self._examples)
-        return self._schedule.learning_rate * (1 - epochs_done / self.n_epochs)
+        return self.fitted.state.learning_rate * (1 - epochs_done / self.n_epochs)
 
     def _close_epoch(self) -> None:
         state = self.fitted.state
@@ -150,7 +118,8 @@ class LinearTraining(Training):
             validation_loss=loss,
             validation_accuracy=accuracy,
         )
-        self.fitted.state = LinearState(state.data_fingerprint, [*self.history, epoch])
+        history = [*self.history, epoch]
+        self.fitted.state = LinearState(state.data_fingerprint, state.learning_rate, history)
 
 
 def _shuffled(
