@@ -54,6 +54,7 @@ add_library(vsm_cpu STATIC
   csrc/ngram/kenlm_query.cpp
   csrc/ngram/kenlm_trie.cpp
   csrc/ngram/kenlm_writing.cpp
+  csrc/ngram/linking.cpp
   csrc/ngram/paths.cpp
   csrc/ngram/scorer.cpp
   csrc/ngram/smoothing.cpp

@@ -15,12 +15,18 @@ py::array hash_words(const std::vector<std::string_view>& words) {
   return to_numpy<uint64_t>(std::move(hashes));
 }
 
-py::array hash_ngrams(py::handle suffix_array, py::handle word_array) {
-  const auto suffixes = span_of<const uint64_t>(suffix_array, "suffix hashes");
+py::array hash_ngrams(py::handle below_array, py::handle suffix_array, py::handle word_array) {
+  const auto below = span_of<const uint64_t>(below_array, "hashes");
+  const auto suffixes = span_of<const uint32_t>(suffix_array, "suffixes");
   const auto words = span_of<const uint32_t>(word_array, "first words", suffixes.size());
-  std::vector<uint64_t> hashes(words.size());
-  without_gil([&] { std::ranges::transform(suffixes, words, hashes.begin(), kenlm_ngram_hash); });
-  return to_numpy<uint64_t>(std::move(hashes));
+  return to_numpy<uint64_t>(
+      without_gil([&] { return ngram_hashes(below, suffixes, words.data()); }));
+}
+
+void checked_mark(py::handle row_array, py::handle mark_array) {
+  const auto rows = span_of<const uint32_t>(row_array, "rows");
+  const auto marks = span_of<bool>(mark_array, "marks");
+  without_gil([&] { mark_rows(rows, marks); });
 }
 
 void checked_insert(py::handle table_array, py::handle hash_array,
@@ -70,6 +76,7 @@ py::tuple checked_report(const py::bytes& text, py::handle offset_array, py::han
 void bind_kenlm_writing(py::module_& module) {
   module.def("kenlm_word_hashes", &hash_words);
   module.def("kenlm_ngram_hashes", &hash_ngrams);
+  module.def("mark_rows", &checked_mark);
   module.def("insert_probing", &checked_insert);
   module.def("pack_records", &checked_pack);
   module.def("query_report", &checked_report);

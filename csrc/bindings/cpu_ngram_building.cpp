@@ -4,6 +4,7 @@
 #include "bindings/host.h"
 #include "ngram/bloom_level.h"
 #include "ngram/hash_level.h"
+#include "ngram/linking.h"
 #include "ngram/smoothing.h"
 #include "ngram/sorting.h"
 
@@ -32,11 +33,16 @@ std::vector<int64_t> checked_sort_places(const py::tuple& parts, int32_t first_w
                      reinterpret_cast<Entry*>(entries));
 }
 
+std::span<const Entry> entries_in(py::handle array) {
+  const auto entries = span_of<const uint64_t>(array, "entries");
+  return {reinterpret_cast<const Entry*>(entries.data()), entries.size()};
+}
+
 // Each level is (words, starts, counts, first place).
 void checked_fill_levels(const py::tuple& parts, py::handle entry_array,
                          const std::vector<py::tuple>& arrays) {
   const Text text = text_of(parts);
-  const auto entries = span_of<const uint64_t>(entry_array, "entries");
+  const std::span entries = entries_in(entry_array);
   require(std::ssize(arrays) == text.order, "each order needs a level");
   std::vector<CountedLevel> levels;
   for (const py::tuple& level : arrays) {
@@ -46,7 +52,35 @@ void checked_fill_levels(const py::tuple& parts, py::handle entry_array,
                       level[3].cast<int64_t>()});
   }
   const py::gil_scoped_release unlocked;
-  fill_levels(text, {reinterpret_cast<const Entry*>(entries.data()), entries.size()}, levels);
+  fill_levels(text, entries, levels);
+}
+
+PlaceIndex place_index_of(py::handle entry_of_place, py::handle group_array) {
+  const auto places = span_of<uint32_t>(entry_of_place, "entries of places");
+  const int64_t n_groups = places.size() / PlaceIndex::kGroup + 1;
+  const auto groups = kHost.view<uint64_t>(group_array, "groups", {n_groups, -1});
+  require(groups.shape[1] > 0, "there is no order to link");
+  return {places.data(), reinterpret_cast<NewNgrams*>(groups.data),
+          static_cast<size_t>(groups.shape[1])};
+}
+
+void checked_index_places(py::handle entry_array, py::handle entry_of_place, py::handle groups) {
+  const std::span entries = entries_in(entry_array);
+  require(py::len(entry_of_place) == entries.size() + 1, "each place needs an entry");
+  const PlaceIndex index = place_index_of(entry_of_place, groups);
+  without_gil([&] { index_places(entries, index); });
+}
+
+void checked_link_places(py::handle entry_array, py::handle entry_of_place, py::handle groups,
+                         const std::vector<py::object>& suffix_arrays) {
+  const std::span entries = entries_in(entry_array);
+  const PlaceIndex index = place_index_of(entry_of_place, groups);
+  require(suffix_arrays.size() == index.n_orders, "each order needs suffixes");
+  std::vector<uint32_t*> suffixes;
+  for (const py::object& array : suffix_arrays) {
+    suffixes.push_back(span_of<uint32_t>(array, "suffixes").data());
+  }
+  without_gil([&] { link_places(entries, index, suffixes); });
 }
 
 size_t checked_sort_ngrams(py::handle context_array, py::handle word_array,
@@ -142,6 +176,8 @@ py::object bloom_filter(uint64_t seed, uint64_t segment, uint64_t n_segments, ui
 void bind_building(py::module_& module) {
   module.def("sort_places", &checked_sort_places);
   module.def("fill_levels", &checked_fill_levels);
+  module.def("index_places", &checked_index_places);
+  module.def("link_places", &checked_link_places);
   module.def("sort_ngrams", &checked_sort_ngrams);
   module.def("find_children", &checked_find_children);
   module.def("count_suffixes", &checked_count_suffixes);

@@ -4,11 +4,44 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "ngram/kenlm_hashes.h"
+
 namespace vsm::ngram {
+namespace {
+
+constexpr size_t kAhead = 32;
+
+// Calls `visit` with each i and values[rows[i]], which it fetches ahead.
+template <typename T, typename Visit>
+void visit_rows(std::span<T> values, std::span<const uint32_t> rows, const Visit& visit) {
+  if (!rows.empty() && std::ranges::max(rows) >= values.size()) {
+    throw std::invalid_argument("a row is out of range");
+  }
+  for (size_t i = 0; i < rows.size(); ++i) {
+    __builtin_prefetch(&values[rows[std::min(i + kAhead, rows.size() - 1)]]);
+    visit(i, values[rows[i]]);
+  }
+}
+
+}  // namespace
+
+std::vector<uint64_t> ngram_hashes(std::span<const uint64_t> below,
+                                   std::span<const uint32_t> suffixes,
+                                   const uint32_t* first_words) {
+  std::vector<uint64_t> hashes(suffixes.size());
+  visit_rows(below, suffixes, [&](size_t i, uint64_t of_suffix) {
+    hashes[i] = kenlm_ngram_hash(of_suffix, first_words[i]);
+  });
+  return hashes;
+}
+
+void mark_rows(std::span<const uint32_t> rows, std::span<bool> marks) {
+  visit_rows(marks, rows,
+             [](size_t, bool& mark) { __atomic_store_n(&mark, true, __ATOMIC_RELAXED); });
+}
 
 void insert_probing(std::span<uint8_t> table, std::span<const uint64_t> hashes,
                     std::span<const uint32_t* const> columns) {
-  constexpr size_t kAhead = 32;
   const size_t bucket_bytes = 8 + 4 * columns.size();
   const size_t n_buckets = table.size() / bucket_bytes;
   const auto is_taken = [&](size_t bucket) {

@@ -3,8 +3,16 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace vsm::ngram {
+
+// Each n-gram's hash, from the hashes of the order `below`.
+std::vector<uint64_t> ngram_hashes(std::span<const uint64_t> below,
+                                   std::span<const uint32_t> suffixes, const uint32_t* first_words);
+
+// Threads may mark the same array at once.
+void mark_rows(std::span<const uint32_t> rows, std::span<bool> marks);
 
 // Adds entries to a table with linear probing. A bucket is a hash and 32 bits of each column, with
 // no padding. `columns` has one or two.

@@ -8,6 +8,29 @@
 namespace vsm::ngram {
 namespace {
 
+// Only the highest `n_bits` of the keys may differ.
+void sort_by_key(std::span<Record> records, int n_bits, std::vector<Record>& scratch) {
+  constexpr int kDigitBits = 11;
+  constexpr size_t kFewest = 400;
+  constexpr size_t kMost = 1 << 21;  // The scratch space is outside the memory budget.
+  if (records.size() < kFewest || records.size() > kMost) {
+    std::ranges::sort(records, {}, &Record::key);
+    return;
+  }
+  scratch.resize(std::max(scratch.size(), records.size()));
+  std::span<Record> from = records;
+  std::span<Record> to(scratch.data(), records.size());
+  for (int shift = 64 - n_bits; shift < 64; shift += kDigitBits) {
+    uint32_t places[1 << kDigitBits] = {};
+    const auto digit = [shift](uint64_t key) { return key >> shift & ((1 << kDigitBits) - 1); };
+    for (const Record& record : from) ++places[digit(record.key)];
+    std::exclusive_scan(std::begin(places), std::end(places), places, 0u);
+    for (const Record& record : from) to[places[digit(record.key)]++] = record;
+    std::swap(from, to);
+  }
+  if (from.data() != records.data()) std::ranges::copy(from, records.begin());
+}
+
 class Sorter {
  public:
   explicit Sorter(const Text& text)
@@ -23,8 +46,8 @@ class Sorter {
   }
 
   // The records agree in their first `depth` words, and have keys for those after.
-  void sort(std::span<Record> records, int depth, uint32_t shared_by_first) const {
-    std::ranges::sort(records, {}, &Record::key);
+  void sort(std::span<Record> records, int depth, uint32_t shared_by_first) {
+    sort_by_key(records, bits_ * std::min(per_key_, text_.order - depth), scratch_);
     uint32_t shared = shared_by_first;
     for (size_t first = 0, end; first < records.size(); first = end) {
       const uint64_t key = records[first].key;
@@ -53,19 +76,35 @@ class Sorter {
 
   const Text& text_;
   int bits_, per_key_;
+  std::vector<Record> scratch_;
 };
 
 }  // namespace
 
 std::vector<int64_t> sort_places(const Text& text, int32_t first_word,
                                  std::span<const int64_t> starts, Record* records, Entry* entries) {
-  const Sorter sorter(text);
+  Sorter sorter(text);
   std::vector<int64_t> next(starts.begin(), starts.end() - 1);
-  for (size_t place = 0; place + 1 < text.tokens.size(); ++place) {
-    const uint32_t word = text.tokens[place] - first_word;
-    if (word >= next.size()) continue;
-    if (next[word] == starts[word + 1]) throw std::invalid_argument("a word's count is too low");
-    records[next[word]++] = sorter.record_at(place);
+  // Few places have one of these words, so they are first picked out with no branch.
+  constexpr size_t kScanned = 2048;
+  uint32_t picked[kScanned];
+  const size_t n_places = text.tokens.size() - 1;
+  const size_t n_words = next.size();
+  for (size_t first = 0; first < n_places; first += kScanned) {
+    const int32_t* const tokens = &text.tokens[first];
+    size_t n_picked = 0;
+    for (size_t i = 0, count = std::min(kScanned, n_places - first); i < count; ++i) {
+      picked[n_picked] = i;
+      n_picked += static_cast<uint32_t>(tokens[i] - first_word) < n_words;
+    }
+    for (const uint32_t i : std::span(picked, n_picked)) {
+      __builtin_prefetch(records + next[tokens[i] - first_word]);
+    }
+    for (const uint32_t i : std::span(picked, n_picked)) {
+      const uint32_t word = tokens[i] - first_word;
+      if (next[word] == starts[word + 1]) throw std::invalid_argument("a word's count is too low");
+      records[next[word]++] = sorter.record_at(first + i);
+    }
   }
   std::vector<int64_t> steps(text.order + 1);  // From each order's count to the next's.
   for (size_t word = 0; word < next.size(); ++word) {

@@ -196,3 +196,11 @@ def test_stupid_back_off_says_that_it_has_no_perplexity():
 def test_plans_that_cannot_work(settings, message):
     with pytest.raises(vsm.Error, match=message):
         fitted(FOUR, **settings)
+
+
+@pytest.mark.parametrize("order", [2, 3, 40])
+def test_a_text_too_long_to_index_gives_the_same_model(order, tmp_path, monkeypatch):
+    fitted(TEXT, order=order).save(tmp_path / "indexed.vsm")
+    monkeypatch.setattr("vsmcore.lm.ngram.counting._MOST_INDEXED", 0)
+    fitted(TEXT, order=order).save(tmp_path / "searched.vsm")
+    assert (tmp_path / "indexed.vsm").read_bytes() == (tmp_path / "searched.vsm").read_bytes()

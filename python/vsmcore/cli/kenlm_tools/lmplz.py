@@ -1,6 +1,9 @@
 """vsmcore lmplz"""
 
+import contextlib
+import fcntl
 import itertools
+import sys
 from typing import Any
 
 import click
@@ -98,6 +101,8 @@ def lmplz(text: str, target: str | None, limit_vocab_file: str | None, **flags: 
     variant = _variant_for(flags)
     target = target or _STANDARD_OUTPUT
     _files.check_outputs([target], [text, limit_vocab_file or None])
+    if target == _STANDARD_OUTPUT:
+        _widen_pipe()
     space = settings._workspace()
     with temporary_files_at(flags["temp_prefix"]):
         allowed = set(_read(limit_vocab_file).vocabulary.keys) if limit_vocab_file else None
@@ -107,6 +112,13 @@ def lmplz(text: str, target: str | None, limit_vocab_file: str | None, **flags: 
         del corpus
         arpa.write(target, collapsed(model) if flags["collapse_values"] else model, space, comments)
     output.note("\n".join(f"ngram {n}={count}" for n, count in enumerate(model.sizes(), 1)))
+
+
+def _widen_pipe() -> None:
+    """With the usual 64 kB, this and the next program would spend their time taking turns."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # It may be no pipe.
+            fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, _files.BLOCK_BYTES)
 
 
 def _read(path: str) -> Corpus:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import fill_levels, sort_places
+from vsmcore._cpu import fill_levels, index_places, link_places, sort_places
 from vsmcore._errors import DataError
 from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of
 from vsmcore.lm.ngram.levels import Level, link_suffixes
@@ -16,6 +16,8 @@ from vsmcore.text.streams import TrainingText, checked_ids, first_places
 MOST_NGRAMS = 2**31  # Of one order. A row, and a hash table's slot, has 32 bits.
 NEVER = 2**63 - 1  # The first place of a word that does not occur.
 _RECORD_BYTES = 16
+_MOST_INDEXED = 2**32  # Places. csrc/ngram/linking.h numbers them in 32 bits,
+_GROUP = 32  # and in groups of this size.
 _MOST_SCANS = 256  # Each part of the sort scans the whole text for its words.
 
 
@@ -25,18 +27,39 @@ class Counted(NamedTuple):
     last_rows: list[int]  # See `_last_rows`.
 
 
+class _SortedPlaces(NamedTuple):
+    entries: NDArray[np.uint64]  # See csrc/ngram/sorting.h.
+    parts: list[slice]  # Of the entries.
+    firsts: NDArray[np.int64]  # For each part, the row of its first n-gram of each order.
+
+
 def count_ngrams(
     sentences: TrainingText, n_words: int, order: int, space: Workspace, keeps_blank: bool = False
 ) -> Counted:
-    return linked(*count_levels(sentences, n_words, order, space, keeps_blank), space)
+    tokens, word_counts = _joined(sentences, n_words, space, keeps_blank)
+    levels, counts, places = _counted(tokens, word_counts, order, space)
+    firsts = first_places(tokens, n_words, NEVER)
+    del tokens
+    if len(places.entries) >= _MOST_INDEXED:
+        return linked(levels, counts, firsts, space)
+    _link_by_places(levels, places, space)
+    return Counted(levels, counts, _last_rows(levels, firsts, space))
 
 
 def count_levels(
-    sentences: TrainingText, n_words: int, order: int, space: Workspace, keeps_blank: bool = False
+    sentences: TrainingText, n_words: int, order: int, space: Workspace
 ) -> tuple[list[Level], list[NDArray[np.int64]], NDArray[np.int64]]:
     """The trie without its suffixes, its counts, and each word's first place."""
-    tokens, word_counts = _joined(sentences, n_words, space, keeps_blank)
-    text = tokens, sentences.end, n_words, order
+    tokens, word_counts = _joined(sentences, n_words, space, keeps_blank=False)
+    levels, counts, _ = _counted(tokens, word_counts, order, space)
+    return levels, counts, first_places(tokens, n_words, NEVER)
+
+
+def _counted(
+    tokens: NDArray[np.int32], word_counts: NDArray[np.int64], order: int, space: Workspace
+) -> tuple[list[Level], list[NDArray[np.int64]], _SortedPlaces]:
+    n_words = len(word_counts)
+    text = tokens, int(tokens[-1]), n_words, order
     starts = np.append(0, np.cumsum(word_counts))
     entries = space.zeros(len(tokens) - 1, np.uint64)
     most = min(space.memory // (8 * _RECORD_BYTES), len(tokens) // 4) // space.threads
@@ -69,7 +92,30 @@ def count_levels(
     if order > 1:  # A word that never occurs has no bigrams, which start where the next word's do.
         levels[1].starts[:-1][word_counts == 0] = sizes[1]
         levels[1].starts[::-1] = np.minimum.accumulate(levels[1].starts[::-1])
-    return levels, counts, first_places(tokens, n_words, NEVER)
+    runs = [slice(starts[words.start], starts[words.stop]) for words in parts]
+    return levels, counts, _SortedPlaces(entries, runs, firsts)
+
+
+def _link_by_places(levels: list[Level], places: _SortedPlaces, space: Workspace) -> None:
+    """Sets the suffixes, as `link_suffixes` does but several times faster."""
+    if len(levels) > 1:
+        levels[1].suffixes = levels[1].words
+    longer = [level for level in levels[2:] if len(level)]
+    if not longer:
+        return
+    n_places = len(places.entries) + 1
+    entry_of_place = space.zeros(n_places, np.uint32)
+    groups = space.zeros((n_places // _GROUP + 1, len(longer)), np.uint64)
+    index_places(places.entries, entry_of_place, groups)
+    for level in longer:
+        level.suffixes = space.zeros(len(level), np.uint32)
+
+    def link(part: int) -> None:
+        firsts = places.firsts[part, 2:]
+        suffixes = [level.suffixes[first:] for level, first in zip(longer, firsts, strict=False)]
+        link_places(places.entries[places.parts[part]], entry_of_place, groups, suffixes)
+
+    do_in_parallel(link, range(len(places.parts)), space.threads)
 
 
 def require_room(n_ngrams: int) -> None:

@@ -19,6 +19,7 @@ from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of, slice
 Result = TypeVar("Result")
 
 _SMALL_BYTES = 1 << 16
+_PAGES_AT_ONCE = 4096
 _BYTES_PER_ITEM = 64  # Of the temporary arrays that a block's work makes.
 
 
@@ -48,6 +49,15 @@ class Workspace:
                 os.posix_fallocate(file.fileno(), 0, n_bytes)
             file.truncate(n_bytes)
             return np.frombuffer(mmap.mmap(file.fileno(), 0), dtype).reshape(shape)
+
+    def touched_zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        """For an array that one thread will fill. All of them wait for its pages to be cleared."""
+        array = self.zeros(shape, dtype)
+        pages = array.reshape(-1).view(np.uint8)[:: mmap.PAGESIZE]
+        blocks = slices_of(len(pages), _PAGES_AT_ONCE)
+        threads = self.threads if len(pages) > _PAGES_AT_ONCE else 1
+        do_in_parallel(lambda block: np.copyto(pages[block], np.uint8(0)), blocks, threads)
+        return array
 
     def blocks(self, size: int) -> Iterator[slice]:
         return slices_of(size, self.block)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore._cpu import insert_probing, kenlm_ngram_hashes
+from vsmcore._cpu import insert_probing, kenlm_ngram_hashes, mark_rows
 from vsmcore.lm.ngram.kenlm.layout import Header, Table, probing_layout
 from vsmcore.lm.ngram.kenlm.numbering import (
     FirstWords,
@@ -66,7 +66,7 @@ def _fill(
     )
 
     def entries_in(block: slice) -> tuple[Hashes, list[Rows]]:
-        hashes = kenlm_ngram_hashes(suffix_hashes.take(level.suffixes[block]), first_words[block])
+        hashes = kenlm_ngram_hashes(suffix_hashes, level.suffixes[block], first_words[block])
         columns = [_flagged(level.probabilities[block], is_suffix[block])]
         if longer is not None:
             kept_hashes[block] = hashes
@@ -79,14 +79,14 @@ def _fill(
 
 
 def _empty(table: Table, space: Workspace) -> NDArray[np.uint8]:
-    return space.zeros(table.end - table.offset, np.uint8)
+    return space.touched_zeros(table.end - table.offset, np.uint8)
 
 
 def _are_suffixes(size: int, longer: Level, space: Workspace) -> NDArray[np.bool_]:
     """For each n-gram, whether one of the `longer` ends with it."""
     is_suffix: NDArray[np.bool_] = space.zeros(size, bool)
     space.for_blocks(
-        len(longer.suffixes), lambda block: is_suffix.put(longer.suffixes[block], True)
+        len(longer.suffixes), lambda block: mark_rows(longer.suffixes[block], is_suffix)
     )
     return is_suffix
 

@@ -26,7 +26,7 @@ def _table_of(
     level: Level, longer: Level | None, slots_below: Rows, space: Workspace
 ) -> tuple[Rows, Rows]:
     """The table and, if there is a `longer` level to need it, each n-gram's slot."""
-    table = space.zeros((len(level) * 3 // 2 + 1, 3 if longer is None else 4), np.uint32)
+    table = space.touched_zeros((len(level) * 3 // 2 + 1, 3 if longer is None else 4), np.uint32)
     slots = space.zeros(0 if longer is None else len(level), np.uint32)
 
     def entries_in(block: slice) -> tuple[Rows, Rows, Floats, Floats | None, Rows]:
