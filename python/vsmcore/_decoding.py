@@ -75,6 +75,16 @@ def is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name == "utf-8"
 
 
+def has_surrogate(text: str) -> bool:
+    """Whether it holds half of a UTF-16 pair, as JSON's escapes allow, and so has no UTF-8."""
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
+
+
 def _count_byte(block: bytes, byte: bytes) -> int:
     """Several times quicker than `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))

@@ -418,3 +418,17 @@ def test_parquet_with_bytes_that_are_not_text(cli):
     assert "row 2: 'text' is not UTF-8" in cli.error("filter a.parquet --model ppl=lm.vsm")
     Path("a.parquet").write_bytes(Path("a.parquet").read_bytes()[:-5])
     assert "not a whole Parquet file" in cli.error("filter a.parquet --model ppl=lm.vsm")
+
+
+def test_partitioned_parquet_with_string_views(cli):
+    pa = pytest.importorskip("pyarrow", minversion="21")
+    pq = pytest.importorskip("pyarrow.parquet")
+    table = pa.table({"id": range(4), "text": pa.array(DOCUMENTS[:4], pa.string_view())})
+    for day in (1, 2):
+        Path(f"table/day={day}").mkdir(parents=True)
+        pq.write_table(table, f"table/day={day}/part.parquet")
+    Path("table/_SUCCESS").touch()
+    cli.out("filter table -o kept --where day=2 --where id!=1")
+    assert pq.read_schema("kept/day=2/part.parquet") == table.schema
+    expected = [{"id": row, "text": DOCUMENTS[row], "day": 2} for row in (0, 2, 3)]
+    assert pq.read_table("kept").to_pylist() == expected

@@ -49,6 +49,10 @@ def test_documents_are_scored_line_by_line(model):
     assert model.document_perplexities([]).shape == (0,)
     with pytest.raises(vsm.SettingError, match="texts must be strings, not None"):
         model.document_perplexities(["a", None])
+    with pytest.raises(vsm.DataError, match="lone surrogate"):
+        model.document_perplexities(["a\ud800"])
+    marked = model.document_perplexities(["\ufeffthe\n\ufeffcat", "\ufeffthe\ncat"])
+    assert marked == pytest.approx([model.document_perplexities("the\ncat")] * 2, rel=1e-5)
 
 
 def test_markers_in_a_line_are_unknown_words():

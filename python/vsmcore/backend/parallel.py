@@ -12,9 +12,9 @@ Result = TypeVar("Result")
 
 
 def in_parallel(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int, ahead: int = 1
 ) -> Iterator[Result]:
-    """The results in order. At most one more than `threads` are under way or waiting."""
+    """The results in order. At most `ahead` more than `threads` are under way or waiting."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
     if threads == 1:
@@ -24,7 +24,7 @@ def in_parallel(
     with ThreadPoolExecutor(threads) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > threads:
+            if len(pending) >= threads + ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -17,6 +17,11 @@ _MOST_ROWS = 4096  # A dictionary can make rows look far smaller than they are.
 _CODECS = ("SNAPPY", "GZIP", "BROTLI", "LZ4", "ZSTD")
 
 
+class _File(NamedTuple):
+    partitions: dict[str, str | int | None]  # The columns that its folders' names hold.
+    writer_options: dict[str, object]
+
+
 class _Selection(NamedTuple):
     table: pa.Table
     writer_options: dict[str, object]
@@ -32,15 +37,15 @@ def _writer_options_like(metadata: pq.FileMetaData) -> dict[str, object]:
 
 
 class ParquetBatch:
-    def __init__(self, table: pa.Table, first_row: int, writer_options: dict[str, object]) -> None:
+    def __init__(self, table: pa.Table, first_row: int, file: _File) -> None:
         self._table = table
         self._first_row = first_row
-        self._writer_options = writer_options
+        self._file = file
 
     @staticmethod
     def read_all(path: str, encoding: str, on_read: OnRead) -> Iterator["ParquetBatch"]:
         with parquet.open_file(path, None, pre_buffer=False, buffer_size=BATCH_BYTES) as file:
-            options = _writer_options_like(file.metadata)
+            origin = _File(parquet.partition_values(path), _writer_options_like(file.metadata))
             first_row = 1
             for group in range(file.num_row_groups):
                 about = file.metadata.row_group(group)
@@ -49,10 +54,10 @@ class ParquetBatch:
                 columns = map(about.column, range(about.num_columns))
                 n_bytes = sum(column.total_compressed_size for column in columns)
                 for rows in file.iter_batches(size, row_groups=[group], use_threads=False):
-                    yield ParquetBatch(pa.Table.from_batches([rows]), first_row, options)
+                    yield ParquetBatch(pa.Table.from_batches([rows]), first_row, origin)
                     first_row += len(rows)
                     on_read(n_bytes * len(rows) // max(about.num_rows, 1))
-            yield ParquetBatch(file.schema_arrow.empty_table(), first_row, options)
+            yield ParquetBatch(file.schema_arrow.empty_table(), first_row, origin)
 
     def values_of(self, fields: Sequence[str]) -> tuple[list[list[Any]], Problems]:
         problems: Problems = {}
@@ -61,6 +66,8 @@ class ParquetBatch:
     def _column_of(self, field: str, problems: Problems) -> list[Any]:
         names = self._table.column_names
         rows = range(len(self._table))
+        if field not in names and field in self._file.partitions:
+            return [self._file.partitions[field]] * len(rows)
         if names.count(field) != 1:
             repeated = f"there is more than one field {field!r}"
             problems |= dict.fromkeys(
@@ -82,14 +89,14 @@ class ParquetBatch:
         return f"row {self._first_row + row}"
 
     def select(self, rows: list[int], scores: Scores, types: FieldTypes, target: str) -> _Selection:
-        table = self._table.take(pa.array(rows, pa.int64()))
+        table = _rows_of(self._table, rows)
         for field, values in scores.items():
             column = pa.array(values, pa.infer_type([types[field]()]))
             if field in table.column_names:
                 table = table.set_column(table.column_names.index(field), field, column)
             else:
                 table = table.append_column(field, column)
-        return _Selection(table, self._writer_options)
+        return _Selection(table, self._file.writer_options)
 
     @staticmethod
     @contextlib.contextmanager
@@ -110,6 +117,14 @@ class ParquetBatch:
             row_groups.flush()
 
 
+def _rows_of(table: pa.Table, rows: list[int]) -> pa.Table:
+    try:
+        return table.take(pa.array(rows, pa.int64()))
+    except pa.ArrowNotImplementedError:  # As for string_view, which Polars writes.
+        slices = [table.slice(0, 0), *(table.slice(row, 1) for row in rows)]
+        return pa.concat_tables(slices).combine_chunks()
+
+
 class _RowGroups:
     """Gathers batches, since small row groups are slow to read."""
 
@@ -121,7 +136,7 @@ class _RowGroups:
     def add(self, table: pa.Table) -> None:
         if len(table):
             self._tables.append(table)
-            self._n_bytes += table.nbytes
+            self._n_bytes += table.get_total_buffer_size()
         if self._n_bytes >= _ROW_GROUP_BYTES:
             self.flush()
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from vsmcore import _files
+from vsmcore._decoding import has_surrogate
 from vsmcore._errors import DataError, SettingError
 from vsmcore.filtering.batches import Batch, Problems
 from vsmcore.filtering.markers import stamp_of
@@ -120,7 +121,7 @@ class Pipeline:
             if not isinstance(text, str):
                 shown = "null" if text is None else f"{text!r:.60}"
                 problems[row] = f"{column!r} is {shown}, not a string"
-            elif not text.isascii() and not _is_encodable(text):
+            elif has_surrogate(text):
                 problems[row] = f"{column!r} holds a lone surrogate"
         return problems
 
@@ -163,11 +164,3 @@ def _check_rule(rule: Rule, labels: list[str] | None) -> None:
     else:
         for label in rule.labels:
             checked_label(label, labels, place)
-
-
-def _is_encodable(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True

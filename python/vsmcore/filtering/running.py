@@ -14,13 +14,16 @@ from vsmcore.filtering.pipeline import Outcome, Pipeline
 from vsmcore.filtering.shards import Shard
 from vsmcore.filtering.tally import Tally
 
+_SPARE_TASKS = 4  # They keep the threads busy while a finished shard is flushed to the disk.
+
 
 def filter_shards(
     pipeline: Pipeline, shards: Sequence[Shard], threads: int, on_read: OnRead
 ) -> Iterator[Tally]:
     """Each shard's tally, once it is written. Threads go on to the next shard without waiting."""
     stamps = [markers.stamp_of(shard.source) for shard in shards]
-    outcomes = in_parallel(lambda task: task(), _tasks(pipeline, shards, on_read), threads)
+    tasks = _tasks(pipeline, shards, on_read)
+    outcomes = in_parallel(lambda task: task(), tasks, threads, ahead=threads + _SPARE_TASKS)
     for shard, stamp in zip(shards, stamps, strict=True):
         tally = _write(shard, iter(functools.partial(next, outcomes), None))
         markers.mark_finished(shard, pipeline.digest, stamp, tally)

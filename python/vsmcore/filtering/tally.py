@@ -31,7 +31,8 @@ class Tally(msgspec.Struct):
         self.scores[field] = collections.Counter(f"{number:.3g}" for number in numbers)
 
     def count_labels(self, field: str, values: Iterable[object]) -> None:
-        self.labels[field] = collections.Counter(as_label(one) for one in values if one is not None)
+        counts = collections.Counter(values).items()
+        self.labels[field] = {as_label(label): n for label, n in counts if label is not None}
 
     def add(self, other: "Tally") -> None:
         self.n_records += other.n_records

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._decoding import has_surrogate
 from vsmcore._errors import DataError, SettingError
 from vsmcore._ragged import Ragged
 from vsmcore._settings import checked_count
@@ -148,7 +149,10 @@ class LanguageModel(abc.ABC):
         for text in texts:
             if not isinstance(text, str):
                 raise SettingError(f"texts must be strings, not {text!r:.60}")
-        sentences = self._lexicon.read("\n".join(texts).split("\n"))
+            if has_surrogate(text):
+                raise DataError(f"the text {text!r:.60} holds a lone surrogate")
+        lines = "\n".join([*texts, ""]).removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        sentences = Ragged.concatenate(self._lexicon.blocks_of_lines(lines))
         return self._perplexities_of_lines(sentences, [text.count("\n") + 1 for text in texts])
 
     def _perplexities_of_lines(
