@@ -1,5 +1,5 @@
 #include <atomic>
-#include <deque>
+#include <list>
 #include <memory>
 
 #include "bindings/fast_calls.h"
@@ -98,7 +98,7 @@ class Texts {
 
  private:
   py::object objects_;
-  std::deque<std::string> joined_tokens_;
+  std::list<std::string> joined_tokens_;
   std::vector<Text> texts_;
 };
 
@@ -117,29 +117,19 @@ class Scorer {
     require(features.n_rows <= rows.n_rows, "the table has too few rows");
   }
 
-  std::vector<Prediction> best_for(py::handle text, size_t k, float threshold, bool has_end) {
-    require(k > 0, "k must be positive");
-    std::vector<Prediction> best;
-    each_text(Texts(py::make_tuple(text), has_end), 1,
-              [&](int64_t, const float* vector, Workspace& space) {
-                const auto found = layer_.top(vector, k, threshold, space.scratch);
-                best.assign(found.begin(), found.end());
-              });
-    return best;
-  }
-
   py::list top(py::handle text, size_t k, float threshold, bool has_end) {
     py::list pairs;
-    for (const auto [probability, label] : best_for(text, k, threshold, has_end)) {
+    for (const auto [probability, label] : best_for(text, k, threshold, has_end, false)) {
       pairs.append(py::make_tuple(label, probability));
     }
     return pairs;
   }
 
   // As fastText's predict answers: a tuple of the labels' names, and an array of probabilities.
+  // Both are empty for a text that has no rows.
   py::tuple named_top(py::handle text, size_t k, float threshold, bool has_end,
                       const py::list& names, float smoothing) {
-    const std::vector<Prediction> best = best_for(text, k, threshold, has_end);
+    const std::vector<Prediction> best = best_for(text, k, threshold, has_end, true);
     py::tuple labels(best.size());
     py::array_t<double> probabilities(best.size());
     for (size_t i = 0; i < best.size(); ++i) {
@@ -187,6 +177,20 @@ class Scorer {
     TextReader reader;
     OutputLayer::Scratch scratch;
   };
+
+  std::vector<Prediction> best_for(py::handle text, size_t k, float threshold, bool has_end,
+                                   bool needs_rows) {
+    require(k > 0, "k must be positive");
+    const Texts texts(py::make_tuple(text), has_end);
+    std::vector<Prediction> best;
+    each_text(texts, 1, [&](int64_t, const float* vector, Workspace& space) {
+      const bool is_zero = std::all_of(vector, vector + rows_.dim, [](float x) { return x == 0; });
+      if (needs_rows && is_zero && space.reader.rows_of(texts[0]).empty()) return;
+      const auto found = layer_.top(vector, k, threshold, space.scratch);
+      best.assign(found.begin(), found.end());
+    });
+    return best;
+  }
 
   static int64_t ssize(py::handle array) { return py::len(array); }
 

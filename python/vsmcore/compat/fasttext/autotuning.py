@@ -1,13 +1,14 @@
 """Searching for a classifier's settings, by random steps from the best so far."""
 
 import contextlib
+import itertools
 import math
 import re
 import sys
 from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,12 +22,17 @@ from vsmcore.compat.fasttext.predictor import Predictor
 from vsmcore.vectors.fasttext import FastTextFile, size_of
 from vsmcore.vectors.fasttext.matrices import N_CENTROIDS, count_parts
 
+# Tried after the settings as given. They are quick, and suit most data better.
+_OPENINGS: list[dict[str, Any]] = [
+    {"dim": 32, "wordNgrams": 2, "lr": 0.3},
+    {"dim": 32, "wordNgrams": 2, "lr": 0.7, "epoch": 10, "minn": 3, "maxn": 5},
+]
 # The least and the most, and the standard deviation of a first step, in doublings.
 _RANGES = {
     "epoch": (1, 100, 1.5),
     "lr": (0.01, 5.0, 1.5),
-    "dim": (2, 1000, 0.8),
-    "bucket": (10_000, 10_000_000, 1.0),
+    "dim": (8, 300, 0.6),
+    "bucket": (10_000, 4_000_000, 0.6),
 }
 _CHOICES = {"wordNgrams": (1, 2, 2, 3, 4, 5), "minn": (0, 0, 2, 3), "dsub": (2, 4, 8, 16)}
 _CHANCE_OF_CHANGE = 0.4
@@ -73,6 +79,8 @@ class _Search:
         self._examples = training.read_examples(args)
         self._random = np.random.default_rng(args.seed % 2**32)
         self._seconds_per_work = math.inf  # The least seen, so it never rules out too much.
+        quiet = replace(args, verbose=0)
+        self._openings = (_changed(quiet, changes) for changes in _OPENINGS)
         self.best: _Trial | None = None
         self.n_trials = 0
         self.failure = "Didn't have enough time to train once; increase the autotune duration"
@@ -96,8 +104,8 @@ class _Search:
         """Settings near `best` that may train in the time that is left."""
         left = self._deadline - monotonic()
         reach = 0.4 + 0.6 * left / self._given.autotuneDuration
-        for _ in range(attempts):
-            args = _step_from(best, reach, self._random)
+        steps = (_step_from(best, reach, self._random) for _ in range(attempts))
+        for args in itertools.chain(self._openings, steps):
             if args != best and _work_of(args) * self._seconds_per_work < left:
                 return args
         return None
@@ -134,33 +142,39 @@ class _Search:
             raise SettingError(f"{args.autotuneValidationFile} has none of the model's labels")
         score = float(np.nan_to_num(self._metric(meter)))
         if self._given.verbose > 2:
-            tuned = ", ".join(f"{name} {getattr(args, name):g}" for name in [*_RANGES, *_CHOICES])
+            tuned = ", ".join(f"{name} {getattr(args, name):.7g}" for name in [*_RANGES, *_CHOICES])
             print(f"Trial {self.n_trials}: {tuned}: {score:.6f}", file=sys.stderr)
         if self.best is None or score > self.best.score:
             self.best = _Trial(score, file, args)
 
 
 def _step_from(best: Args, reach: float, random: np.random.Generator) -> Args:
-    """`reach` scales the steps. What the user gave, and what has no effect, stays."""
-    args = replace(best)
-    fixed = set(best.given)
-    if not best.autotuneModelSize:
-        fixed.add("dsub")
-    if best.pretrainedVectors:
-        fixed.add("dim")
+    """`reach` scales the steps."""
+    changes: dict[str, Any] = {}
     for name, (least, most, deviation) in _RANGES.items():
-        if name not in fixed:
-            value = getattr(args, name) * 2 ** random.normal(0, deviation * reach)
-            value = min(max(value, least), most)
-            setattr(args, name, round(value) if isinstance(least, int) else value)
+        value = getattr(best, name) * 2 ** random.normal(0, deviation * reach)
+        value = min(max(value, least), most)
+        changes[name] = round(value) if isinstance(least, int) else value
     for name, choices in _CHOICES.items():
-        if name not in fixed and random.random() < _CHANCE_OF_CHANGE * reach:
-            setattr(args, name, int(random.choice(choices)))
-    if "maxn" not in fixed:
-        args.maxn = args.minn + 3 if args.minn else 0
-    if best.bucket == 0 and "bucket" in fixed:  # No n-gram would have a row.
-        return replace(args, wordNgrams=best.wordNgrams, minn=best.minn, maxn=best.maxn)
-    return args
+        if random.random() < _CHANCE_OF_CHANGE * reach:
+            changes[name] = int(random.choice(choices))
+    if "minn" in changes:
+        changes["maxn"] = changes["minn"] + 3 if changes["minn"] else 0
+    return _changed(best, changes)
+
+
+def _changed(args: Args, changes: dict[str, Any]) -> Args:
+    """What the user gave stays, and so does what cannot change or would have no effect."""
+    fixed = set(args.given)
+    if not args.autotuneModelSize:
+        fixed.add("dsub")
+    if args.pretrainedVectors:
+        fixed.add("dim")
+    if not args.bucket:
+        fixed |= {"wordNgrams", "minn", "maxn"}
+    if fixed & {"minn", "maxn"}:
+        fixed |= {"minn", "maxn"}
+    return replace(args, **{name: changes[name] for name in changes.keys() - fixed})
 
 
 def _work_of(args: Args) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vsmcore._errors import DataError, FileError, MissingFileError, NotFittedError, SettingError
-from vsmcore._files import PathLike
+from vsmcore._files import PathLike, display_name
 from vsmcore.compat.fasttext.arguments import Args
 from vsmcore.compat.fasttext.lines import decoded
 from vsmcore.compat.fasttext.predictor import Predictor
@@ -51,7 +51,9 @@ class Core:
 
     @file_errors_as_value_errors()
     def loadModel(self, path: PathLike) -> None:
-        self._set(fasttext.read(path), Args())
+        self._set(file := fasttext.read(path), Args())
+        if file.arguments.model == "supervised":  # Made now, it is shared by forked workers.
+            self._predictor = Predictor(file, display_name(path))
 
     @file_errors_as_value_errors()
     def saveModel(self, path: PathLike) -> None:

@@ -57,11 +57,12 @@ class _FastText:
 
         For a list of lines, a list of each, worked out on all cores.
         """
-        if isinstance(text, list):
-            lines = [_one_line(line, "predict") for line in text]
-            return self.f._predict_lines(lines, k, threshold, on_unicode_error)
-        line = _one_line(text, "predict")
-        return self.f._predictor.top_of_one(line, k, threshold, on_unicode_error)
+        if isinstance(text, str) and "\n" not in text:
+            return self.f._predictor.top_of_one(text, k, threshold, on_unicode_error)
+        lines = [
+            _one_line(line, "predict") for line in (text if isinstance(text, list) else [text])
+        ]
+        return self.f._predict_lines(lines, k, threshold, on_unicode_error)
 
     def test(self, path: PathLike, k: int = 1, threshold: float = 0.0) -> tuple[int, float, float]:
         """How many lines of the file have a known label, and precision and recall at `k`."""

@@ -26,14 +26,15 @@ _MOST_ANSWERS = 1 << 20
 
 
 class Predictor:
-    def __init__(self, file: FastTextFile) -> None:
+    def __init__(self, file: FastTextFile, name: str = "the model") -> None:
         if file.arguments.model != "supervised":
             raise SettingError("Model needs to be supervised for prediction!")
         self.labels = file.dictionary.labels
         # By what is to be done with bytes that are not UTF-8.
         self.decoded_labels = functools.cache(functools.partial(decoded, self.labels))
-        fitted = fitted_of(file, "the model")
+        fitted = fitted_of(file, name)
         self._scorer = fitted.scorer
+        self._named_top = self._scorer.of_labels.named_top
         self._has_own_tokenizer = fitted.tokenizer != Tokenizer()
         prefix = os.path.commonprefix(self.labels)  # noqa: RUF071 (They are not paths.)
         self._label_tokens = tokens_starting(prefix)
@@ -44,13 +45,10 @@ class Predictor:
         self, text: str, k: int, threshold: float, errors: str, has_end: bool = True
     ) -> tuple[tuple[str, ...], NDArray[np.float64]]:
         """The labels and their probabilities. A text that has no rows gets none."""
-        scorer = self._scorer.of_labels
         try:
             native = self._native([text])[0] if self._has_own_tokenizer else text
-            if not has_end and not len(scorer.rows_of(native, has_end)):
-                return (), np.zeros(0)
             names = self.decoded_labels(errors)
-            return scorer.named_top(
+            return self._named_top(
                 native, self._checked(k), threshold, has_end, names, self._smoothing
             )
         except Exception:
