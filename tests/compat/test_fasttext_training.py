@@ -64,6 +64,19 @@ def test_word_vectors_are_like_those_of_fasttext(tmp_path, settings):
     assert_fasttext_agrees(ours, tmp_path)
 
 
+def test_calls_as_text_pipelines_make_them(tmp_path):
+    path = write_labelled(tmp_path / "train.txt")
+    trained = fasttext.train_supervised(
+        input=path, lr=1, thread=0, pretrainedVectors=None, minCountLabel=1, verbose=False
+    )
+    trained.save_model(str(tmp_path / "no-suffix"))
+    model = fasttext.FastText._FastText(str(tmp_path / "no-suffix"))
+    labels, scores = model.predict("cat dog", k=-1)
+    scores.round(2, out=scores)
+    assert model
+    assert (labels[0], scores[0].item()) == ("__label__pets", 1.0)
+
+
 def test_another_prefix_and_older_names(tmp_path):
     path = write_labelled(tmp_path / "train.txt", prefix="#")
     model = fasttext.train_supervised(path, label_prefix="#", word_ngrams=2, lr=1, **OURS)
@@ -101,6 +114,14 @@ def test_bytes_that_fasttext_accepts(tmp_path, train):
     with pytest.warns(UserWarning, match="not UTF-8"):
         model = train(tmp_path / "train.gz", minCount=1, t=1, **OURS)
     assert counts_of(model.get_words(True)) == {"</s>": 3, "y": 2, "caf\ufffd": 1, "x": 1}
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_other_line_endings(tmp_path, ending):
+    path = tmp_path / "train.txt"
+    expected = fasttext.train_supervised(write_labelled(path), **OURS).test(path)
+    path.write_bytes(path.read_bytes().replace(b"\n", ending.encode()))
+    assert fasttext.train_supervised(path, **OURS).test(path) == expected
 
 
 def test_a_toy_text_is_not_subsampled_to_nothing(tmp_path):

@@ -17,7 +17,8 @@ PAGES = [
 
 @pytest.mark.parametrize("page", PAGES, ids=str)
 def test_the_examples_run(run_page, page, monkeypatch, request):
-    monkeypatch.setitem(sys.modules, "kenlm", None)  # So that an example's alias is undone.
+    for name in ("kenlm", "fasttext", "fasttext.FastText"):
+        monkeypatch.setitem(sys.modules, name, None)  # So that an example's alias is undone.
     if page.name == "gpu.md":
         request.getfixturevalue("shim")
     if page.name == "filtering.md":

@@ -72,6 +72,15 @@ def test_every_layout_is_read_written_and_refused_if_cut(tmp_path, load, quantiz
                 load(pack(contents[:size]), name)
 
 
+def test_a_quantised_model_of_word_vectors(tmp_path):
+    _, path = saved(tmp_path)
+    model = files.read(path)
+    files.write(path, replace(model, input=files.QuantizedMatrix.of(model.input, 4, norms=True)))
+    theirs = fasttext.load_model(str(path))
+    words = [*theirs.words, *UNSEEN]
+    np.testing.assert_allclose(vsm.load(path)[words], [theirs[word] for word in words], atol=1e-6)
+
+
 def test_broken_characters_and_a_trailer_survive(tmp_path):
     _, path = saved(tmp_path)
     model = files.read(path)

@@ -40,10 +40,13 @@ def decoded(entries: list[str], errors: str) -> list[str]:
 
 
 def line_blocks(path: PathLike, on_read: Callable[[int], object] | None = None) -> Iterator[bytes]:
-    """Whole lines, as soon as they arrive. Only the last may lack its LF."""
+    """Whole lines, as soon as they arrive. Only the last may lack its LF.
+
+    CR alone ends a line only in a file that has no LF.
+    """
     blocks = whole_lines(_files.read_blocks(path, on_read, eager=True))
     if first := next(blocks, b"").removeprefix(_BYTE_ORDER_MARK):
-        yield first
+        yield first if b"\n" in first else first.replace(b"\r", b"\n")
     yield from blocks
 
 
