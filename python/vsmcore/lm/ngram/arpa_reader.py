@@ -2,6 +2,7 @@
 
 import codecs
 import dataclasses
+import io
 import json
 import re
 import warnings
@@ -26,9 +27,7 @@ Part = TypeVar("Part")
 
 COMMENT = b"# vsmcore "  # Settings that ARPA has no field for. Other readers skip it.
 _NUMBER = rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
-_UNIGRAM = re.compile(
-    rb"(?i)(?P<probability>%s)\s+(?P<word>\S+)(?:\s+(?P<backoff>%s))?" % (_NUMBER, _NUMBER)
-)
+_UNIGRAM = re.compile(rb"(?i)(%s)\s+(\S+)(?:\s+(%s))?" % (_NUMBER, _NUMBER))
 _HUGE = 1e30  # Some programs write the least float for the logarithm of 0.
 _ROUNDING = 1e-3  # The most that a log probability may be above 0.
 
@@ -119,17 +118,18 @@ class Reader:
         self.expect(b"\\1-grams:")
         rows: dict[str, tuple[float, float]] = {}
         n_rows = 0
-        while (line := self._peek()) and not line.startswith(b"\\"):
+        heading = self._heading_after(1)
+        for line in self._lines_before(heading):
             if not (fields := _UNIGRAM.fullmatch(line)):
-                raise self._unexpected("a number, a word and perhaps a number", line)
-            if (word := fields["word"].decode()) not in rows:
-                rows[word] = float(fields["probability"]), float(fields["backoff"] or 0)
+                raise self._unexpected_row("a number, a word and perhaps a number", heading, line)
+            probability, spelling, backoff = fields.groups(b"0")
+            if (word := self._text_of(spelling)) not in rows:
+                rows[word] = float(probability), float(backoff)
             elif word == END:  # A well-known recipe for speech decoders adds it.
                 self.warn(f"{END} is listed twice, and the first counts")
             else:
                 raise self._error(f"the word {quoted(word)} is listed twice")
             n_rows += 1
-            self._skip_line()
         values = np.array(list(rows.values())).reshape(-1, 2).T
         values = np.where(values < -_HUGE, LOG_ZERO, np.minimum(values, _HUGE))
         probabilities, backoffs = np.ascontiguousarray(values, np.float32)
@@ -152,17 +152,27 @@ class Reader:
             return convert(listing), parsed
 
         self.expect(b"\\%d-grams:" % order)
-        heading = b"\\end\\" if order == len(self.sizes) else b"\\%d-grams:" % (order + 1)
+        heading = self._heading_after(order)
         blocks = []
         for part, parsed in in_parallel(parse, self._blocks_before(heading), threads):
             self._line += parsed.n_lines
             if parsed.bad_line:
                 row = f"a number, {order} of the unigrams and perhaps a number"
-                is_heading = parsed.bad_line.startswith(b"\\")
-                raise self._unexpected(heading.decode() if is_heading else row, parsed.bad_line)
+                raise self._unexpected_row(row, heading, parsed.bad_line)
             blocks.append(parsed)
             yield part
         self._check(order, blocks)
+
+    def _heading_after(self, order: int) -> bytes:
+        return b"\\end\\" if order == len(self.sizes) else b"\\%d-grams:" % (order + 1)
+
+    def _lines_before(self, heading: bytes) -> Iterator[bytes]:
+        """Those that are not blank, stripped."""
+        for block in self._blocks_before(heading):
+            for line in io.BytesIO(block):
+                if stripped := line.strip():
+                    yield stripped
+                self._line += 1
 
     def _blocks_before(self, heading: bytes) -> Iterator[bytes]:
         """Up to the line that starts with `heading`. The caller counts their lines."""
@@ -206,7 +216,7 @@ class Reader:
                 self._block = next(self._blocks, b"")
                 self._at = 0
             if (line := self._block[self._at : self._end_of_line()].strip()) or not self._block:
-                self._require_text(line)
+                self._text_of(line)
                 return line
             self._skip_line()
 
@@ -217,7 +227,7 @@ class Reader:
         self._at = self._end_of_line()
         self._line += 1
 
-    def _require_text(self, line: bytes) -> None:
+    def _text_of(self, line: bytes) -> str:
         """Rows of longer n-grams need no check, since they can hold only the unigrams' words."""
         try:
             text = line.decode()
@@ -228,12 +238,15 @@ class Reader:
                 "a NUL character, which text never has; remove it or, if the file is UTF-16, "
                 "save it as UTF-8"
             )
+        return text
+
+    def _unexpected_row(self, row: str, heading: bytes, line: bytes) -> DataError:
+        return self._unexpected(heading.decode() if line.startswith(b"\\") else row, line)
 
     def _unexpected(self, wanted: str, line: bytes) -> DataError:
         if not line:
             return DataError(f"{self.name} is cut short: {wanted} is missing")
-        self._require_text(line)
-        return self._error(f"expected {wanted}, not {quoted(line.decode())}")
+        return self._error(f"expected {wanted}, not {quoted(self._text_of(line))}")
 
     def _error(self, message: str) -> DataError:
         return DataError(f"{self.name}, line {self._line}: {message}")
