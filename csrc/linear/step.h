@@ -16,7 +16,8 @@ VSM_INLINE void write_mean(const linear::TrainedRows rows, const linear::Example
   const uint32_t* const ids = example.inputs;
   const size_t count = example.n_inputs;
   const size_t last = count + example.n_upcoming - 1;
-  const size_t ahead = rows_ahead(rows.stride * 4);
+  // Rows are fetched only as far as the second cache, which has room for more requests.
+  const size_t ahead = 3 * rows_ahead(rows.stride * 4);
   in_runs(rows.stride / kLanes, [&](auto n, int first) VSM_INLINE_LAMBDA {
     constexpr int kCount = decltype(n)::kValue;
     Floats sums[kCount] = {};
@@ -24,7 +25,8 @@ VSM_INLINE void write_mean(const linear::TrainedRows rows, const linear::Example
       const float* const row = row_in(rows, ids[at]) + first * kLanes;
       const float* const later = row_in(rows, ids[at + ahead < last ? at + ahead : last]);
       for (int i = 0; i < kCount; ++i) {
-        if (i * kLanes % kFloatsPerLine == 0) __builtin_prefetch(later + (first + i) * kLanes, 1);
+        if (i * kLanes % kFloatsPerLine == 0)
+          __builtin_prefetch(later + (first + i) * kLanes, 0, 2);
         sums[i] += load(row + i * kLanes);
       }
     }

@@ -9,7 +9,7 @@ namespace vsm::linear {
 namespace {
 
 constexpr size_t kTokensBetweenMerges = 1 << 15;
-constexpr size_t kRowsPerBatch = 2048;
+constexpr size_t kRowsPerBatch = 8192;
 constexpr size_t kTextsAhead = 4;
 
 std::vector<uint32_t> ids_of(std::span<const uint32_t> rows, const HotChoice& choice) {
@@ -38,7 +38,8 @@ class Trainer::Worker {
       ends_.assign(1, 0);
       for (size_t at = first; at < end && rows_.size() < kRowsPerBatch; ++at) add_to_batch(at);
       if (stretch_.row_rates) find_rates();
-      for (size_t i = 0; i + 1 < ends_.size(); ++i) train_text(first++, ends_[i], ends_[i + 1]);
+      for (size_t i = 0; i + 1 < ends_.size(); ++i)
+        train_text(first++, ends_[i], ends_[i + 1], labels_[i]);
     }
     input_.merge();
     output_.merge();
@@ -52,7 +53,7 @@ class Trainer::Worker {
     if (at + 2 * kTextsAhead >= stretch_.texts.size()) return;
     __builtin_prefetch(&all.offsets[stretch_.texts[at + 2 * kTextsAhead]]);
     const std::span<const int32_t> ids = all[stretch_.texts[at + kTextsAhead]];
-    for (size_t i = 0; i < std::min<size_t>(ids.size(), 64); i += 16) __builtin_prefetch(&ids[i]);
+    for (size_t i = 0; i < std::min<size_t>(ids.size(), 128); i += 16) __builtin_prefetch(&ids[i]);
   }
 
   void add_to_batch(size_t at) {
@@ -60,6 +61,8 @@ class Trainer::Worker {
     prefetch_texts(trainer_.labels_.of_texts, at);
     trainer_.texts_.add_rows_of(stretch_.texts[at], rows_, hashes_);
     ends_.push_back(rows_.size());
+    if (labels_.size() < ends_.size()) labels_.emplace_back();
+    trainer_.find_labels(stretch_.texts[at], labels_[ends_.size() - 2]);
   }
 
   void find_rates() {
@@ -74,10 +77,10 @@ class Trainer::Worker {
     return stretch_.first_rate + done * (stretch_.last_rate - stretch_.first_rate);
   }
 
-  float mean_weight() const {
+  float mean_weight(std::span<const int32_t> labels) const {
     float total = 0;
-    for (const int32_t label : labels_) total += trainer_.labels_.weights[label];
-    return labels_.empty() ? 1 : total / labels_.size();
+    for (const int32_t label : labels) total += trainer_.labels_.weights[label];
+    return labels.empty() ? 1 : total / labels.size();
   }
 
   float mean_rate(size_t first, size_t end) const {
@@ -90,17 +93,16 @@ class Trainer::Worker {
     return (totals[0] + totals[1] + totals[2] + totals[3]) / (end - first);
   }
 
-  void train_text(size_t at, size_t first, size_t end) {
+  void train_text(size_t at, size_t first, size_t end, std::span<const int32_t> labels) {
     const int64_t text = stretch_.texts[at];
     const Objective& objective = trainer_.objective_;
-    trainer_.find_labels(text, labels_);
-    if (first == end || (labels_.empty() && objective.needs_label())) return;
-    objective.choose(labels_, random_bits(stretch_.key, text), targets_);
+    if (first == end || (labels.empty() && objective.needs_label())) return;
+    objective.choose(labels, random_bits(stretch_.key, text), targets_);
     for (uint32_t& row : targets_.rows) row = trainer_.hot_outputs_.ids[row];
     scratch_.resize(2 * stride_ + targets_.values.size());
 
     const bool is_normalized = stretch_.row_rates != nullptr;
-    const float weight = mean_weight();
+    const float weight = mean_weight(labels);
     const float rate = rate_at(at) * weight;
     const float divisor = is_normalized ? mean_rate(first, end) : end - first;
     const Example example = {.inputs = &rows_[first],
@@ -126,7 +128,8 @@ class Trainer::Worker {
   std::vector<uint32_t> rows_;
   std::vector<size_t> ends_;
   std::vector<float> rates_;
-  std::vector<int32_t> hashes_, labels_;
+  std::vector<int32_t> hashes_;
+  std::vector<std::vector<int32_t>> labels_;
   Targets targets_;
   AlignedFloats scratch_{0};
 };

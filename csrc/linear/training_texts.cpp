@@ -1,10 +1,14 @@
 #include "linear/training_texts.h"
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 
 namespace vsm::linear {
 namespace {
+
+// Most words have fewer. Copying too many, and then over them, spares a branch on their number.
+constexpr int64_t kRowsPerCopy = 32;
 
 // Replaces the buckets of `ids`, from `first` on, by their rows.
 void replace_buckets(std::vector<uint32_t>& ids, size_t first, std::span<const uint32_t> rows) {
@@ -93,15 +97,33 @@ void TrainingTexts::set_rows(std::span<const uint32_t> of_words, std::vector<uin
     drop_missing(word_rows_, first - 1);
     word_offsets_.push_back(word_rows_.size());
   }
+  word_rows_.resize(word_rows_.size() + kRowsPerCopy);
+}
+
+void TrainingTexts::add_rows_with_subwords(size_t text, std::vector<uint32_t>& rows) const {
+  size_t n_rows = 0;
+  each_word(text, [&](size_t word) {
+    n_rows += word_offsets_[word + 1] - word_offsets_[word];
+    __builtin_prefetch(&word_rows_[word_offsets_[word]]);
+    __builtin_prefetch(&word_rows_[word_offsets_[word + 1]]);
+  });
+  size_t end = rows.size();
+  rows.resize(end + n_rows + kRowsPerCopy);
+  each_word(text, [&](size_t word) {
+    const int64_t start = word_offsets_[word];
+    const int64_t count = word_offsets_[word + 1] - start;
+    for (int64_t at = 0; at < count; at += kRowsPerCopy) {
+      std::memcpy(&rows[end + at], &word_rows_[start + at], kRowsPerCopy * sizeof(uint32_t));
+    }
+    end += count;
+  });
+  rows.resize(end);
 }
 
 void TrainingTexts::add_rows_of(size_t text, std::vector<uint32_t>& rows,
                                 std::vector<int32_t>& hashes) const {
   if (rules_.has_subwords()) {
-    each_word(text, [&](size_t word) {
-      const auto first = word_rows_.begin();
-      rows.insert(rows.end(), first + word_offsets_[word], first + word_offsets_[word + 1]);
-    });
+    add_rows_with_subwords(text, rows);
   } else {
     const size_t first = rows.size();
     rows.resize(first + texts_[text].size() + 1);

@@ -45,6 +45,7 @@ class TrainingTexts {
 
   std::string_view letters_of(size_t word) const;
   void find_subwords(size_t word, std::vector<uint32_t>& buckets) const;
+  void add_rows_with_subwords(size_t text, std::vector<uint32_t>& rows) const;
 
   // The words that count, as a `TextReader` would choose them. The last is n_words(), the end.
   template <typename OnWord>
