@@ -15,6 +15,7 @@ nav:
       - composition.md
       - language-models.md
       - ngrams.md
+      - classifiers.md
       - sentences.md
       - filtering.md
       - joint.md

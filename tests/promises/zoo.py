@@ -88,6 +88,10 @@ def models():
         "dcnn": vsm.DCNN(maps=2, **SMALL).fit(
             TEXT, LABELS, vectors=space.add(["strange"], [[1, 2, 3, 4]])
         ),
+        "linear": vsm.LinearClassifier(buckets=50, **SMALL).fit(TEXT, LABELS),
+        "linear-quantized": vsm.LinearClassifier(buckets=50, loss="hs", **SMALL)
+        .fit(TEXT, [line.split()[1:3] for line in TEXT])
+        .quantize(max_rows=30, output=True),
         "recursive": vsm.RecursiveNet(composition="untied", **SMALL).fit(TREES, LABELS),
         "bilingual": vsm.BilingualModel(**SMALL).fit({"en": TEXT, "ne": TRANSLATED}),
         "conditional-lm": vsm.ConditionalLM(source_dim=4, **SMALL).fit(TRANSLATED, TEXT),
@@ -137,7 +141,7 @@ def _answers(held):
             yield held.phrase_vectors(TEXT, ["red cat"], min_count=1)["red cat"]
         case vsm.Reranker():
             yield held.decision_function([ASKED])
-        case vsm.DCNN() | vsm.RecursiveNet():
+        case vsm.DCNN() | vsm.RecursiveNet() | vsm.LinearClassifier():
             yield held.classes_, held.predict_proba(ASKED), held.encode(ASKED)
         case vsm.BilingualModel():
             yield held.encode(ASKED, "en"), held.encode(TRANSLATED[0], "ne")

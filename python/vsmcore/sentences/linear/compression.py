@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore.sentences.linear.rows import Tables, padded, stored_rows
@@ -11,8 +12,13 @@ from vsmcore.vectors.fasttext import FastTextFile, QuantizedMatrix
 from vsmcore.vectors.fasttext.matrices import blocks_of
 
 
-def pruned(model: FastTextFile, max_rows: int) -> FastTextFile:
-    """With the longest rows of words and buckets, and that of the end of a text."""
+def pruned(
+    model: FastTextFile, max_rows: int, log_counts: NDArray[np.float16] | None
+) -> FastTextFile:
+    """With the longest rows of words and buckets, and that of the end of a text.
+
+    Given how often each is used, a row's length counts for more if it is frequent.
+    """
     rows = stored_rows(model)
     table = rows.table
     assert isinstance(table, np.ndarray)
@@ -24,6 +30,9 @@ def pruned(model: FastTextFile, max_rows: int) -> FastTextFile:
     squares = np.concatenate(
         [np.einsum("ij,ij->i", table[block], table[block]) for block in blocks_of(table)]
     )
+    counts = None if log_counts is None else np.expm1(log_counts, dtype=np.float32)
+    if counts is not None:
+        squares *= (1 + counts) ** 0.75
     if fasttext.END_OF_LINE in dictionary.words:
         squares[dictionary.words.index(fasttext.END_OF_LINE)] = np.inf
     kept = np.sort(np.argsort(-squares, kind="stable")[:max_rows])
@@ -37,7 +46,10 @@ def pruned(model: FastTextFile, max_rows: int) -> FastTextFile:
         word_counts=dictionary.word_counts[words],
         kept_buckets=np.column_stack([buckets, np.arange(len(buckets))]).astype(np.int32),
     )
-    return replace(model, dictionary=dictionary, input=table[kept])
+    kept_rows = table[kept]
+    if counts is not None:  # A text's mean will be of fewer rows, which would make it too sure.
+        kept_rows *= (1 + counts[kept].sum()) / (1 + counts.sum())
+    return replace(model, dictionary=dictionary, input=kept_rows)
 
 
 def trainable(model: FastTextFile) -> tuple[FastTextFile, Tables]:

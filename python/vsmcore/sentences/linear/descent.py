@@ -14,7 +14,7 @@ from vsmcore.sentences.linear.settings import LinearSettings, epochs_for
 
 USUAL_RATES = {"preconditioned": 1.6, "sgd": 0.1}
 
-_OUTPUT_RATE = 0.03  # As a share of the rate, where the preconditioned optimiser needs one.
+_OUTPUT_RATE = 0.15  # As a share of the rate, where the preconditioned optimiser needs one.
 _MOST_TOKENS_COUNTED = 1 << 23
 
 _RATES = (0.1, 0.25, 0.63, 1.6, 4.0, 10.0)
@@ -46,14 +46,19 @@ class Descent:
 
     @classmethod
     def of(
-        cls, examples: Examples, tables: Tables, settings: LinearSettings, seed: int, is_free: bool
+        cls,
+        examples: Examples,
+        tables: Tables,
+        settings: LinearSettings,
+        seed: int,
+        keeps_output: bool,
     ) -> "Descent":
-        """If `is_free`, the rows alone can give any scores, so the output need not be trained."""
+        """Plain SGD trains the output whatever `keeps_output` says."""
         if settings.optimizer == "sgd":
             return cls(examples, tables, 1.0)
         n_counted = int(_MOST_TOKENS_COUNTED / examples.mean_length) + 1
         rates = row_rates(examples, np.sort(_sample(examples, n_counted, seed)))
-        return cls(examples, tables, 0.0 if is_free else _OUTPUT_RATE, rates)
+        return cls(examples, tables, 0.0 if keeps_output else _OUTPUT_RATE, rates)
 
     def train(
         self, texts: NDArray[np.int64], key: int, first_rate: float, last_rate: float

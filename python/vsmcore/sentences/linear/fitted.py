@@ -50,6 +50,9 @@ class FittedLinear:
     classes: Classes
     class_numbers: NDArray[np.int32]
     state: LinearState = field(default_factory=LinearState)
+    # How often training used each stored row. Only pruning needs it, after the preconditioned
+    # optimiser, which leaves rare rows long.
+    log_row_counts: NDArray[np.float16] | None = None
 
     @functools.cached_property
     def scorer(self) -> Scorer:
@@ -97,6 +100,8 @@ class FittedLinear:
         }
         if rows.kept_buckets is not None:
             arrays["kept_buckets"] = rows.kept_buckets
+        if self.log_row_counts is not None:
+            arrays["log_row_counts"] = self.log_row_counts
         return records, arrays
 
     @classmethod
@@ -107,9 +112,15 @@ class FittedLinear:
         if not classes or not np.array_equal(np.sort(numbers), np.arange(len(classes))):
             raise stored.damaged("its labels are not its classes")
         tokenizer = stored.record("tokenizer", Tokenizer)
-        return cls(
-            settings, model, tokenizer, classes, numbers, stored.record("state", LinearState)
-        )
+        state = stored.record("state", LinearState)
+        log_counts = None
+        if "log_row_counts" in stored.arrays:
+            log_counts = stored.array(
+                "log_row_counts", np.float16, stored_rows(model).table.shape[0]
+            )
+            if not np.all((log_counts >= 0) & (log_counts < 50)):
+                raise stored.damaged("its counts are out of range")
+        return cls(settings, model, tokenizer, classes, numbers, state, log_counts)
 
 
 def _arrays_of(name: str, matrix: AnyMatrix) -> _storage.Arrays:

@@ -94,12 +94,20 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         examples = Examples.of(data, ngrams, fitted, self, self.threads)
         del ngrams
         validation = Validation(held_out, fitted, self.threads) if held_out else None
-        is_free = pretrained is None and len(fitted.classes) <= fitted.model.arguments.dim
-        descent = Descent.of(examples, tables, self, self.seed, is_free)
+        arguments = fitted.model.arguments
+        # With a number for each label, the rows alone can give any scores.
+        keeps_output = pretrained is None and len(fitted.classes) <= arguments.dim
+        descent = Descent.of(examples, tables, self, self.seed, keeps_output)
+        if self.optimizer == "preconditioned":
+            fitted.log_row_counts = np.log1p(examples.rows.counts).astype(np.float16)
         if not supervisor.resumed:
             fitted.state.learning_rate = self.learning_rate or best_rate(descent, self, self.seed)
-        n_epochs = fitted.model.arguments.epochs
-        supervisor.run(LinearTraining(fitted, descent, n_epochs, self.seed, validation))
+        rows_are_scores = descent.output_scale == 0 and arguments.loss != "hs"
+        supervisor.run(
+            LinearTraining(
+                fitted, descent, arguments.epochs, self.seed, validation, rows_are_scores
+            )
+        )
         return self
 
     def encode(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
@@ -139,14 +147,15 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         output = checked_as("output", output, bool)
         model = fitted.model
         if max_rows is not None:
-            model = compression.pruned(model, checked_count("max_rows", max_rows))
+            max_rows = checked_count("max_rows", max_rows)
+            model = compression.pruned(model, max_rows, fitted.log_row_counts)
         if texts is not None:
             data = labelled_corpus(
                 texts, labels, fitted.tokenizer, reading, self.threads, progress=progress
             )
             model = self._retrained(model, data, progress)
         model = compression.quantized(model, part_size, norms, output, self.seed, self.threads)
-        self._fitted = replace(fitted, model=model)
+        self._fitted = replace(fitted, model=model, log_row_counts=None)
         return self
 
     def _retrained(
@@ -160,7 +169,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
             raise DataError("the data has none of the model's labels")
         ngrams = Ngrams(data.corpus, model.arguments)
         examples = Examples.of(data, ngrams, fitted, self, self.threads)
-        descent = Descent.of(examples, tables, self, self.seed, is_free=False)
+        descent = Descent.of(examples, tables, self, self.seed, keeps_output=True)
         training = LinearTraining(fitted, descent, epochs_for(self, len(examples)), self.seed)
         Supervisor(self._changed(), progress=progress).run(training)
         return model

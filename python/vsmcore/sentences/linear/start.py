@@ -18,6 +18,8 @@ from vsmcore.vectors import Vectors, fasttext
 from vsmcore.vectors.fasttext import END_OF_LINE, LABEL_PREFIX
 from vsmcore.vectors.pretrained import rows_by_token
 
+_PRETRAINED_LENGTH = 8
+
 
 class Start(NamedTuple):
     fitted: FittedLinear
@@ -56,6 +58,10 @@ def start_for(
     if pretrained is not None:
         ids = [row for row, word in enumerate(words) if word in given]
         word_rows[ids] = pretrained._host_rows(np.array([given[words[row]] for row in ids]))
+        if settings.optimizer == "preconditioned":
+            n_ngrams = ngrams.of_words.sum() + ngrams.of_characters.sum()
+            rows_per_word = 1 + n_ngrams / data.corpus.n_tokens
+            word_rows[ids] = _standardized(word_rows[ids], word_counts[ids], rows_per_word)
 
     inputs = StoredRows.of_used(tables.input[:, :dim], buckets)
     model = fasttext.FastTextFile(
@@ -68,6 +74,17 @@ def start_for(
     tokenizer = data.corpus._tokenizer
     fitted = FittedLinear(settings.get_params(), model, tokenizer, classes, class_numbers, state)
     return Start(fitted, tables, ngrams)
+
+
+def _standardized(
+    vectors: NDArray[np.float32], counts: NDArray[np.int64], rows_per_word: float
+) -> NDArray[np.float32]:
+    """Centred, and long enough to count in a mean that is mostly of n-grams."""
+    centred: NDArray[np.float32] = vectors - np.average(
+        vectors, axis=0, weights=counts + 1e-6
+    ).astype(np.float32)
+    length = np.linalg.norm(centred, axis=1).mean()
+    return centred * (_PRETRAINED_LENGTH * rows_per_word / length) if length else vectors
 
 
 def _initialize(

@@ -35,13 +35,16 @@ class LinearTraining(Training):
         n_epochs: int,
         seed: int,
         validation: Validation | None = None,
+        rows_are_scores: bool = False,
     ) -> None:
+        """`rows_are_scores` says that a row's number i is its score for label i."""
         self.fitted = fitted
         self.n_epochs = n_epochs
         self.tokens_per_epoch = descent.examples.data.corpus.n_tokens
         self._descent = descent
         self._examples = descent.examples
         self._seed = seed
+        self._rows_are_scores = rows_are_scores
         self._validation = validation
 
     @property
@@ -98,10 +101,6 @@ class LinearTraining(Training):
         is_last = (len(self.history) + 1, state.texts_done) == (self.n_epochs, len(self._examples))
         if is_last and self._rows_are_scores:
             add_naive_bayes(self._examples, tables.input[:, : self._examples.n_labels])
-
-    @property
-    def _rows_are_scores(self) -> bool:
-        return self._descent.output_scale == 0 and self.fitted.model.arguments.loss != "hs"
 
     def _rate_after(self, n_texts: int) -> float:
         epochs_done = len(self.history) + n_texts / len(self._examples)
