@@ -69,6 +69,7 @@ add_library(vsm_cpu STATIC
   csrc/text/subwords.cpp
   csrc/text/unicode.cpp
   csrc/text/unigram.cpp
+  csrc/text/utf8.cpp
   csrc/text/vector_rows.cpp
   csrc/text/word_ids.cpp
   csrc/text/word_scanner.cpp

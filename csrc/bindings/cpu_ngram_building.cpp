@@ -130,7 +130,7 @@ void checked_interpolate(py::handle start_array, py::handle count_array, py::han
 
 void insert_ngrams(py::handle table, py::handle context_array, py::handle word_array,
                    py::handle probability_array, py::handle backoff_array, py::handle place_array) {
-  const auto cells = kHost.view<uint32_t>(table, "table", {-1, backoff_array.is_none() ? 3 : 4});
+  const auto cells = kHost.view<uint32_t>(table, "table", {-1, kBucketCells});
   const auto contexts = span_of<const uint32_t>(context_array, "contexts");
   const auto words = span_of<const uint32_t>(word_array, "words", contexts.size());
   const auto probabilities = span_of<const float>(probability_array, "values", contexts.size());
@@ -139,8 +139,8 @@ void insert_ngrams(py::handle table, py::handle context_array, py::handle word_a
   const auto places = span_of<uint32_t>(place_array, "places", contexts.size());
   require(cells.rows() > 0, "the table is empty");
   const py::gil_scoped_release unlocked;
-  insert({cells.data, static_cast<uint64_t>(cells.rows()), static_cast<uint64_t>(cells.shape[1])},
-         contexts, words.data(), probabilities.data(), backoffs, places.data());
+  insert({cells.data, cells.rows() * kBucketCells}, contexts, words.data(), probabilities.data(),
+         backoffs, places.data());
 }
 
 py::tuple pack_blocks(py::handle value_array) {

@@ -52,10 +52,10 @@ std::span<const int64_t> offsets_in(py::handle array, int64_t size) {
 }
 
 // It keeps every array that it is given alive.
-class Queries {
+class NgramQueries {
  public:
-  Queries(py::handle probabilities, py::handle backoffs, int32_t end, float penalty,
-          bool marks_dead_ends)
+  NgramQueries(py::handle probabilities, py::handle backoffs, int32_t end, float penalty,
+               bool marks_dead_ends)
       : model_{
             span_of<const float>(probabilities, "unigrams"), {}, {}, end, penalty, marks_dead_ends},
         arrays_{py::make_tuple(probabilities, backoffs)} {
@@ -67,12 +67,18 @@ class Queries {
   float start_probability() const { return model_.start_probability; }
   void set_start_probability(float value) { model_.start_probability = value; }
 
-  void add_hash(py::handle table) {
+  void add_hash(py::handle table, bool is_top) {
+    const auto cells = kHost.view<const uint32_t>(table, "table", {-1, kBucketCells});
+    require(cells.rows() > 0, "the table is empty");
+    add(HashLevel({cells.data, cells.rows() * kBucketCells}, is_top), table);
+  }
+
+  void add_linear_hash(py::handle table) {
     const auto cells = kHost.view<const uint32_t>(table, "table", {-1, -1});
     const uint64_t size = cells.rows();
-    const uint64_t width = cells.shape[1];
+    const uint32_t width = cells.shape[1];
     require(size > 0 && (width == 3 || width == 4), "the table has the wrong shape");
-    add(HashLevel({cells.data, size, width}), table);
+    add(LinearHashLevel({reinterpret_cast<const uint8_t*>(cells.data), size, 4 * width}), table);
   }
 
   void add_trie(uint32_t n_contexts, uint32_t size, uint32_t slope, const py::tuple& starts,
@@ -104,6 +110,7 @@ class Queries {
     const KenlmIds ids(model_.end, markers.first, markers.second);
     add(KenlmProbingLevel({buckets.data, size, width}, ids, model_.levels.empty()), bucket_array);
     model_.is_keyed_by_suffix = true;
+    model_.nodes_are_hashes = true;
   }
 
   void add_kenlm_trie(Markers markers, py::handle unigram_array, uint64_t size,
@@ -227,8 +234,7 @@ class Queries {
 };
 
 WordIds kenlm_word_ids(py::handle hashes) {
-  return {span_of<const uint64_t>(hashes, "hashes"),
-          [](const char* word, size_t size) { return kenlm_word_hash({word, size}); }};
+  return {span_of<const uint64_t>(hashes, "hashes"), kenlm_hash_of_padded};
 }
 
 void translate_damage(std::exception_ptr thrown) {
@@ -243,20 +249,21 @@ void translate_damage(std::exception_ptr thrown) {
 
 void bind_scoring(py::module_& module) {
   const py::class_<Model> opaque(module, "NgramModel");
-  py::class_<Queries>(module, "NgramQueries")
-      .def_property_readonly("model", &Queries::model)
+  py::class_<NgramQueries>(module, "NgramQueries")
+      .def_property_readonly("model", &NgramQueries::model)
       .def(py::init<py::handle, py::handle, int32_t, float, bool>())
-      .def_property("start_probability", &Queries::start_probability,
-                    &Queries::set_start_probability)
-      .def("add_hash", &Queries::add_hash)
-      .def("add_trie", &Queries::add_trie)
-      .def("add_bloom", &Queries::add_bloom)
-      .def("add_kenlm_probing", &Queries::add_kenlm_probing)
-      .def("add_kenlm_trie", &Queries::add_kenlm_trie)
-      .def("score", &Queries::score)
-      .def("score_sentences", &Queries::score_sentences)
-      .def("score_tokens", &Queries::score_tokens)
-      .def("score_words", &Queries::score_words);
+      .def_property("start_probability", &NgramQueries::start_probability,
+                    &NgramQueries::set_start_probability)
+      .def("add_hash", &NgramQueries::add_hash)
+      .def("add_linear_hash", &NgramQueries::add_linear_hash)
+      .def("add_trie", &NgramQueries::add_trie)
+      .def("add_bloom", &NgramQueries::add_bloom)
+      .def("add_kenlm_probing", &NgramQueries::add_kenlm_probing)
+      .def("add_kenlm_trie", &NgramQueries::add_kenlm_trie)
+      .def("score", &NgramQueries::score)
+      .def("score_sentences", &NgramQueries::score_sentences)
+      .def("score_tokens", &NgramQueries::score_tokens)
+      .def("score_words", &NgramQueries::score_words);
   module.def("kenlm_word_hash", &kenlm_word_hash);
   module.def("kenlm_word_ids", &kenlm_word_ids);
   py::register_local_exception_translator(&translate_damage);

@@ -6,6 +6,7 @@
 #include "text/pairs.h"
 #include "text/subwords.h"
 #include "text/unicode.h"
+#include "text/utf8.h"
 #include "text/vector_rows.h"
 #include "text/word_ids.h"
 
@@ -221,6 +222,7 @@ void bind_text(py::module_& module) {
       .def("find", &find_word);
   py::class_<PairJoiner>(module, "PairJoiner").def(py::init(&make_joiner)).def("join", &join_pairs);
   module.def("find_unassigned", &find_unassigned);
+  module.def("is_utf8_text", &is_utf8_text);
   module.def("is_unspaced", &is_unspaced);
   module.def("count_pairs", &count_pairs);
   module.def("subword_buckets", &subword_buckets);

@@ -51,25 +51,26 @@ bool build_filter(const BloomShape& shape, std::span<const uint64_t> nodes, cons
   return true;
 }
 
-void BloomLevel::find(std::span<const Query> queries, Match* matches) const {
+void BloomLevel::find(const Queries& queries, const Matches& matches) const {
   constexpr size_t kAhead = 12;
-  const auto start = [&](size_t i) {
-    matches[i].node = extended_hash(queries[i].node, queries[i].word);
-    for (const uint64_t cell : shape_.cells_of(matches[i].node)) {
+  const std::span places = queries.places;
+  const auto start = [&](uint32_t place) {
+    matches.nodes[place] = extended_hash(queries.nodes[place], queries.words[place]);
+    for (const uint64_t cell : shape_.cells_of(matches.nodes[place])) {
       __builtin_prefetch(bytes_ + cell * shape_.width / 8);
     }
   };
   const int probability_bits = std::countr_zero(probabilities_.size());
-  for (size_t i = 0; i < std::min(kAhead, queries.size()); ++i) start(i);
-  for (size_t i = 0; i < queries.size(); ++i) {
-    if (i + kAhead < queries.size()) start(i + kAhead);
-    const uint64_t value = value_of(shape_, bytes_, matches[i].node);
+  for (size_t i = 0; i < std::min(kAhead, places.size()); ++i) start(places[i]);
+  for (size_t i = 0; i < places.size(); ++i) {
+    if (i + kAhead < places.size()) start(places[i + kAhead]);
+    const uint64_t node = matches.nodes[places[i]];
+    const uint64_t value = value_of(shape_, bytes_, node);
     if (value >> probability_bits >= backoffs_.size()) {
-      matches[i].node = kNoNode;
+      matches.ranks[places[i]] = kAbsent;
     } else {
-      matches[i].rank = 0;
-      matches[i].probability = probabilities_[value & (probabilities_.size() - 1)];
-      matches[i].backoff = backoffs_[value >> probability_bits];
+      matches.set(places[i], {node, 0, probabilities_[value & (probabilities_.size() - 1)],
+                              backoffs_[value >> probability_bits]});
     }
   }
 }

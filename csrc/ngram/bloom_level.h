@@ -48,7 +48,7 @@ class BloomLevel : public Level {
   BloomLevel(BloomShape shape, const uint8_t* bytes, std::span<const float> probabilities,
              std::span<const float> backoffs)
       : shape_(shape), bytes_(bytes), probabilities_(probabilities), backoffs_(backoffs) {}
-  void find(std::span<const Query> queries, Match* matches) const override;
+  void find(const Queries& queries, const Matches& matches) const override;
 
  private:
   BloomShape shape_;

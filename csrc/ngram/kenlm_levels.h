@@ -2,9 +2,7 @@
 // Both kinds find an n-gram by its suffix and its first word.
 #pragma once
 
-#include <cstring>
-
-#include "ngram/level.h"
+#include "ngram/probing.h"
 
 namespace vsm::ngram {
 
@@ -40,21 +38,14 @@ inline float bounded(float log10_value) { return log10_value < 1000 ? log10_valu
 // A node is the n-gram's hash.
 class KenlmProbingLevel : public Level {
  public:
-  struct Table {
-    const uint8_t* buckets;
-    uint64_t size;
-    uint32_t bucket_bytes;  // The top order has no back-offs, and so only 12.
-  };
-
-  KenlmProbingLevel(Table table, KenlmIds ids, bool holds_bigrams)
+  KenlmProbingLevel(LinearTable table, KenlmIds ids, bool holds_bigrams)
       : table_(table), ids_(ids), holds_bigrams_(holds_bigrams) {}
-  void find(std::span<const Query> queries, Match* matches) const override;
+  void find(const Queries& queries, const Matches& matches) const override;
   uint64_t expect(uint64_t suffix, uint32_t first_word) const override;
+  void hash_all(std::span<const uint32_t> first_words, uint64_t* nodes) const override;
 
  private:
-  uint64_t hash_of(uint64_t suffix, uint32_t first_word) const;
-
-  Table table_;
+  LinearTable table_;
   KenlmIds ids_;
   bool holds_bigrams_;
 };
@@ -82,7 +73,7 @@ class KenlmTrieLevel : public Level {
   // Only the level of bigrams has `unigrams`: a row for each of the file's ids, and one more.
   KenlmTrieLevel(const Records& records, KenlmIds ids, const uint8_t* unigrams)
       : records_(records), ids_(ids), unigrams_(unigrams) {}
-  void find(std::span<const Query> queries, Match* matches) const override;
+  void find(const Queries& queries, const Matches& matches) const override;
 
  private:
   Records records_;

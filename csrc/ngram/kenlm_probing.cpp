@@ -1,65 +1,50 @@
-#include <bit>
-
 #include "ngram/kenlm_hashes.h"
 #include "ngram/kenlm_levels.h"
 
 namespace vsm::ngram {
 namespace {
 
-constexpr size_t kAhead = 24;
 constexpr uint32_t kSignBit = 1u << 31;
-// Even a table that is 99% full has no run of this many used buckets.
-constexpr uint64_t kLongestRun = 1 << 20;
 
-using Table = KenlmProbingLevel::Table;
+struct Buckets : LinearTable {
+  KenlmIds ids;
+  bool holds_bigrams;
 
-void prefetch(const Table& table, uint64_t bucket) {
-  __builtin_prefetch(table.buckets + bucket * table.bucket_bytes);
-  __builtin_prefetch(table.buckets + std::min(bucket + 3, table.size) * table.bucket_bytes);
-}
-
-Match match_in(const Table& table, uint64_t bucket, uint64_t hash) {
-  for (uint64_t tries = 0; tries < table.size; ++tries) {
-    const uint8_t* const bytes = table.buckets + bucket * table.bucket_bytes;
-    const uint64_t held = load<uint64_t>(bytes);
-    if (held == hash) {
-      const uint32_t probability = load<uint32_t>(bytes + 8);
-      const float backoff = table.bucket_bytes > 12 ? load<float>(bytes + 12) : 0;
-      return {hash, probability & kSignBit ? kNoRank : 0,
-              bounded(std::bit_cast<float>(probability | kSignBit)), bounded(backoff)};
-    }
-    if (held == 0) break;
-    if (tries == kLongestRun) throw DamagedTable();
-    bucket = bucket + 1 == table.size ? 0 : bucket + 1;
+  uint64_t hash_of(uint64_t suffix, uint32_t first_word) const {
+    if (holds_bigrams) suffix = ids.of_last_word(suffix);
+    return kenlm_ngram_hash(suffix, ids.of_first_word(first_word));
   }
-  return {kNoNode, 0, 0, 0};
-}
+
+  Probe start(uint64_t suffix, uint32_t first_word) const {
+    const uint64_t hash = hash_of(suffix, first_word);
+    return {hash, hash % size};
+  }
+
+  bool step(Probe& probe, Match& match) const {
+    const auto [is_found, goes_on, bucket] = look(probe);
+    const uint32_t probability = load<uint32_t>((*this)[bucket] + 8);
+    match = {probe.key, (probability >> 31) * kNoRank | absent_unless(is_found),
+             bounded(std::bit_cast<float>(probability | kSignBit)), bounded(backoff_at(bucket))};
+    return goes_on;
+  }
+};
 
 }  // namespace
 
-uint64_t KenlmProbingLevel::hash_of(uint64_t suffix, uint32_t first_word) const {
-  if (holds_bigrams_) suffix = ids_.of_last_word(suffix);
-  return kenlm_ngram_hash(suffix, ids_.of_first_word(first_word));
+void KenlmProbingLevel::find(const Queries& queries, const Matches& matches) const {
+  probe_all(Buckets{table_, ids_, holds_bigrams_}, queries, matches);
 }
 
 uint64_t KenlmProbingLevel::expect(uint64_t suffix, uint32_t first_word) const {
-  const uint64_t hash = hash_of(suffix, first_word);
-  prefetch(table_, hash % table_.size);
-  return hash;
+  const Probe probe = Buckets{table_, ids_, holds_bigrams_}.start(suffix, first_word);
+  table_.prefetch(probe.bucket);
+  return probe.key;
 }
 
-void KenlmProbingLevel::find(std::span<const Query> queries, Match* matches) const {
-  const Table table = table_;
-  uint64_t homes[2 * kAhead];
-  const auto start = [&](size_t i) {
-    matches[i].node = hash_of(queries[i].node, queries[i].word);
-    homes[i % std::size(homes)] = matches[i].node % table.size;
-    prefetch(table, homes[i % std::size(homes)]);
-  };
-  for (size_t i = 0; i < std::min(kAhead, queries.size()); ++i) start(i);
-  for (size_t i = 0; i < queries.size(); ++i) {
-    if (i + kAhead < queries.size()) start(i + kAhead);
-    matches[i] = match_in(table, homes[i % std::size(homes)], matches[i].node);
+void KenlmProbingLevel::hash_all(std::span<const uint32_t> first_words, uint64_t* nodes) const {
+  const Buckets buckets = {table_, ids_, holds_bigrams_};
+  for (size_t i = 0; i < first_words.size(); ++i) {
+    nodes[i] = buckets.hash_of(nodes[i + 1], first_words[i]);
   }
 }
 

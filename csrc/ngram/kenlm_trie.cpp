@@ -87,6 +87,7 @@ void find_high_bits(const Records& records, const uint64_t* places, size_t count
     const uint64_t half = size / 2;
     for (size_t i = 0; i < count; ++i) {
       rows[i] += half * (row_of_array(records, rows[i] + half) <= places[i]);
+      __builtin_prefetch(records.pointer_array + 8 * (rows[i] + (size - half) / 2));
     }
   }
 }
@@ -129,37 +130,38 @@ Match match_at(const Records& records, uint64_t place, uint64_t high_bits) {
     first |= high_bits << records.pointer_bits;
     end |= high_bits_after(records, place, high_bits) << records.pointer_bits;
   }
-  const uint32_t n_longer = first < end ? end - first : kNoRank;
+  const uint32_t n_longer = first < end ? std::min<uint64_t>(end - first, kNoRank) : kNoRank;
   return {first, n_longer, bounded(probability), bounded(backoff)};
 }
 
 }  // namespace
 
-void KenlmTrieLevel::find(std::span<const Query> queries, Match* matches) const {
+void KenlmTrieLevel::find(const Queries& queries, const Matches& matches) const {
   const Records records = records_;
   Search searches[kAtOnce];
   uint8_t found[kAtOnce];
   uint64_t places[kAtOnce];
   uint64_t high_bits[kAtOnce];
-  for (size_t done = 0; done < queries.size(); done += kAtOnce) {
-    const size_t count = std::min(kAtOnce, queries.size() - done);
+  for (size_t done = 0; done < queries.places.size(); done += kAtOnce) {
+    const size_t count = std::min(kAtOnce, queries.places.size() - done);
+    const uint32_t* const asked = queries.places.data() + done;
     for (size_t i = 0; i < count; ++i) {
-      const Query& query = queries[done + i];
-      uint64_t first = query.node;
-      uint64_t end = first + query.suffix_rank;
+      uint64_t first = queries.nodes[asked[i]];
+      uint64_t end = first + queries.suffix_ranks[asked[i]];
       if (unigrams_) {
-        const uint8_t* const row = unigrams_ + kUnigramBytes * ids_.of_last_word(query.node);
+        const uint8_t* const row = unigrams_ + kUnigramBytes * ids_.of_last_word(first);
         first = load<uint64_t>(row + 8);
         end = load<uint64_t>(row + 8 + kUnigramBytes);
       }
-      searches[i] = {first,       std::min(end, records.size),   0, 0,
-                     ids_.size(), ids_.of_first_word(query.word)};
+      searches[i] = {first,       std::min(end, records.size),
+                     0,           0,
+                     ids_.size(), ids_.of_first_word(queries.words[asked[i]])};
     }
     search_all(records, searches, count);
 
     size_t n_found = 0;
     for (size_t i = 0; i < count; ++i) {
-      matches[done + i].node = kNoNode;
+      matches.ranks[asked[i]] = kAbsent;
       found[n_found] = i;
       places[n_found] = searches[i].place;
       n_found += searches[i].place != kNoNode;
@@ -169,7 +171,7 @@ void KenlmTrieLevel::find(std::span<const Query> queries, Match* matches) const 
     }
     find_high_bits(records, places, n_found, high_bits);
     for (size_t i = 0; i < n_found; ++i) {
-      matches[done + found[i]] = match_at(records, places[i], high_bits[i]);
+      matches.set(asked[found[i]], match_at(records, places[i], high_bits[i]));
     }
   }
 }

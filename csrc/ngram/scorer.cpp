@@ -8,7 +8,14 @@
 namespace vsm::ngram {
 namespace {
 
-constexpr int64_t kBlock = 512;
+constexpr int64_t kBlock = 1000;
+
+// As ?:, but never a branch.
+float either(bool condition, float if_true, float if_false) {
+  const uint32_t mask = -uint32_t{condition};
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(if_true) & mask) |
+                              (std::bit_cast<uint32_t>(if_false) & ~mask));
+}
 
 }  // namespace
 
@@ -26,15 +33,85 @@ void find_positions(const Model& model, std::span<const int32_t> tokens, bool fo
 void Scorer::score(const TokenStream& text, int64_t first, int64_t end, double* scores,
                    int32_t* lengths) {
   const int64_t step = std::max<int64_t>(kBlock, 8 * model_.order());
+  block_lengths_.resize(step);
   for (int64_t start = first; start < end; start += step) {
-    const int64_t from = std::max<int64_t>(start - model_.order() + 1, -1);
-    const int64_t stop = std::min(start + step, end);
-    match_all_orders(text, from, stop);
-    for (int64_t i = start; i < stop; ++i) {
-      scores[i] = score_of(tokens_[i - from]);
-      if (lengths) lengths[i] = tokens_[i - from].length;
+    const int64_t size = std::min(step, end - start);
+    int32_t* const own_lengths = lengths ? lengths + start : block_lengths_.data();
+    if (top_order_is_common_ && size >= model_.order()) {
+      score_top_down(text, start, start + size, scores + start, own_lengths);
+    } else {
+      score_bottom_up(text, start, start + size, scores + start, own_lengths);
+    }
+    if (model_.nodes_are_hashes && model_.order() > 2) {
+      const int64_t n_top = std::count(own_lengths, own_lengths + size, model_.order());
+      top_order_is_common_ = 4 * n_top > 3 * size;
     }
   }
+}
+
+void Scorer::score_bottom_up(const TokenStream& text, int64_t first, int64_t end, double* scores,
+                             int32_t* lengths) {
+  const int64_t from = std::max<int64_t>(first - model_.order() + 1, -1);
+  match_all_orders(text, from, end);
+  for (int64_t i = first; i < end; ++i) scores[i - first] = score_of(i - from);
+  std::copy_n(&lengths_[first - from], end - first, lengths);
+}
+
+// A token that matches at the top order needs no back-offs, and so only that one look-up.
+void Scorer::score_top_down(const TokenStream& text, int64_t first, int64_t end, double* scores,
+                            int32_t* lengths) {
+  const int order = model_.order();
+  const int64_t from = std::max<int64_t>(first - order + 1, -1);
+  match_top_order(text, from, end);
+  missed_tokens_.clear();
+  missed_positions_.clear();
+  missed_places_.clear();
+  int64_t next = from;  // The first token that has not been copied or passed.
+  for (int64_t i = first; i < end; ++i) {
+    if (const int64_t place = i - from - order + 1; place >= 0 && longer_.ranks[place] != kAbsent) {
+      scores[i - first] = probabilities_[place] * std::numbers::ln10;
+      lengths[i - first] = order;
+      continue;
+    }
+    // Tokens of the context may then match across a gap, but what is kept never looks so far back.
+    for (next = std::max(next, i + 1 - longest_at(text.positions[i])); next <= i; ++next) {
+      missed_tokens_.push_back(next < 0 ? model_.end : text.tokens[next]);
+      missed_positions_.push_back(next < 0 ? -1 : text.positions[next]);
+    }
+    missed_places_.emplace_back(missed_tokens_.size() - 1, i - first);
+  }
+  match_all_orders({missed_tokens_, missed_positions_.data()}, 0, missed_tokens_.size());
+  for (const auto& [place, in_block] : missed_places_) {
+    scores[in_block] = score_of(place);
+    lengths[in_block] = lengths_[place];
+  }
+}
+
+// Leaves the n-grams in `longer_` and `probabilities_`. There must be tokens enough for one.
+void Scorer::match_top_order(const TokenStream& text, int64_t first, int64_t end) {
+  const size_t order = model_.order();
+  const size_t count = end - first;
+  make_room(count);
+  uint64_t* const nodes = shorter_.nodes.data();
+  for (int64_t i = first; i < end; ++i) {
+    const uint32_t word = model_.unigram(i < 0 ? model_.end : text.tokens[i]).node;
+    words_[i - first] = word;
+    nodes[i - first] = word;
+  }
+  for (size_t length = 2; length < order; ++length) {
+    model_.levels[length - 2]->hash_all({words_.data(), count + 1 - length}, nodes);
+  }
+  size_t n_places = 0;
+  for (size_t place = 0; place + order <= count; ++place) {
+    const int64_t last = first + place + order - 1;
+    longer_.ranks[place] = kAbsent;
+    places_[n_places] = place;
+    n_places += (longest_at(text.positions[last]) == model_.order()) &
+                (static_cast<uint32_t>(text.tokens[last]) != model_.start());
+  }
+  model_.levels.back()->find(
+      {{places_.data(), n_places}, nodes + 1, words_.data(), nullptr},
+      {longer_.nodes.data(), longer_.ranks.data(), probabilities_.data(), longer_.backoffs.data()});
 }
 
 void Scorer::score_sentences(const int32_t* words, std::span<const int64_t> offsets,
@@ -73,91 +150,128 @@ void Scorer::score_words(const TokenStream& text, int64_t place, std::span<const
   for (size_t first = 0; first < words.size(); first += kBlock) {
     const size_t count = std::min<size_t>(kBlock, words.size() - first);
     make_room(count);
-    for (size_t i = 0; i < count; ++i) tokens_[i] = token_for(words[first + i], position);
-    for (size_t n = 0; n < suffixes_.size(); ++n) {
-      for (size_t i = 0; i < count; ++i) tokens_[i].score += suffixes_[n].backoff;
+    for (size_t i = 0; i < count; ++i) start_token(i, words[first + i], position);
+    for (size_t n = 0; n < last_matches_.size(); ++n) {
       const int64_t at = place - 1 - n;
-      const int32_t first_word = at < 0 ? model_.end : text.tokens[at];
-      for (size_t i = 0; i < n_matched_; ++i) ask(suffixes_[n], first_word, matched_[i], true);
-      answer(n + 2);
+      repeated_word_.assign(count, at < 0 ? model_.end : text.tokens[at]);
+      repeated_context_.nodes.assign(count, last_matches_[n].node);
+      repeated_context_.ranks.assign(count, last_matches_[n].rank);
+      repeated_context_.backoffs.assign(count, last_matches_[n].backoff);
+      match_order(n + 2, count, {repeated_context_, repeated_word_.data(), 0, 0});
     }
-    for (size_t i = 0; i < count; ++i) scores[first + i] = score_of(tokens_[i]);
+    for (size_t i = 0; i < count; ++i) scores[first + i] = score_of(i);
+  }
+}
+
+// An n-gram's place is that of its first token.
+void Scorer::match_all_orders(const TokenStream& text, int64_t first, int64_t end) {
+  const int64_t count = end - first;
+  make_room(count);
+  if (first < 0 && count > 0) start_token(0, model_.end, -1);
+  for (int64_t i = std::max<int64_t>(first, 0); i < end; ++i) {
+    start_token(i - first, text.tokens[i], text.positions[i]);
+  }
+  last_matches_.clear();
+  for (int length = 2; length <= model_.order() && length <= count + 1; ++length) {
+    const size_t last = count + 1 - length;
+    if (shorter_.ranks[last] != kAbsent) {
+      last_matches_.push_back(
+          {shorter_.nodes[last], shorter_.ranks[last], 0, shorter_.backoffs[last]});
+    }
+    const size_t token_shift = length - 1;
+    if (!match_order(length, last, {shorter_, words_.data(), 1, token_shift})) break;
   }
 }
 
 // A token takes on the back-off of each context that is found before it. A longer match replaces
-// its whole score, so those that stay are the ones that count.
-void Scorer::match_all_orders(const TokenStream& text, int64_t first, int64_t end) {
-  const size_t count = end - first;
-  make_room(count);
-  for (int64_t i = first; i < end; ++i) {
-    tokens_[i - first] =
-        i < 0 ? token_for(model_.end, -1) : token_for(text.tokens[i], text.positions[i]);
+// its whole score, so those that stay are the ones that count. The loops have no branches, so that
+// they become vector instructions.
+//
+// Leaves the `count` n-grams of this length in `shorter_`, and says whether any was found.
+bool Scorer::match_order(int length, size_t count, const Alignment& alignment) {
+  const auto& [contexts, first_words, suffix_shift, token_shift] = alignment;
+  const uint32_t* const context_ranks = contexts.ranks.data();
+  const float* const context_backoffs = contexts.backoffs.data();
+  const uint32_t* const suffix_ranks = shorter_.ranks.data() + suffix_shift;
+  const int32_t* const longest = longest_.data() + token_shift;
+  int32_t* const lengths = lengths_.data() + token_shift;
+  float* const scores = scores_.data() + token_shift;
+  uint32_t* const places = places_.data();
+  const Matches matches = {longer_.nodes.data(), longer_.ranks.data(), probabilities_.data(),
+                           longer_.backoffs.data()};
+
+  const bool marks_dead_ends = model_.marks_dead_ends;
+  for (size_t i = 0; i < count; ++i) {
+    const bool may_see = length <= longest[i];
+    const bool is_dead_end = marks_dead_ends & is_negative_zero(context_backoffs[i]);
+    places[i] =
+        may_see & !is_dead_end & (context_ranks[i] != kAbsent) & (suffix_ranks[i] < kNoRank);
+    scores[i] += either(may_see, context_backoffs[i], 0);
   }
-  suffixes_.clear();
-  for (int length = 2; length <= model_.order() && n_matched_; ++length) {
-    if (matched_[n_matched_ - 1] == count - 1) {
-      --n_matched_;
-      suffixes_.push_back(tokens_[count - 1].match);
-    }
-    for (size_t i = 0; i < n_matched_; ++i) {
-      const Match& context = tokens_[matched_[i]].match;
-      Token& token = tokens_[matched_[i] + 1];
-      const bool may_see = length <= token.longest;
-      token.score += may_see ? context.backoff : 0;
-      const int32_t first_word = tokens_[matched_[i] + 2 - length].word;
-      ask(context, first_word, matched_[i] + 1, may_see & (token.length == length - 1));
-    }
-    answer(length);
+  size_t n_places = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t is_wanted = places[i];
+    places[n_places] = i;
+    n_places += is_wanted;
   }
+
+  std::fill_n(matches.ranks, count, kAbsent);
+  const bool by_suffix = model_.is_keyed_by_suffix;
+  const Queries queries = {{places, n_places},
+                           by_suffix ? shorter_.nodes.data() + suffix_shift : contexts.nodes.data(),
+                           by_suffix ? first_words : words_.data() + token_shift,
+                           suffix_ranks};
+  model_.levels[length - 2]->find(queries, matches);
+
+  uint32_t n_found = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const bool is_found = matches.ranks[i] != kAbsent;
+    scores[i] = either(is_found, matches.probabilities[i], scores[i]);
+    matches.backoffs[i] = either(is_found, matches.backoffs[i], 0);
+    lengths[i] += is_found;
+    n_found += is_found;
+  }
+  std::swap(shorter_, longer_);
+  return n_found > 0;
+}
+
+void Scorer::Ngrams::resize(size_t count) {
+  nodes.resize(count);
+  ranks.resize(count);
+  backoffs.resize(count);
+}
+
+void Scorer::make_room(size_t count) {
+  if (count <= words_.size()) return;
+  words_.resize(count);
+  scores_.resize(count);
+  lengths_.resize(count);
+  longest_.resize(count);
+  shorter_.resize(count);
+  longer_.resize(count);
+  places_.resize(count);
+  probabilities_.resize(count);
 }
 
 // Every token starts as matched, by its unigram.
-void Scorer::make_room(size_t count) {
-  if (count > tokens_.size()) {
-    tokens_.resize(count);
-    matched_.resize(count);
-    asking_.resize(count);
-    queries_.resize(count);
-    matches_.resize(count);
-  }
-  n_matched_ = count;
-  std::iota(matched_.begin(), matched_.begin() + count, 0);
-}
-
-Scorer::Token Scorer::token_for(int32_t word, int32_t position) const {
+inline void Scorer::start_token(size_t place, int32_t word, int32_t position) {
   const Match match = model_.unigram(word);
-  const int32_t longest = std::clamp(position, -1, model_.order() - 2) + 2;
-  return {match, match.probability, static_cast<int32_t>(match.node), 1, longest};
+  words_[place] = match.node;
+  scores_[place] = match.probability;
+  lengths_[place] = 1;
+  longest_[place] = longest_at(position);
+  shorter_.nodes[place] = match.node;
+  shorter_.ranks[place] = match.rank;
+  shorter_.backoffs[place] = match.backoff;
 }
 
-void Scorer::ask(const Match& context, int32_t first_word, uint32_t place, bool is_wanted) {
-  const Token& token = tokens_[place];
-  const uint32_t word = model_.is_keyed_by_suffix ? first_word : token.word;
-  const uint64_t node = model_.is_keyed_by_suffix ? token.match.node : context.node;
-  queries_[n_asking_] = {node, word, token.match.rank};
-  asking_[n_asking_] = place;
-  // A branch here would often be mispredicted.
-  n_asking_ += is_wanted & (token.match.rank != kNoRank) & !model_.is_dead_end(context.backoff);
+inline int32_t Scorer::longest_at(int32_t position) const {
+  return std::clamp(position, -1, model_.order() - 2) + 2;
 }
 
-void Scorer::answer(int length) {
-  model_.levels[length - 2]->find({queries_.data(), n_asking_}, matches_.data());
-  n_matched_ = 0;
-  for (size_t i = 0; i < n_asking_; ++i) {
-    if (matches_[i].node == kNoNode) continue;
-    matched_[n_matched_++] = asking_[i];
-    Token& token = tokens_[asking_[i]];
-    token.match = matches_[i];
-    token.score = matches_[i].probability;
-    token.length = length;
-  }
-  n_asking_ = 0;
-}
-
-double Scorer::score_of(const Token& token) const {
-  return (double{token.score} + model_.penalty * (token.longest - token.length)) *
-         std::numbers::ln10;
+inline double Scorer::score_of(size_t place) const {
+  const float penalty = model_.penalty * (longest_[place] - lengths_[place]);
+  return (double{scores_[place]} + penalty) * std::numbers::ln10;
 }
 
 }  // namespace vsm::ngram

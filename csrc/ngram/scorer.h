@@ -10,6 +10,8 @@
 
 namespace vsm::ngram {
 
+inline bool is_negative_zero(float value) { return std::bit_cast<uint32_t>(value) == 1u << 31; }
+
 // Every n-gram's context and suffix must be in the model too.
 struct Model {
   std::span<const float> probabilities, backoffs;    // Of the unigrams.
@@ -18,6 +20,7 @@ struct Model {
   float penalty;  // For each order that a token backs off, whether or not its context is known.
   bool marks_dead_ends = false;  // With a back-off of -0.0, on n-grams that are no context.
   bool is_keyed_by_suffix = false;
+  bool nodes_are_hashes = false;  // Then an n-gram can be found without its shorter ones.
   float start_probability = kLogZero;
 
   int order() const { return 1 + levels.size(); }
@@ -31,9 +34,7 @@ struct Model {
     return {static_cast<uint32_t>(end), kNoRank, start_probability, backoffs[end]};
   }
 
-  bool is_dead_end(float backoff) const {
-    return marks_dead_ends & (std::bit_cast<uint32_t>(backoff) == std::bit_cast<uint32_t>(-0.0f));
-  }
+  bool is_dead_end(float backoff) const { return marks_dead_ends && is_negative_zero(backoff); }
 };
 
 // Token i may look back positions[i] + 1 tokens, and `end` stands before the first.
@@ -62,30 +63,62 @@ class Scorer {
                    double* scores);
 
  private:
-  struct Token {
-    Match match;  // The longest so far.
-    float score;
-    int32_t word, length, longest;
+  // The n-grams of one length. One that is absent has a back-off of 0.
+  struct Ngrams {
+    std::vector<uint64_t> nodes;
+    std::vector<uint32_t> ranks;
+    std::vector<float> backoffs;
+
+    void resize(size_t count);
   };
 
-  Token token_for(int32_t word, int32_t position) const;
-  void match_all_orders(const TokenStream& text, int64_t first, int64_t end);
+  // An n-gram's context is at its own place in `contexts`, and its suffix at `suffix_shift` after
+  // that in `shorter_`. Its last token is at `token_shift` after it.
+  struct Alignment {
+    const Ngrams& contexts;
+    const uint32_t* first_words;
+    size_t suffix_shift, token_shift;
+  };
+
+  // Both leave the results in `scores` and `lengths`, from their starts.
+  void score_bottom_up(const TokenStream& text, int64_t first, int64_t end, double* scores,
+                       int32_t* lengths);
+  void score_top_down(const TokenStream& text, int64_t first, int64_t end, double* scores,
+                      int32_t* lengths);
+  void match_top_order(const TokenStream& text, int64_t first, int64_t end);
   void make_room(size_t count);
-  // `ask` queues a look-up, and `answer` does all that are queued for n-grams of one length.
-  void ask(const Match& context, int32_t first_word, uint32_t place, bool is_wanted);
-  void answer(int length);
-  double score_of(const Token& token) const;
+  void start_token(size_t place, int32_t word, int32_t position);
+  void match_all_orders(const TokenStream& text, int64_t first, int64_t end);
+  bool match_order(int length, size_t count, const Alignment& alignment);
+  int32_t longest_at(int32_t position) const;
+  double score_of(size_t place) const;
 
   const Model& model_;
-  std::vector<Token> tokens_;
-  std::vector<uint32_t> matched_, asking_;  // Places among `tokens_`.
-  std::vector<Query> queries_;
-  std::vector<Match> matches_;
-  std::vector<Match> suffixes_;  // The n-grams that end at the last token, by length.
+
+  bool top_order_is_common_ = false;  // In the last block.
+
+  // By token.
+  std::vector<uint32_t> words_;
+  std::vector<float> scores_;
+  std::vector<int32_t> lengths_;  // Of the longest match so far.
+  std::vector<int32_t> longest_;  // The longest that its position allows.
+
+  // By n-gram.
+  Ngrams shorter_, longer_;
+  std::vector<uint32_t> places_;
+  std::vector<float> probabilities_;
+
+  std::vector<Match> last_matches_;  // The n-grams that end at the last token, by length.
+  Ngrams repeated_context_;
+  std::vector<uint32_t> repeated_word_;
+
+  // The tokens that missed at the top order, each after its context.
+  std::vector<int32_t> missed_tokens_, missed_positions_;
+  std::vector<std::pair<size_t, size_t>> missed_places_;  // There, and in the block.
+
+  std::vector<int32_t> block_lengths_;
   std::vector<int32_t> stream_tokens_, stream_positions_;
   std::vector<double> stream_scores_;
-  size_t n_matched_ = 0;
-  size_t n_asking_ = 0;
 };
 
 }  // namespace vsm::ngram

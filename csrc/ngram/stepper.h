@@ -72,11 +72,15 @@ inline Step step(const Model& model, std::span<const Suffix> suffixes, int32_t n
   size_t n_matched = 0;  // Words of context.
   while (n_matched < suffixes.size() && match.rank != kNoRank) {
     const Suffix& context = suffixes[n_matched];
-    const Query query = model.is_keyed_by_suffix ? Query{match.node, context.first_word, match.rank}
-                                                 : Query{context.node, word, match.rank};
+    const uint32_t place = 0;
+    const Queries query = {{&place, 1},
+                           model.is_keyed_by_suffix ? &match.node : &context.node,
+                           model.is_keyed_by_suffix ? &context.first_word : &word,
+                           &match.rank};
     Match longer;
-    model.levels[n_matched]->find({&query, 1}, &longer);
-    if (longer.node == kNoNode) break;
+    model.levels[n_matched]->find(
+        query, {&longer.node, &longer.rank, &longer.probability, &longer.backoff});
+    if (longer.rank == kAbsent) break;
     match = longer;
     ++n_matched;
     if (n_matched < most_kept) {

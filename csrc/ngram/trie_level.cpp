@@ -4,38 +4,38 @@
 
 namespace vsm::ngram {
 
-void TrieLevel::find(std::span<const Query> queries, Match* matches) const {
+void TrieLevel::find(const Queries& queries, const Matches& matches) const {
   const auto& [starts, ranks, probabilities, backoffs, n_contexts, size, slope] = arrays_;
   const bool has_backoffs = backoffs.codes.blocks;
   Search searches[kSearchesAtOnce];
   uint32_t firsts[kSearchesAtOnce];
-  for (; !queries.empty(); matches += kSearchesAtOnce) {
-    const size_t count = std::min(kSearchesAtOnce, queries.size());
+  for (size_t done = 0; done < queries.places.size(); done += kSearchesAtOnce) {
+    const uint32_t* const places = queries.places.data() + done;
+    const size_t count = std::min(kSearchesAtOnce, queries.places.size() - done);
     for (size_t i = 0; i < count; ++i) {
-      starts.prefetch(std::min<uint64_t>(queries[i].node, n_contexts));
+      starts.prefetch(std::min<uint64_t>(queries.nodes[places[i]], n_contexts));
     }
     for (size_t i = 0; i < count; ++i) {
-      const uint32_t first = start_of(queries[i].node);
-      const uint32_t end = start_of(queries[i].node + 1);
+      const uint32_t first = start_of(queries.nodes[places[i]]);
+      const uint32_t end = start_of(queries.nodes[places[i]] + 1);
       firsts[i] = first;
       searches[i] = {first < end ? first : 0, first < end ? end - first : 0,
-                     queries[i].suffix_rank};
+                     queries.suffix_ranks[places[i]]};
+      matches.ranks[places[i]] = kAbsent;
     }
-    if (size) search_all(ranks, searches, count);
+    if (size == 0) continue;
+    search_all(ranks, searches, count);
     for (size_t i = 0; i < count; ++i) {
-      matches[i].node = size && searches[i].first != kMissing ? searches[i].first : kNoNode;
-      if (matches[i].node == kNoNode) continue;
-      probabilities.codes.prefetch(matches[i].node);
-      if (has_backoffs) backoffs.codes.prefetch(matches[i].node);
+      if (searches[i].first == kMissing) continue;
+      probabilities.codes.prefetch(searches[i].first);
+      if (has_backoffs) backoffs.codes.prefetch(searches[i].first);
     }
     for (size_t i = 0; i < count; ++i) {
-      if (const uint64_t node = matches[i].node; node != kNoNode) {
-        const uint32_t rank = node - firsts[i];
-        matches[i] = {node, rank, probabilities[node], has_backoffs ? backoffs[node] : 0};
+      if (const uint32_t node = searches[i].first; node != kMissing) {
+        const float backoff = has_backoffs ? backoffs[node] : 0;
+        matches.set(places[i], {node, node - firsts[i], probabilities[node], backoff});
       }
     }
-    queries = queries.subspan(count);
-    if (queries.empty()) break;
   }
 }
 

@@ -29,7 +29,7 @@ class TrieLevel : public Level {
   };
 
   explicit TrieLevel(const Arrays& arrays) : arrays_(arrays) {}
-  void find(std::span<const Query> queries, Match* matches) const override;
+  void find(const Queries& queries, const Matches& matches) const override;
   bool may_continue(uint64_t context) const override {
     return start_of(context) < start_of(context + 1);
   }

@@ -9,6 +9,10 @@
 #include <string_view>
 #include <vector>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "text/word_scanner.h"
 
 namespace vsm {
@@ -90,11 +94,15 @@ class Splitter {
     for (size_t at = 0; at < kBlock; at += 16) {
       Bytes bytes;
       std::memcpy(&bytes, block + at, 16);
+#ifdef __SSE2__
+      bits |= static_cast<uint64_t>(_mm_movemask_epi8(std::bit_cast<__m128i>(test(bytes)))) << at;
+#else
       const auto passed = test(bytes) & 1;
       uint64_t halves[2];
       std::memcpy(halves, &passed, 16);
       constexpr uint64_t kGather = 0x0102040810204080ull;  // Each byte's low bit to the top byte.
       bits |= (halves[0] * kGather >> 56 | halves[1] * kGather >> 56 << 8) << at;
+#endif
     }
     return bits;
   }

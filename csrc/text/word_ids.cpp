@@ -7,6 +7,7 @@ namespace vsm {
 
 WordIds::WordIds(std::string_view utf8, std::span<const int64_t> ends) {
   const std::string padded = std::string(utf8).append(kWordPadding, '\0');
+  table_.reserve(ends.size());
   int64_t start = 0;
   for (const int64_t end : ends) {
     const uint32_t id = table_.size();
@@ -19,34 +20,38 @@ WordIds::WordIds(std::string_view utf8, std::span<const int64_t> ends) {
 }
 
 WordIds::WordIds(std::span<const uint64_t> hashes, Hasher hasher) : hasher_(hasher) {
-  for (const uint64_t& hash : hashes) {
+  table_.reserve(hashes.size());
+  for (const uint64_t hash : hashes) {
+    const uint64_t padded[2] = {hash, 0};
     const uint32_t id = table_.size();
-    if (table_.add(hash_word(reinterpret_cast<const char*>(&hash), sizeof hash)) != id) {
+    if (table_.add(hash_word(reinterpret_cast<const char*>(padded), 8)) != id) {
       throw std::invalid_argument("the hashes repeat");
     }
   }
 }
 
 LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32_t unknown) const {
-  constexpr int kWaiting = 16;  // Words whose slots are on their way from memory.
+  constexpr size_t kWaiting = 256;  // Words whose slots are on their way from memory.
   LineIds found = {{}, {0}};
   found.ids.reserve(lines.size() / 4);
   HashedWord waiting[kWaiting];
-  int64_t n_words = 0;
-  const auto look_up_oldest = [&] {
-    found.ids.push_back(std::min(table_.find(waiting[found.ids.size() % kWaiting]), unknown));
+  size_t n_waiting = 0;
+  const auto look_up_all = [&] {
+    int32_t ids[kWaiting];
+    for (size_t i = 0; i < n_waiting; ++i) ids[i] = std::min(table_.find(waiting[i]), unknown);
+    found.ids.insert(found.ids.end(), ids, ids + n_waiting);
+    n_waiting = 0;
   };
   std::string buffer;
   splitter.split(
       lines, buffer,
       [&](const char* bytes, size_t size) {
-        if (n_words >= kWaiting) look_up_oldest();
-        const HashedWord word = key_of(bytes, size);
-        table_.prefetch(word);
-        waiting[n_words++ % kWaiting] = word;
+        waiting[n_waiting] = key_of(bytes, size);
+        table_.prefetch(waiting[n_waiting]);
+        if (++n_waiting == kWaiting) look_up_all();
       },
-      [&] { found.offsets.push_back(n_words); });
-  while (std::ssize(found.ids) < n_words) look_up_oldest();
+      [&] { found.offsets.push_back(found.ids.size() + n_waiting); });
+  look_up_all();
   return found;
 }
 

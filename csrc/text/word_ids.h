@@ -34,8 +34,8 @@ class WordIds {
  private:
   HashedWord key_of(const char* word, size_t size) const {
     if (!hasher_) return hash_word(word, size);
-    const uint64_t hash = hasher_(word, size);
-    HashedWord key = hash_word(reinterpret_cast<const char*>(&hash), sizeof hash);
+    const uint64_t padded_hash[2] = {hasher_(word, size), 0};
+    HashedWord key = hash_word(reinterpret_cast<const char*>(padded_hash), 8);
     key.bytes = nullptr;  // So short a word is compared by its head alone.
     return key;
   }

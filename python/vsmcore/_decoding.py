@@ -7,6 +7,7 @@ from typing import AnyStr
 
 import numpy as np
 
+from vsmcore._cpu import is_utf8_text
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike, display_name
 
@@ -44,13 +45,23 @@ def utf8_blocks(blocks: Iterable[bytes], path: PathLike, encoding: str) -> Itera
     yield from checked
 
 
+def utf8_lines(blocks: Iterable[bytes], path: PathLike, encoding: str) -> Iterator[bytes]:
+    """As `whole_lines` of `decode_blocks`, for an `encoding` that is UTF-8 already."""
+    line = 1
+    for number, block in enumerate(whole_lines(blocks)):
+        if not is_utf8_text(block):  # Decoding it then names the fault.
+            list(_decoded([block], path, encoding, "strict", _ENCODING_REMEDY, line))
+        line += _count_byte(block, b"\n")
+        if text := block.removeprefix(codecs.BOM_UTF8) if number == 0 else block:
+            yield text
+
+
 def _decoded(
-    blocks: Iterable[bytes], path: PathLike, encoding: str, errors: str, remedy: str
+    blocks: Iterable[bytes], path: PathLike, encoding: str, errors: str, remedy: str, line: int = 1
 ) -> Iterator[tuple[bytes, str]]:
     check_encoding(encoding)
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     counts_bytes = is_utf8(encoding)
-    line = 1
     for block in itertools.chain(blocks, [b""]):
         try:
             text = decoder.decode(block, final=not block)

@@ -173,11 +173,20 @@ def in_memory(kind: str, records: Mapping[str, object], arrays: Arrays) -> Store
 
 def write(path: PathLike, kind: str, records: Mapping[str, object], arrays: Arrays) -> None:
     stored = in_memory(kind, records, arrays)
-    # safetensors allows no gaps, so only the widest types first keeps every array aligned.
-    ordered = dict(sorted(stored.all_arrays().items(), key=lambda item: -item[1].itemsize))
+    # safetensors allows no gaps, so only the order of the arrays can keep them aligned: whole
+    # cache lines first, and then the widest types.
+    ordered = dict(sorted(stored.all_arrays().items(), key=lambda item: -_alignment_of(item[1])))
     header = np.frombuffer(_header_for(stored.metadata, ordered), np.uint8)
     with _files.write_whole(path) as stream:
         checksums.write_with_checksums(stream, itertools.chain([header], _bytes_of(ordered)))
+
+
+def _alignment_of(array: NDArray[Any]) -> int:
+    return (
+        _DATA_ALIGNMENT
+        if array.shape[1:] and array[:1].nbytes % _DATA_ALIGNMENT == 0
+        else array.itemsize
+    )
 
 
 def _header_for(metadata: Mapping[str, str], arrays: Arrays) -> bytes:

@@ -130,14 +130,19 @@ class MappedFile(mmap.mmap):
     checksums: Checksums | None = None
 
 
+def mapping_of(array: object) -> MappedFile | None:
+    """The file that an array views, if it does."""
+    while isinstance(array, np.ndarray | memoryview):
+        array = array.obj if isinstance(array, memoryview) else array.base
+    return array if isinstance(array, MappedFile) else None
+
+
 def verify_array(array: object) -> None:
     """Raises `DataError` if `array` views a damaged part of a mapped file. Anything else passes."""
     if not isinstance(array, np.ndarray) or array.size == 0:
         return
-    owner: object = array
-    while isinstance(owner, np.ndarray | memoryview):
-        owner = owner.obj if isinstance(owner, memoryview) else owner.base
-    if not isinstance(owner, MappedFile) or owner.checksums is None:
+    owner = mapping_of(array)
+    if owner is None or owner.checksums is None:
         return
     start = array.ctypes.data - np.frombuffer(owner, np.uint8).ctypes.data
     reaches = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]

@@ -12,6 +12,7 @@ import numpy as np
 
 from vsmcore._errors import SettingError
 from vsmcore._protocols import PairScorer
+from vsmcore._ragged import Ragged
 from vsmcore.cli import joint, kept_columns, output, score_pairs
 from vsmcore.cli.cluster import Cluster, cluster_options
 from vsmcore.cli.options import (
@@ -22,11 +23,11 @@ from vsmcore.cli.options import (
     tokenizer_option,
 )
 from vsmcore.lm import LanguageModel, Perplexity
-from vsmcore.lm.language_model import Scored, perplexity_from, sums_of, totals_of
+from vsmcore.lm.language_model import perplexity_from
 from vsmcore.text import sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.reading import is_saved_corpus
-from vsmcore.text.sources import Records
+from vsmcore.text.sources import Block, Records
 
 
 @click.command()
@@ -88,13 +89,13 @@ def score(
     if max_perplexity is not None and (per_token or perplexity or as_json or keep):
         raise SettingError("--max-perplexity prints the lines as they are, and no numbers")
 
-    def answers(work: Callable[[Any, Records], Any], reader: Callable[..., Any]) -> Iterator[Any]:
+    def answers(work: Callable[[Any, Any], Any], reader: Callable[..., Any]) -> Iterator[Any]:
         return cluster.answers(held, work, partial(reader, options=options), text, options)
 
     if perplexity and len(text) == 1 and is_saved_corpus(text[0]) and not cluster:
         _print_perplexity(held.perplexity(text[0]), held.is_normalized, as_json)
     elif perplexity:
-        sums = itertools.chain.from_iterable(answers(_sums_of_lines, sources.read_records))
+        sums = itertools.chain.from_iterable(answers(_sums_of_lines, sources.read_undecoded))
         _print_perplexity(perplexity_from(sums), held.is_normalized, as_json)
     elif max_perplexity is not None:
         _print_filtered(answers(partial(_filtered, max_perplexity), sources.read_whole_records))
@@ -108,48 +109,37 @@ def _print(blocks: Iterable[str], as_json: bool) -> None:
         click.echo(block.encode() if as_json else block, nl=False)
 
 
-def _sums_of_lines(lm: LanguageModel, records: Records) -> list[tuple[float, int, int]]:
-    blocks = lm._scored_lines(records.texts, keep_blank=False)
-    return [sums_of(block, _unknown_id(lm)) for block in blocks]
-
-
-def _unknown_id(lm: LanguageModel) -> int:
-    with lm._predictor() as predictor:
-        return predictor.lexicon.unknown
+def _sums_of_lines(lm: LanguageModel, lines: Block | bytes) -> list[tuple[float, int, int]]:
+    return list(map(lm._sums_of, lm._lexicon.blocks_in(lines)))
 
 
 def _scores_as_text(
     per_token: bool, as_json: bool, keep: Sequence[str], lm: LanguageModel, records: Records
 ) -> str:
-    blocks = lm._scored_lines(records.texts, keep_blank=True)
+    sentences = Ragged.concatenate(lm._lexicon.blocks_in(records.texts))
     if as_json:
-        objects = (one for block in blocks for one in _objects_for(block, per_token))
+        objects = _objects_for(lm, sentences, per_token)
         return kept_columns.as_json_lines(objects, keep, records.kept)
-    lines = (line for block in blocks for line in _lines_for(block, per_token))
-    return kept_columns.as_lines(lines, records.kept)
+    return kept_columns.as_lines(_lines_for(lm, sentences, per_token), records.kept)
 
 
-def _totals(block: Scored) -> Iterator[tuple[float, int]]:
-    """The score of each line, and its tokens with its end."""
-    stream, scores = block
-    sizes = np.diff(stream.sentence_starts(), append=len(scores))
-    return zip(totals_of(block).tolist(), sizes.tolist(), strict=True)
+def _objects_for(
+    lm: LanguageModel, sentences: Ragged, per_token: bool
+) -> Iterator[dict[str, object]]:
+    if per_token:
+        for scores in lm._token_scores_of([sentences]):
+            yield {"score": float(scores.sum()), "n_tokens": len(scores), "tokens": scores.tolist()}
+    else:
+        sizes = (sentences.lengths + 1).tolist()
+        for total, size in zip(lm._totals_of([sentences]).tolist(), sizes, strict=True):
+            yield {"score": total, "n_tokens": size}
 
 
-def _objects_for(block: Scored, per_token: bool) -> Iterator[dict[str, object]]:
-    scores = iter(block[1].tolist() if per_token else ())
-    for total, size in _totals(block):
-        tokens = {"tokens": list(itertools.islice(scores, size))} if per_token else {}
-        yield {"score": total, "n_tokens": size, **tokens}
-
-
-def _lines_for(block: Scored, per_token: bool) -> Iterator[str]:
-    scores = iter(block[1].tolist() if per_token else ())
-    for total, size in _totals(block):
-        if per_token:
-            yield " ".join(f"{value:.6f}" for value in itertools.islice(scores, size))
-        else:
-            yield f"{total:.6f}"
+def _lines_for(lm: LanguageModel, sentences: Ragged, per_token: bool) -> Iterator[str]:
+    if not per_token:
+        return (f"{total:.6f}" for total in lm._totals_of([sentences]).tolist())
+    lines = lm._token_scores_of([sentences])
+    return (" ".join(f"{score:.6f}" for score in scores.tolist()) for scores in lines)
 
 
 class _Filtered(NamedTuple):
@@ -159,13 +149,12 @@ class _Filtered(NamedTuple):
 
 
 def _filtered(max_perplexity: float, lm: LanguageModel, records: Records) -> _Filtered:
-    blocks = lm._scored_lines(records.texts, keep_blank=True)
-    totals = [pair for block in blocks for pair in _totals(block)]
-    least_mean = -math.log(max_perplexity)
-    pairs = zip(records.kept, totals, strict=True)
-    lines = "".join(f"{line}\n" for (line,), (total, size) in pairs if total >= least_mean * size)
-    n_unknown = sum(sums_of(block, _unknown_id(lm))[2] for block in blocks)
-    return _Filtered(lines.encode(), sum(size - 1 for _, size in totals), n_unknown)
+    lexicon = lm._lexicon
+    sentences = Ragged.concatenate(lexicon.blocks_in(records.texts))
+    passes = lm._totals_of([sentences]) >= -math.log(max_perplexity) * (sentences.lengths + 1)
+    lines = "".join(f"{line}\n" for (line,) in itertools.compress(records.kept, passes))
+    n_unknown = int(np.count_nonzero(sentences.ids == lexicon.unknown))
+    return _Filtered(lines.encode(), len(sentences.ids), n_unknown)
 
 
 def _print_filtered(batches: Iterable[_Filtered]) -> None:

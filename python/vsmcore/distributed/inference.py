@@ -26,7 +26,6 @@ from vsmcore._protocols import (
 from vsmcore.distributed.cluster import Ref, WorkerPool, pool_for
 from vsmcore.distributed.shards import Paths, find_files, shards_of
 from vsmcore.lm import LanguageModel
-from vsmcore.lm.language_model import totals_of
 from vsmcore.text import file_options, labelled, sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.labelled import LabelledOptions, read_batches
@@ -194,8 +193,7 @@ def _reader_of_texts(model: object, **reading: object) -> Callable[[Any], Iterab
 
 
 def _scores_of_lines(model: LanguageModel, lines: sources.Block) -> list[float]:
-    blocks = model._scored_lines(lines, keep_blank=True)
-    return [score for block in blocks for score in totals_of(block).tolist()]
+    return list(model._totals_of(model._lexicon.blocks_in(lines)).tolist())
 
 
 def _scores_of_pairs(model: PairScorer, sides: dict[Any, list[Text]]) -> list[float]:

@@ -19,7 +19,6 @@ from vsmcore.lm.lexicon import Lexicon
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.reading import TextData
-from vsmcore.text.sources import Block
 from vsmcore.text.streams import TokenStream
 
 if TYPE_CHECKING:
@@ -99,30 +98,37 @@ class LanguageModel(abc.ABC):
         if isinstance(sentences, str):
             result = self.score([sentences], per_token=per_token)[0]
             return result if per_token else float(result)
-        results: list[Any] = []
-        options = FileOptions().set_params(**reading)
-        with self._predictor() as predictor:
-            for stream, scores in scored(predictor, sentences, True, options):
-                if per_token:
-                    results += np.split(scores, stream.sentence_starts()[1:])
-                else:
-                    results.append(totals_of((stream, scores)))
-        return results if per_token else np.concatenate([[], *results])
+        blocks = self._lexicon.blocks(sentences, FileOptions().set_params(**reading))
+        return self._token_scores_of(blocks) if per_token else self._totals_of(blocks)
 
     def _vocabulary_summary(self) -> dict[str, object]:
         return {"n_words": len(self.vocabulary), "is_normalized": self.is_normalized}
 
-    def _scored_lines(self, lines: Block, keep_blank: bool) -> list[Scored]:
+    def _totals_of(self, blocks: Iterable[Ragged]) -> NDArray[np.float64]:
+        return np.concatenate([np.zeros(0), *map(self._sentence_scores, filter(len, blocks))])
+
+    def _token_scores_of(self, blocks: Iterable[Ragged]) -> list[NDArray[np.float64]]:
+        """An array for each sentence."""
+        results: list[NDArray[np.float64]] = []
         with self._predictor() as predictor:
-            lexicon = predictor.lexicon
-            blocks = lexicon.streams_of(lexicon.blocks_in(lines), keep_blank)
-            return [(stream, predictor.log_probabilities(stream)) for stream in blocks]
+            for stream in predictor.lexicon.streams_of(blocks, keep_blank=True):
+                scores = predictor.log_probabilities(stream)
+                results += np.split(scores, stream.sentence_starts()[1:])
+        return results
 
     def perplexity(self, data: TextData, **reading: "Unpack[Reading]") -> Perplexity:
         """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not."""
         options = FileOptions().set_params(**reading)
-        with self._predictor() as predictor:
-            return perplexity_of(scored(predictor, data, False, options), predictor.lexicon)
+        return perplexity_from(map(self._sums_of, self._lexicon.blocks(data, options)))
+
+    def _sums_of(self, block: Ragged) -> tuple[float, int, int]:
+        """As `sums_of`, for the sentences that are not blank."""
+        sentences = Ragged(block.ids, np.unique(block.offsets))
+        if len(sentences) == 0:
+            return 0.0, 0, 0
+        total = float(self._sentence_scores(sentences).sum())
+        n_unknown = np.count_nonzero(block.ids == self._lexicon.unknown)
+        return total, len(block.ids) + len(sentences), int(n_unknown)
 
     @overload
     def document_perplexities(self, texts: str) -> float: ...  # type: ignore[overload-overlap]

@@ -121,6 +121,9 @@ class Lexicon(WordIndex):
     def _prepared(self, corpus: Corpus) -> Corpus:
         return as_sentences(corpus, self.characters)
 
-    def _can_look_up_natively(self, lines: str) -> bool:
-        may_have_markers = ">" in lines and _END_OF_MARKER.search(lines)
+    def _can_look_up_natively(self, lines: str | bytes) -> bool:
+        if isinstance(lines, bytes):
+            may_have_markers = b">" in lines and (b"s>" in lines or b"S>" in lines)
+        else:
+            may_have_markers = ">" in lines and ("s>" in lines or "S>" in lines)
         return not (self.characters or may_have_markers) and super()._can_look_up_natively(lines)

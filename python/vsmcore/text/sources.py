@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, AnyStr, NamedTuple
 
 from vsmcore import _files
-from vsmcore._decoding import decode_blocks, utf8_blocks, whole_lines
+from vsmcore._decoding import decode_blocks, is_utf8, utf8_blocks, utf8_lines, whole_lines
 from vsmcore._errors import DataError, MissingFileError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.text import conllu, parquet
@@ -88,6 +88,24 @@ def read_blocks(
         text = decode_blocks(blocks, path, options.encoding)
         return whole_lines(_warning_of_returns(text, path, "\r", "\n"))
     return (block for block, _ in _table_blocks(path, options, (), on_read))
+
+
+def read_undecoded_blocks(path: PathLike, options: FileOptions) -> Iterator[Block | bytes]:
+    """As `read_blocks`, but plain lines of UTF-8 are only checked, and stay bytes."""
+    if _checked_format(path, options) != "lines" or not is_utf8(options.encoding):
+        return read_blocks(path, options)
+    blocks = utf8_lines(_files.read_blocks(path, eager=True), path, options.encoding)
+    return _warning_of_returns(blocks, path, b"\r", b"\n")
+
+
+def read_undecoded(path: PathLike, options: FileOptions) -> Iterator[Block | bytes]:
+    """The same for a file that is to be answered."""
+    may_be_table = options.format is None and _checked_format(path, options) not in TABLE_FORMATS
+    for number, block in enumerate(read_undecoded_blocks(path, options)):
+        if number == 0 and may_be_table and not isinstance(block, list):
+            text = block.decode() if isinstance(block, bytes) else block
+            warn_if_table(text.split("\n", HEAD_SIZE)[:HEAD_SIZE], path)
+        yield block
 
 
 def read_sentences(

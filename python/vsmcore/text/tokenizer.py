@@ -201,6 +201,11 @@ class Tokenizer:
         """Whether `_fold` changes any token. It leaves pieces alone, since Ġ is not a capital."""
         return (self._lowercase or self._normalize is not None) and not self._is_subword
 
+    @property
+    def _only_splits(self) -> bool:
+        """Whether `_splitter` gives the final tokens."""
+        return not (self._is_subword or self._phrases or self._folds)
+
     def _fold(self, token: str) -> str:
         """The form that a token which is split already has in a vocabulary."""
         return token if self._model_file else self._lowered_and_normalized(token)

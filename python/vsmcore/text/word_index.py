@@ -58,7 +58,7 @@ class WordIndex:
         data, names_text_files = source_of(data)
         if names_text_files:
             for path in sources.find_files(data):
-                for block in sources.read_blocks(path, options or FileOptions()):
+                for block in sources.read_undecoded_blocks(path, options or FileOptions()):
                     yield from self.blocks_in(block)
         elif isinstance(data, list | tuple) and all(map(_is_plain_line, data)):
             for part in slices_of(len(data), _TEXTS_PER_BLOCK):
@@ -66,8 +66,15 @@ class WordIndex:
         else:
             yield from self._blocks_of_corpus(data, options)
 
-    def blocks_in(self, block: sources.Block) -> Iterator[Ragged]:
+    def blocks_in(self, block: sources.Block | bytes) -> Iterator[Ragged]:
         """Of a block of a file: lines, or a table's lists of tokens."""
+        if isinstance(block, bytes):
+            if self.tokenizer._only_splits and self._can_look_up_natively(block):
+                lines = block if block.endswith(b"\n") else block + b"\n"
+                return iter(
+                    [Ragged(*self._table.ids_of(lines, self.tokenizer._splitter, self.unknown))]
+                )
+            block = block.decode()
         return self.blocks_of_lines(block) if isinstance(block, str) else self.blocks(block)
 
     def blocks_of_lines(self, lines: str) -> Iterator[Ragged]:
@@ -89,7 +96,7 @@ class WordIndex:
         """For a subclass that changes the tokens before they are looked up."""
         return corpus
 
-    def _can_look_up_natively(self, lines: str) -> bool:
+    def _can_look_up_natively(self, lines: str | bytes) -> bool:
         """Whether the tokens of the lines can be looked up just as the tokeniser gives them."""
         return not self.keys.are_integers
 

@@ -267,9 +267,10 @@ class NgramLM(
         )
 
     def _sentence_scores(self, sentences: Ragged) -> NDArray[np.float64]:
-        queries = self._require_fitted().store.queries
+        store = self._require_fitted().store
+        store.expect(len(sentences.ids))
         threads = self.threads or allowed_cores()
-        return queries.score_sentences(sentences.ids, sentences.offsets, threads)
+        return store.queries.score_sentences(sentences.ids, sentences.offsets, threads)
 
     def _contents(self) -> _storage.Contents:
         fitted = self._require_fitted()

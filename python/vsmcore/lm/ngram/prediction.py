@@ -21,6 +21,7 @@ class NgramPredictor:
     threads: int
 
     def log_probabilities(self, stream: TokenStream) -> NDArray[np.float64]:
+        self.store.expect(len(stream.tokens))
         return self.store.queries.score(stream.tokens, stream.positions, self.threads)
 
     def cursor(self, prefix: NDArray[np.int32]) -> "_Cursor":

@@ -68,5 +68,6 @@ class TokenScorer:
         if has_markers:
             ids = TokenStream.of(Ragged(ids, offsets), end).tokens
             offsets = offsets + np.arange(len(offsets))
+        self._store.expect(len(ids))
         scores, lengths = self._store.queries.score_tokens(ids, offsets, has_markers, threads)
         return TokenScores(self._ids[ids], scores, lengths, offsets)

@@ -67,6 +67,9 @@ class KenlmStore(Store):
         unigrams = Level.of_unigrams(self.sizes[0], self._probabilities, unmarked(self._backoffs))
         return levels_of_trie(self.file, self.file.layout, unigrams, space)
 
+    def _mapped_array(self) -> object:
+        return self.file.contents
+
     def _add_probing(self, layout: ProbingLayout) -> None:
         file = self.file
         for table in layout.levels:

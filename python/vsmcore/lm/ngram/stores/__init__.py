@@ -10,12 +10,17 @@ import numpy as np
 from vsmcore import _storage
 from vsmcore._cpu import NgramQueries, WordScorer
 from vsmcore._errors import SettingError
+from vsmcore._files.checksums import mapping_of
+from vsmcore._files.huge_pages import use_huge_pages
 from vsmcore._storage import Arrays, Stored
+from vsmcore.backend.memory import allowed_memory
 from vsmcore.lm.ngram.levels import Level
 from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.lm.ngram.stores import bloom, hashed, trie
 from vsmcore.lm.ngram.stores.dead_ends import marked, unmarked
 from vsmcore.lm.ngram.workspace import Workspace
+
+_BYTES_PER_TOKEN_SCORED = 4096
 
 
 class _Kind(NamedTuple):
@@ -23,8 +28,8 @@ class _Kind(NamedTuple):
 
     # Gives the arrays of each order.
     build: Callable[[list[Level], ConversionSettings, Workspace], Iterator[Arrays]]
-    # Hands one order to the scorer, with the number of its contexts and of its n-grams.
-    add_to: Callable[[NgramQueries, Stored, int, int], None]
+    # Hands one order to the scorer, given the number of n-grams of every order.
+    add_to: Callable[[NgramQueries, Stored, list[int], int], None]
     # Appends the levels that the arrays were built from. None if they cannot be recovered.
     restore: Callable[[list[Level], list[Stored], list[int], Workspace], None] | None
 
@@ -53,6 +58,7 @@ class Store:
     """A model's n-grams, ready to score."""
 
     word_scorer: WordScorer | None = None  # The first `NgramState` makes it.
+    _n_scored = 0
 
     def __init__(self, stored: Stored) -> None:
         """Whatever the file holds, queries stay inside its arrays."""
@@ -76,7 +82,7 @@ class Store:
             )
             for order in range(2, self.order + 1):
                 part = stored.part(f"{order}.")
-                _KINDS[self.kind].add_to(self.queries, part, sizes[order - 2], sizes[order - 1])
+                _KINDS[self.kind].add_to(self.queries, part, sizes, order)
         except (TypeError, ValueError) as error:
             raise stored.damaged(f"its n-grams do not fit their layout ({error})") from None
 
@@ -109,6 +115,19 @@ class Store:
     @property
     def order(self) -> int:
         return len(self.sizes)
+
+    def expect(self, n_tokens: int) -> None:
+        """Moves a mapped file to huge pages, once its tokens have touched most of it anyway."""
+        before = self._n_scored
+        self._n_scored += n_tokens
+        mapping = mapping_of(self._mapped_array())
+        if mapping is None or len(mapping) > allowed_memory() // 2:
+            return
+        if before <= len(mapping) // _BYTES_PER_TOKEN_SCORED < self._n_scored:
+            use_huge_pages(mapping)
+
+    def _mapped_array(self) -> object:
+        return self._probabilities
 
     def contents(self) -> tuple[dict[str, object], Arrays]:
         header = StoreHeader(self.kind, self.sizes, self.penalty, self._marks_dead_ends)

@@ -67,7 +67,7 @@ def _filter_of(nodes: NDArray[np.uint64], values: Rows, width: int) -> Arrays:
         seed += 1
 
 
-def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> None:
+def add_to(queries: NgramQueries, part: Stored, sizes: list[int], order: int) -> None:
     seed, segment, n_segments, width = part.array("shape", np.int64, 4).tolist()
     probabilities = part.array("probabilities", np.float32, None)
     backoffs = part.array("backoffs", np.float32, None)

@@ -11,6 +11,10 @@ from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.lm.ngram.stores.dead_ends import marked, unmarked
 from vsmcore.lm.ngram.workspace import Workspace
 
+_BUCKET_CELLS = 16
+_OVERFLOW_BIT = 1 << 31
+_CONTEXT, _WORD = 0, 1  # A slot's first fields. Its values follow.
+
 
 def build(levels: list[Level], settings: ConversionSettings, space: Workspace) -> Iterator[Arrays]:
     """It uses up `levels`, so that the tables never share memory with all of them."""
@@ -19,14 +23,16 @@ def build(levels: list[Level], settings: ConversionSettings, space: Workspace) -
         level.suffixes = np.zeros(0, np.uint32)
     while levels:
         table, slots = _table_of(levels.pop(0), levels[0] if levels else None, slots, space)
-        yield {"table": table}
+        yield {"buckets": table}
 
 
 def _table_of(
     level: Level, longer: Level | None, slots_below: Rows, space: Workspace
 ) -> tuple[Rows, Rows]:
     """The table and, if there is a `longer` level to need it, each n-gram's slot."""
-    table = space.touched_zeros((len(level) * 3 // 2 + 1, 3 if longer is None else 4), np.uint32)
+    n_slots = len(level) * 7 // 5 if longer is None else len(level) * 3 // 2
+    n_buckets = n_slots // (5 if longer is None else 4) + 1
+    table = space.touched_zeros((n_buckets, _BUCKET_CELLS), np.uint32)
     slots = space.zeros(0 if longer is None else len(level), np.uint32)
 
     def entries_in(block: slice) -> tuple[Rows, Rows, Floats, Floats | None, Rows]:
@@ -42,22 +48,35 @@ def _table_of(
     return table, slots
 
 
-def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> None:
-    queries.add_hash(part.mapped_array("table", np.uint32, None, None))
+def add_to(queries: NgramQueries, part: Stored, sizes: list[int], order: int) -> None:
+    if "table" in part.arrays:
+        queries.add_linear_hash(part.mapped_array("table", np.uint32, None, None))
+    else:
+        queries.add_hash(
+            part.mapped_array("buckets", np.uint32, None, _BUCKET_CELLS), order == len(sizes)
+        )
 
 
 def restore(levels: list[Level], parts: list[Stored], sizes: list[int], space: Workspace) -> None:
     row_of_slot = levels[0].words
     for part, size in zip(parts, sizes, strict=True):
-        table = part.arrays["table"]
+        table = _by_field(part, is_top=part is parts[-1])
         level, slots = _sorted(table, size, row_of_slot, len(levels[-1]), space)
         levels.append(level)
         link_suffixes(levels, space)
-        row_of_slot = space.zeros(len(table), np.uint32)
+        row_of_slot = space.zeros(table[:, _WORD].size, np.uint32)
         for block in space.blocks(size):
             row_of_slot[slots[block]] = np.arange(block.start, block.stop)
         if size and (level.words.max() >= len(levels[0]) or level.suffixes.max() == MISSING):
             raise ValueError("a word or a suffix is missing")
+
+
+def _by_field(part: Stored, is_top: bool) -> Rows:
+    """The cells by bucket, field and slot. Versions 0.1 and 0.2 have one slot a bucket."""
+    if "table" in part.arrays:
+        return part.arrays["table"][:, :, None]
+    buckets = part.arrays["buckets"]
+    return buckets[:, :15].reshape(-1, 3, 5) if is_top else buckets.reshape(-1, 4, 4)
 
 
 def _sorted(
@@ -68,8 +87,9 @@ def _sorted(
     done = 0
     starts = space.zeros(n_contexts + 1, np.uint32)
     for block in space.blocks(len(table)):
-        used = np.flatnonzero(table[block, 1]) + block.start
-        contexts = row_of_slot[table[used, 0]].astype(np.uint64)
+        used = np.flatnonzero(table[block, _WORD])
+        contexts = row_of_slot[table[block, _CONTEXT].take(used)].astype(np.uint64)
+        used += block.start * table.shape[2]
         keys[done : done + len(used)] = contexts << np.uint64(32) | used.astype(np.uint64)
         done += len(used)
         np.add.at(starts[1:], contexts.astype(np.intp), np.uint32(1))
@@ -79,14 +99,16 @@ def _sorted(
     np.cumsum(starts, out=starts)
     slots = space.zeros(size, np.uint32)
     words = space.zeros(size, np.uint32)
-    values = [space.zeros(size, np.float32) for _ in table.T[2:]]
+    values = [space.zeros(size, np.float32) for _ in table[0, 2:]]
 
     def sort_words(_: slice, ngrams: slice) -> None:
         own = keys[ngrams].astype(np.uint32)
-        cells = table.take(own, axis=0)
-        order = np.argsort(keys[ngrams] - own + cells[:, 1])
+        buckets, slots_in_buckets = np.divmod(own, table.shape[2])
+        cells = table[buckets, :, slots_in_buckets]
+        cells[:, _WORD] %= _OVERFLOW_BIT
+        order = np.argsort(keys[ngrams] - own + cells[:, _WORD])
         slots[ngrams] = own[order]
-        words[ngrams] = cells[order, 1] - 1
+        words[ngrams] = cells[order, _WORD] - 1
         for column, array in enumerate(values, 2):
             array[ngrams] = unmarked(cells[order, column].view(np.float32))
 

@@ -56,7 +56,8 @@ def _quantized(name: str, values: Floats, bits: int, space: Workspace) -> Arrays
     return pack(name, len(values), codes_in, space) | {f"{name}.codebook": codebook}
 
 
-def add_to(queries: NgramQueries, part: Stored, n_contexts: int, size: int) -> None:
+def add_to(queries: NgramQueries, part: Stored, sizes: list[int], order: int) -> None:
+    n_contexts, size = sizes[order - 2 : order]
     links = packed_in(part, "starts"), packed_in(part, "ranks")
     backoffs = _values_in(part, "backoffs") if "backoffs.codebook" in part.arrays else None
     queries.add_trie(
