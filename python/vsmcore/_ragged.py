@@ -64,6 +64,9 @@ class Ragged:
         pairs += self.ids
         return pairs
 
+    def without_empty(self) -> "Ragged":
+        return Ragged(self.ids, self.offsets[np.append(True, self.lengths > 0)])
+
     def is_valid(self) -> bool:
         """Whether the offsets rise from 0 to the number of ids. It needs little memory."""
         offsets = self.offsets

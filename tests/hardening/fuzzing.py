@@ -25,6 +25,7 @@ import vsmcore as vsm
 from tests.hardening import fasttext_files
 from tests.promises import zoo
 from vsmcore import _storage
+from vsmcore.cli.kenlm_tools.build_binary import build_binary
 from vsmcore.compat import kenlm
 from vsmcore.evaluation import rows, similarity
 from vsmcore.lm.neural import word_files
@@ -55,6 +56,12 @@ WORDS += [
     "\N{NO-BREAK SPACE}".encode(),
 ]
 INTEGERS = [0, 1, -1, 2, 31, 64, 255, 4096, 2**31 - 1, 2**31, -(2**31), 2**32 - 1, 2**63 - 1]
+KENLM_BINARIES = {
+    "probing.binary": "probing",
+    "hashes.binary": "-v probing",
+    "trie.binary": "trie",
+    "packed.binary": "-q 4 -b 3 -a 8 trie",
+}
 SETTING_WORDS = ["", "hash", "trie", "bloom", "class", "tree", "hs", "lstm", "none", "tensor", "en"]
 
 
@@ -148,12 +155,19 @@ def sound_files(folder):
         vectors.save(folder / name)
     vectors.save(folder / "v.txt", format="glove")
     vsm.NgramLM(order=3).fit(zoo.TEXT[:6]).save(folder / "m.arpa")
+    write_kenlm_binaries(folder)
     (folder / "t.trees").write_text(
         "(1 (NP (DT the) (0 cat))\n (1 purrs))\n(0 (0 a) (1 b) (1 c))\n"
     )
     fasttext_files.write_sound_files(folder)
     write_tables(folder)
     return folder
+
+
+def write_kenlm_binaries(folder):
+    for name, options in KENLM_BINARIES.items():
+        arguments = [*options.split(), str(folder / "m.arpa"), str(folder / name)]
+        build_binary.main(arguments, standalone_mode=False)
 
 
 def write_tables(folder):
@@ -192,6 +206,16 @@ def use_arpa(path):
     zoo.answers(model := vsm.NgramLM.load(path))
     zoo.answers(model.converted(store="trie"))
     kenlm.Model(path).score(zoo.ASKED[0])
+
+
+def use_kenlm(path):
+    model = vsm.NgramLM.load(path)
+    assert (model.score(zoo.TEXT * 20) < np.inf).all()
+    with contextlib.suppress(ValueError):
+        kenlm.Model(path).score(zoo.ASKED[0])
+        model.start().advance("a")[1].finish()
+    zoo.answers(model)
+    zoo.answers(model.converted(store="hash"))
 
 
 def use_trees(path):
@@ -257,6 +281,7 @@ def use_vsm(path):
 PARSERS = {
     "vectors": (["v.vec", "v.bin", "v.txt", "v.sm", "v.dm"], use_vectors),
     "arpa": (["m.arpa"], use_arpa),
+    "kenlm": (list(KENLM_BINARIES), use_kenlm),
     "trees": (["t.trees"], use_trees),
     "tables": (["t.csv", "t.tsv", "t.jsonl", "tokens.jsonl"], use_table),
     "parquet": (["t.parquet", "tokens.parquet"], use_table),
@@ -280,6 +305,8 @@ def is_used(parser, seed, folder):
             damaged = overwritten_bytes if parser == "parquet" else damaged_bytes
             if parser == "fasttext" and chance.random() < 0.6:
                 damaged = fasttext_files.damaged_field
+            if parser == "kenlm" and chance.random() < 0.8:
+                damaged = overwritten_bytes
             path.write_bytes(damaged((sound_files(folder) / name).read_bytes(), chance))
         with contextlib.suppress(vsm.Error):
             use(path)

@@ -79,6 +79,17 @@ def test_scores_lengths_and_states_are_kenlms(folder, lines, layout):
     assert model.is_normalized == ("quantised" not in layout)
 
 
+@pytest.mark.parametrize("order", [3, 5])
+def test_text_that_mostly_matches_at_the_top_order(order, tmp_path):
+    """There a probing table is searched from that order down."""
+    words = [word for sentence in zipf_text(1500) for word in sentence]
+    lines = [" ".join(words[start : start + 90]) for start in range(0, len(words), 90)]
+    fitted(lines, order=order).save(path := tmp_path / "lm.binary")
+    for number, word in enumerate(["w3", "strange", "<s>", "</s>"] * 25):
+        lines[number] = lines[number].replace(" w1 ", f" {word} ", 1)
+    assert_same_as_kenlm(path, [*lines[:50], "", "w1", *lines[50:], " ".join(words)])
+
+
 @pytest.mark.parametrize("settings", [None, {}, {"store": "trie", "bits": 32}], ids=str)
 @pytest.mark.parametrize("counts", [(0,), (0, 1, 2)], ids=str)
 def test_states_of_our_own_stores_merge_as_kenlms_do(settings, counts, tmp_path):

@@ -1,57 +1,57 @@
 """The command group, and how errors and warnings reach the user."""
 
+import gc
 import io
 import os
+import pkgutil
 import sys
 import warnings
+from collections import UserDict
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn, cast
 
 import click
 
 import vsmcore
-from vsmcore.cli.compare import compare
-from vsmcore.cli.convert import convert
-from vsmcore.cli.demo import demo
-from vsmcore.cli.encode import encode
-from vsmcore.cli.evaluate import evaluate
-from vsmcore.cli.fasttext_tool import fasttext
-from vsmcore.cli.filter import filter_command
-from vsmcore.cli.generate import generate
-from vsmcore.cli.info import info
-from vsmcore.cli.kenlm_tools import KENLM_TOOLS
-from vsmcore.cli.mix import mix
-from vsmcore.cli.plot import plot
-from vsmcore.cli.predict import predict
-from vsmcore.cli.query import analogy, nearest
-from vsmcore.cli.score import score
-from vsmcore.cli.train import train
-from vsmcore.cli.word2vec_tool import word2vec
 
 _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
 
+# Each command's module under vsmcore.cli, and its name there.
+_COMMANDS = {
+    "analogy": "query:analogy",
+    "build_binary": "kenlm_tools.build_binary:build_binary",
+    "compare": "compare:compare",
+    "convert": "convert:convert",
+    "demo": "demo:demo",
+    "encode": "encode:encode",
+    "evaluate": "evaluate:evaluate",
+    "fasttext": "fasttext_tool:fasttext",
+    "filter": "filter:filter_command",
+    "generate": "generate:generate",
+    "info": "info:info",
+    "lmplz": "kenlm_tools.lmplz:lmplz",
+    "mix": "mix:mix",
+    "nearest": "query:nearest",
+    "plot": "plot:plot",
+    "predict": "predict:predict",
+    "query": "kenlm_tools.query:query",
+    "score": "score:score",
+    "train": "train:train",
+    "word2vec": "word2vec_tool:word2vec",
+}
+_KENLM_TOOLS = ("lmplz", "build_binary", "query")
+
+
+class _LazyCommands(UserDict[str, Any]):
+    """Imports a command when it is used, so that none waits for the others' models."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        place = f"vsmcore.cli.{self.data[name]}"
+        return cast(click.Command, pkgutil.resolve_name(place))
+
 
 @click.group(
-    commands=[
-        demo,
-        info,
-        train,
-        nearest,
-        analogy,
-        evaluate,
-        score,
-        generate,
-        mix,
-        predict,
-        filter_command,
-        encode,
-        convert,
-        compare,
-        plot,
-        fasttext,
-        word2vec,
-        *KENLM_TOOLS,
-    ],
+    commands=_LazyCommands(_COMMANDS),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(vsmcore.__version__, prog_name="vsmcore")
@@ -63,8 +63,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A word may be outside the locale's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     program = os.path.basename(sys.argv[0])
-    if arguments is None and any(tool.name == program for tool in KENLM_TOOLS):
+    if arguments is None and program in _KENLM_TOOLS:
         arguments = [program, *sys.argv[1:]]  # Through a link, for scripts that want a folder.
+    if arguments is None or program in _KENLM_TOOLS:
+        _import_command((arguments or sys.argv[1:] or [""])[0])
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: click.echo(f"warning: {message}", err=True)
         try:
@@ -80,6 +82,14 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             _fail(f"out of memory; use a smaller --dim, --max-vocabulary or --limit ({error})", 1)
         except (vsmcore.Error, OSError) as error:
             _fail(str(error), 1)
+
+
+def _import_command(name: str) -> None:
+    """Modules are never garbage, and searching them for it would slow the start and the exit."""
+    gc.disable()
+    app.commands.get(name)
+    gc.freeze()
+    gc.enable()
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -19,7 +19,6 @@ from vsmcore._protocols import (
     RetrievalMeasure,
 )
 from vsmcore._registry import REGISTRY
-from vsmcore.joint import retrieval
 from vsmcore.text import sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.tables import Text
@@ -129,6 +128,8 @@ def neighbours(
             return model.translate(queries, source, target, k, measure=measure)
         if isinstance(model, ImageModel):
             return model.find_images(queries, _required(given), k, encoding=options.encoding)
+    from vsmcore.joint import retrieval
+
     candidates = _texts_in(_required(texts, "--texts"), options)
     if isinstance(model, MultilingualModel):
         source, target = _two_languages(model, languages)

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from vsmcore import _files, load
+from vsmcore import _files
 from vsmcore._decoding import decode_blocks
 from vsmcore._errors import DataError, SettingError, did_you_mean
-from vsmcore._loading import placed
+from vsmcore._loading import load, placed
 from vsmcore._settings import Setting, Settings
 from vsmcore.lm import LanguageModel
 from vsmcore.text.labelled import LabelledOptions

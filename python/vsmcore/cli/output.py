@@ -9,8 +9,10 @@ from typing import Any
 import click
 import msgspec
 
-from vsmcore import Epoch, NgramLM, _tables
+from vsmcore import _tables
+from vsmcore._model import Epoch
 from vsmcore._settings import Settings
+from vsmcore.lm import NgramLM
 
 
 def json_text(result: object) -> str:

@@ -128,7 +128,8 @@ def _objects_for(
 ) -> Iterator[dict[str, object]]:
     if per_token:
         for scores in lm._token_scores_of([sentences]):
-            yield {"score": float(scores.sum()), "n_tokens": len(scores), "tokens": scores.tolist()}
+            total = float(scores.cumsum()[-1])
+            yield {"score": total, "n_tokens": len(scores), "tokens": scores.tolist()}
     else:
         sizes = (sentences.lengths + 1).tolist()
         for total, size in zip(lm._totals_of([sentences]).tolist(), sizes, strict=True):

@@ -123,7 +123,7 @@ class LanguageModel(abc.ABC):
 
     def _sums_of(self, block: Ragged) -> tuple[float, int, int]:
         """As `sums_of`, for the sentences that are not blank."""
-        sentences = Ragged(block.ids, np.unique(block.offsets))
+        sentences = block.without_empty()
         if len(sentences) == 0:
             return 0.0, 0, 0
         total = float(self._sentence_scores(sentences).sum())
@@ -220,9 +220,9 @@ def scored(
 
 
 def totals_of(block: Scored) -> NDArray[np.float64]:
-    """The score of each sentence."""
+    """The score of each sentence, summed in order as the n-gram scorer does."""
     stream, scores = block
-    return np.add.reduceat(scores, stream.sentence_starts())
+    return np.asarray(np.bincount(np.cumsum(stream.positions == 0) - 1, scores), np.float64)
 
 
 def perplexity_of(blocks: Iterable[Scored], lexicon: Lexicon) -> Perplexity:

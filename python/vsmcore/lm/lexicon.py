@@ -22,6 +22,7 @@ from vsmcore.text.word_index import WordIndex, word_ids_of
 START, END, UNKNOWN = RESERVED = "<s>", "</s>", "<unk>"
 # That of <s>, but not that of <details>. A pattern that starts with a plain character is quickest.
 _END_OF_MARKER = re.compile("> (?<= [sS]> ) (?<! [A-Za-z].. )", re.VERBOSE)
+_END_OF_MARKER_IN_BYTES = re.compile(_END_OF_MARKER.pattern.encode(), re.VERBOSE)
 
 
 def as_sentences(corpus: Corpus, characters: bool = False) -> Corpus:
@@ -84,7 +85,7 @@ class Lexicon(WordIndex):
 
     def streams_of(self, blocks: Iterable[Ragged], keep_blank: bool) -> Iterator[TokenStream]:
         for block in blocks:
-            sentences = block if keep_blank else Ragged(block.ids, np.unique(block.offsets))
+            sentences = block if keep_blank else block.without_empty()
             if len(sentences):
                 yield TokenStream.of(sentences, self.end)
 
@@ -123,7 +124,7 @@ class Lexicon(WordIndex):
 
     def _can_look_up_natively(self, lines: str | bytes) -> bool:
         if isinstance(lines, bytes):
-            may_have_markers = b">" in lines and (b"s>" in lines or b"S>" in lines)
+            may_have_markers = b">" in lines and bool(_END_OF_MARKER_IN_BYTES.search(lines))
         else:
-            may_have_markers = ">" in lines and ("s>" in lines or "S>" in lines)
+            may_have_markers = ">" in lines and bool(_END_OF_MARKER.search(lines))
         return not (self.characters or may_have_markers) and super()._can_look_up_natively(lines)
