@@ -128,7 +128,7 @@ def test_word2vec_opens_at_once_and_is_checked_before_it_trains_on(tmp_path, sma
 def test_ngrams_are_checked_before_they_are_converted_or_saved(tmp_path, small_blocks):
     model = vsm.NgramLM(order=3, smoothing="witten-bell").fit(topic_sentences(2000))
     model.save(path := tmp_path / "m.vsm")
-    damage(path, "ngrams.3.table")
+    damage(path, "ngrams.3.buckets")
     model = vsm.load(path)
     for name in ("copy.vsm", "copy.arpa"):
         with pytest.raises(vsm.DataError, match=MISMATCH):
