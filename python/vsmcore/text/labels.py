@@ -175,8 +175,12 @@ class Classes:
     def from_stored(cls, stored: _storage.Stored) -> "Classes":
         is_multilabel = _SEVERAL_LABELS in stored.arrays
         name = _SEVERAL_LABELS if is_multilabel else "labels"
-        labels = list(map(_with_tuples, stored.json_array(name, list[Any])))
-        if not all(map(_is_plain, labels)):
+        try:  # Not by `json_array`, which refuses the lone surrogates that stand for bad bytes.
+            labels = _with_tuples(json.loads(stored.array(name, np.uint8, None).tobytes()))
+            is_plain = type(labels) is tuple and _is_plain(labels)
+        except (ValueError, RecursionError) as error:
+            raise stored.damaged(f"its {name} record is wrong ({error})") from None
+        if not is_plain:
             raise stored.damaged("a label is not a string, a number or a tuple")
         return cls(labels, is_multilabel)
 

@@ -50,17 +50,25 @@ def _with_words_split(corpus: Corpus, wanted: Tokenizer, known: Container[Key]) 
         for word in corpus._all_words.keys
     )
     tokens_of_words, tokens = encode_sentences(words, tokenizer, None)
-
-    def split(block: Ragged) -> Ragged:
-        expanded = tokens_of_words.take(block.ids)
-        return Ragged(expanded.ids, expanded.offsets[block.offsets])
-
     phrases = tuple(
         tuple((tokenizer._fold(first), tokenizer._fold(second)) for first, second in pairs)
         for pairs in present._phrases
     )
-    blocks = map(split, corpus._blocks())
+    blocks = _expanded_blocks(corpus, tokens_of_words)
     return corpus._replaced(recounted(blocks, tokens.keys, tokenizer._with_phrases(phrases)))
+
+
+def with_words_split_at(corpus: Corpus, separator: str) -> Corpus:
+    words = (list(filter(None, str(word).split(separator))) for word in corpus._all_words.keys)
+    tokens_of_words, tokens = encode_sentences(words, Tokenizer(), None)
+    blocks = _expanded_blocks(corpus, tokens_of_words)
+    return corpus._replaced(recounted(blocks, tokens.keys, corpus._tokenizer))
+
+
+def _expanded_blocks(corpus: Corpus, tokens_of_words: Ragged) -> Iterator[Ragged]:
+    for block in corpus._blocks():
+        expanded = tokens_of_words.take(block.ids)
+        yield Ragged(expanded.ids, expanded.offsets[block.offsets])
 
 
 def without_markers(corpus: Corpus, start_marker: str, end_marker: str) -> Corpus:

@@ -13,7 +13,7 @@ from vsmcore.vectors.fasttext.matrices import blocks_of
 
 
 def pruned(
-    model: FastTextFile, max_rows: int, log_counts: NDArray[np.float16] | None
+    model: FastTextFile, max_rows: int, log_counts: NDArray[np.float16] | None = None
 ) -> FastTextFile:
     """With the longest rows of words and buckets, and that of the end of a text.
 

@@ -18,6 +18,8 @@ from vsmcore.sentences.linear.settings import LinearSettings
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Keys
 from vsmcore.text.labelled_corpus import LabelledCorpus
+from vsmcore.text.labels import NO_CLASS, Classes
+from vsmcore.text.retokenizing import with_words_split_at
 from vsmcore.vectors import fasttext
 
 NO_ROW = np.uint32(2**32 - 1)
@@ -113,6 +115,20 @@ def class_counts(data: LabelledCorpus) -> NDArray[np.int64]:
     return counts
 
 
+def outputs_of(classes: Classes, fitted: FittedLinear) -> NDArray[np.int32]:
+    """For each of the classes, its number among the model's labels, or NO_CLASS."""
+    numbers = fitted.classes.numbers_of(classes.labels)
+    outputs = np.argsort(fitted.class_numbers)[numbers]
+    return np.where(numbers == NO_CLASS, NO_CLASS, outputs).astype(np.int32)
+
+
+def split_at_nul(data: LabelledCorpus) -> LabelledCorpus:
+    """NUL separates tokens when a text is scored, as in fastText, so it must in training too."""
+    if words_of(data.corpus).arrays["keys.utf8"].all():
+        return data
+    return data._replace(corpus=with_words_split_at(data.corpus, "\0"))
+
+
 def _rows_in(model: fasttext.FastTextFile, corpus: Corpus, ngrams: Ngrams) -> Rows:
     words = model.dictionary.words
     row_of = dict(zip(words, range(len(words)), strict=True))
@@ -138,8 +154,7 @@ def _rows_in(model: fasttext.FastTextFile, corpus: Corpus, ngrams: Ngrams) -> Ro
 
 
 def _labels_in(fitted: FittedLinear, data: LabelledCorpus, settings: LinearSettings) -> Labels:
-    numbers = fitted.classes.numbers_of(data.classes.labels)
-    outputs = np.where(numbers < 0, -1, np.argsort(fitted.class_numbers)[numbers]).astype(np.int32)
+    outputs = outputs_of(data.classes, fitted)
     weights = np.ones(len(fitted.classes), np.float32)
     if settings.class_weight:
         of_classes = data.classes.weights(settings.class_weight, data.targets.ids)

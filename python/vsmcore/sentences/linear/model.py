@@ -17,7 +17,7 @@ from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.backend.cores import thread_count
 from vsmcore.sentences.linear import compression, fasttext_files
 from vsmcore.sentences.linear.descent import USUAL_RATES, Descent, best_rate
-from vsmcore.sentences.linear.examples import Examples, Ngrams
+from vsmcore.sentences.linear.examples import Examples, Ngrams, split_at_nul
 from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
 from vsmcore.sentences.linear.rows import Tables, stored_rows
 from vsmcore.sentences.linear.scoring import Batch, scoring_errors
@@ -76,7 +76,9 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         if validation is not None:
             is_pair = type(validation) is tuple and len(validation) == 2
             given: tuple[Any, Any] = validation if is_pair else (validation, None)  # type: ignore[assignment]
-            held_out = labelled_corpus(*given, data.corpus._tokenizer, reading, self.threads)
+            held_out = labelled_corpus(
+                *given, data.corpus._tokenizer, reading, self.threads, classes=data.classes
+            )
         return self._fit_corpus(supervisor, data, pretrained, held_out)
 
     def _fit_corpus(
@@ -88,6 +90,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
     ) -> "Self":
         if supervisor.checkpoint:
             data.classes.require_savable()
+        data = split_at_nul(data)
         fitted, tables, ngrams = start_for(data, self, pretrained, self.seed)
         if supervisor.resumed:
             _resume(fitted, tables, self._restore(supervisor.resumed))
@@ -142,6 +145,8 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         fitted = self._require_fitted()
         if isinstance(fitted.model.input, fasttext.QuantizedMatrix):
             raise SettingError("this model is quantised already")
+        if texts is None and labels is not None:
+            raise SettingError("to train again, give the texts as well as their labels")
         part_size = checked_count("part_size", part_size)
         norms = checked_as("norms", norms, bool)
         output = checked_as("output", output, bool)
@@ -167,6 +172,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         fitted = replace(fitted, model=model, state=LinearState(learning_rate=rate))
         if (fitted.classes.numbers_of(data.classes.labels) == NO_CLASS).all():
             raise DataError("the data has none of the model's labels")
+        data = split_at_nul(data)
         ngrams = Ngrams(data.corpus, model.arguments)
         examples = Examples.of(data, ngrams, fitted, self, self.threads)
         descent = Descent.of(examples, tables, self, self.seed, keeps_output=True)

@@ -74,5 +74,9 @@ def padded(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def padded_zeros(n_rows: int, dim: int) -> NDArray[np.float32]:
-    table: NDArray[np.float32] = aligned_zeros(np, (n_rows, -(-dim // 16) * 16))
+    table: NDArray[np.float32] = aligned_zeros(np, (n_rows, padded_width(dim)))
     return table
+
+
+def padded_width(dim: int) -> int:
+    return -(-dim // 16) * 16

@@ -22,6 +22,7 @@ from vsmcore.vectors.fasttext.word_vectors import spellings_of
 NativeText = str | bytes | list[str]  # Folded already. A list holds the final tokens.
 
 _MOST_DECODED_FLOATS = 1 << 24  # A larger quantised table is decoded a row at a time.
+_WIDEST_UNPADDED = 8  # Filling a cache line would at least double such a row.
 _MOST_PROJECTED_LABELS = 8
 _MOST_TEXTS_PER_BATCH = 1 << 15
 _RESULTS_PER_BATCH = 1 << 20
@@ -81,9 +82,17 @@ class Scorer:
                 raise
 
     def _native_texts(self, texts: list[Any]) -> list[NativeText]:
-        if set(map(type, texts)) != {str} or not self._splits_natively:
+        if not self._splits_natively:
             return list(_tokens_of(as_corpus(texts, self._tokenizer)))
-        return texts if self._splits_as_fasttext else list(map(self._folded, texts))
+        if set(map(type, texts)) == {str}:
+            return texts if self._splits_as_fasttext else list(map(self._folded, texts))
+        # A string is read alike whatever else is in its batch.
+        others = [None if isinstance(text, str) else text for text in texts]
+        tokens_of_others = _tokens_of(as_corpus(others, self._tokenizer))
+        return [
+            self._native_texts([str(text)])[0] if isinstance(text, str) else tokens
+            for text, tokens in zip(texts, tokens_of_others, strict=True)
+        ]
 
     def _folded(self, text: str) -> NativeText:
         folded = self._tokenizer._folded_lines(text.removeprefix("\ufeff"))
@@ -139,4 +148,5 @@ def _native_rows(table: NDArray[np.float32] | fasttext.QuantizedMatrix, level: s
     n_rows, dim = table.shape
     if n_rows * dim > _MOST_DECODED_FLOATS:
         return InputRows.quantized(table)
-    return InputRows.dense(padded(table.rows())[:, :dim], level)
+    rows = table.rows()
+    return InputRows.dense(padded(rows)[:, :dim] if dim > _WIDEST_UNPADDED else rows, level)

@@ -10,7 +10,7 @@ from vsmcore._errors import DataError
 from vsmcore.backend.memory import require_memory
 from vsmcore.sentences.linear.examples import Ngrams, class_counts, fingerprint_of, words_of
 from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
-from vsmcore.sentences.linear.rows import StoredRows, Tables, padded_zeros
+from vsmcore.sentences.linear.rows import StoredRows, Tables, padded_width, padded_zeros
 from vsmcore.sentences.linear.settings import LinearSettings, arguments_for
 from vsmcore.text.labelled_corpus import LabelledCorpus
 from vsmcore.text.labels import Classes
@@ -51,7 +51,8 @@ def start_for(
     buckets = ngrams.used_buckets()
     dim = arguments.dim
     n_rows = len(words) + len(buckets)
-    require_memory(4 * n_rows * dim, "the model", "lower dim, buckets or max_vocabulary")
+    n_bytes = 4 * n_rows * padded_width(dim)
+    require_memory(n_bytes, "the model", "lower dim, buckets or max_vocabulary")
     tables = Tables(padded_zeros(n_rows, dim), padded_zeros(len(classes), dim))
     word_rows = tables.input[: len(words), :dim]
     _initialize(word_rows, tables.output[:, :dim], settings, seed)

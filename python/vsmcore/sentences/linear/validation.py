@@ -1,27 +1,36 @@
 """How a linear classifier in training does on other texts."""
 
+import warnings
+
 import numpy as np
 
 from vsmcore._errors import DataError
 from vsmcore.backend.cores import thread_count
+from vsmcore.sentences.linear.examples import outputs_of
 from vsmcore.sentences.linear.fitted import FittedLinear
 from vsmcore.text.labelled_corpus import LabelledCorpus
+from vsmcore.text.labels import NO_CLASS
 
 _LEAST_PROBABILITY = 1e-5
 
 
 class Validation:
     def __init__(self, data: LabelledCorpus, fitted: FittedLinear, threads: int | None) -> None:
+        """A label that the model lacks is one that it fails to predict, and has no loss."""
         if not len(data.targets.ids):
             raise DataError("no text of the validation data has a label")
-        numbers = fitted.classes.numbers_of(data.classes.labels)
-        if numbers.min() < 0 and fitted.settings["min_label_count"] == 1:
-            label = data.classes.labels[int(numbers.argmin())]
-            raise DataError(
-                f"the validation data has the label {label!r}, which no training text has"
+        outputs = np.append(
+            outputs_of(data.classes, fitted), NO_CLASS
+        )  # NO_CLASS indexes the last.
+        self._targets = data.targets.with_ids(outputs[data.targets.ids])
+        if (self._targets.ids == NO_CLASS).all():
+            raise DataError("the validation data has none of the model's labels")
+        if n_unseen := np.count_nonzero(data.targets.ids == NO_CLASS):
+            warnings.warn(
+                f"{n_unseen:,} of the validation data's {len(data.targets.ids):,} labels are on no "
+                "training text, so they cannot be predicted",
+                stacklevel=4,
             )
-        labels = np.where(numbers < 0, -1, np.argsort(fitted.class_numbers)[numbers])
-        self._targets = data.targets.with_ids(labels[data.targets.ids])
         self._corpus = data.corpus
         self._threads = thread_count(threads)
 
@@ -35,7 +44,9 @@ class Validation:
             targets = targets.where(targets.ids >= 0)
             is_target = np.zeros(probabilities.shape, bool)
             is_target[np.arange(len(targets)).repeat(targets.lengths), targets.ids] = True
-            n_right += int(is_target[np.arange(len(targets)), probabilities.argmax(axis=1)].sum())
+            # Unlike argmax, this breaks ties as `predict` does.
+            likeliest = fitted.scorer.of_labels.top_of_each(texts, 1, 0.0, self._threads)[0]
+            n_right += int(np.take_along_axis(is_target, likeliest, axis=1).sum())
             if fitted.model.arguments.loss in ("ova", "ns"):
                 outcomes = np.where(is_target, probabilities, 1 - probabilities)
             else:
