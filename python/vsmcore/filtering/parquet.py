@@ -120,7 +120,7 @@ class ParquetBatch:
 def _rows_of(table: pa.Table, rows: list[int]) -> pa.Table:
     try:
         return table.take(pa.array(rows, pa.int64()))
-    except pa.ArrowNotImplementedError:  # As for string_view, which Polars writes.
+    except pa.ArrowNotImplementedError:  # As for a column of type string_view.
         slices = [table.slice(0, 0), *(table.slice(row, 1) for row in rows)]
         return pa.concat_tables(slices).combine_chunks()
 
