@@ -122,7 +122,7 @@ fuzz:
 
 # KenLM's and fastText's own programs must be on the PATH.
 bench:
-	$(MAKE) bench-word2vec bench-features
+	$(MAKE) bench-word2vec bench-features bench-filtering
 	$(MAKE) bench-counts bench-ngrams bench-neural_lm bench-sentences bench-joint bench-distributed ARGS=speed
 
 $(BENCHMARKS:%=bench-%): install $(VENV)/group-benchmark

@@ -113,7 +113,13 @@ def speed(folder: Path, cores: int, rounds: int, normalizes: bool) -> None:
         for field in ("language_score", "perplexity")
     )
     print_header(
-        "Text", "Script, s", "vsmcore, s", "Gain", "Kept", "Other decisions", "Largest difference"
+        "Text",
+        "Script, s",
+        "vsmcore, s",
+        "Gain",
+        "Kept",
+        "Decisions that differ",
+        "Largest relative difference of a score",
     )
     print_row(
         "`normalize=ccnet`" if normalizes else "As it is",
