@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
+#include <vector>
 
+#include "cpu/huge_pages.h"
 #include "text/word_table.h"
 
 namespace vsm::ngram {
@@ -77,10 +77,6 @@ class ArpaWords {
     uint8_t size;  // 16 for any longer word.
   };
 
-  struct Free {
-    void operator()(void* memory) const { std::free(memory); }
-  };
-
   static Key key_of(std::string_view word) {
     const size_t size = word.size();
     uint64_t head;
@@ -107,8 +103,8 @@ class ArpaWords {
   const WordTable& table_;
   int shift_;
   size_t longest_size_ = 0;
-  std::unique_ptr<Slot[], Free> slots_;
-  std::unique_ptr<Spelling[], Free> spellings_;
+  std::vector<Slot, HugePageAllocator<Slot>> slots_;
+  std::vector<Spelling, HugePageAllocator<Spelling>> spellings_;
 };
 
 }  // namespace vsm::ngram
