@@ -1,3 +1,4 @@
+import contextlib
 import json
 import subprocess
 import sys
@@ -59,6 +60,26 @@ def test_kept_columns_stay_with_their_answers(cluster, tmp_path):
         spread = [*command, "--workers", "2", "--ray-address", cluster.address]
         assert b"299" in alone.splitlines()[-1][:20]
         assert subprocess.check_output(spread, cwd=tmp_path) == alone
+
+
+def test_a_killed_worker_leaves_only_the_answers_on_standard_output(cluster, topics, tmp_path):
+    from ray._private.utils import psutil  # Ray has its own copy.
+
+    (tmp_path / "text").write_text(topics.read_text() * 100)
+    vsm.NgramLM(order=2, smoothing="witten-bell").fit(topics).save(tmp_path / "lm.vsm")
+    command = [sys.executable, "-m", "vsmcore", "score", "lm.vsm", "text", "--per-token"]
+    alone = subprocess.check_output(command, cwd=tmp_path)
+    command += ["--workers", "2", "--ray-address", cluster.address]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as driver:
+        first_line = driver.stdout.readline()  # The full pipe now holds the job up.
+        for process in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if "ray::MapWorker" in "".join(process.cmdline()):
+                    process.kill()
+        rest, notices = driver.communicate()
+    assert first_line + rest == alone
+    assert b"A worker died" in notices
 
 
 def test_pairs(tmp_path):

@@ -1,7 +1,5 @@
 """vsmcore filter"""
 
-import contextlib
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -100,8 +98,7 @@ def filter_command(
     distinct_rules = tuple(dict.fromkeys(map(Rule.parse, rules)))
     pipeline = Pipeline(Job(tuple(map(ModelSpec.parse, models)), distinct_rules, column, encoding))
     shards = find_shards(inputs, target, set_aside, format)
-    # Ray prints its notice of a lost worker, where the report should be alone.
-    with handling_interrupts(), contextlib.redirect_stdout(sys.stderr):
+    with handling_interrupts():
         tally, n_skipped = _run(pipeline, shards, threads, cluster, quiet)
     report = (_as_json if as_json else _as_text)(tally, len(shards), n_skipped)
     prints_records = any(map(is_stream, filter(None, (target, set_aside))))

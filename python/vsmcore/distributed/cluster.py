@@ -104,6 +104,7 @@ def _connection(address: str | None) -> Iterator[None]:
         return
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     with contextlib.ExitStack() as stack:
+        stack.enter_context(_notices_on_standard_error())
         stack.callback(ray.shutdown)
         if address:
             _join(address, quiet)
@@ -123,6 +124,18 @@ def _join(address: str, options: dict[str, Any]) -> None:
         raise DeviceError(
             f"cannot join the Ray cluster at {address}: {error}; give its head's HOST:PORT, or auto"
         ) from None
+
+
+def _notices_on_standard_error() -> contextlib.AbstractContextManager[object]:
+    """Ray has no option for this, and would print that a worker died among a command's results."""
+    from ray._private import worker
+
+    print_notice = worker.print_to_stdstream
+
+    def print_as_error(notice: dict[str, Any], *arguments: Any, **options: Any) -> None:
+        print_notice(notice | {"is_err": True}, *arguments, **options)
+
+    return mock.patch.object(worker, "print_to_stdstream", print_as_error)
 
 
 @contextlib.contextmanager
