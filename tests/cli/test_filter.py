@@ -223,6 +223,9 @@ def test_compressed_shards_stay_compressed(cli, suffix):
         found = b"".join(_files.read_blocks(f"kept/a.jsonl{suffix}"))
     assert found == Path("plain/a.jsonl").read_bytes()
     assert not b"".join(_files.read_blocks(f"none/a.jsonl{suffix}"))
+    Path("empty.jsonl").touch()
+    cli.out(f"filter empty.jsonl -o none/empty.jsonl{suffix} --where id<0")
+    assert Path(f"none/empty.jsonl{suffix}").stat().st_size > 0  # The format's header.
 
 
 def test_another_encoding(cli):

@@ -5,13 +5,13 @@ import contextlib
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from vsmcore import _files
-from vsmcore._decoding import is_utf8, utf8_blocks
+from vsmcore._decoding import is_utf8, utf8_blocks, whole_lines
 from vsmcore._errors import DataError
 from vsmcore.filtering.batches import OnRead, Problems, no_such_field
 from vsmcore.filtering.scorers import FieldTypes, Scores
@@ -21,16 +21,6 @@ _encode = msgspec.json.Encoder().encode
 _decode_value_at = json.JSONDecoder().raw_decode
 _NEXT_KEY = re.compile(r'\s*[{,]\s*(?=")')
 _COLON = re.compile(r"\s*:\s*")
-
-
-def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    held: list[bytes | memoryview] = []
-    for block in blocks:
-        if end := block.rfind(b"\n") + 1:
-            yield b"".join([*held, memoryview(block)[:end]])
-            held = []
-        held.append(block[end:])
-    yield b"".join(held)
 
 
 class JsonBatch:
@@ -49,7 +39,8 @@ class JsonBatch:
         if not is_utf8(encoding):  # UTF-8 is checked later, so that one record can be set aside.
             blocks = utf8_blocks(blocks, path, encoding)
         first_line = 1
-        for block in _whole_lines(blocks):
+        # An empty shard needs a batch too, or its compressed output would have no header.
+        for block in itertools.chain(whole_lines(blocks), [b""]):
             if first_line == 1 and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise DataError(f"{_files.display_name(path)} is not UTF-8; give --encoding utf-16")
             lines = block.split(b"\n")
