@@ -81,6 +81,9 @@ std::pair<double, int64_t> train(const Trainer& trainer, py::handle stretch, py:
       number("last_rate"),
       number("input_scale"),
       number("output_scale"),
+      number("score_scale"),
+      number("margin"),
+      number("usual_rows"),
       optional_data<const float>(stretch.attr("row_rates"), "row_rates", trainer.n_rows())};
   const py::gil_scoped_release unlocked;
   const Tally tally = trainer.train(read, {inputs.data, outputs.data, stride});

@@ -113,6 +113,10 @@ inline float train_example(const linear::TrainedRows& input, const linear::Train
   write_mean(input, example, mean);
   multiply_each([&](size_t i) { return row_in(output, outputs[i]); }, n_outputs, stride, mean,
                 errors);
+  for (size_t at = 0; at < n_outputs; at += kLanes) {
+    store(errors + at,
+          example.score_scale * load(errors + at) - example.margin * load(example.targets + at));
+  }
   const float loss = example.is_softmax ? softmax_errors(errors, example.targets, n_outputs)
                                         : logistic_errors(errors, example.targets, n_outputs);
   write_weighted_sum(output, outputs, n_outputs, errors, gradient);

@@ -1,6 +1,7 @@
 #include "linear/trainer.h"
 
 #include <atomic>
+#include <cmath>
 #include <stdexcept>
 
 #include "cpu/threads.h"
@@ -103,7 +104,9 @@ class Trainer::Worker {
 
     const bool is_normalized = stretch_.row_rates != nullptr;
     const float weight = mean_weight(labels);
-    const float rate = rate_at(at) * weight;
+    const float evidence = stretch_.usual_rows ? std::sqrt((end - first) / stretch_.usual_rows) : 1;
+    const float score_scale = stretch_.score_scale * evidence;
+    const float rate = rate_at(at) * weight / score_scale;
     const float divisor = is_normalized ? mean_rate(first, end) : end - first;
     const Example example = {.inputs = &rows_[first],
                              .n_inputs = end - first,
@@ -113,6 +116,8 @@ class Trainer::Worker {
                              .targets = targets_.values.data(),
                              .n_outputs = targets_.rows.size(),
                              .is_softmax = objective.is_softmax(),
+                             .score_scale = score_scale,
+                             .margin = stretch_.margin,
                              .input_rate = rate * stretch_.input_scale / divisor,
                              .output_rate = rate * stretch_.output_scale,
                              .is_normalized = is_normalized};

@@ -25,6 +25,11 @@ struct Stretch {
   uint64_t key;                 // Of the random draws, which differ from epoch to epoch.
   float first_rate, last_rate;  // The rate falls in a line.
   float input_scale, output_scale;
+  // The loss is of scores times `score_scale`, with `margin` taken from that of the right label.
+  float score_scale, margin;
+  // If not 0, scores are also multiplied by the root of a text's rows over this many, since more
+  // rows are more evidence.
+  float usual_rows;
   // If not null, a factor for each input row. Steps are then normalised, so that they change the
   // scores as much whatever a text's length and the size of its rows.
   const float* row_rates;

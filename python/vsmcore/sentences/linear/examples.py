@@ -89,6 +89,10 @@ class Examples:
     def __len__(self) -> int:
         return len(self.data.corpus)
 
+    def sample(self, n_texts: int, seed: int) -> NDArray[np.int64]:
+        generator = np.random.default_rng(seed)
+        return generator.choice(len(self), min(n_texts, len(self)), replace=False)
+
     @property
     def mean_length(self) -> float:
         """In tokens, with the one that ends each text."""

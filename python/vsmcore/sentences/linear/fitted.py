@@ -25,6 +25,7 @@ class LinearState:
 
     data_fingerprint: str = ""
     learning_rate: float = 0.0  # That of the first step.
+    calibration: float | None = None  # As in `Descent`.
     history: list[Epoch] = field(default_factory=list)
     texts_done: int = 0
     loss: float = 0.0
@@ -32,8 +33,8 @@ class LinearState:
     seconds: float = 0.0
 
     def __post_init__(self) -> None:
-        if min(self.texts_done, self.n_examples) < 0:
-            raise ValueError("a count is negative")  # Only a damaged file has one.
+        if min(self.texts_done, self.n_examples) < 0 or self.calibration == 0:
+            raise ValueError("a number is out of range")  # Only a damaged file has one.
 
     @property
     def mean_loss(self) -> float:

@@ -16,9 +16,10 @@ from vsmcore._settings import checked_as, checked_count, setting
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.backend.cores import thread_count
 from vsmcore.sentences.linear import compression, fasttext_files
-from vsmcore.sentences.linear.descent import USUAL_RATES, Descent, best_rate
+from vsmcore.sentences.linear.descent import Descent
 from vsmcore.sentences.linear.examples import Examples, Ngrams, split_at_nul
 from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
+from vsmcore.sentences.linear.rate_search import USUAL_RATES, best_trial
 from vsmcore.sentences.linear.rows import Tables, stored_rows
 from vsmcore.sentences.linear.scoring import Batch, scoring_errors
 from vsmcore.sentences.linear.settings import LinearSettings, epochs_for
@@ -104,7 +105,11 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         if self.optimizer == "preconditioned":
             fitted.log_row_counts = np.log1p(examples.rows.counts).astype(np.float16)
         if not supervisor.resumed:
-            fitted.state.learning_rate = self.learning_rate or best_rate(descent, self, self.seed)
+            with_margin = keeps_output and arguments.loss == "softmax"
+            trial = best_trial(descent, self, self.seed, with_margin)
+            fitted.state.learning_rate = trial.learning_rate
+            fitted.state.calibration = trial.calibration
+        descent = replace(descent, calibration=fitted.state.calibration)
         rows_are_scores = descent.output_scale == 0 and arguments.loss != "hs"
         supervisor.run(
             LinearTraining(
@@ -169,6 +174,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         model, tables = compression.trainable(model)
         fitted = self._require_fitted()
         rate = self.learning_rate or fitted.state.learning_rate or USUAL_RATES[self.optimizer]
+        rate *= fitted.state.calibration or 1
         fitted = replace(fitted, model=model, state=LinearState(learning_rate=rate))
         if (fitted.classes.numbers_of(data.classes.labels) == NO_CLASS).all():
             raise DataError("the data has none of the model's labels")

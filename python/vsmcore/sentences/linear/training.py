@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from vsmcore._signals import interrupts_deferred
 from vsmcore._supervisor import Step, Training
 from vsmcore.backend.parallel import slices_of
 from vsmcore.sentences.linear.descent import Descent
-from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
+from vsmcore.sentences.linear.fitted import FittedLinear
 from vsmcore.sentences.linear.preconditioner import add_naive_bayes
 from vsmcore.sentences.linear.validation import Validation
 
@@ -118,7 +119,9 @@ class LinearTraining(Training):
             validation_accuracy=accuracy,
         )
         history = [*self.history, epoch]
-        self.fitted.state = LinearState(state.data_fingerprint, state.learning_rate, history)
+        self.fitted.state = replace(
+            state, history=history, texts_done=0, loss=0.0, n_examples=0, seconds=0.0
+        )
 
 
 def _shuffled(
