@@ -36,7 +36,7 @@ struct Example {
   const uint32_t* outputs;
   const float* targets;  // Padded with zeros.
   size_t n_outputs;
-  bool is_softmax;  // Otherwise each output is a logistic regression of its own.
+  bool is_softmax;            // Otherwise each output is a logistic regression of its own.
   float score_scale, margin;  // The loss is of score_scale * score - margin * target.
   float input_rate, output_rate;
   bool is_normalized;  // Whether `output_rate` is divided by 1 + the squared norm of the mean.

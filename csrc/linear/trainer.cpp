@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 #include "cpu/threads.h"
@@ -12,6 +13,10 @@ namespace {
 constexpr size_t kTokensBetweenMerges = 1 << 15;
 constexpr size_t kRowsPerBatch = 8192;
 constexpr size_t kTextsAhead = 4;
+constexpr int kTextsPerEstimate = 4;
+constexpr int kFewestTextsBetweenMerges = 32;
+// The estimates of progress are upper bounds. Threads stay stable with them this much smaller.
+constexpr float kInputSlack = 8, kOutputSlack = 2;
 
 std::vector<uint32_t> ids_of(std::span<const uint32_t> rows, const HotChoice& choice) {
   std::vector<uint32_t> ids(rows.begin(), rows.end());
@@ -29,8 +34,8 @@ class Trainer::Worker {
       : trainer_(trainer),
         stretch_(stretch),
         stride_(tables.stride),
-        input_(tables.input, tables.stride, trainer.hot_inputs_),
-        output_(tables.output, tables.stride, trainer.hot_outputs_) {}
+        input_(tables.input, tables.stride, trainer.hot_inputs_, trainer.threads_),
+        output_(tables.output, tables.stride, trainer.hot_outputs_, trainer.threads_) {}
 
   // Rows are found for a batch of texts first, so that the kernel can ask for them early.
   void train(size_t first, size_t end) {
@@ -124,11 +129,38 @@ class Trainer::Worker {
     tally.loss +=
         weight * trainer_.kernels_.train(input_.view(), output_.view(), example, scratch_.data());
     ++tally.n_examples;
+    if (trainer_.threads_ > 1 && tally.n_examples % kTextsPerEstimate == 0) add_progress(example);
+    if (tally.n_examples % texts_between_output_merges_ == 0) output_.merge();
+  }
+
+  // A step's progress is its rate times the loss's curvature, for which a squared gradient stands.
+  void add_progress(const Example& example) {
+    const float* const mean = scratch_.data();
+    const float *const gradient = mean + stride_, *const errors = gradient + stride_;
+    const float scale = kTextsPerEstimate * example.score_scale;
+    const float of_inputs = scale * example.input_rate * sum_of_squares(gradient) / kInputSlack;
+    for (size_t i = 0; i < example.n_inputs; ++i) {
+      const float factor = example.input_rates ? example.input_rates[i] : 1;
+      input_.add_progress(example.inputs[i], factor * of_inputs);
+    }
+    const float square = sum_of_squares(mean);
+    const float of_outputs = scale * example.output_rate * square /
+                             (example.is_normalized ? 1 + square : 1) / kOutputSlack;
+    for (size_t i = 0; i < example.n_outputs; ++i) {
+      output_.add_progress(example.outputs[i], errors[i] * errors[i] * of_outputs);
+    }
+  }
+
+  float sum_of_squares(const float* row) const {
+    return std::transform_reduce(row, row + stride_, row, 0.0f);
   }
 
   const Trainer& trainer_;
   const Stretch& stretch_;
   const int32_t stride_;
+  // Merging a row costs about as much as training it on a few texts.
+  const int64_t texts_between_output_merges_ =
+      kFewestTextsBetweenMerges + trainer_.hot_outputs_.rows.size() / 4;
   HotTable input_, output_;
   std::vector<uint32_t> rows_;
   std::vector<size_t> ends_;

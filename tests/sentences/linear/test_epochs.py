@@ -39,7 +39,7 @@ def test_the_rate_decays_linearly_to_zero(small_groups, monkeypatch):
         return train(descent, texts, key, first_rate, last_rate)
 
     monkeypatch.setattr(Descent, "train", recording)
-    vsm.LinearClassifier(epochs=2, learning_rate=1).fit(*topics(500))
+    vsm.LinearClassifier(epochs=2, learning_rate=1, loss="ova").fit(*topics(500))  # No trial run.
     texts, first_rates, last_rates = zip(*stretches, strict=True)
     rates = 1 - np.cumsum([0, *map(len, texts)]) / 1000
     assert (first_rates, last_rates) == (pytest.approx(rates[:-1]), pytest.approx(rates[1:]))
@@ -110,3 +110,21 @@ def test_threads_learn_as_well_as_one(large, settings, monkeypatch):
     assert of_one > 0.9
     for threads in (2, 8, 16):
         assert accuracy_with(threads) > of_one - 0.02
+
+
+def test_threads_leave_a_small_start_as_soon_as_one(monkeypatch):
+    """Plain SGD grows both tables from near zero, so halving their changes would cost it dearly."""
+    monkeypatch.setattr(examples, "_TOKENS_PER_THREAD", 1)
+    random = np.random.default_rng(0)
+    labels = random.integers(4, size=12_000)
+    words = np.minimum(random.zipf(1.3, (len(labels), 40)), 200)
+    words += 200 * labels[:, None] * (random.random(words.shape) < 0.1)
+    texts = [" ".join(map(str, row)) for row in words]
+
+    def loss_with(threads):
+        model = vsm.LinearClassifier(optimizer="sgd", word_ngrams=1, subwords=0, dim=100, epochs=2)
+        return model.set_params(threads=threads).fit(texts, labels).history[-1].loss
+
+    of_one = loss_with(1)
+    assert 0.3 < of_one < 1.2
+    assert loss_with(2) < 1.1 * of_one
