@@ -36,6 +36,7 @@ add_library(vsm_cpu STATIC
   csrc/cpu/levels.cpp
   csrc/cpu/row_copies.cpp
   csrc/cpu/sampling_tables.cpp
+  csrc/cpu/thread_pool.cpp
   csrc/cpu/top_k.cpp
   csrc/cpu/word2vec.cpp
   csrc/cpu/word2vec_rounds.cpp
@@ -84,7 +85,7 @@ function(add_simd_levels target source)
     list(APPEND levels avx2 avx512)
     set(avx2_flags -mavx2 -mfma -mbmi2 -mf16c -mprfchw)
     set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
-    target_compile_definitions(${target} PRIVATE VSM_X86_LEVELS)
+    target_compile_definitions(${target} PUBLIC VSM_X86_LEVELS)
   endif()
   foreach(level IN LISTS levels)
     add_library(${target}_${level} OBJECT ${source})
@@ -95,7 +96,8 @@ function(add_simd_levels target source)
   endforeach()
 endfunction()
 
-add_simd_levels(vsm_cpu "csrc/cpu/kernels.cpp;csrc/linear/kernels.cpp")
+file(GLOB nn_sources CONFIGURE_DEPENDS csrc/cpu/nn/*.cpp)
+add_simd_levels(vsm_cpu "csrc/cpu/kernels.cpp;csrc/linear/kernels.cpp;${nn_sources}")
 
 add_library(vsm_quantizer STATIC csrc/quantizer/kmeans.cpp)
 target_link_libraries(vsm_quantizer PUBLIC vsm_cpu)
@@ -123,7 +125,7 @@ target_link_libraries(_cpu PRIVATE vsm_cpu vsm_quantizer)
 target_compile_options(_cpu PRIVATE ${VSMCORE_BINDING_FLAGS})
 install(TARGETS _cpu DESTINATION vsmcore)
 
-file(GLOB VSMCORE_CUDA_SOURCES CONFIGURE_DEPENDS cuda/*.cu cuda/*.cpp)
+file(GLOB VSMCORE_CUDA_SOURCES CONFIGURE_DEPENDS cuda/*.cu cuda/nn/*.cu cuda/*.cpp)
 if(VSMCORE_CUDA STREQUAL "AUTO")
   find_package(CUDAToolkit 12.0 QUIET)
   include(CheckLanguage)

@@ -2,8 +2,8 @@
 #include <pybind11/stl.h>
 
 #include "bindings/jobs.h"
-#include "bindings/nn_jobs.h"
-#include "cuda/nn.h"
+#include "bindings/nn/jobs.h"
+#include "cuda/nn/jobs.h"
 #include "cuda/top_k.h"
 #include "cuda/word2vec.h"
 
@@ -118,6 +118,6 @@ PYBIND11_MODULE(_cuda, module) {
   module.def("top_k", &top_k);
   module.def("top_k_in_parts", &top_k_in_parts);
   vsm::nn::bind_jobs<QueueHandle>(module, vsm::kDevice, [](const auto& job, const auto& queue) {
-    nn_kernels().run(job, read_queue(queue));
+    run_job(job, read_queue(queue));
   });
 }

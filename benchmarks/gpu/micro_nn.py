@@ -7,7 +7,8 @@ import numpy as np
 
 from vsmcore._cpu import alias_table
 from vsmcore.backend import Device
-from vsmcore.backend.nn_kernels import Bags
+from vsmcore.backend.nn_kernels import Bags, DropoutMask
+from vsmcore.nn.optimizers import ParameterStep
 
 Case = tuple[str, tuple[Any, ...], int, int]  # A kernel, its arguments, floats moved, operations.
 
@@ -72,14 +73,18 @@ def cases(device: Device, n: int, dim: int, n_words: int) -> Iterator[Case]:
     yield "cell_backward", (*plain, *state), 6 * units, 4 * units
     yield "lstm_forward", (*cell, gates[0], state[0], gates[1], *state[1:3]), 15 * units, 75 * units
     yield "lstm_backward", (*cell, *state[:4], gates[0], state[4], gates[1]), 18 * units, 40 * units
-    yield "dropout", (state[0], 0.2, 1, state[1]), 2 * units, 10 * units
+    yield "dropout", (DropoutMask(0.2, 1), state[0], None, state[1]), 2 * units, 10 * units
+
+    spread = DropoutMask(0.2, 1), state[0], targets, table, marks
+    yield "spread_dropout", spread, 3 * units, 10 * units
+    yield "add_column_sums", (state[0], floats(dim)), units, units
 
     yield from _sentence_cases(xp, floats, n)
 
-    rows = floats(size), dim, n_words, None
-    yield "sum_squares", (*rows, bias), size, 2 * size
-    adam = floats(size), floats(size), floats(size), 1.0, 0.01, 1e-8, 0.9, 0.999
-    yield "update", (*rows, *adam), 8 * size, 20 * size
+    arrays = floats(size), floats(size), None, floats(size), floats(size)
+    adam = (ParameterStep(dim, *arrays, 1.0, 0.01, 1e-8, True, 1.0, 0.0),)
+    yield "sum_squares", (adam, xp.zeros(1, np.float64)), size, 2 * size
+    yield "update", (adam, None, 0.0, 0.9, 0.999), 8 * size, 20 * size
 
 
 def _sentence_cases(xp: Any, floats: Any, n: int) -> Iterator[Case]:

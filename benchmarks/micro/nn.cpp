@@ -1,7 +1,13 @@
 // The kernels of csrc/nn/, at the sizes of a small language model. They do little arithmetic, so
 // their rate is the bytes that they move. Rows that stay in the cache take it past 100%.
 #include "arrays.h"
-#include "cpu/levels.h"
+#include "cpu/nn/jobs.h"
+#include "nn/cells.h"
+#include "nn/direct.h"
+#include "nn/dropout.h"
+#include "nn/losses.h"
+#include "nn/optimizer.h"
+#include "nn/translation.h"
 #include "peaks.h"
 #include "zipf.h"
 
@@ -16,7 +22,7 @@ void add(const std::string& name, int64_t floats_moved, const Job& job) {
   for (const std::string& level : supported_levels()) {
     benchmark::RegisterBenchmark((name + "/" + level).c_str(), [=](benchmark::State& state) {
       measure(state, "bytes", peak_bytes_read(), [&] {
-        kernels_for(level).nn.run(job, {0, job.rows});
+        run_job(job, level, 1);
         return floats_moved * sizeof(float);
       });
     })->Unit(benchmark::kMicrosecond);
@@ -65,12 +71,15 @@ const bool kRegistered = [] {
   add("lstm_backward", 18 * kUnits,
       LstmBackward{cell, units(), units(), units(), units(), a.make(4 * kUnits, 0.0f),
                    a.make(kUnits, 0.0f), units(4)});
-  add("dropout", 2 * kUnits, Dropout{batch, kDim, 1, 1u << 30, 1.25f, units(), units()});
+  add("dropout", 2 * kUnits,
+      Dropout{{batch, kDim, {1, 1u << 30, 1.25f, 0}}, nullptr, units(), units()});
 
-  const GradientJob rows = {{kWords, 0}, nullptr, kDim, kTable, a.make(kTable)};
-  add("sum_squares", kTable, SumSquares{rows, a.make(kWords)});
-  add("update", 8 * kTable,
-      Update{rows, a.make(kTable), a.make(kTable), a.make(kTable), 1, 0.01f, 1e-8f, 0.9f, 0.999f});
+  const auto floats = [] { return a.make(kTable); };
+  const ParametersJob dense = {1,
+                               {{kDim, kTable, floats(), floats(), nullptr, floats(), floats(), 1,
+                                 0.01f, 1e-8f, true, 1, 0}}};
+  add("sum_squares", kTable, SumSquares{dense, a.make(1, 0.0)});
+  add("update", 8 * kTable, Update{dense, nullptr, 0, 0.9f, 0.999f});
   return true;
 }();
 

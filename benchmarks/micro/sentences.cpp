@@ -2,7 +2,9 @@
 #include <cmath>
 
 #include "arrays.h"
-#include "cpu/levels.h"
+#include "cpu/nn/jobs.h"
+#include "nn/convolution.h"
+#include "nn/pooling.h"
 #include "peaks.h"
 
 namespace vsm::nn {
@@ -20,7 +22,7 @@ void add(const std::string& name, const Job& job) {
     benchmark::RegisterBenchmark((name + "/" + level).c_str(), [=](benchmark::State& state) {
       const double peak = kMultiplies ? peak_flops(level) : peak_bytes_read();
       measure(state, kMultiplies ? "flops" : "bytes", peak, [&] {
-        kernels_for(level).nn.run(job, {0, job.rows});
+        run_job(job, level, 1);
         return kMultiplies ? 2 * kTokens * kFilters : kOutputs * kChannels * sizeof(float);
       });
     })->Unit(benchmark::kMicrosecond);

@@ -4,7 +4,6 @@
 #include <stdint.h>
 
 #include "common/word2vec.h"
-#include "nn/kernels.h"
 
 namespace vsm {
 
@@ -60,12 +59,6 @@ struct Word2VecScratch {
   int32_t ring_size;
 };
 
-// One thread's part of a job of nn/. The number of owners is a power of two.
-struct Share {
-  int64_t first, end;
-  int owner = 0, n_owners = 1;
-};
-
 // `dense` and `product` have kWidth columns.
 struct SparseProduct {
   static constexpr int kWidth = 64;
@@ -97,7 +90,6 @@ struct Kernels {
   void (*widen)(const int16_t* halves, int64_t count, float* floats);
   // `scratch` has n_queries * (dim + kLeastDim) floats.
   void (*multiply_halves)(const HalfProducts&, int64_t first_row, int64_t end_row, float* scratch);
-  nn::Kernels<Share> nn;
 };
 
 namespace baseline {

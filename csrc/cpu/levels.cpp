@@ -43,8 +43,11 @@ std::vector<std::string> supported_levels() {
   return names;
 }
 
+void require_supported(const std::string& level) { kernels_for(level); }
+
 const Kernels& kernels_for(const std::string& level) {
-  for (const auto& [name, kernels] : runnable()) {
+  static const auto kRunnable = runnable();
+  for (const auto& [name, kernels] : kRunnable) {
     if (name == level) return *kernels;
   }
   throw std::invalid_argument("this processor cannot run the SIMD level " + level);

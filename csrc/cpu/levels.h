@@ -11,7 +11,8 @@ namespace vsm {
 // The levels that this build has and this processor runs, slowest first.
 std::vector<std::string> supported_levels();
 
-// Throws std::invalid_argument unless `level` is supported.
+// These throw std::invalid_argument unless `level` is supported.
+void require_supported(const std::string& level);
 const Kernels& kernels_for(const std::string& level);
 
 }  // namespace vsm

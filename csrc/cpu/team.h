@@ -38,7 +38,8 @@ struct Piece {
 #elif defined(__AVX2__)
     return _mm256_maskload_ps(row + offset, (__m256i)(lanes() < count));
 #else
-    return Floats{row[offset], count > 1 ? row[offset + 1] : 0, count > 2 ? row[offset + 2] : 0, 0};
+    return Floats{row[offset], count > 1 ? row[offset + 1] : 0, count > 2 ? row[offset + 2] : 0,
+                  count > 3 ? row[offset + 3] : 0};
 #endif
   }
 
@@ -61,7 +62,7 @@ struct Team {
   using Value = Floats;
   using Integers = Ints;
 
-  int64_t owner, owner_mask;
+  int64_t owner = 0, owner_mask = 0;
 
   // Neighbouring rows go together, or threads would share the cache lines of biases and marks.
   VSM_INLINE bool owns(int64_t row) const { return (row / 64 & owner_mask) == owner; }
@@ -126,6 +127,7 @@ struct Team {
 
   static VSM_INLINE float log(float x) { return __builtin_logf(x); }
 
+  static VSM_INLINE float sqrt(float x) { return __builtin_sqrtf(x); }
   static VSM_INLINE Floats sqrt(Floats x) {
 #define VSM_ROOT(lane) __builtin_sqrtf(x[lane])
     return Floats{VSM_EACH_LANE(VSM_ROOT)};

@@ -6,8 +6,6 @@
 
 namespace vsm::nn {
 
-constexpr int kAhead = 4;  // Rows that are fetched before they are needed.
-
 struct Bag {
   const int32_t* items;
   int32_t size;

@@ -1,6 +1,7 @@
-// The kernels of neural models are written once, for the CPU's vector lanes and a GPU's threads.
+// A job is the arguments of a kernel of neural models. cpu/nn/ and cuda/nn/ say how each is run.
 //
-// A job has `rows` of independent work, and `run(row, team)` does one. A team is cpu/team.h or
+// Simple jobs are written once, for the CPU's vector lanes and a GPU's threads. Such a job
+// has `rows` of independent work, and `run(row, team)` does one. A team is cpu/team.h or
 // cuda/team.cuh, and provides:
 //
 //   Value                  A vector of floats on the CPU, and one float on a GPU.
@@ -22,17 +23,20 @@
 
 #ifdef __CUDACC__
 #define VSM_BODY __device__ __forceinline__
+#define VSM_EITHER __host__ __device__ __forceinline__  // For the code that launches, too.
 #else
 #define VSM_BODY inline __attribute__((always_inline))
+#define VSM_EITHER VSM_BODY
 #endif
 
 namespace vsm::nn {
+
+constexpr int kAhead = 4;  // Rows that are fetched before they are needed.
 
 struct Job {
   // CPU threads then each visit every row and add only to what they own, which keeps sums in one
   // order. A GPU adds atomically.
   static constexpr bool kScatters = false;
-  static constexpr bool kHasLongRows = false;  // A GPU gives each a block, not a warp.
 
   int64_t rows;
   int64_t work_per_row;  // In floats read. It decides how many CPU threads are worth starting.

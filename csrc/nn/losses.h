@@ -8,8 +8,6 @@ namespace vsm::nn {
 
 // Softmax and cross-entropy in one. Row i is as long as bag i, and its answer is targets[i].
 struct SoftmaxLoss : Job {
-  static constexpr bool kHasLongRows = true;
-
   Bags bags;          // Only the sizes are used.
   const float* bias;  // For each column, or missing.
   const int32_t* targets;

@@ -221,6 +221,16 @@ def get_default_memory_pool():
     return types.SimpleNamespace(free_bytes=lambda: 0)
 
 
+def _gemm(transa, transb, a, b, out, alpha=1.0, beta=0.0):
+    assert transa == transb == "N"
+    assert a.dtype == b.dtype == out.dtype == np.float32
+    assert out.shape == (a.shape[0], b.shape[1])
+    assert min(a.size, b.size) > 0, "cuBLAS refuses a leading dimension of 0"
+    out[...] = alpha * (a @ b) + (beta * out if beta else 0)
+    return out
+
+
+cublas = types.SimpleNamespace(gemm=_on_device(_gemm))
 cuda = types.SimpleNamespace(
     Device=streams.Device,
     Event=streams.Event,

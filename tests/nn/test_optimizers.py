@@ -62,6 +62,6 @@ def test_penalties_count_every_step_and_reach_untouched_rows(device, penalty, le
     with device.active():
         toy = Toy(device, **penalty)
         for batch in range(21):
-            toy.optimizer.penalize(batch, batch == 20, decay=1)
+            toy.optimizer.step(4, batch + 1, decay=1, batch=batch, is_last=batch == 20)
         assert toy.values("table") == pytest.approx(left, rel=1e-5, abs=0)
         assert (toy.values("bias") == 1).all()

@@ -42,12 +42,19 @@ class Cpu:
     name = "cpu"
     xp = cast(Any, np)
     block_floats = 1 << 19
+    steps_per_report = 1
 
     threads: int | None = None
 
     @functools.cached_property
     def _level_and_threads(self) -> tuple[str, int]:
         return simd_level(), self.threads or allowed_cores()
+
+    @functools.cached_property
+    def _level_and_cores(self) -> tuple[str, int]:
+        """For neural kernels, whose threads wait for each other and so must all have cores."""
+        level, threads = self._level_and_threads
+        return level, min(threads, allowed_cores()) if self.threads else threads
 
     def active(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
@@ -85,8 +92,11 @@ class Cpu:
     ) -> None:
         _KERNELS.top_k(scores, scales, first_row, best_scores, best_rows)
 
+    def matmul(self, left: Array, right: Array, bias: Array | None, out: Array, adds: bool) -> None:
+        _KERNELS.matmul(self._level_and_cores, left, right, bias, out, adds)
+
     def run(self, kernel: str, *arguments: Any) -> None:
-        getattr(_KERNELS, kernel)(self._level_and_threads, *arguments)
+        getattr(_KERNELS, kernel)(self._level_and_cores, *arguments)
 
     def word2vec(self, spec: Word2VecSpec, weights: Weights, n_tokens: int) -> "_Word2Vec":
         rounds = rounds_for(spec, n_tokens) if spec.deterministic else None

@@ -22,6 +22,7 @@ class Cuda:
     """Inside `active`, a failure of CuPy or of the card becomes a DeviceError."""
 
     block_floats = 1 << 26
+    steps_per_report = 50
 
     def __init__(self, index: int) -> None:
         self.index = index
@@ -77,6 +78,16 @@ class Cuda:
         self, scores: Array, scales: Array, first_row: int, best_scores: Array, best_rows: Array
     ) -> None:
         merge_top_k(self, scores, scales, first_row, best_scores, best_rows)
+
+    def matmul(self, left: Array, right: Array, bias: Array | None, out: Array, adds: bool) -> None:
+        from cupy import cublas
+
+        if left.size and right.size:  # cuBLAS refuses an empty matrix.
+            cublas.gemm("N", "N", left, right, out=out, beta=float(adds))
+        elif not adds:
+            out.fill(0)
+        if bias is not None:
+            out += bias
 
     def run(self, kernel: str, *arguments: Any) -> None:
         getattr(self.kernels, kernel)(self.queue(), *arguments)

@@ -69,7 +69,9 @@ def _round_trip(device: Device) -> Results:
 def _product(device: Device) -> Results:
     """The product needs cuBLAS. CuPy compiles the sum when first asked, which needs NVRTC."""
     matrix = device.upload(_floats(8, 16))
-    return [device.to_host(matrix @ matrix.T + 1)]
+    product = nn_kernels.matmul(device, matrix, matrix.T)
+    nn_kernels.add_matmul(device, product, matrix, matrix.T)
+    return [device.to_host(product + 1)]
 
 
 def _neural_kernels(device: Device) -> Results:

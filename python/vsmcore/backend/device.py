@@ -12,6 +12,7 @@ from vsmcore.backend.word2vec_job import Weights, Word2VecKernel, Word2VecSpec
 class Device(Protocol):
     name: str
     block_floats: int  # A good size for a temporary matrix.
+    steps_per_report: int  # Training steps between readings of the loss, which wait for them.
 
     @property
     def xp(self) -> ArrayModule:
@@ -39,8 +40,11 @@ class Device(Protocol):
     ) -> None:
         """Merges a block of scores into each query's best. See csrc/common/top_k.h."""
 
+    def matmul(self, left: Array, right: Array, bias: Array | None, out: Array, adds: bool) -> None:
+        """Sets `out` to `left @ right + bias`, or adds the product. Either may be transposed."""
+
     def run(self, kernel: str, *arguments: Any) -> None:
-        """Runs a kernel of csrc/nn/. csrc/bindings/nn_jobs.h gives its arguments."""
+        """Runs a kernel of csrc/nn/. csrc/bindings/nn/ gives its arguments."""
 
     def word2vec(self, spec: Word2VecSpec, weights: Weights, n_tokens: int) -> Word2VecKernel:
         """Takes over `weights`, to train them on a corpus of `n_tokens`."""

@@ -39,6 +39,14 @@ class Bags(NamedTuple):
         return self._replace(n=len(chosen), chosen=chosen)
 
 
+class DropoutMask(NamedTuple):
+    """With a `period`, rows that are so far apart lose the same units."""
+
+    rate: float = 0.0
+    key: int = 0
+    period: int = 0
+
+
 def score_rows(device: Device, bags: Bags, table: Array, bias: Array, inputs: Array) -> Array:
     scores = device.xp.empty((bags.n, bags.width), table.dtype)
     device.run("score_rows", bags, table, bias, inputs, scores)
@@ -94,7 +102,18 @@ def draw_noise(device: Device, alias_table: Array, targets: Array, count: int, k
     return candidates
 
 
-def dropout(device: Device, values: Array, rate: float, key: int) -> Array:
+def dropout(device: Device, values: Array, mask: DropoutMask) -> Array:
     thinned = device.xp.empty(values.shape, values.dtype)
-    device.run("dropout", values, rate, key, thinned)
+    device.run("dropout", mask, thinned, None, values)
     return thinned
+
+
+def matmul(device: Device, left: Array, right: Array, bias: Array | None = None) -> Array:
+    """In place of `@`, whose BLAS has threads of its own. Either factor may be transposed."""
+    product = device.xp.empty((left.shape[0], right.shape[1]), left.dtype)
+    device.matmul(left, right, bias, product, False)
+    return product
+
+
+def add_matmul(device: Device, total: Array, left: Array, right: Array) -> None:
+    device.matmul(left, right, None, total, True)

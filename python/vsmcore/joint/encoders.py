@@ -11,7 +11,6 @@ from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array, Device, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.joint.texts import batches_of
-from vsmcore.nn import layers
 from vsmcore.nn.convolution import Segments, full_convolution, k_max_pooling
 from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Parameters, uniform
@@ -41,7 +40,7 @@ class TextEncoder:
         self.dim = dim
         word_dim = dim if kind == "sum" else word_dim
         self.table = EmbeddingTable(parameters, "encoder.words", n_words, word_dim, uniform(0.1))
-        self._words = layers.chain([embedding(self.table), layers.dropout(self._device, dropout)])
+        self._words = embedding(self.table, dropout)
         make = {"sum": _sum, "convolution": _convolution, "lstm": _last_state}[kind]
         self._summary = make(parameters, word_dim, dim)
 

@@ -79,7 +79,7 @@ def full_convolution(
     xp = device.xp
     shape = (n_inputs, width * n_outputs)
     at_each_tap = layers.product(
-        parameters.add(f"{name}.filters", shape, for_inputs(width * n_inputs))
+        device, parameters.add(f"{name}.filters", shape, for_inputs(width * n_inputs))
     )
 
     def forward(inputs: Array, tokens: Segments) -> tuple[Array, Segments, Backward]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from vsmcore.backend import Array, Device, nn_kernels
+from vsmcore.backend.nn_kernels import DropoutMask
 from vsmcore.nn.parameters import Parameter, Parameters, constant, for_inputs
 
 Activation = Literal["tanh", "sigmoid", "relu"]
@@ -20,6 +21,10 @@ class Context:
     def next_key(self) -> int:
         self._key = (self._key * 6364136223846793005 + 1442695040888963407) % 2**64  # Knuth's LCG.
         return self._key
+
+    def dropout_mask(self, rate: float) -> DropoutMask:
+        """Out of training, it drops nothing."""
+        return DropoutMask(rate, self.next_key()) if rate and self.is_training else DropoutMask()
 
 
 Layer = Callable[[Array, Context], tuple[Array, Backward]]
@@ -50,22 +55,19 @@ def linear(
     biases = None
     if bias is not None:
         biases = parameters.add(f"{name}.bias", (n_outputs,), constant(bias), penalized=False)
-    return product(weights, biases)
+    return product(parameters.device, weights, biases)
 
 
-def product(weights: Parameter, biases: Parameter | None = None) -> Layer:
+def product(device: Device, weights: Parameter, biases: Parameter | None = None) -> Layer:
     def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
-        outputs = inputs @ weights.value
-        if biases:
-            outputs += biases.value
-
         def backward(gradient: Array) -> Array:
-            weights.gradient += inputs.T @ gradient
+            nn_kernels.add_matmul(device, weights.gradient, inputs.T, gradient)
             if biases:
-                biases.gradient += gradient.sum(axis=0)
-            return gradient @ weights.value.T
+                device.run("add_column_sums", gradient, biases.gradient)
+            return nn_kernels.matmul(device, gradient, weights.value.T)
 
-        return outputs, backward
+        bias = biases.value if biases else None
+        return nn_kernels.matmul(device, inputs, weights.value, bias), backward
 
     return forward
 
@@ -117,12 +119,10 @@ def unit_length(device: Device) -> Layer:
 
 def dropout(device: Device, rate: float) -> Layer:
     def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
-        if not (rate and context.is_training):
-            return inputs, lambda gradient: gradient
-        key = context.next_key()
+        mask = context.dropout_mask(rate)
 
         def apply_mask(values: Array) -> Array:
-            return nn_kernels.dropout(device, values, rate, key)
+            return nn_kernels.dropout(device, values, mask) if mask.rate else values
 
         return apply_mask(inputs), apply_mask
 

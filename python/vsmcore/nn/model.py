@@ -13,7 +13,6 @@ from vsmcore._errors import DataError, DeviceError
 from vsmcore._model import Epoch, Model, history_summary
 from vsmcore._supervisor import Supervisor
 from vsmcore.backend import Device, choose_device
-from vsmcore.backend.cores import blas_threads
 from vsmcore.nn.fitted import WEIGHTS, AnyNetwork, FittedNetwork, TrainerState
 from vsmcore.nn.parameters import Parameters, SavedValues
 from vsmcore.nn.settings import TrainingSettings
@@ -90,8 +89,7 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
         trainer = Trainer(task, self._changed(**chosen), self.seed, fitted)
         if supervisor.resumed:
             trainer.restore(supervisor.resumed)
-        with blas_threads(self.threads):
-            supervisor.run(trainer)
+        supervisor.run(trainer)
 
     def _device_for(self, task: Task) -> Device:
         # The backward pass costs twice the forward one.
@@ -118,7 +116,7 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
         device = choose_device(present.name if wanted == "auto" else wanted, self.threads)
         if device != present and not fitted.is_training:
             fitted.network = self._moved(fitted.network, device)
-        with fitted.network.parameters.device.active(), blas_threads(self.threads):
+        with fitted.network.parameters.device.active():
             yield fitted.network
 
     def _contents(self) -> _storage.Contents:

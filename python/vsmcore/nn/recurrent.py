@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from vsmcore.backend import Array, ArrayModule
-from vsmcore.backend.nn_kernels import ACTIVATIONS
+from vsmcore.backend.nn_kernels import ACTIVATIONS, add_matmul, matmul
 from vsmcore.nn.layers import Activation, Backward, Context, linear
 from vsmcore.nn.parameters import Parameter, Parameters, for_inputs
 
@@ -71,7 +71,7 @@ class Lstm(_Recurrent):
         states = self._state_buffer(context, "state", gates.dtype)
         memories = self._state_buffer(context, "memory", gates.dtype)
         for t in range(len(gates)):
-            recurrent = states[t] @ weights.value
+            recurrent = matmul(self._device, states[t], weights.value)
             results = (memories[t + 1], states[t + 1])
             run("lstm_forward", size, is_start[t], recurrent, memories[t], gates[t], *results)
 
@@ -92,8 +92,8 @@ class Lstm(_Recurrent):
                     to_recurrent[t],
                 )
                 if t:
-                    future = to_recurrent[t] @ weights.value.T
-            weights.gradient += _flat(states[:-1]).T @ _flat(to_recurrent)
+                    future = matmul(self._device, to_recurrent[t], weights.value.T)
+            add_matmul(self._device, weights.gradient, _flat(states[:-1]).T, _flat(to_recurrent))
             return cast(Array, input_backward(_flat(gates)))
 
         return _flat(states[1:]), backward

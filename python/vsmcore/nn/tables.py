@@ -75,17 +75,22 @@ class SummedEmbeddingTable(EmbeddingTable):
         return nn_kernels.sum_rows(self.device, self._parts.take(rows), self.learned.value)
 
 
-def embedding(table: EmbeddingTable) -> Layer:
+def embedding(table: EmbeddingTable, dropout: float = 0.0) -> Layer:
     """From int32 ids of any shape to a row for each."""
+    device = table.device
+    rows = table.rows
 
     def forward(ids: Array, context: Context) -> tuple[Array, Backward]:
-        bags = Bags.of_matrix(ids.reshape(-1, 1))
-        rows = table.rows
+        ids = ids.reshape(-1)
+        mask = context.dropout_mask(dropout)
+        values = table.values_for(Bags.of_matrix(ids.reshape(-1, 1)))
+        outputs = device.xp.empty((len(ids), table.dim), values.dtype)
+        device.run("dropout", mask, outputs, ids, values)
 
         def backward(gradient: Array) -> None:
-            nn_kernels.spread_rows(table.device, bags, gradient, rows.gradient, rows.touched)
+            device.run("spread_dropout", mask, gradient, ids, rows.gradient, rows.touched)
             table.pass_gradient_on()
 
-        return nn_kernels.sum_rows(table.device, bags, table.values_for(bags)), backward
+        return outputs, backward
 
     return forward

@@ -1,6 +1,7 @@
 """An epoch of any neural model."""
 
 import abc
+import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -115,8 +116,7 @@ class Trainer(Training):
             self._parameters.assign(self._best)
         if is_complete and self._latest_batch:  # No loss has seen the last step yet.
             with np.errstate(all="ignore"):
-                losses = self._latest_batch({}, self._key_of(self._state.steps))
-                self._check_loss(float(losses.sum()) / len(losses), _DIVERGED_BATCH)
+                self._checked_sum([self._latest_batch({}, self._key_of(self._state.steps))])
         self.fitted.is_training = False
         for parameter in self._parameters:
             parameter.drop_gradient()
@@ -144,25 +144,41 @@ class Trainer(Training):
     def _epoch_by_batches(self) -> Iterator[Step]:
         state = self._state
         halvings = sum(state.epochs_without_gain())
-        clock = time.perf_counter()
-        for number, batch in enumerate(self._task.batches(len(state.history))):
-            if number < state.batches:
-                continue
-            with interrupts_deferred():
-                losses = batch(self._carried, self._key_of(state.steps))
-                loss = float(losses.sum())
-                self._check_loss(loss / len(losses), _DIVERGED_BATCH)
-                decay = self._decay(halvings)
-                state.steps += 1
-                state.batches = number + 1
-                state.examples += len(losses)
-                state.loss += loss
-                self._optimizer.step(len(losses), state.steps, decay)
-                self._optimizer.penalize(number, state.examples == self._task.n_examples, decay)
-                self._latest_batch = batch
-                state.seconds += time.perf_counter() - clock
-            yield Step(self._words_in(len(losses)), state.loss / state.examples)
+        batches = itertools.islice(self._task.batches(len(state.history)), state.batches, None)
+        while True:
             clock = time.perf_counter()
+            with interrupts_deferred():
+                next_batches = itertools.islice(batches, self._device.steps_per_report)
+                losses = [self._step(batch, halvings) for batch in next_batches]
+                if not losses:
+                    return
+                state.loss += self._checked_sum(losses)
+                state.seconds += time.perf_counter() - clock
+            yield Step(self._words_in(sum(map(len, losses))), state.loss / state.examples)
+
+    def _step(self, batch: Batch, halvings: int) -> Array:
+        """The losses stay on the device, so that a GPU is not waited for."""
+        state = self._state
+        losses = batch(self._carried, self._key_of(state.steps))
+        decay = self._decay(halvings)
+        state.steps += 1
+        state.examples += len(losses)
+        is_last = state.examples == self._task.n_examples
+        self._optimizer.step(len(losses), state.steps, decay, state.batches, is_last)
+        state.batches += 1
+        self._latest_batch = batch
+        return losses
+
+    def _checked_sum(self, losses_by_step: list[Array]) -> float:
+        losses = self._device.to_host(self._device.xp.concatenate(losses_by_step))
+        total = 0.0
+        start = 0
+        for count in map(len, losses_by_step):
+            loss = float(losses[start : start + count].sum())
+            self._check_loss(loss / count, _DIVERGED_BATCH)
+            total += loss
+            start += count
+        return total
 
     def _epoch_by_lbfgs(self) -> Iterator[Step]:
         def whole_pass() -> tuple[float, int]:

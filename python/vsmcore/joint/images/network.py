@@ -11,6 +11,7 @@ from vsmcore import _storage
 from vsmcore._ragged import Ragged
 from vsmcore._settings import setting, with_default
 from vsmcore.backend import Array
+from vsmcore.backend.nn_kernels import matmul
 from vsmcore.joint import retrieval
 from vsmcore.joint.conditional.model import ConditionalLM
 from vsmcore.joint.encoders import TextEncoder
@@ -122,7 +123,7 @@ class ImageTextNetwork:
         encoded, encoder_backward = self.sentences(examples.captions.take(chosen), context)
         captions, captions_backward = self._unit(encoded, context)
         images, images_backward = self._images(self._scaled(examples.features[owners]), context)
-        cosines = images @ captions.T
+        cosines = matmul(self.device, images, captions.T)
         is_noise = xp.asarray(owners[:, None] != owners)
         thresholds = (images * captions).sum(axis=1) - self.settings.margin
         for_images = xp.maximum(cosines - thresholds[:, None], 0) * is_noise
@@ -131,8 +132,9 @@ class ImageTextNetwork:
         wrong_images = (for_captions > 0).astype(cosines.dtype)
         to_cosines = wrong_captions + wrong_images
         to_matches = (wrong_captions.sum(axis=1) + wrong_images.sum(axis=0))[:, None]
-        images_backward(to_cosines @ captions - to_matches * captions)
-        encoder_backward(captions_backward(to_cosines.T @ images - to_matches * images))
+        to_captions = matmul(self.device, to_cosines.T, images) - to_matches * images
+        images_backward(matmul(self.device, to_cosines, captions) - to_matches * captions)
+        encoder_backward(captions_backward(to_captions))
         return for_images.sum(axis=1) + for_captions.sum(axis=0)
 
     def ranks(self, examples: CaptionExamples) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

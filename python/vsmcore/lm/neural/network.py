@@ -119,9 +119,8 @@ class LanguageNetwork:
             size = dim if conditioning else 0
             return layers.chain([functools.partial(self._zeros, size), *conditioning]), size
         stack = [
-            embedding(self.words),
+            embedding(self.words, settings.dropout),
             layers.reshape(size),
-            drop,
             *self._conditioning_layers("input", size),
         ]
         if settings.architecture == "lbl":

@@ -123,16 +123,17 @@ class Scorer:
         return xp.concatenate(losses), xp.concatenate(gradients) if gradients else None
 
     def _unbiased(self, features: Features, values: Array) -> tuple[Array, Backward]:
-        scores = features.hidden @ values.T
+        scores = nn_kernels.matmul(self.device, features.hidden, values.T)
         direct_backward = self._add_direct(scores, Bags(len(scores), len(values)), features)
 
         def backward(gradient: Array) -> Array:
             direct_backward(gradient)
-            self._bias.gradient += self.device.xp.ones(len(gradient), gradient.dtype) @ gradient
-            self._table.rows.gradient += gradient.T @ features.hidden
-            self._table.rows.touched.fill(True)
+            self.device.run("add_column_sums", gradient, self._bias.gradient)
+            rows = self._table.rows
+            nn_kernels.add_matmul(self.device, rows.gradient, gradient.T, features.hidden)
+            rows.touched.fill(True)
             self._table.pass_gradient_on()
-            return gradient @ values
+            return nn_kernels.matmul(self.device, gradient, values)
 
         return scores, backward
 

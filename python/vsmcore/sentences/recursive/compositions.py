@@ -24,6 +24,7 @@ class Plain:
         device = parameters.device
         initializer = _near_average if settings.initialization == "average" else for_inputs(2 * dim)
         self._mix = layers.product(
+            parameters.device,
             parameters.add("compose.weights", (2 * dim, dim), initializer),
             parameters.add("compose.bias", (dim,), constant(0), penalized=False),
         )
@@ -85,7 +86,7 @@ class Tensor(Plain):
     def __init__(self, parameters: Parameters, dim: int, settings: RecursiveSettings) -> None:
         super().__init__(parameters, dim, settings)
         tensor = parameters.add("compose.tensor", (2 * dim, 2 * dim * dim), uniform(0.1))
-        self._half_product = layers.product(tensor)
+        self._half_product = layers.product(parameters.device, tensor)
 
     def _sums(self, children: Array, categories: Array | None) -> tuple[Array, Backward]:
         linear, linear_backward = self._mix(children, _CONTEXT)
@@ -118,7 +119,7 @@ class MatrixVector(Plain):
             EmbeddingTable(parameters, "input.matrices", n_words, dim**2, constant(0))
         )
         self._mix_matrices = layers.product(
-            parameters.add("compose.matrices", (2 * dim, dim), constant(0))
+            parameters.device, parameters.add("compose.matrices", (2 * dim, dim), constant(0))
         )
         self._identity = self._xp.asarray(np.eye(dim, dtype=np.float32).ravel())
 

@@ -1,7 +1,7 @@
 // The arguments of the jobs of nn/translation.h.
 #pragma once
 
-#include "bindings/nn_arguments.h"
+#include "bindings/nn/arguments.h"
 #include "nn/translation.h"
 
 namespace vsm::nn {
@@ -38,6 +38,13 @@ inline MarginLoss margin_loss(Arguments& in) {
           in.array<float>("to_left", left.shape),
           in.array<float>("to_right", left.shape),
           in.array<float>("losses", {left.rows()})};
+}
+
+template <typename Bind>
+void bind_translation_jobs(const Bind& bind) {
+  bind("sum_pairs", sum_pairs);
+  bind("spread_pairs", spread_pairs);
+  bind("margin_loss", margin_loss);
 }
 
 }  // namespace vsm::nn

@@ -1,7 +1,7 @@
 // The arguments of the jobs of nn/convolution.h and nn/pooling.h.
 #pragma once
 
-#include "bindings/nn_arguments.h"
+#include "bindings/nn/arguments.h"
 #include "nn/convolution.h"
 #include "nn/pooling.h"
 
@@ -83,6 +83,15 @@ inline PoolBackward pool_backward(Arguments& in) {
   return {job, outputs.data, in.array<const int32_t>("chosen", outputs.shape),
           in.array<float>("gradient", outputs.shape),
           in.array<float>("to_inputs", {-1, job.channels})};
+}
+
+template <typename Bind>
+void bind_convolution_jobs(const Bind& bind) {
+  bind("convolve", convolve);
+  bind("convolve_to_inputs", convolve_to_inputs);
+  bind("convolve_to_filters", convolve_to_filters);
+  bind("pool_forward", pool_forward);
+  bind("pool_backward", pool_backward);
 }
 
 }  // namespace vsm::nn
