@@ -2,6 +2,8 @@
 
 import codecs
 import itertools
+import re
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import AnyStr
 
@@ -9,7 +11,7 @@ import numpy as np
 
 from vsmcore._cpu import is_utf8_text
 from vsmcore._errors import DataError, SettingError
-from vsmcore._files import PathLike, display_name
+from vsmcore._files import COMPRESSED_START, PathLike, display_name
 
 _ENCODING_REMEDY = "name the file's encoding with --encoding or encoding=, such as cp1252 or utf-16"
 
@@ -19,6 +21,14 @@ def check_encoding(encoding: str) -> None:
         b"\0\0\0\0".decode(encoding, "ignore")
     except (LookupError, UnicodeError):
         raise SettingError(f"encoding {encoding!r} is not a known text encoding") from None
+
+
+def check_uncompressed(head: bytes, path: PathLike) -> None:
+    if re.match(COMPRESSED_START, head):
+        raise DataError(
+            f"{display_name(path)} is compressed, and no suffix says how; "
+            "decompress it first, as with zcat"
+        )
 
 
 def decode_blocks(
@@ -67,6 +77,7 @@ def _decoded(
             text = decoder.decode(block, final=not block)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
+                check_uncompressed(error.object, path)
                 line += error.object[: error.start].decode(encoding, "replace").count("\n")
             message = f"{display_name(path)}, line {line}: not {encoding} text; {remedy}"
             raise DataError(message) from None
@@ -112,3 +123,17 @@ def whole_lines(blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
         held.append(block[end:])
     if any(held):
         yield held[0][:0].join(held)
+
+
+def warning_of_returns(
+    blocks: Iterable[AnyStr], path: PathLike, cr: AnyStr, lf: AnyStr
+) -> Iterator[AnyStr]:
+    """The same blocks, and then a warning if their lines end in CR alone."""
+    has_cr = has_lf = False
+    for block in blocks:
+        has_lf = has_lf or lf in block
+        has_cr = has_cr or (not has_lf and cr in block[:-1])
+        yield block
+    if has_cr and not has_lf:
+        message = "ends its lines in CR alone, so it is read as one line; save it with LF or CRLF"
+        warnings.warn(f"{display_name(path)} {message}", stacklevel=2)

@@ -228,6 +228,11 @@ def test_compressed_shards_stay_compressed(cli, suffix):
     assert Path(f"none/empty.jsonl{suffix}").stat().st_size > 0  # The format's header.
 
 
+def test_a_compressed_shard_without_its_suffix_is_not_set_aside(cli):
+    Path("a.jsonl").write_bytes(gzip.compress(Path("crawl/a.jsonl").read_bytes()))
+    assert "a.jsonl is compressed" in cli.error("filter a.jsonl --where id<0 --set-aside bad")
+
+
 def test_another_encoding(cli):
     Path("a.jsonl").write_text('{"text": "caf\xe9"}\n', encoding="utf-16")
     assert "--encoding utf-16" in cli.error("filter a.jsonl --model ppl=lm.vsm")

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +132,12 @@ def test_blank_lines_symbols_and_fallback_discounts(lmplz):
     assert [ngram for ngram in rows if " " in ngram] == ["a b", "b </s>", "<s> a", "<s> </s>"]
     assert rows["<s>"] == pytest.approx((0, math.log10((0.25 + 0.75) / 4)))
     assert "a <unk>" in lmplz("-o 2")
+
+
+def test_the_remedy_for_an_encoding_exists(cli, lmplz):
+    Path("text.txt").write_text(Path("text.txt").read_text() + "café\n", encoding="latin-1")
+    assert "--encoding" in cli.error("lmplz -o 2 --text text.txt --arpa lm.arpa")
+    assert "café" in lmplz("-o 2 --encoding latin-1")
 
 
 def test_the_mass_of_the_unknown_word(lmplz):
@@ -274,9 +281,24 @@ def test_query_without_markers_and_without_text(query):
     assert query("lm.arpa", b"").startswith("Perplexity including OOVs:\tNaN\n")
 
 
+def test_query_says_when_its_input_is_not_lines_of_text(cli, query, monkeypatch):
+    for text, message in [(gzip.compress(QUERIES), "zcat"), ("a\n".encode("utf-16"), "iconv")]:
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text)))
+        assert message in cli.error("query lm.arpa")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a\ra\r")))
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        assert "CR alone" in cli("query lm.arpa")[2]
+
+
 def test_query_answers_each_line_as_it_arrives(query, start):
     process = start("query -b lm.arpa")
     for line, answer in zip(QUERIES.split(b"\n"), ANSWERS.splitlines(True), strict=False):
         process.stdin.write(line + b"\n")
         process.stdin.flush()
         assert process.stdout.readline().decode() == answer
+
+
+def test_a_compressed_arpa_file_without_its_suffix_is_named_as_such(cli):
+    Path("lm.arpa").write_bytes(gzip.compress(CLEAN.encode()))
+    assert "lm.arpa is compressed" in cli.error("build_binary lm.arpa lm.bin")

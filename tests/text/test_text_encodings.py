@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from vsmcore import Corpus, DataError, SettingError
+from vsmcore import Corpus, DataError, SettingError, _files
 
 TEXT = "the café\nnaïve “dog”\n"
 SENTENCES = [["the", "café"], ["naïve", "“dog”"]]
@@ -39,13 +39,18 @@ def test_same_as_the_clean_file(write, contents, encoding):
         ("é\né\né".encode()[:-1], 3, "not utf-8"),
         (b"a\nb\0\n", 2, "a NUL"),
         ("plain\n".encode("utf-16-le"), 1, "a NUL"),
-        (gzip.compress(b"text", mtime=0), 1, "not utf-8"),
     ],
-    ids=["latin-1", "cut-in-a-character", "nul", "utf-16", "compressed"],
+    ids=["latin-1", "cut-in-a-character", "nul", "utf-16"],
 )
 def test_bad_bytes_name_the_line_and_the_option(write, contents, line, fault):
     with pytest.raises(DataError, match=rf"a\.txt, line {line}: {fault}.*--encoding"):
         Corpus.from_text(write("a.txt", contents))
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst"])
+def test_compressed_text_without_its_suffix_is_named_as_such(write, suffix):
+    with pytest.raises(DataError, match=r"a\.txt is compressed"):
+        Corpus.from_text(write("a.txt", _files.compressed(b"some text\n", suffix)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-9", "hex"])

@@ -1,7 +1,7 @@
 """Reading and writing bytes: local or remote, compressed or not, and never half a file."""
 
 from vsmcore._files.checks import check_outputs, files_named_by
-from vsmcore._files.compression import compressed
+from vsmcore._files.compression import COMPRESSED_START, compressed
 from vsmcore._files.listing import objects_named_by
 from vsmcore._files.names import (
     STANDARD_INPUT,
@@ -23,6 +23,7 @@ from vsmcore._files.writing import check_writable, is_pipe_or_device, start_flus
 
 __all__ = [
     "BLOCK_BYTES",
+    "COMPRESSED_START",
     "STANDARD_INPUT",
     "PathLike",
     "Span",

@@ -9,6 +9,8 @@ from typing import IO, TYPE_CHECKING, Protocol, cast
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
+# A pattern for the first bytes of any of the four.
+COMPRESSED_START = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd"
 _READ_BYTES = 1 << 16
 _GZIP_LEVEL = 6  # That of the gzip program.
 

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from vsmcore import _files
-from vsmcore._decoding import is_utf8, utf8_blocks, whole_lines
+from vsmcore._decoding import check_uncompressed, is_utf8, utf8_blocks, whole_lines
 from vsmcore._errors import DataError
 from vsmcore.filtering.batches import OnRead, Problems, no_such_field
 from vsmcore.filtering.scorers import FieldTypes, Scores
@@ -41,8 +41,8 @@ class JsonBatch:
         first_line = 1
         # An empty shard needs a batch too, or its compressed output would have no header.
         for block in itertools.chain(whole_lines(blocks), [b""]):
-            if first_line == 1 and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise DataError(f"{_files.display_name(path)} is not UTF-8; give --encoding utf-16")
+            if first_line == 1:
+                _check_head(block, path)
             lines = block.split(b"\n")
             yield JsonBatch(lines, first_line)
             first_line += len(lines) - 1
@@ -83,6 +83,13 @@ class JsonBatch:
     def writer(target: str) -> Iterator[Callable[[bytes], object]]:
         with _files.write_whole(target, compress=not _compression_by_batch(target)) as stream:
             yield stream.write
+
+
+def _check_head(head: bytes, path: str) -> None:
+    """These are faults of the whole shard, whose records must not be set aside one by one."""
+    check_uncompressed(head, path)
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise DataError(f"{_files.display_name(path)} is not UTF-8; give --encoding utf-16")
 
 
 def _compression_by_batch(target: str) -> str | None:

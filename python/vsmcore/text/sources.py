@@ -1,12 +1,18 @@
 """Finding the files that a user means, and reading their text."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, AnyStr, NamedTuple
+from typing import Any, NamedTuple
 
 from vsmcore import _files
-from vsmcore._decoding import decode_blocks, is_utf8, utf8_blocks, utf8_lines, whole_lines
+from vsmcore._decoding import (
+    decode_blocks,
+    is_utf8,
+    utf8_blocks,
+    utf8_lines,
+    warning_of_returns,
+    whole_lines,
+)
 from vsmcore._errors import DataError, MissingFileError, SettingError, quoted
 from vsmcore._files import PathLike
 from vsmcore.text import conllu, parquet
@@ -58,7 +64,7 @@ def read_text(
         return
     last = b"\n"
     blocks = utf8_blocks(_files.read_blocks(path, on_read), path, options.encoding)
-    for block in _warning_of_returns(blocks, path, b"\r", b"\n"):
+    for block in warning_of_returns(blocks, path, b"\r", b"\n"):
         last = block[-1:] or last
         yield block
     if last != b"\n":
@@ -86,7 +92,7 @@ def read_blocks(
     if format == "lines":
         blocks = _files.read_blocks(path, on_read, eager=True)
         text = decode_blocks(blocks, path, options.encoding)
-        return whole_lines(_warning_of_returns(text, path, "\r", "\n"))
+        return whole_lines(warning_of_returns(text, path, "\r", "\n"))
     return (block for block, _ in _table_blocks(path, options, (), on_read))
 
 
@@ -95,7 +101,7 @@ def read_undecoded_blocks(path: PathLike, options: FileOptions) -> Iterator[Bloc
     if _checked_format(path, options) != "lines" or not is_utf8(options.encoding):
         return read_blocks(path, options)
     blocks = utf8_lines(_files.read_blocks(path, eager=True), path, options.encoding)
-    return _warning_of_returns(blocks, path, b"\r", b"\n")
+    return warning_of_returns(blocks, path, b"\r", b"\n")
 
 
 def read_undecoded(path: PathLike, options: FileOptions) -> Iterator[Block | bytes]:
@@ -181,16 +187,3 @@ def _table_blocks(
         texts = [table.text_of(row.values[0], row.place, column) for row in rows]
         lines = [text.replace("\n", " ") for text in texts if isinstance(text, str)]
         yield "\n".join(lines) + "\n" if len(lines) == len(texts) else texts, rows
-
-
-def _warning_of_returns(
-    blocks: Iterable[AnyStr], path: PathLike, cr: AnyStr, lf: AnyStr
-) -> Iterator[AnyStr]:
-    has_cr = has_lf = False
-    for block in blocks:
-        has_lf = has_lf or lf in block
-        has_cr = has_cr or (not has_lf and cr in block[:-1])
-        yield block
-    if has_cr and not has_lf:
-        message = "ends its lines in CR alone, so it is read as one line; save it with LF or CRLF"
-        warnings.warn(f"{_files.display_name(path)} {message}", stacklevel=2)

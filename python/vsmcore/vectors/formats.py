@@ -49,10 +49,7 @@ _UNSUPPORTED = [
     (rb"mmap lm ", "it is a KenLM binary"),
     (rb"\x93NUMPY", "it is a NumPy array, which has no keys; use Vectors(keys, matrix)"),
     (rb"PK\x03\x04", "it is a zip archive; unpack it first"),
-    (
-        rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd",
-        "it is compressed, but its suffix does not say so",
-    ),
+    (_files.COMPRESSED_START, "it is compressed, but its suffix does not say so"),
     (rb"version https://git-lfs", "it is a Git LFS pointer; run git lfs pull"),
 ]
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import itertools
 import sys
 from typing import Any
@@ -84,6 +85,7 @@ class _BoostCommand(click.Command):
 @click.option("--verbose_header", is_flag=True, help="Start the file with comments on its source.")
 @click.option("-S", "--memory", type=size, help="As in 4G or 80%. The rest goes to disk.")
 @click.option("-T", "--temp_prefix", metavar="FOLDER", help="Where temporary files go.")
+@click.option("--encoding", default="utf-8", help="That of the text. The model is in UTF-8.")
 @click.option("--intermediate", hidden=True)
 @click.option("--renumber", is_flag=True, help=_NO_EFFECT)
 @click.option("--vocab_estimate", type=int, help=_NO_EFFECT)
@@ -103,10 +105,11 @@ def lmplz(text: str, target: str | None, limit_vocab_file: str | None, **flags: 
     _files.check_outputs([target], [text, limit_vocab_file or None])
     if target == _STANDARD_OUTPUT:
         _widen_pipe()
+    read = functools.partial(Corpus.from_text, format="lines", encoding=flags["encoding"])
     space = settings._workspace()
     with temporary_files_at(flags["temp_prefix"]):
-        allowed = set(_read(limit_vocab_file).vocabulary.keys) if limit_vocab_file else None
-        corpus = without_symbols(_read(text)) if flags["skip_symbols"] else _read(text)
+        allowed = set(read(limit_vocab_file).vocabulary.keys) if limit_vocab_file else None
+        corpus = without_symbols(read(text)) if flags["skip_symbols"] else read(text)
         comments = _comments(text, corpus.n_tokens) if flags["verbose_header"] else b""
         model = estimate(corpus, settings, variant, allowed, space)
         del corpus
@@ -119,10 +122,6 @@ def _widen_pipe() -> None:
     if sys.platform == "linux":
         with contextlib.suppress(OSError):  # It may be no pipe.
             fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, _files.BLOCK_BYTES)
-
-
-def _read(path: str) -> Corpus:
-    return Corpus.from_text(path, format="lines")
 
 
 def _thresholds(words: str) -> tuple[int, ...]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from vsmcore import _files
 from vsmcore._cpu import query_report
-from vsmcore._decoding import whole_lines
+from vsmcore._decoding import check_uncompressed, warning_of_returns, whole_lines
+from vsmcore._errors import DataError
 from vsmcore.backend import allowed_cores
 from vsmcore.lm.ngram.token_scoring import TokenScorer, TokenScores, load_as_kenlm
 
@@ -86,9 +87,14 @@ def query(model: str, omits_markers: bool, levels: tuple[str, ...], **_: object)
 
 def _input_lines() -> Iterator[bytes]:
     """Bytes are taken as they are, as KenLM takes them, but for a byte-order mark."""
-    blocks = whole_lines(_files.read_blocks(_files.STANDARD_INPUT, eager=True))
-    for number, block in enumerate(blocks):
-        lines = block if number else block.removeprefix(codecs.BOM_UTF8)
+    path = _files.STANDARD_INPUT
+    blocks = warning_of_returns(_files.read_blocks(path, eager=True), path, b"\r", b"\n")
+    for number, lines in enumerate(whole_lines(blocks)):
+        if number == 0:
+            check_uncompressed(lines, path)
+            if lines.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                raise DataError("standard input is UTF-16; pipe it through iconv -f utf-16")
+            lines = lines.removeprefix(codecs.BOM_UTF8)
         yield lines if lines.endswith(b"\n") else lines + b"\n"
 
 

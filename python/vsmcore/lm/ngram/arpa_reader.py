@@ -13,7 +13,7 @@ import numpy as np
 
 from vsmcore import _files
 from vsmcore._cpu import ArpaWords, parse_arpa_rows
-from vsmcore._decoding import whole_lines
+from vsmcore._decoding import check_uncompressed, whole_lines
 from vsmcore._errors import DataError, quoted
 from vsmcore._files import PathLike
 from vsmcore.backend.parallel import in_parallel
@@ -82,6 +82,7 @@ class Reader:
         self._clamps_positive = clamps_positive
         self._blocks = whole_lines(_files.read_blocks(path))
         self._block = next(self._blocks, b"").removeprefix(codecs.BOM_UTF8)
+        check_uncompressed(self._block, path)
         self._at = 0
         self._line = 1
 
