@@ -39,6 +39,11 @@ class TrainerState:
     loss: float = 0.0
     seconds: float = 0.0
     untrained_loss: float | None = None
+    batch_scale: int = 1  # Chosen for the device that the run started on, and kept on any other.
+
+    def __post_init__(self) -> None:
+        if self.batch_scale < 1:
+            raise ValueError("a number is out of range")  # Only a damaged file has one.
 
     def epochs_without_gain(self) -> list[bool]:
         """Judged on the validation data if there is any."""

@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import dataclasses
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, Generic
@@ -15,7 +16,7 @@ from vsmcore._supervisor import Supervisor
 from vsmcore.backend import Device, choose_device
 from vsmcore.nn.fitted import WEIGHTS, AnyNetwork, FittedNetwork, TrainerState
 from vsmcore.nn.parameters import Parameters, SavedValues
-from vsmcore.nn.settings import TrainingSettings
+from vsmcore.nn.settings import FEWEST_BATCHES, GPU_BATCH_SCALE, TrainingSettings
 from vsmcore.nn.training import Task, Trainer
 
 
@@ -66,19 +67,29 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
             network = self._network_in(stored, copies)
         else:
             network = new_network(Parameters(cpu, self.seed))
+        if stored:
+            network.parameters.batch_scale = stored.record("run", TrainerState).batch_scale
         task = task_for(network)
         state = _resumed_state(stored, task) if stored else TrainerState(task.fingerprint)
-        if (device := self._device_for(task)) != cpu:
-            steps_before = state.steps
+        gpu_scale = state.batch_scale if stored else self._gpu_batch_scale(task)
+        if (device := self._device_for(task, gpu_scale // state.batch_scale)) != cpu:
+            gpu_state = dataclasses.replace(state, batch_scale=gpu_scale)
             try:
                 with device.active():
                     moved = self._moved(network, device)
-                    return self._run(supervisor, moved, task_for(moved), state)
+                    moved.parameters.batch_scale = gpu_scale
+                    return self._run(supervisor, moved, task_for(moved), gpu_state)
             except DeviceError as error:
-                if self._wanted_device != "auto" or state.steps > steps_before:
+                if self._wanted_device != "auto" or gpu_state.steps > state.steps:
                     raise
                 warnings.warn(f"training on the CPU: {error}", stacklevel=3)
         return self._run(supervisor, network, task, state)
+
+    def _gpu_batch_scale(self, task: Task) -> int:
+        """A default batch grows to fill a card, as long as an epoch keeps enough steps."""
+        n_batches = int(task.n_examples / task.examples_per_batch)
+        most = n_batches // FEWEST_BATCHES if task.uses_batch_scale and not self.batch_size else 1
+        return max(1, min(most, GPU_BATCH_SCALE))
 
     def _run(
         self, supervisor: Supervisor, network: AnyNetwork, task: Task, state: TrainerState
@@ -91,11 +102,11 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
             trainer.restore(supervisor.resumed)
         supervisor.run(trainer)
 
-    def _device_for(self, task: Task) -> Device:
+    def _device_for(self, task: Task, batch_scale: int) -> Device:
         # The backward pass costs twice the forward one.
         per_example = 3 * task.multiply_adds_per_example()
         work = per_example * task.n_examples * self.epochs
-        step_work = per_example * task.examples_per_batch
+        step_work = per_example * task.examples_per_batch * batch_scale
         return choose_device(self._wanted_device, self.threads, work=work, step_work=step_work)
 
     def _moved(self, network: AnyNetwork, device: Device) -> AnyNetwork:

@@ -55,6 +55,7 @@ class Parameters:
 
     def __init__(self, device: Device, seed: int, saved: SavedValues | None = None) -> None:
         self.device = device
+        self.batch_scale = 1  # A task multiplies its default batch by this. See `TrainerState`.
         self.by_name: dict[str, Parameter] = {}
         self._random = np.random.default_rng(seed)
         self._saved = saved

@@ -5,8 +5,10 @@ from typing import Literal
 from vsmcore._errors import SettingError
 from vsmcore._settings import Settings, setting
 
+FEWEST_BATCHES = 200  # In an epoch.
+GPU_BATCH_SCALE = 8
+
 _BATCH_SIZE = 512
-_FEWEST_BATCHES = 200
 _SMALLEST_BATCH = 16
 
 
@@ -14,7 +16,7 @@ class TrainingSettings(Settings):
     epochs: int = setting(5, "Passes over the data.", at_least=1, at_most=1_000_000_000)
     batch_size: int | None = setting(
         None,
-        "Examples in each step. Default: 512, and fewer for little data.",
+        "Examples in each step. Default: 512, or 4,096 on a GPU, and fewer for little data.",
         at_least=1,
         at_most=1 << 22,
     )
@@ -43,7 +45,7 @@ class TrainingSettings(Settings):
             raise SettingError("lbfgs needs a smooth loss; leave l1 at 0, or use another optimizer")
         super()._check_settings()
 
-    def _batch_size_for(self, n_tokens: int) -> int:
+    def _batch_size_for(self, n_tokens: int, scale: int = 1) -> int:
         """For a model whose examples are tokens."""
-        usual = min(max(n_tokens // _FEWEST_BATCHES, _SMALLEST_BATCH), _BATCH_SIZE)
-        return self.batch_size or usual
+        usual = min(max(n_tokens // FEWEST_BATCHES, _SMALLEST_BATCH), _BATCH_SIZE)
+        return self.batch_size or usual * scale

@@ -46,6 +46,7 @@ class Task(abc.ABC):
     n_examples: int
     examples_per_batch: float
     words_per_example = 1.0
+    uses_batch_scale = False  # Whether a default batch follows `Parameters.batch_scale`.
     harmless_loss = 1.0  # Divergence is judged against this, if the untrained loss is lower.
 
     @abc.abstractmethod

@@ -84,7 +84,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
 
         def task_for(network: ConditionalNetwork) -> ConditionalTask:
             held_out = validation_pairs.in_ids_of(network) if validation_pairs else None
-            batch_size = self._batch_size_for(corpus.n_tokens)
+            batch_size = self._batch_size_for(corpus.n_tokens, network.parameters.batch_scale)
             return ConditionalTask(
                 network, pairs.in_ids_of(network), held_out, batch_size, self.seed
             )

@@ -95,12 +95,11 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
                 network.words.start_from(*start)
             return network
 
-        batch_size = self._batch_size_for(corpus.n_tokens)
-        self._train(
-            supervisor,
-            new_network,
-            lambda network: NextWordTask(network, corpus, held_out, batch_size, self.seed),
-        )
+        def task_for(network: LanguageNetwork) -> NextWordTask:
+            batch_size = self._batch_size_for(corpus.n_tokens, network.parameters.batch_scale)
+            return NextWordTask(network, corpus, held_out, batch_size, self.seed)
+
+        self._train(supervisor, new_network, task_for)
         return self
 
     @property

@@ -24,6 +24,8 @@ Learn = Callable[[NDArray[np.integer], State, int], Array]  # From tokens' indic
 class TokenBatchTask(Task):
     """Batches of a block's tokens: random ones, or sequences if the network is recurrent."""
 
+    uses_batch_scale = True
+
     def __init__(self, network: LanguageNetwork, n_tokens: int, batch_size: int, seed: int) -> None:
         self.parameters = network.parameters
         self.n_examples = n_tokens
