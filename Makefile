@@ -122,8 +122,8 @@ fuzz:
 
 # KenLM's and fastText's own programs must be on the PATH.
 bench:
-	$(MAKE) bench-word2vec bench-features bench-filtering
-	$(MAKE) bench-counts bench-ngrams bench-neural_lm bench-sentences bench-joint bench-distributed ARGS=speed
+	$(MAKE) bench-word2vec bench-features bench-filtering bench-ngram_building bench-ngram_scoring
+	$(MAKE) bench-counts bench-neural_lm bench-sentences bench-joint bench-distributed ARGS=speed
 
 $(BENCHMARKS:%=bench-%): install $(VENV)/group-benchmark
 	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)

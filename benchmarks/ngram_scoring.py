@@ -19,6 +19,7 @@ from vsmcore._ragged import Ragged
 from vsmcore.lm.ngram.token_scoring import TokenScorer
 
 KENLM_STORES = {"probing": ["probing"], "trie": ["-q", "8", "-b", "8", "-a", "64", "trie"]}
+OWN_STORES = {"probing": "hash", "trie": "trie"}
 TEXTS = {"training": "wiki.txt", "new": "new.txt"}
 
 
@@ -31,8 +32,9 @@ def prepare(kenlm: Path, folder: Path) -> None:
         corpora.unpack(corpora.wikipedia(), text)
     if not (folder / "new.txt").exists():
         corpora.enlarge(text, folder / "new.txt", copies=1)
-    if not (folder / "own.vsm").exists():
-        run([*VSMCORE, "train", "ngram", text, "-o", folder / "own.vsm"])
+    for store in OWN_STORES.values():
+        if not (model := folder / f"{store}.vsm").exists():
+            run([*VSMCORE, "train", "ngram", text, "-o", model, "--store", store])
     if not arpa.exists():
         run([kenlm / "lmplz", "-o", 5, "-S", "4G", "-T", folder, "--arpa", arpa], source=text)
     for store, options in KENLM_STORES.items():
@@ -44,9 +46,8 @@ def race(kenlm: Path, folder: Path, text: str, store: str, rounds: int) -> None:
     """Every file is first put in the page cache on huge pages, which speed KenLM too."""
     path = folder / TEXTS[text]
     binary = folder / f"{store}.bin"
-    models = {f"KenLM's {store}": binary}
-    if store == "probing":
-        models = {"its own hash store": folder / "own.vsm"} | models
+    own = OWN_STORES[store]
+    models = {f"its own {own} store": folder / f"{own}.vsm", f"KenLM's {store}": binary}
     for model in models.values():
         vsm.load(model)._fitted.store.expect(model.stat().st_size)
     programs = {
@@ -62,6 +63,14 @@ def race(kenlm: Path, folder: Path, text: str, store: str, rounds: int) -> None:
         print_row(text, name, *seconds, ratio(times["KenLM"], times[name], "seconds"))
 
 
+def sizes(folder: Path) -> None:
+    n_ngrams = sum(vsm.load(folder / "hash.vsm").n_ngrams)
+    print_header("Bytes an n-gram", "KenLM", "vsmcore")
+    for store, own in OWN_STORES.items():
+        files = folder / f"{store}.bin", folder / f"{own}.vsm"
+        print_row(own, *(f"{file.stat().st_size / n_ngrams:.2f}" for file in files))
+
+
 def misses(folder: Path, rounds: int) -> None:
     """A token is looked up at each order for which its context and its suffix were found."""
     program = folder / "cache_misses"
@@ -69,10 +78,10 @@ def misses(folder: Path, rounds: int) -> None:
     subprocess.run(
         ["c++", "-std=c++20", "-O2", "-I", ROOT / "csrc", source, "-o", program], check=True
     )
-    model = vsm.load(folder / "own.vsm").set_params(threads=1)
+    model = vsm.load(folder / "hash.vsm").set_params(threads=1)
 
     def time_a_miss() -> harness.Figures:
-        return {"nanoseconds": float(subprocess.check_output([program, folder / "own.vsm"]))}
+        return {"nanoseconds": float(subprocess.check_output([program, folder / "hash.vsm"]))}
 
     def time_a_look_up(sentences: Ragged, n_look_ups: int) -> harness.Figures:
         start = time.perf_counter()
@@ -112,6 +121,7 @@ def main(parts: tuple[str, ...], kenlm: Path | None, folder: Path, rounds: int) 
         raise click.UsageError("name KenLM's folder with --kenlm")
     print(harness.processor_name())
     prepare(kenlm, folder)
+    sizes(folder)
     for part in parts or [*KENLM_STORES, "misses"]:
         if part == "misses":
             misses(folder, rounds)

@@ -1,6 +1,5 @@
-"""N-gram models beside KenLM: agreement, speed, size, pruning, mixing and scale."""
+"""N-gram models beside KenLM: agreement, size, pruning, mixing and scale."""
 
-import functools
 import os
 import shutil
 import subprocess
@@ -13,7 +12,7 @@ import numpy as np
 
 import vsmcore as vsm
 from benchmarks import corpora, harness
-from benchmarks.harness import alternate, median, print_header, print_row, ratio
+from benchmarks.harness import print_header, print_row
 from benchmarks.neural_lm import ROOT, recipe, treebank
 
 STORES = {
@@ -22,7 +21,6 @@ STORES = {
     "trie, 4 bits": {"store": "trie", "bits": 4},
     "bloom": {"store": "bloom"},
 }
-KENLM_STORES = {"probing": ["probing"], "trie": ["-q", "8", "-b", "8", "-a", "64", "trie"]}
 VSMCORE = [sys.executable, "-m", "vsmcore"]
 
 
@@ -77,58 +75,6 @@ def agreement(kenlm: Path, folder: Path) -> None:
             f"{len(own):,}",
             f"{worst:.0e}",
         )
-
-
-def speed(kenlm: Path, folder: Path, threads: int, rounds: int) -> None:
-    """The new text is the training text with its rarer words shuffled."""
-    text, arpa = corpora.unpack(corpora.wikipedia(), folder / "wiki.txt"), folder / "peer.arpa"
-    lmplz = [kenlm / "lmplz", "-o", 5, "-S", "4G", "-T", folder, "--arpa", arpa]
-    binary = [kenlm / "build_binary", "-T", folder / "sort", "-S", "4G"]
-    builds = alternate(
-        rounds,
-        KenLM=functools.partial(
-            run, lmplz, [*binary, "probing", arpa, folder / "peer.bin"], source=text
-        ),
-        vsmcore=functools.partial(
-            run, [*VSMCORE, "train", "ngram", text, "-o", folder / "own.vsm", "--threads", threads]
-        ),
-    )
-    print_header("Job", "KenLM", "vsmcore", "Gain")
-    print_times("From text to a model", builds)
-    print_row(
-        "Its memory", *(f"{median(runs, 'megabytes'):,.0f} MB" for runs in builds.values()), ""
-    )
-    texts = {
-        "the training text": text,
-        "new text": corpora.enlarge(text, folder / "new.txt", copies=1),
-    }
-    for store, options in KENLM_STORES.items():
-        if store == "trie":
-            run([*binary, *options, arpa, folder / "peer.bin"])
-            vsm.load(folder / "own.vsm").converted(store="trie").save(folder / "own.vsm")
-        for name, path in texts.items():
-            score = [*VSMCORE, "score", folder / "own.vsm", path, "--perplexity", "--threads", 1]
-            query = [kenlm / "query", "-v", "summary", folder / "peer.bin"]
-            times = alternate(
-                rounds,
-                KenLM=functools.partial(run, query, source=path),
-                vsmcore=functools.partial(run, score),
-            )
-            print_times(f"Scoring {name}, {store}", times)
-        size = sum(vsm.load(folder / "own.vsm").n_ngrams)
-        print_row(
-            f"Bytes an n-gram, {store}",
-            *(f"{(folder / name).stat().st_size / size:.2f}" for name in ("peer.bin", "own.vsm")),
-            "",
-        )
-
-
-def print_times(job: str, runs: dict[str, list[harness.Figures]]) -> None:
-    print_row(
-        job,
-        *(f"{median(one, 'seconds'):.1f} s" for one in runs.values()),
-        ratio(*runs.values(), "seconds"),
-    )
 
 
 def stores(folder: Path) -> None:
@@ -197,7 +143,7 @@ def scale(folder: Path, threads: int) -> None:
     "parts",
     nargs=-1,
     required=True,
-    type=click.Choice(["agreement", "speed", "stores", "pruning", "mixing", "scale"]),
+    type=click.Choice(["agreement", "stores", "pruning", "mixing", "scale"]),
 )
 @click.option(
     "--kenlm",
@@ -207,16 +153,14 @@ def scale(folder: Path, threads: int) -> None:
 )
 @click.option("--lstm", metavar="FILE", help="The LSTM to mix, in place of training its recipe.")
 @click.option("--threads", default=2, show_default=True)
-@click.option("--rounds", default=2, show_default=True, help="Runs of each library.")
-def main(parts: tuple[str, ...], kenlm: Path, lstm: str | None, threads: int, rounds: int) -> None:
-    if not kenlm and {"agreement", "speed"} & set(parts):
-        raise click.UsageError("agreement and speed need --kenlm")
+def main(parts: tuple[str, ...], kenlm: Path, lstm: str | None, threads: int) -> None:
+    if not kenlm and "agreement" in parts:
+        raise click.UsageError("agreement needs --kenlm")
     print(f"{harness.processor_name()}, {threads} threads")
     with tempfile.TemporaryDirectory() as folder:
         for part in parts:
             {
                 "agreement": lambda: agreement(kenlm, Path(folder)),
-                "speed": lambda: speed(kenlm, Path(folder), threads, rounds),
                 "stores": lambda: stores(Path(folder)),
                 "pruning": pruning,
                 "mixing": lambda: mixing(lstm),
