@@ -11,8 +11,12 @@ add_library(cuda_shim_host OBJECT ${host_sources})
 target_link_libraries(cuda_shim_host PRIVATE pybind11::module)
 target_compile_options(cuda_shim_host PRIVATE ${VSMCORE_BINDING_FLAGS})
 
-pybind11_add_module(cuda_shim ${kernel_sources} fibers.cpp)
-target_link_libraries(cuda_shim PRIVATE cuda_shim_host Threads::Threads)
+add_library(cuda_shim_fibers OBJECT fibers.cpp)
+
+# Each basic block of a kernel calls fibers.cpp, which counts it as a unit of work.
+pybind11_add_module(cuda_shim ${kernel_sources})
+target_compile_options(cuda_shim PRIVATE -fsanitize-coverage=trace-pc)
+target_link_libraries(cuda_shim PRIVATE cuda_shim_host cuda_shim_fibers Threads::Threads)
 set_target_properties(cuda_shim PROPERTIES OUTPUT_NAME _cuda)
 install(TARGETS cuda_shim DESTINATION vsmcore_shim)
 

@@ -59,6 +59,12 @@ void take_jobs(float* out) {
   }
 }
 
+// One thread does it all.
+void serial_walk(float* out) {
+  if (blockIdx.x != 0 || threadIdx.x != 0) return;
+  for (int i = 0; i < 100'000; ++i) atomicAdd(out, 1.0f);
+}
+
 // Lane i writes the result of each operation to out[32 * operation + i].
 void warp_operations(float* out) {
   const int i = lane();
@@ -93,6 +99,7 @@ const std::map<std::string, void (*)(float*)> kKernels = {
     {"plain count of warps", [](float* out) { count(out, kWarp, false); }},
     {"plain count of lanes", [](float* out) { count(out, 1, false); }},
     {"plain count of jobs", take_jobs},
+    {"serial walk", serial_walk},
     {"warp barrier", [](float* out) { pass_to_next_lane(out, true); }},
     {"shuffle for a warp barrier", [](float* out) { pass_to_next_lane(out, false); }},
     {"marked racing load", [](float* out) { read_while_others_add(out, true); }},
@@ -108,7 +115,11 @@ extern "C" __attribute__((visibility("default"))) const char* run_broken_kernel(
   static std::string error;
   try {
     const Grid grid = {blocks, threads, static_cast<size_t>(shared_bytes)};
-    launch(kKernels.at(name), grid, {device, stream}, out);
+    if (name == std::string("memset")) {
+      fill_with_zeros(out, sizeof(float), {device, stream});
+    } else {
+      launch(kKernels.at(name), grid, {device, stream}, out);
+    }
     error.clear();
   } catch (const std::runtime_error& caught) {
     error = caught.what();

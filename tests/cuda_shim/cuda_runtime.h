@@ -5,6 +5,8 @@
 #include <stddef.h>
 
 #include <string>
+#include <tuple>
+#include <typeinfo>
 
 #include "intrinsics.h"
 
@@ -31,6 +33,10 @@ namespace shim {
 // Checks that `stream` may now use the arrays whose addresses are among the bytes of `arguments`.
 cudaError_t queue_work(cudaStream_t stream, const std::string& arguments);
 
+// Tells counting.py of a kernel that has run.
+cudaError_t note_kernel(const std::type_info& first_argument, void* address,
+                        const cudaLaunchConfig_t& config, const Work& work);
+
 template <typename T>
 void append_argument(std::string& arguments, const T& argument) {
   arguments.append(reinterpret_cast<const char*>(&argument), sizeof(T));
@@ -47,6 +53,7 @@ cudaError_t answer(T* result, T value) {
 
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int device);
 cudaError_t cudaMemsetAsync(void* memory, int value, size_t size, cudaStream_t stream);
 
 inline const char* cudaGetErrorString(cudaError_t error) { return error; }
@@ -55,10 +62,6 @@ inline cudaError_t cudaGetDeviceCount(int* count) { return shim::answer(count, 2
 
 inline cudaError_t cudaDriverGetVersion(int* version) {
   return shim::answer(version, CUDART_VERSION);
-}
-
-inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) {
-  return shim::answer(value, 2);
 }
 
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
@@ -78,6 +81,11 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
   std::string bytes;
   (shim::append_argument(bytes, arguments), ...);
   if (const cudaError_t error = shim::queue_work(config->stream, bytes)) return error;
-  return shim::run_grid(config->gridDim, config->blockDim, config->dynamicSmemBytes,
-                        [&] { kernel(arguments...); });
+  shim::Work work;
+  const cudaError_t fault = shim::run_grid(
+      config->gridDim, config->blockDim, config->dynamicSmemBytes, [&] { kernel(arguments...); },
+      work);
+  if (fault) return fault;
+  using First = std::tuple_element_t<0, std::tuple<Arguments...>>;
+  return shim::note_kernel(typeid(First), reinterpret_cast<void*>(kernel), *config, work);
 }

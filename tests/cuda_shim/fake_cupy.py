@@ -1,7 +1,8 @@
 """The part of CuPy that vsmcore uses, in host memory, and at least as strict as the real one.
 
 Arrays never mix with NumPy's, and are usable only while their own device is current. Every
-operation is work on the current stream: see streams.py.
+operation is work on the current stream: see streams.py. It tells counting.py of the launches and
+waits that the real one would make, at the least.
 """
 
 import types
@@ -9,7 +10,7 @@ import weakref
 
 import numpy as np
 
-from tests.cuda_shim import streams
+from tests.cuda_shim import counting, streams
 
 __version__ = "0 (emulated)"
 
@@ -57,20 +58,31 @@ def _unwrap(value, given):
     return value._host
 
 
-def _queue(arrays, stream=None, when_finished=None):
+def _queue(name, arrays, stream=None, when_finished=None):
+    if any(array.size for array in arrays[-1:]):  # The last is the result, if there is one.
+        counting.note_launch(name)
     stream = stream or streams.get_current_stream()
     stream.queue([(array._allocation, array._host) for array in arrays], when_finished)
 
 
+def _wait_if_masked(index):
+    """CuPy reads back how many elements a mask selects."""
+    parts = index if isinstance(index, tuple) else (index,)
+    if any(isinstance(part, ndarray) and part.dtype == bool for part in parts):
+        counting.note_wait("boolean indexing")
+
+
 def _on_device(function, may_be_view=False):
+    name = function.__name__.strip("_")
+
     def call(*arguments, **options):
         given = []
         options = {name: _unwrap(value, given) for name, value in options.items()}
         result = _wrap(function(*_unwrap(arguments, given), **options), given)
         if not isinstance(result, ndarray):
-            _queue(given)
+            _queue(name, given)
         elif not (may_be_view and result._allocation is given[0]._allocation):
-            _queue([*given, result])
+            _queue(name, [*given, result])
         return result
 
     return call
@@ -121,13 +133,18 @@ class ndarray:
     def __iter__(self):
         return (self[row] for row in range(len(self)))
 
+    def __getitem__(self, index):
+        _wait_if_masked(index)
+        return _getitem(self, index)
+
     def __setitem__(self, index, value):
+        _wait_if_masked(index)
         given = []
         host_index = _unwrap(index, given)
         host_value = _unwrap(value, given)
         target = _unwrap(self, [])
         target[host_index] = host_value
-        _queue([*given, self[index] if isinstance(index, slice) else self])
+        _queue("setitem", [*given, self[index] if isinstance(index, slice) else self])
 
     def __bool__(self):
         return bool(self.get())
@@ -146,7 +163,7 @@ class ndarray:
         self._require_like(out)
         with self.device:
             stream = stream or streams.get_current_stream()
-            _queue([self], stream, lambda: np.copyto(out, values))
+            _queue("download", [self], stream, lambda: np.copyto(out, values))
         if blocking:
             stream.synchronize()
         return out
@@ -155,7 +172,9 @@ class ndarray:
         self._require_like(arr)
         if not self._host.flags.forc:
             raise RuntimeError("cannot set a non-contiguous array")
-        _queue([self], stream, _check_for_changes(arr))
+        _queue("upload", [self], stream, _check_for_changes(arr))
+        if not isinstance(_owner_of(arr), PinnedMemory):
+            counting.note_wait("an upload from pageable memory")
         np.copyto(self._host, arr)
 
     def tolist(self):
@@ -175,7 +194,8 @@ class ndarray:
 
 for _name in ["shape", "dtype", "ndim", "size", "nbytes"]:
     setattr(ndarray, _name, property(lambda self, name=_name: getattr(self._host, name)))
-for _name in ["__getitem__", "reshape", "transpose"]:
+_getitem = _on_device(np.ndarray.__getitem__, may_be_view=True)
+for _name in ["reshape", "transpose"]:
     setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name), may_be_view=True))
 _ARITHMETIC = ["add", "sub", "mul", "truediv", "matmul"]
 _OPERATORS = ["abs", "neg", "lt", "gt"]
@@ -183,9 +203,21 @@ _OPERATORS += [form + name for name in _ARITHMETIC for form in ("", "r", "i")]
 _METHODS = ["all", "argmin", "copy", "fill", "sum", "take"]
 for _name in [*(f"__{name}__" for name in _OPERATORS), *_METHODS]:
     setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name)))
-_CREATORS = ["arange", "concatenate", "full", "ones", "zeros", "zeros_like"]
-for _name in [*_CREATORS, "argsort", "clip", "flatnonzero", "maximum", "sqrt", "tanh"]:
+_CREATORS = ["arange", "full", "ones", "zeros", "zeros_like"]
+for _name in [*_CREATORS, "argsort", "clip", "maximum", "sqrt", "tanh"]:
     globals()[_name] = _on_device(getattr(np, _name))
+
+
+def concatenate(tup, axis=0):
+    """CuPy copies up to 8 arrays one by one. For more, it uploads their addresses for a kernel."""
+    for _ in range(len(tup) - 1 if len(tup) <= 8 else 1):
+        counting.note_launch("concatenate")
+    return _on_device(np.concatenate)(tup, axis)
+
+
+def flatnonzero(a):
+    counting.note_wait("flatnonzero")  # For the size of the result.
+    return _on_device(np.flatnonzero)(a)
 
 
 def _poisoned(shape, dtype, order="C"):
@@ -209,7 +241,7 @@ def asarray(a, dtype=None):
     array = ndarray(np.array(a, dtype, order="K"), streams.Allocation())
     if array.nbytes > most_pinned_bytes:
         raise AssertionError(f"asarray would pin {array.nbytes:,} bytes; use Device.upload")
-    _queue([array])
+    _queue("upload", [array])
     return array
 
 
@@ -226,6 +258,9 @@ def _gemm(transa, transb, a, b, out, alpha=1.0, beta=0.0):
     assert a.dtype == b.dtype == out.dtype == np.float32
     assert out.shape == (a.shape[0], b.shape[1])
     assert min(a.size, b.size) > 0, "cuBLAS refuses a leading dimension of 0"
+    for matrix in (a, b, out):
+        if not matrix.flags.forc:
+            counting.note_launch("a contiguous copy for gemm")
     out[...] = alpha * (a @ b) + (beta * out if beta else 0)
     return out
 

@@ -28,6 +28,10 @@ namespace vsm::cuda {
 __shared__ float4 shared_memory[(kSharedBytes + kGuardBytes) / sizeof(float4)];
 }
 
+static uint64_t basic_blocks_run;
+
+extern "C" void __sanitizer_cov_trace_pc() { ++basic_blocks_run; }
+
 namespace shim {
 namespace {
 
@@ -45,7 +49,6 @@ constexpr unsigned char kPoison = 0xFF;  // NaN as a float, and -1 as an integer
 enum class State { kReady, kAtWarp, kAtBlock, kDone };
 
 struct Fiber {
-  ucontext_t context;
   void* resume_point[5];
   std::unique_ptr<char[]> stack;
   void* tsan_fiber;
@@ -55,6 +58,7 @@ struct Fiber {
   uint64_t brought;
   unsigned block_barriers_passed;
   unsigned warp_barriers_passed;
+  uint64_t work;
 };
 
 // The addresses by which ThreadSanitizer knows a group's barriers. They alternate, because one
@@ -65,6 +69,8 @@ using BarrierAddresses = uint64_t[2];
 struct Multiprocessor {
   Fiber fibers[kMostThreads];
   uint64_t exchanged[kMostThreads];
+  ucontext_t new_context;
+  Work work;
   void* scheduler_point[5];
   const void* scheduler_stack;
   size_t scheduler_stack_bytes;
@@ -88,21 +94,42 @@ __attribute__((noinline, no_sanitize("address"))) void jump(void** point) {
   __builtin_longjmp(point, 1);
 }
 
+__attribute__((noinline, no_sanitize("address"))) void finish_switch_to_fiber() {
+  __sanitizer_finish_switch_fiber(nullptr, &here->scheduler_stack, &here->scheduler_stack_bytes);
+}
+
 __attribute__((noinline, no_sanitize("address"))) void pause(State state) {
   Fiber& fiber = this_fiber();
   fiber.state = state;
   __sanitizer_start_switch_fiber(nullptr, here->scheduler_stack, here->scheduler_stack_bytes);
   __tsan_switch_to_fiber(here->scheduler_tsan_fiber, __tsan_switch_to_fiber_no_sync);
   if (!__builtin_setjmp(fiber.resume_point)) jump(here->scheduler_point);
-  __sanitizer_finish_switch_fiber(nullptr, nullptr, nullptr);
+  finish_switch_to_fiber();
 }
 
-void enter() {
-  __sanitizer_finish_switch_fiber(nullptr, &here->scheduler_stack, &here->scheduler_stack_bytes);
+// Not inlined, since a fiber's next kernel may find it on another host thread.
+__attribute__((noinline)) void run_kernel() {
   __tsan_acquire(&here->block_start);
   (*kernel_body)();
   __tsan_release(&here->block_end);
-  pause(State::kDone);
+}
+
+// A fiber that is done waits here for the next block.
+void enter() {
+  finish_switch_to_fiber();
+  while (true) {
+    run_kernel();
+    pause(State::kDone);
+  }
+}
+
+__attribute__((noinline, no_sanitize("address"))) void start(Fiber& fiber) {
+  fiber.started = true;
+  ucontext_t& context = here->new_context;
+  getcontext(&context);
+  context.uc_stack = {fiber.stack.get(), 0, kStackBytes};
+  makecontext(&context, enter, 0);
+  setcontext(&context);
 }
 
 __attribute__((noinline, no_sanitize("address"))) void resume(Fiber& fiber) {
@@ -110,8 +137,7 @@ __attribute__((noinline, no_sanitize("address"))) void resume(Fiber& fiber) {
   __tsan_switch_to_fiber(fiber.tsan_fiber, __tsan_switch_to_fiber_no_sync);
   if (!__builtin_setjmp(here->scheduler_point)) {
     if (fiber.started) jump(fiber.resume_point);
-    fiber.started = true;
-    setcontext(&fiber.context);
+    start(fiber);
   }
   __sanitizer_finish_switch_fiber(nullptr, nullptr, nullptr);
 }
@@ -121,11 +147,11 @@ void prepare(Fiber& fiber) {
     fiber.stack.reset(new char[kStackBytes]);
     fiber.tsan_fiber = __tsan_create_fiber(0);
   }
-  ASAN_UNPOISON_MEMORY_REGION(fiber.stack.get(), kStackBytes);
-  getcontext(&fiber.context);
-  fiber.context.uc_stack = {fiber.stack.get(), 0, kStackBytes};
-  makecontext(&fiber.context, enter, 0);
-  fiber.started = false;
+  if (fiber.state != State::kDone) {  // It is new, or a fault left it in the middle of a kernel.
+    ASAN_UNPOISON_MEMORY_REGION(fiber.stack.get(), kStackBytes);
+    fiber.started = false;
+  }
+  fiber.work = 0;
   fiber.state = State::kReady;
   fiber.block_barriers_passed = 0;
   fiber.warp_barriers_passed = 0;
@@ -164,6 +190,15 @@ void keep_in_step() {
   }
 }
 
+void add_work(std::span<const Fiber> block, Work& work) {
+  uint64_t of_warp = 0;
+  for (size_t thread = 0; thread < block.size(); ++thread) {
+    of_warp = (thread % kLanes ? of_warp : 0) + block[thread].work;
+    work.total += block[thread].work;
+    work.most_of_a_warp = std::max(work.most_of_a_warp, of_warp);
+  }
+}
+
 void run_block(std::mt19937& random) {
   const std::span block(here->fibers, blockDim.x);
   std::ranges::for_each(block, prepare);
@@ -174,7 +209,10 @@ void run_block(std::mt19937& random) {
     std::ranges::shuffle(order, random);
     for (const unsigned thread : order) {
       threadIdx = thread;
-      if (block[thread].state == State::kReady) resume(block[thread]);
+      if (block[thread].state != State::kReady) continue;
+      const uint64_t before = basic_blocks_run;
+      resume(block[thread]);
+      block[thread].work += basic_blocks_run - before;
     }
     moved = release(block, State::kAtBlock);
     for (unsigned first = 0; first + kLanes <= block.size(); first += kLanes) {
@@ -183,6 +221,7 @@ void run_block(std::mt19937& random) {
     keep_in_step();
   }
   __tsan_acquire(&here->block_end);
+  add_work(block, here->work);
   for (const Fiber& fiber : block) {
     if (!here->fault && fiber.state == State::kAtBlock) here->fault = "a divergent barrier";
     if (!here->fault && fiber.state == State::kAtWarp) here->fault = "a divergent warp operation";
@@ -210,7 +249,7 @@ void run_blocks(unsigned index, std::span<const unsigned> blocks, size_t shared_
 }  // namespace
 
 const char* run_grid(dim3 blocks, dim3 threads, size_t shared_bytes,
-                     const std::function<void()>& kernel) {
+                     const std::function<void()>& kernel, Work& work) {
   if (blocks.x == 0 || threads.x == 0 || threads.x > kMostThreads || shared_bytes > kSharedBytes) {
     return "a launch past the device's limits";
   }
@@ -227,6 +266,7 @@ const char* run_grid(dim3 blocks, dim3 threads, size_t shared_bytes,
   for (unsigned index = 0; index < kMultiprocessors; ++index) {
     multiprocessors[index].rounds = index < n_busy ? 0 : UINT_MAX;
     multiprocessors[index].fault = nullptr;
+    multiprocessors[index].work = {};
   }
   std::vector<std::thread> others;
   for (unsigned index = 1; index < n_busy; ++index) {
@@ -235,6 +275,7 @@ const char* run_grid(dim3 blocks, dim3 threads, size_t shared_bytes,
   run_blocks(0, order, shared_bytes, random);
   for (std::thread& other : others) other.join();
 
+  work = multiprocessors[0].work;
   for (const Multiprocessor& multiprocessor : multiprocessors) {
     if (multiprocessor.fault) return multiprocessor.fault;
   }

@@ -32,9 +32,15 @@ struct Site {
   int line;
 };
 
+// The basic blocks that threads executed. They are not counted with SHIM_RACES.
+struct Work {
+  uint64_t total = 0;
+  uint64_t most_of_a_warp = 0;
+};
+
 // Returns what went wrong, or null.
 const char* run_grid(dim3 blocks, dim3 threads, size_t shared_bytes,
-                     const std::function<void()>& kernel);
+                     const std::function<void()>& kernel, Work& work);
 
 // A load that ThreadSanitizer does not see.
 template <typename T>

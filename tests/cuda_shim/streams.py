@@ -12,6 +12,8 @@ import weakref
 
 import numpy as np
 
+from tests.cuda_shim import counting
+
 N_DEVICES = 2
 
 
@@ -59,8 +61,8 @@ class Device:
         set_device(self.id)
 
     def synchronize(self):
-        for stream in [_default_streams[self.id], *_streams_on(self.id)]:
-            stream.synchronize()
+        streams = [_default_streams[self.id], *_streams_on(self.id)]
+        _wait_on_host(*(stream.clock for stream in streams))
 
 
 class Stream:
@@ -228,9 +230,11 @@ def _advance(clock, other_clock):
             clock[stream] = number
 
 
-def _wait_on_host(clock):
-    for stream, number in list(clock.items()):
-        stream.finish(number)
+def _wait_on_host(*clocks):
+    counting.note_wait("synchronize")
+    for clock in clocks:
+        for stream, number in list(clock.items()):
+            stream.finish(number)
 
 
 def _new_default_stream(device):
