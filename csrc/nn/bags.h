@@ -88,7 +88,9 @@ struct SpreadRows : Job {
     const Bag bag = bags[i];
     for (int j = 0; j < bag.size; ++j) {
       const int64_t item = bag.items[j];
-      if (j + kAhead < bag.size) team.prefetch(table + bag.items[j + kAhead] * dim, dim);
+      if (j + kAhead < bag.size && team.owns(bag.items[j + kAhead])) {
+        team.prefetch(table + bag.items[j + kAhead] * dim, dim);
+      }
       if (!team.owns(item)) continue;
       const float weight = weights ? weights[i * bags.width + j] : 1.0f;
       float* const row = table + item * dim;

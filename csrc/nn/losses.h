@@ -6,7 +6,66 @@
 
 namespace vsm::nn {
 
-// Softmax and cross-entropy in one. Row i is as long as bag i, and its answer is targets[i].
+constexpr float kLowestScore = -3e38f;
+
+// Replaces each score, with its bias if there are any, by exp(score - highest). Returns their sum.
+template <typename Team>
+VSM_BODY float exponentiate(float* row, int64_t size, const float* bias, float& highest,
+                            const Team& team) {
+  using Value = typename Team::Value;
+  const auto score = [&](auto at) {
+    return at.inside(bias ? at.load(row) + at.load(bias) : at.load(row), kLowestScore);
+  };
+  Value most = Value{} + kLowestScore, total = {};
+  team.each(size, [&](auto at) {
+    const Value value = score(at);
+    most = value > most ? value : most;
+  });
+  const float top = highest = team.max(most);
+  team.sync();  // Every member has read what it needs before one overwrites it.
+  team.each(size, [&](auto at) {
+    const Value power = at.inside(team.exp(score(at) - top), 0);
+    at.store(row, power);
+    total += power;
+  });
+  return team.sum(total);
+}
+
+// Softmax and cross-entropy in one.
+template <typename Team>
+VSM_BODY float softmax_loss_of(float* row, int64_t size, const float* bias, int32_t target,
+                               const Team& team) {
+  const float answer = row[target] + (bias ? bias[target] : 0);
+  float highest;
+  const float sum = exponentiate(row, size, bias, highest, team), share = 1 / sum;
+  team.each(size, [&](auto at) { at.store(row, share * at.load(row)); });
+  team.sync();
+  team.once([&] { row[target] -= 1; });
+  return team.log(sum) + (highest - answer);
+}
+
+// A binary decision for each score, whose sign is +1 for yes and -1 for no. Without signs, each
+// is no.
+template <typename Team>
+VSM_BODY float logistic_loss_of(float* row, int64_t size, const float* signs, const Team& team) {
+  using Value = typename Team::Value;
+  Value total = {};
+  team.each(size, [&](auto at) {
+    const Value sign = signs ? at.load(signs) : Value{} - 1.0f, margin = sign * at.load(row);
+    const Value small = team.exp(-magnitude(margin));
+    total += at.inside(team.log1p(small) - (margin < 0.0f ? margin : Value{}), 0);
+    at.store(row, -sign * (margin < 0.0f ? Value{} + 1.0f : small) / (1.0f + small));
+  });
+  return team.sum(total);
+}
+
+// `signs` goes with the items of a ragged array, as for a tree, and with the columns of a matrix,
+// as for NCE.
+VSM_BODY const float* signs_of(const Bag& bag, const Bags& bags, const float* signs) {
+  return signs + (bags.offsets ? bag.items - bags.items : 0);
+}
+
+// Row i is as long as bag i, and its answer is targets[i].
 struct SoftmaxLoss : Job {
   Bags bags;          // Only the sizes are used.
   const float* bias;  // For each column, or missing.
@@ -15,39 +74,12 @@ struct SoftmaxLoss : Job {
 
   template <typename Team>
   VSM_BODY void run(int64_t i, const Team& team) const {
-    using Value = typename Team::Value;
-    constexpr float kLowest = -3e38f;
     const int64_t size = bags.offsets ? bags[i].size : bags.width;
-    float* const row = scores + i * bags.width;
-    const float answer = row[targets[i]] + (bias ? bias[targets[i]] : 0);
-    const auto score = [&](auto at) {
-      return at.inside(bias ? at.load(row) + at.load(bias) : at.load(row), kLowest);
-    };
-
-    Value highest = Value{} + kLowest, total = {};
-    team.each(size, [&](auto at) {
-      const Value value = score(at);
-      highest = value > highest ? value : highest;
-    });
-    const float top = team.max(highest);
-    team.sync();  // Every member has read the answer's score before one overwrites it.
-    team.each(size, [&](auto at) {
-      const Value power = at.inside(team.exp(score(at) - top), 0);
-      at.store(row, power);
-      total += power;
-    });
-    const float sum = team.sum(total), share = 1 / sum;
-    team.each(size, [&](auto at) { at.store(row, share * at.load(row)); });
-    team.sync();
-    team.once([&] {
-      row[targets[i]] -= 1;
-      losses[i] = team.log(sum) + (top - answer);
-    });
+    const float loss = softmax_loss_of(scores + i * bags.width, size, bias, targets[i], team);
+    team.once([&] { losses[i] = loss; });
   }
 };
 
-// A binary decision for each item, whose sign is +1 for yes and -1 for no. `signs` goes with the
-// items of a ragged array, as for a tree, and with the columns of a matrix, as for NCE.
 struct LogisticLoss : Job {
   Bags bags;
   const float* signs;
@@ -55,23 +87,14 @@ struct LogisticLoss : Job {
 
   template <typename Team>
   VSM_BODY void run(int64_t i, const Team& team) const {
-    using Value = typename Team::Value;
     const Bag bag = bags[i];
-    const float* const bag_signs = signs + (bags.offsets ? bag.items - bags.items : 0);
-    float* const row = scores + i * bags.width;
-    Value total = {};
-    team.each(bag.size, [&](auto at) {
-      const Value sign = at.load(bag_signs), margin = sign * at.load(row);
-      const Value small = team.exp(-magnitude(margin));
-      total += at.inside(team.log1p(small) - (margin < 0.0f ? margin : Value{}), 0);
-      at.store(row, -sign * (margin < 0.0f ? Value{} + 1.0f : small) / (1.0f + small));
-    });
-    const float loss = team.sum(total);
+    const float loss =
+        logistic_loss_of(scores + i * bags.width, bag.size, signs_of(bag, bags, signs), team);
     team.once([&] { losses[i] = loss; });
   }
 };
 
-// NCE's candidates: row i is targets[i], and then draws from the alias table.
+// NCE's candidates: row i is targets[i], if there are targets, and then draws from the alias table.
 struct DrawNoise : Job {
   const AliasSlot* table;
   uint32_t n_words;
@@ -84,7 +107,9 @@ struct DrawNoise : Job {
   VSM_BODY void run(int64_t i, const Team& team) const {
     team.each_index(width, [&](int64_t j) {
       const int64_t place = i * width + j;
-      candidates[place] = j ? draw_alias(table, n_words, random_bits(key, place)) : targets[i];
+      const bool is_target = targets && j == 0;
+      candidates[place] =
+          is_target ? targets[i] : draw_alias(table, n_words, random_bits(key, place));
     });
   }
 };

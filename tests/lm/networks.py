@@ -31,5 +31,6 @@ def gradients_on(device, model):
         for name, parameter in network.parameters.by_name.items():
             gradients[name] = device.to_host(parameter.gradient)
             if parameter.is_sparse:
-                assert not gradients[name][~device.to_host(parameter.touched)].any()
+                marks = device.to_host(parameter.touched).repeat(parameter.row_size)
+                assert not gradients[name].ravel()[~marks[: gradients[name].size]].any()
         return gradients

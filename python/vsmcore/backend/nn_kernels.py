@@ -12,6 +12,7 @@ from vsmcore.backend.array import Array
 from vsmcore.backend.device import Device
 
 DIRECT_LINE = 16
+BIAS_LINE = 16
 ACTIVATIONS = ("tanh", "sigmoid", "relu", "none")
 
 
@@ -45,6 +46,22 @@ class DropoutMask(NamedTuple):
     rate: float = 0.0
     key: int = 0
     period: int = 0
+
+
+class OutputArrays(NamedTuple):
+    """As `OutputJob` in csrc/nn/outputs.h."""
+
+    table: Array
+    scores: Array
+    has_direct: bool
+    bias: Array
+    hidden: Array
+    losses: Array
+    bias_gradient: Array | None = None
+    bias_touched: Array | None = None
+    table_gradient: Array | None = None
+    touched: Array | None = None
+    to_hidden: Array | None = None
 
 
 def score_rows(device: Device, bags: Bags, table: Array, bias: Array, inputs: Array) -> Array:

@@ -78,7 +78,7 @@ class Optimizer:
             penalty = _steps_to_penalize(parameter, batch, is_last) * self.rate * decay
             steps.append(
                 ParameterStep(
-                    parameter.value.shape[1] if parameter.is_sparse else _DENSE_WIDTH,
+                    parameter.row_size if parameter.is_sparse else _DENSE_WIDTH,
                     parameter.value.reshape(-1),
                     parameter.gradient.reshape(-1),
                     parameter.touched if parameter.is_sparse else None,

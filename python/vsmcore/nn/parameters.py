@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vsmcore.backend import Array, ArrayModule, Device
 from vsmcore.backend.memory import aligned_zeros, require_memory
+from vsmcore.backend.nn_kernels import BIAS_LINE
 
 Shape = tuple[int, ...]
 Initializer = Callable[[np.random.Generator, Shape], NDArray[np.floating] | float]
@@ -18,7 +19,8 @@ SavedValues = Callable[[str, Shape], NDArray[np.float32]]
 class Parameter:
     """A sparse one is a table, and a step visits only its rows that are marked in `touched`.
 
-    With an `adagrad_rate` it is always trained by AdaGrad at that rate. See `Optimizer`.
+    The rows of a sparse vector are runs of `BIAS_LINE` numbers. With an `adagrad_rate` a parameter
+    is always trained by AdaGrad at that rate. See `Optimizer`.
     """
 
     def __init__(
@@ -43,7 +45,12 @@ class Parameter:
 
     @functools.cached_property
     def touched(self) -> Array:
-        return self._xp.zeros(len(self.value), bool)
+        size = len(self.value)
+        return self._xp.zeros(size if self.value.ndim > 1 else -(-size // BIAS_LINE), bool)
+
+    @property
+    def row_size(self) -> int:
+        return self.value.shape[1] if self.value.ndim > 1 else BIAS_LINE
 
     def drop_gradient(self) -> None:
         for name in ("gradient", "touched"):

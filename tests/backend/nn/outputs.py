@@ -27,7 +27,8 @@ def draw_noise(table, candidates, key, targets):
         bits = random_bits(key, place)
         slot = (bits >> 32) * len(table) >> 32
         candidates.flat[place] = slot if bits % 2**32 < table[slot, 0] else table[slot, 1]
-    candidates[:, 0] = targets
+    if targets is not None:
+        candidates[:, 0] = targets
 
 
 def score_direct(bags, starts, weights, scores):
@@ -61,7 +62,8 @@ class Cases(BaseCases):
 
     def draw_noise(self):
         table = alias_table(self.random.random(N_ROWS))
-        yield table, self.integers(9, self.n, self.size), 2**63 + 5, self.integers(N_ROWS, self.n)
+        for targets in (self.integers(N_ROWS, self.n), None):
+            yield table, self.integers(9, self.n, self.size), 2**63 + 5, targets
 
     def score_direct(self):
         for bags in [*self.bags(self.size), Bags(self.n, self.size)]:

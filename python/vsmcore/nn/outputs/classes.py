@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._ragged import Ragged
-from vsmcore.backend import Array, nn_kernels
+from vsmcore.backend import Array
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn.layers import Context
-from vsmcore.nn.outputs.scorer import Direct, Features, Scorer, log_softmax
+from vsmcore.nn.outputs.scorer import Direct, Features, Losses, Scorer, log_softmax
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.tables import EmbeddingTable
 
@@ -43,19 +43,15 @@ class ClassOutput:
         word_bias = np.log(counts / class_counts[classes])
         self._of_words = Scorer(parameters, "output", table, word_bias, direct)
 
-    def losses(
-        self, features: Features, targets: Array, context: Context
-    ) -> tuple[Array, Array | None]:
-        classes = self._class_of[targets]
-        losses, gradient = self._of_classes.softmax_losses(features, classes, context)
-        order = self._device.xp.argsort(classes)  # A class's rows are then fetched only once.
-        bags = self._members.take(classes[order])
-        targets_in_class = self._index_in_class[targets[order]]
-        scores, backward = self._of_words.score_bags(features.part(order), bags)
-        losses[order] += nn_kernels.softmax_loss(self._device, bags, scores, targets_in_class)
-        if gradient is not None:
-            gradient[order] += backward(scores)
-        return losses, gradient
+    def losses(self, features: Features, targets: Array, context: Context) -> Losses:
+        classes = self._class_of.take(targets)
+        losses = self._of_classes.softmax_losses(features, classes, context)
+        bags = self._members.take(classes)
+        n_classes = len(self._offsets) - 1
+        self._of_words.run(
+            "class_output", features, losses, bags, n_classes, targets, self._index_in_class
+        )
+        return losses
 
     def log_probabilities(self, features: Features) -> NDArray[np.float64]:
         scores = self._of_words.all_on_host(features)

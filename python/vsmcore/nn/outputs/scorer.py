@@ -1,13 +1,16 @@
 """The scores that every output layer is built on. A unit is a word, a class or a tree's node."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend import Array, nn_kernels
-from vsmcore.backend.nn_kernels import DIRECT_LINE, Bags
-from vsmcore.nn.layers import Backward, Context
+from vsmcore.backend.nn_kernels import DIRECT_LINE, Bags, OutputArrays
+from vsmcore.backend.parallel import slices_of
+from vsmcore.nn.layers import Context
 from vsmcore.nn.parameters import Parameters, constant
 from vsmcore.nn.tables import EmbeddingTable
 
@@ -20,19 +23,24 @@ class Features(NamedTuple):
     hidden: Array
     direct_starts: Array | None = None
 
-    def part(self, rows: slice | Array) -> "Features":
+    def part(self, rows: slice) -> "Features":
         starts = None if self.direct_starts is None else self.direct_starts[rows]
         return Features(self.hidden[rows], starts)
 
 
-class Output(Protocol):
-    def losses(
-        self, features: Features, targets: Array, context: Context
-    ) -> tuple[Array, Array | None]:
-        """A loss for each target and, in training, the gradient of `hidden`.
+class Losses(NamedTuple):
+    """One for each example and, in training, the gradient of `hidden`."""
 
-        Out of training, a loss is exactly minus the log probability.
-        """
+    values: Array
+    gradient: Array | None
+
+    def part(self, rows: slice) -> "Losses":
+        return Losses(self.values[rows], None if self.gradient is None else self.gradient[rows])
+
+
+class Output(Protocol):
+    def losses(self, features: Features, targets: Array, context: Context) -> Losses:
+        """Out of training, a loss is exactly minus the log probability of its target."""
 
     def log_probabilities(self, features: Features) -> NDArray[np.float64]:
         """Of every word, for a few examples, on the host."""
@@ -57,7 +65,8 @@ class Direct:
 class Scorer:
     """Unit u scores `table[u] . hidden + bias[u]`, plus its direct features.
 
-    `first_unit` keeps its features apart from those of another scorer.
+    `first_unit` keeps its features apart from those of another scorer. A `sparse_bias` suits a
+    layer of which a batch reaches only a few units.
     """
 
     def __init__(
@@ -68,82 +77,109 @@ class Scorer:
         bias: NDArray[np.floating] | float,
         direct: Direct | None,
         first_unit: int = 0,
+        *,
+        sparse_bias: bool = False,
     ) -> None:
         self.device = parameters.device
         self._table = table
         self._bias = parameters.add(
-            f"{name}.bias", (table.n_rows,), constant(bias), penalized=False
+            f"{name}.bias", (table.n_rows,), constant(bias), sparse=sparse_bias, penalized=False
         )
         self._direct = direct
         self._first_unit = first_unit
 
-    def score_bags(self, features: Features, bags: Bags) -> tuple[Array, Backward]:
-        """The scores of the units in each example's bag."""
-        device = self.device
-        table = self._table
+    def empty_losses(self, features: Features, context: Context) -> Losses:
+        xp = self.device.xp
         hidden = features.hidden
-        values = table.values_for(bags)
-        scores = nn_kernels.score_rows(device, bags, values, self._bias.value, hidden)
-        direct_backward = self._add_direct(scores, bags, features)
+        gradient = xp.empty(hidden.shape, hidden.dtype) if context.is_training else None
+        return Losses(xp.empty(len(hidden), hidden.dtype), gradient)
 
-        def backward(gradient: Array) -> Array:
-            direct_backward(gradient)
-            to_hidden = nn_kernels.sum_rows(device, bags, values, gradient)
-            rows = table.rows
-            nn_kernels.spread_rows(
-                device, bags, hidden, rows.gradient, rows.touched, gradient, self._bias.gradient
-            )
-            table.pass_gradient_on()
-            return to_hidden
-
-        return scores, backward
-
-    def all_on_host(self, features: Features) -> NDArray[np.float64]:
-        scores, _ = self._unbiased(features, self._table.values_for(None))
-        return self.device.to_host(scores + self._bias.value).astype(np.float64)
+    def run(
+        self, kernel: str, features: Features, losses: Losses, bags: Bags, *arguments: object
+    ) -> None:
+        """A kernel of csrc/nn/outputs.h, on the units in each example's bag."""
+        values = self._table.values_for(bags)
+        with self._arrays(features, losses, bags, values, self._bias.value) as arrays:
+            self.device.run(kernel, arrays, bags, *arguments)
 
     def softmax_losses(
-        self, features: Features, targets: Array, context: Context, prior: Array | float = 0
-    ) -> tuple[Array, Array | None]:
+        self, features: Features, targets: Array, context: Context, prior: Array | None = None
+    ) -> Losses:
         """As `Output.losses`, over all the units. `prior` is added to the biases."""
-        xp = self.device.xp
         n_units = self._table.n_rows
         values = self._table.values_for(None)
-        bias = self._bias.value + prior
-        losses = []
-        gradients = []
-        step = max(1, _MOST_SCORES // n_units)
-        for start in range(0, len(targets), step):
-            part = slice(start, start + step)
-            scores, backward = self._unbiased(features.part(part), values)
-            bags = Bags(len(scores), n_units)
-            losses.append(nn_kernels.softmax_loss(self.device, bags, scores, targets[part], bias))
-            if context.is_training:
-                gradients.append(backward(scores))
-        return xp.concatenate(losses), xp.concatenate(gradients) if gradients else None
+        bias = self._bias.value if prior is None else self._bias.value + prior
+        losses = self.empty_losses(features, context)
+        for part in slices_of(len(targets), max(1, _MOST_SCORES // n_units)):
+            own = targets[part]
+            bags = Bags(len(own), n_units)
+            with self._arrays(features.part(part), losses.part(part), bags, values, bias) as arrays:
+                self._softmax(arrays, own)
+        return losses
 
-    def _unbiased(self, features: Features, values: Array) -> tuple[Array, Backward]:
-        scores = nn_kernels.matmul(self.device, features.hidden, values.T)
-        direct_backward = self._add_direct(scores, Bags(len(scores), len(values)), features)
+    def all_on_host(self, features: Features) -> NDArray[np.float64]:
+        values = self._table.values_for(None)
+        scores = nn_kernels.matmul(self.device, features.hidden, values.T, self._bias.value)
+        if self._direct:
+            self._direct.add_to(
+                scores, Bags(len(scores), len(values)), self._direct_starts(features)
+            )
+        return self.device.to_host(scores).astype(np.float64)
 
-        def backward(gradient: Array) -> Array:
-            direct_backward(gradient)
-            self.device.run("add_column_sums", gradient, self._bias.gradient)
+    def _softmax(self, arrays: OutputArrays, targets: Array) -> None:
+        self.device.run("softmax_output", arrays, targets)
+
+    @contextlib.contextmanager
+    def _arrays(
+        self, features: Features, losses: Losses, bags: Bags, values: Array, bias: Array
+    ) -> Iterator[OutputArrays]:
+        """A kernel's arguments. Then its gradients go on to direct features and morphemes."""
+        xp = self.device.xp
+        direct = self._direct
+        scores = (xp.zeros if direct else xp.empty)((bags.n, bags.width), values.dtype)
+        if direct:
+            starts = self._direct_starts(features)
+            direct.add_to(scores, bags, starts)
+        inputs = values, scores, direct is not None, bias, features.hidden, losses.values
+        if losses.gradient is None:
+            yield OutputArrays(*inputs)
+            return
+        yield OutputArrays(
+            *inputs,
+            bias_gradient=self._bias.gradient,
+            bias_touched=self._bias.touched if self._bias.is_sparse else None,
+            table_gradient=self._table.rows.gradient,
+            touched=self._table.rows.touched,
+            to_hidden=losses.gradient,
+        )
+        if direct:
+            direct.backward(scores, bags, starts)
+        self._table.pass_gradient_on()
+
+    def _direct_starts(self, features: Features) -> Array:
+        starts = features.direct_starts
+        assert starts is not None
+        return starts + self._first_unit if self._first_unit else starts
+
+
+class VocabularyScorer(Scorer):
+    """For a softmax over so many units that, on a GPU, cuBLAS should take the products."""
+
+    def _softmax(self, arrays: OutputArrays, targets: Array) -> None:
+        device = self.device
+        if device.name == "cpu":
+            super()._softmax(arrays, targets)
+            return
+        scores = arrays.scores
+        device.matmul(arrays.hidden, arrays.table.T, None, scores, arrays.has_direct)
+        bags = Bags(len(scores), len(arrays.table))
+        device.run("softmax_loss", bags, arrays.bias, targets, scores, arrays.losses)
+        if arrays.to_hidden is not None:
             rows = self._table.rows
-            nn_kernels.add_matmul(self.device, rows.gradient, gradient.T, features.hidden)
+            device.matmul(scores, arrays.table, None, arrays.to_hidden, False)
+            nn_kernels.add_matmul(device, rows.gradient, scores.T, arrays.hidden)
+            device.run("add_column_sums", scores, self._bias.gradient)
             rows.touched.fill(True)
-            self._table.pass_gradient_on()
-            return nn_kernels.matmul(self.device, gradient, values)
-
-        return scores, backward
-
-    def _add_direct(self, scores: Array, bags: Bags, features: Features) -> Backward:
-        if (direct := self._direct) is None:
-            return lambda gradient: None
-        assert features.direct_starts is not None
-        starts = features.direct_starts + self._first_unit
-        direct.add_to(scores, bags, starts)
-        return lambda gradient: direct.backward(gradient, bags, starts)
 
 
 def log_softmax(scores: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._ragged import Ragged
-from vsmcore.backend import Array, nn_kernels
+from vsmcore.backend import Array
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn.layers import Context
-from vsmcore.nn.outputs.scorer import Direct, Features, Scorer
+from vsmcore.nn.outputs.scorer import Direct, Features, Losses, Scorer
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.tables import EmbeddingTable
 
@@ -33,15 +33,13 @@ class TreeOutput:
         self._signs = self._device.upload((2 * (steps & 1) - 1).astype(table.rows.value.dtype))
         step_counts = np.bincount(steps, np.repeat(counts, paths.lengths), 2 * table.n_rows)
         odds = np.log(step_counts[1::2] / step_counts[::2])
-        self._scorer = Scorer(parameters, "output", table, odds, direct)
+        self._scorer = Scorer(parameters, "output", table, odds, direct, sparse_bias=True)
 
-    def losses(
-        self, features: Features, targets: Array, context: Context
-    ) -> tuple[Array, Array | None]:
+    def losses(self, features: Features, targets: Array, context: Context) -> Losses:
+        losses = self._scorer.empty_losses(features, context)
         bags = self._nodes.take(targets)
-        scores, backward = self._scorer.score_bags(features, bags)
-        losses = nn_kernels.logistic_loss(self._device, bags, scores, self._signs)
-        return losses, backward(scores) if context.is_training else None
+        self._scorer.run("logistic_output", features, losses, bags, self._signs)
+        return losses
 
     def log_probabilities(self, features: Features) -> NDArray[np.float64]:
         odds = self._scorer.all_on_host(features)
