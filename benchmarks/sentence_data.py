@@ -1,6 +1,7 @@
 """The labelled data sets of the benchmarks."""
 
 import functools
+import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -82,3 +83,15 @@ def training_examples(kind: str, settings: dict[str, Any]) -> tuple[Any, Any, in
 def train(kind: str, **settings: Any) -> dict[str, float]:
     model = getattr(vsm, kind)(device="cpu", **settings).fit(*timed_trees())
     return {"words_per_second": model.history[0].words_per_second}
+
+
+def predict_singly(**settings: Any) -> dict[str, float]:
+    """The median time of `DCNN.predict`, for sentences of the treebank given one at a time."""
+    model = vsm.DCNN(device="cpu", **settings).fit(*timed_trees())
+    seconds = []
+    for tree in read("sst/dev.txt.gz")[0]:
+        text = " ".join(tree.words)
+        start = time.perf_counter()
+        model.predict(text)
+        seconds.append(time.perf_counter() - start)
+    return {"milliseconds": 1000 * float(np.median(seconds))}

@@ -97,20 +97,31 @@ def _sentence_cases(xp: Any, floats: Any, n: int) -> Iterator[Case]:
     k = 4
     wide = length + width - 1
     channels = output_maps * dim
-    numbers = np.arange(n, dtype=np.int32)
     offsets = {size: xp.asarray(np.arange(n + 1) * size) for size in (length, wide, k)}
-    of_tokens, of_outputs = (xp.asarray(numbers.repeat(size)) for size in (length, wide))
     filters = floats(width, input_maps, channels)
     inputs = floats(n * length, input_maps * dim)
     outputs = floats(n * wide, channels)
     cost = inputs.size + outputs.size, 2 * n * length * filters.size
-    zeros = xp.zeros(input_maps * dim, np.float32)
-    yield "convolve", (dim, filters, of_outputs, offsets[length], inputs, zeros, outputs), *cost
+    for kernel in ("convolve", "convolve_to_inputs", "convolve_to_filters"):
+        yield kernel, (dim, filters.copy(), offsets[length], inputs.copy(), outputs.copy()), *cost
+    terms = floats(n * length, width, channels)
+    for kernel in ("sum_taps", "spread_taps"):
+        yield (
+            kernel,
+            (offsets[length], terms, outputs.copy()),
+            terms.size + outputs.size,
+            terms.size,
+        )
     pooling = channels, offsets[wide], offsets[k], 0
     kept = floats(n * k, channels)
     chosen = xp.zeros((n * k, channels), np.int32)
     moved = outputs.size + 2 * kept.size
     yield "pool_forward", (*pooling, outputs, floats(channels), chosen, kept), moved, k * moved
-    yield "pool_backward", (*pooling, kept, chosen, floats(n * k, channels), outputs), moved, moved
-    yield "convolve_to_inputs", (dim, filters, of_tokens, outputs, inputs), *cost
-    yield "convolve_to_filters", (dim, filters, of_tokens, outputs, inputs), *cost
+    gradients = floats(n * k, channels), outputs, floats(channels)
+    yield "pool_backward", (*pooling, kept, chosen, *gradients), moved, moved
+    ids = xp.asarray(np.arange(n * length, dtype=np.int32))
+    sources = offsets[length], offsets[length][:-1], ids, floats(*inputs.shape), None, None, 0
+    yield "look_up_words", (*sources, ids.copy(), inputs), 2 * inputs.size, inputs.size
+    targets = Bags.of_matrix(xp.zeros((n, 1), np.int32))
+    results = floats(n, k), floats(n), floats(k)
+    yield "class_loss", (targets, floats(k), floats(k), *results), 2 * n * k, 20 * n * k

@@ -29,41 +29,28 @@ void add(const std::string& name, const Job& job) {
   }
 }
 
-ConvolutionJob tiles(int64_t height, int64_t width) {
-  const int64_t count = tiles_in(height, kTileHeight) * tiles_in(width, kTileWidth);
-  return {{count, 0}, kWidth, kInputMaps, kOutputMaps, kDim};
-}
-
 const bool kRegistered = [] {
   static Arrays a;
   const auto offsets = [](int64_t length) {
     return a.generate(kSentences + 1, [=](int64_t i) { return i * length; });
   };
-  const auto owners = [](int32_t length) {
-    return a.generate(kSentences * length, [=](int32_t i) { return i / length; });
-  };
   const auto inputs = [] { return a.make(kTokens * kInputMaps * kDim); };
   const auto outputs = [] {
     return a.generate(kOutputs * kChannels, [](float i) { return std::sin(i * i); });
   };
-  add("convolve", Convolve{tiles(kOutputs, kOutputMaps), kOutputs, owners(kWide), offsets(kLength),
-                           a.make(kFilters), inputs(), a.make(kInputMaps * kDim, 0.0f), outputs()});
-  add("convolve_to_inputs",
-      ConvolveToInputs{{tiles(kTokens, kInputMaps), kTokens, owners(kLength), outputs()},
-                       a.make(kFilters),
-                       inputs()});
-  add("convolve_to_filters", ConvolveToFilters{{tiles(kWidth * kOutputMaps, kInputMaps), kTokens,
-                                                owners(kLength), outputs()},
-                                               inputs(),
-                                               a.make(kFilters)});
+  const ConvolutionJob job = {kWidth, kInputMaps, kOutputMaps, kDim, {kSentences, offsets(kLength)},
+                              kTokens};
+  add("convolve", Convolve{job, a.make(kFilters), inputs(), outputs()});
+  add("convolve_to_inputs", ConvolveToInputs{job, a.make(kFilters), outputs(), inputs()});
+  add("convolve_to_filters", ConvolveToFilters{job, inputs(), outputs(), a.make(kFilters)});
 
-  const PoolingJob pooling = {
-      {kSentences, 0}, kChannels, offsets(kWide), offsets(kTop), Activation::kTanh};
+  const PoolingJob pooling = {kChannels, kSentences, offsets(kWide), offsets(kTop),
+                              Activation::kTanh};
   const int64_t n_kept = kSentences * kTop * kChannels;
   int32_t* const chosen = a.make(n_kept, 0);
   add("pool_forward", PoolForward{pooling, outputs(), a.make(kChannels), chosen, a.make(n_kept)});
-  add("pool_backward",
-      PoolBackward{pooling, a.make(n_kept), chosen, a.make(n_kept, 0.0f), outputs()});
+  add("pool_backward", PoolBackward{pooling, a.make(n_kept), chosen, a.make(n_kept, 0.0f),
+                                    outputs(), a.make(kChannels)});
   return true;
 }();
 

@@ -50,6 +50,7 @@ struct Dropout : DropoutJob {
 };
 
 // The gradient of that look-up: table[ids[i]] += the mask times gradient[i], and the row is marked.
+// A negative id is skipped.
 struct SpreadDropout : DropoutJob {
   static constexpr bool kScatters = true;
 
@@ -64,7 +65,7 @@ struct SpreadDropout : DropoutJob {
       team.prefetch(table + ids[i + 2 * kAhead] * size, size);
     }
     const int64_t id = ids[i];
-    if (!team.owns(id)) return;
+    if (id < 0 || !team.owns(id)) return;
     const uint32_t key = mask.key_of(i);
     team.each(size, [&](auto at) {
       at.add(table + id * size, mask.applied(key, at.places(), at.load(gradient + i * size)));

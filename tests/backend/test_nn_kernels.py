@@ -53,6 +53,16 @@ def test_threads_do_not_change_a_bit(monkeypatch, kernel):
         assert all(map(np.array_equal, one, many))
 
 
+@pytest.mark.parametrize(
+    "kernel", ["convolve", "convolve_to_inputs", "convolve_to_filters", "pool_backward"]
+)
+def test_threads_do_not_change_a_bit_of_a_sentence_layer(monkeypatch, kernel):
+    monkeypatch.setattr(cpu, "allowed_cores", lambda: 5)
+    for arguments in cases_of(kernel, 200, 200 if "convolve" in kernel else 40):
+        one, many = (results_on(choose_device("cpu", n), kernel, arguments) for n in (1, 5))
+        assert all(map(np.array_equal, one, many))
+
+
 @pytest.mark.parametrize("place", [0, 20])
 def test_nan_reaches_the_losses(device, place):
     scores = np.zeros((1, 21), np.float32)
@@ -66,7 +76,7 @@ def test_nan_reaches_the_losses(device, place):
     )
 
 
-@pytest.mark.parametrize("length", [6, 60])
+@pytest.mark.parametrize("length", [6, 60, 120])
 def test_pooling_chooses_real_places_among_nan(device, length):
     inputs = np.resize(np.float32([np.nan, 1, -np.nan, -np.inf, np.inf]), (length, 3))
     job = 3, np.array([0, length]), np.array([0, 4]), 0, inputs, np.zeros(3, "f4")

@@ -7,65 +7,70 @@
 
 namespace vsm::nn {
 
-// The filters are [tap][input map][output map and row]. A tile's rows come from the cache, so it
-// counts as less work than it reads.
-template <typename Float>
-std::pair<ConvolutionJob, Float*> filters_from(Arguments& in) {
-  const auto dim = in.number<int64_t>();
-  const auto filters = in.view<Float>("filters", {-1, -1, -1});
-  require(dim > 0 && filters.shape[2] % dim == 0, "the filters do not hold whole maps");
-  return {{{}, filters.shape[0], filters.shape[1], filters.shape[2] / dim, dim}, filters.data};
+inline Sentences sentences_from(Arguments& in) {
+  const auto offsets = in.view<const int64_t>("offsets", {-1});
+  require(offsets.rows() > 0, "no offsets");
+  return {offsets.rows() - 1, offsets.data};
 }
 
-inline void cut_into_tiles(ConvolutionJob& job, int64_t height, int64_t width, int64_t depth) {
-  job.rows = tiles_in(height, kTileHeight) * tiles_in(width, kTileWidth);
-  job.work_per_row = 2 * depth * job.dim;
+// From the rows of a map, the filters as [tap][input map][output map and row], the sentences'
+// offsets, the inputs and the outputs. Gradients stand in the places of their arrays.
+template <typename Filter, typename Input, typename Output>
+auto convolution_from(Arguments& in) {
+  const auto dim = in.number<int64_t>();
+  const auto filters = in.view<Filter>("filters", {-1, -1, -1});
+  const auto [width, input_maps, channels] = filters.shape.sizes;
+  require(dim > 0 && channels % dim == 0, "the filters do not hold whole maps");
+  require(width > 0 && input_maps > 0 && channels > 0, "no filters");
+  const Sentences sentences = sentences_from(in);
+  const auto inputs = in.view<Input>("inputs", {-1, input_maps * dim});
+  const ConvolutionJob job = {width, input_maps, channels / dim, dim, sentences, inputs.rows()};
+  Output* const outputs = in.array<Output>("outputs", {job.n_outputs(), channels});
+  return std::tuple{job, filters.data, inputs.data, outputs};
 }
 
 inline Convolve convolve(Arguments& in) {
-  auto [job, filters] = filters_from<const float>(in);
-  const auto sentences = in.view<const int32_t>("sentences", {-1});
-  const auto offsets = in.view<const int64_t>("offsets", {-1});
-  const int64_t n_outputs = sentences.rows(), n_added = (offsets.rows() - 1) * (job.width - 1);
-  cut_into_tiles(job, n_outputs, job.output_maps, job.width * job.input_maps);
-  return {job,
-          n_outputs,
-          sentences.data,
-          offsets.data,
-          filters,
-          in.array("inputs", {n_outputs - n_added, job.input_maps * job.dim}),
-          in.array("zeros", {job.input_maps * job.dim}),
-          in.array<float>("outputs", {n_outputs, job.output_maps * job.dim})};
-}
-
-inline ConvolutionBackward convolution_backward(Arguments& in, const ConvolutionJob& job) {
-  const auto sentences = in.view<const int32_t>("sentences", {-1});
-  return {job, sentences.rows(), sentences.data,
-          in.array("from_outputs", {-1, job.output_maps * job.dim})};
+  const auto [job, filters, inputs, outputs] =
+      convolution_from<const float, const float, float>(in);
+  return {job, filters, inputs, outputs};
 }
 
 inline ConvolveToInputs convolve_to_inputs(Arguments& in) {
-  const auto [sizes, filters] = filters_from<const float>(in);
-  ConvolutionBackward job = convolution_backward(in, sizes);
-  cut_into_tiles(job, job.n_tokens, job.input_maps, job.width * job.output_maps);
-  return {job, filters, in.array<float>("to_inputs", {job.n_tokens, job.input_maps * job.dim})};
+  const auto [job, filters, to_inputs, from_outputs] =
+      convolution_from<const float, float, const float>(in);
+  return {job, filters, from_outputs, to_inputs};
 }
 
 inline ConvolveToFilters convolve_to_filters(Arguments& in) {
-  const auto [sizes, to_filters] = filters_from<float>(in);
-  ConvolutionBackward job = convolution_backward(in, sizes);
-  cut_into_tiles(job, job.width * job.output_maps, job.input_maps, job.n_tokens);
-  return {job, in.array("inputs", {job.n_tokens, job.input_maps * job.dim}), to_filters};
+  const auto [job, to_filters, inputs, from_outputs] =
+      convolution_from<float, const float, const float>(in);
+  return {job, inputs, from_outputs, to_filters};
+}
+
+inline SumTaps sum_taps(Arguments& in) {
+  const Sentences sentences = sentences_from(in);
+  const auto terms = in.view("terms", {-1, -1, -1});
+  const auto [n_tokens, width, channels] = terms.shape.sizes;
+  const int64_t n_outputs = n_tokens + sentences.count * (width - 1);
+  return {{{n_outputs, width * channels}, width, channels, sentences},
+          terms.data,
+          in.array<float>("outputs", {n_outputs, channels})};
+}
+
+inline SpreadTaps spread_taps(Arguments& in) {
+  const Sentences sentences = sentences_from(in);
+  const auto terms = in.view<float>("to_terms", {-1, -1, -1});
+  const auto [n_tokens, width, channels] = terms.shape.sizes;
+  return {{{n_tokens, width * channels}, width, channels, sentences},
+          in.array("from_outputs", {n_tokens + sentences.count * (width - 1), channels}),
+          terms.data};
 }
 
 inline PoolingJob pooling_job(Arguments& in) {
-  constexpr int64_t kTypicalWork = 100;  // For a channel of a sentence.
   const auto channels = in.number<int64_t>();
-  const auto inputs = in.view<const int64_t>("input_offsets", {-1});
-  return {{inputs.rows() - 1, kTypicalWork * channels},
-          channels,
-          inputs.data,
-          in.array<const int64_t>("output_offsets", {inputs.rows()}),
+  const Sentences inputs = sentences_from(in);
+  return {channels, inputs.count, inputs.offsets,
+          in.array<const int64_t>("output_offsets", {inputs.count + 1}),
           Activation{in.number<int32_t>()}};
 }
 
@@ -80,9 +85,12 @@ inline PoolForward pool_forward(Arguments& in) {
 inline PoolBackward pool_backward(Arguments& in) {
   const PoolingJob job = pooling_job(in);
   const auto outputs = in.view("outputs", {-1, job.channels});
-  return {job, outputs.data, in.array<const int32_t>("chosen", outputs.shape),
-          in.array<float>("gradient", outputs.shape),
-          in.array<float>("to_inputs", {-1, job.channels})};
+  return {job,
+          outputs.data,
+          in.array<const int32_t>("chosen", outputs.shape),
+          in.array("gradient", outputs.shape),
+          in.array<float>("to_inputs", {-1, job.channels}),
+          in.optional<float>("to_bias", {job.channels})};
 }
 
 template <typename Bind>
@@ -90,6 +98,8 @@ void bind_convolution_jobs(const Bind& bind) {
   bind("convolve", convolve);
   bind("convolve_to_inputs", convolve_to_inputs);
   bind("convolve_to_filters", convolve_to_filters);
+  bind("sum_taps", sum_taps);
+  bind("spread_taps", spread_taps);
   bind("pool_forward", pool_forward);
   bind("pool_backward", pool_backward);
 }

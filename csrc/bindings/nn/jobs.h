@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "bindings/nn/bags.h"
+#include "bindings/nn/classifier.h"
 #include "bindings/nn/convolution.h"
 #include "bindings/nn/layers.h"
 #include "bindings/nn/optimizer.h"
@@ -26,6 +27,7 @@ void bind_jobs(py::module_& module, const Memory& memory, const Run& run) {
                }));
   };
   bind_bags_jobs(bind);
+  bind_classifier_jobs(bind);
   bind_convolution_jobs(bind);
   bind_layers_jobs(bind);
   bind_optimizer_jobs(bind);

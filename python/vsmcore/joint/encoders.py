@@ -48,7 +48,7 @@ class TextEncoder:
         ids = np.insert(lines.ids, lines.offsets[1:], self._end)
         vectors, words_backward = self._words(self._device.xp.asarray(ids), context)
         outputs, backward = self._summary(
-            vectors, Segments(self._device, lines.lengths + 1), context
+            vectors, Segments.of(self._device, lines.lengths + 1), context
         )
         return outputs, lambda gradient: words_backward(backward(gradient))
 
@@ -72,10 +72,10 @@ def _convolution(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
     pool = k_max_pooling(parameters, "encoder", dim, "relu")
 
     def forward(vectors: Array, segments: Segments, context: Context) -> tuple[Array, Backward]:
-        values, wide, convolve_backward = convolve(vectors, segments)
-        outputs, backward = pool(
-            values, wide, Segments(segments.device, np.ones_like(segments.lengths))
-        )
+        wide = Segments.of(segments.device, segments.lengths + (_FILTER_WIDTH - 1))
+        kept = Segments.of(segments.device, np.ones_like(segments.lengths))
+        values, convolve_backward = convolve(vectors, segments, wide)
+        outputs, backward = pool(values, wide, kept)
         return outputs, lambda gradient: convolve_backward(backward(gradient))
 
     return forward

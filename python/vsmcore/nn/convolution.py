@@ -1,27 +1,31 @@
 """Wide convolution and k-max pooling, over sentences that lie end to end with no padding."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.backend import Array, Device, nn_kernels
+from vsmcore._ragged import ranges
+from vsmcore.backend import Array, Device
 from vsmcore.backend.nn_kernels import ACTIVATIONS, Bags
 from vsmcore.nn import layers
 from vsmcore.nn.layers import Activation, Backward, Context
 from vsmcore.nn.parameters import Parameters, constant, for_inputs
 
 
-class Segments:
-    """How the rows of a matrix fall into sentences. `lengths` is on the host."""
+class Segments(NamedTuple):
+    """How the rows of a matrix fall into sentences."""
 
-    def __init__(self, device: Device, lengths: NDArray[np.int64]) -> None:
-        self.device = device
-        self.lengths = lengths
-        offsets = np.zeros(len(lengths) + 1, np.int64)
-        lengths.cumsum(out=offsets[1:])
-        self.n_rows = int(offsets[-1])
-        self.offsets = device.xp.asarray(offsets)
+    device: Device
+    lengths: NDArray[np.int64]  # On the host.
+    offsets: Array
+    n_rows: int
+
+    @classmethod
+    def of(cls, device: Device, lengths: NDArray[np.int64]) -> "Segments":
+        return next(segments_by_batch(device, lengths[None], [0, len(lengths)]))[0]
 
     def sentence_of_each_row(self) -> Array:
         numbers = np.arange(len(self.lengths), dtype=np.int32)
@@ -36,13 +40,36 @@ class Segments:
         return Bags(n, int(self.lengths.max()), rows, self.offsets, chosen)
 
 
-Convolution = Callable[[Array, Segments], tuple[Array, Segments, Backward]]
-PoolingLayer = Callable[[Array, Segments, Segments], tuple[Array, Backward]]
+def segments_by_batch(
+    device: Device, lengths: NDArray[np.int64], bounds: list[int]
+) -> Iterator[list[Segments]]:
+    """For each batch, the segments of several matrices, with one copy to the device for all.
+
+    `lengths` has a row for each matrix. Batch i is its columns from bounds[i] to bounds[i + 1].
+    """
+    offsets = np.zeros((len(lengths), lengths.shape[1] + 1), np.int64)
+    lengths.cumsum(axis=1, out=offsets[:, 1:])
+    if len(bounds) > 2:  # Each batch gets offsets of its own, from 0.
+        firsts = np.array(bounds[:-1])
+        sizes = np.diff(bounds) + 1
+        offsets = offsets.take(ranges(firsts, sizes), 1) - offsets.take(firsts.repeat(sizes), 1)
+    matrices = list(zip(lengths, device.upload(offsets), strict=True))
+    for batch, (first, end) in enumerate(itertools.pairwise(bounds)):
+        n_rows = offsets[:, end + batch].tolist()
+        yield [
+            Segments(device, own_lengths[first:end], on_device[first + batch : end + batch + 1], n)
+            for (own_lengths, on_device), n in zip(matrices, n_rows, strict=True)
+        ]
+
+
+# It takes its inputs, their segments, and those of its outputs. A convolution has width - 1 more
+# outputs than inputs in each sentence.
+SentenceLayer = Callable[[Array, Segments, Segments], tuple[Array, Backward]]
 
 
 def row_convolution(
     parameters: Parameters, name: str, width: int, input_maps: int, output_maps: int, dim: int
-) -> Convolution:
+) -> SentenceLayer:
     """Each of a map's `dim` rows has its own filters, summed over the input maps.
 
     To fold as well, give twice the input maps and half the `dim`. See csrc/nn/convolution.h.
@@ -51,29 +78,26 @@ def row_convolution(
     xp = device.xp
     shape = (width, input_maps, output_maps * dim)
     filters = parameters.add(f"{name}.filters", shape, for_inputs(width * input_maps))
-    zeros = xp.zeros(input_maps * dim, filters.value.dtype)
 
-    def forward(inputs: Array, tokens: Segments) -> tuple[Array, Segments, Backward]:
-        wide = Segments(device, tokens.lengths + (width - 1))
+    def forward(inputs: Array, tokens: Segments, wide: Segments) -> tuple[Array, Backward]:
+        offsets = tokens.offsets
         outputs = xp.empty((wide.n_rows, shape[2]), inputs.dtype)
-        segments = wide.sentence_of_each_row(), tokens.offsets
-        device.run("convolve", dim, filters.value, *segments, inputs, zeros, outputs)
+        device.run("convolve", dim, filters.value, offsets, inputs, outputs)
 
         def backward(gradient: Array) -> Array:
-            sentences = tokens.sentence_of_each_row()
-            to_inputs = xp.empty_like(inputs)
-            device.run("convolve_to_filters", dim, filters.gradient, sentences, gradient, inputs)
-            device.run("convolve_to_inputs", dim, filters.value, sentences, gradient, to_inputs)
+            to_inputs = xp.empty(inputs.shape, inputs.dtype)
+            device.run("convolve_to_inputs", dim, filters.value, offsets, to_inputs, gradient)
+            device.run("convolve_to_filters", dim, filters.gradient, offsets, inputs, gradient)
             return to_inputs
 
-        return outputs, wide, backward
+        return outputs, backward
 
     return forward
 
 
 def full_convolution(
     parameters: Parameters, name: str, width: int, n_inputs: int, n_outputs: int
-) -> Convolution:
+) -> SentenceLayer:
     """Ordinary filters, which see every row: one product gives what each token adds at each tap."""
     device = parameters.device
     xp = device.xp
@@ -82,29 +106,25 @@ def full_convolution(
         device, parameters.add(f"{name}.filters", shape, for_inputs(width * n_inputs))
     )
 
-    def forward(inputs: Array, tokens: Segments) -> tuple[Array, Segments, Backward]:
-        wide = Segments(device, tokens.lengths + (width - 1))
-        shifts = (np.arange(len(tokens.lengths)) * (width - 1)).repeat(tokens.lengths)
-        output_rows = (np.arange(tokens.n_rows) + shifts)[:, None] + np.arange(width)
-        bags = Bags.of_matrix(xp.asarray(output_rows.reshape(-1, 1), np.int32))
+    def forward(inputs: Array, tokens: Segments, wide: Segments) -> tuple[Array, Backward]:
         terms, product_backward = at_each_tap(inputs, Context())
-        outputs = xp.zeros((wide.n_rows, n_outputs), inputs.dtype)
-        touched = xp.zeros(wide.n_rows, bool)
-        nn_kernels.spread_rows(device, bags, terms.reshape(-1, n_outputs), outputs, touched)
+        by_tap = terms.reshape(-1, width, n_outputs)
+        outputs = xp.empty((wide.n_rows, n_outputs), inputs.dtype)
+        device.run("sum_taps", tokens.offsets, by_tap, outputs)
 
         def backward(gradient: Array) -> Array:
-            to_terms = nn_kernels.sum_rows(device, bags, gradient)
-            to_inputs: Array = product_backward(to_terms.reshape(-1, shape[1]))
+            device.run("spread_taps", tokens.offsets, by_tap, gradient)  # The terms are done with.
+            to_inputs: Array = product_backward(terms)
             return to_inputs
 
-        return outputs, wide, backward
+        return outputs, backward
 
     return forward
 
 
 def k_max_pooling(
     parameters: Parameters, name: str, channels: int, activation: Activation
-) -> PoolingLayer:
+) -> SentenceLayer:
     """Keeps each channel's highest values in their order, adds a bias, and applies `activation`."""
     device = parameters.device
     xp = device.xp
@@ -119,9 +139,8 @@ def k_max_pooling(
         device.run("pool_forward", *job, inputs, bias.value, chosen, outputs)
 
         def backward(gradient: Array) -> Array:
-            to_inputs = xp.empty_like(inputs)
-            device.run("pool_backward", *job, outputs, chosen, gradient, to_inputs)
-            bias.gradient += gradient.sum(axis=0)
+            to_inputs = xp.empty(inputs.shape, inputs.dtype)
+            device.run("pool_backward", *job, outputs, chosen, gradient, to_inputs, bias.gradient)
             return to_inputs
 
         return outputs, backward

@@ -2,7 +2,9 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterator
+import functools
+import itertools
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -10,12 +12,12 @@ from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._ragged import Ragged
-from vsmcore.backend import Array, nn_kernels
+from vsmcore.backend import Array, Device
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn import layers
 from vsmcore.nn.layers import Context
 from vsmcore.nn.outputs.scorer import log_softmax
-from vsmcore.nn.parameters import Parameters
+from vsmcore.nn.parameters import Parameters, constant
 from vsmcore.sentences.settings import ClassifierSettings
 from vsmcore.sentences.words import EncodedTexts, InputVocabulary, WordLayer
 from vsmcore.text.labels import Classes
@@ -66,10 +68,10 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
             self.settings.set_params(dropout=0, word_dropout=0)
         self.words = WordLayer(parameters, spec.words, spec.settings)
         self.size = self._make_encoder()
-        output = layers.linear(parameters, "output", self.size, len(spec.classes))
-        self._output_layer = layers.chain(
-            [layers.dropout(self.device, self.settings.dropout), output]
-        )
+        n_classes = len(spec.classes)
+        self._dropout = layers.dropout(self.device, self.settings.dropout)
+        self._product = layers.linear(parameters, "output", self.size, n_classes, bias=None)
+        self._bias = parameters.add("output.bias", (n_classes,), constant(0), penalized=False)
 
     @abc.abstractmethod
     def _make_encoder(self) -> int:
@@ -91,6 +93,17 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
         context: Context,
     ) -> Array:
         """`weights` has one for each class. In training, this adds to the gradients."""
+
+    def batches(
+        self,
+        examples: AnyExamples,
+        order: NDArray[np.integer],
+        bounds: list[int],
+        weights: NDArray[np.float32],
+    ) -> Iterator[Callable[[Context], Array]]:
+        """`losses` for each part of `order`. A network may prepare them all at once."""
+        for first, end in itertools.pairwise(bounds):
+            yield functools.partial(self.losses, examples, order[first:end], weights)
 
     def rebuilt(self, parameters: Parameters) -> "Self":
         return type(self)(self.spec, parameters)
@@ -116,7 +129,7 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
         return probabilities
 
     def probabilities_of(self, vectors: Array) -> NDArray[np.float64]:
-        scores = self.device.to_host(self._output_layer(vectors, Context())[0])
+        scores = self.device.to_host(self._product(vectors, Context())[0] + self._bias.value)
         if self.spec.classes.is_multilabel:
             return np.exp(-np.logaddexp(0, -scores.astype(np.float64)))
         return np.exp(log_softmax(scores.astype(np.float64)))
@@ -125,38 +138,29 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
         """Most labels are rare. At even odds, the first epochs would go to learning only that."""
         counts = np.bincount(targets.ids, minlength=len(self.spec.classes))
         log_odds = np.log((counts + 1) / (len(targets) - counts + 1)).astype(np.float32)
-        self.parameters.by_name["output.bias"].value[...] = self.device.upload(log_odds)
+        self._bias.value[...] = self.device.upload(log_odds)
 
     def class_losses(
-        self,
-        vectors: Array,
-        targets: Targets,
-        weights: NDArray[np.float32],
-        context: Context,
+        self, vectors: Array, targets: Bags, weights: Array, context: Context
     ) -> tuple[Array, Array | None]:
         """The weighted cross-entropies and, in training, the gradient of `vectors`."""
-        xp = self.device.xp
-        scores, backward = self._output_layer(vectors, context)
-        if isinstance(targets, Ragged):
-            losses = self._one_against_rest_losses(scores, targets)
-        else:
-            rows = Bags(len(scores), scores.shape[1])
-            losses = nn_kernels.softmax_loss(self.device, rows, scores, xp.asarray(targets))
-        example_weights = xp.asarray(weights_of(targets, weights))
-        return losses * example_weights, backward(
-            scores * example_weights[:, None]
-        ) if context.is_training else None
+        thinned, dropout_backward = self._dropout(vectors, context)
+        scores, backward = self._product(thinned, context)
+        losses = self.device.xp.empty(targets.n, scores.dtype)
+        to_bias = self._bias.gradient if context.is_training else None
+        self.device.run("class_loss", targets, weights, self._bias.value, scores, losses, to_bias)
+        return losses, dropout_backward(backward(scores)) if context.is_training else None
 
-    def _one_against_rest_losses(self, scores: Array, targets: Ragged) -> Array:
-        """The sum of a binary cross-entropy for each class. Leaves the gradient in `scores`."""
-        xp = self.device.xp
-        n_texts, n_classes = scores.shape
-        signs = np.where(indicators_of(targets, n_classes), 1, -1).astype(scores.dtype).ravel()
-        # Each text has a bag of all the classes, since a sign goes with each item of a bag.
-        items = xp.asarray(np.tile(np.arange(n_classes, dtype=np.int32), n_texts))
-        offsets = xp.asarray(np.arange(n_texts + 1, dtype=np.int64) * n_classes)
-        bags = Bags(0, n_classes, items, offsets).take(xp.arange(n_texts, dtype=np.int32))
-        return nn_kernels.logistic_loss(self.device, bags, scores, xp.asarray(signs))
+
+def target_bags(device: Device, targets: Targets, bounds: list[int]) -> Iterator[Bags]:
+    """The targets of each batch, as `class_losses` takes them, after one copy to the device."""
+    parts = itertools.starmap(slice, itertools.pairwise(bounds))
+    if isinstance(targets, Ragged):
+        bags = Bags.of_ragged(device, targets)
+        numbers = device.xp.arange(len(targets), dtype=np.int32)
+        return (bags.take(numbers[part]) for part in parts)
+    column = device.upload(targets.reshape(-1, 1))
+    return (Bags.of_matrix(column[part]) for part in parts)
 
 
 def indicators_of(targets: Targets, n_classes: int) -> NDArray[np.bool_]:
@@ -182,6 +186,8 @@ def weights_of(targets: Targets, class_weights: NDArray[np.float32]) -> NDArray[
 
 def by_length(examples: Examples) -> Iterator[NDArray[np.intp]]:
     """Batches of a few thousand tokens. A longer text is alone in its batch."""
+    if len(examples.lengths) == 1:
+        return iter([np.zeros(1, np.intp)])
     order = np.argsort(examples.lengths, kind="stable")
     batches = examples.lengths[order].cumsum() // _BATCH_TOKENS
     return filter(len, np.split(order, np.flatnonzero(np.diff(batches)) + 1))

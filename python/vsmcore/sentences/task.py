@@ -2,11 +2,10 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._ragged import Ragged
@@ -32,6 +31,8 @@ _BRIER_SHARE = 0.1
 
 
 class ClassificationTask(Task):
+    uses_batch_scale = True
+
     def __init__(
         self,
         network: ClassifierNetwork[Any, Any],
@@ -48,6 +49,7 @@ class ClassificationTask(Task):
         n_texts = len(self._examples.lengths)
         self.words_per_example = int(self._examples.lengths.sum()) / self.n_examples
         usual_batch_size = min(max(n_texts // _FEWEST_BATCHES, 1), _BATCH_SIZE)
+        usual_batch_size *= network.parameters.batch_scale
         self._n_batches = -(-n_texts // (network.settings.batch_size or usual_batch_size))
         self.examples_per_batch = self.n_examples / self._n_batches
         self.fingerprint = _fingerprint(network.spec, data, validation)
@@ -61,8 +63,10 @@ class ClassificationTask(Task):
 
     def batches(self, epoch: int) -> Iterator[Batch]:
         order = np.random.default_rng([self._seed, epoch]).permutation(len(self._examples.lengths))
-        for chosen in np.array_split(order, self._n_batches):
-            yield functools.partial(self._learn, chosen)
+        size, n_larger = divmod(len(order), self._n_batches)
+        bounds = [batch * size + min(batch, n_larger) for batch in range(self._n_batches + 1)]
+        for losses in self._network.batches(self._examples, order, bounds, self._weights):
+            yield functools.partial(_learn, losses)
 
     def validate(self) -> Validation | None:
         """The loss is mostly the error rate: cross-entropy rises while accuracy still does."""
@@ -88,8 +92,9 @@ class ClassificationTask(Task):
     def multiply_adds_per_example(self) -> float:
         return super().multiply_adds_per_example() if self._network.gains_from_gpu else 0
 
-    def _learn(self, chosen: NDArray[np.integer], carried: State, key: int) -> Array:
-        return self._network.losses(self._examples, chosen, self._weights, Context(key))
+
+def _learn(losses: Callable[[Context], Array], carried: State, key: int) -> Array:
+    return losses(Context(key))
 
 
 def _fingerprint(spec: ClassifierSpec[Any], *parts: LabelledIds | None) -> str:

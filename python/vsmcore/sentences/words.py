@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._ragged import Ragged
 from vsmcore.backend import Array
+from vsmcore.backend.nn_kernels import DropoutMask
+from vsmcore.nn.convolution import Segments
 from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.tables import EmbeddingTable, embedding
@@ -23,6 +25,7 @@ from vsmcore.vectors.pretrained import rows_by_token
 
 UNKNOWN = "<unk>"
 _FEW_TOKENS = 1000
+_NO_MASK = DropoutMask()
 
 
 class EncodedTexts(NamedTuple):
@@ -108,14 +111,22 @@ class InputVocabulary:
         return cls(Vocabulary._from_stored(stored), Vectors._from_stored(stored.part("others.")))
 
 
+class ResidentIds(NamedTuple):
+    """Ids on a device. Those above `unknown` are renumbered for the rows of `others`."""
+
+    ids: Array
+    others: Array | None
+
+
 class WordLayer:
-    """Takes ids on the host."""
+    """Takes ids on the host, or runs of `ResidentIds`."""
 
     def __init__(
         self, parameters: Parameters, words: InputVocabulary, settings: ClassifierSettings
     ) -> None:
         self._words = words
         self._settings = settings
+        self._device = parameters.device
         self._xp = parameters.device.xp
         self.table = EmbeddingTable(
             parameters, "input", words.unknown + 1, words.others.dim, uniform(0.1)
@@ -124,7 +135,8 @@ class WordLayer:
         usual_rate = 0.5 * min(int(words.vocabulary.counts.sum()) / _FEW_TOKENS, 1)
         self._rate = usual_rate if settings.word_dropout is None else settings.word_dropout
         odds = self._rate / (1 - self._rate)
-        self._drop_chances = odds / (odds + words.vocabulary.counts)
+        chances = odds / (odds + words.vocabulary.counts)
+        self._drop_chances = np.append(chances, chances[-1:] if len(chances) else 0)
         self._look_up = embedding(self.table)
 
     def with_word_dropout(self, ids: NDArray[np.int32], context: Context) -> NDArray[np.int32]:
@@ -155,3 +167,38 @@ class WordLayer:
             table_backward(gradient)
 
         return vectors, backward
+
+    def resident(self, ids: NDArray[np.int32]) -> ResidentIds:
+        """Of the pretrained vectors, only those that the ids need go to the device."""
+        upload = self._device.upload
+        first_other = self._words.unknown + 1
+        if not len(self._words.others) or not (is_other := ids >= first_other).any():
+            return ResidentIds(upload(ids), None)
+        needed, rows = np.unique(ids[is_other], return_inverse=True)
+        ids = ids.copy()
+        ids[is_other] = first_other + rows
+        others = self._words.others._on_host()[needed - first_other]
+        return ResidentIds(upload(ids), upload(np.asarray(others, np.float32)))
+
+    def of_runs(
+        self, words: ResidentIds, starts: Array, tokens: Segments, context: Context
+    ) -> tuple[Array, Backward]:
+        """The vectors of sentences that begin at `starts`, with word dropout in training."""
+        run = self._device.run
+        rows = self.table.rows
+        learned_ids = self._xp.empty(tokens.n_rows, np.int32)
+        vectors = self._xp.empty((tokens.n_rows, self.table.dim), rows.value.dtype)
+        is_dropping = context.is_training and self._rate
+        dropping = (self._resident_chances, context.next_key()) if is_dropping else (None, 0)
+        sources = tokens.offsets, starts, words.ids, rows.value, words.others
+        run("look_up_words", *sources, *dropping, learned_ids, vectors)
+
+        def backward(gradient: Array) -> None:
+            if not self._settings.frozen:
+                run("spread_dropout", _NO_MASK, gradient, learned_ids, rows.gradient, rows.touched)
+
+        return vectors, backward
+
+    @functools.cached_property
+    def _resident_chances(self) -> Array:
+        return self._device.upload(self._drop_chances.astype(np.float32))

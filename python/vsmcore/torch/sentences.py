@@ -79,9 +79,6 @@ class _Sentences(NamedTuple):
     def offsets(self) -> Tensor:
         return nn.functional.pad(self.lengths.cumsum(0), (1, 0)).to(self.device)
 
-    def sentence_of_each_row(self) -> Tensor:
-        return torch.repeat_interleave(self.lengths).to(self.device, torch.int32)
-
 
 def _sentences_of(inputs: Tensor, lengths: Any) -> _Sentences:
     if inputs.ndim != (3 if lengths is None else 2) or not inputs.numel():
@@ -99,15 +96,11 @@ class _Convolution(torch.autograd.Function):
     def forward(
         context: Any, inputs: Tensor, filters: Tensor, tokens: _Sentences, dim: int
     ) -> Tensor:
-        widened = tokens._replace(lengths=tokens.lengths + len(filters) - 1)
-        sentences = widened.sentence_of_each_row()
-        outputs = inputs.new_empty(len(sentences), filters.shape[2])
-        zeros = inputs.new_zeros(inputs.shape[1])
-        device_of(inputs).run(
-            "convolve", dim, filters, sentences, tokens.offsets(), inputs, zeros, outputs
-        )
+        n_outputs = len(inputs) + len(tokens.lengths) * (len(filters) - 1)
+        outputs = inputs.new_empty(n_outputs, filters.shape[2])
+        context.offsets = tokens.offsets()
+        device_of(inputs).run("convolve", dim, filters, context.offsets, inputs, outputs)
         context.save_for_backward(inputs, filters)
-        context.tokens = tokens
         context.dim = dim
         return outputs
 
@@ -116,11 +109,11 @@ class _Convolution(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs, filters = context.saved_tensors
         run = device_of(gradient).run
-        given = context.tokens.sentence_of_each_row(), gradient.contiguous()
+        gradient = gradient.contiguous()
         to_inputs = torch.empty_like(inputs)
         to_filters = torch.zeros_like(filters)
-        run("convolve_to_filters", context.dim, to_filters, *given, inputs)
-        run("convolve_to_inputs", context.dim, filters, *given, to_inputs)
+        run("convolve_to_filters", context.dim, to_filters, context.offsets, inputs, gradient)
+        run("convolve_to_inputs", context.dim, filters, context.offsets, to_inputs, gradient)
         return to_inputs, to_filters, None, None
 
 
@@ -139,9 +132,9 @@ class _Pooling(torch.autograd.Function):
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        """With no activation the kernel ignores the outputs, and leaves the gradient as it is."""
+        """With no activation the kernel ignores the outputs."""
         gradient = gradient.contiguous()
         to_inputs = gradient.new_empty(context.shape)
-        arrays = gradient, context.chosen, gradient, to_inputs
+        arrays = gradient, context.chosen, gradient, to_inputs, None
         device_of(gradient).run("pool_backward", *context.job, *arrays)
         return to_inputs, None, None

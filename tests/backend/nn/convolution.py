@@ -3,8 +3,9 @@ import numpy as np
 from tests.backend.nn.common import ACTIVATIONS, BaseCases
 
 
-def each_tap(filters, sentences):
-    """Each tap's filters as [input map][output map][row], and where it takes each token."""
+def each_tap(filters, offsets):
+    """Each tap's filters, and where it takes each token."""
+    sentences = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
     for tap in range(len(filters)):
         yield filters[tap], np.arange(len(sentences)) + sentences * (len(filters) - 1) + tap
 
@@ -13,23 +14,33 @@ def maps_of(array, dim):
     return array.reshape(*array.shape[:-1], array.shape[-1] // dim, dim)
 
 
-def convolve(dim, filters, sentences, offsets, inputs, zeros, outputs):
+def convolve(dim, filters, offsets, inputs, outputs):
     outputs[...] = 0
-    of_tokens = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-    for tap, places in each_tap(maps_of(filters, dim), of_tokens):
+    for tap, places in each_tap(maps_of(filters, dim), offsets):
         maps_of(outputs, dim)[places] += np.einsum("tir,ior->tor", maps_of(inputs, dim), tap)
 
 
-def convolve_to_inputs(dim, filters, sentences, from_outputs, to_inputs):
+def convolve_to_inputs(dim, filters, offsets, to_inputs, from_outputs):
     maps_of(to_inputs, dim)[...] = sum(
         np.einsum("tor,ior->tir", maps_of(from_outputs, dim)[places], tap)
-        for tap, places in each_tap(maps_of(filters, dim), sentences)
+        for tap, places in each_tap(maps_of(filters, dim), offsets)
     )
 
 
-def convolve_to_filters(dim, to_filters, sentences, from_outputs, inputs):
-    for tap, places in each_tap(maps_of(to_filters, dim), sentences):
+def convolve_to_filters(dim, to_filters, offsets, inputs, from_outputs):
+    for tap, places in each_tap(maps_of(to_filters, dim), offsets):
         tap += np.einsum("tor,tir->ior", maps_of(from_outputs, dim)[places], maps_of(inputs, dim))
+
+
+def sum_taps(offsets, terms, outputs):
+    outputs[...] = 0
+    for tap, places in each_tap(terms.swapaxes(0, 1), offsets):
+        outputs[places] += tap
+
+
+def spread_taps(offsets, to_terms, from_outputs):
+    for tap, places in each_tap(to_terms.swapaxes(0, 1), offsets):
+        tap[...] = from_outputs[places]
 
 
 def each_sentence(*offsets):
@@ -45,8 +56,12 @@ def pool_forward(channels, starts, kept_starts, activation, inputs, bias, chosen
     outputs[...] = ACTIVATIONS[activation][0](outputs + bias)
 
 
-def pool_backward(channels, starts, kept_starts, activation, outputs, chosen, gradient, to_inputs):
-    gradient *= ACTIVATIONS[activation][1](outputs)
+def pool_backward(
+    channels, starts, kept_starts, activation, outputs, chosen, gradient, to_inputs, to_bias
+):
+    gradient = gradient * ACTIVATIONS[activation][1](outputs)
+    if to_bias is not None:
+        to_bias += gradient.sum(axis=0)
     to_inputs[...] = 0
     for given, kept in each_sentence(starts, kept_starts):
         n = len(to_inputs[given])
@@ -54,32 +69,41 @@ def pool_backward(channels, starts, kept_starts, activation, outputs, chosen, gr
 
 
 class Cases(BaseCases):
-    def ragged(self, lengths):
-        """The sentence of each row, and the offsets."""
-        lengths = np.resize(lengths, self.n)
-        return np.arange(self.n, dtype=np.int32).repeat(lengths), np.cumsum([0, *lengths])
-
-    def convolutions(self):
-        for width, maps_in, maps_out in [(1, 1, 1), (4, 2, 7), (3, 5, 3)]:
-            tokens, wide = (self.ragged(np.array([3, 0, 1, 6]) + more) for more in (0, width - 1))
-            filters = self.floats(width, maps_in, maps_out * self.size)
-            inputs = self.floats(len(tokens[0]), maps_in * self.size)
-            yield filters, tokens, wide, inputs, self.floats(len(wide[0]), maps_out * self.size)
+    def offsets(self, lengths):
+        return np.cumsum([0, *np.resize(lengths, self.n)])
 
     def convolve(self):
-        for filters, tokens, wide, inputs, outputs in self.convolutions():
-            zeros = np.zeros(inputs.shape[1], np.float32)
-            yield self.size, filters, wide[0], tokens[1], inputs, zeros, outputs
+        yield from self._convolutions([3, 0, 1, 6], [(1, 1, 1), (4, 2, 7), (3, 5, 3)])
+        if self.size <= 16:  # Past a block of rows, of terms and of columns.
+            yield from self._convolutions([0, 230, 1], [(2, 3, 2)])
+            yield from self._convolutions([2, 0], [(3, 45, 70)])
 
-    def convolve_to_inputs(self):
-        for filters, tokens, _, inputs, outputs in self.convolutions():
-            yield self.size, filters, tokens[0], outputs, inputs
+    convolve_to_inputs = convolve_to_filters = convolve
 
-    convolve_to_filters = convolve_to_inputs
+    def _convolutions(self, lengths, shapes):
+        offsets = self.offsets(lengths)
+        for width, maps_in, maps_out in shapes:
+            filters = self.floats(width, maps_in, maps_out * self.size)
+            inputs = self.floats(offsets[-1], maps_in * self.size)
+            outputs = self.floats(offsets[-1] + self.n * (width - 1), maps_out * self.size)
+            yield self.size, filters, offsets, inputs, outputs
+
+    def sum_taps(self):
+        offsets = self.offsets([3, 0, 1, 6])
+        for width in (1, 4):
+            outputs = self.floats(offsets[-1] + self.n * (width - 1), self.size)
+            yield offsets, self.floats(offsets[-1], width, self.size), outputs
+
+    spread_taps = sum_taps
 
     def pool_forward(self):
-        starts = self.ragged([5, 0, 2, 4, 33, 48, 49, 70, 9])[1]
-        kept = self.ragged([2, 3, 3, 4, 32, 1, 40, 5, 8])[1]
+        yield from self._poolings([5, 0, 2, 4, 33, 48, 49, 70, 9], [2, 3, 3, 4, 32, 1, 40, 5, 7])
+        if self.size <= 33:  # Long sentences, and many slots.
+            yield from self._poolings([96, 97, 130, 20, 3, 1], [48, 2, 49, 50, 1, 1])
+
+    def _poolings(self, lengths, n_kept):
+        starts = self.offsets(lengths)
+        kept = self.offsets(n_kept)
         smooth = self.floats(starts[-1], self.size)
         for activation, inputs in enumerate(
             [smooth, np.round(smooth), 0 * smooth]
@@ -90,5 +114,6 @@ class Cases(BaseCases):
     def pool_backward(self):
         for arguments in self.pool_forward():
             pool_forward(*arguments)
-            *job, inputs, _, chosen, outputs = arguments
-            yield *job, outputs, chosen, self.floats(*outputs.shape), inputs
+            *job, inputs, bias, chosen, outputs = arguments
+            to_bias = bias if job[-1] else None
+            yield *job, outputs, chosen, self.floats(*outputs.shape), inputs, to_bias

@@ -20,8 +20,9 @@ def dropout(mask, output, ids, values):
 
 
 def spread_dropout(mask, gradient, ids, table, touched):
-    np.add.at(table, ids, gradient * mask_of(mask, *gradient.shape))
-    touched[ids] = True
+    is_row = ids >= 0
+    np.add.at(table, ids[is_row], (gradient * mask_of(mask, *gradient.shape))[is_row])
+    touched[ids[is_row]] = True
 
 
 def add_column_sums(values, sums):
@@ -39,7 +40,7 @@ class Cases(BaseCases):
 
     def spread_dropout(self):
         for mask in self.MASKS:
-            ids, table = self.integers(5, self.n) * 35, self.floats(N_ROWS, self.size)
+            ids, table = self.integers(5, self.n) * 35 - 1, self.floats(N_ROWS, self.size)
             yield mask, self.floats(self.n, self.size), ids, table, np.zeros(N_ROWS, bool)
 
     def add_column_sums(self):

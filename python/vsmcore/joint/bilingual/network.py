@@ -71,7 +71,9 @@ class BilingualNetwork:
             vectors[rows] = self.device.to_host(self.composed(bags, self.tables[language].value))
         if sizes is None or not np.any(sizes > 1):
             return vectors
-        documents = self.composed(Segments(self.device, sizes).bags(), self.device.upload(vectors))
+        documents = self.composed(
+            Segments.of(self.device, sizes).bags(), self.device.upload(vectors)
+        )
         return np.where(
             sizes[:, None] > 1, self.device.to_host(documents), vectors[sizes.cumsum() - 1]
         )
@@ -94,7 +96,7 @@ class BilingualNetwork:
         ]
         losses, gradients = self._margin_losses(*vectors)
         if sizes is not None:
-            segments = Segments(self.device, sizes)
+            segments = Segments.of(self.device, sizes)
             document_losses, to_documents = self._margin_losses(
                 *(self.composed(segments.bags(), side) for side in vectors)
             )

@@ -97,14 +97,14 @@ def _strongest_windows(
 ) -> list[dict[tuple[int, ...], float]]:
     """For each channel, the `k` distinct windows of ids with the highest values."""
     width = network.settings.widths[0]
-    convolve, _ = network.layers[0]
+    convolve = network.layers[0]
     best: list[dict[tuple[int, ...], float]] = []
     for chosen in by_length(spans):
         ids = spans.ids_of(chosen)
         lengths = spans.lengths[chosen]
-        convolved, wide, _ = convolve(
-            network.words(ids, Context())[0], Segments(network.device, lengths)
-        )
+        tokens = Segments.of(network.device, lengths)
+        wide = Segments.of(network.device, lengths + (width - 1))
+        convolved, _ = convolve(network.words(ids, Context())[0], tokens, wide)
         padded = np.full(wide.n_rows + width - 1, _OUTSIDE)
         padded[ranges(wide.lengths.cumsum() - lengths, lengths)] = ids
         windows = np.lib.stride_tricks.sliding_window_view(padded, width)

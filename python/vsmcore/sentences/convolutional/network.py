@@ -1,5 +1,8 @@
 """The dynamic convolutional network (Kalchbrenner, Grefenstette and Blunsom 2014)."""
 
+import functools
+import itertools
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,20 +10,21 @@ from numpy.typing import NDArray
 
 from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array, nn_kernels
+from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn import layers
 from vsmcore.nn.convolution import (
-    Convolution,
-    PoolingLayer,
     Segments,
+    SentenceLayer,
     full_convolution,
     k_max_pooling,
     row_convolution,
+    segments_by_batch,
 )
 from vsmcore.nn.layers import Backward, Context
 from vsmcore.sentences.convolutional.phrases import labelled_phrases
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
-from vsmcore.sentences.network import ClassifierNetwork, Targets
-from vsmcore.sentences.words import EncodedTexts
+from vsmcore.sentences.network import ClassifierNetwork, Targets, target_bags
+from vsmcore.sentences.words import EncodedTexts, ResidentIds
 
 
 class Spans(NamedTuple):
@@ -30,9 +34,16 @@ class Spans(NamedTuple):
     starts: NDArray[np.int64]
     lengths: NDArray[np.int64]
     scored: Targets
+    resident: ResidentIds
 
     def ids_of(self, chosen: NDArray[np.integer]) -> NDArray[np.int32]:
         return self.ids[ranges(self.starts[chosen], self.lengths[chosen])]
+
+
+class _Batch(NamedTuple):
+    words: ResidentIds
+    starts: Array
+    segments: list[Segments]  # Of the words, and then of each layer's outputs.
 
 
 class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
@@ -40,7 +51,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         settings = self.settings
         parameters = self.parameters
         settings._check_settings()
-        self.layers: list[tuple[Convolution, PoolingLayer]] = []
+        self.layers: list[SentenceLayer] = []  # Convolution and pooling in turn.
         if settings.filters == "none":
             return self.dim
         maps, rows = (1, self.dim) if settings.filters == "rows" else (self.dim, 1)
@@ -55,7 +66,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
                 convolve = row_convolution(parameters, name, width, maps, n_maps, rows)
             maps = n_maps
             pool = k_max_pooling(parameters, name, maps * rows, settings.activation)
-            self.layers.append((convolve, pool))
+            self.layers += [convolve, pool]
         return settings.top_k * maps * rows
 
     def examples_of(self, texts: EncodedTexts, targets: Targets | None = None) -> Spans:
@@ -71,10 +82,10 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
                 scored = Ragged.concatenate([scored, Ragged(classes, np.arange(len(classes) + 1))])
             else:
                 scored = np.append(scored, classes)
-        return Spans(texts.words.ids, starts, lengths, scored)
+        return Spans(texts.words.ids, starts, lengths, scored, self.words.resident(texts.words.ids))
 
     def vectors(self, examples: Spans, chosen: NDArray[np.integer]) -> Array:
-        return self._forward(examples, chosen, Context())[0]
+        return self._forward(next(self._laid_out(examples, chosen, [0, len(chosen)])), Context())[0]
 
     def losses(
         self,
@@ -83,39 +94,62 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         weights: NDArray[np.float32],
         context: Context,
     ) -> Array:
-        vectors, backward = self._forward(examples, chosen, context)
-        losses, gradient = self.class_losses(
-            vectors, examples.scored.take(chosen), weights, context
-        )
+        return next(self.batches(examples, chosen, [0, len(chosen)], weights))(context)
+
+    def batches(
+        self,
+        examples: Spans,
+        order: NDArray[np.integer],
+        bounds: list[int],
+        weights: NDArray[np.float32],
+    ) -> Iterator[Callable[[Context], Array]]:
+        """All that the steps read goes to the device here, so they copy nothing."""
+        class_weights = self.device.upload(weights)
+        targets = target_bags(self.device, examples.scored.take(order), bounds)
+        for batch, own in zip(self._laid_out(examples, order, bounds), targets, strict=True):
+            yield functools.partial(self._losses, batch, own, class_weights)
+
+    def _laid_out(
+        self, examples: Spans, order: NDArray[np.integer], bounds: list[int]
+    ) -> Iterator[_Batch]:
+        starts = self.device.upload(examples.starts[order])
+        by_batch = segments_by_batch(self.device, self._lengths_of(examples.lengths[order]), bounds)
+        for (first, end), segments in zip(itertools.pairwise(bounds), by_batch, strict=True):
+            yield _Batch(examples.resident, starts[first:end], segments)
+
+    def _lengths_of(self, n_words: NDArray[np.int64]) -> NDArray[np.int64]:
+        """A row for the words and for each layer. Pooling's k falls linearly to `top_k`."""
+        depth = len(self.layers) // 2
+        rows = [n_words]
+        for layers_above, width in zip(reversed(range(depth)), self.settings.widths, strict=False):
+            rows.append(rows[-1] + (width - 1))
+            rows.append(np.maximum(self.settings.top_k, -(-layers_above * n_words // depth)))
+        return np.array(rows)
+
+    def _losses(self, batch: _Batch, targets: Bags, weights: Array, context: Context) -> Array:
+        vectors, backward = self._forward(batch, context)
+        losses, gradient = self.class_losses(vectors, targets, weights, context)
         if gradient is not None:
             backward(gradient)
         return losses
 
-    def _forward(
-        self, examples: Spans, chosen: NDArray[np.integer], context: Context
-    ) -> tuple[Array, Backward]:
-        lengths = examples.lengths[chosen]
-        depth = len(self.layers)
-        ids = self.words.with_word_dropout(examples.ids_of(chosen), context)
-        values, words_backward = self.words(ids, context)
-        segments = Segments(self.device, lengths)
+    def _forward(self, batch: _Batch, context: Context) -> tuple[Array, Backward]:
+        tokens = batch.segments[0]
+        values, words_backward = self.words.of_runs(batch.words, batch.starts, tokens, context)
         backwards = [words_backward]
-        if not depth:
-            values, sum_backward = self._bag_of_words(values, segments, context)
+        if not self.layers:
+            values, sum_backward = self._bag_of_words(values, tokens, context)
             backwards.append(sum_backward)
-        for layers_above, (convolve, pool) in zip(reversed(range(depth)), self.layers, strict=True):
-            values, wide, convolve_backward = convolve(values, segments)
-            kept = np.maximum(self.settings.top_k, (layers_above * lengths + depth - 1) // depth)
-            segments = Segments(self.device, kept)
-            values, pool_backward = pool(values, wide, segments)
-            backwards += [convolve_backward, pool_backward]
+        for layer, segments in zip(self.layers, itertools.pairwise(batch.segments), strict=True):
+            values, layer_backward = layer(values, *segments)
+            backwards.append(layer_backward)
 
         def backward(gradient: Array) -> None:
             gradient = gradient.reshape(values.shape)
             while backwards:
                 gradient = backwards.pop()(gradient)
 
-        return values.reshape(len(chosen), self.size), backward
+        return values.reshape(-1, self.size), backward
 
     def _bag_of_words(
         self, vectors: Array, segments: Segments, context: Context

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array
+from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn import layers
 from vsmcore.nn.layers import Backward, Context
 from vsmcore.sentences.network import ClassifierNetwork, ClassifierSpec, Targets
@@ -145,10 +146,9 @@ class RecursiveNetwork(ClassifierNetwork[RecursiveSettings, Forest]):
         if is_scored.any():
             pooled, pool_backward = self.pooled(composed, context)
             rows = xp.asarray(np.flatnonzero(is_scored))
-            class_weights = (1 - share) * weights
-            losses[rows], to_rows = self.class_losses(
-                pooled[rows], targets[is_scored], class_weights, context
-            )
+            class_weights = xp.asarray((1 - share) * weights)
+            classes = Bags.of_matrix(xp.asarray(targets[is_scored, None]))
+            losses[rows], to_rows = self.class_losses(pooled[rows], classes, class_weights, context)
             if context.is_training:
                 gradient[rows] = to_rows
                 gradient = pool_backward(gradient)
