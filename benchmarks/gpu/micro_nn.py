@@ -1,5 +1,6 @@
 """The kernels of csrc/nn/ at the sizes of a small language model."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -65,14 +66,21 @@ def cases(device: Device, n: int, dim: int, n_words: int) -> Iterator[Case]:
     yield "score_direct", direct, 4 * n * width, 2 * n * width
     yield "spread_direct", (*direct, marks), 5 * n * width, 2 * n * width
 
-    cell = dim, xp.zeros(n, bool)
     state = [floats(n, dim) for _ in range(5)]
-    plain = *cell, 0, xp.full(n, dim, np.int32)
-    gates = [floats(n, 4 * dim) for _ in range(2)]
-    yield "cell_forward", (*plain, *state[:4]), 3 * units, 15 * units
-    yield "cell_backward", (*plain, *state), 6 * units, 4 * units
-    yield "lstm_forward", (*cell, gates[0], state[0], gates[1], *state[1:3]), 15 * units, 75 * units
-    yield "lstm_backward", (*cell, *state[:4], gates[0], state[4], gates[1]), 18 * units, 40 * units
+    cell = dim, targets, 0, xp.full(1, dim, np.int32)
+    yield "cell_forward", (*cell, *state[:4]), 3 * units, 15 * units
+    yield "cell_backward", (*cell, *state), 6 * units, 4 * units
+    n_steps = math.gcd(n, 16)
+    lstm = targets.reshape(n_steps, -1), floats(dim, 4 * dim) * (1 / dim), None
+    gates = floats(n, 4 * dim)
+    room = floats(n // n_steps, dim), floats(4 * dim, dim)
+    products = 8 * units * dim
+    yield "lstm_forward", (*lstm, None, gates, *state[:3]), 11 * units, products + 75 * units
+    yield "lstm_backward", (*lstm, *state[:2], gates, *room), 10 * units, products + 40 * units
+    history = ids(n_words, n, 5)
+    text = targets, ids(1, n), ids(1, n), ids(n, n)
+    yield "read_tokens", (history, *text, 0, ids(1, n), ids(1, n)), 11 * n, 5 * n
+    yield "hash_history", (history, None, 1 << 24, ids(1, n, 5)), 10 * n, 50 * n
     yield "dropout", (DropoutMask(0.2, 1), state[0], None, state[1]), 2 * units, 10 * units
 
     spread = DropoutMask(0.2, 1), state[0], targets, table, marks

@@ -6,6 +6,7 @@
 #include "nn/direct.h"
 #include "nn/dropout.h"
 #include "nn/losses.h"
+#include "nn/lstm.h"
 #include "nn/optimizer.h"
 #include "nn/translation.h"
 #include "peaks.h"
@@ -61,16 +62,15 @@ const bool kRegistered = [] {
   add("score_direct", 4 * kCandidates, ScoreDirect{direct, table, a.make(kCandidates)});
   add("spread_direct", 5 * kCandidates, SpreadDirect{direct, scores, table, marks});
 
-  const CellJob cell = {batch, kDim, a.make(kRows, false)};
-  const PlainCellJob plain = {cell, Activation::kTanh, a.make<int32_t>(kRows, kDim)};
-  add("cell_forward", 3 * kUnits, CellForward{plain, units(), units(), units(), units()});
-  add("cell_backward", 6 * kUnits,
-      CellBackward{plain, units(), units(), units(), units(), units()});
-  add("lstm_forward", 15 * kUnits,
-      LstmForward{cell, units(4), units(), units(4), units(), units()});
-  add("lstm_backward", 18 * kUnits,
-      LstmBackward{cell, units(), units(), units(), units(), a.make(4 * kUnits, 0.0f),
-                   a.make(kUnits, 0.0f), units(4)});
+  const CellJob cell = {batch, kDim, words, Activation::kTanh, a.make<int32_t>(1, kDim), 1};
+  add("cell_forward", 3 * kUnits, CellForward{cell, units(), units(), units(), units()});
+  add("cell_backward", 6 * kUnits, CellBackward{cell, units(), units(), units(), units(), units()});
+  constexpr int64_t kSteps = 16, kWeights = 4 * kDim * kDim;
+  const LstmJob lstm = {kSteps, kRows / kSteps, kDim, words, a.make(kWeights, 0.001f), nullptr};
+  add("lstm_forward", 11 * kUnits + kSteps * kWeights,
+      LstmForward{lstm, nullptr, units(4), units(), units(), units()});
+  add("lstm_backward", 10 * kUnits + kSteps * kWeights,
+      LstmBackward{lstm, units(), units(), a.make(4 * kUnits, 0.0f), units(), nullptr});
   add("dropout", 2 * kUnits,
       Dropout{{batch, kDim, {1, 1u << 30, 1.25f, 0}}, nullptr, units(), units()});
 

@@ -13,14 +13,4 @@ void run_job(const nn::CellBackward& job, const Queue& queue) {
   run_by_rows(job, queue);
 }
 
-template <>
-void run_job(const nn::LstmForward& job, const Queue& queue) {
-  run_by_rows(job, queue);
-}
-
-template <>
-void run_job(const nn::LstmBackward& job, const Queue& queue) {
-  run_by_rows(job, queue);
-}
-
 }  // namespace vsm::cuda

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tests.lm.examples import weights_of
+from vsmcore.lm.neural.batches import DeviceText
 from vsmcore.nn.parameters import Parameters
 
 SENTENCES = ["the old cats sing zebra the red dog walks the fox jumps", "", "the red fox", "birds"]
@@ -17,9 +18,9 @@ def loss_on(device, model):
     }
     network = model._fitted.network.rebuilt(Parameters(device, 0, lambda name, _: values[name]))
     lexicon = network.spec.lexicon
-    batch = network.batch_at(
-        next(lexicon.streams_in(SENTENCES, keep_blank=True)), np.arange(20).reshape(2, 10).T
-    )
+    stream = next(lexicon.streams_in(SENTENCES, keep_blank=True))
+    indices = device.xp.asarray(np.arange(20, dtype=np.int32).reshape(2, 10).T.copy())
+    batch = DeviceText(device, stream, network.history_length).batch_at(indices)
     return network, lambda: float(network.losses(batch, {}, key=7).sum())
 
 

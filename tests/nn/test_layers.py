@@ -15,12 +15,18 @@ LAYERS = {
     "dropout": lambda p: layers.dropout(p.device, 0.4),
     "reshape": lambda p: layers.reshape(12),
     "lstm": lambda p: recurrent.Lstm(p, "layer", 6, 5),
+    "variational dropout": lambda p: layers.dropout(p.device, 0.4, is_variational=True),
+    "lstm, weight dropout": lambda p: recurrent.Lstm(p, "layer", 6, 5, 0.4),
+    "clockwork, weight dropout": lambda p: recurrent.Clockwork(p, "layer", 6, 9, "tanh", 0.4),
+    "multiplicative, weight dropout": lambda p: recurrent.MultiplicativeRnn(
+        p, "x", 6, 5, "tanh", 0.4
+    ),
     "clockwork": lambda p: recurrent.Clockwork(p, "layer", 6, 9, "tanh"),
     "multiplicative": lambda p: recurrent.MultiplicativeRnn(p, "layer", 6, 5, "tanh"),
     **{g: lambda p, g=g: layers.activation(p.device, g) for g in ACTIVATIONS},
     **{f"elman, {g}": lambda p, g=g: recurrent.Elman(p, "layer", 6, 5, g) for g in ACTIVATIONS},
 }
-AGES = np.array([np.arange(10), [5, 6, 7, 0, 1, 2, 0, 0, 1, 2]]).T.copy()
+AGES = np.array([np.arange(10), [5, 6, 7, 0, 1, 2, 0, 0, 1, 2]], np.int32).T.copy()
 
 
 @pytest.mark.parametrize("name", LAYERS)
@@ -45,7 +51,7 @@ def test_clockwork_blocks_keep_their_periods_and_hear_only_slower_ones():
     layer = recurrent.Clockwork(parameters, "layer", 3, 8, "tanh")
     inputs, positions = (
         np.random.default_rng(0).normal(size=(17, 3)).astype("f4"),
-        np.arange(17)[:, None],
+        np.arange(17, dtype=np.int32)[:, None],
     )
     states = layer(inputs, RecurrentContext(positions, {}))[0]
     for unit in range(8):

@@ -11,6 +11,7 @@
 #include "bindings/nn/optimizer.h"
 #include "bindings/nn/outputs.h"
 #include "bindings/nn/recurrent.h"
+#include "bindings/nn/tokens.h"
 #include "bindings/nn/translation.h"
 
 namespace vsm::nn {
@@ -33,6 +34,7 @@ void bind_jobs(py::module_& module, const Memory& memory, const Run& run) {
   bind_optimizer_jobs(bind);
   bind_outputs_jobs(bind);
   bind_recurrent_jobs(bind);
+  bind_token_jobs(bind);
   bind_translation_jobs(bind);
 }
 

@@ -13,14 +13,4 @@ void run_job(const nn::CellBackward& job, int threads) {
   run_by_rows(job, threads);
 }
 
-template <>
-void run_job(const nn::LstmForward& job, int threads) {
-  run_by_rows(job, threads);
-}
-
-template <>
-void run_job(const nn::LstmBackward& job, int threads) {
-  run_by_rows(job, threads);
-}
-
 }  // namespace vsm::VSM_LEVEL

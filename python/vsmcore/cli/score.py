@@ -94,6 +94,10 @@ def score(
 
     if perplexity and len(text) == 1 and is_saved_corpus(text[0]) and not cluster:
         _print_perplexity(held.perplexity(text[0]), held.is_normalized, as_json)
+    elif perplexity and held._carries_state:
+        joint.refuse_for("the perplexity of a model that carries its state", workers=cluster)
+        blocks = itertools.chain.from_iterable(answers(_ids_of_lines, sources.read_undecoded))
+        _print_perplexity(held._perplexity_of(blocks), held.is_normalized, as_json)
     elif perplexity:
         sums = itertools.chain.from_iterable(answers(_sums_of_lines, sources.read_undecoded))
         _print_perplexity(perplexity_from(sums), held.is_normalized, as_json)
@@ -107,6 +111,10 @@ def score(
 def _print(blocks: Iterable[str], as_json: bool) -> None:
     for block in blocks:
         click.echo(block.encode() if as_json else block, nl=False)
+
+
+def _ids_of_lines(lm: LanguageModel, lines: Block | bytes) -> Iterable[Ragged]:
+    return lm._lexicon.blocks_in(lines)
 
 
 def _sums_of_lines(lm: LanguageModel, lines: Block | bytes) -> list[tuple[float, int, int]]:

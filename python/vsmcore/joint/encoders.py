@@ -95,7 +95,8 @@ def _last_state(parameters: Parameters, word_dim: int, dim: int) -> _Summary:
         positions.flat[indices] = steps - starts.repeat(lengths)
         lasts = indices[lengths.cumsum() - 1]
         states, lstm_backward = lstm(
-            _scattered(device, vectors, indices, positions.size), RecurrentContext(positions, {})
+            _scattered(device, vectors, indices, positions.size),
+            RecurrentContext(device.xp.asarray(positions), {}),
         )
 
         def backward(gradient: Array) -> Array:

@@ -63,7 +63,7 @@ class Predictor(Protocol):
 
 
 class LanguageModel(abc.ABC):
-    """Each sentence is scored on its own, from its start to its end. Logarithms are natural."""
+    """`score` takes each sentence on its own, from its start to its end. Logarithms are natural."""
 
     @abc.abstractmethod
     def _predictor(self) -> AbstractContextManager[Predictor]: ...
@@ -72,6 +72,11 @@ class LanguageModel(abc.ABC):
     def is_normalized(self) -> bool:
         """Whether the probabilities of the next word sum to 1."""
         return True
+
+    @property
+    def _carries_state(self) -> bool:
+        """Whether, in running text, a sentence's probability depends on those before it."""
+        return False
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -117,9 +122,19 @@ class LanguageModel(abc.ABC):
         return results
 
     def perplexity(self, data: TextData, **reading: "Unpack[Reading]") -> Perplexity:
-        """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not."""
-        options = FileOptions().set_params(**reading)
-        return perplexity_from(map(self._sums_of, self._lexicon.blocks(data, options)))
+        """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not.
+
+        A model with `carry_state` reads them as running text, and starts anew after a blank line.
+        """
+        return self._perplexity_of(self._lexicon.blocks(data, FileOptions().set_params(**reading)))
+
+    def _perplexity_of(self, blocks: Iterable[Ragged]) -> Perplexity:
+        if not self._carries_state:
+            return perplexity_from(map(self._sums_of, blocks))
+        with self._predictor() as predictor:
+            streams = predictor.lexicon.streams_of(blocks, keep_blank=False)
+            all_scored = ((stream, predictor.log_probabilities(stream)) for stream in streams)
+            return perplexity_of(all_scored, predictor.lexicon)
 
     def _sums_of(self, block: Ragged) -> tuple[float, int, int]:
         """As `sums_of`, for the sentences that are not blank."""
@@ -166,11 +181,20 @@ class LanguageModel(abc.ABC):
     ) -> NDArray[np.float64]:
         """Of documents that each take the next `n_lines` sentences, and at least one."""
         firsts = np.cumsum(n_lines) - n_lines
-        totals = np.add.reduceat(self._sentence_scores(sentences), firsts)
+        totals = np.add.reduceat(self._scores_in_documents(sentences, firsts), firsts)
         sizes = np.add.reduceat(sentences.lengths + 1, firsts)
         with np.errstate(over="ignore"):
             perplexities: NDArray[np.float64] = np.exp(-totals / sizes)
         return perplexities
+
+    def _scores_in_documents(
+        self, sentences: Ragged, first_sentences: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        if not self._carries_state:
+            return self._sentence_scores(sentences)
+        with self._predictor() as predictor:
+            stream = TokenStream.of(sentences, predictor.lexicon.end).in_documents(first_sentences)
+            return totals_of((stream, predictor.log_probabilities(stream)))
 
     def _sentence_scores(self, sentences: Ragged) -> NDArray[np.float64]:
         """The log probability of each sentence of the lexicon's ids, with its end."""

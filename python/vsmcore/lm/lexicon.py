@@ -84,10 +84,18 @@ class Lexicon(WordIndex):
         return self.streams_of(self.blocks(data, options), keep_blank)
 
     def streams_of(self, blocks: Iterable[Ragged], keep_blank: bool) -> Iterator[TokenStream]:
-        for block in blocks:
-            sentences = block if keep_blank else block.without_empty()
-            if len(sentences):
-                yield TokenStream.of(sentences, self.end)
+        """Without `keep_blank` it is running text, in which a blank line ends a document."""
+        last_was_blank = True
+        for block in filter(len, blocks):
+            if keep_blank:
+                yield TokenStream.of(block, self.end)
+                continue
+            is_blank = block.lengths == 0
+            follows_blank = np.concatenate([[last_was_blank], is_blank[:-1]])
+            last_was_blank = bool(is_blank[-1])
+            if not is_blank.all():
+                stream = TokenStream.of(block.without_empty(), self.end)
+                yield stream.in_documents(np.flatnonzero(follows_blank[~is_blank]))
 
     def prefix_of(self, context: str | Iterable[Key]) -> NDArray[np.int32]:
         """The ids of the start of one sentence."""

@@ -63,6 +63,10 @@ class MixtureLM(LanguageModel):
     def is_normalized(self) -> bool:
         return all(model.is_normalized for model in self._models)
 
+    @property
+    def _carries_state(self) -> bool:
+        return any(model._carries_state for model in self._models)
+
     def fit(self, data: TextData, **reading: "Unpack[Reading]") -> "MixtureLM":
         """Sets the weights that give held-out text the least perplexity, by EM."""
         with self._predictor() as predictor:
@@ -218,7 +222,7 @@ class _MixedPredictor:
         scores = self.union.log_shares[:, stream.tokens]
         for part, ids, row in zip(self.parts, self.union.ids, scores, strict=True):
             row += part.log_probabilities(
-                TokenStream(ids[stream.tokens], stream.positions, part.lexicon.end)
+                stream._replace(tokens=ids[stream.tokens], end=part.lexicon.end)
             )
         return scores
 

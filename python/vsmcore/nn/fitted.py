@@ -39,10 +39,11 @@ class TrainerState:
     loss: float = 0.0
     seconds: float = 0.0
     untrained_loss: float | None = None
+    n_averaged: int = 0  # The steps in the mean of the weights.
     batch_scale: int = 1  # Chosen for the device that the run started on, and kept on any other.
 
     def __post_init__(self) -> None:
-        if self.batch_scale < 1:
+        if self.batch_scale < 1 or self.n_averaged < 0:
             raise ValueError("a number is out of range")  # Only a damaged file has one.
 
     def epochs_without_gain(self) -> list[bool]:

@@ -14,6 +14,8 @@ Backward = Callable[[Array], Any]
 class Context:
     """One forward pass. With a `key` it is for training, and the key fixes all that is random."""
 
+    n_sequences = 0  # If not 0, rows are the steps of this many sequences, step by step.
+
     def __init__(self, key: int | None = None) -> None:
         self.is_training = key is not None
         self._key = key or 0
@@ -22,9 +24,15 @@ class Context:
         self._key = (self._key * 6364136223846793005 + 1442695040888963407) % 2**64  # Knuth's LCG.
         return self._key
 
-    def dropout_mask(self, rate: float) -> DropoutMask:
-        """Out of training, it drops nothing."""
-        return DropoutMask(rate, self.next_key()) if rate and self.is_training else DropoutMask()
+    def dropout_mask(self, rate: float, is_variational: bool = False) -> DropoutMask:
+        """Out of training, it drops nothing.
+
+        If it `is_variational`, a sequence loses the same units at each step (Gal and Ghahramani
+        2016).
+        """
+        if not (rate and self.is_training):
+            return DropoutMask()
+        return DropoutMask(rate, self.next_key(), self.n_sequences if is_variational else 0)
 
 
 Layer = Callable[[Array, Context], tuple[Array, Backward]]
@@ -117,9 +125,9 @@ def unit_length(device: Device) -> Layer:
     return forward
 
 
-def dropout(device: Device, rate: float) -> Layer:
+def dropout(device: Device, rate: float, is_variational: bool = False) -> Layer:
     def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
-        mask = context.dropout_mask(rate)
+        mask = context.dropout_mask(rate, is_variational)
 
         def apply_mask(values: Array) -> Array:
             return nn_kernels.dropout(device, values, mask) if mask.rate else values

@@ -39,8 +39,16 @@ class TrainingSettings(Settings):
     )
     l1: float = setting(0.0, "Each step moves weights toward 0 by this times the rate.", at_least=0)
     l2: float = setting(0.0, "Each step shrinks weights by this share times the rate.", at_least=0)
+    averaging: float = setting(
+        0.0,
+        "End with the mean of the weights over this last share of the steps.",
+        at_least=0,
+        at_most=1,
+    )
 
     def _check_settings(self) -> None:
+        if self.optimizer == "lbfgs" and self.averaging:
+            raise SettingError("lbfgs has no noisy steps to average; leave averaging at 0")
         if self.optimizer == "lbfgs" and self.l1:
             raise SettingError("lbfgs needs a smooth loss; leave l1 at 0, or use another optimizer")
         super()._check_settings()

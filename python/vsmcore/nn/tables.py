@@ -75,14 +75,14 @@ class SummedEmbeddingTable(EmbeddingTable):
         return nn_kernels.sum_rows(self.device, self._parts.take(rows), self.learned.value)
 
 
-def embedding(table: EmbeddingTable, dropout: float = 0.0) -> Layer:
+def embedding(table: EmbeddingTable, dropout: float = 0.0, is_variational: bool = False) -> Layer:
     """From int32 ids of any shape to a row for each."""
     device = table.device
     rows = table.rows
 
     def forward(ids: Array, context: Context) -> tuple[Array, Backward]:
         ids = ids.reshape(-1)
-        mask = context.dropout_mask(dropout)
+        mask = context.dropout_mask(dropout, is_variational)
         values = table.values_for(Bags.of_matrix(ids.reshape(-1, 1)))
         outputs = device.xp.empty((len(ids), table.dim), values.dtype)
         device.run("dropout", mask, outputs, ids, values)

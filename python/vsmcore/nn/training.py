@@ -16,6 +16,7 @@ from vsmcore._signals import interrupts_deferred
 from vsmcore._supervisor import Step, Training
 from vsmcore.backend import Array
 from vsmcore.nn import lbfgs
+from vsmcore.nn.averaging import WeightAverage
 from vsmcore.nn.fitted import FittedNetwork
 from vsmcore.nn.optimizers import Optimizer
 from vsmcore.nn.parameters import Parameters
@@ -27,6 +28,7 @@ _DIVERGED_BATCH = 20
 _DIVERGED_EPOCH = 3
 _CARRIED = "carried."
 _BEST = "best."
+_AVERAGE = "average."
 
 # It takes the recurrent state and a random key, adds to the gradients, and returns a loss for each
 # of its examples.
@@ -83,6 +85,8 @@ class Trainer(Training):
         self._parameters = task.parameters
         self._device = task.parameters.device
         self._optimizer = Optimizer(task.parameters, settings)
+        n_steps = round(settings.epochs * task.n_examples / task.examples_per_batch)
+        self._average = WeightAverage(task.parameters, settings.averaging, n_steps, self._state)
         self._carried: State = {}
         self._best: _storage.Arrays = {}
         self._latest_batch: Batch | None = None
@@ -115,6 +119,8 @@ class Trainer(Training):
         self._require_finite_weights()
         if is_complete and self._best:
             self._parameters.assign(self._best)
+        elif is_complete:
+            self._average.swap()
         if is_complete and self._latest_batch:  # No loss has seen the last step yet.
             with np.errstate(all="ignore"):
                 self._checked_sum([self._latest_batch({}, self._key_of(self._state.steps))])
@@ -126,6 +132,7 @@ class Trainer(Training):
         self._require_finite_weights()
         records, arrays = self.fitted.contents()
         on_device = self._optimizer.averages | _storage.under(_CARRIED, self._carried)
+        on_device |= _storage.under(_AVERAGE, self._average.means)
         arrays |= {name: self._device.to_host(array) for name, array in on_device.items()}
         return records | {"is_checkpoint": True}, arrays | _storage.under(_BEST, self._best)
 
@@ -134,6 +141,8 @@ class Trainer(Training):
         upload = self._device.upload
         for name, average in self._optimizer.averages.items():
             average[...] = upload(stored.array(name, np.float32, len(average)))
+        for name, mean in self._average.means.items():
+            mean[...] = upload(stored.array(_AVERAGE + name, np.float32, *mean.shape))
         for name in stored.arrays:
             if name.startswith(_CARRIED):
                 carried = stored.array(name, np.float32, None, None)
@@ -166,6 +175,7 @@ class Trainer(Training):
         state.examples += len(losses)
         is_last = state.examples == self._task.n_examples
         self._optimizer.step(len(losses), state.steps, decay, state.batches, is_last)
+        self._average.after_step()
         state.batches += 1
         self._latest_batch = batch
         return losses
@@ -203,7 +213,8 @@ class Trainer(Training):
         state = self._state
         self._check_loss(state.loss / state.examples, _DIVERGED_EPOCH)
         self._require_finite_weights()
-        validation_loss, accuracy = self._task.validate() or (None, None)
+        with self._average.in_use():
+            validation_loss, accuracy = self._task.validate() or (None, None)
         if validation_loss is not None and not math.isfinite(validation_loss):
             raise self._diverged()
         epoch = Epoch(
@@ -220,9 +231,9 @@ class Trainer(Training):
             state.loss = state.seconds = 0.0
             self._carried.clear()
             if validation_loss is not None and not state.epochs_without_gain()[-1]:
-                self._best = {
-                    name: value.copy() for name, value in self._parameters.on_host().items()
-                }
+                with self._average.in_use():
+                    weights = self._parameters.on_host()
+                    self._best = {name: value.copy() for name, value in weights.items()}
 
     def _decay(self, halvings: int) -> float:
         if self._settings.decay == "linear":

@@ -13,12 +13,16 @@ from vsmcore.backend.parallel import runs_of
 
 BLOCK_TOKENS = 1 << 22
 _SCAN_TOKENS = 1 << 16
+_CUTS_PER_SENTENCE = 0.01
 
 
 class TokenStream(NamedTuple):
     tokens: NDArray[np.int32]
     positions: NDArray[np.int32]  # How many tokens of the same sentence come before each.
     end: int  # The id of the end of a sentence, which also stands before the start.
+    # In running text, the tokens at which documents start. Those before the first go on from the
+    # previous stream. With None, each sentence stands alone.
+    document_starts: NDArray[np.intp] | None = None
 
     @classmethod
     def of(cls, text: Ragged, end: int) -> "TokenStream":
@@ -41,6 +45,17 @@ class TokenStream(NamedTuple):
 
     def sentence_starts(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.positions == 0)
+
+    def in_documents(self, first_sentences: NDArray[np.integer]) -> "TokenStream":
+        return self._replace(document_starts=self.sentence_starts()[first_sentences])
+
+    def document_positions(self, n_earlier: int = 0) -> NDArray[np.int32]:
+        """As `positions`, in documents. `n_earlier` tokens of the first are in another stream."""
+        if self.document_starts is None:
+            return self.positions
+        starts = np.concatenate([[-n_earlier], self.document_starts]).astype(np.int32)
+        sizes = np.diff(self.document_starts, prepend=0, append=len(self.tokens))
+        return np.arange(len(self.tokens), dtype=np.int32) - starts.repeat(sizes)
 
 
 class TrainingText(NamedTuple):
@@ -65,6 +80,23 @@ class TrainingText(NamedTuple):
             starts, lengths = self._sentences_in(*blocks[block])
             order = random.permutation(len(starts))
             yield self._stream(starts[order], lengths[order])
+
+    def shuffled_documents(self, random: np.random.Generator) -> Iterator[TokenStream]:
+        """As `shuffled`, but sentences stay in order up to a blank line.
+
+        Documents are also cut at random. Epochs then differ, and a model learns to start anywhere.
+        """
+        blocks = self._blocks()
+        for block in random.permutation(len(blocks)):
+            starts, lengths = self._sentences_in(*blocks[block])
+            lines = np.searchsorted(self.text.offsets, starts, "right")
+            follows_blank = lines - np.searchsorted(self.text.offsets, starts) > 1
+            is_first = follows_blank | (random.random(len(starts)) < _CUTS_PER_SENTENCE)
+            is_first[0] = True
+            ranks = random.permutation(np.count_nonzero(is_first))[is_first.cumsum() - 1]
+            order = np.argsort(ranks, kind="stable")
+            stream = self._stream(starts[order], lengths[order])
+            yield stream.in_documents(np.flatnonzero(is_first[order]))
 
     def count_predictions(self) -> int:
         """The tokens in one pass of `shuffled`."""

@@ -16,6 +16,7 @@ from vsmcore.joint.encoders import TextEncoder
 from vsmcore.joint.texts import batches_of
 from vsmcore.lm.language_model import Scored, perplexity_of
 from vsmcore.lm.lexicon import Lexicon
+from vsmcore.lm.neural.batches import TokenBatch
 from vsmcore.lm.neural.conditioning import Condition, conditioned
 from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.lm.neural.prediction import predictor_of
@@ -88,17 +89,17 @@ class ConditionalNetwork(LanguageNetwork):
     def learn(
         self,
         sources: Sources,
-        stream: TokenStream,
         rows: NDArray[np.integer],
-        indices: NDArray[np.integer],
+        batch: TokenBatch,
+        indices: NDArray[np.int32],
         carried: State,
         key: int,
     ) -> Array:
         """`rows` has the source of each of the stream's tokens."""
-        needed, owners = np.unique(rows[indices.ravel()], return_inverse=True)
+        needed, owners = np.unique(rows[indices], return_inverse=True)
         vectors, backward = self.vectors_of(sources, needed, Context(~key % 2**64))
         condition = Condition(vectors, owners)
-        losses = self.losses(self.batch_at(stream, indices), carried, key, condition)
+        losses = self.losses(batch, carried, key, condition)
         backward(condition.gradient)
         return losses
 
@@ -137,10 +138,10 @@ class ConditionalTask(TokenBatchTask):
         blocks = self._network.scored(self._validation)
         return Validation(math.log(perplexity_of(blocks, self._network.spec.lexicon)))
 
-    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
+    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[TokenStream, Learn]]:
         sources, targets, rows = self._data
         n_blocks = min(-(-self.n_examples // BLOCK_TOKENS), len(rows))
         for block in np.array_split(random.permutation(rows), n_blocks):
             stream = self._network.stream_of(targets, block)
             owners = block.repeat(self._sizes[block])
-            yield len(owners), functools.partial(self._network.learn, sources, stream, owners)
+            yield stream, functools.partial(self._network.learn, sources, owners)

@@ -11,6 +11,7 @@ from vsmcore import _storage
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Model
+from vsmcore._settings import setting
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.lm.language_model import LanguageModel, Predictor
 from vsmcore.lm.lexicon import UNKNOWN, Lexicon, as_sentences
@@ -44,6 +45,10 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
     """A small, exactly normalised neural language model. On a CPU, a seed fixes every bit."""
 
     _kind = "neural-lm"
+
+    carry_state: bool = setting(
+        False, "A recurrent model's state goes on from sentence to sentence, up to a blank line."
+    )
 
     def fit(
         self,
@@ -97,7 +102,7 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
 
         def task_for(network: LanguageNetwork) -> NextWordTask:
             batch_size = self._batch_size_for(corpus.n_tokens, network.parameters.batch_scale)
-            return NextWordTask(network, corpus, held_out, batch_size, self.seed)
+            return NextWordTask(network, corpus, held_out, batch_size, self.seed, self.carry_state)
 
         self._train(supervisor, new_network, task_for)
         return self
@@ -129,10 +134,14 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
         matrix = np.array([vector_of(word) for word in words], np.float32).reshape(-1, known.dim)
         return Vectors._of(Keys.of(words, known._keys.tokenizer), matrix)
 
+    @property
+    def _carries_state(self) -> bool:
+        return bool(self._require_fitted().settings["carry_state"])
+
     @contextlib.contextmanager
     def _predictor(self) -> Iterator[Predictor]:
         with self._working() as network:
-            yield predictor_of(network)
+            yield predictor_of(network, carries_state=self._carries_state)
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> LanguageNetwork:
         return LanguageNetwork(

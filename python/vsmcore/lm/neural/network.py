@@ -1,13 +1,13 @@
 """From the words before a position to the loss of the word at it."""
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore.backend import Array
+from vsmcore.lm.neural.batches import TokenBatch
 from vsmcore.lm.neural.conditioning import Condition
 from vsmcore.lm.neural.spec import NetworkSpec
 from vsmcore.nn import layers, outputs, recurrent
@@ -16,24 +16,14 @@ from vsmcore.nn.outputs import Features
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.recurrent import RecurrentContext
 from vsmcore.nn.tables import EmbeddingTable, SummedEmbeddingTable, embedding
-from vsmcore.text.streams import TokenStream
 
 _INITIALIZER = uniform(0.1)
 _DIRECT_RATE = 0.3
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _PLAIN_CELLS = {
     "rnn": recurrent.Elman,
     "clockwork": recurrent.Clockwork,
     "multiplicative": recurrent.MultiplicativeRnn,
 }
-
-
-class TokenBatch(NamedTuple):
-    """On the host. `positions` has a row for each step; the others, for each step and sequence."""
-
-    history: NDArray[np.int32]
-    targets: NDArray[np.int32]
-    positions: NDArray[np.int32]
 
 
 class LanguageNetwork:
@@ -49,6 +39,9 @@ class LanguageNetwork:
         self.words = None if is_loglinear else self._word_table("input", settings.dim)
         self._encoder, size = self._make_encoder()
         self.output = self._make_output(size)
+        upload = parameters.device.upload
+        self._tags = None if spec.tags is None else upload(spec.tags)
+        self._units = upload(spec.short_list.units) if spec.short_list else None
 
     def rebuilt(self, parameters: Parameters) -> "LanguageNetwork":
         return LanguageNetwork(self.spec, parameters)
@@ -64,18 +57,9 @@ class LanguageNetwork:
         all_rows = self.parameters.device.to_host(self.words.values_for(None))
         return all_rows[: self.spec.lexicon.end]
 
-    def batch_at(self, stream: TokenStream, indices: NDArray[np.integer]) -> TokenBatch:
-        flat = indices.ravel()
-        history = stream.history(flat, self.history_length)
-        targets = stream.tokens[flat]
-        if self.spec.short_list:
-            targets = self.spec.short_list.units[targets]
-        return TokenBatch(history, targets, stream.positions[indices])
-
-    def features(
-        self, history: NDArray[np.int32], context: RecurrentContext
-    ) -> tuple[Features, Backward]:
-        window = self._xp.asarray(np.ascontiguousarray(history[:, : self._window]))
+    def features(self, history: Array, context: RecurrentContext) -> tuple[Features, Backward]:
+        is_whole = self._window == self.history_length
+        window = history if is_whole else history[:, : self._window].copy()
         hidden, backward = self._encoder(window, context)
         return Features(hidden, self._direct_starts(history)), backward
 
@@ -89,7 +73,8 @@ class LanguageNetwork:
         """With a key, this is training, and it adds to the gradients."""
         context = RecurrentContext(batch.positions, state, key, condition)
         features, backward = self.features(batch.history, context)
-        losses, gradient = self.output.losses(features, self._xp.asarray(batch.targets), context)
+        targets = batch.targets if self._units is None else self._units.take(batch.targets)
+        losses, gradient = self.output.losses(features, targets, context)
         if gradient is not None:
             backward(gradient)
         return losses
@@ -112,14 +97,14 @@ class LanguageNetwork:
         parameters = self.parameters
         dim = settings.dim
         hidden = settings.hidden or settings.dim
-        drop = layers.dropout(parameters.device, settings.dropout)
+        drop = layers.dropout(parameters.device, settings.dropout, settings.variational_dropout)
         size = self._window * dim
         if not self.words:
             conditioning = self._conditioning_layers("output", dim)
             size = dim if conditioning else 0
             return layers.chain([functools.partial(self._zeros, size), *conditioning]), size
         stack = [
-            embedding(self.words, settings.dropout),
+            embedding(self.words, settings.dropout, settings.variational_dropout),
             layers.reshape(size),
             *self._conditioning_layers("input", size),
         ]
@@ -141,9 +126,9 @@ class LanguageNetwork:
         parameters = self.parameters
         activation = self.settings.activation
         if self.settings.architecture == "lstm":
-            return recurrent.Lstm(parameters, name, n_inputs, size)
+            return recurrent.Lstm(parameters, name, n_inputs, size, self.settings.weight_dropout)
         if cell := _PLAIN_CELLS.get(self.settings.architecture):
-            return cell(parameters, name, n_inputs, size, activation)
+            return cell(parameters, name, n_inputs, size, activation, self.settings.weight_dropout)
         linear = layers.linear(parameters, name, n_inputs, size)
         return layers.chain([linear, layers.activation(parameters.device, activation)])
 
@@ -173,16 +158,10 @@ class LanguageNetwork:
             return outputs.NceOutput(parameters, table, counts, direct, settings.negatives)
         return outputs.SoftmaxOutput(parameters, table, counts, direct)
 
-    def _direct_starts(self, history: NDArray[np.int32]) -> Array | None:
-        """A hash of the last word, of the last two, and so on. Saved weights depend on it."""
-        if not (length := self.settings._direct_words):
+    def _direct_starts(self, history: Array) -> Array | None:
+        if not (n_hashes := self.settings._direct_words):
             return None
-        tags = self.spec.tags
-        earlier = history[:, :length]
-        hashes = (earlier if tags is None else tags[earlier]).astype(np.uint64) + np.uint64(1)
-        for column in range(length):
-            if column:
-                hashes[:, column] += hashes[:, column - 1]
-            hashes[:, column] *= _HASH_FACTOR
-            hashes[:, column] ^= hashes[:, column] >> np.uint64(32)
-        return self._xp.asarray((hashes % np.uint64(self.settings.direct_size)).astype(np.int32))
+        starts = self._xp.empty((len(history), n_hashes), np.int32)
+        size = self.settings.direct_size
+        self.parameters.device.run("hash_history", history, self._tags, size, starts)
+        return starts

@@ -33,6 +33,15 @@ class NetworkSettings(Settings):
     bptt: int = setting(16, "Steps that a recurrent model's gradient goes back.", at_least=1)
     tied: bool = setting(False, "Use one vector for a word as input and as output.")
     dropout: float = setting(0.2, "Share of each layer's output to drop.", at_least=0, at_most=0.99)
+    variational_dropout: bool = setting(
+        False, "A recurrent model drops the same units at every step of a sequence."
+    )
+    weight_dropout: float = setting(
+        0.0,
+        "Share of the weights from one state to the next to drop.",
+        at_least=0,
+        at_most=0.99,
+    )
     negatives: int = setting(25, "Noise words for each word, with nce.", at_least=1, at_most=10_000)
     n_classes: int | None = setting(
         None, "Word classes. Default: the square root of the vocabulary.", at_least=1, at_most=8192
@@ -85,6 +94,9 @@ class NetworkSettings(Settings):
             raise SettingError(
                 "tied needs word vectors on both sides; a tree, short list or loglinear lacks some"
             )
+        for name in ("variational_dropout", "weight_dropout", "carry_state"):
+            if getattr(self, name, False) and not self._is_recurrent:
+                raise SettingError(f"{name} needs a recurrent model, not {self.architecture}")
         if self.diagonal and self.architecture != "lbl":
             raise SettingError(f"diagonal applies to lbl, not to {self.architecture}")
         super()._check_settings()

@@ -4,12 +4,14 @@ import abc
 import functools
 import math
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore.backend import Array
 from vsmcore.lm.language_model import perplexity_of, scored
+from vsmcore.lm.neural.batches import DeviceText, TokenBatch
 from vsmcore.lm.neural.network import LanguageNetwork
 from vsmcore.lm.neural.prediction import predictor_of
 from vsmcore.nn.recurrent import State
@@ -18,7 +20,14 @@ from vsmcore.text import Corpus
 from vsmcore.text.corpus import fingerprint_of
 from vsmcore.text.streams import TokenStream
 
-Learn = Callable[[NDArray[np.integer], State, int], Array]  # From tokens' indices to losses.
+# From a batch, its tokens' indices on the host, the state and a key, to losses.
+Learn = Callable[[TokenBatch, NDArray[np.int32], State, int], Array]
+
+
+class _Layout(NamedTuple):
+    n_steps: int
+    n_sequences: int
+    keeps_state: bool = False  # Whether the batch continues the last.
 
 
 class TokenBatchTask(Task):
@@ -35,19 +44,21 @@ class TokenBatchTask(Task):
         self._seed = seed
 
     @abc.abstractmethod
-    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
-        """Each with its number of tokens."""
+    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[TokenStream, Learn]]: ...
 
     def batches(self, epoch: int) -> Iterator[Batch]:
+        """A block and the order of its tokens go to the device once, and batches are read there."""
         random = np.random.default_rng([self._seed, epoch])
-        for size, learn in self._blocks(random):
-            if self._network.settings._is_recurrent:
-                for indices, keeps_state in self._bptt_batches(size):
-                    yield functools.partial(_step, learn, indices, keeps_state)
-            else:
-                n_batches = -(-size // self._batch_size)
-                for indices in np.array_split(random.permutation(size), n_batches):
-                    yield functools.partial(_step, learn, indices[:, None], False)
+        device = self.parameters.device
+        for stream, learn in self._blocks(random):
+            order, layouts = self._order_of(len(stream.tokens), random)
+            positions = None if stream.document_starts is None else stream.document_positions()
+            text = DeviceText(device, stream, self._network.history_length, positions)
+            step = functools.partial(_step, learn, text, order, device.upload(order))
+            first = 0
+            for layout in layouts:
+                yield functools.partial(step, first, layout)
+                first += layout.n_steps * layout.n_sequences
 
     def multiply_adds_per_example(self) -> float:
         settings = self._network.settings
@@ -62,19 +73,25 @@ class TokenBatchTask(Task):
         width = settings.hidden or settings.dim
         return super().multiply_adds_per_example() + output_rows[settings.output] * width
 
-    def _bptt_batches(self, size: int) -> Iterator[tuple[NDArray[np.integer], bool]]:
-        """Equal sequences, a few steps at a time, and whether each batch continues the last.
+    def _order_of(
+        self, size: int, random: np.random.Generator
+    ) -> tuple[NDArray[np.int32], list[_Layout]]:
+        """The indices of a block's tokens, batch after batch, and the shape of each batch.
 
-        Sequences start anywhere, so the first few words of each lack some of their sentence.
+        A recurrent model reads equal sequences, a few steps at a time. They start anywhere, so the
+        first few words of each lack some of their sentence.
         """
+        if not self._network.settings._is_recurrent:
+            sizes = _even_sizes(size, self._batch_size)
+            return random.permutation(size).astype(np.int32), [_Layout(n, 1) for n in sizes]
         bptt = min(self._network.settings.bptt, self._batch_size)
         n_sequences = max(1, min(self._batch_size, size) // bptt)
-        length = size // n_sequences
-        starts = np.arange(n_sequences) * length
-        for number, steps in enumerate(np.array_split(np.arange(length), -(-length // bptt))):
-            yield steps[:, None] + starts, number > 0
-        if size > n_sequences * length:
-            yield np.arange(n_sequences * length, size)[:, None], False
+        length, n_left = divmod(size, n_sequences)
+        order = np.arange(size, dtype=np.int32)
+        order[: size - n_left] = order[: size - n_left].reshape(n_sequences, length).T.ravel()
+        sizes = _even_sizes(length, bptt)
+        layouts = [_Layout(n, n_sequences, number > 0) for number, n in enumerate(sizes)]
+        return order, [*layouts, _Layout(n_left, 1)] if n_left else layouts
 
 
 class NextWordTask(TokenBatchTask):
@@ -85,7 +102,9 @@ class NextWordTask(TokenBatchTask):
         validation: Corpus | None,
         batch_size: int,
         seed: int,
+        carries_state: bool,
     ) -> None:
+        self._carries_state = carries_state
         self._text = network.spec.lexicon.training_text(corpus)
         self._validation = validation
         self.fingerprint = fingerprint_of(corpus, validation)
@@ -94,23 +113,38 @@ class NextWordTask(TokenBatchTask):
     def validate(self) -> Validation | None:
         if self._validation is None:
             return None
-        predictor = predictor_of(self._network)
+        predictor = predictor_of(self._network, carries_state=self._carries_state)
         blocks = scored(predictor, self._validation, keep_blank=False)
         return Validation(math.log(perplexity_of(blocks, predictor.lexicon)))
 
-    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[int, Learn]]:
-        for stream in self._text.shuffled(random):
-            yield len(stream.tokens), functools.partial(self._learn, stream)
+    def _blocks(self, random: np.random.Generator) -> Iterator[tuple[TokenStream, Learn]]:
+        shuffled = self._text.shuffled_documents if self._carries_state else self._text.shuffled
+        return ((stream, self._learn) for stream in shuffled(random))
 
     def _learn(
-        self, stream: TokenStream, indices: NDArray[np.integer], carried: State, key: int
+        self, batch: TokenBatch, indices: NDArray[np.int32], carried: State, key: int
     ) -> Array:
-        return self._network.losses(self._network.batch_at(stream, indices), carried, key)
+        return self._network.losses(batch, carried, key)
+
+
+def _even_sizes(total: int, most: int) -> list[int]:
+    count = -(-total // most)
+    size, n_larger = divmod(total, count)
+    return [size + 1] * n_larger + [size] * (count - n_larger)
 
 
 def _step(
-    learn: Learn, indices: NDArray[np.integer], keeps_state: bool, carried: State, key: int
+    learn: Learn,
+    text: DeviceText,
+    order: NDArray[np.int32],
+    order_on_device: Array,
+    first: int,
+    layout: _Layout,
+    carried: State,
+    key: int,
 ) -> Array:
-    if not keeps_state:
+    if not layout.keeps_state:
         carried.clear()
-    return learn(indices, carried, key)
+    part = slice(first, first + layout.n_steps * layout.n_sequences)
+    batch = text.batch_at(order_on_device[part].reshape(layout.n_steps, layout.n_sequences))
+    return learn(batch, order[part], carried, key)
