@@ -10,6 +10,7 @@ from vsmcore._ragged import Ragged
 from vsmcore.backend import choose_device
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.joint.images.network import CaptionExamples
+from vsmcore.lm.neural.batches import DeviceText
 from vsmcore.nn.layers import Context
 
 LINES = Ragged.from_lengths(np.int32([0, 1, 2, 3, 3, 4, 5, 6, 7, 0, 2, 8, 9]), [3, 1, 0, 5, 2, 2])
@@ -37,7 +38,10 @@ def check_conditional(device, **settings):
     def losses_of(network):
         rows = np.arange(6)
         stream, owners = network.stream_of(LINES, rows), rows[::-1].repeat(LINES.lengths + 1)
-        return network.learn(LINES, stream, owners, np.arange(18).reshape(2, 9).T, {}, 7)
+        own = network.parameters.device
+        indices = np.arange(18, dtype=np.int32).reshape(2, 9).T.copy()
+        batch = DeviceText(own, stream, network.history_length).batch_at(own.xp.asarray(indices))
+        return network.learn(LINES, owners, batch, indices.ravel(), {}, 7)
 
     sizes = {"dim": 4, "source_dim": 3, "direct_size": 64, "short_list": 5, "epochs": 1}
     model = vsm.ConditionalLM(**sizes | settings, **CPU).fit(

@@ -22,7 +22,8 @@ TEXT, HELD_OUT = lines_of(150), lines_of(20, seed=1)
 
 
 def trained(architecture="lstm", output="softmax", **settings):
-    usual = {"carry_state": True, "epochs": 8, "learning_rate": 0.03, "layers": 1, "dropout": 0}
+    usual = {"carry_state": True, "epochs": 20, "learning_rate": 0.02, "dropout": 0}
+    usual |= {"layers": 1, "dim": 16, "hidden": 32}
     return tiny(architecture, output, **usual | settings).fit(TEXT)
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from tests.backend.nn_reference import ReferenceDevice
 from tests.nn.gradients import check_gradient
-from vsmcore.backend import choose_device
+from vsmcore.backend import choose_device, cpu
 from vsmcore.nn import layers, recurrent
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.recurrent import RecurrentContext
@@ -69,3 +69,30 @@ def test_dropout_is_only_for_training():
     first, second = drop(ones, context)[0], drop(ones, context)[0]
     assert set(first.flat) == {0, 2}
     assert 0.4 < (first == second).mean() < 0.6
+
+
+def test_variational_dropout_keeps_a_sequences_mask():
+    drop = layers.dropout(choose_device("cpu"), 0.5, is_variational=True)
+    context = RecurrentContext(AGES, {}, key=1)
+    steps = drop(np.ones((AGES.size, 200), np.float32), context)[0].reshape(*AGES.shape, -1)
+    assert (steps == steps[0]).all()
+    assert 0.35 < (steps[0, 0] == steps[0, 1]).mean() < 0.65
+
+
+@pytest.mark.parametrize("n_sequences", [1, 3, 19, 43])
+def test_an_lstm_does_not_depend_on_the_threads_or_on_how_steps_are_cut(monkeypatch, n_sequences):
+    monkeypatch.setattr(cpu, "allowed_cores", lambda: 5)
+    random = np.random.default_rng(0)
+    positions = random.integers(9, size=(12, n_sequences), dtype=np.int32)
+    inputs = random.normal(size=(positions.size, 6)).astype(np.float32)
+
+    def results(threads):
+        layer = recurrent.Lstm(Parameters(choose_device("cpu", threads), 0), "layer", 6, 300)
+        outputs, backward = layer(inputs, RecurrentContext(positions, {}, key=1))
+        state = {}
+        steps = zip(np.split(inputs, 12), positions, strict=True)
+        one_by_one = [layer(rows, RecurrentContext(own[None], state))[0] for rows, own in steps]
+        np.testing.assert_array_equal(np.vstack(one_by_one), outputs)
+        return outputs, backward(outputs.copy())
+
+    np.testing.assert_equal(results(1), results(5))

@@ -10,6 +10,7 @@ using nn::Matrix;
 
 // A packed block stays in the second-level cache, and a tile's left rows in the first.
 constexpr int64_t kBlockDepth = 256, kBlockColumns = 4 * kPanelWidth, kBlockRows = 1024;
+constexpr int64_t kTransposedRows = 384;
 constexpr int64_t kMultiplicationsPerRead = 6;  // In the time that another kernel reads a float.
 
 VSM_INLINE Piece<false> piece_at(int64_t column, int64_t columns) {
@@ -40,13 +41,14 @@ VSM_INLINE void transpose(Floats (&square)[kLanes]) {
 }
 
 // Up to kLanes columns of a transposed matrix, whose rows in memory they are.
-void pack_transposed(const Matrix& right, int64_t depth, int64_t columns, float* out) {
+void pack_transposed(const Matrix& right, int64_t depth, int64_t columns, float* out,
+                     int64_t out_stride) {
   int64_t k = 0;
   for (; columns >= kLanes && k + kLanes <= depth; k += kLanes) {
     Floats square[kLanes];
     VSM_UNROLL for (int i = 0; i < kLanes; ++i) square[i] = load(right.from(k, i).data);
     transpose(square);
-    VSM_UNROLL for (int i = 0; i < kLanes; ++i) store(out + (k + i) * kPanelWidth, square[i]);
+    VSM_UNROLL for (int i = 0; i < kLanes; ++i) store(out + (k + i) * out_stride, square[i]);
   }
   for (; k < depth; k += kLanes) {
     Floats square[kLanes] = {};
@@ -55,7 +57,7 @@ void pack_transposed(const Matrix& right, int64_t depth, int64_t columns, float*
     }
     transpose(square);
     for (int i = 0; i < least_of(kLanes, depth - k); ++i) {
-      store(out + (k + i) * kPanelWidth, square[i]);
+      store(out + (k + i) * out_stride, square[i]);
     }
   }
 }
@@ -132,20 +134,53 @@ void multiply_tiles(const Matmul& product, const float* panels) {
   }
 }
 
-void multiply_block(const Matmul& block, float* panels) {
-  const bool is_read_once = block.rows <= kTileRows && block.right.column_stride == 1;
-  if (is_read_once && block.columns % kLanes == 0) return multiply_tiles(block, nullptr);
-  const int64_t n_parts = most_of(1, groups_of(kBlockDepth, block.depth));
-  const int64_t step = groups_of(kLanes, groups_of(n_parts, block.depth)) * kLanes;
+// Calls body(part) for even parts of the sums, which add up in `out`.
+template <typename Body>
+VSM_INLINE void each_part_of_depth(const Matmul& whole, const Body& body) {
+  const int64_t n_parts = most_of(1, groups_of(kBlockDepth, whole.depth));
+  const int64_t step = groups_of(kLanes, groups_of(n_parts, whole.depth)) * kLanes;
   int64_t k = 0;
   do {
-    Matmul part = block;
-    part.depth = least_of(step, block.depth - k);
-    part.left = block.left.from(0, k);
+    Matmul part = whole;
+    part.depth = least_of(step, whole.depth - k);
+    part.left = whole.left.from(0, k);
+    part.right = whole.right.from(k, 0);
     part.adds |= k > 0;
-    pack(block.right.from(k, 0), part.depth, part.columns, panels);
-    multiply_tiles(part, panels);
-  } while ((k += step) < block.depth);
+    body(part);
+  } while ((k += step) < whole.depth);
+}
+
+void multiply_blocks(const Matmul& product) {
+  const Scratch panels(kBlockDepth * kBlockColumns);
+  const bool is_read_once = product.rows <= kTileRows && product.right.column_stride == 1;
+  for (int64_t column = 0; column < product.columns; column += kBlockColumns) {
+    const Matmul block = part_of(product, 0, product.rows, column, kBlockColumns);
+    if (is_read_once && block.columns % kLanes == 0) {
+      multiply_tiles(block, nullptr);
+      continue;
+    }
+    each_part_of_depth(block, [&](const Matmul& part) {
+      pack(part.right, part.depth, part.columns, panels.floats);
+      multiply_tiles(part, panels.floats);
+    });
+  }
+}
+
+// A tile would take a few floats from each of hundreds of lines, which often share a set of the
+// cache. So a block of the left-hand factor is turned first.
+void multiply_transposed(const Matmul& product) {
+  constexpr int64_t kStride = kBlockDepth + kFloatsPerLine;
+  const Scratch rows(kTransposedRows * kStride);
+  const int64_t step = groups_of(groups_of(kTransposedRows, product.rows), product.rows);
+  for (int64_t row = 0; row < product.rows; row += step) {
+    each_part_of_depth(part_of(product, row, step, 0, product.columns), [&](Matmul part) {
+      for (int64_t k = 0; k < part.depth; k += kLanes) {
+        pack_transposed(part.left.from(0, k), part.rows, part.depth - k, rows.floats + k, kStride);
+      }
+      part.left = {rows.floats, kStride, 1};
+      multiply_blocks(part);
+    });
+  }
 }
 
 }  // namespace
@@ -155,7 +190,8 @@ void pack(const Matrix& right, int64_t depth, int64_t columns, float* panels) {
     float* const panel = panels + first * depth;
     if (right.column_stride != 1) {
       for (int64_t x = 0; x < kPanelWidth; x += kLanes) {
-        pack_transposed(right.from(0, first + x), depth, columns - first - x, panel + x);
+        pack_transposed(right.from(0, first + x), depth, columns - first - x, panel + x,
+                        kPanelWidth);
       }
       continue;
     }
@@ -177,10 +213,8 @@ void multiply_packed(const Matmul& product, const float* panels) {
 }
 
 void multiply(const Matmul& product) {
-  const Scratch panels(kBlockDepth * kBlockColumns);
-  for (int64_t column = 0; column < product.columns; column += kBlockColumns) {
-    multiply_block(part_of(product, 0, product.rows, column, kBlockColumns), panels.floats);
-  }
+  const bool is_transposed = product.left.column_stride > 1 && product.rows > kTileRows;
+  is_transposed ? multiply_transposed(product) : multiply_blocks(product);
 }
 
 // Threads take whole rows where there are enough, since the kernels before and after do too.
