@@ -8,7 +8,7 @@ import numpy as np
 
 from vsmcore._cpu import alias_table
 from vsmcore.backend import Device
-from vsmcore.backend.nn_kernels import Bags, DropoutMask
+from vsmcore.backend.nn_kernels import Bags, DropoutMask, OutputArrays
 from vsmcore.nn.optimizers import ParameterStep
 
 Case = tuple[str, tuple[Any, ...], int, int]  # A kernel, its arguments, floats moved, operations.
@@ -44,6 +44,8 @@ def cases(device: Device, n: int, dim: int, n_words: int) -> Iterator[Case]:
         2 * gathered,
         2 * gathered,
     )
+    summed = bags, table, xp.ones(n, bool), floats(n, dim)
+    yield "sum_marked_rows", summed, gathered, gathered
     yield "sum_pairs", (bags, table, floats(n, dim)), gathered, 15 * gathered
     yield (
         "spread_pairs",
@@ -65,6 +67,7 @@ def cases(device: Device, n: int, dim: int, n_words: int) -> Iterator[Case]:
     direct = bags, ids(15 * n_words, n, 2), floats(n_words, 16), scores
     yield "score_direct", direct, 4 * n * width, 2 * n * width
     yield "spread_direct", (*direct, marks), 5 * n * width, 2 * n * width
+    yield from _output_cases(xp, floats, n, dim, n_words)
 
     state = [floats(n, dim) for _ in range(5)]
     cell = dim, targets, 0, xp.full(1, dim, np.int32)
@@ -93,6 +96,43 @@ def cases(device: Device, n: int, dim: int, n_words: int) -> Iterator[Case]:
     adam = (ParameterStep(dim, *arrays, 1.0, 0.01, 1e-8, True, 1.0, 0.0),)
     yield "sum_squares", (adam, xp.zeros(1, np.float64)), size, 2 * size
     yield "update", (adam, None, 0.0, 0.9, 0.999), 8 * size, 20 * size
+
+
+def _output_cases(xp: Any, floats: Any, n: int, dim: int, n_words: int) -> Iterator[Case]:
+    """Classes, and draws of noise, of as many words as there are classes. Paths have 12 nodes."""
+    random = np.random.default_rng(0)
+    size = math.isqrt(n_words)
+
+    def integers(values: Any) -> Any:
+        return xp.asarray(np.asarray(values, np.int32))
+
+    def case(kernel: str, n_units: int, width: int, n_read: int, *arguments: Any) -> Case:
+        arrays = OutputArrays(
+            table=floats(n_units, dim),
+            scores=floats(n, width),
+            has_direct=False,
+            bias=floats(n_units),
+            hidden=floats(n, dim),
+            losses=floats(n),
+            bias_gradient=floats(n_units),
+            table_gradient=floats(n_units, dim),
+            touched=xp.zeros(n_units, bool),
+            to_hidden=floats(n, dim),
+        )
+        return kernel, (arrays, *arguments), (2 * n + 3 * n_read) * dim, 6 * n * width * dim
+
+    words = np.arange(n_words)
+    targets = random.integers(size * size, size=n)
+    classes = integers(targets // size)
+    yield case("softmax_output", size, size, size, classes)
+    offsets = xp.asarray(np.arange(size + 1) * size)
+    members = Bags(n, size, integers(words), offsets, classes)
+    places = integers(words % size)
+    yield case("class_output", n_words, size, n_words, members, size, integers(targets), places)
+    noise = members._replace(items=integers(random.integers(n_words, size=n_words)))
+    yield case("noise_output", n_words, size, n_words, noise, size)
+    paths = Bags.of_matrix(integers(random.integers(n_words, size=(n, 12))))
+    yield case("logistic_output", n_words, 12, 12 * n, paths, floats(12))
 
 
 def _sentence_cases(xp: Any, floats: Any, n: int) -> Iterator[Case]:

@@ -8,6 +8,7 @@
 #include "nn/losses.h"
 #include "nn/lstm.h"
 #include "nn/optimizer.h"
+#include "nn/summed_rows.h"
 #include "nn/translation.h"
 #include "peaks.h"
 #include "zipf.h"
@@ -46,6 +47,8 @@ const bool kRegistered = [] {
   add("sum_rows", gathered, SumRows{batch, bags, kDim, table, scores, units()});
   add("spread_rows", 2 * gathered,
       SpreadRows{batch, bags, kDim, units(), scores, table, bias, marks});
+  add("sum_marked_rows", gathered,
+      SumMarkedRows{batch, bags, kDim, a.make(kRows, true), table, units()});
   const PairsJob pairs = {batch, bags, kDim, a.make(kTable)};
   add("sum_pairs", gathered, SumPairs{pairs, units()});
   add("spread_pairs", 3 * gathered, SpreadPairs{pairs, units(), table, marks});

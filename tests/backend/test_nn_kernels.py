@@ -44,7 +44,8 @@ def test_kernels_match_their_references(device, kernel, size, n):
 
 
 @pytest.mark.parametrize(
-    "kernel", ["score_rows", "spread_rows", "softmax_loss", "update", "sum_squares"]
+    "kernel",
+    ["score_rows", "spread_rows", "move_marked_rows", "softmax_loss", "update", "sum_squares"],
 )
 def test_threads_do_not_change_a_bit(monkeypatch, kernel):
     monkeypatch.setattr(cpu, "allowed_cores", lambda: 5)

@@ -88,12 +88,12 @@ def spread_rows(
     device.run("spread_rows", bags, table, sources, weights, bias, touched)
 
 
-def rows_in(device: Device, bags: Bags, n_rows: int) -> Array:
-    """Each row that any bag holds, once."""
+def marks_of(device: Device, bags: Bags, n_rows: int) -> Array:
+    """Whether any bag holds each row."""
     xp = device.xp
-    touched = xp.zeros(n_rows, bool)
-    spread_rows(device, bags, xp.empty((bags.n, 0), "f4"), xp.empty((n_rows, 0), "f4"), touched)
-    return xp.flatnonzero(touched).astype(np.int32)
+    marks = xp.zeros(n_rows, bool)
+    spread_rows(device, bags, xp.empty((bags.n, 0), "f4"), xp.empty((n_rows, 0), "f4"), marks)
+    return marks
 
 
 def softmax_loss(

@@ -49,30 +49,31 @@ class SummedEmbeddingTable(EmbeddingTable):
     ) -> None:
         super().__init__(parameters, name, n_parts, dim, initial)
         xp = self.device.xp
-        self._parts = Bags.of_ragged(self.device, parts)
         self.n_rows = len(parts)
+        every_row = xp.arange(self.n_rows, dtype=np.int32)
+        self._parts = Bags.of_ragged(self.device, parts).take(every_row)
         sums = xp.zeros((self.n_rows, dim), self.learned.value.dtype)
         self.rows = Parameter(xp, sums, sparse=True, penalized=False, adagrad_rate=None)
 
     def values_for(self, bags: Bags | None) -> Array:
+        device = self.device
         if bags is None:
-            return self._sums_of(self.device.xp.arange(self.n_rows, dtype=np.int32))
-        needed = nn_kernels.rows_in(self.device, bags, self.n_rows)
-        self.rows.value[needed] = self._sums_of(needed)
+            return nn_kernels.sum_rows(device, self._parts, self.learned.value)
+        needed = nn_kernels.marks_of(device, bags, self.n_rows)
+        device.run("sum_marked_rows", self._parts, self.learned.value, needed, self.rows.value)
         return self.rows.value
 
     def pass_gradient_on(self) -> None:
         rows = self.rows
         learned = self.learned
-        changed = self.device.xp.flatnonzero(rows.touched).astype(np.int32)
-        bags = self._parts.take(changed)
-        gradient = rows.gradient[changed]
-        nn_kernels.spread_rows(self.device, bags, gradient, learned.gradient, learned.touched)
-        rows.gradient[changed] = 0
-        rows.touched.fill(False)
-
-    def _sums_of(self, rows: Array) -> Array:
-        return nn_kernels.sum_rows(self.device, self._parts.take(rows), self.learned.value)
+        self.device.run(
+            "move_marked_rows",
+            self._parts,
+            learned.gradient,
+            rows.touched,
+            rows.gradient,
+            learned.touched,
+        )
 
 
 def embedding(table: EmbeddingTable, dropout: float = 0.0, is_variational: bool = False) -> Layer:

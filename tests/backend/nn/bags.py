@@ -24,6 +24,21 @@ def spread_rows(bags, table, sources, weights, bias, touched):
         touched[items] = True
 
 
+def sum_marked_rows(bags, table, marks, sums):
+    for i, items, _ in each_bag(bags):
+        if marks[i]:
+            sums[i] = table[items].sum(axis=0)
+
+
+def move_marked_rows(bags, table, marks, sources, touched):
+    for i, items, _ in each_bag(bags):
+        if marks[i]:
+            np.add.at(table, items, sources[i])
+            touched[items] = True
+    sources[marks] = 0
+    marks[:] = False
+
+
 class Cases(BaseCases):
     def score_rows(self):
         for bags in self.bags(11):
@@ -44,3 +59,12 @@ class Cases(BaseCases):
             for extras in [(None, None), (self.floats(self.n, 11), self.floats(N_ROWS))]:
                 table, sources = self.floats(N_ROWS, self.size), self.floats(self.n, self.size)
                 yield bags, table, sources, *extras, np.zeros(N_ROWS, bool)
+
+    def sum_marked_rows(self):
+        for bags in self.bags(11):
+            marks = np.arange(self.n) % 3 > 0
+            yield bags, self.floats(N_ROWS, self.size), marks, self.floats(self.n, self.size)
+
+    def move_marked_rows(self):
+        for arguments in self.sum_marked_rows():
+            yield *arguments, np.zeros(N_ROWS, bool)

@@ -35,8 +35,8 @@ class SoftmaxOutput:
 class NceOutput:
     """Tells each target from `negatives` unigram draws (Mnih and Teh 2012).
 
-    A few examples share each set of draws, so that its scores are a matrix product (Zoph et al.
-    2016). A word that is drawn twice counts twice, which keeps each example's expected loss.
+    A few examples share each set of draws, so that its scores are a matrix product. A word that
+    is drawn twice counts twice, so each example's expected loss is as with draws of its own.
 
     The scorer holds the log odds of data against noise, log p - log(k q). A probability adds log q
     back and is normalised.
