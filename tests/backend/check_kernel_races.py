@@ -6,7 +6,7 @@ Only `make test-races` runs this file. ThreadSanitizer ends the run at the first
 import numpy as np
 import pytest
 
-from tests.backend import test_nn_kernels, test_top_k
+from tests.backend import test_fused_outputs, test_nn_kernels, test_top_k
 from tests.backend.word2vec_problems import make_problem, with_subwords
 from tests.backend.word2vec_reference import Reference
 from vsmcore.backend import choose_device, crowding, cuda_word2vec
@@ -24,6 +24,11 @@ def test_neural_kernels(gpu, kernel):
 
 def test_rows_long_enough_for_a_block_each(gpu):
     test_nn_kernels.test_kernels_match_their_references(gpu, "softmax_loss", size=1025, n=4)
+
+
+@pytest.mark.parametrize("kernel", test_fused_outputs.KERNELS)
+def test_output_layers_with_several_tiles_of_units_and_columns(gpu, kernel):
+    test_fused_outputs.test_many_units(gpu, kernel)
 
 
 @pytest.mark.parametrize(("n_columns", "k"), [(2500, 10), (2500, 129), (9000, 10)])

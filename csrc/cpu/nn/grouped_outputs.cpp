@@ -138,12 +138,13 @@ void learn_owned_units(const GroupedOutput& job, const Group& group, const float
 
 }  // namespace
 
-// A task has a whole class, whose rows no other task touches.
+// A task has a whole class, whose rows no other task touches. The last classes go first, since
+// those made from counts grow in size.
 template <>
 void run_job(const nn::ClassOutput& job, int threads) {
   const Groups groups(job);
-  in_parallel(job.n_bags, groups.work, threads, [&](int64_t number) {
-    groups.each_of(number, [&](const Group& group) {
+  in_parallel(job.n_bags, groups.work, threads, [&](int64_t task) {
+    groups.each_of(job.n_bags - 1 - task, [&](const Group& group) {
       const Bag bag = group.bag;
       const int64_t stride = whole_lines(bag.size);
       const HiddenRows hidden(job, group);
