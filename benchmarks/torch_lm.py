@@ -1,7 +1,7 @@
 """The same language models in PyTorch, to compare speed with.
 
 All data and noise are prepared before the clock starts, and Adam is fused. Tables can have sparse
-or dense gradients, and the model can be compiled, so that the fastest way counts.
+or dense gradients, and the step can be compiled or be a CUDA graph, so that the fastest way counts.
 """
 
 import time
@@ -14,6 +14,7 @@ from torch import nn
 from torch.nn import functional
 
 import vsmcore as vsm
+from benchmarks.torch_step import training_step
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.lm.neural import clustering
 
@@ -29,34 +30,44 @@ class Model(nn.Module):
         for table in (self.words, self.outputs):
             nn.init.uniform_(table.weight, -0.1, 0.1)
         if settings.architecture == "lstm":
-            self.encoder, self.state = nn.LSTM(dim, dim, settings.layers), None
+            self.encoder = nn.LSTM(dim, dim, settings.layers)
+            n_sequences = settings.batch_size // settings.bptt
+            self.register_buffer("state", torch.zeros(2, settings.layers, n_sequences, dim))
         else:
-            self.encoder = nn.Linear(settings.context * dim, dim, bias=False)
+            self.encoder = nn.Linear(settings.window * dim, dim, bias=False)
         if settings.output == "tree":
             nodes, signs = _padded(paths.offsets, paths.ids)
             self.register_buffer("nodes", nodes)
             self.register_buffer("signs", signs)
-        self.register_buffer("nce_signs", torch.tensor([1.0] + [-1.0] * settings.negatives))
 
     def forward(self, inputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        """With NCE, `targets` has a row of each target and its noise."""
+        """With NCE, `targets` ends with the noise words, which the whole batch shares."""
         rate = self.settings.dropout
         embedded = functional.dropout(self.words(inputs), rate)
         if self.settings.architecture == "lstm":
-            hidden, state = self.encoder(embedded, self.state)
-            hidden, self.state = hidden.flatten(0, 1), tuple(part.detach() for part in state)
+            hidden, state = self.encoder(embedded, tuple(self.state.clone()))
+            hidden = hidden.flatten(0, 1)
+            self.state.copy_(torch.stack(state).detach())  # A CUDA graph needs fixed addresses.
         else:
             hidden = self.encoder(embedded.flatten(1))
         hidden = functional.dropout(hidden, rate)
         if self.settings.output == "softmax":
             scores = functional.linear(hidden, self.outputs.weight, self.bias)
             return functional.cross_entropy(scores, targets.flatten())
-        units, signs = targets, self.nce_signs
-        if self.settings.output == "tree":
-            units, signs = self.nodes[targets], self.signs[targets]
+        if self.settings.output == "nce":
+            return self._nce_loss(hidden, targets)
+        units, signs = self.nodes[targets], self.signs[targets]
         bias = self.bias.index_select(0, units.flatten()).view_as(units)
         scores = torch.bmm(self.outputs(units), hidden[:, :, None])[:, :, 0] + bias
         return (functional.softplus(-signs * scores) * signs.abs()).sum() / len(hidden)
+
+    def _nce_loss(self, hidden: torch.Tensor, words: torch.Tensor) -> torch.Tensor:
+        sizes = [len(hidden), self.settings.negatives]
+        rows, noise_rows = self.outputs(words).split(sizes)
+        bias, noise_bias = self.bias.index_select(0, words).split(sizes)
+        own = functional.softplus(-((rows * hidden).sum(1) + bias))
+        noise = functional.softplus(functional.linear(hidden, noise_rows, noise_bias))
+        return (own.sum() + noise.sum()) / len(hidden)
 
 
 def _padded(offsets: np.ndarray, steps: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
@@ -76,18 +87,20 @@ def _batches(settings: Any, stream: Any, counts: np.ndarray) -> Iterator[tuple[A
         targets, batch = stream.tokens[places], settings.bptt
     else:
         places = random.permutation(size)
-        inputs, targets = stream.history(places, settings.context), stream.tokens[places]
-    if settings.output == "nce":
-        noise = random.choice(len(counts), (size, settings.negatives), p=counts / counts.sum())
-        targets = np.column_stack([targets, noise])
-    tensors = (torch.from_numpy(np.ascontiguousarray(a, np.int64)) for a in (inputs, targets))
-    return zip(*(tensor.split(batch) for tensor in tensors), strict=True)
+        inputs, targets = stream.history(places, settings.window), stream.tokens[places]
+    for start in range(0, len(targets), batch):
+        words = targets[start : start + batch]
+        if settings.output == "nce":
+            noise = random.choice(len(counts), settings.negatives, p=counts / counts.sum())
+            words = np.append(words, noise)
+        yield torch.tensor(inputs[start : start + batch]).long(), torch.tensor(words).long()
 
 
 def train(
     corpus: str,
     sparse: bool,
     compiled: bool,
+    graphed: bool = False,
     device: str = "cpu",
     clock: Callable[[], float] = time.perf_counter,
     **given: Any,
@@ -102,20 +115,13 @@ def train(
     if settings.output == "tree":
         paths = clustering.learned_tree(clustering.context_vectors(sentences, counts, 1), counts)
     model = Model(settings, counts, paths, sparse).to(device)
-    tables = [table.weight for table in (model.words, model.outputs) if table.sparse]
-    dense = [weight for weight in model.parameters() if not any(weight is t for t in tables)]
-    optimizers = [torch.optim.Adam(dense, 0.005, fused=True)]
-    optimizers += [torch.optim.SparseAdam(tables, 0.005)] if tables else []
-    forward = torch.compile(model) if compiled else model
+    step = training_step(model, compiled, graphed)
     batches = list(_batches(settings, next(sentences.shuffled(np.random.default_rng(0))), counts))
     batches = [(inputs.to(device), targets.to(device)) for inputs, targets in batches]
     warm_up = 20
     for number, (inputs, targets) in enumerate(batches[:-1]):
         if number == warm_up:
             start = clock()
-        forward(inputs, targets).backward()
-        for optimizer in optimizers:
-            optimizer.step()
-            optimizer.zero_grad()
+        step(inputs, targets)
     words = (len(batches) - 1 - warm_up) * settings.batch_size
     return {"words_per_second": words / (clock() - start)}

@@ -15,6 +15,7 @@ from torch import nn
 from torch.nn import functional
 
 from benchmarks.sentence_data import training_examples
+from benchmarks.torch_step import training_step
 from vsmcore._ragged import ranges
 from vsmcore.sentences.recursive.forest import Levels
 
@@ -93,6 +94,7 @@ def train(
     kind: str,
     sparse: bool,
     torch_threads: int,
+    graphed: bool = False,
     device: str = "cpu",
     clock: Callable[[], float] = time.perf_counter,
     **given: Any,
@@ -104,16 +106,12 @@ def train(
     words = nn.Embedding(n_words, settings.dim, sparse=sparse)
     nn.init.uniform_(words.weight, -0.1, 0.1)
     model = {"DCNN": Dcnn, "RecursiveNet": Recursive}[kind](settings, words, n_classes).to(device)
-    dense = [weight for weight in model.parameters() if not (sparse and weight is words.weight)]
-    optimizers = [torch.optim.Adam(dense, 0.005, fused=True)]
-    optimizers += [torch.optim.SparseAdam([words.weight], 0.005)] if sparse else []
+    step = training_step(model, graphed=graphed)
     batches = _moved(model.batches(examples, settings.batch_size), device)
     order = np.random.default_rng(0).permutation(len(batches))
-    for number, batch in enumerate([*order[:_WARM_UP], *order]):
-        if number == _WARM_UP:
-            start = clock()
-        model(*batches[batch]).backward()
-        for optimizer in optimizers:
-            optimizer.step()
-            optimizer.zero_grad()
+    for batch in order if graphed else order[:_WARM_UP]:  # Each shape needs a graph of its own.
+        step(*batches[batch])
+    start = clock()
+    for batch in order:
+        step(*batches[batch])
     return {"words_per_second": int(examples.lengths.sum()) / (clock() - start)}

@@ -91,6 +91,9 @@ def groups(rehearse: bool = False) -> dict[str, list[Step]]:
             measurement("sentences", "Sentence models", 70, _SENTIMENT_TREEBANK),
             measurement("joint", "The bilingual model", 50, _MULTI30K),
         ],
+        "pytorch": [
+            measurement("race", "The race with PyTorch", 340, _PENN_TREEBANK, _SENTIMENT_TREEBANK),
+        ],
     }
 
 
