@@ -13,36 +13,42 @@ Neighbours read_neighbours(const py::tuple& arrays, int64_t n_words) {
           kHost.view<const int64_t>(arrays[2], "counts", {words.rows()}).data};
 }
 
-void exchange_words(const py::tuple& after, const py::tuple& before, py::handle class_array,
-                    int n_classes, int most_passes) {
-  constexpr int64_t kWordsBetweenSignals = 256;
-  constexpr int64_t kWordsPerMoveWhenDone = 1000;  // A pass that moves fewer is the last.
+// It changes `classes` in place.
+std::unique_ptr<Exchange> new_exchange(const py::tuple& after, const py::tuple& before,
+                                       py::handle class_array, int n_classes) {
   const auto classes = kHost.view<int32_t>(class_array, "classes", {-1});
   const int64_t n_words = classes.rows();
   for (int64_t word = 0; word < n_words; ++word) {
     require(0 <= classes.data[word] && classes.data[word] < n_classes, "a class is out of range");
   }
-  Exchange exchange(read_neighbours(after, n_words), read_neighbours(before, n_words),
-                    {classes.data, static_cast<size_t>(n_words)}, n_classes);
-  for (int pass = 0; pass < most_passes; ++pass) {
-    int64_t moved = 0;
-    for (int64_t first = 0; first < n_words; first += kWordsBetweenSignals) {
-      if (PyErr_CheckSignals()) throw py::error_already_set();
-      const py::gil_scoped_release unlocked;
-      moved += exchange.improve(first, std::min(first + kWordsBetweenSignals, n_words));
-    }
-    if (moved <= n_words / kWordsPerMoveWhenDone) break;
-  }
+  return std::make_unique<Exchange>(read_neighbours(after, n_words),
+                                    read_neighbours(before, n_words),
+                                    std::span(classes.data, n_words), n_classes);
 }
 
-py::tuple split_tree_paths(py::handle vector_array, py::handle weight_array) {
+int64_t improve(Exchange& exchange, py::handle word_array) {
+  const auto view = kHost.view<const int64_t>(word_array, "words", {-1});
+  const std::span words(view.data, view.rows());
+  for (const int64_t word : words) {
+    require(0 <= word && word < exchange.n_words(), "a word is out of range");
+  }
+  const py::gil_scoped_release unlocked;
+  return exchange.improve(words);
+}
+
+py::tuple split_tree_paths(py::handle vector_array, py::handle weight_array,
+                           const py::function& report) {
   const auto vectors = kHost.view<const float>(vector_array, "vectors", {-1, -1});
   const auto weights = kHost.view<const double>(weight_array, "weights", {vectors.rows()});
   TreePaths paths;
   {
     const py::gil_scoped_release unlocked;
-    paths = build_split_tree(vectors.data, vectors.shape[1],
-                             {weights.data, static_cast<size_t>(weights.rows())});
+    paths =
+        build_split_tree(vectors.data, vectors.shape[1],
+                         {weights.data, static_cast<size_t>(weights.rows())}, [&](double share) {
+                           const py::gil_scoped_acquire locked;
+                           report(share);
+                         });
   }
   return py::make_tuple(to_numpy<int64_t>(std::move(paths.offsets)),
                         to_numpy<uint32_t>(std::move(paths.steps)));
@@ -51,7 +57,10 @@ py::tuple split_tree_paths(py::handle vector_array, py::handle weight_array) {
 }  // namespace
 
 void bind_clustering(py::module_& module) {
-  module.def("exchange_words", &exchange_words);
+  py::class_<Exchange>(module, "Exchange")
+      .def(py::init(&new_exchange), py::keep_alive<1, 2>(), py::keep_alive<1, 3>(),
+           py::keep_alive<1, 4>())
+      .def("improve", &improve);
   module.def("split_tree_paths", &split_tree_paths);
 }
 

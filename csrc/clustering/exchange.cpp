@@ -33,10 +33,10 @@ Exchange::Exchange(Neighbours after, Neighbours before, std::span<int32_t> class
   }
 }
 
-int64_t Exchange::improve(int64_t first, int64_t end) {
+int64_t Exchange::improve(std::span<const int64_t> words) {
   int64_t moved = 0;
   Profile profile;
-  for (int64_t word = first; word < end; ++word) {
+  for (const int64_t word : words) {
     const int32_t present = classes_[word];
     if (sizes_[present] == 1) continue;
     describe(word, profile);

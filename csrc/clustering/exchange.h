@@ -20,8 +20,10 @@ class Exchange {
   // The arrays must outlive it. It changes `classes` in place.
   Exchange(Neighbours after, Neighbours before, std::span<int32_t> classes, int n_classes);
 
-  // Returns how many of the words in [first, end) moved. No class is left empty.
-  int64_t improve(int64_t first, int64_t end);
+  int64_t n_words() const { return classes_.size(); }
+
+  // Returns how many of the words moved. No class is left empty.
+  int64_t improve(std::span<const int64_t> words);
 
  private:
   struct Link {

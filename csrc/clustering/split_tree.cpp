@@ -9,6 +9,10 @@ namespace {
 
 constexpr int kPowerSteps = 4, kMeansSteps = 8;
 constexpr double kLeastShare = 0.2;  // Of the weight, for each side. It bounds the depth.
+constexpr size_t kWordsPerReport = 1 << 14;
+
+// Splitting so many words all the way down takes time in proportion to this.
+double cost_of(size_t n_words) { return n_words * std::log(n_words); }
 
 class Splitter {
  public:
@@ -96,19 +100,27 @@ class Splitter {
 
 }  // namespace
 
-TreePaths build_split_tree(const float* vectors, int dim, std::span<const double> weights) {
+TreePaths build_split_tree(const float* vectors, int dim, std::span<const double> weights,
+                           const std::function<void(double)>& report) {
   std::vector<uint32_t> words(weights.size());
   std::iota(words.begin(), words.end(), 0);
   std::vector<std::vector<uint32_t>> paths(words.size());
   Splitter splitter(vectors, dim, weights);
   std::vector<std::span<uint32_t>> nodes;
   if (words.size() > 1) nodes.emplace_back(words);
+  double done = 0;
+  size_t n_unreported = 0;
   for (uint32_t node = 0; node < nodes.size(); ++node) {
     const std::span<uint32_t> below = nodes[node];
     const size_t cut = splitter.split(below);
     for (size_t i = 0; i < below.size(); ++i) paths[below[i]].push_back(2 * node + (i >= cut));
     for (const auto side : {below.first(cut), below.subspan(cut)}) {
       if (side.size() > 1) nodes.push_back(side);
+    }
+    done += cost_of(below.size()) - cost_of(cut) - cost_of(below.size() - cut);
+    if ((n_unreported += below.size()) >= kWordsPerReport) {
+      report(done / cost_of(words.size()));
+      n_unreported = 0;
     }
   }
   TreePaths tree = {{0}, {}};

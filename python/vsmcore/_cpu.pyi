@@ -40,19 +40,16 @@ def draw_from_alias_table(
 ) -> NDArray[np.uint32]: ...
 def huffman_paths(counts: NDArray[np.int64], /) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...
 def split_tree_paths(
-    vectors: NDArray[np.float32], weights: NDArray[np.float64], /
+    vectors: NDArray[np.float32], weights: NDArray[np.float64], report: Callable[[float], object], /
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...
 
 _Neighbours = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]
 
-def exchange_words(
-    after: _Neighbours,
-    before: _Neighbours,
-    classes: NDArray[np.int32],
-    n_classes: int,
-    most_passes: int,
-    /,
-) -> None: ...
+class Exchange:
+    def __init__(
+        self, after: _Neighbours, before: _Neighbours, classes: NDArray[np.int32], n_classes: int, /
+    ) -> None: ...
+    def improve(self, words: NDArray[np.int64], /) -> int: ...
 
 class PairJoiner:
     def __init__(

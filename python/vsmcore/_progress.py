@@ -31,6 +31,10 @@ class Progress:
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(amount)
 
+    def reach(self, done: int) -> None:
+        if self._bar is not None:
+            self._bar.update(done - self._bar.n)
+
     def clear(self) -> None:
         """Frees the line for other output. The next advance draws the bar again."""
         if self._bar is not None:

@@ -8,6 +8,7 @@ from scipy import sparse, special
 import vsmcore as vsm
 from tests.lm.examples import NOUNS, TEXT, VERBS, tiny
 from vsmcore import _storage
+from vsmcore._cpu import split_tree_paths
 from vsmcore.lm.neural import clustering
 
 
@@ -98,3 +99,58 @@ def test_damaged_row_numbers_never_reach_a_kernel(output, name, value, tmp_path)
     _storage.write(tmp_path / "lm.vsm", "neural-lm", records, arrays)
     with pytest.raises(vsm.DataError, match="damaged"):
         vsm.load(tmp_path / "lm.vsm")
+
+
+def planted_pairs(n_words, n_groups):
+    """Word w is in group w % n_groups, and comes before the first words of the next group."""
+    words = np.arange(n_words).repeat(4)
+    later = (words + 1) % n_groups + n_groups * np.tile(np.arange(4), n_words)
+    return sparse.csr_array((np.full(len(words), 5), (words, later)), (n_words, n_words))
+
+
+def test_clustering_a_large_vocabulary_takes_linear_work(monkeypatch):
+    class CountingExchange(clustering.Exchange):
+        def __init__(self, after, before, classes, n_classes):
+            super().__init__(after, before, classes, n_classes)
+            self.n_classes = n_classes
+
+        def improve(self, words):
+            trials.append(len(words) * self.n_classes)
+            return super().improve(words)
+
+    monkeypatch.setattr(clustering, "Exchange", CountingExchange)
+    monkeypatch.setattr(clustering, "_LARGE_VOCABULARY", 200)
+    monkeypatch.setattr(clustering, "_COARSE_CLASSES", 12)
+    for n_words, n_classes in [(2500, 50), (40_000, 200)]:
+        trials = []
+        pairs = planted_pairs(n_words, 5)
+        classes = clustering.brown_classes(pairs, pairs.sum(axis=0) + 20, n_classes)
+        assert sum(trials) <= 12 * (2 * n_words + 10 * 200)
+        assert 0.9 * n_classes < classes.max() + 1 == len(set(classes)) <= n_classes
+        assert np.bincount(classes).max() < 1.5 * n_words / n_classes
+        for number in set(classes):
+            assert len(set(np.flatnonzero(classes == number) % 5)) == 1
+
+
+@pytest.mark.parametrize(
+    ("output", "stages"),
+    [("class", ["counting neighbours", "clustering"]), ("tree", ["factorising", "the tree"])],
+)
+def test_the_set_up_shows_progress(output, stages, capsys):
+    tiny(output=output, epochs=1).fit(TEXT, progress=True)
+    shown = capsys.readouterr().err
+    assert all(stage in shown for stage in stages)
+
+
+def test_building_a_tree_reports_its_progress_and_can_be_interrupted():
+    vectors = np.random.default_rng(0).normal(size=(20_000, 2)).astype("f4")
+    shares = []
+    split_tree_paths(vectors, np.ones(len(vectors)), shares.append)
+    assert shares == sorted(shares)
+    assert 0 < shares[0] < 0.1 < 0.9 < shares[-1] < 1.001
+
+    def interrupt(share):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        split_tree_paths(vectors, np.ones(len(vectors)), interrupt)

@@ -198,7 +198,7 @@ def prepare_output(
         draft.set_params(device=model._wanted_device, threads=model.threads)
         draft.fit(corpus, progress=progress)
         draft_vectors = draft._network.parameters.on_host()["output"]
-    spec.group_words(spec.lexicon.training_text(corpus), model.seed, draft_vectors)
+    spec.group_words(spec.lexicon.training_text(corpus), model.seed, draft_vectors, progress)
     if settings.output == "short-list":
         ngrams = estimated_ngrams(corpus, settings.ngram_order, model.threads)
         spec.short_list = ShortList(spec.lexicon, settings.short_list, ngrams)

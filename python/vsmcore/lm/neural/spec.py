@@ -35,7 +35,11 @@ class NetworkSpec:
     short_list: ShortList | None = None
 
     def group_words(
-        self, text: TrainingText, seed: int, draft_vectors: NDArray[np.float32] | None
+        self,
+        text: TrainingText,
+        seed: int,
+        draft_vectors: NDArray[np.float32] | None,
+        progress: bool | None,
     ) -> None:
         """Makes the output layer's classes or tree. A tree also uses `draft_vectors`."""
         settings = self.settings
@@ -43,17 +47,17 @@ class NetworkSpec:
         if settings.output == "class" and self.classes is None:
             n_classes = settings.n_classes or math.isqrt(len(counts))
             if settings.clustering == "brown":
-                pairs = clustering.pair_counts(text, len(counts))
-                self.classes = clustering.brown_classes(pairs, counts, n_classes)
+                pairs = clustering.pair_counts(text, len(counts), 1, progress)
+                self.classes = clustering.brown_classes(pairs, counts, n_classes, progress)
             else:
                 self.classes = clustering.frequency_classes(counts, n_classes)
         elif settings.output == "tree" and settings.tree == "huffman":
             self.paths = clustering.huffman_tree(counts)
         elif settings.output == "tree":
-            vectors = clustering.context_vectors(text, counts, seed)
+            vectors = clustering.context_vectors(text, counts, seed, progress)
             if draft_vectors is not None:
                 vectors = np.hstack([unit_rows(part) for part in (vectors, draft_vectors)])
-            self.paths = clustering.learned_tree(vectors, counts)
+            self.paths = clustering.learned_tree(vectors, counts, progress)
 
     def contents(self) -> _storage.Contents:
         records: dict[str, object] = {"tokenizer": self.lexicon.tokenizer}
