@@ -13,6 +13,8 @@ from vsmcore._ragged import Ragged
 from vsmcore.backend.parallel import runs_of
 
 _BATCH_TOKENS = 1 << 13
+_ALWAYS_KEPT_TOKENS = 250
+_LONGEST_OVER_USUAL = 20
 
 
 def batches_of(lines: Ragged) -> Iterator[NDArray[np.intp]]:
@@ -41,6 +43,24 @@ def require_aligned(sizes: Mapping[str, int]) -> None:
         raise DataError(
             f"each line needs its counterpart, but the numbers of lines differ: {counts}"
         )
+
+
+def overlong_pairs(rows: NDArray[np.intp], *lengths: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Which pairs have a side that is far longer than nine in ten of those in `rows`.
+
+    Such a pair is most often a document that was never split, and it would outweigh the others.
+    """
+    is_overlong = np.zeros(len(lengths[0]), bool)
+    for side in lengths:
+        usual = np.quantile(side[rows], 0.9, method="lower")
+        is_overlong |= side > max(_ALWAYS_KEPT_TOKENS, _LONGEST_OVER_USUAL * usual)
+    if n_dropped := int(is_overlong.sum()):
+        warnings.warn(
+            f"{n_dropped:,} pairs with a side over {_LONGEST_OVER_USUAL} times the usual length "
+            f"are left out, from line {int(is_overlong.argmax()) + 1:,}; split them into sentences",
+            stacklevel=4,
+        )
+    return is_overlong
 
 
 def whole_pairs(name: str, *lengths: NDArray[np.integer]) -> NDArray[np.intp]:

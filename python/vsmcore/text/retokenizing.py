@@ -104,6 +104,19 @@ def _indices_of(marker: list[int], text: Ragged, starts: NDArray[np.int64]) -> N
     return ranges(starts, np.full(len(starts), len(marker)))
 
 
+def only_sentences(corpus: Corpus, is_kept: NDArray[np.bool_]) -> Corpus:
+    """With the words and the counts that those sentences alone have."""
+
+    def blocks() -> Iterator[Ragged]:
+        first = 0
+        for block in corpus._blocks():
+            yield block.take(np.flatnonzero(is_kept[first : first + len(block)]))
+            first += len(block)
+
+    keys = corpus._all_words._keys
+    return corpus._replaced(recounted(blocks(), keys.in_order, keys.tokenizer))
+
+
 def joined(parts: Sequence[tuple[Corpus, NDArray[np.intp]]], tokenizer: Tokenizer) -> Corpus:
     """One corpus of the chosen sentences of each of several. Its keys are strings."""
     rows: dict[str, int] = {}

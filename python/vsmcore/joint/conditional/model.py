@@ -38,6 +38,7 @@ from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Tokenizer, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.reading import TextData, as_corpus
+from vsmcore.text.retokenizing import only_sentences
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -69,6 +70,8 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         tokenizer = self._make_tokenizer()
         pairs = _read_pairs(sources, targets, tokenizer, tokenizer, reading)
+        if not (supervisor.resumed and _was_trained_on_all(supervisor.resumed, pairs)):
+            pairs = pairs.without_overlong()
         corpus = limited(pairs.targets, self)
 
         def new_network(parameters: Parameters) -> ConditionalNetwork:
@@ -260,6 +263,24 @@ class _TextPairs(NamedTuple):
     def in_ids_of(self, network: ConditionalNetwork) -> IdPairs:
         targets = network.spec.lexicon.read(self.targets)
         return IdPairs(_sources_of(network, self.sources), targets, self.rows)
+
+    def without_overlong(self) -> "_TextPairs":
+        """Their words are not counted either, so the model is as if they had never been there."""
+        sides = [side for side in (self.sources, self.targets) if isinstance(side, Corpus)]
+        is_kept = ~texts.overlong_pairs(self.rows, *(side._text.lengths for side in sides))
+        if is_kept.all():
+            return self
+        rows = np.flatnonzero(np.isin(np.flatnonzero(is_kept), self.rows))
+        sources = self.sources
+        sources = (
+            only_sentences(sources, is_kept) if isinstance(sources, Corpus) else sources[is_kept]
+        )
+        return _TextPairs(sources, only_sentences(self.targets, is_kept), rows)
+
+
+def _was_trained_on_all(checkpoint: _storage.Stored, pairs: _TextPairs) -> bool:
+    """Earlier releases kept overlong pairs. Each pair that was kept has added an end's count."""
+    return bool(checkpoint.array("marker_counts", np.int64, 2)[0] >= len(pairs.rows))
 
 
 def _read_pairs(
