@@ -1,6 +1,8 @@
 // vsmcore._cpu. Its Python types are in _cpu.pyi.
 #include <pybind11/pybind11.h>
 
+#include "cpu/threads.h"
+
 namespace vsm {
 void bind_kernels(pybind11::module_& module);
 void bind_nn(pybind11::module_& module);
@@ -29,7 +31,16 @@ namespace vsm::quantizer {
 void bind_quantizer(pybind11::module_& module);
 }
 
+static void translate_lack_of_threads(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const vsm::ThreadsUnavailable& error) {
+    PyErr_SetString(pybind11::module_::import("vsmcore").attr("DeviceError").ptr(), error.what());
+  }
+}
+
 PYBIND11_MODULE(_cpu, module) {
+  pybind11::register_local_exception_translator(&translate_lack_of_threads);
   vsm::bind_kernels(module);
   vsm::bind_nn(module);
   vsm::bind_clustering(module);

@@ -116,9 +116,17 @@ void Scorer::match_top_order(const TokenStream& text, int64_t first, int64_t end
 
 void Scorer::score_sentences(const int32_t* words, std::span<const int64_t> offsets,
                              double* totals) {
+  const auto is_long = [&](size_t i) { return offsets[i + 1] - offsets[i] > kLongSentence; };
   while (offsets.size() > 1) {
+    if (is_long(0)) {
+      *totals++ = score_in_parts({words + offsets[0], words + offsets[1]});
+      offsets = offsets.subspan(1);
+      continue;
+    }
     size_t count = 1;
-    while (count + 1 < offsets.size() && offsets[count] - offsets[0] < 8 * kBlock) ++count;
+    while (count + 1 < offsets.size() && offsets[count] - offsets[0] < 8 * kBlock &&
+           !is_long(count))
+      ++count;
     const int64_t size = offsets[count] - offsets[0] + count;
     stream_tokens_.resize(size);
     stream_positions_.resize(size);
@@ -141,6 +149,25 @@ void Scorer::score_sentences(const int32_t* words, std::span<const int64_t> offs
     }
     offsets = offsets.subspan(count);
   }
+}
+
+// Each part is copied with the words before it that its n-grams reach.
+double Scorer::score_in_parts(std::span<const int32_t> sentence) {
+  const int64_t length = sentence.size();
+  double total = 0;
+  for (int64_t first = 0; first <= length; first += kLongSentence) {
+    const int64_t from = std::max<int64_t>(first - model_.order(), 0);
+    const int64_t end = std::min(first + kLongSentence, length + 1);
+    stream_tokens_.assign(sentence.begin() + from, sentence.begin() + std::min(end, length));
+    if (end > length) stream_tokens_.push_back(model_.end);
+    stream_positions_.resize(end - from);
+    std::iota(stream_positions_.begin(), stream_positions_.end(), 0);
+    stream_scores_.resize(end - from);
+    score({stream_tokens_, stream_positions_.data()}, first - from, end - from,
+          stream_scores_.data(), nullptr);
+    total = std::accumulate(stream_scores_.begin() + (first - from), stream_scores_.end(), total);
+  }
+  return total;
 }
 
 void Scorer::score_words(const TokenStream& text, int64_t place, std::span<const int32_t> words,

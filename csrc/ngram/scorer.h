@@ -63,6 +63,8 @@ class Scorer {
                    double* scores);
 
  private:
+  static constexpr int64_t kLongSentence = 1 << 16;
+
   // The n-grams of one length. One that is absent has a back-off of 0.
   struct Ngrams {
     std::vector<uint64_t> nodes;
@@ -86,6 +88,7 @@ class Scorer {
   void score_top_down(const TokenStream& text, int64_t first, int64_t end, double* scores,
                       int32_t* lengths);
   void match_top_order(const TokenStream& text, int64_t first, int64_t end);
+  double score_in_parts(std::span<const int32_t> sentence);
   void make_room(size_t count);
   void start_token(size_t place, int32_t word, int32_t position);
   void match_all_orders(const TokenStream& text, int64_t first, int64_t end);

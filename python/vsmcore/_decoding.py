@@ -13,6 +13,7 @@ from vsmcore._cpu import is_utf8_text
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import COMPRESSED_START, PathLike, display_name
 
+_COUNTED_BYTES = 1 << 22
 _ENCODING_REMEDY = "name the file's encoding with --encoding or encoding=, such as cp1252 or utf-16"
 
 
@@ -109,7 +110,11 @@ def has_surrogate(text: str) -> bool:
 
 def _count_byte(block: bytes, byte: bytes) -> int:
     """Several times quicker than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
+    values = np.frombuffer(block, np.uint8)
+    parts = (
+        values[start : start + _COUNTED_BYTES] for start in range(0, len(block), _COUNTED_BYTES)
+    )
+    return sum(int(np.count_nonzero(part == ord(byte))) for part in parts)
 
 
 def whole_lines(blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
@@ -118,11 +123,17 @@ def whole_lines(blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
     for block in blocks:
         if end := block.rfind("\n" if isinstance(block, str) else b"\n") + 1:
             held.append(block[:end])
-            yield block[:0].join(held)
-            held = []
+            yield _joined_and_cleared(held)
         held.append(block[end:])
     if any(held):
-        yield held[0][:0].join(held)
+        yield _joined_and_cleared(held)
+
+
+def _joined_and_cleared(parts: list[AnyStr]) -> AnyStr:
+    """So that a long line is not held twice while it is used."""
+    whole = parts[0][:0].join(parts)
+    parts.clear()
+    return whole
 
 
 def warning_of_returns(

@@ -16,7 +16,7 @@ MODELS = {
     "lbl-nce": functools.partial(_LANGUAGE_MODEL, architecture="lbl", output="nce"),
     "lbl-tree": functools.partial(_LANGUAGE_MODEL, architecture="lbl", output="tree"),
     "lbl-class": functools.partial(_LANGUAGE_MODEL, architecture="lbl", output="class"),
-    "lstm": functools.partial(_LANGUAGE_MODEL, architecture="lstm", clip=5),
+    "lstm": functools.partial(_LANGUAGE_MODEL, architecture="lstm", bptt=16, clip=5),
     "dcnn": functools.partial(vsm.DCNN, held_out=0),
     "dcnn-sst": functools.partial(
         vsm.DCNN, dim=48, widths=(7, 5), maps=(6, 14), top_k=4, held_out=0

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from tests.hardening.test_forks import assert_true_in_a_child
 from vsmcore import Tokenizer
 from vsmcore.text import piece_cache, subword_models
 from vsmcore.text.keys import Keys
@@ -120,3 +121,16 @@ def test_threads_share_a_cache_that_fills_up(tmp_path, monkeypatch):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(tokens_of, batches)) == expected
     assert tokenizer._cached_pieces("a\n").cache is not first_cache
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_has_a_cache_whose_locks_nobody_holds(tmp_path):
+    tokenizer = Tokenizer.load(trained(tmp_path, model_type="bpe"))
+    parents = tokenizer._cached_pieces("cat\n")
+
+    def is_new_and_right():
+        own = tokenizer._cached_pieces("cat\n")
+        return own.cache is not parents.cache and own.ids.ids.tolist() == parents.ids.ids.tolist()
+
+    assert_true_in_a_child(is_new_and_right)
+    assert tokenizer._cached_pieces("cat\n").cache is parents.cache

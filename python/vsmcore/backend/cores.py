@@ -13,9 +13,6 @@ from vsmcore._settings import Settings, setting
 
 MOST_THREADS = 1024
 
-_limiting = threading.Lock()
-_limits: list[Any] = []
-
 
 class ThreadSettings(Settings):
     threads: int | None = setting(
@@ -26,6 +23,12 @@ class ThreadSettings(Settings):
 def thread_count(threads: int | None) -> int:
     """What a `threads` setting stands for."""
     return threads or allowed_cores()
+
+
+def useful_threads(threads: int | None) -> int:
+    """The same, but at most one a core. It is for work whose result does not depend on them."""
+    cores = allowed_cores()
+    return min(threads or cores, cores)
 
 
 def allowed_cores() -> int:
@@ -58,26 +61,54 @@ def _text_of(path: Path) -> str:
         return ""
 
 
-@contextlib.contextmanager
-def blas_threads(threads: int | None) -> Iterator[None]:
+class _BlasLimit:
+    """The limit is the whole process's, so the first user sets it and the last one lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users: list[int] = []  # Threads, by their identifiers.
+        self._limiter: Any = None
+        os.register_at_fork(
+            before=self._lock.acquire,
+            after_in_parent=self._lock.release,
+            after_in_child=self._forget_other_threads,
+        )
+
+    @contextlib.contextmanager
+    def held(self, threads: int) -> Iterator[None]:
+        pools = _thread_pools()
+        user = threading.get_ident()
+        with self._lock:
+            if not self._users:
+                self._limiter = pools.limit(limits=threads, user_api="blas")
+            self._users.append(user)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users.remove(user)
+                self._lift_if_unused()
+
+    def _forget_other_threads(self) -> None:
+        self._lock.release()
+        self._users = [user for user in self._users if user == threading.get_ident()]
+        self._lift_if_unused()
+
+    def _lift_if_unused(self) -> None:
+        if self._limiter and not self._users:
+            self._limiter.restore_original_limits()
+            self._limiter = None
+
+
+_blas_limit = _BlasLimit()
+
+
+def blas_threads(threads: int | None) -> contextlib.AbstractContextManager[None]:
     """Limits NumPy's matrix products, which do not know of a container's quota.
 
-    The limit is the whole process's, so the first caller sets it and the last one lifts it.
+    BLAS's threads spin while they wait, so each must have a core.
     """
-    with _limiting:
-        if not _limits:
-            # BLAS's threads spin while they wait, so each must have a core.
-            count = min(thread_count(threads), allowed_cores())
-            _limits.append(_thread_pools().limit(limits=count, user_api="blas"))
-        else:
-            _limits.append(_limits[0])
-    try:
-        yield
-    finally:
-        with _limiting:
-            limit = _limits.pop()
-            if not _limits:
-                limit.restore_original_limits()
+    return _blas_limit.held(useful_threads(threads))
 
 
 @functools.cache

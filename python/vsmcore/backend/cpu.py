@@ -1,7 +1,6 @@
 """The CPU: NumPy arrays and the kernels of csrc/."""
 
 import contextlib
-import functools
 import importlib
 import math
 import os
@@ -12,6 +11,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._cpu import half_products, simd_levels, widen, word2vec
 from vsmcore._errors import DeviceError
 from vsmcore.backend.array import Array
@@ -46,13 +46,13 @@ class Cpu:
 
     threads: int | None = None
 
-    @functools.cached_property
+    @cached_property
     def _level_and_threads(self) -> tuple[str, int]:
         return simd_level(), self.threads or allowed_cores()
 
-    @functools.cached_property
+    @cached_property
     def _level_and_cores(self) -> tuple[str, int]:
-        """For neural kernels, whose threads wait for each other and so must all have cores."""
+        """For kernels whose threads wait for each other, and so must all have cores."""
         level, threads = self._level_and_threads
         return level, min(threads, allowed_cores()) if self.threads else threads
 
@@ -77,7 +77,7 @@ class Cpu:
         return floats
 
     def dot_products(self, queries: Array, rows: Array) -> Array:
-        level, threads = self._level_and_threads
+        level, threads = self._level_and_cores
         is_native = rows.dtype == np.float16 and rows.shape[1] >= _LEAST_HALF_DIM
         if not is_native or len(queries) > _MOST_HALF_QUERIES.get(level, math.inf):
             return queries @ self.widened(rows).T
@@ -135,7 +135,7 @@ class _Word2Vec:
             return 0, 0
         return self._hot_rows.counts(tokens / self.threads, self.threads)
 
-    @functools.cached_property
+    @cached_property
     def _hot_rows(self) -> HotRows:
         return HotRows(self.spec)
 

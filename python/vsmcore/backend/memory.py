@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from vsmcore._errors import DeviceError
+from vsmcore._errors import DeviceError, SettingError
 
+_LEAST_BUDGET = 1 << 16
 _CONTAINER_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
 
 
@@ -26,6 +27,15 @@ def require_memory(n_bytes: int, result: str, remedy: str) -> None:
     if n_bytes > (allowed := allowed_memory()):
         sizes = f"{n_bytes / 2**30:,.1f} GB, and the memory is {allowed / 2**30:,.1f} GB"
         raise DeviceError(f"{result} would take {sizes}; {remedy}")
+
+
+def require_workable_budget(memory: int) -> None:
+    """For data that does not fit in `memory`. So small a number has most likely lost its unit."""
+    if memory < _LEAST_BUDGET:
+        raise SettingError(
+            f"memory is {memory:,} bytes, which is too little for this data; "
+            "give a unit, as in 500M or 4G"
+        )
 
 
 def aligned_zeros(xp: Any, shape: tuple[int, ...], dtype: Any = np.float32) -> Any:

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._errors import DeviceError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -23,7 +25,12 @@ def in_parallel(
     pending: collections.deque[Future[Result]] = collections.deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:
-            pending.append(pool.submit(work, item))
+            try:
+                pending.append(pool.submit(work, item))
+            except RuntimeError as error:
+                raise DeviceError(
+                    f"cannot start {threads:,} threads ({error}); use fewer threads"
+                ) from None
             if len(pending) >= threads + ahead:
                 yield pending.popleft().result()
         while pending:

@@ -105,7 +105,8 @@ def score(
         _print_filtered(answers(partial(_filtered, max_perplexity), sources.read_whole_records))
     else:
         work = partial(_scores_as_text, per_token, as_json, keep)
-        _print(answers(work, partial(sources.read_records, keep=keep)), as_json)
+        reader = partial(sources.read_records, keep=keep) if keep else sources.read_undecoded
+        _print(answers(work, reader), as_json)
 
 
 def _print(blocks: Iterable[str], as_json: bool) -> None:
@@ -122,13 +123,18 @@ def _sums_of_lines(lm: LanguageModel, lines: Block | bytes) -> list[tuple[float,
 
 
 def _scores_as_text(
-    per_token: bool, as_json: bool, keep: Sequence[str], lm: LanguageModel, records: Records
+    per_token: bool,
+    as_json: bool,
+    keep: Sequence[str],
+    lm: LanguageModel,
+    batch: Records | Block | bytes,
 ) -> str:
-    sentences = Ragged.concatenate(lm._lexicon.blocks_in(records.texts))
+    texts, kept = batch if isinstance(batch, Records) else (batch, [])
+    sentences = Ragged.concatenate(lm._lexicon.blocks_in(texts))
     if as_json:
         objects = _objects_for(lm, sentences, per_token)
-        return kept_columns.as_json_lines(objects, keep, records.kept)
-    return kept_columns.as_lines(_lines_for(lm, sentences, per_token), records.kept)
+        return kept_columns.as_json_lines(objects, keep, kept)
+    return kept_columns.as_lines(_lines_for(lm, sentences, per_token), kept)
 
 
 def _objects_for(

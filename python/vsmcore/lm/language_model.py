@@ -14,6 +14,7 @@ from vsmcore._decoding import has_surrogate
 from vsmcore._errors import DataError, SettingError
 from vsmcore._ragged import Ragged
 from vsmcore._settings import checked_count
+from vsmcore.backend.parallel import slices_of
 from vsmcore.lm.generation import Cursor, GenerationSettings, generate
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.text import Corpus, Vocabulary
@@ -28,6 +29,7 @@ Sentence = str | Iterable[str] | Iterable[int]
 Scored = tuple[TokenStream, NDArray[np.float64]]
 
 _DOCUMENTS_PER_BLOCK = 1024
+_SUMMED_AT_ONCE = 1 << 16
 
 
 class Perplexity(float):
@@ -246,7 +248,12 @@ def scored(
 def totals_of(block: Scored) -> NDArray[np.float64]:
     """The score of each sentence, summed in order as the n-gram scorer does."""
     stream, scores = block
-    return np.asarray(np.bincount(np.cumsum(stream.positions == 0) - 1, scores), np.float64)
+    starts = stream.sentence_starts()
+    totals = np.zeros(len(starts))
+    for part in slices_of(len(scores), _SUMMED_AT_ONCE):
+        sentences = np.searchsorted(starts, np.arange(part.start, part.stop), "right") - 1
+        np.add.at(totals, sentences, scores[part])
+    return totals
 
 
 def perplexity_of(blocks: Iterable[Scored], lexicon: Lexicon) -> Perplexity:

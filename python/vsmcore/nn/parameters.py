@@ -1,12 +1,12 @@
 """The numbers that a network learns, by name, on one device."""
 
-import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore.backend import Array, ArrayModule, Device
 from vsmcore.backend.memory import aligned_zeros, require_memory
 from vsmcore.backend.nn_kernels import BIAS_LINE
@@ -37,13 +37,13 @@ class Parameter:
         self.is_penalized = penalized
         self.adagrad_rate = adagrad_rate
 
-    @functools.cached_property
+    @cached_property
     def gradient(self) -> Array:
         """Of the sum of a batch's losses."""
         zeros: Array = aligned_zeros(self._xp, self.value.shape, self.value.dtype)
         return zeros
 
-    @functools.cached_property
+    @cached_property
     def touched(self) -> Array:
         size = len(self.value)
         return self._xp.zeros(size if self.value.ndim > 1 else -(-size // BIAS_LINE), bool)

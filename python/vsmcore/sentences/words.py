@@ -1,13 +1,13 @@
 """A classifier's words: their ids, and their vectors."""
 
 import dataclasses
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._caching import cached_property
 from vsmcore._ragged import Ragged
 from vsmcore.backend import Array
 from vsmcore.backend.nn_kernels import DropoutMask
@@ -96,7 +96,7 @@ class InputVocabulary:
             trees = [tree if tree and len(tree.words) == n else None for tree, n in pairs]
         return EncodedTexts(Ragged.from_lengths(ids, np.maximum(lengths, 1)), trees)
 
-    @functools.cached_property
+    @cached_property
     def _index(self) -> WordIndex:
         keys = self.vocabulary._keys
         if len(self.others):

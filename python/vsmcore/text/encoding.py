@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from vsmcore._cpu import CorpusEncoder, renumber
 from vsmcore._errors import DataError, SettingError
 from vsmcore._ragged import Ragged
-from vsmcore.backend.cores import thread_count
+from vsmcore.backend.cores import useful_threads
 from vsmcore.text import phrases
 from vsmcore.text.encoders import encoder_for, fold_words
 from vsmcore.text.keys import Keys, is_integer
@@ -34,7 +34,7 @@ class Encoded(NamedTuple):
 
 def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int | None) -> Encoded:
     """Blocks of UTF-8, the last of which ends a line."""
-    encoder = encoder_for(tokenizer, thread_count(threads))
+    encoder = encoder_for(tokenizer, useful_threads(threads))
     encoded = _collect(encoder, map(encoder.add_text, blocks), tokenizer)
     return with_phrases_of(tokenizer, encoded, threads)
 
@@ -42,7 +42,7 @@ def encode_text(blocks: Iterable[bytes], tokenizer: Tokenizer, threads: int | No
 def encode_sentences(sentences: Any, tokenizer: Tokenizer, threads: int | None) -> Encoded:
     """Each sentence is a string or a tree, or holds strings, or holds integers, or is missing."""
     require_sentences(sentences)
-    encoder = encoder_for(tokenizer, thread_count(threads))
+    encoder = encoder_for(tokenizer, useful_threads(threads))
     feeder = _SentenceFeeder(encoder, tokenizer)
     encoded = _collect(encoder, feeder.feed(sentences), tokenizer)
     if not feeder.has_integers:
@@ -94,7 +94,7 @@ def with_phrases_of(
     """Makes the tokeniser's passes over the text, after the first `done`."""
     for followers in tokenizer._followers[done:]:
         text, words, counts = phrases.joined(
-            encoded.text, encoded.words.keys, followers, thread_count(threads)
+            encoded.text, encoded.words.keys, followers, useful_threads(threads)
         )
         order = _renumber(text.ids, counts)[: np.count_nonzero(counts)]
         keys = Keys.of([words[word] for word in order.tolist()], tokenizer)

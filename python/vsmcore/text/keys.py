@@ -1,7 +1,6 @@
 """The keys of a table's rows: all strings or all integers."""
 
 import collections
-import functools
 import itertools
 import re
 from collections.abc import Iterable, Mapping
@@ -10,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._errors import DataError, UnknownKeyError, offer, quoted
 from vsmcore._storage import Arrays, Stored
 from vsmcore.text.tokenizer import PHRASE_DELIMITER, Tokenizer
@@ -76,7 +76,7 @@ class Keys:
     def are_integers(self) -> bool:
         return "keys.integers" in self.arrays
 
-    @functools.cached_property
+    @cached_property
     def in_order(self) -> list[Any]:
         if self.are_integers:
             return _KeyList(self.arrays["keys.integers"].tolist())
@@ -89,7 +89,7 @@ class Keys:
         except UnicodeDecodeError:
             raise DataError("the file is damaged: a key is not UTF-8") from None
 
-    @functools.cached_property
+    @cached_property
     def rows(self) -> Mapping[Key, int]:
         return dict(zip(self.in_order, itertools.count()))
 
@@ -153,7 +153,7 @@ class Keys:
             spellings.update(before + letter + after for letter in letters)
         return {spelling for spelling in spellings if spelling in self.rows}
 
-    @functools.cached_property
+    @cached_property
     def _common_letters(self) -> list[str]:
         counts = collections.Counter("".join(self.in_order[:5000]))
         return [letter for letter, _ in counts.most_common(60)]

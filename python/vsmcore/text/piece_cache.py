@@ -2,6 +2,7 @@
 
 import enum
 import math
+import os
 import re
 import struct
 from collections.abc import Callable, Iterator, Sequence
@@ -60,6 +61,7 @@ class WordSplitter:
         self._model = model
         self._processor = processor
         self._cache = self._new_cache()
+        self._process = os.getpid()
 
     @classmethod
     def of(cls, contents: bytes, processor: Any, version: str) -> "WordSplitter | None":
@@ -75,6 +77,9 @@ class WordSplitter:
 
     def split(self, texts: Sequence[str]) -> CachedPieces:
         """No text may hold `SPACE_MARK`, which the library drops only from the end of a line."""
+        if self._process != os.getpid():  # A thread of the parent may have held the cache's lock.
+            self._cache = self._new_cache()
+            self._process = os.getpid()
         cache = self._cache
         if cache.n_bytes() > MOST_BYTES:
             cache = self._cache = self._new_cache()

@@ -20,6 +20,8 @@ from vsmcore.text.file_options import TABLE_FORMATS, FileOptions
 from vsmcore.text.lines import HEAD_SIZE
 from vsmcore.text.tables import Row, Table, Text, warn_if_table
 
+_HEAD_BYTES = 1 << 20
+
 Block = str | list[Text]  # Whole lines, or a table's cells if some of them are lists of tokens.
 
 
@@ -109,7 +111,8 @@ def read_undecoded(path: PathLike, options: FileOptions) -> Iterator[Block | byt
     may_be_table = options.format is None and _checked_format(path, options) not in TABLE_FORMATS
     for number, block in enumerate(read_undecoded_blocks(path, options)):
         if number == 0 and may_be_table and not isinstance(block, list):
-            text = block.decode() if isinstance(block, bytes) else block
+            head = block[:_HEAD_BYTES]
+            text = head.decode(errors="ignore") if isinstance(head, bytes) else head
             warn_if_table(text.split("\n", HEAD_SIZE)[:HEAD_SIZE], path)
         yield block
 

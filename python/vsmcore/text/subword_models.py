@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from vsmcore import _files
+from vsmcore._caching import cached_property
 from vsmcore._errors import DataError, MissingFileError, import_extra
 from vsmcore._files import PathLike
 from vsmcore.text.piece_cache import SPACE_MARK, CachedPieces, WordSplitter
@@ -153,7 +154,7 @@ class _SentencePiece:
     def join(self, pieces: list[str]) -> str:
         return str(self._processor.decode_pieces(pieces)) if pieces else ""
 
-    @functools.cached_property
+    @cached_property
     def _word_splitter(self) -> WordSplitter | None:
         return WordSplitter.of(self._contents, self._processor, self._version)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from vsmcore import _files
+from vsmcore._caching import cached_property
 from vsmcore._cpu import Splitter
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
@@ -240,7 +241,7 @@ class Tokenizer:
         """Whether a word's tokens depend on the text around it."""
         return self._model_file is not None
 
-    @functools.cached_property
+    @cached_property
     def _followers(self) -> list[dict[str, set[str]]]:
         """For each pass, the words that each word is joined to."""
         passes: list[dict[str, set[str]]] = [{} for _ in self._phrases]
@@ -249,7 +250,7 @@ class Tokenizer:
                 followers.setdefault(first, set()).add(second)
         return passes
 
-    @functools.cached_property
+    @cached_property
     def _pair_of_phrase(self) -> dict[str, tuple[str, str]]:
         return {PHRASE_DELIMITER.join(pair): pair for pairs in self._phrases for pair in pairs}
 
@@ -259,7 +260,7 @@ class Tokenizer:
         assert not self._is_subword
         return _splitter_for(self._mode)
 
-    @functools.cached_property
+    @cached_property
     def _subword_model(self) -> SubwordModel:
         """Opened on first use, so that a model's vectors do not need the library."""
         assert self._model_file

@@ -1,6 +1,6 @@
 """From whatever a user gives as text to a model's own ids."""
 
-import functools
+import array
 import itertools
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._cpu import WordIds
 from vsmcore._errors import DataError
 from vsmcore._ragged import Ragged
@@ -22,6 +23,8 @@ from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.text.vocabulary import Vocabulary
 
 _TEXTS_PER_BLOCK = 4096
+_LONG_BLOCK = 1 << 24  # Bytes. Only a very long line makes a block of so many.
+_PART = 1 << 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -69,6 +72,8 @@ class WordIndex:
     def blocks_in(self, block: sources.Block | bytes) -> Iterator[Ragged]:
         """Of a block of a file: lines, or a table's lists of tokens."""
         if isinstance(block, bytes):
+            if len(block) > _LONG_BLOCK and self._can_be_cut(block):
+                return iter([self._read_in_parts(block)])
             if self.tokenizer._only_splits and self._can_look_up_natively(block):
                 lines = block if block.endswith(b"\n") else block + b"\n"
                 return iter(
@@ -87,6 +92,27 @@ class WordIndex:
         else:
             yield from self._blocks_of_corpus(lines[:-1].split("\n"), None)
 
+    def _can_be_cut(self, lines: bytes) -> bool:
+        """Whether the tokens on each side of a space are the same without the other side."""
+        is_by_word = not (self.tokenizer._is_subword or self.tokenizer._phrases)
+        return is_by_word and self._can_look_up_natively(lines)
+
+    def _read_in_parts(self, lines: bytes) -> Ragged:
+        """Decoding and folding make several copies, which are then only of a part."""
+        ids = array.array("i")  # It grows in place.
+        offsets = [0]
+        start = 0
+        while start < len(lines):
+            cut = lines.find(b" ", start + _PART)
+            end = cut if cut >= 0 else len(lines)
+            text = lines[start:end].decode() + ("\n" if cut >= 0 else "")
+            part = Ragged.concatenate(self.blocks_of_lines(text))
+            line_ends = part.offsets[1:-1] if cut >= 0 else part.offsets[1:]
+            offsets += (line_ends + len(ids)).tolist()
+            ids.frombytes(part.ids.tobytes())
+            start = end
+        return Ragged(np.frombuffer(ids, np.int32), np.array(offsets, np.int64))
+
     def _blocks_of_corpus(self, data: TextData, options: FileOptions | None) -> Iterator[Ragged]:
         corpus = self._prepared(as_corpus(data, self.tokenizer, options, known=self.keys.rows))
         model_ids = self.ids_of(corpus._all_words)
@@ -100,7 +126,7 @@ class WordIndex:
         """Whether the tokens of the lines can be looked up just as the tokeniser gives them."""
         return not self.keys.are_integers
 
-    @functools.cached_property
+    @cached_property
     def _piece_ids(self) -> PieceIds:
         return PieceIds()
 
@@ -108,7 +134,7 @@ class WordIndex:
         keys = Keys.of(tokens, self.tokenizer)
         return self.ids_of(Vocabulary(keys, np.zeros(len(tokens), np.int64)))
 
-    @functools.cached_property
+    @cached_property
     def _table(self) -> WordIds:
         try:
             return word_ids_of(self.keys)

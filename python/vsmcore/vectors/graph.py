@@ -1,6 +1,5 @@
 """Approximate neighbours, by USearch's navigable graph (Malkov and Yashunin 2018)."""
 
-import functools
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._caching import cached_property
 from vsmcore._errors import DataError, import_extra
 from vsmcore._progress import Progress
 from vsmcore.backend import Array, allowed_cores
@@ -87,7 +87,7 @@ class Graph:
     def __reduce__(self) -> tuple[object, ...]:
         return Graph, (self._saved, self._checksum, self.effort)
 
-    @functools.cached_property
+    @cached_property
     def _index(self) -> Any:
         """USearch trusts what it is given, so damage must be found first."""
         remedy = "search with exact=True, or build it again with indexed()"

@@ -1,6 +1,5 @@
 """Exact search by cosine, a block at a time, on any device."""
 
-import functools
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._caching import cached_property
 from vsmcore.backend import Array, ArrayModule, Device
 from vsmcore.backend.parallel import slices_of
 from vsmcore.vectors.measures import DISTANCES, Measure, measured
@@ -42,14 +42,14 @@ class Search:
         self._device = device
         self._xp = device.xp
 
-    @functools.cached_property
+    @cached_property
     def _inverse_norms(self) -> Array:
         inverse = self._xp.empty(len(self._matrix), np.float32)
         for rows in self.blocks(len(inverse)):
             inverse[rows] = self._inverse_norms_of(self._wide(rows))
         return inverse
 
-    @functools.cached_property
+    @cached_property
     def least(self) -> float:
         """The lowest number in the matrix, or 0."""
         with self._device.active():
@@ -178,7 +178,7 @@ class SearchWithGuests(Search):
         super().__init__(host._matrix, host._device)
         self._host, self._guests = host, guests
 
-    @functools.cached_property
+    @cached_property
     def _inverse_norms(self) -> Array:
         return self._host._inverse_norms
 

@@ -1,11 +1,11 @@
 """The search of `Search`, over sparse rows."""
 
-import functools
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore.backend import Array
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.parallel import runs_of, slices_of
@@ -18,7 +18,7 @@ _BLOCK_ENTRIES = 1 << 20
 class SparseSearch(Search):
     _matrix: Sparse
 
-    @functools.cached_property
+    @cached_property
     def _inverse_norms(self) -> Array:
         squares = np.zeros(self._matrix.shape[0])
         for rows in self.blocks(len(squares)):

@@ -1,7 +1,6 @@
 """What programs reach as `model.f`: the state of a model, and fastText's low-level methods."""
 
 import contextlib
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._errors import DataError, FileError, MissingFileError, NotFittedError, SettingError
 from vsmcore._files import PathLike, display_name
 from vsmcore.compat.fasttext.arguments import Args
@@ -131,11 +131,11 @@ class Core:
             raise NotFittedError("this model is empty; use load_model or a training function")
         return self._held
 
-    @functools.cached_property
+    @cached_property
     def _words(self) -> Words:
         return Words(self._file)
 
-    @functools.cached_property
+    @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self._file)
 

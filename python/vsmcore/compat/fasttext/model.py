@@ -1,12 +1,12 @@
 """fastText's model class."""
 
-import functools
 from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._settings import checked_count
@@ -116,11 +116,11 @@ class _FastText:
         labels, counts = self.f.getLabels(on_unicode_error)
         return (labels, np.array(counts)) if include_freq else labels
 
-    @functools.cached_property
+    @cached_property
     def words(self) -> list[str]:
         return self.f.getVocab("strict")[0]
 
-    @functools.cached_property
+    @cached_property
     def labels(self) -> list[str]:
         return self.f.getLabels("strict")[0] if self._is_supervised else self.words
 

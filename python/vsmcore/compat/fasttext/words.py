@@ -1,12 +1,12 @@
 """A fastText model's dictionary, and the vectors that it gives to words."""
 
-import functools
 import itertools
 from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._cpu import LinearWordVectors
 from vsmcore._errors import SettingError
 from vsmcore.backend.cpu import simd_level
@@ -34,7 +34,7 @@ class Words:
         self._file = file
         self._n_words = len(file.dictionary.words)
 
-    @functools.cached_property
+    @cached_property
     def ids(self) -> dict[str, int]:
         """Of the words, and after them of the labels."""
         dictionary = self._file.dictionary
@@ -84,12 +84,12 @@ class Words:
         first, second, third = unit_rows(self.vectors([a, b, c]))
         return self.nearest(first - second + third, k, {a, b, c})
 
-    @functools.cached_property
+    @cached_property
     def _native(self) -> LinearWordVectors:
         rows = scoring._native_rows(stored_rows(self._file).table, simd_level())
         return LinearWordVectors(scoring._features_of(self._file, Tokenizer()), rows)
 
-    @functools.cached_property
+    @cached_property
     def _searchable(self) -> Vectors:
         rows = Keys.of_integers(np.arange(self._n_words))
         return Vectors._of(rows, self.vectors(self._file.dictionary.words))
@@ -98,7 +98,7 @@ class Words:
         position = bucket if self._positions is None else self._positions.get(bucket)
         return None if position is None else self._n_words + position
 
-    @functools.cached_property
+    @cached_property
     def _positions(self) -> dict[int, int] | None:
         kept = self._file.dictionary.kept_buckets
         return None if kept is None else dict(kept.tolist())

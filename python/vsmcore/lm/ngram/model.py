@@ -14,7 +14,7 @@ from vsmcore._files import PathLike
 from vsmcore._model import Estimator
 from vsmcore._progress import Progress
 from vsmcore._ragged import Ragged
-from vsmcore.backend import allowed_cores
+from vsmcore.backend.cores import useful_threads
 from vsmcore.lm.language_model import LanguageModel, Perplexity
 from vsmcore.lm.lexicon import Lexicon, as_sentences
 from vsmcore.lm.ngram import arpa
@@ -263,13 +263,13 @@ class NgramLM(
     def _predictor(self) -> contextlib.nullcontext[NgramPredictor]:
         fitted = self._require_fitted()
         return contextlib.nullcontext(
-            NgramPredictor(fitted.lexicon, fitted.store, self.threads or allowed_cores())
+            NgramPredictor(fitted.lexicon, fitted.store, useful_threads(self.threads))
         )
 
     def _sentence_scores(self, sentences: Ragged) -> NDArray[np.float64]:
         store = self._require_fitted().store
         store.expect(len(sentences.ids))
-        threads = self.threads or allowed_cores()
+        threads = useful_threads(self.threads)
         return store.queries.score_sentences(sentences.ids, sentences.offsets, threads)
 
     def _contents(self) -> _storage.Contents:

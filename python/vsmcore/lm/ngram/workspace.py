@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vsmcore._files import file_errors
-from vsmcore.backend import allowed_cores
-from vsmcore.backend.memory import aligned_zeros, allowed_memory
+from vsmcore.backend.cores import useful_threads
+from vsmcore.backend.memory import aligned_zeros, allowed_memory, require_workable_budget
 from vsmcore.backend.parallel import do_in_parallel, in_parallel, runs_of, slices_of
 
 Result = TypeVar("Result")
@@ -28,7 +28,7 @@ class Workspace:
 
     def __init__(self, memory: int | None, threads: int | None) -> None:
         self.memory = memory or allowed_memory() // 2
-        self.threads = threads or allowed_cores()
+        self.threads = useful_threads(threads)
         self.block = min(max(self.memory // (8 * _BYTES_PER_ITEM * self.threads), 256), 1 << 17)
         self._held: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
 
@@ -37,6 +37,7 @@ class Workspace:
         n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
         if n_bytes <= _SMALL_BYTES:
             return np.zeros(shape, dtype)
+        require_workable_budget(self.memory)
         in_use = sum(getattr(held(), "nbytes", 0) for held in self._held.valuerefs())
         if in_use + n_bytes <= self.memory // 2:
             array: NDArray[Any] = aligned_zeros(np, shape, dtype)

@@ -1,6 +1,5 @@
 """What a linear classifier has learned, and its place in a .vsm file."""
 
-import functools
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._caching import cached_property
 from vsmcore._model import Epoch
 from vsmcore.sentences.linear.rows import StoredRows, stored_rows
 from vsmcore.sentences.linear.scoring import Scorer
@@ -55,7 +55,7 @@ class FittedLinear:
     # optimiser, which leaves rare rows long.
     log_row_counts: NDArray[np.float16] | None = None
 
-    @functools.cached_property
+    @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.model, self.tokenizer)
 
@@ -63,7 +63,7 @@ class FittedLinear:
         """The scorer keeps sums of rows, which training makes stale."""
         vars(self).pop("scorer", None)
 
-    @functools.cached_property
+    @cached_property
     def vocabulary(self) -> Vocabulary:
         dictionary = self.model.dictionary
         return Vocabulary(Keys.of(dictionary.words, self.tokenizer), dictionary.word_counts)

@@ -14,7 +14,7 @@ from vsmcore._model import Epoch, Model, history_summary
 from vsmcore._protocols import Classifier, Encoder, Probabilities, is_one_text
 from vsmcore._settings import checked_as, checked_count, setting
 from vsmcore._supervisor import Callback, Supervisor
-from vsmcore.backend.cores import thread_count
+from vsmcore.backend.cores import useful_threads
 from vsmcore.sentences.linear import compression, fasttext_files
 from vsmcore.sentences.linear.descent import Descent
 from vsmcore.sentences.linear.examples import Examples, Ngrams, split_at_nul
@@ -270,7 +270,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
 
     def _threads_for(self, batch: list[Any]) -> int:
         """Counting the allowed cores takes longer than a short text does."""
-        return thread_count(self.threads) if len(batch) > 1 else 1
+        return useful_threads(self.threads) if len(batch) > 1 else 1
 
     def _probabilities(self, texts: Any, reading: Reading) -> tuple[int, Iterator[Probabilities]]:
         fitted = self._require_fitted()

@@ -1,13 +1,13 @@
 """Texts through a trained linear classifier, natively."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._cpu import InputRows, LinearFeatures, LinearScorer
 from vsmcore._errors import DataError
 from vsmcore.backend.cpu import simd_level
@@ -45,12 +45,12 @@ class Scorer:
         self._rows = _native_rows(stored_rows(model).table, self._level)
         self._output = padded(fasttext.rows_of(model.output))
 
-    @functools.cached_property
+    @cached_property
     def of_vectors(self) -> LinearScorer:
         """For its `vectors` and `rows_of`."""
         return self._native(self._rows, self._output)
 
-    @functools.cached_property
+    @cached_property
     def of_labels(self) -> LinearScorer:
         """For its `top`, `top_of_each` and `probabilities`."""
         n_labels = len(self._output)
@@ -98,11 +98,11 @@ class Scorer:
         folded = self._tokenizer._folded_lines(text.removeprefix("\ufeff"))
         return self._tokenizer.tokenize(text) if folded is None else folded
 
-    @functools.cached_property
+    @cached_property
     def _splits_natively(self) -> bool:
         return self._tokenizer._folded_lines("") is not None
 
-    @functools.cached_property
+    @cached_property
     def _known_words(self) -> set[str]:
         return set(self._model.dictionary.words)
 

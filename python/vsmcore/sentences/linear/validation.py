@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from vsmcore._errors import DataError
-from vsmcore.backend.cores import thread_count
+from vsmcore.backend.cores import useful_threads
 from vsmcore.sentences.linear.examples import outputs_of
 from vsmcore.sentences.linear.fitted import FittedLinear
 from vsmcore.text.labelled_corpus import LabelledCorpus
@@ -32,7 +32,7 @@ class Validation:
                 stacklevel=4,
             )
         self._corpus = data.corpus
-        self._threads = thread_count(threads)
+        self._threads = useful_threads(threads)
 
     def of(self, fitted: FittedLinear) -> tuple[float, float]:
         """The mean loss of a text, and the share of texts whose likeliest label is right."""

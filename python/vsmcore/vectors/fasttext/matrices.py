@@ -1,6 +1,5 @@
 """The forms of a fastText model's matrices: dense, mostly zero, or product-quantised."""
 
-import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -9,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
+from vsmcore._caching import cached_property
 from vsmcore._cpu import quantize_rows, train_quantizer_part
 from vsmcore._errors import DataError
 from vsmcore._settings import checked_count
-from vsmcore.backend.cores import thread_count
+from vsmcore.backend.cores import useful_threads
 from vsmcore.backend.cpu import simd_level
 from vsmcore.backend.parallel import do_in_parallel, slices_of
 
@@ -36,7 +36,7 @@ class ScatteredRows:
     def shape(self) -> tuple[int, int]:
         return self.n_rows, self.rows.shape[1]
 
-    @functools.cached_property
+    @cached_property
     def sources(self) -> NDArray[np.int32]:
         """Where in `rows` each row of the matrix is, or -1."""
         sources = np.full(self.n_rows, -1, np.int32)
@@ -73,7 +73,7 @@ class QuantizedMatrix:
             return cls.of(matrix.rows, part_size, norms, seed, threads)._scattered_as(matrix)
         n_rows, dim = matrix.shape
         part_size = min(checked_count("part_size", part_size), dim)
-        threads = thread_count(threads)
+        threads = useful_threads(threads)
         level = simd_level()
         lengths = np.empty(n_rows, np.float32)
         for block in blocks_of(matrix):

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from vsmcore._cpu import RowCounter
 from vsmcore._progress import Progress
+from vsmcore.backend.memory import require_workable_budget
 from vsmcore.backend.parallel import in_parallel, runs_of
 from vsmcore.backend.sparse import Sparse, sparse_rows
 from vsmcore.text.spool import Spool
@@ -22,6 +23,7 @@ CsrRows = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # Lengths, columns an
 _BYTES_PER_TOKEN = 3 * 16
 _BYTES_PER_ENTRY = 3 * 48
 _MOST_ENTRIES = 1 << 20  # Few enough for Ctrl-C to take effect soon.
+_MOST_TINY_CHUNKS = 200  # Summing them takes time that grows with the square of their number.
 
 
 def count(contexts: Contexts, memory: int, threads: int, progress: bool | None) -> Sparse:
@@ -63,6 +65,8 @@ def _counted(
     n_tokens = contexts.corpus.n_tokens
     n_columns = contexts.n_columns
     size = min(max(memory // _BYTES_PER_TOKEN, 1), contexts.most_tokens)
+    if n_tokens > _MOST_TINY_CHUNKS * size:
+        require_workable_budget(memory)
     entries = min(max(memory // _BYTES_PER_ENTRY // (threads + 1), 1), _MOST_ENTRIES)
     with Progress("counting", n_tokens, " words", progress) as bar:
         runs = (_rows_of(chunk, contexts, entries, threads, bar) for chunk in contexts.chunks(size))

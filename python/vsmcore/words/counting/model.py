@@ -11,7 +11,7 @@ from vsmcore import _files, _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._model import Estimator, Model
 from vsmcore._settings import checked_count, with_default
-from vsmcore.backend.cores import blas_threads, thread_count
+from vsmcore.backend.cores import blas_threads, useful_threads
 from vsmcore.backend.sparse import Sparse
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
@@ -183,7 +183,7 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
 
     @property
     def _threads(self) -> int:
-        return thread_count(self.threads)
+        return useful_threads(self.threads)
 
     def _opened(self, data: Any) -> Any:
         """`Counts`, if that is what `data` holds."""

@@ -1,11 +1,11 @@
 """The words of a KenLM binary. They are found by their hashes, since it need not hold more."""
 
-import functools
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._cpu import WordIds, kenlm_word_hash, kenlm_word_ids
 from vsmcore._errors import DataError
 from vsmcore._storage import Arrays
@@ -26,7 +26,7 @@ class KenlmLexicon(Lexicon):
         markers = np.array([kenlm_word_hash(word) for word in (END, UNKNOWN, START)], np.uint64)
         return self._keys.table_of(np.concatenate([self._keys.hashes(), markers]))
 
-    @functools.cached_property
+    @cached_property
     def _table(self) -> WordIds:
         return self._keys.table
 
@@ -38,8 +38,8 @@ class _HashedKeys(Keys):
         self._file = file
         self.tokenizer = tokenizer
 
-    @functools.cached_property
-    def arrays(self) -> Arrays:  # type: ignore[override]
+    @cached_property
+    def arrays(self) -> Arrays:
         words = self._file.words()
         # KenLM takes any bytes for a word.
         strings = [
@@ -51,7 +51,7 @@ class _HashedKeys(Keys):
     def are_integers(self) -> bool:
         return False
 
-    @functools.cached_property
+    @cached_property
     def rows(self) -> Mapping[Key, int]:
         return _RowsByHash(self.table, len(self))
 
@@ -61,7 +61,7 @@ class _HashedKeys(Keys):
     def hashes(self) -> NDArray[np.uint64]:
         return self._file.word_hashes()[self._rows_in_file]
 
-    @functools.cached_property
+    @cached_property
     def table(self) -> WordIds:
         return self.table_of(self.hashes())
 
