@@ -199,6 +199,6 @@ class WordLayer:
 
         return vectors, backward
 
-    @functools.cached_property
+    @cached_property
     def _resident_chances(self) -> Array:
         return self._device.upload(self._drop_chances.astype(np.float32))
