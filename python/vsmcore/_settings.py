@@ -200,11 +200,14 @@ class Settings:
                 settings[new] = settings.pop(old)
         for name in settings:
             if name not in self._declared:
-                hint = did_you_mean(name, self._declared)
-                known = hint or f"; its settings are {', '.join(self._declared)}"
-                raise SettingError(f"{type(self).__name__} has no setting {name!r}{known}")
+                raise SettingError(self._complaint_about(name))
         vars(self).update({name: self._declared[name].checked(settings[name]) for name in settings})
         return self
+
+    def _complaint_about(self, unknown: str) -> str:
+        hint = did_you_mean(unknown, self._declared)
+        known = hint or f"; its settings are {', '.join(self._declared)}"
+        return f"{type(self).__name__} has no setting {unknown!r}{known}"
 
     def _check_settings(self) -> None:
         """Refuses settings that are each allowed, but not together."""

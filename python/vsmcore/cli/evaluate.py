@@ -158,6 +158,8 @@ def _print_classification(result: Evaluation, every_class: bool) -> None:
     if n_unseen := result.n_items - result.n_covered:
         has = "labels that the model lacks" if result.confusion else "none of the model's labels"
         output.note(f"{n_unseen:,} texts have {has}; see --relabel")
+        if result.metric == "accuracy" and result.n_covered:
+            output.note(f"they count as wrong; on the others, the accuracy is {result.score:.3f}")
 
 
 def _headline(result: Evaluation) -> str:

@@ -5,6 +5,7 @@ import re
 from typing import Literal, TypedDict
 
 from vsmcore import _files
+from vsmcore._errors import did_you_mean
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, setting
 
@@ -40,6 +41,13 @@ class FileOptions(Settings):
     column: str | None = setting(
         None, "The column of text in CSV, TSV, JSON Lines or Parquet.", reader=COLUMN
     )
+
+    def _complaint_about(self, unknown: str) -> str:
+        """Methods pass on their spare keywords, so the caller has never heard of this class."""
+        return f"this method has no argument {unknown!r}" + (
+            did_you_mean(unknown, self._declared)
+            or "; see its help. A model's settings go to its constructor"
+        )
 
     def _format_of(self, path: PathLike) -> str:
         """From the option, or else the suffix. Any other file is a table if a column is named."""

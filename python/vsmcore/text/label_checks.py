@@ -2,6 +2,7 @@
 
 import collections
 import re
+import shlex
 import unicodedata
 import warnings
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -72,21 +73,31 @@ def warning_of_odd_rows(examples: Iterable[Example], renamed: Container[str]) ->
 
 def warn_of_listed_labels(places: Mapping[str, str]) -> None:
     for label, place in places.items():
-        if "," in label and _LABEL_LIST.fullmatch(label):
+        if separator := _separator_in(label, places):
             warnings.warn(
                 f"{place}: the label {quoted(label)} looks like a list of labels, but each "
-                "combination is taken as one class; to split it, give --label-separator , "
-                "(label_separator=',')",
+                "combination is taken as one class; to split it, give --label-separator "
+                f"{shlex.quote(separator)} (label_separator={separator!r})",
                 stacklevel=2,
             )
             return
 
 
+def _separator_in(label: str, labels: Container[str]) -> str | None:
+    """If it has the form of a list, or is made of other labels."""
+    if "," in label and _LABEL_LIST.fullmatch(label):
+        return ","
+    for separator in ",;|":
+        if separator in label and all(part.strip() in labels for part in label.split(separator)):
+            return separator
+    return None
+
+
 def warn_of_similar_labels(places: Mapping[str, str]) -> None:
-    """Labels that were typed by hand differ in case, in width or by a full stop."""
+    """Labels that were typed by hand differ in case, in width, or by a space or a full stop."""
     spellings: dict[str, str] = {}
     for label, place in places.items():
-        folded = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        folded = unicodedata.normalize("NFKC", label).casefold().strip().rstrip(".")
         if (first := spellings.setdefault(folded, label)) != label:
             warnings.warn(
                 f"{place}: the labels {label!r} and {first!r} are different classes; "

@@ -71,6 +71,11 @@ class LabelledOptions(FileOptions):
     def _prefix(self) -> str:
         return self.label_prefix or labelled_lines.LABEL_PREFIX
 
+    def _complaint_about(self, unknown: str) -> str:
+        if unknown in ("k", "top"):
+            return f"this method has no argument {unknown!r}; for several, use top_labels(texts, k)"
+        return super()._complaint_about(unknown)
+
     def _format_of(self, path: PathLike) -> str:
         format = super()._format_of(path)
         return "table" if self.label_column and format == "lines" and not self.format else format
@@ -247,10 +252,10 @@ def _rows_of(
         if isinstance(text, str):
             text = text.strip(ASCII_SPACE)
         if text or not is_empty_label(label):
-            yield Example(place, text, _split_cell(label, options.label_separator))
+            yield Example(place, text, split_cell(label, options.label_separator))
 
 
-def _split_cell(cell: object, separator: str | None) -> object:
+def split_cell(cell: object, separator: str | None) -> object:
     """With a separator, a list of labels. pandas writes one to CSV as `['a', 'b']`."""
     if not separator or isinstance(cell, list):
         return cell
@@ -286,7 +291,7 @@ def _checked(example: Example) -> Example:
 
 def _checked_label(label: object, place: str) -> object:
     if is_empty_label(label):
-        raise DataError(f"{place}: the label is empty")
+        raise DataError(f"{place}: the label is empty; give the text one, or delete it")
     if not isinstance(label, str | int | float):
         raise DataError(f"{place}: the label is a {type(label).__name__}, not a name or a number")
     return label.strip() if isinstance(label, str) else label

@@ -15,7 +15,14 @@ from vsmcore._errors import DataError, SettingError, did_you_mean
 from vsmcore._ragged import Ragged
 from vsmcore.text.corpus import Corpus
 from vsmcore.text.encoding import require_sentences
-from vsmcore.text.labelled import LabelledOptions, is_empty_label, read_labelled, read_texts
+from vsmcore.text.label_checks import warn_of_listed_labels, warn_of_similar_labels
+from vsmcore.text.labelled import (
+    LabelledOptions,
+    is_empty_label,
+    read_labelled,
+    read_texts,
+    split_cell,
+)
 from vsmcore.text.reading import is_saved_corpus, source_of
 from vsmcore.text.trees import Tree
 
@@ -57,7 +64,15 @@ def labelled_data(texts: Any, labels: Any, reading: Mapping[str, Any]) -> Labell
     texts = listed_texts(as_path(texts), reading)
     if not len(texts):
         raise DataError("there are no texts")
-    return LabelledTexts(texts, listed_labels(labels, len(texts)))
+    labels = listed_labels(labels, len(texts))
+    if separator := reading.get("label_separator"):
+        labels = [split_cell(label, separator) for label in labels]
+    distinct = dict.fromkeys(itertools.chain.from_iterable(labels) if are_lists(labels) else labels)
+    places = {label: "in the labels" for label in distinct if isinstance(label, str)}
+    warn_of_listed_labels(places)
+    if any(label != label.strip() for label in places):
+        warn_of_similar_labels(places)
+    return LabelledTexts(texts, labels)
 
 
 def as_path(data: Any) -> Any:

@@ -150,6 +150,11 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         fitted = self._require_fitted()
         if isinstance(fitted.model.input, fasttext.QuantizedMatrix):
             raise SettingError("this model is quantised already")
+        if texts is None and reading:
+            raise SettingError(
+                f"quantize has no argument {next(iter(reading))!r} without texts to read; it takes "
+                "max_rows, part_size, norms and output"
+            )
         if texts is None and labels is not None:
             raise SettingError("to train again, give the texts as well as their labels")
         part_size = checked_count("part_size", part_size)
