@@ -49,11 +49,7 @@ def _expand(name: PathLike) -> list[PathLike]:
     if os.path.isdir(path):
         raise MissingFileError(f"the folder {path} holds no files")
     is_prose = len(path.split()) > 2 and os.sep not in path
-    remedy = (
-        "; for text itself, pass a list to fit or Corpus.from_tokens, or pipe it to the command"
-        if is_prose
-        else ""
-    )
+    remedy = "; for text itself, pass a list to fit, or pipe it to a command" if is_prose else ""
     raise MissingFileError(f"no file matches {quoted(path, 200)}{remedy}")
 
 
