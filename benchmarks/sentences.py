@@ -27,6 +27,8 @@ PUBLISHED = {
     "sst2-recursive-tensor": 85.4,
     "polarity-recursive-autoencoder": 77.7,
 }
+READING_OPTIONS = {"relabel", "encoding", "column", "label_column", "header"}
+TIMED_DCNNS = ["sst2-dcnn", "defaults", "trec-dcnn-full"]
 PAPERS_SIZES = {
     "DCNN": {"dim": 48, "widths": [10, 7], "maps": [6, 12], "top_k": 5, "batch_size": 50},
     "RecursiveNet": {"dim": 32, "batch_size": 25},
@@ -35,6 +37,12 @@ PAPERS_SIZES = {
 
 def recipe(name: str) -> dict[str, Any]:
     return tomllib.loads((RECIPES / f"{name}.toml").read_text())
+
+
+def settings_of(name: str) -> dict[str, Any]:
+    """A recipe without its options for reading files."""
+    settings = {} if name.endswith("defaults") else recipe(name)
+    return {key: value for key, value in settings.items() if key not in READING_OPTIONS}
 
 
 @functools.cache
@@ -49,9 +57,7 @@ def accuracies(names: tuple[str, ...], threads: int) -> None:
     on_file = sorted(path.stem for path in RECIPES.glob("*.toml") if path.stem != "word-vectors")
     for name in names or ["trec-dcnn-defaults", *on_file]:
         data, kind, *_ = name.split("-")
-        settings = {} if name.endswith("defaults") else recipe(name)
-        for reading in ("relabel", "encoding", "column", "label_column", "header"):
-            settings.pop(reading, None)
+        settings = settings_of(name)
         vectors = wikipedia_vectors(settings["dim"], threads) if "dim" in settings else None
         splits, scores, start = sentence_data.splits(data), [], time.perf_counter()
         for seed, split in enumerate(splits * 3 if len(splits) == 1 else splits, 1):
@@ -88,8 +94,33 @@ def speed(threads: int, rounds: int) -> None:
         harness.race(kind, ways, ours, rounds)
 
 
+def training(threads: int, rounds: int) -> None:
+    print_header("Model", "Words/s on one thread", f"On {threads}")
+    for name in TIMED_DCNNS:
+        settings = settings_of(name) | {"kind": "DCNN", "epochs": 1, "held_out": 0}
+        runs = harness.alternate(
+            rounds,
+            one=functools.partial(harness.run, sentence_data.train, threads=1, **settings),
+            all=functools.partial(harness.run, sentence_data.train, threads=threads, **settings),
+        )
+        speeds = (harness.median(own, "words_per_second") for own in runs.values())
+        print_row(name, *(f"{speed:,.0f}" for speed in speeds))
+
+
+def latency(rounds: int) -> None:
+    print_header("Model", "Milliseconds for `predict` of one sentence")
+    for name in TIMED_DCNNS:
+        settings = settings_of(name) | {"epochs": 1}
+        runs = [harness.run(sentence_data.predict_singly, **settings) for _ in range(rounds)]
+        print_row(name, f"{harness.median(runs, 'milliseconds'):.3f}")
+
+
 @click.command()
-@click.argument("part", type=click.Choice(["all", "accuracy", "peers", "speed"]), default="all")
+@click.argument(
+    "part",
+    type=click.Choice(["all", "accuracy", "peers", "speed", "training", "latency"]),
+    default="all",
+)
 @click.argument("names", nargs=-1)
 @click.option("--threads", default=2, show_default=True)
 @click.option("--rounds", default=3, show_default=True, help="Runs of each library.")
@@ -101,6 +132,10 @@ def main(part: str, names: tuple[str, ...], threads: int, rounds: int) -> None:
         peers(names)
     if part in ("all", "speed"):
         speed(threads, rounds)
+    if part in ("all", "training"):
+        training(threads, rounds)
+    if part in ("all", "latency"):
+        latency(rounds)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "bindings/nn/dcnn.h"
 #include "bindings/nn/jobs.h"
 #include "cpu/nn/jobs.h"
 
@@ -49,10 +50,20 @@ void matmul(const LevelAndThreads& where, const py::array& left, const py::array
       where);
 }
 
+template <typename Job>
+void bind_for_cpu_only(py::module_& module, const char* name, Job (*read)(nn::Arguments&)) {
+  module.def(name, [read](const LevelAndThreads& where, const py::args& values) {
+    nn::Arguments arguments(values, kHost);
+    run(read(arguments), where);
+  });
+}
+
 }  // namespace
 
 void bind_nn(py::module_& module) {
   module.def("matmul", &matmul);
+  bind_for_cpu_only(module, "dcnn_gradient", nn::dcnn_gradient);
+  bind_for_cpu_only(module, "full_convolution_backward", nn::full_convolution_backward);
   nn::bind_jobs<LevelAndThreads>(
       module, kHost, [](const auto& job, const LevelAndThreads& where) { run(job, where); });
 }

@@ -84,4 +84,16 @@ struct SpreadTaps : TapsJob {
   }
 };
 
+// Both gradients of full filters at once, for the CPU. It writes that of the inputs, and adds to
+// that of filters[input][tap][output].
+struct FullConvolutionBackward {
+  int64_t width, n_inputs, n_outputs;  // The last two count channels.
+  Sentences sentences;
+  int64_t n_tokens;
+  const float *filters, *inputs, *from_outputs;
+  float *to_filters, *to_inputs;
+
+  VSM_EITHER int64_t n_rows() const { return n_tokens + sentences.count * (width - 1); }
+};
+
 }  // namespace vsm::nn

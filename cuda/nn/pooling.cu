@@ -58,6 +58,22 @@ class Exchange {
   int turn_ = 0;
 };
 
+// The highest keys so far, in falling order.
+struct Highest {
+  static constexpr int kCount = 5;
+  int32_t keys[kCount];
+
+  VSM_DEVICE Highest() { VSM_UNROLL for (int j = 0; j < kCount; ++j) keys[j] = nn::kLowestKey; }
+
+  VSM_DEVICE void insert(int32_t key) {
+    VSM_UNROLL for (int j = 0; j < kCount; ++j) {
+      const int32_t lower = min(keys[j], key);
+      keys[j] = max(keys[j], key);
+      key = lower;
+    }
+  }
+};
+
 template <typename Piece>
 __global__ void __launch_bounds__(kThreads, 4) pool(const __grid_constant__ nn::PoolForward job) {
   Shared& shared = shared_at<Shared>(0);
@@ -81,7 +97,17 @@ __global__ void __launch_bounds__(kThreads, 4) pool(const __grid_constant__ nn::
   Exchange exchange;
 
   int32_t least = nn::kLowestKey;
-  if (n > k && n <= kTileRows) {  // The k-th highest key is the highest that at least k reach.
+  if (n > k && k <= Highest::kCount) {
+    Highest own, all;
+    for (int32_t t = first; t < end; ++t) own.insert(key_at(t));
+    // The j-th highest of all is among the j highest of some warp.
+    VSM_UNROLL for (int j = 0; j < Highest::kCount; ++j) {
+      if (j >= k) break;
+      exchange(own.keys[j], [&](int, int32_t key) { all.insert(key); });
+      least = all.keys[j];
+    }
+  } else if (n > k &&
+             n <= kTileRows) {  // The k-th highest key is the highest that at least k reach.
     for (int32_t t = first; t < end; ++t) {
       const int32_t candidate = key_at(t);
       int32_t count = 0;

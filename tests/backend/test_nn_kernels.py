@@ -77,11 +77,11 @@ def test_nan_reaches_the_losses(device, place):
     )
 
 
-@pytest.mark.parametrize("length", [6, 60, 120])
-def test_pooling_chooses_real_places_among_nan(device, length):
+@pytest.mark.parametrize(("length", "k"), [(6, 4), (60, 4), (60, 7), (120, 50)])
+def test_pooling_chooses_real_places_among_nan(device, length, k):
     inputs = np.resize(np.float32([np.nan, 1, -np.nan, -np.inf, np.inf]), (length, 3))
-    job = 3, np.array([0, length]), np.array([0, 4]), 0, inputs, np.zeros(3, "f4")
-    chosen = results_on(device, "pool_forward", [*job, np.full((4, 3), 99, "i4"), inputs[:4]])[-2]
+    job = 3, np.array([0, length]), np.array([0, k]), 0, inputs, np.zeros(3, "f4")
+    chosen = results_on(device, "pool_forward", [*job, np.full((k, 3), -9, "i4"), inputs[:k]])[-2]
     assert 0 <= chosen.min() < chosen.max() < length
     assert (np.diff(chosen, axis=0) > 0).all()
 

@@ -66,6 +66,25 @@ inline SpreadTaps spread_taps(Arguments& in) {
           terms.data};
 }
 
+inline FullConvolutionBackward full_convolution_backward(Arguments& in) {
+  const Sentences sentences = sentences_from(in);
+  const auto filters = in.view("filters", {-1, -1, -1});
+  const auto [n_inputs, width, n_outputs] = filters.shape.sizes;
+  const auto inputs = in.view("inputs", {-1, n_inputs});
+  const int64_t n_rows = inputs.rows() + sentences.count * (width - 1);
+  require(width > 0 && n_rows < (1 << 28), "no filters, or too many tokens for one batch");
+  return {width,
+          n_inputs,
+          n_outputs,
+          sentences,
+          inputs.rows(),
+          filters.data,
+          inputs.data,
+          in.array("from_outputs", {n_rows, n_outputs}),
+          in.array<float>("to_filters", filters.shape),
+          in.array<float>("to_inputs", inputs.shape)};
+}
+
 inline PoolingJob pooling_job(Arguments& in) {
   const auto channels = in.number<int64_t>();
   const Sentences inputs = sentences_from(in);

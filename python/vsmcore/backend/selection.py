@@ -35,7 +35,8 @@ def choose_device(
     `work` estimates the multiply-adds of the whole job, and `step_work` those of one step of a
     job that Python drives step by step. None means unknown, which does not rule a GPU out.
     """
-    Setting(None, "", pattern=DEVICE_PATTERN, name="device", type=str).checked(name)
+    if name != "cpu":  # The check takes a twentieth of the time of a short query.
+        Setting(None, "", pattern=DEVICE_PATTERN, name="device", type=str).checked(name)
     if name.startswith("cuda"):
         return gpu(int(name.partition(":")[2] or 0))
     if name == "auto" and _gains_from_gpu(work, step_work, threads):

@@ -102,9 +102,8 @@ def full_convolution(
     device = parameters.device
     xp = device.xp
     shape = (n_inputs, width * n_outputs)
-    at_each_tap = layers.product(
-        device, parameters.add(f"{name}.filters", shape, for_inputs(width * n_inputs))
-    )
+    filters = parameters.add(f"{name}.filters", shape, for_inputs(width * n_inputs))
+    at_each_tap = layers.product(device, filters)
 
     def forward(inputs: Array, tokens: Segments, wide: Segments) -> tuple[Array, Backward]:
         terms, product_backward = at_each_tap(inputs, Context())
@@ -117,7 +116,17 @@ def full_convolution(
             to_inputs: Array = product_backward(terms)
             return to_inputs
 
-        return outputs, backward
+        def sparse_backward(gradient: Array) -> Array:
+            """Pooling leaves most of the gradient zero, and a CPU gains by skipping that."""
+            values = filters.value.reshape(n_inputs, width, n_outputs)
+            to_inputs = xp.empty(inputs.shape, inputs.dtype)
+            results = filters.gradient.reshape(values.shape), to_inputs
+            device.run(
+                "full_convolution_backward", tokens.offsets, values, inputs, gradient, *results
+            )
+            return to_inputs
+
+        return outputs, sparse_backward if device.name == "cpu" else backward
 
     return forward
 

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 AnyNetwork = TypeVar("AnyNetwork", bound=ClassifierNetwork[Any, Any])
 
 _DEFAULT_DIM = 48
+_FIRST = np.zeros(1, np.intp)
 _FEWEST_HELD_OUT = 50  # Fewer would stop training by chance.
 
 
@@ -207,6 +208,17 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
                     yield chosen, network.probabilities_of(network.vectors(examples, chosen))
 
         return len(examples.lengths), batches()
+
+    def _top_of_one(
+        self, text: Any, k: int, threshold: float, reading: Reading
+    ) -> list[tuple[int, float]]:
+        if reading or type(text) is not str or k > 1:
+            return super()._top_of_one(text, k, threshold, reading)
+        with self._working() as network:
+            examples = network.examples_of(network.spec.words.encoded([text]))
+            probabilities = network.probabilities_of(network.vectors(examples, _FIRST))[0]
+        best = int(probabilities.argmax())
+        return [(best, float(probabilities[best]))] if probabilities[best] >= threshold else []
 
     def _has_classes(self) -> bool:
         return bool(self._network.spec.classes)

@@ -82,19 +82,20 @@ class InputVocabulary:
         self, texts: list[Any] | Corpus, trees: list[Tree | None] | None = None
     ) -> EncodedTexts:
         lines = self._index.read(texts)
-        is_unknown = lines.ids == self._index.unknown
-        ids = np.where(
-            lines.ids < self.unknown, lines.ids, lines.ids + 1
-        )  # Makes room for `unknown`.
-        ids[is_unknown] = self.unknown
+        words = lines
+        if len(self.others):  # Makes room for `unknown`, which the index puts last.
+            ids = np.where(lines.ids < self.unknown, lines.ids, lines.ids + 1)
+            ids[lines.ids == self._index.unknown] = self.unknown
+            words = lines.with_ids(ids)
         lengths = lines.lengths
         if not lengths.all():
-            ids = np.insert(ids, lines.offsets[:-1][lengths == 0], self.unknown)
+            ids = np.insert(words.ids, lines.offsets[:-1][lengths == 0], self.unknown)
+            words = Ragged.from_lengths(ids, np.maximum(lengths, 1))
         trees = trees or trees_among(texts)
         if self.tokenizer._phrases:  # A parse no longer fits once some of its leaves are joined.
             pairs = zip(trees, lengths, strict=True)
             trees = [tree if tree and len(tree.words) == n else None for tree, n in pairs]
-        return EncodedTexts(Ragged.from_lengths(ids, np.maximum(lengths, 1)), trees)
+        return EncodedTexts(words, trees)
 
     @cached_property
     def _index(self) -> WordIndex:

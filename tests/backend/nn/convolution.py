@@ -99,7 +99,7 @@ class Cases(BaseCases):
     def pool_forward(self):
         yield from self._poolings([5, 0, 2, 4, 33, 48, 49, 70, 9], [2, 3, 3, 4, 32, 1, 40, 5, 7])
         if self.size <= 33:  # Long sentences, and many slots.
-            yield from self._poolings([96, 97, 130, 20, 3, 1], [48, 2, 49, 50, 1, 1])
+            yield from self._poolings([96, 97, 130, 20, 3, 1, 97], [48, 2, 49, 50, 1, 1, 6])
 
     def _poolings(self, lengths, n_kept):
         starts = self.offsets(lengths)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array, nn_kernels
-from vsmcore.backend.nn_kernels import Bags
+from vsmcore.backend.nn_kernels import ACTIVATIONS, Bags
 from vsmcore.nn import layers
 from vsmcore.nn.convolution import (
     Segments,
@@ -25,6 +25,11 @@ from vsmcore.sentences.convolutional.phrases import labelled_phrases
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
 from vsmcore.sentences.network import ClassifierNetwork, Targets, target_bags
 from vsmcore.sentences.words import EncodedTexts, ResidentIds
+
+# The limits of csrc/nn/dcnn.h, whose threads each have gradients of their own. A larger network's
+# layers are long enough to share among threads one by one.
+_MOST_LAYERS_IN_ONE_JOB = 8
+_MOST_WEIGHTS_IN_ONE_JOB = 1 << 17
 
 
 class Spans(NamedTuple):
@@ -127,10 +132,55 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         return np.array(rows)
 
     def _losses(self, batch: _Batch, targets: Bags, weights: Array, context: Context) -> Array:
+        if context.is_training and self._learns_in_one_job:
+            return self._learn_in_one_job(batch, targets, weights, context)
         vectors, backward = self._forward(batch, context)
         losses, gradient = self.class_losses(vectors, targets, weights, context)
         if gradient is not None:
             backward(gradient)
+        return losses
+
+    @functools.cached_property
+    def _learns_in_one_job(self) -> bool:
+        n_weights = sum(one.value.size for one in self.parameters if not one.is_sparse)
+        return (
+            self.device.name == "cpu"
+            and self.settings.filters == "rows"
+            and 0 < len(self.settings.widths) <= _MOST_LAYERS_IN_ONE_JOB
+            and n_weights <= _MOST_WEIGHTS_IN_ONE_JOB
+        )
+
+    def _learn_in_one_job(
+        self, batch: _Batch, targets: Bags, weights: Array, context: Context
+    ) -> Array:
+        """What the layers do one by one, with each thread taking whole sentences through them."""
+
+        def with_gradients(first: str, second: str) -> tuple[Array, ...]:
+            one, other = self.parameters.by_name[first], self.parameters.by_name[second]
+            return one.value, one.gradient, other.value, other.gradient
+
+        tokens = batch.segments[0]
+        words, words_backward = self.words.of_runs(batch.words, batch.starts, tokens, context)
+        stack = [
+            (*with_gradients(f"layer{number}.filters", f"layer{number}.bias"), kept.offsets)
+            for number, kept in enumerate(batch.segments[2::2])
+        ]
+        to_words = self.device.xp.empty(words.shape, words.dtype)
+        losses = self.device.xp.empty(targets.n, words.dtype)
+        self.device.run(
+            "dcnn_gradient",
+            tokens.offsets,
+            words,
+            to_words,
+            ACTIVATIONS.index(self.settings.activation),
+            tuple(stack),
+            context.dropout_mask(self.settings.dropout),
+            *with_gradients("output.weights", "output.bias"),
+            targets,
+            weights,
+            losses,
+        )
+        words_backward(to_words)
         return losses
 
     def _forward(self, batch: _Batch, context: Context) -> tuple[Array, Backward]:
