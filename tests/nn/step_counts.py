@@ -8,6 +8,7 @@ import numpy as np
 
 import vsmcore as vsm
 from tests.cuda_shim.counting import counted
+from vsmcore.backend.cuda import Cuda
 from vsmcore.nn.optimizers import Optimizer
 
 # Classes and trees come from counts, which is quicker than learning them from random text.
@@ -39,7 +40,18 @@ def zipfian_text(n_sentences=52_000, n_words=10_000):
     return vsm.Corpus.from_tokens(map(list, np.split(words, lengths.cumsum()[:-1])))
 
 
-def counts_of_steps(model, text, n_steps=1):
+def counts_of_a_step(model, text):
+    """The counts of the second step, and its examples.
+
+    To save half the time, the first step's kernels do not run, so the gradients are not numbers.
+    """
+    with contextlib.ExitStack() as first_step:
+        first_step.enter_context(mock.patch.object(Cuda, "run"))
+        counts, [size] = counts_of_steps(model, text, 1, first_step.close)
+    return counts, size
+
+
+def counts_of_steps(model, text, n_steps, after_first_step=lambda: None):
     """From the end of the first step, which pays for the set-up, to the end of `n_steps` more.
 
     Returns the counts, and the examples in each of those steps.
@@ -52,6 +64,7 @@ def counts_of_steps(model, text, n_steps=1):
         nonlocal counts
         real_step(optimizer, n_examples, *arguments, **options)
         if counts is None:
+            after_first_step()
             counts = counting.enter_context(counted())
             return
         sizes.append(n_examples)
