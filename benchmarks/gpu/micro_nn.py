@@ -64,6 +64,7 @@ def cases(device: Device, n: int, dim: int, n_words: int) -> Iterator[Case]:
     yield "softmax_loss", every_word, 2 * n * n_words, 15 * n * n_words
     noise = xp.asarray(alias_table(np.ones(n_words))), ids(1, n, width), 1, targets
     yield "draw_noise", noise, 3 * n * width, 12 * n * width
+    yield "draw_stratified_noise", noise[:3], 3 * n * width, 50 * n * width
     direct = bags, ids(15 * n_words, n, 2), floats(n_words, 16), scores
     yield "score_direct", direct, 4 * n * width, 2 * n * width
     yield "spread_direct", (*direct, marks), 5 * n * width, 2 * n * width

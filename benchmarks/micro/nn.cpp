@@ -61,6 +61,8 @@ const bool kRegistered = [] {
           batch, {{}, {}, {}, kWords}, a.make(kWords), words, a.make(kRows * kWords), losses});
   add("draw_noise", 3 * kCandidates,
       DrawNoise{batch, noise.data(), kWords, 1, words, kWidth, a.make(kCandidates, 0)});
+  add("draw_stratified_noise", 3 * kCandidates,
+      DrawStratifiedNoise{batch, noise.data(), kWords, 1, kWidth, a.make(kCandidates, 0)});
   const DirectJob direct = {batch, bags, words, 2};
   add("score_direct", 4 * kCandidates, ScoreDirect{direct, table, a.make(kCandidates)});
   add("spread_direct", 5 * kCandidates, SpreadDirect{direct, scores, table, marks});

@@ -94,7 +94,7 @@ struct LogisticLoss : Job {
   }
 };
 
-// NCE's candidates: row i is targets[i], if there are targets, and then draws from the alias table.
+// NCE's candidates: row i is targets[i], and then draws from the alias table.
 struct DrawNoise : Job {
   const AliasSlot* table;
   uint32_t n_words;
@@ -107,9 +107,31 @@ struct DrawNoise : Job {
   VSM_BODY void run(int64_t i, const Team& team) const {
     team.each_index(width, [&](int64_t j) {
       const int64_t place = i * width + j;
-      const bool is_target = targets && j == 0;
-      candidates[place] =
-          is_target ? targets[i] : draw_alias(table, n_words, random_bits(key, place));
+      candidates[place] = j ? draw_alias(table, n_words, random_bits(key, place)) : targets[i];
+    });
+  }
+};
+
+// Rows of stratified draws, which vary less than independent ones and have the same mean.
+//
+// Column j draws from the j-th of `width` equal parts of the alias table. That part is cut again,
+// into one for each row, and the rows take those from a random start.
+struct DrawStratifiedNoise : Job {
+  const AliasSlot* table;
+  uint32_t n_words;
+  uint64_t key;
+  int64_t width;
+  int32_t* words;
+
+  template <typename Team>
+  VSM_BODY void run(int64_t i, const Team& team) const {
+    team.each_index(width, [&](int64_t j) {
+      const int64_t turn = i + below(random_bits(~key, j) >> 32, rows);
+      const uint64_t stratum = j * rows + (turn < rows ? turn : turn - rows);
+      const uint64_t bits = random_bits(key, i * width + j);
+      const uint32_t index = (stratum * n_words + alias_index(n_words, bits)) / (rows * width);
+      const AliasSlot slot = table[index];
+      words[i * width + j] = static_cast<uint32_t>(bits) < slot.threshold ? index : slot.alias;
     });
   }
 };

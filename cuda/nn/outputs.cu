@@ -21,6 +21,11 @@ void run_job(const nn::DrawNoise& job, const Queue& queue) {
 }
 
 template <>
+void run_job(const nn::DrawStratifiedNoise& job, const Queue& queue) {
+  run_by_rows(job, queue);
+}
+
+template <>
 void run_job(const nn::ScoreDirect& job, const Queue& queue) {
   run_by_rows(job, queue);
 }

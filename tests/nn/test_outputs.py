@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.cuda_shim.counting import counted
+from vsmcore._cpu import alias_table
 from vsmcore._ragged import Ragged
 from vsmcore.backend import choose_device
 from vsmcore.lm.neural.clustering import huffman_tree
@@ -61,6 +63,20 @@ def test_shared_noise_has_the_expected_loss_of_nce():
     assert losses.mean(dtype=float) == pytest.approx(expected, rel=0.01)
     assert losses[0] == losses[1]
     assert len(np.unique(losses)) > 100
+
+
+@pytest.mark.parametrize(("n_rows", "width"), [(1, 5), (7, 3), (40, 25)])
+def test_stratified_noise_is_fair_to_every_row_and_varies_less(n_rows, width):
+    device = choose_device("cpu")
+    shares = 1 / np.arange(1, 21) / (1 / np.arange(1, 21)).sum()
+    table = alias_table(shares)
+    words = np.empty((3000, n_rows, width), np.int32)
+    for key, step in enumerate(words):
+        device.run("draw_stratified_noise", table, step, key)
+    for row in (words[:, 0], words[:, -1]):
+        assert stats.chisquare(np.bincount(row.ravel()), shares * row.size).pvalue > 0.001
+    independent_variance = n_rows * width * shares[0] * (1 - shares[0])
+    assert (words == 0).sum(axis=(1, 2)).var() < 0.9 * independent_variance
 
 
 @pytest.mark.parametrize("name", ["nce", "tree"])

@@ -35,7 +35,19 @@ inline DrawNoise draw_noise(Arguments& in) {
           reinterpret_cast<const AliasSlot*>(table.data),
           static_cast<uint32_t>(table.rows()),
           in.number<uint64_t>(),
-          in.optional<const int32_t>("targets", {out.rows()}),
+          in.array<const int32_t>("targets", {out.rows()}),
+          out.shape[1],
+          out.data};
+}
+
+inline DrawStratifiedNoise draw_stratified_noise(Arguments& in) {
+  const auto table = in.view<const uint32_t>("table", {-1, 2});
+  const auto out = in.view<int32_t>("words", {-1, -1});
+  require(table.rows() > 0, "the table is empty");
+  return {{out.rows(), 32 * out.shape[1]},
+          reinterpret_cast<const AliasSlot*>(table.data),
+          static_cast<uint32_t>(table.rows()),
+          in.number<uint64_t>(),
           out.shape[1],
           out.data};
 }
@@ -124,6 +136,7 @@ void bind_outputs_jobs(const Bind& bind) {
   bind("softmax_loss", softmax_loss);
   bind("logistic_loss", logistic_loss);
   bind("draw_noise", draw_noise);
+  bind("draw_stratified_noise", draw_stratified_noise);
   bind("score_direct", score_direct);
   bind("spread_direct", spread_direct);
   bind("softmax_output", softmax_output);

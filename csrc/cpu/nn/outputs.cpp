@@ -20,6 +20,11 @@ void run_job(const nn::DrawNoise& job, int threads) {
 }
 
 template <>
+void run_job(const nn::DrawStratifiedNoise& job, int threads) {
+  run_by_rows(job, threads);
+}
+
+template <>
 void run_job(const nn::ScoreDirect& job, int threads) {
   run_by_rows(job, threads);
 }

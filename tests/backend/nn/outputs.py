@@ -27,8 +27,17 @@ def draw_noise(table, candidates, key, targets):
         bits = random_bits(key, place)
         slot = (bits >> 32) * len(table) >> 32
         candidates.flat[place] = slot if bits % 2**32 < table[slot, 0] else table[slot, 1]
-    if targets is not None:
-        candidates[:, 0] = targets
+    candidates[:, 0] = targets
+
+
+def draw_stratified_noise(table, words, key):
+    n_rows = len(words)
+    for place, (i, j) in enumerate(np.ndindex(words.shape)):
+        start = (random_bits(2**64 - 1 - key, j) >> 32) * n_rows >> 32
+        stratum = j * n_rows + (i + start) % n_rows
+        bits = random_bits(key, place)
+        slot = (stratum * len(table) + ((bits >> 32) * len(table) >> 32)) // words.size
+        words[i, j] = slot if bits % 2**32 < table[slot, 0] else table[slot, 1]
 
 
 def score_direct(bags, starts, weights, scores):
@@ -62,8 +71,11 @@ class Cases(BaseCases):
 
     def draw_noise(self):
         table = alias_table(self.random.random(N_ROWS))
-        for targets in (self.integers(N_ROWS, self.n), None):
-            yield table, self.integers(9, self.n, self.size), 2**63 + 5, targets
+        yield table, self.integers(9, self.n, self.size), 2**63 + 5, self.integers(N_ROWS, self.n)
+
+    def draw_stratified_noise(self):
+        for arguments in self.draw_noise():
+            yield arguments[:3]
 
     def score_direct(self):
         for bags in [*self.bags(self.size), Bags(self.n, self.size)]:

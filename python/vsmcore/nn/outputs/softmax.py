@@ -11,7 +11,11 @@ from vsmcore.nn.outputs.scorer import Direct, Features, Losses, VocabularyScorer
 from vsmcore.nn.parameters import Parameters
 from vsmcore.nn.tables import EmbeddingTable
 
-_EXAMPLES_PER_DRAW = 24
+# With fewer noise words than this for each example of a batch, perplexity is worse than without
+# sharing.
+_NOISE_PER_EXAMPLE = 3
+_MOST_SHARING = 64
+_GPU_TILE = 8  # Examples that a block takes together.
 
 
 class SoftmaxOutput:
@@ -61,6 +65,8 @@ class NceOutput:
         self._prior = self._device.upload(self._log_unigram.astype(dtype))
         self._noise = self._device.upload(alias_table(unigram))
         self._negatives = negatives
+        sharing = min(max(negatives // _NOISE_PER_EXAMPLE, 1), _MOST_SHARING)
+        self._examples_per_draw = sharing if sharing < _GPU_TILE else sharing - sharing % _GPU_TILE
         self._yes = xp.asarray(np.ones(1, dtype))
         self._draw_of = self._draw_offsets = xp.empty(0, np.int32)
 
@@ -71,7 +77,7 @@ class NceOutput:
         losses = scorer.empty_losses(features, context)
         answers = Bags.of_matrix(targets.reshape(-1, 1))
         scorer.run("logistic_output", features, losses, answers, self._yes)
-        n_draws = -(-len(targets) // _EXAMPLES_PER_DRAW)
+        n_draws = -(-len(targets) // self._examples_per_draw)
         noise = self._draw_noise(len(targets), n_draws, context.next_key())
         scorer.run("noise_output", features, losses, noise, n_draws)
         return losses
@@ -82,11 +88,10 @@ class NceOutput:
     def _draw_noise(self, n_examples: int, n_draws: int, key: int) -> Bags:
         device = self._device
         if len(self._draw_of) < n_examples:
-            self._draw_of = device.upload(
-                np.arange(n_examples, dtype=np.int32) // _EXAMPLES_PER_DRAW
-            )
+            examples = np.arange(n_examples, dtype=np.int32)
+            self._draw_of = device.upload(examples // self._examples_per_draw)
             self._draw_offsets = device.upload(np.arange(n_draws + 1) * self._negatives)
         words = device.xp.empty((n_draws, self._negatives), np.int32)
-        device.run("draw_noise", self._noise, words, key, None)
+        device.run("draw_stratified_noise", self._noise, words, key)
         chosen = self._draw_of[:n_examples]
         return Bags(n_examples, self._negatives, words.reshape(-1), self._draw_offsets, chosen)
