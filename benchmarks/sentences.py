@@ -77,12 +77,12 @@ def peers(names: tuple[str, ...]) -> None:
         print_row(name, *(f"{100 * score:.1f}" for score in scores))
 
 
-def speed(threads: int, rounds: int) -> None:
+def speed(names: tuple[str, ...], threads: int, rounds: int) -> None:
     from benchmarks import torch_sentences
 
     harness.print_race_header()
-    for kind, sizes in PAPERS_SIZES.items():
-        given = sizes | {"kind": kind, "epochs": 1, "threads": threads, "held_out": 0}
+    for kind in names or PAPERS_SIZES:
+        given = PAPERS_SIZES[kind] | {"kind": kind, "epochs": 1, "threads": threads, "held_out": 0}
         ways = {
             f"{'sparse' if sparse else 'dense'}, {n} threads": functools.partial(
                 harness.run, torch_sentences.train, sparse=sparse, torch_threads=n, **given
@@ -131,7 +131,7 @@ def main(part: str, names: tuple[str, ...], threads: int, rounds: int) -> None:
     if part in ("all", "peers"):
         peers(names)
     if part in ("all", "speed"):
-        speed(threads, rounds)
+        speed(names, threads, rounds)
     if part in ("all", "training"):
         training(threads, rounds)
     if part in ("all", "latency"):
