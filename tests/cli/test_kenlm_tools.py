@@ -222,7 +222,8 @@ def test_training_and_converting_write_the_same_binary(cli, flags):
     ("line", "message"),
     [
         ("lmplz -o 2 --prune 0 x", "whole numbers"),
-        ("lmplz -o 2 --prune 1 0", "never fall"),
+        ("lmplz -o 3 --prune 0 1 0", "--prune must never fall, but 0 follows 1"),
+        ("lmplz -o 2 --prune 0 1 1", "--prune has at most 2 numbers, one for each order, not 3"),
         ("lmplz -o 2 --discount_fallback 2", "from 0 up to 1"),
         ("lmplz -o 2 --intermediate base", "not supported"),
         ("lmplz -o 2 --text text.txt --arpa text.txt", "would replace the input"),
@@ -235,6 +236,20 @@ def test_training_and_converting_write_the_same_binary(cli, flags):
 )
 def test_refusals(cli, line, message):
     assert message in cli.error(line)
+
+
+def test_build_binary_names_a_binary_that_it_is_given(cli):
+    for name, message in [("lm.binary", "is a KenLM binary already"), ("lm.vsm", "is a .vsm file")]:
+        cli.out(f"train ngram text.txt -o {name} --order 2")
+        assert message in cli.error(f"build_binary {name} out.binary")
+        assert message in cli.error(f"build_binary {name}")
+
+
+def test_more_pointer_bits_than_a_file_can_name_are_the_most(cli, lmplz):
+    lmplz("-o 3")
+    for bits in (255, 256):
+        cli.out(f"build_binary -q 8 -b 8 -a {bits} trie lm.arpa {bits}.binary")
+    assert Path("256.binary").read_bytes() == Path("255.binary").read_bytes()
     assert not Path("lm").exists()
 
 

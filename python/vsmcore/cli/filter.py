@@ -1,5 +1,6 @@
 """vsmcore filter"""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from vsmcore.backend.cores import MOST_THREADS, thread_count
 from vsmcore.cli import output
 from vsmcore.cli.cluster import Cluster, cluster_options
 from vsmcore.cli.options import json_option
-from vsmcore.filtering import markers, running
+from vsmcore.filtering import earlier_runs, markers, running
 from vsmcore.filtering.pipeline import Job, Pipeline
 from vsmcore.filtering.rules import Rule
 from vsmcore.filtering.scorers import ModelSpec
@@ -23,6 +24,7 @@ from vsmcore.filtering.tally import QUANTILES, Counts, Tally, quantiles_of
 from vsmcore.text import sources
 
 _LABELS_SHOWN = 8
+_MOST_UNKNOWN = 0.5
 
 
 @click.command("filter")
@@ -98,8 +100,11 @@ def filter_command(
     distinct_rules = tuple(dict.fromkeys(map(Rule.parse, rules)))
     pipeline = Pipeline(Job(tuple(map(ModelSpec.parse, models)), distinct_rules, column, encoding))
     shards = find_shards(inputs, target, set_aside, format)
-    with handling_interrupts():
+    earlier_runs.warn_of_mixed_inputs(shards)
+    with earlier_runs.warning_if_left_mixed(shards), handling_interrupts():
         tally, n_skipped = _run(pipeline, shards, threads, cluster, quiet)
+    if target and list(inputs) != [shards[0].source]:  # Jobs of one shard each may share a folder.
+        earlier_runs.warn_of_other_outputs(target, shards)
     report = (_as_json if as_json else _as_text)(tally, len(shards), n_skipped)
     prints_records = any(map(is_stream, filter(None, (target, set_aside))))
     click.echo(report, err=prints_records)
@@ -118,6 +123,8 @@ def _run(
             unfinished.append(shard)
     n_skipped = len(shards) - len(unfinished)
     n_done = n_skipped
+    warned: set[str] = set()
+    _warn_of_unknown_tokens(total, warned)
     n_bytes = sources.total_bytes([shard.source for shard in unfinished])
     with Progress("filter", n_bytes, "B", False if quiet else None) as bar:
 
@@ -135,7 +142,22 @@ def _run(
         for tally in tallies:
             total.add(tally)
             n_done += 1
+            _warn_of_unknown_tokens(total, warned)
     return total, n_skipped
+
+
+def _warn_of_unknown_tokens(tally: Tally, warned: set[str]) -> None:
+    """Once for each model, and as soon as it shows, since a crawl can take days."""
+    for name, n_tokens in tally.n_tokens.items():
+        share = tally.n_unknown[name] / max(n_tokens, 1)
+        if share > _MOST_UNKNOWN and name not in warned:
+            warned.add(name)
+            warnings.warn(
+                f"--model {name}: {share:.0%} of the tokens are unknown to the model, so the "
+                "perplexities say little; check that tokenizer=, normalize= and lowercase= make "
+                "the text like its training text",
+                stacklevel=2,
+            )
 
 
 def _as_json(tally: Tally, n_shards: int, n_skipped: int) -> str:

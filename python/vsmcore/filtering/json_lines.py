@@ -13,7 +13,7 @@ import msgspec
 from vsmcore import _files
 from vsmcore._decoding import check_uncompressed, is_utf8, utf8_blocks, whole_lines
 from vsmcore._errors import DataError
-from vsmcore.filtering.batches import OnRead, Problems, no_such_field
+from vsmcore.filtering.batches import OnRead, Problems, nested_value
 from vsmcore.filtering.scorers import FieldTypes, Scores
 
 _decode_object = msgspec.json.Decoder(dict).decode
@@ -56,11 +56,13 @@ class JsonBatch:
             except DataError as error:
                 self._records.append({})
                 problems[row] = str(error)
-        for field in fields:
-            for row, record in enumerate(self._records):
-                if field not in record and row not in problems:
-                    problems[row] = no_such_field(field, list(record))
-        return [[record.get(field) for record in self._records] for field in fields], problems
+        columns = [[nested_value(record, field) for record in self._records] for field in fields]
+        return columns, problems
+
+    def names_in(self, row: int) -> list[str]:
+        record = self._records[row]
+        objects = {key: value for key, value in record.items() if isinstance(value, dict)}
+        return [*record, *(f"{key}.{inner}" for key in objects for inner in objects[key])]
 
     def place_of(self, row: int) -> str:
         numbered = enumerate(self._all_lines, self._first_line)

@@ -34,11 +34,7 @@ def stamp_of(path: str | None) -> Stamp | None:
 
 def finished_tally(shard: Shard, job: str) -> Tally | None:
     """If this job has made the shard's output, and none of its files has changed since."""
-    if (path := _marker_of(shard)) is None:
-        return None
-    try:
-        marker = msgspec.json.decode(b"".join(_files.read_blocks(path)), type=_Marker)
-    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+    if (path := _marker_of(shard)) is None or (marker := _read(path)) is None:
         return None
     is_finished = (
         marker.job == job
@@ -49,6 +45,12 @@ def finished_tally(shard: Shard, job: str) -> Tally | None:
     return marker.tally if is_finished else None
 
 
+def job_of(output: str) -> str | None:
+    """The job that made this file, if a marker says so."""
+    marker = None if is_stream(output) else _read(_marker_beside(output))
+    return marker.job if marker and marker.output == stamp_of(output) else None
+
+
 def mark_finished(shard: Shard, job: str, source: Stamp | None, tally: Tally) -> None:
     """`source` was taken before the shard was read, in case it has changed since."""
     if path := _marker_of(shard):
@@ -57,8 +59,19 @@ def mark_finished(shard: Shard, job: str, source: Stamp | None, tally: Tally) ->
             stream.write(msgspec.json.encode(marker))
 
 
+def _read(path: str) -> _Marker | None:
+    try:
+        return msgspec.json.decode(b"".join(_files.read_blocks(path)), type=_Marker)
+    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
 def _marker_of(shard: Shard) -> str | None:
     if shard.output is None or is_stream(shard.output) or is_stream(shard.source):
         return None
-    folder, name = os.path.split(shard.output)
+    return _marker_beside(shard.output)
+
+
+def _marker_beside(output: str) -> str:
+    folder, name = os.path.split(output)
     return os.path.join(folder, f".{name}.done")

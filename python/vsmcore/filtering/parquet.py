@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vsmcore import _files
-from vsmcore.filtering.batches import BATCH_BYTES, OnRead, Problems, no_such_field
+from vsmcore.filtering.batches import BATCH_BYTES, MISSING, OnRead, Problems, nested_value
 from vsmcore.filtering.scorers import FieldTypes, Scores
 from vsmcore.text import parquet
 
@@ -68,11 +68,13 @@ class ParquetBatch:
         rows = range(len(self._table))
         if field not in names and field in self._file.partitions:
             return [self._file.partitions[field]] * len(rows)
-        if names.count(field) != 1:
-            repeated = f"there is more than one field {field!r}"
-            problems |= dict.fromkeys(
-                rows, repeated if field in names else no_such_field(field, names)
-            )
+        if field not in names:
+            outer, _, inner = field.partition(".")
+            if outer not in names:
+                return [MISSING] * len(rows)
+            return [nested_value(value, inner) for value in self._column_of(outer, problems)]
+        if names.count(field) > 1:
+            problems |= dict.fromkeys(rows, f"there is more than one field {field!r}")
             return [None] * len(rows)
         column = self._table[field]
         with contextlib.suppress(UnicodeDecodeError):
@@ -84,6 +86,10 @@ class ParquetBatch:
             except UnicodeDecodeError:
                 problems[row] = f"{field!r} is not UTF-8"
         return values
+
+    def names_in(self, row: int) -> list[str]:
+        inner = self._table.flatten().column_names
+        return list(dict.fromkeys([*self._table.column_names, *inner, *self._file.partitions]))
 
     def place_of(self, row: int) -> str:
         return f"row {self._first_row + row}"

@@ -4,15 +4,14 @@ import dataclasses
 import hashlib
 import itertools
 import os
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 import msgspec
 
 from vsmcore import _files
-from vsmcore._decoding import has_surrogate
-from vsmcore._errors import DataError, SettingError
-from vsmcore.filtering.batches import Batch, Problems
+from vsmcore._errors import SettingError
+from vsmcore.filtering.batches import Batch
+from vsmcore.filtering.checking import Checker, FieldUse
 from vsmcore.filtering.markers import stamp_of
 from vsmcore.filtering.rules import Rule
 from vsmcore.filtering.scorers import FieldTypes, ModelSpec, Scores, checked_label, open_scorer
@@ -47,6 +46,7 @@ class Outcome(NamedTuple):
     kept: Any
     bad: Any
     tally: Tally
+    field_use: FieldUse
 
 
 class Pipeline:
@@ -68,22 +68,18 @@ class Pipeline:
             for rule in self._rules_on(scorer.fields):
                 _check_rule(rule, scorer.labels_of(rule.field))
         self._rules_on_input = [rule for rule in job.rules if rule.field not in self._types]
+        self._checker = Checker(job.column, self._rules_on_input, self._types)
 
     def run(self, batch: Batch, shard: Shard) -> Outcome:
-        fields = list(
-            dict.fromkeys([self.job.column, *(rule.field for rule in self._rules_on_input)])
+        checked = self._checker.check(batch, _files.display_name(shard.source))
+        survivors = _Survivors(checked.values)
+        tally = Tally(
+            n_records=len(survivors.rows),
+            n_bad=len(checked.bad_rows),
+            first_problem=checked.first_problem,
         )
-        columns, problems = batch.values_of(fields)
-        survivors = _Survivors(dict(zip(fields, columns, strict=True)))
-        problems = self._problems_of(survivors.values) | problems
-        tally = Tally(n_records=len(survivors.rows), n_bad=len(problems))
-        if problems:
-            row = min(problems)
-            place = f"{_files.display_name(shard.source)}, {batch.place_of(row)}"
-            tally.first_problem = f"{place}: {problems[row]}"
-            if shard.set_aside is None:
-                raise DataError(f"{tally.first_problem} (--set-aside goes on past bad records)")
-            survivors.keep([row not in problems for row in survivors.rows])
+        if bad_rows := set(checked.bad_rows):
+            survivors.keep([row not in bad_rows for row in survivors.rows])
         self._apply_rules(survivors, tally)
         tally.n_kept = len(survivors.rows)
         scores = {field: survivors.values[field] for field in self._types}
@@ -92,15 +88,19 @@ class Pipeline:
         if shard.output:
             kept = batch.select(survivors.rows, scores, self._types, shard.output)
         if shard.set_aside:
-            bad = batch.select(sorted(problems), {}, {}, shard.set_aside)
-        return Outcome(kept, bad, tally)
+            bad = batch.select(checked.bad_rows, {}, {}, shard.set_aside)
+        return Outcome(kept, bad, tally, checked.field_use)
 
     def _apply_rules(self, survivors: "_Survivors", tally: Tally) -> None:
-        for field in dict.fromkeys(rule.field for rule in self._rules_on_input if rule.is_bound):
-            tally.count_scores(field, survivors.values[field])
-        survivors.apply(self._rules_on_input, tally)
+        bounded = {rule.field for rule in self._rules_on_input if rule.is_bound}
+        for rule in self._rules_on_input:
+            # As when a classifier adds them, a label and its score are seen by the same records.
+            for field in (rule.field, f"{rule.field}_score"):
+                if field in bounded and field not in tally.scores:
+                    tally.count_scores(field, survivors.values[field])
+            survivors.apply([rule], tally)
         for scorer in self._scorers:
-            scores = scorer.scores_of(survivors.values[self.job.column])
+            scores = scorer.scores_of(survivors.values[self.job.column], tally)
             for field, values in scores.items():
                 is_score = scorer.labels_of(field) is None
                 (tally.count_scores if is_score else tally.count_labels)(field, values)
@@ -109,21 +109,6 @@ class Pipeline:
 
     def _rules_on(self, fields: FieldTypes) -> list[Rule]:
         return [rule for rule in self.job.rules if rule.field in fields]
-
-    def _problems_of(self, values: Scores) -> Problems:
-        problems: Problems = {}
-        for field in (rule.field for rule in self._rules_on_input if rule.is_bound):
-            for row, value in enumerate(values[field]):
-                if not isinstance(value, int | float | Decimal | None):
-                    problems[row] = f"{field!r} is {value!r:.60}, not a number"
-        column = self.job.column
-        for row, text in enumerate(values[column]):
-            if not isinstance(text, str):
-                shown = "null" if text is None else f"{text!r:.60}"
-                problems[row] = f"{column!r} is {shown}, not a string"
-            elif has_surrogate(text):
-                problems[row] = f"{column!r} holds a lone surrogate"
-        return problems
 
 
 class _Survivors:

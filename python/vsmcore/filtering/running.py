@@ -5,10 +5,11 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NoReturn
 
-from vsmcore._errors import Error, import_extra
+from vsmcore._errors import DataError, Error, import_extra
 from vsmcore.backend.parallel import in_parallel
 from vsmcore.filtering import markers
 from vsmcore.filtering.batches import Batch, OnRead
+from vsmcore.filtering.checking import FieldUse
 from vsmcore.filtering.json_lines import JsonBatch
 from vsmcore.filtering.pipeline import Outcome, Pipeline
 from vsmcore.filtering.shards import Shard
@@ -50,6 +51,7 @@ def _raise(error: Error) -> NoReturn:
 def _write(shard: Shard, outcomes: Iterable[Outcome]) -> Tally:
     writer = _batch_type(shard).writer
     tally = Tally()
+    field_use = FieldUse()
     with contextlib.ExitStack() as stack:
         write_kept = stack.enter_context(writer(shard.output)) if shard.output else None
         write_bad = None
@@ -57,11 +59,17 @@ def _write(shard: Shard, outcomes: Iterable[Outcome]) -> Tally:
         replaces_bad = markers.stamp_of(shard.set_aside) is not None
         for outcome in outcomes:
             tally.add(outcome.tally)
+            field_use.add(outcome.field_use)
+            if tally.n_bad and not shard.set_aside:
+                of_one = f"{tally.first_problem} (--set-aside goes on past bad records)"
+                raise DataError(field_use.problem_of_all() or of_one)
             if write_kept:
                 write_kept(outcome.kept)
             if shard.set_aside and (outcome.tally.n_bad or (replaces_bad and not write_bad)):
                 write_bad = write_bad or stack.enter_context(writer(shard.set_aside))
                 write_bad(outcome.bad)
+        if problem := field_use.problem_of_all():  # Before the outputs replace any others.
+            raise DataError(f"{problem} (no record of the shard has a value that can be used)")
     return tally
 
 

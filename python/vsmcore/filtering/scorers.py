@@ -12,6 +12,7 @@ from vsmcore._loading import has_foreign_ngrams, load, placed
 from vsmcore._protocols import Classifier
 from vsmcore.filtering import ccnet
 from vsmcore.filtering.rules import as_label
+from vsmcore.filtering.tally import Tally
 from vsmcore.lm import LanguageModel
 from vsmcore.text.normalization import NormalForm, normalized
 from vsmcore.text.tokenizer import MODES, Tokenizer, named_tokenizer
@@ -74,7 +75,8 @@ class Scorer(abc.ABC):
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
 
-    def scores_of(self, texts: list[str]) -> Scores:
+    def scores_of(self, texts: list[str], tally: Tally) -> Scores:
+        """`tally` is the batch's own. A language model counts its tokens there."""
         if not texts:
             return {field: [] for field in self.fields}
         form = self._spec.normalize
@@ -84,14 +86,14 @@ class Scorer(abc.ABC):
             texts = [normalized(typing.cast(NormalForm, form), text) for text in texts]
         if self._spec.lowercase:
             texts = list(map(str.lower, texts))
-        return dict(zip(self.fields, self._columns_of(texts), strict=True))
+        return dict(zip(self.fields, self._columns_of(texts, tally), strict=True))
 
     def labels_of(self, field: str) -> list[str] | None:
         """Those that a field can have, or None if it is a score."""
         return None
 
     @abc.abstractmethod
-    def _columns_of(self, texts: list[str]) -> list[list[Any]]:
+    def _columns_of(self, texts: list[str], tally: Tally) -> list[list[Any]]:
         """In the order of `fields`."""
 
 
@@ -103,8 +105,12 @@ class _Perplexity(Scorer):
         self._model = model
         self.fields = {spec.name: float}
 
-    def _columns_of(self, texts: list[str]) -> list[list[Any]]:
-        return [self._model.document_perplexities(texts).tolist()]
+    def _columns_of(self, texts: list[str], tally: Tally) -> list[list[Any]]:
+        sentences, n_lines = self._model._lines_of(texts)
+        is_unknown = sentences.ids == self._model._lexicon.unknown
+        tally.n_tokens[self._spec.name] = len(is_unknown)
+        tally.n_unknown[self._spec.name] = int(is_unknown.sum())
+        return [self._model._perplexities_of_lines(sentences, n_lines).tolist()]
 
 
 class _TopLabel(Scorer):
@@ -117,7 +123,7 @@ class _TopLabel(Scorer):
     def labels_of(self, field: str) -> list[str] | None:
         return _labels_of(self._model) if field == self._spec.name else None
 
-    def _columns_of(self, texts: list[str]) -> list[list[Any]]:
+    def _columns_of(self, texts: list[str], tally: Tally) -> list[list[Any]]:
         found = self._model.top_labels(_tokenized(texts, self._tokenizer))
         best = [pairs[0] if pairs else (None, None) for pairs in found]
         return [[label for label, _ in best], [probability for _, probability in best]]
@@ -132,7 +138,7 @@ class _LabelProbability(Scorer):
         self._column = labels.index(checked_label(spec.label or "", labels, f"--model {spec.name}"))
         self.fields = {spec.name: float}
 
-    def _columns_of(self, texts: list[str]) -> list[list[Any]]:
+    def _columns_of(self, texts: list[str], tally: Tally) -> list[list[Any]]:
         probabilities = self._model.predict_proba(_tokenized(texts, self._tokenizer))
         return [probabilities[:, self._column].tolist()]
 
@@ -141,7 +147,12 @@ def open_scorer(spec: ModelSpec) -> Scorer:
     """Its model runs on one thread, since the threads share out the records."""
     tokenizer = named_tokenizer(spec.tokenizer, lowercase=False) if spec.tokenizer else None
     takes_tokenizer = tokenizer is not None and has_foreign_ngrams(spec.path)
-    model = load(spec.path, tokenizer=tokenizer if takes_tokenizer else None)
+    try:
+        model = load(spec.path, tokenizer=tokenizer if takes_tokenizer else None)
+    except DataError as error:
+        if "--errors" in str(error):  # A file of no known kind was tried as vectors in text.
+            raise DataError(f"{spec.path} is not a classifier or a language model") from None
+        raise
     if isinstance(model, LanguageModel):
         if tokenizer and not takes_tokenizer:
             raise SettingError(f"--model {spec.name}: {spec.path} has a tokeniser of its own")

@@ -41,6 +41,8 @@ def find_shards(
     named = [pair for name in inputs for pair in _files_named_by(name, format)]
     for target in filter(None, (output, set_aside)):
         _check_target(target, inputs, len(named))
+    if output and set_aside:
+        _check_apart(output, set_aside)
     shards = []
     for source, relative in named:
         own_format = format or _format_of(source)
@@ -60,6 +62,12 @@ def is_stream(path: str) -> bool:
     if path == _files.STANDARD_INPUT or path.startswith(("/dev/std", "/dev/fd/", "/proc/")):
         return True
     return not _files.is_remote(path) and _files.is_pipe_or_device(path)
+
+
+def is_one_file(target: str) -> bool:
+    is_folder = target.endswith("/") or os.path.isdir(_files.local_path(target))
+    has_suffix = format_by_suffix(target) or _files.compression_of(target)
+    return not is_folder and (bool(has_suffix) or is_stream(target))
 
 
 def _files_named_by(name: str, format: ShardFormat | None) -> list[tuple[str, str]]:
@@ -98,14 +106,8 @@ def _format_of(source: str) -> ShardFormat:
     return found
 
 
-def _is_one_file(target: str) -> bool:
-    is_folder = target.endswith("/") or os.path.isdir(_files.local_path(target))
-    has_suffix = format_by_suffix(target) or _files.compression_of(target)
-    return not is_folder and (bool(has_suffix) or is_stream(target))
-
-
 def _check_target(target: str, inputs: Sequence[str], n_shards: int) -> None:
-    if _is_one_file(target):
+    if is_one_file(target):
         if n_shards > 1:
             raise SettingError(
                 f"{target} is one file, but there are {n_shards:,} shards; name a folder"
@@ -118,6 +120,16 @@ def _check_target(target: str, inputs: Sequence[str], n_shards: int) -> None:
             raise SettingError(f"{target} is inside {name}, so a rerun would read it; name another")
 
 
+def _check_apart(output: str, set_aside: str) -> None:
+    if is_one_file(output) or is_stream(set_aside):
+        return
+    if _is_inside(set_aside, output.rstrip("/") + "/"):
+        raise SettingError(
+            f"--set-aside {set_aside} is inside {output}, so whatever reads the kept records "
+            "would read the bad ones too; name another"
+        )
+
+
 def _is_inside(target: str, folder: str) -> bool:
     if _files.is_remote(folder) or _files.is_remote(target):
         return folder.endswith("/") and f"{target}/".startswith(folder)
@@ -126,7 +138,7 @@ def _is_inside(target: str, folder: str) -> bool:
 
 
 def _path_in(target: str, relative: str, format: ShardFormat) -> str:
-    if _is_one_file(target):
+    if is_one_file(target):
         if format_by_suffix(target) not in (None, format):
             raise SettingError(f"records keep their format, so {target} must be named .{format}")
         return target

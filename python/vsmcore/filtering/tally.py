@@ -25,6 +25,8 @@ class Tally(msgspec.Struct):
     dropped: Counts = {}  # By the first rule that a record failed.
     scores: dict[str, Counts] = {}
     labels: dict[str, Counts] = {}
+    n_tokens: Counts = {}  # That each language model saw.
+    n_unknown: Counts = {}
 
     def count_scores(self, field: str, values: Iterable[float | None]) -> None:
         numbers = (value for value in values if value is not None and value == value)
@@ -40,6 +42,8 @@ class Tally(msgspec.Struct):
         self.n_bad += other.n_bad
         self.first_problem = self.first_problem or other.first_problem
         _add_counts(self.dropped, other.dropped)
+        _add_counts(self.n_tokens, other.n_tokens)
+        _add_counts(self.n_unknown, other.n_unknown)
         for own, others in ((self.scores, other.scores), (self.labels, other.labels)):
             for field, counts in others.items():
                 _add_counts(own.setdefault(field, {}), counts)

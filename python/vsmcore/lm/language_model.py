@@ -169,6 +169,10 @@ class LanguageModel(abc.ABC):
         return np.concatenate([np.zeros(0), *map(self._perplexities_of, blocks)])
 
     def _perplexities_of(self, texts: list[str]) -> NDArray[np.float64]:
+        return self._perplexities_of_lines(*self._lines_of(texts))
+
+    def _lines_of(self, texts: list[str]) -> tuple[Ragged, list[int]]:
+        """The ids of all the lines, and how many lines each text has."""
         for text in texts:
             if not isinstance(text, str):
                 raise SettingError(f"texts must be strings, not {text!r:.60}")
@@ -176,7 +180,7 @@ class LanguageModel(abc.ABC):
                 raise DataError(f"the text {text!r:.60} holds a lone surrogate")
         lines = "\n".join([*texts, ""]).removeprefix("\ufeff").replace("\n\ufeff", "\n")
         sentences = Ragged.concatenate(self._lexicon.blocks_of_lines(lines))
-        return self._perplexities_of_lines(sentences, [text.count("\n") + 1 for text in texts])
+        return sentences, [text.count("\n") + 1 for text in texts]
 
     def _perplexities_of_lines(
         self, sentences: Ragged, n_lines: list[int] | NDArray[np.int64]

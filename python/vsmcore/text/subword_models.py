@@ -27,6 +27,7 @@ _SENTENCEPIECE_NAME = "SentencePiece model"
 _PIECE_TAG = 0x0A  # The bytes that start these fields of a SentencePiece model's protocol buffer.
 _TRAINER_TAG = 0x12
 _NORMALIZER_TAG = 0x1A
+_SCORE_TAG = 0x15  # Within a piece, after its text.
 
 
 class SubwordModel(Protocol):
@@ -37,6 +38,13 @@ class SubwordModel(Protocol):
         """The same pieces far sooner, if they can be remembered by word."""
 
     def join(self, pieces: list[str]) -> str: ...
+
+
+def is_sentencepiece(head: bytes) -> bool:
+    """Whether a file starts with a piece: its size, the size of its text, the text and a score."""
+    if len(head) < 4 or not head[0] == head[2] == _PIECE_TAG:
+        return False
+    return head[4 + head[3] :].startswith(bytes([_SCORE_TAG]))
 
 
 def find_model(path: PathLike) -> PathLike:

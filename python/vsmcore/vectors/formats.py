@@ -16,6 +16,7 @@ from vsmcore._registry import REGISTRY
 from vsmcore._settings import Settings, checked_as, setting
 from vsmcore.backend.sparse import is_sparse, sparse_arrays, sparse_in
 from vsmcore.text.keys import Keys
+from vsmcore.text.subword_models import is_sentencepiece
 from vsmcore.vectors import binary_format, dissect_format, fasttext, text_format
 from vsmcore.vectors.fasttext import word_vectors
 from vsmcore.vectors.graph import Graph
@@ -106,6 +107,8 @@ def open_file_or_classifier(
 def _why_unsupported(head: bytes) -> str | None:
     if fasttext.is_unversioned(head):
         return "it is an early fastText model, from before the magic number; load its .vec file"
+    if is_sentencepiece(head):
+        return "it is a SentencePiece model, which only splits text; give it as the tokenizer"
     for signature, reason in _UNSUPPORTED:
         if re.match(signature, head):
             return reason

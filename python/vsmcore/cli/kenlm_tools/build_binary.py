@@ -5,17 +5,18 @@ from typing import Any
 
 import click
 
-from vsmcore import _files
-from vsmcore._errors import SettingError
+from vsmcore import _files, _storage
+from vsmcore._errors import DataError, SettingError
 from vsmcore.cli import output
 from vsmcore.cli.kenlm_tools.resources import size, temporary_files_at
 from vsmcore.lm.ngram import arpa
 from vsmcore.lm.ngram.arpa_reader import Reader
 from vsmcore.lm.ngram.kenlm import writing
-from vsmcore.lm.ngram.kenlm.layout import MOST_QUANTIZATION_BITS, Header, Structure
+from vsmcore.lm.ngram.kenlm.layout import MOST_QUANTIZATION_BITS, Header, Structure, is_kenlm
 from vsmcore.lm.ngram.workspace import Workspace
 
 _USAGE = "[probing|trie] INPUT.arpa [OUTPUT.binary]"
+_MOST_POINTER_BITS = 255  # The file has one byte for it.
 _TRIES = {  # By whether it is quantised, and whether its pointers are compressed.
     (False, False): Structure.TRIE,
     (True, False): Structure.QUANTIZED_TRIE,
@@ -41,7 +42,7 @@ _TRIES = {  # By whether it is quantised, and whether its pointers are compresse
 @click.option(
     "-a",
     "pointer_bits",
-    type=click.IntRange(0, 255),
+    type=click.IntRange(0),
     help="Compress a trie's pointers by up to this many bits.",
 )
 @click.option(
@@ -86,6 +87,8 @@ def build_binary(words: tuple[str, ...], **flags: Any) -> None:
 def _header_for(kind: str, flags: dict[str, Any]) -> Header:
     names = ("probability_bits", "backoff_bits", "pointer_bits", "probing_multiplier")
     given = {name: flags[name] for name in names if flags[name] is not None}
+    if "pointer_bits" in given:
+        given["pointer_bits"] = min(given["pointer_bits"], _MOST_POINTER_BITS)
     is_quantized = "probability_bits" in given
     if is_quantized and kind == "probing":
         raise SettingError("only a trie can be quantised; put the word trie before the files")
@@ -99,8 +102,18 @@ def _header_for(kind: str, flags: dict[str, Any]) -> Header:
     return Header(structure, (), not flags["omits_words"], **given)
 
 
+def _check_not_binary(source: str) -> None:
+    head = _files.head_of(source)
+    name = _files.display_name(source)
+    if is_kenlm(head):
+        raise DataError(f"{name} is a KenLM binary already; give the ARPA file that it came from")
+    if _storage.is_stored(head):
+        raise DataError(f"{name} is a .vsm file, not ARPA; vsmcore convert makes a binary of one")
+
+
 def _build(source: str, target: str, header: Header, flags: dict[str, Any]) -> None:
     _files.check_outputs([target], [source])
+    _check_not_binary(source)
     space = Workspace(flags["megabytes"] << 20 if flags["megabytes"] else flags["memory"], None)
     with temporary_files_at(flags["temp_prefix"]):
         model = arpa.read(
@@ -115,6 +128,7 @@ def _build(source: str, target: str, header: Header, flags: dict[str, Any]) -> N
 
 
 def _show_sizes(source: str, header: Header) -> None:
+    _check_not_binary(source)
     reader = Reader(source)
     reader.header()
     writing.check_order(len(reader.sizes))

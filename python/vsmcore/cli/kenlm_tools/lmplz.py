@@ -99,6 +99,7 @@ def lmplz(text: str, target: str | None, limit_vocab_file: str | None, **flags: 
     settings = NgramLM(
         order=flags["order"], prune_counts=_thresholds(flags["prune"]), memory=flags["memory"]
     )
+    settings._check_thresholds("--prune")
     settings._check_settings()
     variant = _variant_for(flags)
     target = target or _STANDARD_OUTPUT

@@ -21,6 +21,7 @@ from vsmcore.lm.lexicon import END
 from vsmcore.lm.ngram.levels import LOG_ZERO
 from vsmcore.lm.ngram.listing import Listing
 from vsmcore.text.normalization import NormalForm
+from vsmcore.text.subword_models import is_sentencepiece
 from vsmcore.text.tokenizer import Mode, Tokenizer
 
 Part = TypeVar("Part")
@@ -83,6 +84,10 @@ class Reader:
         self._blocks = whole_lines(_files.read_blocks(path))
         self._block = next(self._blocks, b"").removeprefix(codecs.BOM_UTF8)
         check_uncompressed(self._block, path)
+        if is_sentencepiece(self._block):
+            raise DataError(
+                f"{self.name} is a SentencePiece model, which only splits text, not an n-gram model"
+            )
         self._at = 0
         self._line = 1
 

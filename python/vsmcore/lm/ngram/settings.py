@@ -1,5 +1,6 @@
 """The settings of an n-gram model."""
 
+import itertools
 from typing import Literal
 
 from vsmcore._errors import SettingError
@@ -77,9 +78,15 @@ class EstimationSettings(Settings):
         thresholds = list(self.prune_counts or [0])
         return thresholds + thresholds[-1:] * (self.order - len(thresholds))
 
-    def _check_thresholds(self) -> None:
+    def _check_thresholds(self, name: str = "prune_counts") -> None:
         thresholds = list(self.prune_counts or [])
-        if thresholds != sorted(thresholds) or len(thresholds) > self.order:
+        if len(thresholds) > self.order:
             raise SettingError(
-                f"prune_counts has at most {self.order} numbers, which never fall; not {thresholds}"
+                f"{name} has at most {self.order} numbers, one for each order, "
+                f"not {len(thresholds)}"
             )
+        for earlier, later in itertools.pairwise(thresholds):
+            if later < earlier:
+                raise SettingError(
+                    f"the numbers of {name} must never fall, but {later} follows {earlier}"
+                )
