@@ -17,7 +17,10 @@ Figures = dict[str, float]
 
 
 def run(
-    job: Callable[..., Figures], environment: Mapping[str, str] = {}, **arguments: Any
+    job: Callable[..., Figures],
+    environment: Mapping[str, str] = {},
+    python: str = sys.executable,
+    **arguments: Any,
 ) -> Figures:
     """The job's figures, with the whole process's `process_seconds` and `peak_megabytes`."""
     module = sys.modules[job.__module__].__spec__.name  # It may be running as __main__.
@@ -25,7 +28,7 @@ def run(
         f"import json, sys; from {module} import {job.__name__} as job;"
         "print(json.dumps(job(**json.loads(sys.argv[1]))))"
     )
-    command = [sys.executable, "-c", script, json.dumps(arguments, default=os.fspath)]
+    command = [python, "-c", script, json.dumps(arguments, default=os.fspath)]
     output, figures = run_command(command, env={**os.environ, **environment})
     return json.loads(output) | figures
 

@@ -15,7 +15,7 @@ from benchmarks.harness import print_header, print_row
 from vsmcore.cli.options import tomllib
 
 ROOT = Path(__file__).parents[1]
-RECIPES = ["lbl", "lbl-nce", "lbl-class", "lbl-tree", "feedforward", "rnn", "lstm"]
+RECIPES = ["lbl", "lbl-nce", "lbl-class", "lbl-tree", "feedforward", "rnn", "lstm", "lstm-large"]
 OUTPUTS = ["softmax", "nce", "class", "tree"]
 VOCABULARY_SIZES = [10_000, 30_000, 100_000, 300_000, 1_000_000]
 PYTORCH_WAYS = {"sparse": (True, False), "dense": (False, False), "compiled": (False, True)}

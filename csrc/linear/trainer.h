@@ -23,7 +23,7 @@ struct Tables {
 struct Stretch {
   std::span<const int64_t> texts;
   uint64_t key;                 // Of the random draws, which differ from epoch to epoch.
-  float first_rate, last_rate;  // The rate falls in a line.
+  float first_rate, last_rate;  // The rate decays linearly.
   float input_scale, output_scale;
   // The loss is of scores times `score_scale`, with `margin` taken from that of the right label.
   float score_scale, margin;

@@ -74,6 +74,7 @@ def models():
         ).fit(TEXT),
         "ngram-lm-pieces": vsm.NgramLM(order=2, tokenizer=letter_pieces()).fit(TEXT),
         "neural-lm": lstm,
+        "neural-lm-carried": neural(carry_state=True).fit(TEXT),
         "neural-lm-tree": neural(architecture="lbl", output="tree").fit(
             TEXT, morphemes={"purrs": ["purr", "s"]}
         ),

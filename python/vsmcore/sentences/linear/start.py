@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from vsmcore._errors import DataError
 from vsmcore.backend.memory import require_memory
+from vsmcore.backend.parallel import slices_of
 from vsmcore.sentences.linear.examples import Ngrams, class_counts, fingerprint_of, words_of
 from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
 from vsmcore.sentences.linear.rows import StoredRows, Tables, padded_width, padded_zeros
@@ -19,6 +20,7 @@ from vsmcore.vectors.fasttext import END_OF_LINE, LABEL_PREFIX
 from vsmcore.vectors.pretrained import rows_by_token
 
 _PRETRAINED_LENGTH = 8
+_CACHED_FLOATS = 1 << 14
 
 
 class Start(NamedTuple):
@@ -95,9 +97,10 @@ def _initialize(
     generator = np.random.default_rng(seed)
     n_labels, dim = output.shape
     if settings.optimizer == "sgd":
-        values = generator.random(word_rows.shape, np.float32)
-        values -= 0.5
-        np.multiply(values, 2 / dim, out=word_rows)
+        for rows in slices_of(len(word_rows), _CACHED_FLOATS // dim + 1):
+            values = generator.random(word_rows[rows].shape, np.float32)
+            values -= 0.5
+            np.multiply(values, 2 / dim, out=word_rows[rows])
     elif n_labels <= dim:
         np.fill_diagonal(output, 1)
     else:
