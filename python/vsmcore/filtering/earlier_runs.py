@@ -55,7 +55,7 @@ def warn_of_other_outputs(target: str, shards: Sequence[Shard]) -> None:
 def _files_in(folder: str) -> list[str]:
     if _files.is_remote(folder):
         return _files.objects_named_by(folder.rstrip("/") + "/")
-    return list(map(os.fspath, _files.files_named_by(folder)))
+    return [os.fspath(file) for file in _files.files_named_by(folder)]
 
 
 def _two_of_different_jobs(outputs: Iterable[str]) -> tuple[str, str] | None:
