@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 from vsmcore import _files, _storage, _tables
 from vsmcore._errors import NotFittedError, SettingError
 from vsmcore._files import PathLike
+from vsmcore._old_names import FORMER_DEFAULTS
 from vsmcore._settings import AnySettings, Settings, setting, with_default
 from vsmcore.backend import DEVICE_PATTERN
 from vsmcore.backend.cores import ThreadSettings
@@ -155,6 +156,9 @@ class Model(Estimator[AnyFitted]):
         """A setting that is newer than the checkpoint is not compared."""
         checkpoint.require_kind(self._kind)
         saved = settings_in(checkpoint, type(self))
+        for name, former in FORMER_DEFAULTS.get(type(self).__name__, {}).items():
+            if name not in vars(self) and getattr(saved, name) == former:
+                setattr(self, name, former)
         for name in checkpoint.record("settings", dict[str, Any]):
             before = getattr(saved, name)
             present = getattr(self, name)

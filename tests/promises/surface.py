@@ -8,6 +8,8 @@ from pathlib import Path
 
 import click
 
+from vsmcore._old_names import FORMER_DEFAULTS
+from vsmcore._registry import REGISTRY
 from vsmcore._settings import Setting
 from vsmcore.cli.app import app
 
@@ -94,12 +96,33 @@ def as_lines(surface):
     return [" | ".join([name, *arguments]) for name, arguments in surface]
 
 
+def improved_defaults():
+    """Pairs of a class or a flag and its former default. A better one for training is no break."""
+    commands = {entry.name: entry.command for entry in REGISTRY.values()}
+    for kind, defaults in FORMER_DEFAULTS.items():
+        for name, former in defaults.items():
+            yield f"vsmcore.{kind}", f"{name}={former!r}"
+            typed = ",".join(map(str, former)) if isinstance(former, tuple) else former
+            yield f"vsmcore train {commands[kind]} --{name.replace('_', '-')}", f"1={typed!r}"
+
+
+def _with_present_default(argument, present):
+    named = argument.partition("=")[0] + "="
+    return next((now for now in present if now.startswith(named)), argument)
+
+
 def changes_since(lines, surface):
     present = dict(surface)
+    improved = set(improved_defaults())
     for name, *released in (line.split(" | ") for line in lines):
         if name not in present:
             yield f"{name} is gone"
-        elif faults := breaks(released, present[name]):
+            continue
+        released = [
+            _with_present_default(one, present[name]) if (name, one) in improved else one
+            for one in released
+        ]
+        if faults := breaks(released, present[name]):
             yield f"{name} has changed: {', '.join(faults)}"
 
 
