@@ -46,6 +46,17 @@ def cases(device: Device, n: int, dim: int, n_words: int) -> Iterator[Case]:
     )
     summed = bags, table, xp.ones(n, bool), floats(n, dim)
     yield "sum_marked_rows", summed, gathered, gathered
+    yield "sum_words", (bags, table, None, True, floats(n, dim)), gathered, gathered
+    weighed = floats(n, dim), xp.ones(n, bool), xp.zeros(n, np.float32)
+    yield "weigh_marked_rows", weighed, 2 * units, units
+    yield "weigh_marked_gradient", (*weighed, floats(n, dim), losses), 3 * units, 3 * units
+    yield "unit_rows", (floats(n, dim), floats(n, dim), losses), 2 * units, 3 * units
+    to_inputs = floats(n, dim), floats(n), floats(n, dim), floats(n, dim)
+    yield "unit_rows_gradient", to_inputs, 3 * units, 5 * units
+    yield "exponentiate_cosines", (1e-3, losses, floats(n, n)), 2 * n * n, 15 * n * n
+    sums = xp.full(n, 2, np.float32)
+    powers = xp.ones((n, n), np.float32)
+    yield "matching_loss", (1.0, sums, powers, sums, losses), 2 * n * n, 3 * n * n
     yield "sum_pairs", (bags, table, floats(n, dim)), gathered, 15 * gathered
     yield (
         "spread_pairs",

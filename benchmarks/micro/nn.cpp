@@ -10,6 +10,7 @@
 #include "nn/optimizer.h"
 #include "nn/summed_rows.h"
 #include "nn/translation.h"
+#include "nn/word_sums.h"
 #include "peaks.h"
 #include "zipf.h"
 
@@ -49,6 +50,18 @@ const bool kRegistered = [] {
       SpreadRows{batch, bags, kDim, units(), scores, table, bias, marks});
   add("sum_marked_rows", gathered,
       SumMarkedRows{batch, bags, kDim, a.make(kRows, true), table, units()});
+  add("sum_words", gathered, SumWords{batch, bags, kDim, kWords, table, nullptr, true, units()});
+  const WeighMarkedRows weighed = {batch, kDim, units(), a.make(kRows, true), a.make(kRows, 0.0f)};
+  add("weigh_marked_rows", 2 * kUnits, weighed);
+  add("weigh_marked_gradient", 3 * kUnits, WeighMarkedGradient{weighed, units(), losses});
+  add("unit_rows", 2 * kUnits, UnitRows{batch, kDim, units(), units(), losses});
+  add("unit_rows_gradient", 3 * kUnits,
+      UnitRowsGradient{batch, kDim, units(), a.make(kRows), units(), units()});
+  add("exponentiate_cosines", 2 * kRows * kRows,
+      ExponentiateCosines{batch, 1e-3, a.make(kRows * kRows), losses});
+  float* const sums = a.make(kRows, 2.0f);
+  add("matching_loss", 2 * kRows * kRows,
+      MatchingLoss{batch, 1, a.make(kRows * kRows, 1.0f), sums, sums, losses});
   const PairsJob pairs = {batch, bags, kDim, a.make(kTable)};
   add("sum_pairs", gathered, SumPairs{pairs, units()});
   add("spread_pairs", 3 * gathered, SpreadPairs{pairs, units(), table, marks});

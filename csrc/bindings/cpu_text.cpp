@@ -74,18 +74,29 @@ py::tuple take(Encoder& encoder) {
                         to_numpy<int64_t>(std::move(encoded.line_ends)));
 }
 
-// The words end to end, and where each ends: far smaller than a string object for each.
-py::tuple words(const Encoder& encoder, py::handle id_array) {
-  const auto ids = kHost.view<const int64_t>(id_array, "ids", {-1});
+// Words end to end, and where each ends: far smaller than a string object for each.
+struct PackedWords {
   std::vector<uint8_t> bytes;
   std::vector<int64_t> ends;
-  for (int64_t i = 0; i < ids.rows(); ++i) {
-    if (ids.data[i] < 0 || ids.data[i] >= encoder.words().size()) throw py::index_error();
-    const std::string_view word = encoder.words().word(static_cast<uint32_t>(ids.data[i]));
+
+  void add(std::string_view word) {
     bytes.insert(bytes.end(), word.begin(), word.end());
     ends.push_back(static_cast<int64_t>(bytes.size()));
   }
-  return py::make_tuple(to_numpy<uint8_t>(std::move(bytes)), to_numpy<int64_t>(std::move(ends)));
+
+  py::tuple take() {
+    return py::make_tuple(to_numpy<uint8_t>(std::move(bytes)), to_numpy<int64_t>(std::move(ends)));
+  }
+};
+
+py::tuple words(const Encoder& encoder, py::handle id_array) {
+  const auto ids = kHost.view<const int64_t>(id_array, "ids", {-1});
+  PackedWords packed;
+  for (int64_t i = 0; i < ids.rows(); ++i) {
+    if (ids.data[i] < 0 || ids.data[i] >= encoder.words().size()) throw py::index_error();
+    packed.add(encoder.words().word(static_cast<uint32_t>(ids.data[i])));
+  }
+  return packed.take();
 }
 
 py::array counts(const Encoder& encoder) {
@@ -104,6 +115,17 @@ py::tuple ids_of(const WordIds& words, py::handle text, const Splitter& splitter
   LineIds found = without_gil([&] { return words.ids_of(lines, splitter, unknown); });
   return py::make_tuple(to_numpy<int32_t>(std::move(found.ids)),
                         to_numpy<int64_t>(std::move(found.offsets)));
+}
+
+py::tuple ids_and_unseen(const WordIds& words, py::handle text, const Splitter& splitter,
+                         uint32_t first_unseen) {
+  const std::string_view lines = bytes_of(text.ptr());
+  WordTable unseen;
+  LineIds found = without_gil([&] { return words.ids_of(lines, splitter, first_unseen, unseen); });
+  PackedWords packed;
+  for (uint32_t id = 0; id < unseen.size(); ++id) packed.add(unseen.word(id));
+  return py::make_tuple(to_numpy<int32_t>(std::move(found.ids)),
+                        to_numpy<int64_t>(std::move(found.offsets)), packed.take());
 }
 
 py::tuple split_labelled_lines(const py::bytes& block, const std::string& prefix,
@@ -219,6 +241,7 @@ void bind_text(py::module_& module) {
   py::class_<WordIds>(module, "WordIds")
       .def(py::init(&make_word_ids))
       .def("ids_of", &ids_of)
+      .def("ids_and_unseen", &ids_and_unseen)
       .def("find", &find_word);
   py::class_<PairJoiner>(module, "PairJoiner").def(py::init(&make_joiner)).def("join", &join_pairs);
   module.def("find_unassigned", &find_unassigned);

@@ -14,7 +14,7 @@
 //   once(body)             Calls body() on one member.
 //   sum, max, sync         Over the whole team. sync makes earlier stores visible to all.
 //   owns(row), add         For jobs whose rows add to shared memory: see Job::kScatters.
-//   exp, log1p, log, sqrt  exp takes x <= 0, and log1p takes x in [0, 1].
+//   exp, log1p, log, sqrt  exp takes x <= 80, and log1p takes x in [0, 1].
 #pragma once
 
 #include <stdint.h>

@@ -30,7 +30,8 @@ WordIds::WordIds(std::span<const uint64_t> hashes, Hasher hasher) : hasher_(hash
   }
 }
 
-LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32_t unknown) const {
+template <typename IdFor>
+LineIds WordIds::look_up(std::string_view lines, const Splitter& splitter, IdFor id_for) const {
   constexpr size_t kWaiting = 256;  // Words whose slots are on their way from memory.
   LineIds found = {{}, {0}};
   found.ids.reserve(lines.size() / 4);
@@ -38,7 +39,7 @@ LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32
   size_t n_waiting = 0;
   const auto look_up_all = [&] {
     int32_t ids[kWaiting];
-    for (size_t i = 0; i < n_waiting; ++i) ids[i] = std::min(table_.find(waiting[i]), unknown);
+    for (size_t i = 0; i < n_waiting; ++i) ids[i] = id_for(waiting[i], table_.find(waiting[i]));
     found.ids.insert(found.ids.end(), ids, ids + n_waiting);
     n_waiting = 0;
   };
@@ -53,6 +54,19 @@ LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32
       [&] { found.offsets.push_back(found.ids.size() + n_waiting); });
   look_up_all();
   return found;
+}
+
+LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32_t unknown) const {
+  return look_up(lines, splitter,
+                 [=](const HashedWord&, uint32_t id) { return std::min(id, unknown); });
+}
+
+LineIds WordIds::ids_of(std::string_view lines, const Splitter& splitter, uint32_t first_unseen,
+                        WordTable& unseen) const {
+  if (hasher_) throw std::invalid_argument("words that are known by their hashes cannot be listed");
+  return look_up(lines, splitter, [&](const HashedWord& word, uint32_t id) {
+    return id == WordTable::kAbsent ? first_unseen + unseen.add(word) : id;
+  });
 }
 
 }  // namespace vsm

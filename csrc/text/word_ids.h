@@ -31,7 +31,15 @@ class WordIds {
   // Any other word gets the id `unknown`, which must be above those of the words.
   LineIds ids_of(std::string_view lines, const Splitter& splitter, uint32_t unknown) const;
 
+  // Any other word is added to `unseen`, and its id is its number there plus `first_unseen`.
+  LineIds ids_of(std::string_view lines, const Splitter& splitter, uint32_t first_unseen,
+                 WordTable& unseen) const;
+
  private:
+  // `id_for` takes a word, and its id or WordTable::kAbsent.
+  template <typename IdFor>
+  LineIds look_up(std::string_view lines, const Splitter& splitter, IdFor id_for) const;
+
   HashedWord key_of(const char* word, size_t size) const {
     if (!hasher_) return hash_word(word, size);
     const uint64_t padded_hash[2] = {hasher_(word, size), 0};

@@ -100,14 +100,15 @@ __global__ void __launch_bounds__(kThreads, 4) pool(const __grid_constant__ nn::
   if (n > k && k <= Highest::kCount) {
     Highest own, all;
     for (int32_t t = first; t < end; ++t) own.insert(key_at(t));
-    // The j-th highest of all is among the j highest of some warp.
+    // The j-th highest of all is among the j highest of some warp. Taking a minimum keeps the keys
+    // in registers, where keys[k - 1] would not.
     VSM_UNROLL for (int j = 0; j < Highest::kCount; ++j) {
       if (j >= k) break;
       exchange(own.keys[j], [&](int, int32_t key) { all.insert(key); });
-      least = all.keys[j];
+      least = j ? min(least, all.keys[j]) : all.keys[0];
     }
-  } else if (n > k &&
-             n <= kTileRows) {  // The k-th highest key is the highest that at least k reach.
+  } else if (n > k && n <= kTileRows) {
+    // The k-th highest key is the highest that at least k reach.
     for (int32_t t = first; t < end; ++t) {
       const int32_t candidate = key_at(t);
       int32_t count = 0;

@@ -368,6 +368,11 @@ class WordIds:
     def ids_of(
         self, lines: str | bytes, splitter: Splitter, unknown: int, /
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
+    def ids_and_unseen(
+        self, lines: str, splitter: Splitter, first_unseen: int, /
+    ) -> tuple[
+        NDArray[np.int32], NDArray[np.int64], tuple[NDArray[np.uint8], NDArray[np.int64]]
+    ]: ...
 
 class Splitter:
     def __init__(self, marks: Sequence[int], /) -> None: ...

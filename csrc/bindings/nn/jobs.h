@@ -8,6 +8,7 @@
 #include "bindings/nn/classifier.h"
 #include "bindings/nn/convolution.h"
 #include "bindings/nn/layers.h"
+#include "bindings/nn/matching.h"
 #include "bindings/nn/optimizer.h"
 #include "bindings/nn/outputs.h"
 #include "bindings/nn/recurrent.h"
@@ -31,6 +32,7 @@ void bind_jobs(py::module_& module, const Memory& memory, const Run& run) {
   bind_classifier_jobs(bind);
   bind_convolution_jobs(bind);
   bind_layers_jobs(bind);
+  bind_matching_jobs(bind);
   bind_optimizer_jobs(bind);
   bind_outputs_jobs(bind);
   bind_recurrent_jobs(bind);
