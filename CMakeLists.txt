@@ -25,8 +25,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 if(VSMCORE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
-  # With the sanitizers, pybind11 takes four times as long to compile at -O3.
-  set(VSMCORE_BINDING_FLAGS -O1)
+  # With the sanitizers, pybind11 and unrolled kernels take several times as long to compile at -O3.
+  set(VSMCORE_QUICK_BUILD_FLAGS -O1)
 endif()
 
 add_library(vsm_cpu STATIC
@@ -91,7 +91,7 @@ function(add_simd_levels target source)
     add_library(${target}_${level} OBJECT ${source})
     target_compile_definitions(${target}_${level} PRIVATE VSM_LEVEL=${level})
     target_compile_options(${target}_${level} PRIVATE
-      -ffp-contract=fast -fno-math-errno ${${level}_flags})
+      -ffp-contract=fast -fno-math-errno ${${level}_flags} ${VSMCORE_QUICK_BUILD_FLAGS})
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${level}>)
   endforeach()
 endfunction()
@@ -122,7 +122,7 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_subwords.cpp
   csrc/bindings/cpu_text.cpp)
 target_link_libraries(_cpu PRIVATE vsm_cpu vsm_quantizer)
-target_compile_options(_cpu PRIVATE ${VSMCORE_BINDING_FLAGS})
+target_compile_options(_cpu PRIVATE ${VSMCORE_QUICK_BUILD_FLAGS})
 install(TARGETS _cpu DESTINATION vsmcore)
 
 file(GLOB VSMCORE_CUDA_SOURCES CONFIGURE_DEPENDS cuda/*.cu cuda/nn/*.cu cuda/*.cpp)

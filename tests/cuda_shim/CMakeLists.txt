@@ -9,7 +9,7 @@ add_compile_options(-fno-strict-aliasing)
 
 add_library(cuda_shim_host OBJECT ${host_sources})
 target_link_libraries(cuda_shim_host PRIVATE pybind11::module)
-target_compile_options(cuda_shim_host PRIVATE ${VSMCORE_BINDING_FLAGS})
+target_compile_options(cuda_shim_host PRIVATE ${VSMCORE_QUICK_BUILD_FLAGS})
 
 add_library(cuda_shim_fibers OBJECT fibers.cpp)
 
