@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 import timeit
+import tracemalloc
 from pathlib import Path
 from typing import Any
 
@@ -149,6 +150,51 @@ def index(bench: Bench) -> None:
         print_row(name, *figures, ratio(results["Exact"], own, "ms"))
 
 
+def duplicates(bench: Bench) -> None:
+    """Each vector is the sum of random vectors for the 20 words of a passage.
+
+    A fifth of the passages are copies of others, with one or two words changed.
+    """
+    n_passages = 50_000
+    random = np.random.default_rng(0)
+    ids = vsm.Corpus.from_text(bench.text, min_count=1).ids
+    passages = np.array(ids[: 20 * n_passages]).reshape(n_passages, 20)
+    copies = random.choice(n_passages, n_passages // 5, replace=False)
+    passages[copies] = passages[random.integers(n_passages, size=len(copies))]
+    for changed in (copies, copies[::2]):
+        passages[changed, random.integers(20, size=len(changed))] = random.choice(ids, len(changed))
+    words, places = np.unique(passages, return_inverse=True)
+    table = random.standard_normal((len(words), 100), np.float32)
+    matrix = sum(table[column] for column in places.reshape(passages.shape).T)
+    exact = vsm.Vectors(range(n_passages), matrix)
+    start = time.process_time()
+    indexed = exact.indexed()
+    print(f"\n{exact!r}, indexed in {time.process_time() - start:.0f} s of CPU time")
+    identical = vsm.Vectors(range(100_000), np.ones((100_000, 100), np.float32))
+    ways = {
+        "Exact": exact,
+        "Indexed": indexed,
+        "Exact, 100,000 identical rows": identical,
+    }
+    n_wanted = _n_pairs(exact.near_duplicates())
+    print_header("", "Groups", "Recall of pairs", "CPU seconds", "Peak MB of arrays and objects")
+    for name, vectors in ways.items():
+        start = time.process_time()
+        groups = vectors.near_duplicates()
+        seconds = time.process_time() - start
+        tracemalloc.start()  # It slows the work, so that is timed apart.
+        vectors.near_duplicates()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        # Every match is checked exactly, so each group is part of a true one.
+        recall = "" if vectors is identical else f"{_n_pairs(groups) / n_wanted:.4f}"
+        print_row(name, f"{len(groups):,}", recall, f"{seconds:.1f}", f"{peak / 1e6:.0f}")
+
+
+def _n_pairs(groups: list[list[int]]) -> int:
+    return sum(len(keys) * (len(keys) - 1) // 2 for keys in groups)
+
+
 def kenlm(bench: Bench) -> None:
     """One call for each word or sentence of the Penn Treebank's test set, with a 5-gram model."""
     import kenlm as real
@@ -187,7 +233,7 @@ def kenlm(bench: Bench) -> None:
         )
 
 
-PARTS = ["subwords", "deterministic", "phrases", "float16", "index", "kenlm"]
+PARTS = ["subwords", "deterministic", "phrases", "float16", "index", "duplicates", "kenlm"]
 
 
 @click.command()
@@ -198,7 +244,7 @@ PARTS = ["subwords", "deterministic", "phrases", "float16", "index", "kenlm"]
 def main(parts: tuple[str, ...], fasttext: str, threads: int, rounds: int) -> None:
     print(f"{harness.processor_name()}, {threads} threads")
     with_fasttext = functools.partial(subwords, fasttext=fasttext)
-    known = [with_fasttext, deterministic, phrases, float16, index, kenlm]
+    known = [with_fasttext, deterministic, phrases, float16, index, duplicates, kenlm]
     with tempfile.TemporaryDirectory() as folder:
         text = corpora.unpack(corpora.wikipedia(), Path(folder) / "text.txt")
         for part in parts or PARTS:

@@ -23,6 +23,7 @@ _COMMANDS = {
     "compare": "compare:compare",
     "convert": "convert:convert",
     "demo": "demo:demo",
+    "duplicates": "duplicates:duplicates",
     "encode": "encode:encode",
     "evaluate": "evaluate:evaluate",
     "fasttext": "fasttext_tool:fasttext",

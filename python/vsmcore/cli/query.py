@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from vsmcore import Vectors
+from vsmcore._errors import SettingError
 from vsmcore._loading import from_stored, placed
 from vsmcore._protocols import Encoder, MultilingualModel, PairScorer
 from vsmcore.cli import joint, output
 from vsmcore.cli.options import device_option, json_option, options_of, pick
 from vsmcore.evaluation.result import shown
-from vsmcore.text import file_options
+from vsmcore.text import file_options, sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Key
 from vsmcore.vectors import formats
@@ -30,6 +31,10 @@ _among_option = click.option("--among", type=int, help="Search only this many of
 @click.argument("words", nargs=-1, required=True)
 @_k_option
 @_among_option
+@click.option("--among-key", metavar="KEY", multiple=True, help="A key to choose from. Repeatable.")
+@click.option("--among-file", metavar="FILE", help="Keys to choose from, one a line.")
+@click.option("--exclude", metavar="KEY", multiple=True, help="A key to leave out. Repeatable.")
+@click.option("--exclude-file", metavar="FILE", help="Keys to leave out, one a line.")
 @click.option(
     "--measure",
     type=click.Choice([*typing.get_args(Measure), "csls"]),
@@ -55,6 +60,10 @@ def nearest(
     words: Sequence[str],
     k: int,
     among: int | None,
+    among_key: Sequence[str],
+    among_file: str | None,
+    exclude: Sequence[str],
+    exclude_file: str | None,
     measure: Any,
     contexts: bool,
     exact: bool,
@@ -71,6 +80,16 @@ def nearest(
     another language, or the images that are --given.
     """
     keys: Sequence[Key] = words
+    key_options = {
+        "among_key": among_key,
+        "among_file": among_file,
+        "exclude": exclude,
+        "exclude_file": exclude_file,
+    }
+    if among is not None and (among_key or among_file):
+        raise SettingError("give either --among, which is a count, or --among-key and --among-file")
+    if contexts:
+        joint.refuse_for("--contexts", **key_options)
     stored = joint.stored_in(model)
     kind = joint.class_of(stored)
     has_word_vectors = hasattr(kind, "vectors") and not issubclass(kind, PairScorer)
@@ -81,6 +100,7 @@ def nearest(
             contexts=contexts,
             limit=reading["limit"],
             errors=reading["errors"] != "strict",
+            **key_options,
         )
         if not issubclass(kind, MultilingualModel):
             joint.refuse_for("this model", measure=measure != "cosine")
@@ -96,7 +116,15 @@ def nearest(
         if contexts:
             lists = [vectors.strongest_contexts(key, k) for key in keys]
         else:
-            lists = vectors.nearest(keys, k, among=among, measure=measure, exact=exact)
+            chosen = _given_keys(vectors, among_key, among_file, reading["encoding"])
+            lists = vectors.nearest(
+                keys,
+                k,
+                among=among if chosen is None else chosen,
+                exclude=_given_keys(vectors, exclude, exclude_file, reading["encoding"]),
+                measure=measure,
+                exact=exact,
+            )
     results = list(zip(keys, lists, strict=True))
     if as_json:
         output.print_json([{"query": key, "nearest": _records(found)} for key, found in results])
@@ -144,6 +172,20 @@ def analogy(
         output.print_json({"query": query, "answers": _records(found)})
     else:
         _print(found)
+
+
+def _given_keys(
+    vectors: Vectors, typed: Sequence[str], path: str | None, encoding: str
+) -> list[Key] | None:
+    """Those that were typed and those of a file. An empty file gives no keys, and not None."""
+    if not typed and path is None:
+        return None
+    words = list(typed)
+    if path is not None:
+        blocks = sources.read_lines(path, FileOptions(format="lines", encoding=encoding))
+        lines = (line.removesuffix("\r") for block in blocks for line in block.split("\n"))
+        words += filter(None, lines)
+    return [vectors._keys.as_typed(word) for word in words]
 
 
 def _records(found: Neighbours) -> list[dict[str, object]]:

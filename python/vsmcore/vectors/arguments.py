@@ -1,7 +1,7 @@
 """Checking the keys and the matrices that a caller gives."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -24,6 +24,11 @@ def listed_keys(keys: Iterable[Key]) -> list[Key]:
     if is_single(keys):
         raise SettingError(f"expected a list of keys; for one key, write [{keys!r}]")
     return list(keys)
+
+
+def as_list(values: Iterable[Any]) -> list[Any]:
+    """An array of any library gives Python's own numbers and strings."""
+    return values.tolist() if hasattr(values, "tolist") else list(values)
 
 
 def as_floats(values: object, device: Device) -> Array:

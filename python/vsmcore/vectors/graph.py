@@ -1,7 +1,6 @@
 """Approximate neighbours, by USearch's navigable graph (Malkov and Yashunin 2018)."""
 
 import zlib
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,15 @@ from vsmcore import _storage
 from vsmcore._caching import cached_property
 from vsmcore._errors import DataError, import_extra
 from vsmcore._progress import Progress
-from vsmcore.backend import Array, allowed_cores
+from vsmcore.backend import allowed_cores
 from vsmcore.backend.parallel import slices_of
-from vsmcore.vectors.search import Found, Search
+from vsmcore.vectors.candidates import Candidates, Rows
+from vsmcore.vectors.search import Found, Queries, Search
 
 _LINKS = 32
 _BUILDING_EFFORT = 96
 _ROWS_PER_CALL = 2048  # For each thread. Ctrl-C waits for them.
+_MOST_SPARE_ROWS = 512  # Proposed beyond the effort, in place of those that a query excludes.
 
 
 class Graph:
@@ -57,21 +58,49 @@ class Graph:
     def with_effort(self, effort: int) -> "Graph":
         return Graph(self._saved, self._checksum, effort)
 
-    def nearest(self, search: Search, queries: Array, excluded: Sequence[int], k: int) -> Found:
-        """Each query leaves out one row. The scores are exact."""
-        n_candidates = min(max(k + 1, self.effort), len(self._index))
-        k = min(k, len(self._index))
-        shape = len(queries), k
+    @property
+    def n_rows(self) -> int:
+        return len(self._index)
+
+    def nearest(
+        self, search: Search, queries: Queries, k: int, candidates: Candidates
+    ) -> tuple[Found, Rows]:
+        """With exact scores. Also gives the queries for which it found too few candidates."""
+        n_wanted = max(k + 1, self.effort)
+        shape = len(queries), min(k, self.n_rows)
         found = Found(np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32))
-        quantized = _bytes_of(np.asarray(queries))
-        for number, query in enumerate(search.unit(queries)):
-            candidates = self._index.search(quantized[number], n_candidates, threads=1)
-            rows = candidates.keys.astype(np.int64)
-            rows = rows[rows != excluded[number]]
+        vectors = queries.dense(search, slice(None))
+        quantized = _bytes_of(np.asarray(vectors))
+        unanswered = []
+        for number, query in enumerate(search.unit(vectors)):
+            excluded = candidates.excluded_for(number)
+            n_spare = min(max(len(excluded) - 1, 0), _MOST_SPARE_ROWS)
+            count = min(n_wanted + n_spare, self.n_rows)
+            proposed = self._index.search(quantized[number], count, threads=1).keys.astype(np.int64)
+            rows = proposed[~np.isin(proposed, excluded)]
+            if len(rows) < k or len(proposed) - len(rows) > n_spare + 1:
+                unanswered.append(number)
+                continue
             scores = np.asarray(search.cosines_with(query, rows))
             best = np.argsort(-scores, kind="stable")[:k]
-            found.rows[number, : len(best)] = rows[best]
-            found.scores[number, : len(best)] = scores[best]
+            found.rows[number] = rows[best]
+            found.scores[number] = scores[best]
+        return found, np.array(unanswered, np.int64)
+
+    def proposals(self, search: Search, rows: Rows, count: int, threads: int) -> Found:
+        """Up to `count` rows near each of `rows`, in the index's order, with exact cosines.
+
+        A row normally finds itself. An empty place has the row -1.
+        """
+        shape = len(rows), count
+        found = Found(np.full(shape, -1, np.int64), np.full(shape, -np.inf, np.float32))
+        vectors = search.rows(rows)
+        matches = self._index.search(_bytes_of(np.asarray(vectors)), count, threads=threads)
+        for number, query in enumerate(search.unit(vectors)):
+            # USearch answers a batch of one as it does a single query.
+            proposed = (matches[number] if len(rows) > 1 else matches).keys.astype(np.int64)
+            found.rows[number, : len(proposed)] = proposed
+            found.scores[number, : len(proposed)] = search.cosines_with(query, proposed)
         return found
 
     def contents(self) -> tuple[dict[str, object], _storage.Arrays]:

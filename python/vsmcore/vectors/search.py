@@ -1,6 +1,7 @@
 """Exact search by cosine, a block at a time, on any device."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,11 +11,12 @@ from vsmcore import _storage
 from vsmcore._caching import cached_property
 from vsmcore.backend import Array, ArrayModule, Device
 from vsmcore.backend.parallel import slices_of
+from vsmcore.vectors.candidates import Among, Candidates, Rows, Selection, count_of, selected
 from vsmcore.vectors.measures import DISTANCES, Measure, measured
 
 AnalogyMethod = Literal["add", "mul"]
 
-# Scores some queries against a block of rows. Also gives a factor for each column of the scores.
+# Scores some queries against a block of candidates. Also gives a factor for each of those columns.
 Scorer = Callable[[slice], tuple[Array, Array]]
 
 _QUERIES_PER_BLOCK = 512
@@ -27,6 +29,31 @@ class Found(NamedTuple):
 
     rows: NDArray[np.int64]
     scores: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Either rows of the search that is asked, or a matrix on its device."""
+
+    rows: Rows | None = None
+    vectors: Any = None
+
+    def __len__(self) -> int:
+        return len(self.vectors if self.rows is None else self.rows)
+
+    def candidates(self, among: Among) -> Candidates:
+        """A row is not its own neighbour."""
+        if self.rows is None:
+            return Candidates(among, np.empty((len(self), 0), np.int64))
+        return Candidates(among, self.rows[:, None])
+
+    def dense(self, search: "Search", part: slice) -> Array:
+        return self.vectors[part] if self.rows is None else search.rows(self.rows[part])
+
+    def take(self, chosen: Selection) -> "Queries":
+        if self.rows is None:
+            return Queries(vectors=self.vectors[chosen])
+        return Queries(rows=self.rows[chosen])
 
 
 def by_product(xp: ArrayModule, to_a: Array, to_b: Array, to_c: Array) -> Array:
@@ -57,6 +84,19 @@ class Search:
                 [0, *(self.block(rows).min() for rows in self.blocks(self._matrix.shape[0]))]
             )
 
+    @property
+    def product_error(self) -> float:
+        """The most that rounding can change a cosine of `cosines_against`."""
+        return (self._most_terms + 32) * 2.0**-24
+
+    @property
+    def _most_terms(self) -> int:
+        return self._matrix.shape[1]
+
+    def nonzero_rows(self) -> Rows:
+        with self._device.active():
+            return np.flatnonzero(self._device.to_host(self._inverse_norms))
+
     def _inverse_norms_of(self, vectors: Array) -> Array:
         """A zero vector gets 0, which makes all its similarities 0."""
         wide = vectors.astype(np.float64)
@@ -69,32 +109,42 @@ class Search:
 
     def rows(self, rows: NDArray[np.int64]) -> Array:
         """A dense copy."""
-        return self._wide(self._xp.asarray(rows))
+        return self._wide(np.asarray(rows))
 
-    def _wide(self, rows: Any) -> Array:
-        return self._device.widened(self._matrix[rows])
+    def _wide(self, rows: Selection) -> Array:
+        return self._device.widened(self._matrix[self._on_device(rows)])
+
+    def _on_device(self, rows: Selection) -> slice | Array:
+        return rows if isinstance(rows, slice) else self._device.upload(rows)
 
     def unit_rows(self, rows: NDArray[np.int64]) -> Array:
         return self.unit(self.rows(rows))
 
-    def blocks(self, among: int) -> Iterator[slice]:
+    def blocks(self, among: Among) -> Iterator[Selection]:
         _storage.verify_array(self._matrix)  # The caller is about to scan it.
-        return slices_of(among, max(1, self._device.block_floats // self._matrix.shape[1]))
+        parts = slices_of(count_of(among), self._rows_per_copy)
+        return (selected(among, part) for part in parts)
 
-    def block(self, rows: slice) -> NDArray[np.float32]:
+    @property
+    def _rows_per_copy(self) -> int:
+        return max(1, self._device.block_floats // self._most_terms)
+
+    def block(self, rows: Selection) -> NDArray[np.float32]:
         """On the host."""
         return self._device.to_host(self._wide(rows))
 
     def by_measure(
-        self, measure: Measure, query: NDArray[Any], excluded: NDArray[np.int64], k: int, among: int
+        self, measure: Measure, query: NDArray[Any], k: int, candidates: Candidates
     ) -> Found:
         """The nearest to one dense vector on the host. Distances come with a minus sign."""
         with self._device.active():
-            parts = [measured(measure, query, self.block(rows)) for rows in self.blocks(among)]
+            blocks = map(self.block, self.blocks(candidates.among))
+            parts = [measured(measure, query, block) for block in blocks]
         scores = np.concatenate([[], *parts]) * (-1 if measure in DISTANCES else 1)
-        scores[excluded[excluded < among]] = -np.inf
+        excluded = candidates.columns_of(candidates.excluded_for(0))
+        scores[excluded[excluded >= 0]] = -np.inf
         best = np.argsort(-scores, kind="stable")[None, :k]
-        return Found(best, scores[best])
+        return Found(candidates.rows_at(best), scores[best])
 
     def cosines(self, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.float32]:
         with self._device.active():
@@ -103,28 +153,53 @@ class Search:
     def cosines_with(self, unit: Array, rows: NDArray[np.int64] | slice) -> Array:
         return self._wide(rows) @ unit * self._inverse_norms[rows]
 
+    def cosines_against(self, columns: Rows) -> Callable[[Rows], Array]:
+        """A function from some rows to the matrix of their cosines with the rows `columns`."""
+
+        def scaled(rows: Rows) -> Array:
+            block = self._wide(rows)
+            block *= self._inverse_norms[self._on_device(rows)][:, None]
+            return block
+
+        transposed = scaled(columns).T
+        return lambda rows: scaled(rows) @ transposed
+
+    def nearest(self, queries: Queries, k: int, candidates: Candidates) -> Found:
+        def scorer_for(part: slice) -> Scorer:
+            vectors = queries.dense(self, part)
+            if queries.rows is not None:
+                vectors = self.unit(vectors)
+            return self._by_cosine(vectors, candidates.among)
+
+        return self._best(scorer_for, k, candidates)
+
     def near_vectors(self, vectors: Array, k: int, among: int) -> Found:
-        none = np.empty((len(vectors), 0), np.int64)
-        return self._best(lambda part: self._by_cosine(vectors[part]), none, k, among)
+        queries = Queries(vectors=vectors)
+        return self.nearest(queries, k, queries.candidates(among))
 
     def near_rows(self, rows: NDArray[np.int64], k: int, among: int) -> Found:
-        """A row is not its own neighbour."""
-        return self._best(
-            lambda part: self._by_cosine(self.unit_rows(rows[part])), rows[:, None], k, among
-        )
+        queries = Queries(rows=rows)
+        return self.nearest(queries, k, queries.candidates(among))
 
     def analogies(self, abc: NDArray[np.int64], k: int, among: int, method: AnalogyMethod) -> Found:
         """For each a, b, c: the rows that are to c as b is to a, other than those three."""
 
         def scorer_for(part: slice) -> Scorer:
             a, b, c = (self.unit_rows(rows) for rows in abc[part].T)
-            return self._by_cosine(b - a + c) if method == "add" else self._by_product(a, b, c)
+            if method == "add":
+                return self._by_cosine(b - a + c, among)
+            return self._by_product(a, b, c)
 
-        return self._best(scorer_for, abc, k, among)
+        return self._best(scorer_for, k, Candidates(among, abc))
 
-    def _by_cosine(self, vectors: Array) -> Scorer:
+    def _by_cosine(self, vectors: Array, among: Among) -> Scorer:
         queries = self.unit(vectors)
-        return lambda rows: (self._dot_products(queries, rows), self._inverse_norms[rows])
+
+        def score(columns: slice) -> tuple[Array, Array]:
+            rows = self._on_device(selected(among, columns))
+            return self._dot_products(queries, rows), self._inverse_norms[rows]
+
+        return score
 
     def _by_product(self, a: Array, b: Array, c: Array) -> Scorer:
         queries = self._xp.concatenate([a, b, c])
@@ -137,38 +212,35 @@ class Search:
 
         return score
 
-    def _dot_products(self, queries: Array, rows: slice) -> Array:
+    def _dot_products(self, queries: Array, rows: slice | Array) -> Array:
         return self._device.dot_products(queries, self._matrix[rows])
 
-    def _best(
-        self,
-        scorer_for: Callable[[slice], Scorer],
-        excluded: NDArray[np.int64],
-        k: int,
-        among: int,
-    ) -> Found:
-        n_queries, n_excluded = excluded.shape
-        k = min(k, among)
-        found = Found(np.zeros((n_queries, k), np.int64), np.zeros((n_queries, k), np.float32))
-        for first in range(0, n_queries if k else 0, _QUERIES_PER_BLOCK):
-            part = slice(first, min(first + _QUERIES_PER_BLOCK, n_queries))
+    def _best(self, scorer_for: Callable[[slice], Scorer], k: int, candidates: Candidates) -> Found:
+        k = min(k, count_of(candidates.among))
+        shape = candidates.n_queries, k
+        found = Found(np.zeros(shape, np.int64), np.zeros(shape, np.float32))
+        for part in slices_of(candidates.n_queries if k else 0, _QUERIES_PER_BLOCK):
             with self._device.active():
-                score = scorer_for(part)
-                rows, scores = self._scan(score, part.stop - first, k + n_excluded, among)
-            scores[(rows[:, :, None] == excluded[part, None, :]).any(axis=2)] = -np.inf
-            order = np.argsort(-scores, axis=1, kind="stable")[:, :k]
-            found.rows[part] = np.take_along_axis(rows, order, axis=1)
-            found.scores[part] = np.take_along_axis(scores, order, axis=1)
+                columns, found.scores[part] = self._scan(scorer_for(part), part, k, candidates)
+            found.rows[part] = candidates.rows_at(columns)
         return found
 
-    def _scan(self, score: Scorer, n_queries: int, k: int, among: int) -> Found:
+    def _scan(self, score: Scorer, queries: slice, k: int, candidates: Candidates) -> Found:
+        """The best columns. An excluded score becomes NaN, which `top_k` never chooses."""
+        n_queries = queries.stop - queries.start
         best_scores = self._xp.full((n_queries, k), -np.inf, np.float32)
-        best_rows = self._xp.zeros((n_queries, k), np.int64)
-        step = max(k, min(self._device.block_floats // n_queries, _MOST_ROWS_PER_BLOCK))
-        for start in range(0, among, step):
-            scores, scales = score(slice(start, min(start + step, among)))
-            self._device.top_k(scores, scales, start, best_scores, best_rows)
-        return Found(self._device.to_host(best_rows), self._device.to_host(best_scores))
+        best_columns = self._xp.zeros((n_queries, k), np.int64)
+        width = min(self._device.block_floats // n_queries, _MOST_ROWS_PER_BLOCK)
+        if isinstance(candidates.among, np.ndarray):
+            width = min(width, self._rows_per_copy)
+        for block in candidates.blocks(queries, max(k, width)):
+            scores, scales = score(block.columns)
+            if len(block.excluded_columns):
+                scores[:, self._on_device(block.excluded_columns)] = np.nan
+            if len(block.excluded_cells[0]):
+                scores[tuple(map(self._on_device, block.excluded_cells))] = np.nan
+            self._device.top_k(scores, scales, block.columns.start, best_scores, best_columns)
+        return Found(self._device.to_host(best_columns), self._device.to_host(best_scores))
 
 
 class SearchWithGuests(Search):

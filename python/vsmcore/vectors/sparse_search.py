@@ -1,6 +1,6 @@
 """The search of `Search`, over sparse rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,8 @@ from vsmcore.backend import Array
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.parallel import runs_of, slices_of
 from vsmcore.backend.sparse import PANEL, Sparse, multiply, row_numbers, row_range
-from vsmcore.vectors.search import AnalogyMethod, Found, Scorer, Search, by_product
+from vsmcore.vectors.candidates import Among, Candidates, Rows, Selection, count_of, selected
+from vsmcore.vectors.search import AnalogyMethod, Found, Queries, Scorer, Search, by_product
 
 _BLOCK_ENTRIES = 1 << 20
 
@@ -28,17 +29,25 @@ class SparseSearch(Search):
             )
         return np.where(squares > 0, 1 / np.maximum(np.sqrt(squares), 1e-38), 0).astype(np.float32)
 
+    @cached_property
+    def _most_terms(self) -> int:
+        return int(np.diff(self._matrix.indptr).max(initial=1))
+
     def rows(self, rows: NDArray[np.int64]) -> Array:
         size = f"{len(rows):,} dense rows of {self._matrix.shape[1]:,}"
         require_memory(4 * len(rows) * self._matrix.shape[1], size, "reduce the vectors first")
         dense: Array = self._matrix[rows].toarray()
         return dense
 
-    def blocks(self, among: int) -> Iterator[slice]:
-        return runs_of(self._matrix.indptr[: among + 1], _BLOCK_ENTRIES)
+    def blocks(self, among: Among) -> Iterator[Selection]:
+        offsets = self._matrix.indptr
+        if not isinstance(among, np.ndarray):
+            return runs_of(offsets[: among + 1], _BLOCK_ENTRIES)
+        ends = np.cumsum(offsets[among + 1] - offsets[among])
+        return (among[run] for run in runs_of(np.append(0, ends), _BLOCK_ENTRIES))
 
-    def block(self, rows: slice) -> Sparse:
-        return row_range(self._matrix, rows)
+    def block(self, rows: Selection) -> Sparse:
+        return row_range(self._matrix, rows) if isinstance(rows, slice) else self._matrix[rows]
 
     def cosines(self, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[np.float32]:
         products = np.zeros(len(left), np.float32)
@@ -46,23 +55,27 @@ class SparseSearch(Search):
             products[part] = (self._matrix[left[part]] * self._matrix[right[part]]).sum(axis=1)
         return np.asarray(self._inverse_norms[left] * products * self._inverse_norms[right])
 
-    def near_vectors(self, vectors: Array, k: int, among: int) -> Found:
-        none = np.empty((len(vectors), 0), np.int64)
-        return self._best(
-            lambda part: _read_from(self._to_all(vectors[part], among)), none, k, among
-        )
+    def cosines_against(self, columns: Rows) -> Callable[[Rows], Array]:
+        def scaled(rows: Rows) -> Sparse:
+            block = self.block(rows)
+            block.data *= self._inverse_norms[rows[row_numbers(block)]]
+            return block
 
-    def near_rows(self, rows: NDArray[np.int64], k: int, among: int) -> Found:
-        return self._best(
-            lambda part: _read_from(self._rows_to_all(rows[part], among)), rows[:, None], k, among
-        )
+        transposed = scaled(columns).T.tocsr()
+        return lambda rows: (scaled(rows) @ transposed).toarray()
+
+    def nearest(self, queries: Queries, k: int, candidates: Candidates) -> Found:
+        def scorer_for(part: slice) -> Scorer:
+            return _read_from(self._to_all(queries.take(part), candidates.among))
+
+        return self._best(scorer_for, k, candidates)
 
     def analogies(self, abc: NDArray[np.int64], k: int, among: int, method: AnalogyMethod) -> Found:
         """Questions share most of their words, so each word's cosines are found once for many."""
 
         def scorer_for(part: slice) -> Scorer:
             words, places = np.unique(abc[part], return_inverse=True)
-            cosines = self._rows_to_all(words, max(among, int(words[-1]) + 1))
+            cosines = self._to_all(Queries(rows=words), max(among, int(words[-1]) + 1))
             a, b, c = places.reshape(-1, 3).T
             between = cosines[:, words]
             # The squared length of b - a + c, for unit vectors.
@@ -81,16 +94,16 @@ class SparseSearch(Search):
 
             return score
 
-        return self._best(scorer_for, abc, k, among)
+        return self._best(scorer_for, k, Candidates(among, abc))
 
-    def _rows_to_all(self, rows: NDArray[np.int64], among: int) -> NDArray[np.float32]:
-        parts = slices_of(len(rows), PANEL)
-        return np.concatenate([self._to_all(self.rows(rows[part]), among) for part in parts])
-
-    def _to_all(self, vectors: Array, among: int) -> NDArray[np.float32]:
-        """The cosines of dense vectors with the first rows."""
-        products = multiply(self.block(slice(0, among)), np.asarray(self.unit(vectors)).T)
-        return np.asarray(products.T * self._inverse_norms[:among])
+    def _to_all(self, queries: Queries, among: Among) -> NDArray[np.float32]:
+        """The cosines of each query with the rows `among`. Few queries are dense at a time."""
+        rows = selected(among, slice(0, count_of(among)))
+        block = self.block(rows)
+        panels = (self.unit(queries.dense(self, part)) for part in slices_of(len(queries), PANEL))
+        products = np.concatenate([multiply(block, np.asarray(panel).T).T for panel in panels])
+        products *= np.asarray(self._inverse_norms[rows])
+        return products
 
 
 def _read_from(cosines: Array) -> Scorer:

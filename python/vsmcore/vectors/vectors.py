@@ -1,7 +1,5 @@
 """Vectors: a matrix with a key for each row."""
 
-import itertools
-import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -16,9 +14,9 @@ from vsmcore._files import PathLike
 from vsmcore._settings import checked_as, checked_count
 from vsmcore.backend import choose_device, device_of
 from vsmcore.backend.sparse import is_sparse
-from vsmcore.text.keys import Key, Keys, is_integer
+from vsmcore.text.keys import Key, Keys
 from vsmcore.text.tokenizer import Tokenizer
-from vsmcore.vectors import alignment, formats
+from vsmcore.vectors import alignment, duplicates, formats, neighbours
 from vsmcore.vectors.arguments import (
     as_floats,
     as_sparse_floats,
@@ -29,17 +27,17 @@ from vsmcore.vectors.arguments import (
     unique,
 )
 from vsmcore.vectors.graph import Graph
-from vsmcore.vectors.keyed_matrix import KeyedMatrix, Matrix, first_row_not_finite
-from vsmcore.vectors.measures import Measure, measured, require_suitable, unit_rows
-from vsmcore.vectors.search import AnalogyMethod, Found, Search, SearchWithGuests
-from vsmcore.vectors.sparse_search import SparseSearch
-
-Neighbours = list[tuple[Any, float]]
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, Matrix
+from vsmcore.vectors.keyed_rows import KeyedRows
+from vsmcore.vectors.measures import Measure, measured, require_suitable
+from vsmcore.vectors.neighbours import Exclusions
+from vsmcore.vectors.neighbours import Neighbours as Neighbours
+from vsmcore.vectors.search import AnalogyMethod
 
 _SHOWN = 8  # Rows and columns, in a notebook.
 
 
-class Vectors:
+class Vectors(KeyedRows):
     """A vector for each key. Keys are all strings or all integers, and never positions.
 
     Vectors do not change: `add` and `subset` return new ones. So any thread may query them.
@@ -61,15 +59,6 @@ class Vectors:
         with device.active():
             floats = as_sparse_floats(matrix) if is_sparse(matrix) else as_floats(matrix, device)
             self._set(checked(KeyedMatrix(row_keys, floats, names)))
-
-    def _set(self, keyed: KeyedMatrix) -> None:
-        self._keys, matrix, self._contexts, self._subwords, self._graph = keyed
-        self._matrix: Matrix = matrix
-        if isinstance(matrix, np.ndarray):
-            matrix.flags.writeable = False  # The search keeps the norms.
-        self._device = device_of(matrix)
-        search_class = SparseSearch if is_sparse(matrix) else Search
-        self._search = search_class(matrix, self._device)
 
     @classmethod
     def _of(cls, *fields: Any) -> "Vectors":
@@ -127,7 +116,7 @@ class Vectors:
         return self._changed(keyed, lambda matrix: as_type(matrix, dtype))
 
     def indexed(self, *, effort: int = 64, progress: bool | None = None) -> "Vectors":
-        """The same vectors on the CPU, with an index by which `nearest` is fast and approximate.
+        """The same vectors on the CPU, with an index that makes searches fast and approximate.
 
         It compares about `effort` candidates exactly. A .vsm file keeps the index, and calling
         this again only changes the effort. It needs the `ann` extra.
@@ -178,9 +167,6 @@ class Vectors:
 
     def __dlpack_device__(self) -> Any:
         return self._matrix.__dlpack_device__()
-
-    def __len__(self) -> int:
-        return int(self._matrix.shape[0])
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.keys)
@@ -235,47 +221,31 @@ class Vectors:
         query: Any,
         k: int = 10,
         *,
-        among: int | None = None,
+        among: int | Iterable[Key] | None = None,
+        exclude: Exclusions | None = None,
         measure: Measure = "cosine",
         exact: bool = False,
     ) -> list[Any]:
-        """The `k` nearest keys, as (key, cosine or other measure), from the first `among` rows.
+        """The `k` nearest keys, as (key, cosine or other measure).
 
         `query` is a key, which is then left out, or a vector. For a list of keys or a matrix, the
-        result is one such list for each. An index serves cosines among all rows, unless `exact`.
+        result is one such list for each. `among` is a count of the first rows, or a list of keys
+        to choose from. `exclude` lists keys to leave out, known or not, or has such a list for each
+        query. An index serves cosines among all rows, unless `exact`.
         """
-        k = checked_count("k", k)
-        among = self._checked_among(among)
-        if is_single(query):
-            self._located([query])  # In a list, a stray number would pass for a vector.
-            return self.nearest([query], k, among=among, measure=measure, exact=exact)[0]  # type: ignore[no-any-return]
-        graph = self._graph if among == len(self) and self.device == "cpu" and not exact else None
-        query = query if hasattr(query, "ndim") else list(query)
-        if not is_sparse(query) and self._are_keys(query):
-            search, rows = self._located(query)
-            if measure == "cosine" and graph:
-                return self._named(graph.nearest(self._search, search.rows(rows), list(rows), k))
-            if measure == "cosine":
-                return self._named(search.near_rows(rows, k, among))
-            each = ((self._host_rows(row, search)[0], row) for row in rows[:, None])
-            return self._near_by(measure, each, k, among)
-        with self._device.active():
-            vectors = as_floats(query.toarray() if is_sparse(query) else query, self._device)
-            if vectors.ndim not in (1, 2) or vectors.shape[-1] != self.dim:
-                raise DataError(
-                    f"a query vector needs {self.dim} numbers; the shape is {vectors.shape}"
-                )
-            queries = vectors.reshape(-1, self.dim)
-            if first_row_not_finite(queries) is not None:
-                raise DataError("a query vector holds NaN or infinity")
-            if measure == "cosine" and graph:
-                found = self._named(graph.nearest(self._search, queries, [-1] * len(queries), k))
-            elif measure == "cosine":
-                found = self._named(self._search.near_vectors(queries, k, among))
-            else:
-                each = ((one, self._rows_of([])) for one in self._device.to_host(queries))
-                found = self._near_by(measure, each, k, among)
-        return found if vectors.ndim == 2 else found[0]
+        return neighbours.nearest(self, query, k, among, exclude, measure, exact)
+
+    def near_duplicates(
+        self, threshold: float = 0.95, *, exact: bool = False, progress: bool | None = None
+    ) -> list[list[Any]]:
+        """Groups of two or more keys, linked by cosines of at least `threshold`.
+
+        If a matches b and b matches c, all three are one group. Keys are in row order, and groups
+        in the order of their first keys. An index is used unless `exact`, and may miss a match.
+        """
+        groups = duplicates.near_duplicates(self, threshold, exact, progress)
+        keys = self.keys
+        return [[keys[row] for row in rows.tolist()] for rows in groups]
 
     def strongest_contexts(self, key: Key, k: int = 10) -> Neighbours:
         """The `k` contexts with the highest weights for `key`, as (context, weight)."""
@@ -300,7 +270,7 @@ class Vectors:
         among = self._checked_among(among)
         method = checked_as("method", method, AnalogyMethod)
         search, rows = self._located([a, b, c])
-        return self._named(search.analogies(rows[None], k, among, method))[0]
+        return neighbours.named(self._keys, search.analogies(rows[None], k, among, method))[0]
 
     def subset(self, keys: Iterable[Key]) -> "Vectors":
         """New vectors that hold only `keys`, in that order."""
@@ -360,35 +330,6 @@ class Vectors:
     def _from_stored(cls, stored: _storage.Stored, limit: int | None = None) -> "Vectors":
         return cls._of(*formats.vectors_in(stored, limit))
 
-    def _on_host(self) -> NDArray[np.float32]:
-        """The whole matrix, dense."""
-        if is_sparse(self._matrix):
-            return self._host_rows(np.arange(len(self)))
-        return self._keyed_matrix().matrix.astype(np.float32, copy=False)  # type: ignore[no-any-return]
-
-    def _host_rows(
-        self, rows: NDArray[np.int64], search: Search | None = None
-    ) -> NDArray[np.float32]:
-        with self._device.active():
-            return self._device.to_host((search or self._search).rows(rows))
-
-    def _unit_vectors(self, keys: list[Key]) -> NDArray[np.float64]:
-        return unit_rows(self._host_rows(self._rows_of(keys)).astype(np.float64))
-
-    def _keyed_matrix(self) -> KeyedMatrix:
-        """On the host, for a caller that reads all of it. So a mapped matrix is checked first."""
-        _storage.verify_array(self._matrix)
-        if self._subwords:
-            _storage.verify_array(self._subwords.matrix)
-        with self._device.active():
-            matrix = self._matrix if is_sparse(self._matrix) else self._device.to_host(self._matrix)
-        return KeyedMatrix(self._keys, matrix, self._contexts, self._subwords, self._graph)
-
-    def _dense_keyed_matrix(self, purpose: str) -> KeyedMatrix:
-        if is_sparse(self._matrix):
-            raise SettingError(f"{purpose} needs dense vectors; reduce these first")
-        return self._keyed_matrix()
-
     def _changed(self, keyed: KeyedMatrix, change: Callable[[Matrix], Matrix]) -> "Vectors":
         """With the change made to the words' matrix, and to the subwords'."""
         subwords = keyed.subwords and replace(keyed.subwords, matrix=change(keyed.subwords.matrix))
@@ -410,25 +351,6 @@ class Vectors:
             raise DataError("the two sets of vectors have no key in common to align them by")
         return keys
 
-    def _located(self, keys: Iterable[Key]) -> tuple[Search, NDArray[np.int64]]:
-        """The keys' rows, in a search that also has the words that subwords give vectors to."""
-        keys = keys.tolist() if hasattr(keys, "tolist") else list(keys)
-        words, unseen_vectors = self._unseen(keys)
-        if not words:
-            return self._search, self._rows_of(keys)
-        places = {word: row for row, word in enumerate(words, len(self))}
-        rows = [places[key] if key in places else self._keys.row_of(key) for key in keys]
-        return SearchWithGuests(self._search, unseen_vectors), np.array(rows, np.int64)
-
-    def _unseen(self, keys: Iterable[Key]) -> tuple[list[str], Matrix]:
-        """The words that are not keys but have known subwords, and their vectors."""
-        unknown = (key for key in keys if isinstance(key, str) and key not in self)
-        if not self._subwords or not (words := list(dict.fromkeys(unknown))):
-            return [], None
-        forms = Keys.of(map(self._keys.tokenizer._fold, words), Tokenizer())
-        matrix, is_known = self._subwords.vectors_for(forms)
-        return list(itertools.compress(words, is_known)), matrix[is_known]
-
     def _arrays(self) -> _storage.Arrays:
         return formats.arrays_of(self._keyed_matrix())
 
@@ -441,45 +363,3 @@ class Vectors:
         require_suitable(measure, self._search.least)
         pairs = (self._host_rows(rows) for rows in np.column_stack([left, right]))
         return np.array([measured(measure, pair[0], pair[1:])[0] for pair in pairs])
-
-    def _near_by(
-        self,
-        measure: Measure,
-        queries: Iterable[tuple[NDArray[np.float32], NDArray[np.int64]]],
-        k: int,
-        among: int,
-    ) -> list[Neighbours]:
-        """Each query is a vector on the host, and the rows to leave out."""
-        measure = checked_as("measure", measure, Measure)
-        found = []
-        for query, excluded in queries:
-            require_suitable(measure, min(self._search.least, query.min()))
-            (best,) = self._named(self._search.by_measure(measure, query, excluded, k, among))
-            found.append([(key, abs(value)) for key, value in best])
-        return found
-
-    def _rows_of(self, keys: Iterable[Key]) -> NDArray[np.int64]:
-        keys = keys.tolist() if hasattr(keys, "tolist") else keys
-        return np.array([self._keys.row_of(key) for key in keys], np.int64)
-
-    def _are_keys(self, query: Any) -> bool:
-        if getattr(query, "ndim", 1) != 1:
-            return False
-        items = query.tolist() if hasattr(query, "tolist") else query
-        if self._keys.are_integers and all(map(is_integer, items)):
-            return True
-        return not items or any(isinstance(item, str) for item in items)
-
-    def _checked_among(self, among: int | None) -> int:
-        return len(self) if among is None else min(checked_count("among", among), len(self))
-
-    def _named(self, found: Found) -> list[Neighbours]:
-        keys = self.keys
-        return [
-            [
-                (keys[row], score)
-                for row, score in zip(rows, scores, strict=True)
-                if score > -math.inf
-            ]
-            for rows, scores in zip(found.rows.tolist(), found.scores.tolist(), strict=True)
-        ]
