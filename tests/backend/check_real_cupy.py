@@ -1,12 +1,15 @@
 """The real CuPy with no GPU to use. Only `make test-cupy` runs this file."""
 
+import importlib
 import inspect
 import re
 import subprocess
 import sys
 import types
+from unittest import mock
 
 import cupy
+import cupy_backends.cuda.libs
 import pytest
 
 import vsmcore as vsm
@@ -91,8 +94,15 @@ def parameters_of(function):
     return [name for name in names if name != "self"]
 
 
+@pytest.fixture(scope="module")
+def cupys_cublas_module():
+    """Importing it loads the cuBLAS library, which a machine with no GPU may lack."""
+    with mock.patch.dict(vars(cupy_backends.cuda.libs), cublas=mock.MagicMock()):
+        return importlib.import_module("cupy.cublas")
+
+
 @pytest.mark.parametrize("path", list(paths_in(fake_cupy)), ids=".".join)
-def test_the_stand_in_offers_nothing_that_cupy_lacks(path):
+def test_the_stand_in_offers_nothing_that_cupy_lacks(path, cupys_cublas_module):
     fake = fake_cupy
     real = cupy
     for name in path:

@@ -89,8 +89,8 @@ def test_faults_of_the_driver_and_the_kernels(tested_shim, monkeypatch, name, va
     [
         (fake_cupy, "asarray", raising(CUDARuntimeError("busy")), "copying to it failed: busy"),
         (
-            fake_cupy.ndarray,
-            "__matmul__",
+            fake_cupy.cublas,
+            "gemm",
             raising(ImportError("no libcublas")),
             r"product failed: no libcublas .*'cupy-cuda13x\[ctk\]'",
         ),
@@ -221,7 +221,7 @@ def test_info_shows_all_four(shim, capsys):
 
 
 def test_info_shows_a_failed_self_test(tested_shim, monkeypatch, capsys):
-    monkeypatch.setattr(fake_cupy.ndarray, "__matmul__", raising(ImportError("no libcublas")))
+    monkeypatch.setattr(fake_cupy.cublas, "gemm", raising(ImportError("no libcublas")))
     with pytest.raises(SystemExit):
         main(["info"])
     assert "product failed: no libcublas" in capsys.readouterr().out

@@ -17,6 +17,7 @@ from vsmcore.filtering import ccnet
 
 TEXTS, _ = reviews(90)
 DOCUMENTS = ["\n".join(TEXTS[start : start + 1 + start % 3]) for start in range(90)]
+has_unknown_words = pytest.mark.filterwarnings("ignore:.* of the tokens are unknown")
 
 
 @pytest.fixture(scope="module")
@@ -158,12 +159,15 @@ def test_sentencepiece_and_a_kenlm_file_give_kenlms_perplexities(cli):
 
 
 def test_a_classifiers_text_is_split_by_its_tokenizer(cli):
+    """The unlikely label is compared, since the other's probability rounds to 1."""
     write("a.jsonl", [{"text": "so,good!"}])
-    cli.out("filter a.jsonl -o b.jsonl --model mood=mood.vsm,tokenizer=words")
     model = vsm.load("mood.vsm")
-    score = read("b.jsonl")[0]["mood_score"]
-    assert score == pytest.approx(model.predict_proba("so , good !").max(), 1e-4)
-    assert score != pytest.approx(model.predict_proba("so,good!").max(), 1e-4)
+    cli.out(
+        f"filter a.jsonl -o b.jsonl --model p=mood.vsm,tokenizer=words,label={model.classes_[0]}"
+    )
+    score = read("b.jsonl")[0]["p"]
+    assert score == pytest.approx(model.predict_proba("so , good !")[0], rel=1e-4, abs=0)
+    assert score != pytest.approx(model.predict_proba("so,good!")[0], rel=1e-4, abs=0)
 
 
 @pytest.mark.parametrize(
@@ -180,6 +184,7 @@ def test_ccnets_normal_form(text, expected):
     assert ccnet.normalized([text]) == [expected]
 
 
+@has_unknown_words
 def test_a_records_own_bytes_stay(cli):
     starts = [
         '{ "z" : 1.10, "big":123456789012345678901234, "text":"caf\\u00e9 \u2028", "a":1E400 ',
@@ -194,6 +199,7 @@ def test_a_records_own_bytes_stay(cli):
     assert [line.rpartition(',"ppl":')[0] for line in lines] == [*starts, ""]
 
 
+@has_unknown_words
 def test_a_score_takes_the_place_of_a_field_with_its_name(cli):
     Path("a.jsonl").write_text('{"x": {"ppl": 1.0}, "p\\u0070l" : [1, "}"] , "text": "a"}\n')
     cli.out("filter a.jsonl -o b.jsonl --model ppl=lm.vsm --model new=lm.vsm")
@@ -233,6 +239,7 @@ def test_a_compressed_shard_without_its_suffix_is_not_set_aside(cli):
     assert "a.jsonl is compressed" in cli.error("filter a.jsonl --where id<0 --set-aside bad")
 
 
+@has_unknown_words
 def test_another_encoding(cli):
     Path("a.jsonl").write_text('{"text": "caf\xe9"}\n', encoding="utf-16")
     assert "--encoding utf-16" in cli.error("filter a.jsonl --model ppl=lm.vsm")
@@ -300,6 +307,7 @@ def test_a_rerun_skips_what_is_finished_and_reports_on_all(cli):
     assert os.stat("kept/a.jsonl").st_ino == written.st_ino
 
 
+@has_unknown_words
 def test_a_rerun_redoes_what_has_changed(cli):
     line = "filter crawl -o kept --model ppl=lm.vsm --where id<70"
     cli.out("filter crawl -o kept --model ppl=lm.vsm --where id<40")

@@ -102,7 +102,7 @@ def test_a_broken_link_is_reported(write, source):
         ("my text.txt", "no file matches 'my text.txt'$"),
         ("*.gz", "no file matches"),
         ("hidden", "holds no files"),
-        ("the cat sat down", "Corpus.from_tokens"),
+        ("the cat sat down", "for text itself, pass a list to fit"),
     ],
 )
 def test_nothing_there(write, source, message):

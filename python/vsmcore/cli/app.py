@@ -95,4 +95,8 @@ def _import_command(name: str) -> None:
 
 def _fail(message: str, status: int) -> NoReturn:
     click.echo(f"error: {' '.join(message.splitlines())}", err=True)
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and report the same error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vsmcore._caching import cached_property
 from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import ACTIVATIONS, Bags
@@ -140,7 +141,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
             backward(gradient)
         return losses
 
-    @functools.cached_property
+    @cached_property
     def _learns_in_one_job(self) -> bool:
         n_weights = sum(one.value.size for one in self.parameters if not one.is_sparse)
         return (
