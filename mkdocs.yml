@@ -12,6 +12,7 @@ nav:
       - word2vec.md
       - counts.md
       - vectors.md
+      - sentence-vectors.md
       - composition.md
       - language-models.md
       - ngrams.md

@@ -25,6 +25,7 @@ JOBS: dict[str, tuple[int, Any]] = {
     "Neural": (4000, lambda text: vsm.NeuralLM(**ONCE).fit(text)),
     "DCNN": (8000, lambda text: vsm.DCNN(**ONCE).fit(*_labelled(text))),
     "Recursive": (4000, lambda text: vsm.RecursiveNet(**ONCE).fit(*_labelled(text))),
+    "Sentence encoder": (30_000, lambda text: vsm.SentenceEncoder(**ONCE).fit(text)),
     "Bilingual": (30_000, lambda text: vsm.BilingualModel(**ONCE).fit({"a": text, "b": text})),
     "Conditional": (2000, lambda text: vsm.ConditionalLM(**ONCE).fit(text, text)),
     "Images": (

@@ -20,7 +20,7 @@ if typing.TYPE_CHECKING:
     from vsmcore._loading import load
     from vsmcore._model import Epoch
     from vsmcore.evaluation import Comparison, Evaluation, compare, evaluate
-    from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel
+    from vsmcore.joint import BilingualModel, ConditionalLM, ImageTextModel, SentenceEncoder
     from vsmcore.lm import (
         LanguageModel,
         MixtureLM,
@@ -64,6 +64,7 @@ __all__ = [
     "RankingEmbeddings",
     "RecursiveNet",
     "Reranker",
+    "SentenceEncoder",
     "SettingError",
     "Tokenizer",
     "Tree",

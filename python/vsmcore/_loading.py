@@ -15,16 +15,29 @@ from vsmcore.vectors import Vectors, fasttext, formats
 def load(path: PathLike, *, tokenizer: TokenizerLike | None = None) -> Any:
     """Returns whatever the file holds: a model, a `Corpus` or `Vectors`.
 
+    A static model's folder, or `hf://owner/name` on Hugging Face, gives a `SentenceEncoder`.
     `tokenizer` is for ARPA files and KenLM's binaries, which do not hold theirs.
     """
-    if has_foreign_ngrams(path):
+    is_static = _is_static_model(path)
+    if not is_static and has_foreign_ngrams(path):
         return REGISTRY["ngram-lm"].load().load(path, tokenizer=tokenizer)
     if tokenizer is not None:
         raise SettingError(f"{path} is neither ARPA nor a KenLM binary, so it takes no tokeniser")
+    if is_static:
+        return REGISTRY["sentence-encoder"].load().load(path)
     source = formats.open_file_or_classifier(path, formats.ReadOptions())
     if isinstance(source, fasttext.FastTextFile):
         return REGISTRY["linear"].load()._from_fasttext(source, _files.display_name(path))
     return from_stored(source) if isinstance(source, _storage.Stored) else Vectors._of(*source)
+
+
+def _is_static_model(path: PathLike) -> bool:
+    """The encoder's modules are imported only for what may be one."""
+    if not (_files.is_folder(path) or _files.is_on_hub(path)):
+        return False
+    from vsmcore.joint.sentence_encoder import folders
+
+    return _files.is_on_hub(path) or folders.holds_static_model(path)
 
 
 def has_foreign_ngrams(path: PathLike) -> bool:

@@ -15,5 +15,6 @@ OLD_NAMES: dict[str, dict[str, str]] = {
 # Training settings whose defaults have improved since. A checkpoint that has the former value
 # resumes with it.
 FORMER_DEFAULTS: dict[str, dict[str, object]] = {
-    "BilingualModel": {"margin": 16.0, "negatives": 50, "epochs": 20, "batch_size": 128},
+    "BilingualModel": {"margin": 16.0, "negatives": 50, "batch_size": 128},
+    "ImageTextModel": {"margin": 0.2},
 }

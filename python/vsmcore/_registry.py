@@ -28,6 +28,7 @@ REGISTRY = {
     "linear": Entry("sentences", "LinearClassifier", "linear"),
     "dcnn": Entry("sentences", "DCNN", "dcnn"),
     "recursive": Entry("sentences", "RecursiveNet", "recursive"),
+    "sentence-encoder": Entry("joint", "SentenceEncoder", "sentence-encoder"),
     "bilingual": Entry("joint", "BilingualModel", "bilingual"),
     "conditional-lm": Entry("joint", "ConditionalLM", "conditional-lm"),
     "image-text": Entry("joint", "ImageTextModel", "image-text"),

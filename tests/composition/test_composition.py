@@ -173,3 +173,13 @@ def test_tensors_too_large_for_memory_are_refused(monkeypatch):
     monkeypatch.setattr(memory, "allowed_memory", lambda: 100)
     with pytest.raises(vsm.DeviceError, match="2 tensors of 5 by 4 would take"):
         c.LexicalFunction().fit(WORDS, observed(by_matrix, PAIRS))
+
+
+@pytest.mark.parametrize("settings", [{}, {"normalize": True}, {"tokenizer": "words"}])
+def test_adding_many_texts_at_once_is_adding_each(settings):
+    keys = ["red", "car", "Paris", "u.s.", "-", "don't"]
+    words = vsm.Vectors(keys, np.random.default_rng(0).normal(size=(6, 4)))
+    model = vsm.composition.Additive(**settings).fit(words)
+    texts = ["Red car, red-car!", "", "paris Paris u.s. don't", "unknown ...", "red\ncar"] * 4
+    np.testing.assert_allclose(model.encode(texts), list(map(model.encode, texts)), atol=1e-6)
+    assert not model.encode(["unknown"] * 20).any()

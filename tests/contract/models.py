@@ -61,6 +61,13 @@ def fit(model, texts=TEXT, **options):
     return model.fit(texts, **options)
 
 
+def fit_in_epochs(model, texts=TEXT, **options):
+    """A sentence encoder has epochs only for pairs."""
+    if isinstance(model, vsm.SentenceEncoder):
+        return model.fit(list(zip(texts, TRANSLATED, strict=True)), **options)
+    return fit(model, texts, **options)
+
+
 @functools.cache
 def counted_words():
     return vsm.CountModel(dim=4).fit(TEXT)

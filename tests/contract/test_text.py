@@ -42,7 +42,10 @@ def test_a_subword_tokenizer_needs_no_file_once_it_is_saved(kind, tmp_path):
     model.save(tmp_path / "model.vsm")
     path.unlink()
     query = models.query_for(model).replace(" ", "~")
-    assert answers(vsm.load(tmp_path / "model.vsm"), [query]) == answers(fit(tiny(kind)))
+    # Pieces have no character n-grams, and a sentence encoder has a row for every piece.
+    plain = tiny(kind, subwords=0) if "max_subwords" in kind._declared else tiny(kind)
+    expected = answers(model if kind is vsm.SentenceEncoder else fit(plain))
+    assert answers(vsm.load(tmp_path / "model.vsm"), [query]) == expected
 
 
 @each(models.OF_TEXT)

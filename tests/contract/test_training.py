@@ -10,9 +10,11 @@ import pytest
 
 import vsmcore as vsm
 from tests.contract import models
-from tests.contract.models import answers, each, fit, tiny
+from tests.contract.models import answers, each, tiny
+from tests.contract.models import fit_in_epochs as fit
 from tests.cuda_shim import fake_cupy
 from tests.promises.zoo import LABELS, TEXT
+from vsmcore._progress import Progress
 from vsmcore._supervisor import Reporter
 from vsmcore.backend import selection
 
@@ -37,11 +39,15 @@ def test_a_resumed_run_ends_as_an_unbroken_one(kind, tmp_path):
 )
 @each(models.IN_EPOCHS)
 def test_a_signal_inside_an_epoch_leaves_a_checkpoint(kind, number, raised, tmp_path, monkeypatch):
+    class SignallingProgress(Progress):
+        def advance(self, *_):
+            signal.raise_signal(number)
+
     options = {"checkpoint": tmp_path / "run.vsm", "resume": True}
     handler = signal.getsignal(number)
     model = tiny(kind)
     with monkeypatch.context() as patch:
-        patch.setattr("vsmcore._progress.Progress.advance", lambda *_: signal.raise_signal(number))
+        patch.setattr("vsmcore._supervisor.Progress", SignallingProgress)
         with pytest.raises(raised):
             fit(model, **options)
     assert signal.getsignal(number) == handler

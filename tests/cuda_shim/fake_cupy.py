@@ -204,7 +204,7 @@ _METHODS = ["all", "argmin", "copy", "fill", "sum", "take"]
 for _name in [*(f"__{name}__" for name in _OPERATORS), *_METHODS]:
     setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name)))
 _CREATORS = ["arange", "full", "ones", "zeros", "zeros_like"]
-for _name in [*_CREATORS, "argsort", "clip", "maximum", "sqrt", "tanh"]:
+for _name in [*_CREATORS, "argsort", "clip", "exp", "maximum", "sqrt", "tanh"]:
     globals()[_name] = _on_device(getattr(np, _name))
 
 

@@ -32,6 +32,9 @@ SIZES = {
     "sick": 4927,
     "sick-trial": 500,
     "sick-train": 4500,
+    "stsb": 1379,
+    "stsb-dev": 1500,
+    "stsb-train": 5749,
 }
 WORDS = ["tiger", "cat", "sun", "sunlight", "good", "better", "rough", "rougher"]
 VECTORS = vsm.Vectors(WORDS, [[row, 1, row % 2] for row in range(8)])

@@ -52,7 +52,7 @@ def test_languages_meet_through_a_pivot():
 
 
 def test_composition_worked_by_hand():
-    model = fitted(composition="bi", epochs=1)
+    model = fitted(composition="bi", subwords=0, epochs=1)
     a, b, c = model.word_vectors("en")[["en1", "en2", "en3"]]
     first, second = np.tanh(a) + np.tanh(a + b), np.tanh(c)
     found = model.encode(["en1 zebra en2", "en1 en2\n\nen3", ""], "en")
@@ -73,6 +73,36 @@ def test_documents_teach_what_their_sentences_cannot():
         n_translated(with_documents, "en", "de")
         > n_translated(fitted(data, negatives=10), "en", "de") + 2
     )
+
+
+@pytest.mark.parametrize("composition", ["add", "bi"])
+def test_an_unseen_word_is_made_from_its_subwords(composition):
+    words = {"en": ["walking", "talking", "singing"], "de": ["gehend", "redend", "singend"]}
+    model = vsm.BilingualModel(composition=composition, epochs=100, **CPU).fit(words)
+    found = model.retrieve(["walks", "talks", "sings"], ["gehen", "reden", "singen"], "en", "de", 1)
+    assert [matches[0][0] for matches in found] == [0, 1, 2]
+    assert not model.set_params(subwords=0).fit(words).encode("walks", "en").any()
+
+
+def test_a_setting_of_the_margin_loss_chooses_that_loss():
+    def trained(**settings):
+        model = vsm.BilingualModel(dim=4, epochs=1, **settings, **CPU)
+        return model.fit(parallel(SEEN, "en", "de")).encode("en1 en77", "en").tolist()
+
+    assert trained(margin=16) == trained(negatives=50) == trained(loss="margin") != trained()
+    with pytest.raises(vsm.SettingError, match="softmax has no margin"):
+        trained(loss="softmax", margin=1)
+
+
+def test_a_checkpoint_resumes_with_its_former_defaults(tmp_path):
+    def stop(*_):
+        raise StopIteration
+
+    data, small = parallel(SEEN, "en", "de"), {"dim": 4, "epochs": 2, **CPU}
+    former = vsm.BilingualModel(margin=16, negatives=50, batch_size=128, **small)
+    former.fit(data, checkpoint=tmp_path / "run.vsm", callbacks=[stop])
+    resumed = vsm.BilingualModel(**small).fit(data, checkpoint=tmp_path / "run.vsm", resume=True)
+    np.testing.assert_array_equal(resumed.encode("en1", "en"), former.fit(data).encode("en1", "en"))
 
 
 def test_a_frozen_side_keeps_its_vectors():

@@ -10,6 +10,8 @@ from vsmcore._ragged import Ragged
 from vsmcore.backend import choose_device
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.joint.images.network import CaptionExamples
+from vsmcore.joint.sentence_encoder.pairs import Pairs
+from vsmcore.joint.sentence_encoder.task import PairTask
 from vsmcore.lm.neural.batches import DeviceText
 from vsmcore.nn.layers import Context
 
@@ -17,9 +19,12 @@ LINES = Ragged.from_lengths(np.int32([0, 1, 2, 3, 3, 4, 5, 6, 7, 0, 2, 8, 9]), [
 ENCODERS = ["sum", "convolution", "lstm"]
 
 
+@pytest.mark.parametrize(
+    "loss", [{"margin": 1, "negatives": 3}, {"scale": 3}], ids=["margin", "softmax"]
+)
 @pytest.mark.parametrize("documents", [None, np.array([2, 1, 3])])
 @pytest.mark.parametrize("composition", ["add", "bi"])
-def test_the_bilingual_loss(device, composition, documents):
+def test_the_bilingual_loss(device, composition, documents, loss):
     def losses_of(network):
         chosen = network.device.xp.arange(6, dtype=np.int32)
         sides = [
@@ -28,9 +33,7 @@ def test_the_bilingual_loss(device, composition, documents):
         ]
         return network.losses(("en", "de"), sides, documents)
 
-    model = vsm.BilingualModel(
-        composition=composition, dim=5, margin=1, negatives=3, epochs=1, **CPU
-    )
+    model = vsm.BilingualModel(composition=composition, dim=5, epochs=1, **loss, **CPU)
     check_gradients(model.fit(parallel(SEEN[:20], "en", "de")), losses_of, device)
 
 
@@ -61,10 +64,13 @@ def test_every_architecture_can_be_conditioned(architecture):
     check_conditional(choose_device("cpu"), **ARCHITECTURES[architecture], output="short-list")
 
 
+@pytest.mark.parametrize("loss", ["softmax", "margin"])
 @pytest.mark.parametrize("encoder", ENCODERS)
-def test_the_ranking_loss(device, encoder):
+def test_the_ranking_loss(device, encoder, loss):
     examples = CaptionExamples(pictured(SEEN[:4]), LINES, np.array([0, 1, 1, 2, 3, 0]))
-    model = vsm.ImageTextModel(encoder=encoder, dim=5, word_dim=4, epochs=1, captioner=False, **CPU)
+    model = vsm.ImageTextModel(
+        encoder=encoder, loss=loss, dim=5, word_dim=4, epochs=1, captioner=False, **CPU
+    )
     model.fit(pictured(SEEN[:20]), said(SEEN[:20], "en"))
     check_gradients(
         model, lambda network: network.losses(examples, np.arange(6), Context(7)), device
@@ -72,6 +78,18 @@ def test_the_ranking_loss(device, encoder):
 
 
 PAIRS = parallel(SEEN[:6], "en", "de")
+
+
+@pytest.mark.parametrize(
+    "scores", [None, np.array([0, 3, 1, 5, 2, 4.0])], ids=["matches", "scored"]
+)
+def test_the_sentence_encoders_losses(device, scores):
+    def losses_of(network):
+        pairs = Pairs(PAIRS["en"], said(SEEN[3:9], "en"), scores)
+        return PairTask(network, pairs, None, model, 1)._learn(np.arange(6), {}, 0)
+
+    model = vsm.SentenceEncoder(dim=5, scale=3, **CPU).fit(said(SEEN[:20], "en"))
+    check_gradients(model, losses_of, device)
 
 
 def answers_here_and_on_the_cpu(model, ask):
@@ -86,6 +104,15 @@ def test_a_bilingual_model_trains_on_a_gpu_and_moves_to_the_cpu(gpu):
     vectors = answers_here_and_on_the_cpu(
         model, lambda: model.encode(["en1 en2\nen3", "en4"], "en")
     )
+    np.testing.assert_allclose(*vectors, atol=1e-5)
+
+
+@pytest.mark.parametrize("scores", [None, range(6)], ids=["matches", "scored"])
+def test_a_sentence_encoder_trains_on_a_gpu_and_moves_to_the_cpu(gpu, scores):
+    pairs = list(zip(*PAIRS.values(), strict=True))
+    model = vsm.SentenceEncoder(dim=4, epochs=1, device=gpu.name)
+    model.fit(pairs, scores, validation=pairs)
+    vectors = answers_here_and_on_the_cpu(model, lambda: model.encode(["en1 unseen", "", "de4"]))
     np.testing.assert_allclose(*vectors, atol=1e-5)
 
 

@@ -94,10 +94,17 @@ def models():
         .fit(TEXT, [line.split()[1:3] for line in TEXT])
         .quantize(max_rows=30, output=True),
         "recursive": vsm.RecursiveNet(composition="untied", **SMALL).fit(TREES, LABELS),
-        "bilingual": vsm.BilingualModel(**SMALL).fit({"en": TEXT, "ne": TRANSLATED}),
+        "bilingual": vsm.BilingualModel(loss="margin", **SMALL).fit({"en": TEXT, "ne": TRANSLATED}),
+        "bilingual-subwords": vsm.BilingualModel(**SMALL).fit({"en": TEXT, "ne": TRANSLATED}),
+        "sentence-encoder": vsm.SentenceEncoder(**SMALL).fit(zip(TEXT, TRANSLATED, strict=True)),
+        "sentence-encoder-pieces": vsm.SentenceEncoder(tokenizer=letter_pieces(), **SMALL).fit(
+            TEXT
+        ),
         "conditional-lm": vsm.ConditionalLM(source_dim=4, **SMALL).fit(TRANSLATED, TEXT),
     }.items()
     images = vsm.ImageTextModel(captioner=False, **SMALL).fit(FEATURES, TEXT)
+    yield "image-text-subwords", images.fit_captioner(TEXT, source_dim=4, **SMALL)
+    images = vsm.ImageTextModel(captioner=False, loss="margin", **SMALL).fit(FEATURES, TEXT)
     yield "image-text", images.fit_captioner(TEXT, source_dim=4, **SMALL) or images
     pairs = counted.phrase_vectors(TEXT, ["red *", "old *"], min_count=1)
     triples = counted.phrase_vectors(TEXT, ["* cat *"], min_count=1)
@@ -144,6 +151,8 @@ def _answers(held):
             yield held.decision_function([ASKED])
         case vsm.DCNN() | vsm.RecursiveNet() | vsm.LinearClassifier():
             yield held.classes_, held.predict_proba(ASKED), held.encode(ASKED)
+        case vsm.SentenceEncoder():
+            yield held.encode([*ASKED, UNTIDY])
         case vsm.BilingualModel():
             yield held.encode(ASKED, "en"), held.encode(TRANSLATED[0], "ne")
         case vsm.ConditionalLM():

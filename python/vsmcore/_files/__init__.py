@@ -4,6 +4,7 @@ from vsmcore._files.checks import check_outputs, files_named_by
 from vsmcore._files.compression import COMPRESSED_START, compressed
 from vsmcore._files.listing import objects_named_by
 from vsmcore._files.names import (
+    HUB_PREFIX,
     STANDARD_INPUT,
     PathLike,
     Span,
@@ -11,6 +12,8 @@ from vsmcore._files.names import (
     compression_of,
     display_name,
     file_errors,
+    is_folder,
+    is_on_hub,
     is_remote,
     local_path,
     suffix_of,
@@ -24,6 +27,7 @@ from vsmcore._files.writing import check_writable, is_pipe_or_device, start_flus
 __all__ = [
     "BLOCK_BYTES",
     "COMPRESSED_START",
+    "HUB_PREFIX",
     "STANDARD_INPUT",
     "PathLike",
     "Span",
@@ -37,6 +41,8 @@ __all__ = [
     "file_errors",
     "files_named_by",
     "head_of",
+    "is_folder",
+    "is_on_hub",
     "is_pipe_or_device",
     "is_remote",
     "local_path",

@@ -10,6 +10,7 @@ from vsmcore._errors import FileError, MissingFileError
 PathLike = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
+HUB_PREFIX = "hf://"  # Before the name of a model on Hugging Face.
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 # In an object store's URL, any other "?" or "#" is part of the name.
 _URL_WITH_QUERY = re.compile(r"(?is)(https?://[^?#]*|s3[anu]?://.*(?=\?versionId=))([?#].*)")
@@ -32,6 +33,15 @@ class Span(str):
 
 def is_remote(path: PathLike) -> bool:
     return isinstance(path, str) and "://" in path
+
+
+def is_on_hub(path: PathLike) -> bool:
+    return os.fspath(path).startswith(HUB_PREFIX)
+
+
+def is_folder(path: PathLike) -> bool:
+    """One that exists, or a name that ends in a slash."""
+    return os.fspath(path).endswith("/") or os.path.isdir(local_path(path))
 
 
 def local_path(path: PathLike) -> str:

@@ -34,7 +34,12 @@ class Bags(NamedTuple):
         """Copies the lists to the device. `take` then chooses among them."""
         items = device.upload(np.asarray(lists.ids, np.int32))
         offsets = device.upload(np.asarray(lists.offsets, np.int64))
-        return cls(0, int(lists.lengths.max()), items, offsets)
+        return cls(0, int(lists.lengths.max(initial=0)), items, offsets)
+
+    @classmethod
+    def of_all(cls, device: Device, lists: Ragged) -> "Bags":
+        """A bag for each of the lists, in order."""
+        return cls.of_ragged(device, lists).take(device.xp.arange(len(lists), dtype=np.int32))
 
     def take(self, chosen: Array) -> "Bags":
         return self._replace(n=len(chosen), chosen=chosen)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from vsmcore import LinearClassifier, NgramLM, Vectors, _files, _storage
+from vsmcore import LinearClassifier, NgramLM, SentenceEncoder, Vectors, _files, _storage
 from vsmcore._errors import SettingError
 from vsmcore._loading import has_foreign_ngrams
 from vsmcore._model import in_words
@@ -45,27 +45,54 @@ def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
 
     Vectors go to .vsm, .vec, .txt, .bin, .sm or .dm. A linear classifier goes to .vsm, or to
     fastText's .bin or .ftz, given --classifier or --quantize. An n-gram model goes to .vsm, .arpa
-    or KenLM's .binary, and the options from --prune-entropy on are for it.
+    or KenLM's .binary, and the options from --prune-entropy on are for it. A sentence encoder goes
+    to or from a folder in model2vec's layout, whose name ends in a slash.
     """
     if target == _files.STANDARD_INPUT:
         raise SettingError("to write to standard output, name /dev/stdout and give --to")
-    _files.check_outputs([target], [source])
     typed = with_config(None, options)
+    if _files.is_folder(target) or _files.is_folder(source) or _files.is_on_hub(source):
+        facts, summary = _convert_encoder(source, target, typed)
+    else:
+        facts, summary = _convert_file(source, target, typed)
+    if as_json:
+        output.print_json({"output": target, **facts})
+    else:
+        output.note(f"{target}: {summary}")
+
+
+def _convert_encoder(
+    source: str, target: str, options: dict[str, Any]
+) -> tuple[dict[str, object], str]:
+    for name in options:
+        raise SettingError(f"--{name.replace('_', '-')} does not apply to a static model's folder")
+    if not _files.is_folder(target):
+        _files.check_outputs([target], [source])
+    elif not (_files.is_folder(source) or _files.is_on_hub(source) or _holds_encoder(source)):
+        raise SettingError(f"{target} is a folder, which only a sentence encoder is written as")
+    model = SentenceEncoder.load(source)
+    model.save(target)
+    facts = {"format": "model2vec" if _files.is_folder(target) else "vsm", **model._summary()}
+    return facts, in_words(model._summary())
+
+
+def _convert_file(source: str, target: str, typed: dict[str, Any]) -> tuple[dict[str, object], str]:
+    _files.check_outputs([target], [source])
     has_ngrams = _holds_ngrams(source)
     for name in typed:
         if (name in (*ConversionSettings._declared, "tokenizer")) != has_ngrams:
             kind = "an n-gram model" if has_ngrams else "not an n-gram model"
             raise SettingError(f"{source} is {kind}, so --{name.replace('_', '-')} does not apply")
     if has_ngrams:
-        facts, summary = _convert_ngrams(source, target, typed)
-    elif typed.keys() & _FOR_CLASSIFIERS or _files.suffix_of(target) == QUANTIZED_SUFFIX:
-        facts, summary = _convert_classifier(source, target, typed)
-    else:
-        facts, summary = _convert_vectors(source, target, typed)
-    if as_json:
-        output.print_json({"output": target, **facts})
-    else:
-        output.note(f"{target}: {summary}")
+        return _convert_ngrams(source, target, typed)
+    if typed.keys() & _FOR_CLASSIFIERS or _files.suffix_of(target) == QUANTIZED_SUFFIX:
+        return _convert_classifier(source, target, typed)
+    return _convert_vectors(source, target, typed)
+
+
+def _holds_encoder(path: str) -> bool:
+    is_stored = _storage.is_stored(_files.head_of(path))
+    return is_stored and _storage.read(path).kind == SentenceEncoder._kind
 
 
 def _holds_ngrams(path: str) -> bool:

@@ -1,5 +1,8 @@
 """vsmcore encode"""
 
+import itertools
+import shutil
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -10,14 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _files
-from vsmcore._errors import SettingError
+from vsmcore._cpu import format_vector_rows
+from vsmcore._errors import DataError, SettingError
+from vsmcore._loading import load, placed
 from vsmcore._protocols import Encoder, ImageModel, MultilingualModel, class_names_of
 from vsmcore.cli import kept_columns, output
 from vsmcore.cli.cluster import Cluster, cluster_options
 from vsmcore.cli.joint import refuse_for
-from vsmcore.cli.options import json_option, model_device_option, open_model, texts_options
+from vsmcore.cli.options import json_option, model_device_option, texts_options
+from vsmcore.composition import Additive
 from vsmcore.text.labelled import LabelledOptions, read_records
 from vsmcore.text.sources import Records
+from vsmcore.vectors import Vectors
 
 Encoded = tuple[NDArray[np.float32], list[list[object]]]  # Vectors, and their kept values.
 
@@ -44,13 +51,16 @@ def encode(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Print a vector for each line, row or tree of TEXTS, or of standard input."""
+    """Print a vector for each line, row or tree of TEXTS, or of standard input.
+
+    MODEL may also be a static model's folder, or word vectors, which are added up.
+    """
     cluster = Cluster.taken_from(reading)
     if target:
         if _files.suffix_of(target) != ".npy":
             raise SettingError(f"the output is a NumPy matrix; name a .npy file, not {target}")
         _files.check_outputs([target], [model, *(texts or ["-"])])
-    encoder = open_model(model, Encoder, "a sentence model", device)
+    encoder = _open_encoder(model, device)
     if not isinstance(encoder, MultilingualModel):
         refuse_for("this model", language=language)
     elif not language:
@@ -69,10 +79,20 @@ def encode(
     encoded = partial(_of_images, reading["encoding"]) if images else partial(_of_texts, language)
     if target:
         empty = _of_texts(language, encoder, Records([], []))
-        _save([empty, *answers(encoded)], target, keep, as_json)
+        _save(itertools.chain([empty], answers(encoded)), target, keep, as_json)
         return
     for lines in answers(partial(_as_text, encoded, keep, as_json)):
         click.echo(lines.encode() if as_json else lines, nl=False)
+
+
+def _open_encoder(path: str, device: str) -> Any:
+    loaded = load(path)
+    if not isinstance(loaded, Encoder):
+        words = loaded.vectors if hasattr(type(loaded), "vectors") else loaded
+        if not isinstance(words, Vectors):
+            raise DataError(f"{path} holds {loaded._kind}, not a sentence model or word vectors")
+        loaded = Additive().fit(words)
+    return placed(loaded, device)
 
 
 def _of_texts(language: str | None, encoder: Encoder, records: Records) -> Encoded:
@@ -92,25 +112,39 @@ def _as_text(
     batch: Records | str,
 ) -> str:
     vectors, kept = encoded(encoder, batch)
-    rows = vectors.astype(str).tolist()  # The fewest digits that give the same float32.
+    lines = format_vector_rows([""] * len(vectors), np.ascontiguousarray(vectors, np.float32))
+    rows = [line[1:] for line in lines.decode().splitlines()]
     if not as_json:
-        return kept_columns.as_lines(map(" ".join, rows), kept)
-    lists = (f"[{','.join(row)}]" for row in rows)
+        return kept_columns.as_lines(rows, kept)
+    lists = (f"[{row.replace(' ', ',')}]" for row in rows)
     if not keep:
         return kept_columns.as_lines(lists, [])
     return kept_columns.as_json_lines(({"vector": msgspec.Raw(one)} for one in lists), keep, kept)
 
 
-def _save(batches: list[Encoded], target: str, keep: Sequence[str], as_json: bool) -> None:
-    """The kept values are printed, in the order of the matrix's rows."""
-    matrix = np.concatenate([vectors for vectors, _ in batches])
-    kept = [values for _, own in batches for values in own]
-    with _files.write_whole(target) as stream:
-        np.save(stream, matrix)
+def _save(batches: Iterable[Encoded], target: str, keep: Sequence[str], as_json: bool) -> None:
+    """The kept values are printed, in the order of the matrix's rows.
+
+    A .npy file starts with its shape, so the rows wait in a temporary file.
+    """
+    n_rows = 0
+    dim = 0
+    kept = []
+    with _files.file_errors("write", "a temporary file"), tempfile.TemporaryFile() as rows:
+        for vectors, own_kept in batches:
+            rows.write(np.ascontiguousarray(vectors, np.float32).tobytes())
+            n_rows += len(vectors)
+            dim = vectors.shape[1]
+            kept += own_kept
+        rows.seek(0)
+        with _files.write_whole(target) as stream:
+            header = {"descr": "<f4", "fortran_order": False, "shape": (n_rows, dim)}
+            np.lib.format.write_array_header_1_0(stream, header)
+            shutil.copyfileobj(rows, stream, _files.BLOCK_BYTES)
     if not as_json:
         click.echo("".join(kept_columns.as_fields(values) + "\n" for values in kept), nl=False)
         return
-    facts: dict[str, object] = {"output": target, "n_texts": len(matrix), "dim": matrix.shape[1]}
+    facts: dict[str, object] = {"output": target, "n_texts": n_rows, "dim": dim}
     if keep:
         facts["kept"] = [kept_columns.by_name(keep, values) for values in kept]
     output.print_json(facts)

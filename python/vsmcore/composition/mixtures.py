@@ -5,12 +5,13 @@ A longer phrase is composed from the right, and its unknown words are left out.
 
 import abc
 import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vsmcore import _storage
 from vsmcore._settings import setting, with_default
+from vsmcore.backend.sparse import is_sparse
 from vsmcore.composition.base import (
     Composition,
     Floats,
@@ -20,6 +21,14 @@ from vsmcore.composition.base import (
     observed_targets,
 )
 from vsmcore.composition.ridge import RidgeSettings, regress, with_one
+from vsmcore.composition.sums import sums_of
+from vsmcore.text.file_options import Reading
+from vsmcore.text.word_index import are_strings
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_FEWEST_FOR_CORPUS = 16
 
 
 class _Mixture(Composition):
@@ -42,6 +51,14 @@ class Additive(_Mixture):
     """u + v"""
 
     _kind = "additive"
+
+    def encode(self, phrases: Any, **reading: "Unpack[Reading]") -> Floats:
+        """A vector for a string, or a matrix for a Path's lines, strings or tuples of words."""
+        space = self._require_fitted().space
+        is_many = are_strings(phrases) and len(phrases) >= _FEWEST_FOR_CORPUS
+        if not is_many or is_sparse(space.vectors.matrix):
+            return super().encode(phrases, **reading)
+        return sums_of(space, phrases)
 
     def _pair(self, u: Floats, v: Floats, learned: _storage.Arrays) -> Any:
         return u + v

@@ -65,9 +65,8 @@ def is_stream(path: str) -> bool:
 
 
 def is_one_file(target: str) -> bool:
-    is_folder = target.endswith("/") or os.path.isdir(_files.local_path(target))
     has_suffix = format_by_suffix(target) or _files.compression_of(target)
-    return not is_folder and (bool(has_suffix) or is_stream(target))
+    return not _files.is_folder(target) and (bool(has_suffix) or is_stream(target))
 
 
 def _files_named_by(name: str, format: ShardFormat | None) -> list[tuple[str, str]]:

@@ -10,12 +10,16 @@ from numpy.typing import NDArray
 from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array, Device, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
+from vsmcore.joint.ngrams import Ngrams
 from vsmcore.joint.texts import batches_of
+from vsmcore.joint.word_table import WordTable
+from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.convolution import Segments, full_convolution, k_max_pooling
 from vsmcore.nn.layers import Backward, Context
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.recurrent import Lstm, RecurrentContext
-from vsmcore.nn.tables import EmbeddingTable, embedding
+from vsmcore.nn.tables import embedding
+from vsmcore.text.keys import Keys
 
 EncoderKind = Literal["sum", "convolution", "lstm"]
 _Summary = Callable[[Array, Segments, Context], tuple[Array, Backward]]
@@ -30,33 +34,42 @@ class TextEncoder:
         self,
         parameters: Parameters,
         kind: EncoderKind,
-        n_words: int,
+        lexicon: Lexicon,
         word_dim: int,
         dim: int,
         dropout: float,
+        ngrams: Ngrams | None = None,
     ) -> None:
         self._device = parameters.device
-        self._end = n_words - 2
+        self._end = lexicon.end
         self.dim = dim
         word_dim = dim if kind == "sum" else word_dim
-        self.table = EmbeddingTable(parameters, "encoder.words", n_words, word_dim, uniform(0.1))
-        self._words = embedding(self.table, dropout)
+        self.table = WordTable(
+            parameters, "encoder.words", lexicon, len(lexicon), ngrams, word_dim, uniform(0.1)
+        )
+        self._words = embedding(self.table.words, dropout)
         make = {"sum": _sum, "convolution": _convolution, "lstm": _last_state}[kind]
         self._summary = make(parameters, word_dim, dim)
 
     def __call__(self, lines: Ragged, context: Context) -> tuple[Array, Backward]:
-        ids = np.insert(lines.ids, lines.offsets[1:], self._end)
+        ids, segments = self._with_ends(lines)
         vectors, words_backward = self._words(self._device.xp.asarray(ids), context)
-        outputs, backward = self._summary(
-            vectors, Segments.of(self._device, lines.lengths + 1), context
-        )
+        outputs, backward = self._summary(vectors, segments, context)
         return outputs, lambda gradient: words_backward(backward(gradient))
 
-    def on_host(self, lines: Ragged) -> NDArray[np.float32]:
-        parts = (
-            self._device.to_host(self(lines.take(rows), Context())[0]) for rows in batches_of(lines)
-        )
-        return np.concatenate([np.zeros((0, self.dim), np.float32), *parts])
+    def on_host(self, lines: Ragged, unseen: Keys | None = None) -> NDArray[np.float32]:
+        """The arguments are those of `OpenLines`."""
+        lookup = self.table.lookup(unseen)
+        parts = [np.zeros((0, self.dim), np.float32)]
+        for rows in batches_of(lines):
+            ids, segments = self._with_ends(lines.take(rows))
+            outputs, _ = self._summary(lookup.rows(ids), segments, Context())
+            parts.append(self._device.to_host(outputs))
+        return np.concatenate(parts)
+
+    def _with_ends(self, lines: Ragged) -> tuple[NDArray[np.int32], Segments]:
+        ids = np.insert(lines.ids, lines.offsets[1:], self._end)
+        return ids, Segments.of(self._device, lines.lengths + 1)
 
 
 def _sum(parameters: Parameters, word_dim: int, dim: int) -> _Summary:

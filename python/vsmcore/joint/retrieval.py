@@ -1,6 +1,6 @@
 """Finding rows of one matrix for those of another, by cosine or CSLS (Conneau et al. 2018)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,12 @@ from vsmcore._errors import DataError
 from vsmcore._protocols import RetrievalMeasure
 from vsmcore._settings import checked_as, checked_count
 from vsmcore.backend.parallel import slices_of
+from vsmcore.nn.training import Validation
 from vsmcore.vectors.measures import unit_rows
 
 Matches = list[list[tuple[int, float]]]
+
+MOST_VALIDATED = 5000  # Each pair is compared with all the others.
 
 _NEIGHBOURS = 10
 _SCORES_AT_ONCE = 1 << 22
@@ -49,6 +52,21 @@ def ranks(
         best = np.where(is_right, scores, -np.inf).max(axis=1, keepdims=True)
         result[rows] = 1 + (~is_right & (scores >= best)).sum(axis=1)
     return result
+
+
+def validation_of(
+    matrices: Iterable[tuple[NDArray[np.float32], NDArray[np.float32]]],
+) -> Validation:
+    """By the rank of each left row's partner and, once all are first, by their cosine."""
+    all_ranks = []
+    cosines = []
+    for left, right in matrices:
+        numbers = np.arange(len(left))
+        all_ranks.append(ranks(left, right, numbers, numbers))
+        cosines.append(paired_scores(left, right, "cosine").mean())
+    joined = np.concatenate(all_ranks)
+    loss = np.log(joined).mean() + 1e-4 * (1 - np.mean(cosines))
+    return Validation(float(loss), float((joined == 1).mean()))
 
 
 def paired_scores(

@@ -114,11 +114,14 @@ def activation(device: Device, name: Activation) -> Layer:
 
 def unit_length(device: Device) -> Layer:
     def forward(inputs: Array, context: Context) -> tuple[Array, Backward]:
-        lengths = device.xp.sqrt((inputs * inputs).sum(axis=1, keepdims=True) + 1e-12)
-        outputs = inputs / lengths
+        outputs = device.xp.empty(inputs.shape, inputs.dtype)
+        factors = device.xp.empty(len(inputs), inputs.dtype)
+        device.run("unit_rows", inputs, outputs, factors)
 
         def backward(gradient: Array) -> Array:
-            return (gradient - outputs * (gradient * outputs).sum(axis=1, keepdims=True)) / lengths
+            to_inputs = device.xp.empty(inputs.shape, inputs.dtype)
+            device.run("unit_rows_gradient", outputs, factors, gradient, to_inputs)
+            return to_inputs
 
         return outputs, backward
 

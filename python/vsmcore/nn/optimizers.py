@@ -72,7 +72,7 @@ class Optimizer:
         for name, parameter in self._parameters.by_name.items():
             if not parameter.value.size:
                 continue
-            rule = (1 / n_examples, rate, _EPSILON, True)
+            rule = (1 / n_examples, rate * parameter.rate_factor, _EPSILON, True)
             if parameter.adagrad_rate:
                 rule = (1.0, parameter.adagrad_rate * decay, 1.0, False)
             penalty = _steps_to_penalize(parameter, batch, is_last) * self.rate * decay

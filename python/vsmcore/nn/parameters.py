@@ -36,6 +36,7 @@ class Parameter:
         self.is_sparse = sparse
         self.is_penalized = penalized
         self.adagrad_rate = adagrad_rate
+        self.rate_factor = 1.0  # Of the optimiser's learning rate.
 
     @cached_property
     def gradient(self) -> Array:
@@ -63,6 +64,7 @@ class Parameters:
     def __init__(self, device: Device, seed: int, saved: SavedValues | None = None) -> None:
         self.device = device
         self.batch_scale = 1  # A task multiplies its default batch by this. See `TrainerState`.
+        self.are_training = False  # While they are, nothing that is made from them may be kept.
         self.by_name: dict[str, Parameter] = {}
         self._random = np.random.default_rng(seed)
         self._saved = saved

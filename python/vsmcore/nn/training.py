@@ -83,6 +83,7 @@ class Trainer(Training):
         self._seed = seed
         self._state = fitted.state
         self._parameters = task.parameters
+        self._parameters.are_training = True
         self._device = task.parameters.device
         self._optimizer = Optimizer(task.parameters, settings)
         n_steps = round(settings.epochs * task.n_examples / task.examples_per_batch)
@@ -125,6 +126,7 @@ class Trainer(Training):
             with np.errstate(all="ignore"):
                 self._checked_sum([self._latest_batch({}, self._key_of(self._state.steps))])
         self.fitted.is_training = False
+        self._parameters.are_training = False
         for parameter in self._parameters:
             parameter.drop_gradient()
 

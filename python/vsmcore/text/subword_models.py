@@ -11,10 +11,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+import numpy as np
+
 from vsmcore import _files
 from vsmcore._caching import cached_property
 from vsmcore._errors import DataError, MissingFileError, import_extra
 from vsmcore._files import PathLike
+from vsmcore._ragged import Ragged
 from vsmcore.text.piece_cache import SPACE_MARK, CachedPieces, WordSplitter
 
 SubwordFormat = Literal["sentencepiece", "huggingface"]
@@ -84,7 +87,9 @@ def read_model(path: PathLike) -> tuple[SubwordFormat, bytes]:
 
 @functools.lru_cache(maxsize=4)  # The parts and the copies of a model share one tokeniser.
 def open_model(model_format: SubwordFormat, contents: bytes) -> SubwordModel:
-    return _SentencePiece(contents) if model_format == "sentencepiece" else _HuggingFace(contents)
+    return (
+        _SentencePiece(contents) if model_format == "sentencepiece" else HuggingFaceModel(contents)
+    )
 
 
 def parts_of(line: str) -> Iterator[str]:
@@ -181,7 +186,7 @@ def _has_normalizer(contents: bytes) -> bool:
     return at < len(contents) and contents[at] == _NORMALIZER_TAG
 
 
-class _HuggingFace:
+class HuggingFaceModel:
     def __init__(self, contents: bytes) -> None:
         tokenizers = import_extra("tokenizers", "tokenizers")
         with _errors_as_damage(_HUGGING_FACE_NAME):
@@ -198,19 +203,30 @@ class _HuggingFace:
                 tokenizer = tokenizer.compile()
             self._ids: dict[str, int] = tokenizer.get_vocab()
         self._tokenizer = tokenizer
-        self._pieces = {number: piece for piece, number in self._ids.items()}
+        self.pieces = {number: piece for piece, number in self._ids.items()}
 
     def split(self, texts: list[str], threads: int) -> list[list[str]]:
-        """Given more than one thread, the library uses its own pool, of one for each core."""
+        lists = self._id_lists(texts, threads)
         with _errors_as_damage(_HUGGING_FACE_NAME):
-            if threads == 1 or len(texts) == 1:
-                encoded = [self._tokenizer.encode(text, add_special_tokens=False) for text in texts]
-            else:
-                encoded = self._tokenizer.encode_batch(texts, add_special_tokens=False)
-            return [list(map(self._pieces.__getitem__, text.ids)) for text in encoded]
+            return [list(map(self.pieces.__getitem__, ids)) for ids in lists]
 
     def split_cached(self, texts: list[str]) -> None:
         return None
+
+    def ids_of(self, texts: Sequence[str], threads: int) -> Ragged:
+        """The library's own ids, of each text exactly as it is."""
+        lists = self._id_lists(texts, threads)
+        lengths = np.fromiter(map(len, lists), np.int64, len(lists))
+        ids = np.fromiter(itertools.chain.from_iterable(lists), np.int32, lengths.sum())
+        return Ragged.from_lengths(ids, lengths)
+
+    def _id_lists(self, texts: Sequence[str], threads: int) -> list[list[int]]:
+        """Given more than one thread, the library uses its own pool, of one for each core."""
+        tokenizer = self._tokenizer
+        with _errors_as_damage(_HUGGING_FACE_NAME):
+            if threads == 1 or len(texts) == 1:
+                return [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
+            return [text.ids for text in tokenizer.encode_batch(texts, add_special_tokens=False)]
 
     def join(self, pieces: list[str]) -> str:
         """What is not one of the pieces, such as a language model's <unk>, stands as a word."""

@@ -3,7 +3,8 @@
 import array
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from vsmcore._caching import cached_property
 from vsmcore._cpu import WordIds
 from vsmcore._errors import DataError
 from vsmcore._ragged import Ragged
-from vsmcore.backend.parallel import slices_of
+from vsmcore.backend.parallel import in_parallel, slices_of
 from vsmcore.text import sources
 from vsmcore.text.corpus import Corpus
 from vsmcore.text.file_options import FileOptions
@@ -26,6 +27,13 @@ _TEXTS_PER_BLOCK = 4096
 _LONG_BLOCK = 1 << 24  # Bytes. Only a very long line makes a block of so many.
 _PART = 1 << 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class OpenLines(NamedTuple):
+    """Lines over an open vocabulary: ids past the model's own are of the `unseen` words."""
+
+    lines: Ragged
+    unseen: Keys | None
 
 
 class WordIndex:
@@ -92,6 +100,45 @@ class WordIndex:
         else:
             yield from self._blocks_of_corpus(lines[:-1].split("\n"), None)
 
+    def open_blocks(
+        self, data: TextData, first_unseen: int, options: FileOptions | None, threads: int
+    ) -> Iterator[OpenLines]:
+        """As `blocks`, but each block numbers its unknown words from `first_unseen`.
+
+        Anything but a list of strings gives one block.
+        """
+        if not are_strings(data):
+            return iter([self._open_corpus(data, first_unseen, options)])
+        parts = [data[part] for part in slices_of(len(data), _TEXTS_PER_BLOCK)]
+        threads = min(threads, len(parts))
+        return in_parallel(lambda texts: self._open_strings(texts, first_unseen), parts, threads)
+
+    def _open_strings(self, texts: Sequence[str], first_unseen: int) -> OpenLines:
+        lines = "\n".join(texts) + "\n"
+        if lines.count("\n") > len(texts):
+            lines = "".join(text.replace("\n", " ") + "\n" for text in texts)
+        is_plain = lines.isascii() or not ("\ufeff" in lines or _SURROGATE.search(lines))
+        is_native = is_plain and self._can_look_up_natively(lines)
+        folded = self.tokenizer._folded_lines(lines) if is_native else None
+        if folded is None:
+            return self._open_corpus(texts, first_unseen, None)
+        splitter = self.tokenizer._splitter
+        ids, offsets, unseen = self._table.ids_and_unseen(folded, splitter, first_unseen)
+        return OpenLines(Ragged(ids, offsets), Keys.of_utf8(*unseen, self.tokenizer))
+
+    def _open_corpus(
+        self, data: TextData, first_unseen: int, options: FileOptions | None
+    ) -> OpenLines:
+        corpus = self._prepared(as_corpus(data, self.tokenizer, options, known=self.keys.rows))
+        words = corpus._all_words
+        model_ids = self.ids_of(words)
+        unseen = np.flatnonzero(model_ids == self.unknown)
+        model_ids[unseen] = first_unseen + np.arange(len(unseen))
+        lines = Ragged.concatenate(
+            block.with_ids(model_ids[block.ids]) for block in corpus._blocks()
+        )
+        return OpenLines(lines, Keys.of([str(words.keys[row]) for row in unseen], self.tokenizer))
+
     def _can_be_cut(self, lines: bytes) -> bool:
         """Whether the tokens on each side of a space are the same without the other side."""
         is_by_word = not (self.tokenizer._is_subword or self.tokenizer._phrases)
@@ -140,6 +187,11 @@ class WordIndex:
             return word_ids_of(self.keys)
         except ValueError:
             raise DataError("the model's file is damaged: a word is there twice") from None
+
+
+def are_strings(data: object) -> TypeGuard[Sequence[str]]:
+    """Whether it is a list of them, and not empty."""
+    return isinstance(data, list | tuple) and set(map(type, data)) == {str}
 
 
 def word_ids_of(keys: Keys) -> WordIds:

@@ -8,6 +8,7 @@ from vsmcore.cli.train.generic import command_for
 from vsmcore.cli.train.joint import bilingual, conditional_lm, image_text
 from vsmcore.cli.train.language import neural_lm, ngram
 from vsmcore.cli.train.linear import linear
+from vsmcore.cli.train.sentence_encoder import sentence_encoder
 from vsmcore.cli.train.sentences import recursive
 from vsmcore.cli.train.words import word2vec
 
@@ -21,6 +22,7 @@ from vsmcore.cli.train.words import word2vec
         neural_lm,
         linear,
         recursive,
+        sentence_encoder,
         bilingual,
         conditional_lm,
         image_text,

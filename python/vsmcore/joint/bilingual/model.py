@@ -13,10 +13,11 @@ from vsmcore._files import PathLike
 from vsmcore._protocols import MultilingualModel, RetrievalMeasure
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.joint import retrieval, texts
-from vsmcore.joint.bilingual.network import BilingualNetwork
+from vsmcore.joint.bilingual.network import BilingualNetwork, Language
 from vsmcore.joint.bilingual.parallel import Aligned, Parallel, aligned_in, corpora_in
 from vsmcore.joint.bilingual.settings import BilingualSettings
 from vsmcore.joint.bilingual.task import TranslationTask
+from vsmcore.joint.ngrams import Ngrams
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
@@ -74,12 +75,14 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
 
         def new_network(parameters: Parameters) -> BilingualNetwork:
             settings = self._part(BilingualSettings)
-            network = BilingualNetwork(settings, self._lexicons_of(pairs), parameters)
+            network = BilingualNetwork(settings, self._languages_of(pairs), parameters)
             if self.frozen is not None:
-                network.lexicon_of(self.frozen)
+                network.table_of(self.frozen)
             for language, start in pretrained.items():
-                ids, values = pretrained_rows(start, network.lexicon_of(language).vocabulary)
-                network.tables[language].value[ids] = values
+                table = network.table_of(language)
+                vocabulary = network.languages[language].lexicon.vocabulary
+                table.words.learned.value[table.n_words :] = 0  # The vectors have no n-grams.
+                table.words.start_from(*pretrained_rows(start, vocabulary))
             return network
 
         self._train(
@@ -91,13 +94,13 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
 
     @property
     def languages(self) -> list[str]:
-        return list(self._network.lexicons)
+        return list(self._network.languages)
 
     def word_vectors(self, language: str) -> Vectors:
         """Most frequent word first."""
         with self._working() as network:
-            keys = network.lexicon_of(language).vocabulary._keys
-            return Vectors._of(keys, network.device.to_host(network.tables[language].value).copy())
+            table = network.table_of(language)
+            return Vectors._of(table.index.keys, network.device.to_host(table.vectors()).copy())
 
     def encode(
         self, texts: Any, language: str, **reading: "Unpack[Reading]"
@@ -107,8 +110,8 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
             return self.encode([texts], language)[0]  # type: ignore[no-any-return]
         sentences, sizes = _sentences_in(texts)
         with self._working() as network:
-            lines = network.lines_of(sentences, language, FileOptions().set_params(**reading))
-            return network.encode(lines, language, sizes)
+            blocks = network.table_of(language).read(sentences, FileOptions().set_params(**reading))
+            return network.encode(blocks, language, sizes)
 
     def transform(self, texts: Any, language: str | None = None) -> NDArray[np.float32]:
         """`encode`, under scikit-learn's name. The default is the first of `languages`."""
@@ -181,37 +184,38 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         corpus = corpora_in(data, languages, options)[0]
         with self._working() as network:
             pair = aligned_in(
-                corpus, lambda name: network.lexicon_of(name).tokenizer, options, None
+                corpus, lambda name: network.table_of(name).index.tokenizer, options, None
             )[0]
             return {
-                name: network.encode(network.lines_of(side, name).take(pair.rows), name)
+                name: network.encode(network.table_of(name).read(side), name)[pair.rows]
                 for name, side in zip(pair.languages, pair.sides, strict=True)
             }
 
-    def _lexicons_of(self, pairs: list[Aligned]) -> dict[str, Lexicon]:
+    def _languages_of(self, pairs: list[Aligned]) -> dict[str, Language]:
         corpora: dict[str, list[Corpus]] = {}
         for pair in pairs:
             for language, side in zip(pair.languages, pair.sides, strict=True):
                 if side not in corpora.setdefault(language, []):  # It may be in several pairs.
                     corpora[language].append(side)
-        lexicons = {}
+        languages = {}
         for language, sides in corpora.items():
             if len({corpus._tokenizer for corpus in sides}) > 1:
                 raise SettingError(f"the texts of {language} must all have the same tokeniser")
             words = Vocabulary._united([corpus._all_words for corpus in sides])
-            lexicons[language] = Lexicon.of(words._trimmed(self.min_count, self.max_vocabulary))
-        return lexicons
+            lexicon = Lexicon.of(words._trimmed(self.min_count, self.max_vocabulary))
+            languages[language] = Language(lexicon, self._ngrams_for(lexicon.vocabulary))
+        return languages
 
     def _summary(self) -> dict[str, object]:
-        n_words = sum(len(lexicon.vocabulary) for lexicon in self._network.lexicons.values())
+        n_words = sum(lexicon.end for lexicon, _ in self._network.languages.values())
         return {"n_words": n_words, "languages": self.languages} | super()._summary()
 
     def _network_in(self, stored: _storage.Stored, parameters: Parameters) -> BilingualNetwork:
-        lexicons = {
-            language: Lexicon(Vocabulary._from_stored(stored.part(f"language{number}.")))
-            for number, language in enumerate(stored.record("languages", list[str]))
-        }
-        return BilingualNetwork(self._part(BilingualSettings), lexicons, parameters)
+        languages = {}
+        for number, name in enumerate(stored.record("languages", list[str])):
+            part = stored.part(f"language{number}.")
+            languages[name] = Language(Lexicon(Vocabulary._from_stored(part)), Ngrams.inside(part))
+        return BilingualNetwork(self._part(BilingualSettings), languages, parameters)
 
 
 def _sentences_in(data: Any) -> tuple[Any, NDArray[np.int64] | None]:

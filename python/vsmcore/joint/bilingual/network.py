@@ -1,122 +1,139 @@
 """A table of word vectors for each language, composed alike (Hermann and Blunsom 2014)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._errors import SettingError, did_you_mean, quoted
-from vsmcore._ragged import Ragged
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.joint.bilingual.settings import BilingualSettings
+from vsmcore.joint.ngrams import Ngrams
 from vsmcore.joint.texts import batches_of
+from vsmcore.joint.word_table import WordTable
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.convolution import Segments
-from vsmcore.nn.parameters import Parameter, Parameters, uniform
-from vsmcore.text.file_options import FileOptions
-from vsmcore.text.reading import TextData
+from vsmcore.nn.matching import LossesAndGradients, batch_softmax
+from vsmcore.nn.parameters import Parameters, uniform
+from vsmcore.text.word_index import OpenLines
+
+
+class Language(NamedTuple):
+    lexicon: Lexicon
+    ngrams: Ngrams | None
 
 
 class BilingualNetwork:
     def __init__(
-        self, settings: BilingualSettings, lexicons: dict[str, Lexicon], parameters: Parameters
+        self, settings: BilingualSettings, languages: dict[str, Language], parameters: Parameters
     ) -> None:
         self.settings = settings
-        self.lexicons = lexicons
+        self.languages = languages
         self.parameters = parameters
         self.device = parameters.device
-        self.tables = {
-            language: parameters.add(
+        self._tables: dict[str, WordTable] = {}
+        for number, (name, (lexicon, ngrams)) in enumerate(languages.items()):
+            table = WordTable(
+                parameters,
                 f"language{number}",
-                (lexicon.end, settings.dim),
+                lexicon,
+                lexicon.end,
+                ngrams,
+                settings.dim,
                 uniform(0.1),
-                sparse=True,
-                penalized=language != settings.frozen,
             )
-            for number, (language, lexicon) in enumerate(lexicons.items())
-        }
+            table.words.learned.is_penalized = name != settings.frozen
+            self._tables[name] = table
 
     def rebuilt(self, parameters: Parameters) -> "BilingualNetwork":
-        return BilingualNetwork(self.settings, self.lexicons, parameters)
+        return BilingualNetwork(self.settings, self.languages, parameters)
 
     def contents(self) -> _storage.Contents:
-        records: dict[str, object] = {"languages": list(self.lexicons)}
+        records: dict[str, object] = {"languages": list(self.languages)}
         arrays: _storage.Arrays = {}
-        for number, lexicon in enumerate(self.lexicons.values()):
-            arrays |= _storage.under(f"language{number}.", lexicon.vocabulary._arrays())
-            records[f"language{number}.tokenizer"] = lexicon.tokenizer
+        for number, (lexicon, ngrams) in enumerate(self.languages.values()):
+            own_records, own_arrays = ngrams.contents() if ngrams else ({}, {})
+            prefix = f"language{number}."
+            records |= _storage.under(prefix, own_records | {"tokenizer": lexicon.tokenizer})
+            arrays |= _storage.under(prefix, own_arrays | lexicon.vocabulary._arrays())
         return records, arrays
 
-    def lexicon_of(self, language: str) -> Lexicon:
-        if language not in self.lexicons:
+    def table_of(self, language: str) -> WordTable:
+        if language not in self._tables:
             hint = (
-                did_you_mean(str(language), self.lexicons) or f"; it has {', '.join(self.lexicons)}"
+                did_you_mean(str(language), self._tables) or f"; it has {', '.join(self._tables)}"
             )
             raise SettingError(f"the model has no language {quoted(str(language))}{hint}")
-        return self.lexicons[language]
-
-    def lines_of(self, text: TextData, language: str, options: FileOptions | None = None) -> Ragged:
-        lexicon = self.lexicon_of(language)
-        lines = lexicon.read(text, options)
-        return lines.where(lines.ids != lexicon.unknown)
+        return self._tables[language]
 
     def encode(
-        self, lines: Ragged, language: str, sizes: NDArray[np.int64] | None = None
+        self, blocks: list[OpenLines], language: str, sizes: NDArray[np.int64] | None = None
     ) -> NDArray[np.float32]:
         """Text i has `sizes[i]` lines. A text of several lines is composed as a document."""
-        vectors = np.zeros((len(lines), self.settings.dim), np.float32)
-        for rows in batches_of(lines):
-            all_rows = self.device.xp.arange(len(rows), dtype=np.int32)
-            bags = Bags.of_ragged(self.device, lines.take(rows)).take(all_rows)
-            vectors[rows] = self.device.to_host(self.composed(bags, self.tables[language].value))
+        table = self.table_of(language)
+        if self.settings.composition == "add":
+            vectors = table.sums_of(blocks)
+        else:
+            parts = [np.zeros((0, table.dim), np.float32)]
+            for lines, unseen in blocks:
+                lookup = table.lookup(unseen)
+                for batch in map(lines.take, batches_of(lines)):
+                    parts.append(self._composed_runs(lookup.rows(batch.ids), batch.lengths))
+            vectors = np.concatenate(parts)
         if sizes is None or not np.any(sizes > 1):
             return vectors
-        documents = self.composed(
-            Segments.of(self.device, sizes).bags(), self.device.upload(vectors)
-        )
-        return np.where(
-            sizes[:, None] > 1, self.device.to_host(documents), vectors[sizes.cumsum() - 1]
-        )
-
-    def composed(self, bags: Bags, table: Array) -> Array:
-        if self.settings.composition == "add":
-            return nn_kernels.sum_rows(self.device, bags, table)
-        sums = self.device.xp.empty((bags.n, table.shape[1]), table.dtype)
-        self.device.run("sum_pairs", bags, table, sums)
-        return sums
+        documents = self._composed_runs(self.device.upload(vectors), sizes)
+        return np.where(sizes[:, None] > 1, documents, vectors[sizes.cumsum() - 1])
 
     def losses(
         self, languages: tuple[str, str], sides: list[Bags], sizes: NDArray[np.int64] | None
     ) -> Array:
         """Of each pair of sentences, with a share of its document's. It adds to the gradients."""
         xp = self.device.xp
-        tables = [self.tables[language] for language in languages]
-        vectors = [
-            self.composed(bags, table.value) for bags, table in zip(sides, tables, strict=True)
-        ]
-        losses, gradients = self._margin_losses(*vectors)
+        tables = [self._tables[language].words for language in languages]
+        values = [table.values_for(bags) for table, bags in zip(tables, sides, strict=True)]
+        vectors = list(map(self._composed, sides, values))
+        losses, gradients = self._pair_losses(*vectors)
         if sizes is not None:
             segments = Segments.of(self.device, sizes)
-            document_losses, to_documents = self._margin_losses(
-                *(self.composed(segments.bags(), side) for side in vectors)
+            document_losses, to_documents = self._pair_losses(
+                *(self._composed(segments.bags(), side) for side in vectors)
             )
             losses += (document_losses / xp.asarray(sizes, document_losses.dtype))[
                 segments.sentence_of_each_row()
             ]
             for parts in zip(vectors, to_documents, gradients, strict=True):
                 self._spread(segments.bags(), *parts, xp.zeros(segments.n_rows, bool))
-        for language, bags, gradient in zip(languages, sides, gradients, strict=True):
+        for language, table, bags, gradient in zip(
+            languages, tables, sides, gradients, strict=True
+        ):
             if language != self.settings.frozen:
-                table: Parameter = self.tables[language]
-                self._spread(bags, table.value, gradient, table.gradient, table.touched)
+                rows = table.rows
+                self._spread(bags, rows.value, gradient, rows.gradient, rows.touched)
+                table.pass_gradient_on()
         return losses
 
-    def _margin_losses(self, left: Array, right: Array) -> tuple[Array, list[Array]]:
-        """Each side is in turn the one whose noise sentences are drawn."""
+    def _composed(self, bags: Bags, table: Array) -> Array:
+        if self.settings.composition == "add":
+            return nn_kernels.sum_rows(self.device, bags, table)
+        sums = self.device.xp.empty((bags.n, table.shape[1]), table.dtype)
+        self.device.run("sum_pairs", bags, table, sums)
+        return sums
+
+    def _composed_runs(self, rows: Array, lengths: NDArray[np.int64]) -> NDArray[np.float32]:
+        """On the host, a vector for each run of rows."""
+        return self.device.to_host(self._composed(Segments.of(self.device, lengths).bags(), rows))
+
+    def _pair_losses(self, left: Array, right: Array) -> LossesAndGradients:
+        if not self.settings._uses_margin:
+            return batch_softmax(self.device, left, right, self.settings.scale)
         xp = self.device.xp
-        rule = (self.settings.negatives, self.settings.margin)
+        rule = self.settings._margin_rule
         losses = xp.zeros(len(left), left.dtype)
         gradients = [xp.zeros_like(left), xp.zeros_like(right)]
+        # Each side is in turn the one whose noise sentences are drawn.
         self.device.run("margin_loss", *rule, left, right, *gradients, losses)
         self.device.run("margin_loss", *rule, right, left, *gradients[::-1], losses)
         return losses, gradients

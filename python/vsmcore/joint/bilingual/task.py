@@ -16,9 +16,9 @@ from vsmcore.joint.bilingual.network import BilingualNetwork
 from vsmcore.joint.bilingual.parallel import Aligned
 from vsmcore.nn.recurrent import State
 from vsmcore.nn.training import Batch, Task, Validation
+from vsmcore.text.word_index import OpenLines
 
-_BATCH_SIZE = 128
-_MOST_VALIDATED = 5000  # Each is compared with all the others.
+_MARGIN_BATCH_SIZE = 128
 
 
 class TranslationTask(Task):
@@ -32,17 +32,20 @@ class TranslationTask(Task):
         settings = network.settings
         lines = [self._lines_of(pair) for pair in data]
         self._bags = [[Bags.of_ragged(network.device, side) for side in sides] for sides in lines]
-        self._validation = [
-            (pair.languages, self._lines_of(pair, _MOST_VALIDATED)) for pair in validation
-        ]
+        self._validation = [(pair.languages, self._held_out_of(pair)) for pair in validation]
         self.n_examples = sum(len(pair.rows) for pair in data)
         self.words_per_example = (
             sum(len(side.ids) for sides in lines for side in sides) / self.n_examples
         )
-        self._batch_size = settings.batch_size or _BATCH_SIZE
+        if settings._uses_margin:
+            self._batch_size = settings.batch_size or _MARGIN_BATCH_SIZE
+            n_noise, margin = settings._margin_rule
+            self.harmless_loss = 4 * n_noise * max(margin, settings.dim)
+        else:
+            self._batch_size = settings._softmax_batch_size(self.n_examples)
+            self.harmless_loss = 2 * settings.scale
         self.examples_per_batch = self._batch_size
-        self.harmless_loss = 4 * settings.negatives * max(settings.margin, settings.dim)
-        all_lines = [*lines, *(sides for _, sides in self._validation)]
+        all_lines = [*lines, *([side.lines for side in sides] for _, sides in self._validation)]
         self.fingerprint = fingerprint_of(
             array for sides in all_lines for side in sides for array in (side.ids, side.offsets)
         )
@@ -61,36 +64,38 @@ class TranslationTask(Task):
         return (steps[index] for index in random.permutation(len(steps)))
 
     def default_settings(self) -> dict[str, Any]:
-        """Shrinking by so much an epoch, not a step, lets a large corpus keep its rare words."""
         settings = self._network.settings
-        n_steps = self.n_examples / self._batch_size
-        rate = {"learning_rate": 0.3} if settings.optimizer == "adagrad" else {}
-        return rate | {"l2": min(0.02, 4 / n_steps)}
+        rate = 0.3 if settings._uses_margin else 0.1
+        # Shrinking by so much an epoch, not a step, lets a large corpus keep its rare words.
+        l2 = min(0.02, 4 * self._batch_size / self.n_examples) if settings._uses_margin else 0.0
+        return {"l2": l2} | ({"learning_rate": rate} if settings.optimizer == "adagrad" else {})
 
     def multiply_adds_per_example(self) -> float:
         settings = self._network.settings
-        return (self.words_per_example + 2 * settings.negatives) * settings.dim
+        n_compared = 2 * settings._margin_rule[0] if settings._uses_margin else self._batch_size
+        return (self.words_per_example + n_compared) * settings.dim
 
     def validate(self) -> Validation | None:
-        """By the rank of each sentence's translation and, once all are first, by its cosine."""
-        ranks_by_pair = []
-        cosines = []
-        for languages, sides in self._validation:
-            left, right = map(self._network.encode, sides, languages)
-            numbers = np.arange(len(left))
-            ranks_by_pair.append(retrieval.ranks(left, right, numbers, numbers))
-            cosines.append(retrieval.paired_scores(left, right, "cosine").mean())
-        if not ranks_by_pair:
+        if not self._validation:
             return None
-        ranks = np.concatenate(ranks_by_pair)
-        loss = np.log(ranks).mean() + 1e-4 * (1 - np.mean(cosines))
-        return Validation(float(loss), float((ranks == 1).mean()))
+        encode = self._network.encode
+        return retrieval.validation_of(
+            (encode([left], languages[0]), encode([right], languages[1]))
+            for languages, (left, right) in self._validation
+        )
 
-    def _lines_of(self, pair: Aligned, limit: int | None = None) -> list[Ragged]:
+    def _lines_of(self, pair: Aligned) -> list[Ragged]:
+        tables = map(self._network.table_of, pair.languages)
         return [
-            lines.take(pair.rows[:limit])
-            for lines in map(self._network.lines_of, pair.sides, pair.languages)
+            table.known_words_in(side).take(pair.rows)
+            for table, side in zip(tables, pair.sides, strict=True)
         ]
+
+    def _held_out_of(self, pair: Aligned) -> list[OpenLines]:
+        tables = map(self._network.table_of, pair.languages)
+        blocks = (table.read(side)[0] for table, side in zip(tables, pair.sides, strict=True))
+        rows = pair.rows[: retrieval.MOST_VALIDATED]
+        return [OpenLines(lines.take(rows), unseen) for lines, unseen in blocks]
 
     def _learn(self, number: int, units: NDArray[np.integer], carried: State, key: int) -> Array:
         pair = self._data[number]

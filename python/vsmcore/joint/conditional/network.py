@@ -53,8 +53,10 @@ class ConditionalNetwork(LanguageNetwork):
         self.source = source
         self.encoder = None
         if isinstance(source, Lexicon):
-            sizes = len(source), settings.dim, settings.source_dim
-            self.encoder = TextEncoder(parameters, settings.encoder, *sizes, settings.dropout)
+            sizes = settings.dim, settings.source_dim
+            self.encoder = TextEncoder(
+                parameters, settings.encoder, source, *sizes, settings.dropout
+            )
         super().__init__(spec, parameters)
 
     def rebuilt(self, parameters: Parameters) -> "ConditionalNetwork":

@@ -16,12 +16,10 @@ from vsmcore.joint import features, retrieval
 from vsmcore.joint.conditional.model import ConditionalLM
 from vsmcore.joint.images import data, pictures
 from vsmcore.joint.images.data import Captioned
-from vsmcore.joint.images.network import (
-    CaptionExamples,
-    ImageTextNetwork,
-    ImageTextSettings,
-    ImageTextTask,
-)
+from vsmcore.joint.images.network import CaptionExamples, ImageTextNetwork
+from vsmcore.joint.images.settings import ImageTextSettings
+from vsmcore.joint.images.task import ImageTextTask
+from vsmcore.joint.ngrams import Ngrams
 from vsmcore.joint.texts import as_queries, require_pair, whole_pairs
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
@@ -79,15 +77,14 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
             mean = matrix.mean(axis=0)
             scaling = np.stack([mean, np.full_like(mean, (matrix - mean).std() or 1)])
             settings = self._part(ImageTextSettings)
-            return ImageTextNetwork(
-                settings, Lexicon.of(words.vocabulary), scaling, encoder, parameters
-            )
+            lexicon = Lexicon.of(words.vocabulary)
+            ngrams = self._ngrams_for(lexicon.vocabulary)
+            return ImageTextNetwork(settings, lexicon, scaling, encoder, ngrams, parameters)
 
         def task_for(network: ImageTextNetwork) -> ImageTextTask:
             held_out = _examples_of(network, validation_data, progress) if validation_data else None
-            return ImageTextTask(
-                network, _examples_of(network, captioned, progress), held_out, self.seed
-            )
+            examples = _examples_of(network, captioned, progress, is_training=True)
+            return ImageTextTask(network, examples, held_out, self.seed)
 
         self._train(supervisor, new_network, task_for)
         if self.captioner:
@@ -115,8 +112,8 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
     def encode(self, texts: TextData, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """A vector of length 1 for a string, or a matrix for many texts."""
         with self._working() as network:
-            lines = network.lexicon.read(as_queries(texts), FileOptions().set_params(**reading))
-            vectors = network.text_vectors(lines)
+            options = FileOptions().set_params(**reading)
+            vectors = network.text_vectors(network.sentences.table.read(as_queries(texts), options))
         return vectors[0] if isinstance(texts, str) else vectors
 
     def encode_images(self, images: Any, *, encoding: str = "utf-8") -> NDArray[np.float32]:
@@ -227,23 +224,28 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
         encoder = self.image_encoder
         if stored.metadata.get("image_encoder", "null") != "null":
             encoder = stored.record("image_encoder", str)
-        network = ImageTextNetwork(
-            self._part(ImageTextSettings), lexicon, scaling, encoder, parameters
-        )
+        settings = self._part(ImageTextSettings)
+        ngrams = Ngrams.inside(stored)
+        network = ImageTextNetwork(settings, lexicon, scaling, encoder, ngrams, parameters)
         if (part := stored.part("captioner.")).arrays:
             network.captioner = ConditionalLM._from_stored(part)
         return network
 
 
 def _examples_of(
-    network: ImageTextNetwork, captioned: Captioned, progress: bool | None
+    network: ImageTextNetwork,
+    captioned: Captioned,
+    progress: bool | None,
+    is_training: bool = False,
 ) -> CaptionExamples:
-    lines = network.lexicon.read(captioned.captions)
+    table = network.sentences.table
+    corpus = as_corpus(captioned.captions, network.lexicon.tokenizer)
+    lines, unseen = (table.known_words_in(corpus), None) if is_training else table.read(corpus)[0]
     kept = whole_pairs("the images and captions", lines.lengths)
     used, owners = np.unique(captioned.owners[kept], return_inverse=True)
     matrix = captioned.images.features_of(captioned.rows[used], network.image_encoder, progress)
     return CaptionExamples(
-        features.of_width(matrix, network.scaling.shape[1]), lines.take(kept), owners
+        features.of_width(matrix, network.scaling.shape[1]), lines.take(kept), owners, unseen
     )
 
 

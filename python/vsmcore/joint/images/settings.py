@@ -1,0 +1,43 @@
+"""The settings of a model of images and text."""
+
+from typing import Literal
+
+from vsmcore._settings import setting, with_default
+from vsmcore.joint.settings import JointLossSettings
+from vsmcore.nn.settings import TrainingSettings
+from vsmcore.text.settings import TokenizerSettings
+
+USUAL_MARGIN = 0.2
+
+
+class ImageTextSettings(JointLossSettings, TokenizerSettings):
+    encoder: Literal["sum", "convolution", "lstm"] = setting(
+        "sum", "How a sentence becomes a vector."
+    )
+    dim: int = setting(512, "Numbers in the joint space.", at_least=1, at_most=65536)
+    word_dim: int = setting(
+        128, "Numbers in a word vector that is not summed.", at_least=1, at_most=65536
+    )
+    margin: float | None = setting(
+        None, "For the margin loss: by how much a pair's cosine must win. Default: 0.2.", above=0
+    )
+    dropout: float = setting(
+        0.15, "Share of the words' vectors and the features to drop.", at_least=0, at_most=0.99
+    )
+    min_count: int = setting(2, "Rarer words are unknown.", at_least=1)
+    captioner: bool = setting(True, "Also train a model that writes captions.")
+    image_encoder: str | None = setting(
+        None,
+        "The timm model, by name or folder, that makes the features. "
+        "Default for pictures: timm/resnet18.a1_in1k.",
+    )
+    lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
+    split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
+    epochs: int = with_default(TrainingSettings, "epochs", 8)
+    l2: float = with_default(TrainingSettings, "l2", 0.05)
+    batch_size: int | None = with_default(
+        TrainingSettings, "batch_size", 256, "Captions in each step."
+    )
+
+    def _has_margin_settings(self) -> bool:
+        return self.margin is not None

@@ -1,0 +1,1 @@
+"""Sentence vectors as weighted sums of rows."""

@@ -1,0 +1,71 @@
+"""The settings of a sentence encoder."""
+
+import os
+from typing import Literal
+
+from vsmcore._errors import SettingError
+from vsmcore._settings import setting, with_default
+from vsmcore.joint.settings import MatchingSettings
+from vsmcore.nn.settings import TrainingSettings
+from vsmcore.text.settings import TokenizerSettings
+
+USUAL_DIM = 512
+
+_FIXED_BY_PRETRAINED = (
+    "dim",
+    "subwords",
+    "max_subwords",
+    "min_count",
+    "max_vocabulary",
+    "vectors_weight",
+    "tokenizer",
+    "split_punctuation",
+)
+
+
+class EncoderSettings(MatchingSettings, TokenizerSettings):
+    pretrained: str | None = setting(
+        None,
+        "An encoder to fine-tune: a .vsm file, a static model's folder, or its name on Hugging "
+        "Face.",
+        reader=(os.fspath, "a path or a name"),
+    )
+    dim: int | None = setting(
+        None,
+        "Numbers in each vector. Default: 512, or the word vectors' if that is more.",
+        at_least=1,
+        at_most=65536,
+    )
+    vectors_weight: float = setting(
+        0.5,
+        "How much a word's vector counts beside its spelling. 0 leaves word vectors out.",
+        at_least=0,
+        at_most=100,
+    )
+    min_count: int = setting(1, "Rarer words count only by their subwords.", at_least=1)
+    max_vocabulary: int | None = setting(100_000, "Keep only this many words.", at_least=1)
+    lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
+    split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
+    epochs: int = with_default(TrainingSettings, "epochs", 5, "Passes over the pairs.")
+    optimizer: Literal["adam", "adagrad", "sgd", "lbfgs"] = with_default(
+        TrainingSettings, "optimizer", "adagrad"
+    )
+    batch_size: int | None = with_default(
+        TrainingSettings,
+        "batch_size",
+        None,
+        "Pairs in each step. Default: 512, or 128 with scores, and fewer for little data.",
+    )
+
+    learning_rate: float | None = with_default(
+        TrainingSettings,
+        "learning_rate",
+        None,
+        "The rate at the start. Default for adagrad: 0.07, or 0.15 in fine-tuning.",
+    )
+
+    def _check_settings(self) -> None:
+        for name in _FIXED_BY_PRETRAINED if self.pretrained else ():
+            if getattr(self, name) != self._declared[name].default:
+                raise SettingError(f"{name} comes from the pretrained model; leave it unset")
+        super()._check_settings()

@@ -1,0 +1,79 @@
+"""Settings of the models that learn by matching pairs."""
+
+from typing import Any, Literal
+
+from vsmcore._errors import SettingError
+from vsmcore._settings import NUMBERS, setting
+from vsmcore.joint.ngrams import Ngrams
+from vsmcore.nn.settings import TrainingSettings
+from vsmcore.text import Vocabulary
+from vsmcore.vectors.subwords import MOST_BUCKETS, MOST_CHARACTERS, Hashing
+
+_NO_SUBWORDS = (0, 0)
+_BATCH_SIZE = 512
+_SMALLEST_BATCH = 32
+_FEWEST_BATCHES = 20
+
+
+def _lengths(value: Any) -> tuple[int, int]:
+    shortest, longest = _NO_SUBWORDS if value in (0, "0") else NUMBERS[0](value)
+    if shortest > longest or shortest == 0 < longest:
+        raise ValueError
+    return shortest, longest
+
+
+class MatchingSettings(TrainingSettings):
+    scale: float = setting(
+        10.0, "Cosines are multiplied by this before the softmax.", above=0, at_most=40
+    )
+    subwords: tuple[int, int] | None = setting(
+        None,
+        "The shortest and longest character n-grams of a word, or 0 for none. Default: 3,4.",
+        at_least=0,
+        at_most=MOST_CHARACTERS,
+        reader=(_lengths, "the least and the most characters, such as 3,4, or 0 for none"),
+    )
+    max_subwords: int = setting(
+        100_000, "Keep only this many character n-grams: the most frequent.", at_least=1
+    )
+
+    def _softmax_batch_size(self, n_pairs: int) -> int:
+        return self.batch_size or min(max(n_pairs // _FEWEST_BATCHES, _SMALLEST_BATCH), _BATCH_SIZE)
+
+    def _usual_subwords(self) -> tuple[int, int]:
+        return 3, 4
+
+    def _ngrams_for(self, words: Vocabulary, n_shared: int = 0) -> Ngrams | None:
+        are_words = not (words._keys.are_integers or words.tokenizer._is_subword)
+        lengths = self.subwords or (self._usual_subwords() if are_words else _NO_SUBWORDS)
+        if lengths == _NO_SUBWORDS:
+            return None
+        if not are_words:
+            raise SettingError("subwords need whole words, not integers or a tokeniser's pieces")
+        hashing = Hashing(*lengths, MOST_BUCKETS)
+        return Ngrams.most_frequent(words, hashing, self.max_subwords, n_shared)
+
+
+class JointLossSettings(MatchingSettings):
+    """For a model whose paper has a margin loss."""
+
+    loss: Literal["softmax", "margin"] | None = setting(
+        None,
+        "A softmax over the batch's cosines, or the paper's margin loss, which has no subwords "
+        "unless they are set. Default: softmax, or margin if a setting of that loss is given.",
+    )
+
+    def _has_margin_settings(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def _uses_margin(self) -> bool:
+        return self.loss == "margin" or self._has_margin_settings()
+
+    def _usual_subwords(self) -> tuple[int, int]:
+        return _NO_SUBWORDS if self._uses_margin else super()._usual_subwords()
+
+    def _check_settings(self) -> None:
+        if self.loss == "softmax" and self._has_margin_settings():
+            raise SettingError("the softmax has no margin and draws no noise; leave those unset")
+        super()._check_settings()

@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vsmcore as vsm
+
+
+@pytest.fixture
+def pairs():
+    rows = [f"cat {n},dog {n % 3},{n % 5}" for n in range(30)]
+    Path("pairs.csv").write_text("\n".join(["a,b,score", *rows]))
+
+
+def test_training_on_text_and_encoding(cli):
+    assert "from plain text" in cli.out("train sentence-encoder topics.txt -o m.vsm --dim 8")
+    expected = vsm.SentenceEncoder(dim=8).fit("topics.txt").encode(Path("topics.txt"))
+    cli.out("encode m.vsm topics.txt -o vectors.npy")
+    np.testing.assert_allclose(np.load("vectors.npy"), expected, atol=1e-6)
+    printed = np.loadtxt(cli.out("encode m.vsm topics.txt").splitlines(), np.float32)
+    np.testing.assert_array_equal(printed, np.load("vectors.npy"))
+
+
+def test_training_on_pairs_and_evaluating(cli, pairs):
+    line = "train sentence-encoder pairs.csv -o m.vsm --dim 8 --validation pairs.csv"
+    history = cli.json(f"{line} --columns a,b,score")["history"]
+    best = min(epoch["validation_loss"] for epoch in history)
+    assert cli.json("evaluate m.vsm pairs.csv")[0]["score"] == pytest.approx(1 - best, abs=0.01)
+    assert "give the columns by name" in cli.error(f"{line} --columns 1,2,3")
+    assert "no column 'c'" in cli.error(f"{line} --columns a,c")
+
+
+def test_a_folder_is_written_read_and_fine_tuned(cli, pairs):
+    pytest.importorskip("safetensors")
+    cli.out("train sentence-encoder pairs.csv --columns a,b -o m.vsm --dim 8 --subwords 0")
+    cli.out("convert m.vsm static/")
+    cli.out("convert static back.vsm")
+    for model in ("m.vsm", "static", "back.vsm"):
+        cli.out(f"encode {model} pairs.csv --column a -o {model}.npy")
+        np.testing.assert_allclose(np.load(f"{model}.npy"), np.load("m.vsm.npy"), atol=1e-5)
+    cli.out("train sentence-encoder pairs.csv --columns a,b --pretrained static -o tuned.vsm")
+    assert "only a sentence encoder" in cli.error("convert royal.vec vectors/")
+
+
+def test_word_vectors_are_added_up(cli):
+    Path("texts.txt").write_text("King, woman!\n\nunknown\n" * 10)
+    assert cli.out("encode royal.vec texts.txt") == "3 1 4\n0 0 0\n0 0 0\n" * 10
