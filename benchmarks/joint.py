@@ -114,7 +114,7 @@ def speed(threads: int, rounds: int) -> None:
 
     harness.print_race_header()
     for name in ("bilingual", "bilingual-bi"):
-        given = recipe(name) | {"epochs": 1, "threads": threads}
+        given = recipe(name) | {"epochs": 2, "threads": threads}
         ways = {
             way: functools.partial(
                 harness.run, torch_bilingual.train, sparse=way == "sparse", **given

@@ -17,7 +17,7 @@ from vsmcore.vectors.subwords import after_own_rows
 
 def train_vsmcore(**settings: Any) -> Figures:
     model = vsm.BilingualModel(device="cpu", **settings).fit(multi30k("train", "en", "de"))
-    return {"words_per_second": model.history[0].words_per_second}
+    return {"words_per_second": model.history[-1].words_per_second}
 
 
 def train(
@@ -26,7 +26,7 @@ def train(
     clock: Callable[[], float] = time.perf_counter,
     **settings: Any,
 ) -> Figures:
-    """The batches are made before the clock starts, and it is spared the L2 penalty."""
+    """The last epoch is timed. The batches are made beforehand, and there is no L2 penalty."""
     import torch
 
     own = vsm.BilingualModel(**settings)
@@ -95,11 +95,13 @@ def train(
             torch.relu(needed - side.gather(1, noise)).sum() for side in (distances, distances.T)
         )
 
-    start = clock()
-    for batch in batches:
-        left, right = (composed(table, *side) for table, side in zip(tables, batch, strict=True))
-        loss = (margin_loss if own._uses_margin else softmax_loss)(left, right)
-        optimizer.zero_grad()
-        (loss / len(left)).backward()
-        optimizer.step()
+    for _ in range(own.epochs):
+        start = clock()
+        for batch in batches:
+            sides = zip(tables, batch, strict=True)
+            left, right = (composed(table, *side) for table, side in sides)
+            loss = (margin_loss if own._uses_margin else softmax_loss)(left, right)
+            optimizer.zero_grad()
+            (loss / len(left)).backward()
+            optimizer.step()
     return {"words_per_second": sum(len(text.ids) for text in texts) / (clock() - start)}

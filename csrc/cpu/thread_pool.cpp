@@ -105,7 +105,7 @@ class Pool {
     worker.state = State::kInvited;
     try {
       std::thread([this, thread] { serve(thread); }).detach();
-    } catch (const std::system_error&) {  // The others take its tasks.
+    } catch (const std::exception&) {  // The others take its tasks.
       worker.state = State::kAbsent;
     }
   }

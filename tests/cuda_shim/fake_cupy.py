@@ -119,7 +119,8 @@ class ndarray:
     @property
     def __cuda_array_interface__(self):
         self._allocation.export(self._host)
-        return self._host.__array_interface__
+        interface = self._host.__array_interface__
+        return interface if self._host.size else interface | {"data": (0, False)}
 
     def __dlpack_device__(self):
         return 2, self.device.id

@@ -12,7 +12,8 @@ inline Dropout dropout(Arguments& in) {
   const auto output = in.view<float>("output", {-1, -1});
   const int64_t n = output.rows(), size = output.shape[1];
   const int32_t* const ids = in.optional<const int32_t>("ids", {n});
-  return {{{n, 2 * size}, size, mask}, ids, in.array("input", {ids ? -1 : n, size}), output.data};
+  const int64_t n_inputs = ids || n == 0 ? -1 : n;  // An empty array of CuPy's is null too.
+  return {{{n, 2 * size}, size, mask}, ids, in.array("input", {n_inputs, size}), output.data};
 }
 
 inline SpreadDropout spread_dropout(Arguments& in) {

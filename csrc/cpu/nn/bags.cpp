@@ -4,6 +4,70 @@
 #include "nn/summed_rows.h"
 
 namespace vsm::VSM_LEVEL {
+namespace {
+
+// The part of a SpreadRows that goes to the rows that `team` owns, from the marked bags or from
+// all. Items are listed first, with no branch on their owner, so that their rows can be prefetched.
+__attribute__((flatten)) void spread_owned(const nn::SpreadRows job, const bool* marks, Team team) {
+  constexpr int kBatch = 512, kAhead = 6;
+  struct Item {
+    int32_t source, row;
+    float weight;
+  } items[kBatch];
+  int count = 0;
+  const auto add_items = [&] {
+    for (int i = 0; i < count; ++i) {
+      Team::prefetch(job.table + items[least_of(i + kAhead, count - 1)].row * job.dim, job.dim);
+      const Item item = items[i];
+      float* const row = job.table + item.row * job.dim;
+      const float* const source = job.sources + item.source * job.dim;
+      Team::each(job.dim, [&](auto at) { at.add(row, item.weight * at.load(source)); });
+      if (job.bias) job.bias[item.row] += item.weight;
+      job.touched[item.row] = true;
+    }
+    count = 0;
+  };
+  for (int32_t i = 0; i < job.rows; ++i) {
+    if (marks && !marks[i]) continue;
+    const nn::Bag bag = job.bags[i];
+    for (int j = 0; j < bag.size; ++j) {
+      items[count] = {i, bag.items[j], job.weights ? job.weights[i * job.bags.width + j] : 1.0f};
+      count += team.owns(bag.items[j]);
+      if (count == kBatch) add_items();
+    }
+  }
+  add_items();
+}
+
+void spread(const nn::SpreadRows& job, const bool* marks, int most_threads) {
+  const int64_t work = job.rows * job.work_per_row;
+  const int threads = threads_for(work, most_threads);
+  int n_owners = 1;
+  while (2 * n_owners <= threads) n_owners *= 2;
+  in_parallel(n_owners, work, threads,
+              [&](int64_t owner) { spread_owned(job, marks, {owner, n_owners - 1}); });
+}
+
+// While one marked row is summed, the parts of the next are fetched.
+__attribute__((flatten)) void sum_marked(const nn::SumMarkedRows job, int64_t first, int64_t end) {
+  int64_t waiting = -1;
+  for (int64_t i = first; i < end; ++i) {
+    if (!job.marks[i]) continue;
+    const nn::Bag bag = job.bags[i];
+    for (int j = 0; j < bag.size; ++j) Team::prefetch(job.table + bag.items[j] * job.dim, job.dim);
+    if (waiting >= 0) job.run(waiting, Team{});
+    waiting = i;
+  }
+  if (waiting >= 0) job.run(waiting, Team{});
+}
+
+struct ClearMarkedRows : nn::MoveMarkedRows {
+  static constexpr bool kScatters = false;
+
+  VSM_INLINE void run(int64_t i, const Team& team) const { clear(i, team); }
+};
+
+}  // namespace
 
 template <>
 void run_job(const nn::ScoreRows& job, int threads) {
@@ -17,28 +81,24 @@ void run_job(const nn::SumRows& job, int threads) {
 
 template <>
 void run_job(const nn::SpreadRows& job, int threads) {
-  run_by_rows(job, threads);
+  spread(job, nullptr, threads);
 }
 
+// Most marks are on the first rows, which are frequent words, so tasks take short runs in turn.
 template <>
 void run_job(const nn::SumMarkedRows& job, int threads) {
-  run_by_rows(job, threads);
+  constexpr int64_t kTasks = 32, kRun = 128;
+  in_parallel(kTasks, job.rows * job.work_per_row, threads, [&](int64_t task) {
+    for (int64_t first = task * kRun; first < job.rows; first += kTasks * kRun) {
+      sum_marked(job, first, least_of(first + kRun, job.rows));
+    }
+  });
 }
-
-namespace {
-
-struct ClearMarkedRows : nn::MoveMarkedRows {
-  static constexpr bool kScatters = false;
-
-  VSM_INLINE void run(int64_t i, const Team& team) const { clear(i, team); }
-};
-
-}  // namespace
 
 // Every thread reads every row, so clearing takes a second pass.
 template <>
 void run_job(const nn::MoveMarkedRows& job, int threads) {
-  run_by_rows(job, threads);
+  spread(job, job.marks, threads);
   run_by_rows(ClearMarkedRows{job}, threads);
 }
 
