@@ -18,7 +18,7 @@ def load(path: PathLike, *, tokenizer: TokenizerLike | None = None) -> Any:
     A static model's folder, or `hf://owner/name` on Hugging Face, gives a `SentenceEncoder`.
     `tokenizer` is for ARPA files and KenLM's binaries, which do not hold theirs.
     """
-    is_static = _is_static_model(path)
+    is_static = is_static_model(path)
     if not is_static and has_foreign_ngrams(path):
         return REGISTRY["ngram-lm"].load().load(path, tokenizer=tokenizer)
     if tokenizer is not None:
@@ -31,7 +31,7 @@ def load(path: PathLike, *, tokenizer: TokenizerLike | None = None) -> Any:
     return from_stored(source) if isinstance(source, _storage.Stored) else Vectors._of(*source)
 
 
-def _is_static_model(path: PathLike) -> bool:
+def is_static_model(path: PathLike) -> bool:
     """The encoder's modules are imported only for what may be one."""
     if not (_files.is_folder(path) or _files.is_on_hub(path)):
         return False

@@ -38,6 +38,12 @@ def test_a_folder_is_written_read_and_fine_tuned(cli, pairs):
     for model in ("m.vsm", "static", "back.vsm"):
         cli.out(f"encode {model} pairs.csv --column a -o {model}.npy")
         np.testing.assert_allclose(np.load(f"{model}.npy"), np.load("m.vsm.npy"), atol=1e-5)
+    for line in (
+        "evaluate {} pairs.csv --columns a,b,score",
+        "nearest {} cat --texts pairs.csv --column a -k 1",
+    ):
+        assert cli.out(line.format("static")) == cli.out(line.format("back.vsm"))
+    assert "with a slash: static2/" in cli.error("convert m.vsm static2")
     cli.out("train sentence-encoder pairs.csv --columns a,b --pretrained static -o tuned.vsm")
     assert "only a sentence encoder" in cli.error("convert royal.vec vectors/")
 
@@ -45,3 +51,11 @@ def test_a_folder_is_written_read_and_fine_tuned(cli, pairs):
 def test_word_vectors_are_added_up(cli):
     Path("texts.txt").write_text("King, woman!\n\nunknown\n" * 10)
     assert cli.out("encode royal.vec texts.txt") == "3 1 4\n0 0 0\n0 0 0\n" * 10
+
+
+def test_vectors_under_ids_can_be_deduplicated(cli):
+    Path("rows.csv").write_text("id,text\nT1,king man\nT2,queen\nT3,Man! King!\n")
+    cli.out("encode royal.vec rows.csv --column text --keep id -o rows.vsm")
+    assert vsm.load("rows.vsm").near_duplicates() == [["T1", "T3"]]
+    cli.out("encode royal.vec rows.csv --column text -o rows.vsm")
+    assert vsm.load("rows.vsm").near_duplicates() == [[1, 3]]

@@ -81,6 +81,9 @@ def test_an_unseen_word_is_made_from_its_subwords(composition):
     model = vsm.BilingualModel(composition=composition, epochs=100, **CPU).fit(words)
     found = model.retrieve(["walks", "talks", "sings"], ["gehen", "reden", "singen"], "en", "de", 1)
     assert [matches[0][0] for matches in found] == [0, 1, 2]
+    assert model.translate("Walks", "en", "de")[0][0] == "gehend"
+    with pytest.raises(vsm.UnknownKeyError):
+        model.translate("zzz", "en", "de")
     assert not model.set_params(subwords=0).fit(words).encode("walks", "en").any()
 
 

@@ -65,6 +65,32 @@ def test_every_way_to_give_texts_gives_the_same_vectors(plain, tmp_path, threads
     np.testing.assert_allclose(plain.encode(texts[4100]), expected[4100], atol=1e-6)
 
 
+def test_no_break_spaces_and_ligatures_change_nothing(plain):
+    untidy = "the\N{NO-BREAK SPACE}\N{LATIN SMALL LIGATURE FI}rst cat"
+    assert cosine(plain, untidy, "the first cat") == pytest.approx(1, abs=1e-5)
+
+
+def test_a_column_of_a_data_frame_is_plain_text():
+    frame = pytest.importorskip("pandas").DataFrame({"id": list("abcdef"), "text": TEXTS})
+    expected = encoder().fit(TEXTS).encode(TEXTS)
+    for data, options in [(frame, {"column": "text"}), (frame[["text"]], {})]:
+        np.testing.assert_array_equal(
+            encoder().fit(data, **options).encode(data, **options), expected
+        )
+
+
+def test_evaluate_takes_pairs_as_fit_does(plain, tmp_path):
+    rows = [(TEXTS[n], TEXTS[n + 1], n % 4) for n in range(5)]
+    expected = spearmanr([cosine(plain, a, b) for a, b, _ in rows], [row[2] for row in rows])[0]
+    lines = [f"T{n},{a},{b},{score}" for n, (a, b, score) in enumerate(rows)]
+    (path := tmp_path / "pairs.csv").write_text("\n".join(["id,a,b,score", *lines]))
+    assert vsm.evaluate(plain, path, columns=["a", "b", "score"]).score == pytest.approx(expected)
+    with_blank = vsm.evaluate(plain, [*rows, (None, "cat", 3)])
+    assert (with_blank.score, with_blank.n_covered) == (pytest.approx(expected), len(rows))
+    with pytest.warns(UserWarning, match="first pair is taken to be 'T0' and 'the cat ran'"):
+        vsm.evaluate(plain, path)
+
+
 def test_a_lone_surrogate_is_named(plain):
     with pytest.raises(vsm.DataError, match="surrogate"):
         plain.encode(["a \ud800"])
@@ -126,7 +152,7 @@ def test_every_way_to_give_pairs_gives_the_same_model(tmp_path):
     names = ["a", "b", "score"]
     with open(tmp_path / "excel.csv", "w", newline="", encoding="utf-8-sig") as file:
         commas = [(a, b, str(score).replace(".", ",")) for a, b, score in rows]
-        csv.writer(file, delimiter=";").writerows([names, *commas])
+        csv.writer(file, delimiter=";").writerows([names, *commas, ("", "", "")])
     (tmp_path / "bare.tsv").write_text("".join(f"{s}\t{a}\t{b}\n" for a, b, s in rows))
     records = (json.dumps(dict(zip(names, row, strict=True))) for row in rows)
     (tmp_path / "rows.jsonl").write_text("\n".join(records))
@@ -180,7 +206,7 @@ def test_a_pair_with_a_blank_side_is_left_out_with_a_warning():
 
 
 def test_scores_without_pairs_get_a_warning():
-    with pytest.warns(UserWarning, match="scores are not used"):
+    with pytest.warns(UserWarning, match="second argument is not used"):
         encoder().fit(TEXTS, range(6))
 
 

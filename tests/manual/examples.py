@@ -53,6 +53,7 @@ def write_files():
     for name in ("reviews.csv", "test.csv"):
         write(name, ["text,label", *map(",".join, zip(*reviews(30), strict=True))])
     write("reviews.fasttext", map("__label__{1} {0}".format, *reviews(30)))
+    write("tickets.csv", ["id,text", *map("T{},{}".format, range(9), lines(9))])
     scored = zip(lines(20), lines(20), map(str, range(20)), strict=True)
     write("pairs.csv", ["first,second,score", *map(",".join, scored)])
     pictures = [f"{name}.jpg" for name in "abcdef"]

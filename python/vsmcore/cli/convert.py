@@ -78,6 +78,8 @@ def _convert_encoder(
 
 def _convert_file(source: str, target: str, typed: dict[str, Any]) -> tuple[dict[str, object], str]:
     _files.check_outputs([target], [source])
+    if _holds_encoder(source):
+        raise SettingError(f"a sentence encoder goes to a folder, named with a slash: {target}/")
     has_ngrams = _holds_ngrams(source)
     for name in typed:
         if (name in (*ConversionSettings._declared, "tokenizer")) != has_ngrams:

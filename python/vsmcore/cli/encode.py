@@ -32,7 +32,13 @@ Encoded = tuple[NDArray[np.float32], list[list[object]]]  # Vectors, and their k
 @click.command()
 @click.argument("model")
 @click.argument("texts", nargs=-1)
-@click.option("-o", "--output", "target", metavar="FILE", help="Write one .npy matrix instead.")
+@click.option(
+    "-o",
+    "--output",
+    "target",
+    metavar="FILE",
+    help="Write one .npy matrix instead, or .vsm vectors whose keys are --keep or line numbers.",
+)
 @click.option("--language", help="Of the texts, for a bilingual model.")
 @click.option("--images", is_flag=True, help="TEXTS are pictures, a folder or a .npy file.")
 @kept_columns.keep_option
@@ -57,8 +63,12 @@ def encode(
     """
     cluster = Cluster.taken_from(reading)
     if target:
-        if _files.suffix_of(target) != ".npy":
-            raise SettingError(f"the output is a NumPy matrix; name a .npy file, not {target}")
+        if _files.suffix_of(target) not in (".npy", ".vsm"):
+            raise SettingError(
+                f"the output is a matrix; name a .npy file or a .vsm one, not {target}"
+            )
+        if _files.suffix_of(target) == ".vsm" and len(keep) > 1:
+            raise SettingError("the keys of a .vsm file are one column; give --keep only that")
         _files.check_outputs([target], [model, *(texts or ["-"])])
     encoder = _open_encoder(model, device)
     if not isinstance(encoder, MultilingualModel):
@@ -79,7 +89,8 @@ def encode(
     encoded = partial(_of_images, reading["encoding"]) if images else partial(_of_texts, language)
     if target:
         empty = _of_texts(language, encoder, Records([], []))
-        _save(itertools.chain([empty], answers(encoded)), target, keep, as_json)
+        save = _save_keyed if _files.suffix_of(target) == ".vsm" else _save
+        save(itertools.chain([empty], answers(encoded)), target, keep, as_json)
         return
     for lines in answers(partial(_as_text, encoded, keep, as_json)):
         click.echo(lines.encode() if as_json else lines, nl=False)
@@ -120,6 +131,17 @@ def _as_text(
     if not keep:
         return kept_columns.as_lines(lists, [])
     return kept_columns.as_json_lines(({"vector": msgspec.Raw(one)} for one in lists), keep, kept)
+
+
+def _save_keyed(
+    batches: Iterable[Encoded], target: str, keep: Sequence[str], as_json: bool
+) -> None:
+    listed = list(batches)
+    matrix = np.concatenate([vectors for vectors, _ in listed])
+    names = [kept_columns.as_fields(values) for _, kept in listed for values in kept]
+    Vectors(names if keep else range(1, len(matrix) + 1), matrix).save(target)
+    if as_json:
+        output.print_json({"output": target, "n_texts": len(matrix), "dim": matrix.shape[1]})
 
 
 def _save(batches: Iterable[Encoded], target: str, keep: Sequence[str], as_json: bool) -> None:

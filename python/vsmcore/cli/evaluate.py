@@ -12,11 +12,11 @@ import click
 import vsmcore
 from vsmcore import Evaluation, LinearClassifier, Vectors
 from vsmcore._errors import DataError, MissingFileError
-from vsmcore._loading import from_stored, has_foreign_ngrams, placed
+from vsmcore._loading import from_stored, has_foreign_ngrams, is_static_model, placed
 from vsmcore._protocols import Classifier, Encoder, PairScorer
 from vsmcore._storage import Stored
 from vsmcore.cli import joint, output
-from vsmcore.cli.options import all_of, device_option, json_option, options_of, pick
+from vsmcore.cli.options import all_of, columns_option, device_option, json_option, options_of, pick
 from vsmcore.datasets.files import obtainable, standard_set
 from vsmcore.evaluation.confusion import SparseConfusion, mistakes_in
 from vsmcore.evaluation.joint import evaluate_joint
@@ -37,6 +37,7 @@ test_options = all_of(
     options_of(EvaluationOptions),
     click.option("--parses", metavar="FILE", help="CoNLL-U, to find typical fillers of verbs in."),
     joint.languages_option,
+    columns_option,
     options_of(LabelledOptions, without=["format"]),
     options_of(ReadOptions, without=["encoding", "format"]),
     click.option(
@@ -98,10 +99,9 @@ def run_tests(
     if is_classification and tests and not any(map(standard_set, tests)):
         result = run_test(model, list(tests), **settings.get_params(), **reading.get_params())
         return [dataclasses.replace(result, name=", ".join(map(os.path.basename, tests)))]
+    inputs = {name: options[name] for name in ("parses", "columns")}
     return [
-        run_test(
-            model, test, parses=options["parses"], **settings.get_params(), **reading.get_params()
-        )
+        run_test(model, test, **inputs, **settings.get_params(), **reading.get_params())
         for test in tests or standard_tests_for(model, settings.task)
     ]
 
@@ -112,7 +112,7 @@ def open_for_tests(path: str, tests: Sequence[str], options: dict[str, Any]) -> 
     One of fastText's classifiers gives its word vectors to standard sets and to other tasks.
     """
     device = options["device"]
-    if has_foreign_ngrams(path):
+    if is_static_model(path) or has_foreign_ngrams(path):
         return placed(vsmcore.load(path), device)
     reading = ReadOptions(
         limit=options["limit"],

@@ -31,6 +31,12 @@ device_option = click.option(
 model_device_option = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
 )
+columns_option = click.option(
+    "--columns",
+    metavar="A,B[,SCORE]",
+    callback=lambda context, option, value: value and [name.strip() for name in value.split(",")],
+    help="In a table of pairs, the columns of the two texts and of their score.",
+)
 tokenizer_option = click.option(
     "--tokenizer",
     metavar="MODE|FILE",

@@ -8,7 +8,7 @@ import click
 
 from vsmcore import Vectors
 from vsmcore._errors import SettingError
-from vsmcore._loading import from_stored, placed
+from vsmcore._loading import is_static_model, load, placed
 from vsmcore._protocols import Encoder, MultilingualModel, PairScorer
 from vsmcore.cli import joint, output
 from vsmcore.cli.options import device_option, json_option, options_of, pick
@@ -90,10 +90,9 @@ def nearest(
         raise SettingError("give either --among, which is a count, or --among-key and --among-file")
     if contexts:
         joint.refuse_for("--contexts", **key_options)
-    stored = joint.stored_in(model)
-    kind = joint.class_of(stored)
+    kind = Encoder if is_static_model(model) else joint.class_of(joint.stored_in(model))
     has_word_vectors = hasattr(kind, "vectors") and not issubclass(kind, PairScorer)
-    if stored and issubclass(kind, Encoder) and (texts or not has_word_vectors):
+    if issubclass(kind, Encoder) and (texts or not has_word_vectors):
         joint.refuse_for(
             "a joint model" if issubclass(kind, PairScorer) else "a search of texts",
             among=among,
@@ -104,7 +103,7 @@ def nearest(
         )
         if not issubclass(kind, MultilingualModel):
             joint.refuse_for("this model", measure=measure != "cosine")
-        encoder = placed(from_stored(stored), device)
+        encoder = placed(load(model), device)
         options = pick(FileOptions, reading)
         lists = joint.neighbours(encoder, words, k, given, texts, languages, measure, options)
     else:

@@ -1,8 +1,9 @@
 """Phrase and sentence similarity, for anything that has `encode`."""
 
 import operator
+import warnings
 from collections.abc import Callable
-from typing import Protocol, TypeGuard
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,8 +14,11 @@ from vsmcore.backend.parallel import slices_of
 from vsmcore.evaluation import statistics
 from vsmcore.evaluation.matching import unit_rows
 from vsmcore.evaluation.result import ItemizedEvaluation
-from vsmcore.evaluation.rows import ItemRow, as_number, headings_of
+from vsmcore.evaluation.rows import ItemRow, as_number, headings_of, is_numeric_column, usual_width
 from vsmcore.evaluation.similarity import read_pairs
+from vsmcore.joint.sentence_encoder.pairs import Columns, held_out_pairs
+from vsmcore.text.encoding import is_missing
+from vsmcore.text.file_options import FileOptions
 
 _BLOCK_PAIRS = 256
 _SIDES = [
@@ -62,15 +66,40 @@ _LAYOUTS: dict[tuple[str, ...], PairOfCells] = {
 
 
 def evaluate_phrases(model: SupportsEncode, rows: list[ItemRow], name: str) -> ItemizedEvaluation:
+    return _correlation(model, *read_phrases(rows), name)
+
+
+def evaluate_scored_pairs(
+    model: SupportsEncode, data: Any, columns: Columns | None, options: FileOptions, name: str
+) -> ItemizedEvaluation:
+    """On pairs in any form that a `SentenceEncoder` trains on."""
+    left, right, scores = held_out_pairs(data, columns, options)
+    if scores is None:
+        raise DataError("the pairs need scores, as a third column or item")
+    pairs = [tuple(map(_as_string, pair)) for pair in zip(left, right, strict=True)]
+    return _correlation(model, pairs, scores, [""] * len(pairs), name)
+
+
+def _as_string(text: Any) -> str:
+    if is_missing(text):
+        return ""
+    return " ".join(map(str, text)) if isinstance(text, list) else str(text)
+
+
+def _correlation(
+    model: SupportsEncode,
+    pairs: list[tuple[str, ...]],
+    ratings: NDArray[np.float64],
+    sections: list[str],
+    name: str,
+) -> ItemizedEvaluation:
     """Cosines against single ratings, not against each pair's mean."""
-    pairs, ratings, sections = read_phrases(rows)
     numbers: dict[tuple[str, ...], int] = {}
     items = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs])
     distinct = list(numbers)
+    covered = np.array([all(map(str.strip, pair)) for pair in distinct])
     if isinstance(model, Encoder):
-        covered = np.array([all(map(model._covers, pair)) for pair in distinct])
-    else:
-        covered = np.ones(len(distinct), bool)
+        covered &= [all(map(model._covers, pair)) for pair in distinct]
     cosines = np.zeros(len(distinct))
     chosen = np.flatnonzero(covered)
     for part in slices_of(len(chosen), _BLOCK_PAIRS):
@@ -102,6 +131,13 @@ def read_phrases(
     """Each pair, its rating and its section."""
     if not (found := phrases_header(rows)):
         plain, numbers = read_pairs(rows)
+        if sum(not is_numeric_column(rows, at) for at in range(usual_width(rows))) > 2:
+            warnings.warn(
+                "the file has more than two columns of text, and the first pair is taken to be "
+                f"{quoted(plain[0][0])} and {quoted(plain[0][1])}; "
+                "--columns (columns=) names others",
+                stacklevel=6,
+            )
         return list(map(tuple, plain)), numbers, [""] * len(plain)
     header, layout = found
     headings = headings_of(header)

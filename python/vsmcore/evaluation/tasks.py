@@ -19,7 +19,12 @@ from vsmcore.evaluation.inputs import encoding_of, file_options_of, name_of
 from vsmcore.evaluation.joint import evaluate_joint
 from vsmcore.evaluation.next_item import evaluate_next_item
 from vsmcore.evaluation.perplexity import evaluate_perplexity
-from vsmcore.evaluation.phrases import can_encode, evaluate_phrases, phrases_header
+from vsmcore.evaluation.phrases import (
+    can_encode,
+    evaluate_phrases,
+    evaluate_scored_pairs,
+    phrases_header,
+)
 from vsmcore.evaluation.preference import are_slots, evaluate_preference
 from vsmcore.evaluation.result import Evaluation, ItemizedEvaluation
 from vsmcore.evaluation.rows import ItemRow, is_numeric_column, read_rows, usual_width
@@ -82,6 +87,7 @@ def evaluate(
     threshold: float | None = None,
     parses: PathLike | Sequence[PathLike] | None = None,
     languages: Sequence[str] | None = None,
+    columns: Sequence[str | int] | None = None,
     encoding: str = "utf-8",
     format: Format | None = None,
     column: str | int | None = None,
@@ -97,6 +103,7 @@ def evaluate(
     of each text that reach `threshold`. Next-item prediction and a joint model take the data
     that `fit` does, and `languages` are those of a table or a dictionary. `parses` names CoNLL-U
     files, in which a test of selectional preference finds each verb's typical fillers.
+    A sentence encoder also takes scored pairs as its `fit` does, with their `columns`.
     The options from `encoding` on are those of `read_labelled`.
     """
     result = run_test(
@@ -111,6 +118,7 @@ def evaluate(
         threshold=threshold,
         parses=parses,
         languages=languages,
+        columns=columns,
         encoding=encoding,
         format=format,
         column=column,
@@ -129,6 +137,7 @@ def run_test(
     *,
     parses: PathLike | Sequence[PathLike] | None = None,
     languages: Sequence[str] | None = None,
+    columns: Sequence[str | int] | None = None,
     **settings: Any,
 ) -> ItemizedEvaluation:
     """`settings` are those of `EvaluationOptions` and of `LabelledOptions`."""
@@ -147,6 +156,13 @@ def run_test(
         reading = LabelledOptions()  # The options describe the user's files.
     task = options.task or default_task(model)
 
+    is_in_memory = not isinstance(data, str | os.PathLike)
+    if columns or (is_in_memory and can_encode(model) and task in (None, "phrases")):
+        if options.task not in (None, "phrases") or standard:
+            raise SettingError("columns are those of two texts and a score, in a file of your own")
+        encoder = model if can_encode(model) else Additive().fit(_vectors_of(model))
+        file_options = file_options_of(reading, "scored pairs")
+        return evaluate_scored_pairs(encoder, data, columns, file_options, name)
     if task == "classification":
         if not isinstance(model, Classifier):
             _refuse("labelled texts need a classifier", model)
@@ -159,7 +175,7 @@ def run_test(
         sequences = as_corpus(data, vectors._keys.tokenizer, file_options_of(reading, task))
         among = vectors._checked_among(options.among)
         return evaluate_next_item(vectors, sequences._require_tokens(), name, among, options.k)
-    if not isinstance(data, str | os.PathLike):
+    if is_in_memory:
         _refuse("a test is a name or a path", data)
     if task == "perplexity":
         if not isinstance(model, LanguageModel):

@@ -63,13 +63,15 @@ def overlong_pairs(rows: NDArray[np.intp], *lengths: NDArray[np.integer]) -> NDA
     return is_overlong
 
 
-def whole_pairs(name: str, *lengths: NDArray[np.integer]) -> NDArray[np.intp]:
+def whole_pairs(name: str, *lengths: NDArray[np.integer], unit: str = "line") -> NDArray[np.intp]:
     """The rows that are blank on no side."""
     is_whole = np.all([side > 0 for side in lengths], axis=0)
     if not is_whole.any():
         raise DataError(f"{name}: no line has text on both sides")
     if n_dropped := int((~is_whole).sum()):
         first = int(is_whole.argmin()) + 1
-        message = f"{name}: {n_dropped:,} pairs with a blank side are left out, from line {first:,}"
+        message = (
+            f"{name}: {n_dropped:,} pairs with a blank side are left out, from {unit} {first:,}"
+        )
         warnings.warn(message, stacklevel=4)
     return np.flatnonzero(is_whole)

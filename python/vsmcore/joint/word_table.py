@@ -115,7 +115,7 @@ class WordTable:
         return Ragged.concatenate(self._without_unseen(block.lines) for block in blocks)
 
     def lookup(self, unseen: Keys | None = None) -> Lookup:
-        unseen_vectors = self._vectors_of_unseen(unseen) if unseen else None
+        unseen_vectors = self.vectors_of_unseen(unseen) if unseen else None
         return Lookup(self._device, self.vectors(), unseen_vectors)
 
     def sums_of(self, blocks: list[OpenLines], normalizes: bool = False) -> NDArray[np.float32]:
@@ -143,7 +143,7 @@ class WordTable:
             return lines.with_ids(np.where(is_known, lines.ids, np.int32(self.index.unknown)))
         return lines.where(is_known)
 
-    def _vectors_of_unseen(self, words: Keys) -> Array:
+    def vectors_of_unseen(self, words: Keys) -> Array:
         assert self.ngrams is not None
         device = self._device
         parts = self.ngrams.rows_of(words)

@@ -23,7 +23,7 @@ from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
-from vsmcore.text.keys import Key
+from vsmcore.text.keys import Key, Keys
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.arguments import is_single
 from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
@@ -129,9 +129,9 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         """The `k` nearest words of `target`, as (word, score), or such a list for each word."""
         sources = self.word_vectors(source)
         targets = self.word_vectors(target)
-        matches_by_word = retrieval.nearest(
-            np.atleast_2d(sources[words]), targets.matrix, k, measure, sources.matrix
-        )
+        listed: Any = [words] if is_single(words) else words
+        queries = self._vectors_of_words(list(listed), sources, source)
+        matches_by_word = retrieval.nearest(queries, targets.matrix, k, measure, sources.matrix)
         named = [
             [(targets.keys[row], score) for row, score in matches] for matches in matches_by_word
         ]
@@ -175,6 +175,22 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         texts.require_aligned(dict(zip(pairs, (len(left), len(right)), strict=True)))
         scores = retrieval.paired_scores(left, right, measure)
         return float(scores[0]) if all(isinstance(side, str) for side in pairs.values()) else scores
+
+    def _vectors_of_words(
+        self, words: list[Key], known: Vectors, language: str
+    ) -> NDArray[np.float32]:
+        """An unseen word is made from its n-grams. With none that are known, it is an error."""
+        vectors = np.zeros((len(words), known.dim), np.float32)
+        with self._working() as network:
+            table = network.table_of(language)
+            tokenizer = table.index.tokenizer
+            for row, word in enumerate(words):
+                if table.ngrams and isinstance(word, str) and word not in known:
+                    unseen = table.vectors_of_unseen(Keys.of([tokenizer._fold(word)], tokenizer))
+                    vectors[row] = network.device.to_host(unseen)[0]
+                if not vectors[row].any():
+                    vectors[row] = known[word]
+        return vectors
 
     def _encode_pairs(
         self, data: Parallel, languages: Sequence[str] | None, reading: Reading

@@ -18,7 +18,13 @@ from vsmcore.backend import choose_device
 from vsmcore.backend.cores import thread_count
 from vsmcore.joint.sentence_encoder import exporting, folders, start
 from vsmcore.joint.sentence_encoder.network import EncoderNetwork
-from vsmcore.joint.sentence_encoder.pairs import Columns, held_out_pairs, holds_pairs, pairs_in
+from vsmcore.joint.sentence_encoder.pairs import (
+    Columns,
+    held_out_pairs,
+    holds_pairs,
+    pairs_in,
+    texts_of_frame,
+)
 from vsmcore.joint.sentence_encoder.settings import EncoderSettings
 from vsmcore.joint.sentence_encoder.task import PairTask
 from vsmcore.joint.texts import as_queries
@@ -74,6 +80,8 @@ class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
             raise SettingError("give a pretrained encoder or word vectors, not both")
         word_vectors = None if vectors is None else as_pretrained(vectors, None)
         data = list(data) if isinstance(data, Iterator) else data
+        if columns is None:
+            data, options = texts_of_frame(data, options)
 
         def new_network(texts: TextData, options: FileOptions) -> EncoderNetwork:
             tokenizer = self._make_tokenizer()
@@ -103,7 +111,8 @@ class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
         Vectors have length 1, unless a pretrained model says otherwise.
         """
         options = FileOptions().set_params(**reading)
-        queries = as_queries(texts.tolist() if hasattr(texts, "tolist") else texts)
+        queries, options = texts_of_frame(as_queries(texts), options)
+        queries = queries.tolist() if hasattr(queries, "tolist") else queries
         with self._working() as network:
             vectors = network.encode(
                 network.table.read(queries, options, thread_count(self.threads))
@@ -144,7 +153,11 @@ class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
         if validation is not None:
             raise SettingError("validation needs pairs to train on; in a table, name their columns")
         if scores is not None:  # A scikit-learn pipeline passes its labels to every step.
-            warnings.warn("the texts are not pairs, so the scores are not used", stacklevel=3)
+            warnings.warn(
+                "the texts are not pairs, so the second argument is not used; "
+                "for two lists of texts, give zip(first, second)",
+                stacklevel=3,
+            )
         if self.pretrained:
             message = f"{self.pretrained} stays as it is, since it learns only from pairs"
             warnings.warn(message, stacklevel=3)

@@ -25,10 +25,17 @@ class Pairs(NamedTuple):
     scores: NDArray[np.float64] | None
 
 
+def texts_of_frame(data: Any, options: FileOptions) -> tuple[Any, FileOptions]:
+    """A data frame's named or only column, and no options. Any other data is left as it is."""
+    if hasattr(data, "columns") and (options.column or len(data.columns) == 1):
+        return list(_column_of(data, options.column or data.columns[0])), FileOptions()
+    return data, options
+
+
 def holds_pairs(data: Any) -> bool:
     """Lists are tokens, unless every one of them is a pair. `data` is not an iterator."""
     if hasattr(data, "columns"):
-        return len(data.columns) > 1
+        return True
     if isinstance(data, str | os.PathLike | Corpus | Mapping) or not isinstance(data, Iterable):
         return False
     first = next(iter(data), None)
@@ -92,6 +99,8 @@ def _rows_in(data: Any, columns: Columns | None, options: FileOptions) -> Iterat
 
 def _rows_of_table(table: Table, columns: list[str]) -> Iterator[tuple[str, Any]]:
     for place, values, _ in table.rows(columns):
+        if all(isinstance(value, str) and not value.strip() for value in values):
+            continue  # A spreadsheet's empty row.
         texts = [table.text_of(values[side], place, columns[side]) for side in (0, 1)]
         yield place, [*texts, *values[2:]]
 

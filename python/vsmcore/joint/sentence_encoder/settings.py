@@ -7,7 +7,9 @@ from vsmcore._errors import SettingError
 from vsmcore._settings import setting, with_default
 from vsmcore.joint.settings import MatchingSettings
 from vsmcore.nn.settings import TrainingSettings
+from vsmcore.text.normalization import NormalForm
 from vsmcore.text.settings import TokenizerSettings
+from vsmcore.text.tokenizer import MODES, Tokenizer
 
 USUAL_DIM = 512
 
@@ -63,6 +65,11 @@ class EncoderSettings(MatchingSettings, TokenizerSettings):
         None,
         "The rate at the start. Default for adagrad: 0.07, or 0.15 in fine-tuning.",
     )
+
+    def _make_tokenizer(self, normalize: NormalForm | None = None) -> Tokenizer:
+        """No-break spaces, ligatures and wide letters should not make two texts differ."""
+        is_mode = self.tokenizer is None or self.tokenizer in MODES
+        return super()._make_tokenizer(normalize or ("nfkc" if is_mode else None))
 
     def _check_settings(self) -> None:
         for name in _FIXED_BY_PRETRAINED if self.pretrained else ():

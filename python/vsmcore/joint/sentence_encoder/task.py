@@ -43,7 +43,7 @@ class PairTask(Task):
         lines = network.table.known_words_in([*pairs.left, *pairs.right])
         self._bags = Bags.of_ragged(network.device, lines)
         self._n_pairs = len(pairs.left)
-        self._rows = whole_pairs("the pairs", *np.split(lines.lengths, 2))
+        self._rows = whole_pairs("the pairs", *np.split(lines.lengths, 2), unit="pair")
         self.n_examples = len(self._rows)
         if self.n_examples < 2:
             raise DataError("training needs two pairs or more")
