@@ -1,5 +1,6 @@
 """Sentence models: the recipes' accuracies, those of simpler peers, and speed beside PyTorch."""
 
+import collections
 import functools
 import time
 from pathlib import Path
@@ -27,6 +28,8 @@ PUBLISHED = {
     "sst2-recursive-tensor": 85.4,
     "polarity-recursive-autoencoder": 77.7,
 }
+# The recipe of a model's pretrained vectors, where it is not "word-vectors".
+VECTORS = {"sst2-dcnn-full": "word-vectors-wide", "sst5-dcnn-full": "word-vectors-wide"}
 READING_OPTIONS = {"relabel", "encoding", "column", "label_column", "header"}
 TIMED_DCNNS = ["sst2-dcnn", "defaults", "trec-dcnn-full"]
 PAPERS_SIZES = {
@@ -46,27 +49,44 @@ def settings_of(name: str) -> dict[str, Any]:
 
 
 @functools.cache
-def wikipedia_vectors(dim: int, threads: int) -> vsm.Vectors:
-    model = vsm.Word2Vec(dim=dim, threads=threads, **recipe("word-vectors"))
+def wikipedia_vectors(name: str, dim: int, threads: int) -> vsm.Vectors:
+    model = vsm.Word2Vec(dim=dim, threads=threads, **recipe(name))
     return model.fit(corpora.wikipedia()).vectors
 
 
-def accuracies(names: tuple[str, ...], threads: int) -> None:
+def two_class_accuracy(model: Any, texts: list[Any], labels: list[Any]) -> float:
+    """A five-class model on the sentences that are not neutral. The likelier side is its answer."""
+    sides = np.sign(np.array(model.classes_, int) - 2)
+    wanted = np.sign(np.array(labels, int) - 2)
+    found = np.sign(model.predict_proba(texts) @ sides)
+    return float((found == wanted)[wanted != 0].mean())
+
+
+def accuracies(names: tuple[str, ...], threads: int, n_seeds: int) -> None:
     """A recipe's name is its data set and its model. One that sets `dim` has pretrained vectors."""
     print_header("Recipe", "Test accuracy", "Spread", "Published", "Seconds a run")
-    on_file = sorted(path.stem for path in RECIPES.glob("*.toml") if path.stem != "word-vectors")
+    on_file = sorted(
+        path.stem for path in RECIPES.glob("*.toml") if "word-vectors" not in path.stem
+    )
     for name in names or ["trec-dcnn-defaults", *on_file]:
         data, kind, *_ = name.split("-")
         settings = settings_of(name)
-        vectors = wikipedia_vectors(settings["dim"], threads) if "dim" in settings else None
-        splits, scores, start = sentence_data.splits(data), [], time.perf_counter()
-        for seed, split in enumerate(splits * 3 if len(splits) == 1 else splits, 1):
+        vectors = None
+        if "dim" in settings:
+            vectors = wikipedia_vectors(VECTORS.get(name, "word-vectors"), settings["dim"], threads)
+        splits = sentence_data.splits(data)
+        scores = collections.defaultdict(list)
+        start = time.perf_counter()
+        for seed, split in enumerate(splits * n_seeds if len(splits) == 1 else splits, 1):
             model = (vsm.DCNN if kind == "dcnn" else vsm.RecursiveNet)(threads=threads, **settings)
             model.set_params(seed=seed).fit(*split.train, validation=split.dev, vectors=vectors)
-            scores.append(100 * model.score(*split.test))
-        seconds = f"{(time.perf_counter() - start) / len(scores):.0f}"
-        spread = f"{min(scores):.1f} to {max(scores):.1f}"
-        print_row(name, f"{np.mean(scores):.1f}", spread, PUBLISHED.get(name, ""), seconds)
+            scores[name].append(100 * model.score(*split.test))
+            if data == "sst5":
+                scores[f"{name}, on SST-2"].append(100 * two_class_accuracy(model, *split.test))
+        seconds = f"{(time.perf_counter() - start) / len(scores[name]):.0f}"
+        for row, own in scores.items():
+            spread = f"{min(own):.1f} to {max(own):.1f}"
+            print_row(row, f"{np.mean(own):.1f}", spread, PUBLISHED.get(row, ""), seconds)
 
 
 def peers(names: tuple[str, ...]) -> None:
@@ -124,10 +144,11 @@ def latency(rounds: int) -> None:
 @click.argument("names", nargs=-1)
 @click.option("--threads", default=2, show_default=True)
 @click.option("--rounds", default=3, show_default=True, help="Runs of each library.")
-def main(part: str, names: tuple[str, ...], threads: int, rounds: int) -> None:
+@click.option("--seeds", default=5, show_default=True, help="Runs of each recipe.")
+def main(part: str, names: tuple[str, ...], threads: int, rounds: int, seeds: int) -> None:
     print(f"{harness.processor_name()}, {threads} threads")
     if part in ("all", "accuracy"):
-        accuracies(names, threads)
+        accuracies(names, threads, seeds)
     if part in ("all", "peers"):
         peers(names)
     if part in ("all", "speed"):

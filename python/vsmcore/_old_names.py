@@ -17,4 +17,5 @@ OLD_NAMES: dict[str, dict[str, str]] = {
 FORMER_DEFAULTS: dict[str, dict[str, object]] = {
     "BilingualModel": {"margin": 16.0, "negatives": 50, "batch_size": 128},
     "ImageTextModel": {"margin": 0.2},
+    "DCNN": {"filters": "rows", "maps": (12,), "top_k": 2, "l2": 0.0},
 }

@@ -19,7 +19,9 @@ DCNNS = [
     {},
     {"folding": False, "widths": (2, 3, 2), "maps": (2, 1, 2), "activation": "sigmoid"},
     {"dim": 6, "widths": (1, 4), "maps": (2, 3), "top_k": 9},
+    {"subwords": (1, 3), "input_dropout": 0.2},
     {"filters": "full"},
+    {"filters": "full", "subwords": (2, 3), "input_dropout": 0.2},
     {"filters": "none"},
 ]
 RECURSIVES = [

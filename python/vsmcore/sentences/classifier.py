@@ -17,6 +17,7 @@ from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.sentences.network import ClassifierNetwork, by_length
 from vsmcore.sentences.settings import ClassifierSettings
+from vsmcore.sentences.subwords import SubwordIndex
 from vsmcore.sentences.task import ClassificationTask, LabelledIds
 from vsmcore.sentences.words import EncodedTexts, InputVocabulary, trees_among
 from vsmcore.text import Corpus, Tokenizer, Tree, Vocabulary
@@ -95,7 +96,7 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
     def vectors(self) -> Vectors:
         """The vector of each word of the vocabulary."""
         with self._working() as network:
-            return Vectors._of(self.vocabulary._keys, network.word_vectors().copy())
+            return Vectors._of(self.vocabulary._keys, network.words.vectors().copy())
 
     def save(self, path: PathLike) -> None:
         """Writes the model as a .vsm file."""
@@ -117,6 +118,9 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
     def _new_network(
         self, words: InputVocabulary, classes: Classes, texts: EncodedTexts, parameters: Parameters
     ) -> AnyNetwork: ...
+
+    def _subword_lengths(self) -> tuple[int, int] | None:
+        return None
 
     def _data_of(
         self, texts: TextData, labels: Iterable[Hashable] | None, reading: Mapping[str, Any]
@@ -148,6 +152,8 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
         training, held_out = self._splits(data, validation, classes, reading, unlabelled)
         vocabulary = training.corpus._with_limits(self.min_count, self.max_vocabulary).vocabulary
         words = InputVocabulary.of(vocabulary, pretrained, self.dim or _DEFAULT_DIM)
+        if lengths := self._subword_lengths():
+            words.subwords = SubwordIndex.of(vocabulary._keys, *lengths)
         examples = training.encoded(words, classes)
         validation_examples = held_out and held_out.encoded(words, classes)
 

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,16 +105,16 @@ class ClassifierNetwork(abc.ABC, Generic[AnySettings, AnyExamples]):
         for first, end in itertools.pairwise(bounds):
             yield functools.partial(self.losses, examples, order[first:end], weights)
 
+    def default_settings(self, n_steps: int) -> dict[str, Any]:
+        """Values for training settings that are left as None."""
+        return {}
+
     def rebuilt(self, parameters: Parameters) -> "Self":
         return type(self)(self.spec, parameters)
 
     def contents(self) -> _storage.Contents:
-        words = self.spec.words
-        arrays = {"vectors": self.word_vectors()} | words.arrays() | self.spec.classes.arrays()
-        return {"tokenizer": words.tokenizer}, arrays
-
-    def word_vectors(self) -> NDArray[np.float32]:
-        return self.device.to_host(self.words.table.rows.value)[:-1]
+        records, arrays = self.spec.words.contents()
+        return records, {"vectors": self.words.vectors()} | arrays | self.spec.classes.arrays()
 
     def encode(self, examples: AnyExamples) -> NDArray[np.float32]:
         vectors = np.empty((len(examples.lengths), self.size), np.float32)

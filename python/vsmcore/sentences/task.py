@@ -89,6 +89,9 @@ class ClassificationTask(Task):
         loss = np.average(losses_by_text, weights=weights_of(targets, self._weights))
         return Validation(float(loss), float(is_right.sum() / max(has_label.sum(), 1)))
 
+    def default_settings(self) -> dict[str, Any]:
+        return self._network.default_settings(self._n_batches * self._network.settings.epochs)
+
     def multiply_adds_per_example(self) -> float:
         return super().multiply_adds_per_example() if self._network.gains_from_gpu else 0
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._errors import SettingError
@@ -64,12 +65,16 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
             if not network.layers:
                 raise SettingError("a bag of words has no filters to excite")
             words = network.spec.words
-            n_maps = network.settings.maps[0]
+            n_maps = network.shape.maps[0]
             listed = listed_texts([texts] if isinstance(texts, str) else texts, {})
-            best = _strongest_windows(network, network.examples_of(words.encoded(listed)), k)
+            encoded = words.encoded(listed)
+            spellings = encoded.spellings
+            ids = spellings.ids if spellings else encoded.words.ids
+            best = _strongest_windows(network, network.examples_of(encoded), ids, k)
+        key_of = spellings.words.in_order.__getitem__ if spellings else words.key_of
         return {
             divmod(channel, len(best) // n_maps): [
-                (" ".join(words.key_of(word) for word in window if word != _OUTSIDE), value)
+                (" ".join(key_of(word) for word in window if word != _OUTSIDE), value)
                 for window, value in windows.items()
             ]
             for channel, windows in enumerate(best)
@@ -93,20 +98,21 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
 
 
 def _strongest_windows(
-    network: ConvolutionalNetwork, spans: Spans, k: int
+    network: ConvolutionalNetwork, spans: Spans, ids: NDArray[np.int32], k: int
 ) -> list[dict[tuple[int, ...], float]]:
-    """For each channel, the `k` distinct windows of ids with the highest values."""
+    """For each channel, the `k` distinct windows of `ids` with the highest values."""
     width = network.settings.widths[0]
     convolve = network.layers[0]
     best: list[dict[tuple[int, ...], float]] = []
     for chosen in by_length(spans):
-        ids = spans.ids_of(chosen)
         lengths = spans.lengths[chosen]
         tokens = Segments.of(network.device, lengths)
         wide = Segments.of(network.device, lengths + (width - 1))
-        convolved, _ = convolve(network.words(ids, Context())[0], tokens, wide)
+        starts = network.device.upload(spans.starts[chosen])
+        vectors, _ = network.words.of_runs(spans.resident, starts, tokens, Context())
+        convolved, _ = convolve(vectors, tokens, wide)
         padded = np.full(wide.n_rows + width - 1, _OUTSIDE)
-        padded[ranges(wide.lengths.cumsum() - lengths, lengths)] = ids
+        padded[ranges(wide.lengths.cumsum() - lengths, lengths)] = ids[spans.places_of(chosen)]
         windows = np.lib.stride_tricks.sliding_window_view(padded, width)
         windows, first_rows = np.unique(windows, axis=0, return_index=True)
         values = network.device.to_host(convolved)[first_rows].T

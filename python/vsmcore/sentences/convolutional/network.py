@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from vsmcore.nn.convolution import (
     segments_by_batch,
 )
 from vsmcore.nn.layers import Backward, Context
+from vsmcore.nn.optimizers import DEFAULT_RATES
 from vsmcore.sentences.convolutional.phrases import labelled_phrases
 from vsmcore.sentences.convolutional.settings import ConvolutionalSettings
 from vsmcore.sentences.network import ClassifierNetwork, Targets, target_bags
@@ -31,6 +32,9 @@ from vsmcore.sentences.words import EncodedTexts, ResidentIds
 # layers are long enough to share among threads one by one.
 _MOST_LAYERS_IN_ONE_JOB = 8
 _MOST_WEIGHTS_IN_ONE_JOB = 1 << 17
+
+_USUAL_L2 = 0.3
+_MOST_TOTAL_L2 = 2.0  # Of `l2` times the rate, summed over the steps.
 
 
 class Spans(NamedTuple):
@@ -42,8 +46,8 @@ class Spans(NamedTuple):
     scored: Targets
     resident: ResidentIds
 
-    def ids_of(self, chosen: NDArray[np.integer]) -> NDArray[np.int32]:
-        return self.ids[ranges(self.starts[chosen], self.lengths[chosen])]
+    def places_of(self, chosen: NDArray[np.integer]) -> NDArray[np.int64]:
+        return ranges(self.starts[chosen], self.lengths[chosen])
 
 
 class _Batch(NamedTuple):
@@ -58,12 +62,14 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         parameters = self.parameters
         settings._check_settings()
         self.layers: list[SentenceLayer] = []  # Convolution and pooling in turn.
-        if settings.filters == "none":
+        self.shape = shape = settings._shape()
+        self._input_dropout = layers.dropout(self.device, settings.input_dropout)
+        if shape.filters == "none":
             return self.dim
-        maps, rows = (1, self.dim) if settings.filters == "rows" else (self.dim, 1)
-        for number, (width, n_maps) in enumerate(zip(settings.widths, settings.maps, strict=True)):
+        maps, rows = (1, self.dim) if shape.filters == "rows" else (self.dim, 1)
+        for number, (width, n_maps) in enumerate(zip(settings.widths, shape.maps, strict=True)):
             name = f"layer{number}"
-            if settings.filters == "full":
+            if shape.filters == "full":
                 convolve = full_convolution(parameters, name, width, maps, n_maps)
             else:
                 if settings.folding and rows % 2 == 0:
@@ -73,7 +79,14 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
             maps = n_maps
             pool = k_max_pooling(parameters, name, maps * rows, settings.activation)
             self.layers += [convolve, pool]
-        return settings.top_k * maps * rows
+        return shape.top_k * maps * rows
+
+    def default_settings(self, n_steps: int) -> dict[str, Any]:
+        """A fixed `l2` would make a long run forget its rare words, so the total is bounded."""
+        if not self.settings._is_standard():
+            return {"l2": 0.0}
+        rate = self.settings.learning_rate or DEFAULT_RATES[self.settings.optimizer]
+        return {"l2": min(_USUAL_L2, _MOST_TOTAL_L2 / (rate * n_steps))}
 
     def examples_of(self, texts: EncodedTexts, targets: Targets | None = None) -> Spans:
         scored = np.zeros(0, np.int32) if targets is None else targets
@@ -88,7 +101,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
                 scored = Ragged.concatenate([scored, Ragged(classes, np.arange(len(classes) + 1))])
             else:
                 scored = np.append(scored, classes)
-        return Spans(texts.words.ids, starts, lengths, scored, self.words.resident(texts.words.ids))
+        return Spans(texts.words.ids, starts, lengths, scored, self.words.resident(texts))
 
     def vectors(self, examples: Spans, chosen: NDArray[np.integer]) -> Array:
         return self._forward(next(self._laid_out(examples, chosen, [0, len(chosen)])), Context())[0]
@@ -129,7 +142,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         rows = [n_words]
         for layers_above, width in zip(reversed(range(depth)), self.settings.widths, strict=False):
             rows.append(rows[-1] + (width - 1))
-            rows.append(np.maximum(self.settings.top_k, -(-layers_above * n_words // depth)))
+            rows.append(np.maximum(self.shape.top_k, -(-layers_above * n_words // depth)))
         return np.array(rows)
 
     def _losses(self, batch: _Batch, targets: Bags, weights: Array, context: Context) -> Array:
@@ -146,7 +159,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         n_weights = sum(one.value.size for one in self.parameters if not one.is_sparse)
         return (
             self.device.name == "cpu"
-            and self.settings.filters == "rows"
+            and self.shape.filters == "rows"
             and 0 < len(self.settings.widths) <= _MOST_LAYERS_IN_ONE_JOB
             and n_weights <= _MOST_WEIGHTS_IN_ONE_JOB
         )
@@ -161,7 +174,7 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
             return one.value, one.gradient, other.value, other.gradient
 
         tokens = batch.segments[0]
-        words, words_backward = self.words.of_runs(batch.words, batch.starts, tokens, context)
+        words, words_backward = self._inputs(batch, context)
         stack = [
             (*with_gradients(f"layer{number}.filters", f"layer{number}.bias"), kept.offsets)
             for number, kept in enumerate(batch.segments[2::2])
@@ -184,9 +197,15 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         words_backward(to_words)
         return losses
 
+    def _inputs(self, batch: _Batch, context: Context) -> tuple[Array, Backward]:
+        tokens = batch.segments[0]
+        vectors, words_backward = self.words.of_runs(batch.words, batch.starts, tokens, context)
+        thinned, dropout_backward = self._input_dropout(vectors, context)
+        return thinned, lambda gradient: words_backward(dropout_backward(gradient))
+
     def _forward(self, batch: _Batch, context: Context) -> tuple[Array, Backward]:
         tokens = batch.segments[0]
-        values, words_backward = self.words.of_runs(batch.words, batch.starts, tokens, context)
+        values, words_backward = self._inputs(batch, context)
         backwards = [words_backward]
         if not self.layers:
             values, sum_backward = self._bag_of_words(values, tokens, context)

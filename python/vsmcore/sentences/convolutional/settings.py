@@ -1,30 +1,111 @@
 """The settings of a convolutional network."""
 
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from vsmcore._errors import SettingError
-from vsmcore._settings import NUMBERS, setting
+from vsmcore._settings import NUMBERS, setting, with_default
 from vsmcore.sentences.settings import ClassifierSettings
+from vsmcore.vectors.subwords import MOST_CHARACTERS
+
+Filters = Literal["rows", "full", "none"]
+
+_USUAL_SUBWORDS = (3, 5)
+
+
+class Shape(NamedTuple):
+    """What the settings of these names come to. Saved models rely on how a None is filled in."""
+
+    filters: Filters
+    maps: tuple[int, ...]
+    top_k: int
+
+
+def _subword_lengths(value: Any) -> Any:
+    if isinstance(value, str) and value == "auto":
+        return value
+    if value is True:
+        return _USUAL_SUBWORDS
+    lengths = NUMBERS[0](value)
+    if lengths == [0]:
+        return None
+    shortest, longest = lengths
+    if shortest > longest:
+        raise ValueError
+    return shortest, longest
 
 
 class ConvolutionalSettings(ClassifierSettings):
-    filters: Literal["rows", "full", "none"] = setting(
-        "rows", "A filter sees one row of the word vectors, or all. With none, words are summed."
+    filters: Filters | None = setting(
+        None,
+        "A filter sees one row of the word vectors, or all. With none, words are summed. "
+        "Default: rows if maps is given, and else full.",
     )
     widths: tuple[int, ...] = setting(
         (4,), "The filters' width in each layer.", at_least=1, at_most=1000, reader=NUMBERS
     )
-    maps: tuple[int, ...] = setting(
-        (12,), "Feature maps in each layer.", at_least=1, at_most=65536, reader=NUMBERS
+    maps: tuple[int, ...] | None = setting(
+        None,
+        "Feature maps in each layer. Default: the standard network, which has 128 of full filters; "
+        "or 12 of rows.",
+        at_least=1,
+        at_most=65536,
+        reader=NUMBERS,
     )
-    top_k: int = setting(2, "Values that the last pooling keeps.", at_least=1, at_most=1000)
+    top_k: int | None = setting(
+        None,
+        "Values that the last pooling keeps. Default: 1 in the standard network, and else 2.",
+        at_least=1,
+        at_most=1000,
+    )
     folding: bool = setting(True, "Add a map's rows in pairs, while their number is even.")
+    subwords: tuple[int, int] | Literal["auto"] | None = setting(
+        "auto",
+        "The shortest and longest character n-grams to add to a word's vector, or 0 for none. "
+        "auto is 3,5 in the standard network, unless the vectors are frozen.",
+        at_least=1,
+        at_most=MOST_CHARACTERS,
+        reader=(_subword_lengths, "the least and the most characters, such as 3,5, or 0 or 'auto'"),
+    )
+    input_dropout: float = setting(
+        0.0, "Share of the numbers in the word vectors to drop.", at_least=0, at_most=0.99
+    )
+    word_dropout: float | None = with_default(
+        ClassifierSettings,
+        "word_dropout",
+        None,
+        "How often a word seen once is trained on as unknown. The odds fall as 1 / count. "
+        "Default: 0.5, or 0.9 with subwords, and less under 1,000 tokens.",
+    )
+    l2: float | None = with_default(  # type: ignore[assignment]
+        ClassifierSettings,
+        "l2",
+        None,
+        "Each step shrinks weights by this share times the rate. Default: in the standard network "
+        "0.3, and less for a long run; else 0.",
+    )
+
+    def _is_standard(self) -> bool:
+        """The standard network's defaults were tuned together, and can harm one of another size."""
+        return self.maps is None and self.filters in (None, "full")
+
+    def _shape(self) -> Shape:
+        if self._is_standard():
+            return Shape("full", (128,), self.top_k or 1)
+        return Shape(self.filters or "rows", self.maps or (12,), self.top_k or 2)
+
+    def _subword_lengths(self) -> tuple[int, int] | None:
+        if self.subwords != "auto":
+            return self.subwords
+        return _USUAL_SUBWORDS if self._is_standard() and not self.frozen else None
 
     def _check_settings(self) -> None:
         super()._check_settings()
         if self.optimizer == "lbfgs" and self.filters != "none":
             raise SettingError("k-max pooling makes the loss jump, so lbfgs stalls; use adam")
-        if len(self.widths) != len(self.maps):
+        if self.optimizer == "lbfgs" and self.input_dropout:
+            raise SettingError("lbfgs trains without dropout; leave input_dropout at 0")
+        maps = self._shape().maps
+        if len(self.widths) != len(maps):
             raise SettingError(
-                f"widths is {self.widths} and maps is {self.maps}; give one for each layer"
+                f"widths is {self.widths} and maps is {maps}; give one for each layer"
             )
