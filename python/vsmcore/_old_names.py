@@ -16,6 +16,6 @@ OLD_NAMES: dict[str, dict[str, str]] = {
 # resumes with it.
 FORMER_DEFAULTS: dict[str, dict[str, object]] = {
     "BilingualModel": {"margin": 16.0, "negatives": 50, "batch_size": 128},
-    "ImageTextModel": {"margin": 0.2},
+    "ImageTextModel": {"margin": 0.2, "dropout": 0.15, "min_count": 2},
     "DCNN": {"filters": "rows", "maps": (12,), "top_k": 2, "l2": 0.0},
 }

@@ -1,10 +1,5 @@
 """Threads and memory stay in step with the work, whatever is asked for."""
 
-import os
-import re
-import resource
-import subprocess
-import sys
 import threading
 import tracemalloc
 
@@ -12,7 +7,7 @@ import numpy as np
 import pytest
 
 import vsmcore as vsm
-from tests.samples import as_text, topic_sentences
+from tests.samples import topic_sentences
 from vsmcore.backend import cores, parallel, sparse
 from vsmcore.cli.app import main
 from vsmcore.text import word_index
@@ -49,31 +44,7 @@ def test_a_budget_that_has_lost_its_unit_is_refused(kind):
         kind(memory=4).fit(TEXT)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts stacks against the cap")
-def test_threads_that_do_not_fit_under_a_memory_cap_are_refused(tmp_path):
-    def capped():
-        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
-        resource.setrlimit(resource.RLIMIT_STACK, (4 << 30, resource.RLIM_INFINITY))
-
-    (tmp_path / "text").write_text(as_text(TEXT))
-    script = """if True:
-        import vsmcore as vsm
-        from vsmcore.cli.app import main
-        vsm.Corpus.from_text("text", threads=1).save("text.vsm")
-        main("train word2vec text.vsm --threads 1024 --device cpu -o m.vsm".split())
-    """
-    done = subprocess.run(
-        [sys.executable, "-c", script],
-        cwd=tmp_path,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        capture_output=True,
-        text=True,
-        preexec_fn=capped,
-    )
-    assert re.search(r"\nerror: cannot start \d+ threads .* use fewer threads\n$", done.stderr)
-
-
-def test_so_are_pythons_threads(monkeypatch):
+def test_python_threads_that_cannot_start_are_refused(monkeypatch):
     def refuse(thread):
         raise RuntimeError("can't start new thread")
 

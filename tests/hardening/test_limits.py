@@ -1,5 +1,7 @@
 """Past a limit comes a refusal, before much memory or time is used."""
 
+import os
+import re
 import resource
 import subprocess
 import sys
@@ -68,3 +70,27 @@ def test_mixtures_nest_only_so_deep(tmp_path):
     )
     with pytest.raises(vsm.DataError, match="32 deep"):
         vsm.load(tmp_path / "m.vsm")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts stacks against the cap")
+def test_threads_that_do_not_fit_under_a_memory_cap_are_refused(tmp_path):
+    def capped():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+        resource.setrlimit(resource.RLIMIT_STACK, (4 << 30, resource.RLIM_INFINITY))
+
+    (tmp_path / "text").write_text(as_text(topic_sentences(3000)))
+    script = """if True:
+        import vsmcore as vsm
+        from vsmcore.cli.app import main
+        vsm.Corpus.from_text("text", threads=1).save("text.vsm")
+        main("train word2vec text.vsm --threads 1024 --device cpu -o m.vsm".split())
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+        preexec_fn=capped,
+    )
+    assert re.search(r"\nerror: cannot start \d+ threads .* use fewer threads\n$", done.stderr)

@@ -89,6 +89,7 @@ def models():
         "dcnn": vsm.DCNN(maps=2, **SMALL).fit(
             TEXT, LABELS, vectors=space.add(["strange"], [[1, 2, 3, 4]])
         ),
+        "dcnn-subwords": vsm.DCNN(**SMALL).fit(TEXT, LABELS),
         "linear": vsm.LinearClassifier(buckets=50, **SMALL).fit(TEXT, LABELS),
         "linear-quantized": vsm.LinearClassifier(buckets=50, loss="hs", **SMALL)
         .fit(TEXT, [line.split()[1:3] for line in TEXT])

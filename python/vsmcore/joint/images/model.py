@@ -73,7 +73,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
             raise DataError("ranking needs the captions of two images or more")
 
         def new_network(parameters: Parameters) -> ImageTextNetwork:
-            words = as_corpus(captioned.captions, tokenizer)._with_limits(self.min_count, None)
+            words = as_corpus(captioned.captions, tokenizer)._with_limits(self._min_count, None)
             mean = matrix.mean(axis=0)
             scaling = np.stack([mean, np.full_like(mean, (matrix - mean).std() or 1)])
             settings = self._part(ImageTextSettings)

@@ -54,11 +54,11 @@ class ImageTextNetwork:
         self.ngrams = ngrams
         sizes = (settings.word_dim, settings.dim)
         self.sentences = TextEncoder(
-            parameters, settings.encoder, lexicon, *sizes, settings.dropout, ngrams
+            parameters, settings.encoder, lexicon, *sizes, settings._dropout, ngrams
         )
         self._unit = layers.unit_length(self.device)
         project = layers.linear(parameters, "images", scaling.shape[1], settings.dim)
-        self._images = layers.chain([layers.dropout(self.device, settings.dropout), project])
+        self._images = layers.chain([layers.dropout(self.device, settings._dropout), project])
 
     def rebuilt(self, parameters: Parameters) -> "ImageTextNetwork":
         network = ImageTextNetwork(

@@ -21,10 +21,16 @@ class ImageTextSettings(JointLossSettings, TokenizerSettings):
     margin: float | None = setting(
         None, "For the margin loss: by how much a pair's cosine must win. Default: 0.2.", above=0
     )
-    dropout: float = setting(
-        0.15, "Share of the words' vectors and the features to drop.", at_least=0, at_most=0.99
+    scale: float = with_default(JointLossSettings, "scale", 14.0)
+    dropout: float | None = setting(
+        None,
+        "Share of the word vectors and the features to drop. Default: 0.3, or 0.15 with a margin.",
+        at_least=0,
+        at_most=0.99,
     )
-    min_count: int = setting(2, "Rarer words are unknown.", at_least=1)
+    min_count: int | None = setting(
+        None, "Rarer words are unknown. Default: 1, or 2 with a margin.", at_least=1
+    )
     captioner: bool = setting(True, "Also train a model that writes captions.")
     image_encoder: str | None = setting(
         None,
@@ -41,3 +47,12 @@ class ImageTextSettings(JointLossSettings, TokenizerSettings):
 
     def _has_margin_settings(self) -> bool:
         return self.margin is not None
+
+    @property
+    def _dropout(self) -> float:
+        usual = 0.15 if self._uses_margin else 0.3
+        return usual if self.dropout is None else self.dropout
+
+    @property
+    def _min_count(self) -> int:
+        return self.min_count or (2 if self._uses_margin else 1)
