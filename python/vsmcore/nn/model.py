@@ -15,6 +15,7 @@ from vsmcore._model import Epoch, Model, history_summary
 from vsmcore._supervisor import Supervisor
 from vsmcore.backend import Device, choose_device
 from vsmcore.nn.fitted import WEIGHTS, AnyNetwork, FittedNetwork, TrainerState
+from vsmcore.nn.optimizers import DEFAULT_RATES
 from vsmcore.nn.parameters import Parameters, SavedValues
 from vsmcore.nn.settings import FEWEST_BATCHES, GPU_BATCH_SCALE, TrainingSettings
 from vsmcore.nn.training import Task, Trainer
@@ -95,6 +96,8 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
         self, supervisor: Supervisor, network: AnyNetwork, task: Task, state: TrainerState
     ) -> None:
         defaults = task.default_settings()
+        if self.optimizer == "adam":
+            defaults.setdefault("learning_rate", DEFAULT_RATES["adam"] * task.adam_rate_factor)
         chosen = {name: defaults[name] for name in defaults if getattr(self, name) is None}
         fitted = FittedNetwork(self.get_params(), network, state, is_training=True)
         trainer = Trainer(task, self._changed(**chosen), self.seed, fitted)

@@ -49,6 +49,7 @@ class Task(abc.ABC):
     examples_per_batch: float
     words_per_example = 1.0
     uses_batch_scale = False  # Whether a default batch follows `Parameters.batch_scale`.
+    adam_rate_factor = 1.0  # Of the default rate.
     harmless_loss = 1.0  # Divergence is judged against this, if the untrained loss is lower.
 
     @abc.abstractmethod

@@ -39,6 +39,7 @@ class TokenBatchTask(Task):
         self.parameters = network.parameters
         self.n_examples = n_tokens
         self.examples_per_batch = batch_size
+        self.adam_rate_factor = math.sqrt(network.parameters.batch_scale)  # It makes fewer steps.
         self._network = network
         self._batch_size = batch_size
         self._seed = seed
