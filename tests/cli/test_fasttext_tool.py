@@ -49,7 +49,12 @@ def test_training_quantising_and_testing(cli, folder):
 def test_a_classifier_answers_for_each_line(cli, folder, typed):
     theirs, _ = trained_by_fasttext(folder)
     assert typed("predict theirs.bin -", "cat dog\nsoup") == "__label__pets\n__label__food\n"
-    assert typed("predict theirs.bin - 1 0.9", "\ncat cat dog\n") == "\n__label__pets\n"
+    # fastText trains another model each time, so the threshold is put between its own answers.
+    unsure, sure = (
+        theirs.f.predict(line, 1, 0, "strict")[0][0] for line in ("\n", "cat cat dog\n")
+    )
+    line = f"predict theirs.bin - 1 {(unsure + sure) / 2}"
+    assert typed(line, "\ncat cat dog\n") == "\n__label__pets\n"
     fields = typed("predict-prob theirs.bin - 2", "ship\n").split()
     chances, labels = zip(*theirs.f.predict("ship\n", 2, 0, "strict"), strict=True)
     assert tuple(fields[::2]) == labels

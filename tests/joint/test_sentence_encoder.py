@@ -138,6 +138,13 @@ def test_scored_pairs_teach_what_matters():
     assert best == pytest.approx(1 - correlation(model), abs=5e-3)
 
 
+def test_scores_are_learned_even_if_shared_words_point_the_wrong_way():
+    pairs = [(f"w{n}", f"w{n + n % 2}") for n in range(0, 60, 3)] * 10
+    scores = [first != second for first, second in pairs]
+    history = encoder(subwords=0).fit(pairs, scores).history
+    assert history[-1].loss < 0.8 * history[0].loss
+
+
 def test_queries_during_training_see_the_present_weights():
     seen = []
     model = encoder(epochs=2)

@@ -9,7 +9,8 @@ from vsmcore.nn.layers import Context, unit_length
 
 LossesAndGradients = tuple[Array, list[Array]]
 
-_STEEPEST = 4  # A batch whose cosines are nearly equal would otherwise have a huge gradient.
+# Cosines that do not rise with the targets would get no gradient, and nearly equal ones a huge one.
+_SLOPE_RANGE = 0.5, 4
 
 
 def batch_softmax(device: Device, left: Array, right: Array, scale: float) -> LossesAndGradients:
@@ -45,7 +46,7 @@ def cosine_regression(
     centred = cosines - cosines.sum() / len(cosines)
     centred_targets = targets - targets.sum() / len(targets)
     slope = (centred * centred_targets).sum() / ((centred * centred).sum() + 1e-12)
-    slope = device.xp.clip(slope, 0, _STEEPEST)
+    slope = device.xp.clip(slope, *_SLOPE_RANGE)
     residuals = slope * centred - centred_targets
     to_cosines = 2 * (error_weight * errors + slope * residuals)[:, None]
     gradients = [left_backward(to_cosines * right), right_backward(to_cosines * left)]

@@ -145,7 +145,7 @@ class MatrixVector(Plain):
 
         def backward(gradient: Array) -> Array:
             to_rows = xp.empty_like(rows)
-            to_changed = vectors_backward(gradient[:, :dim])
+            to_changed = vectors_backward(gradient[:, :dim].copy())
             to_rows[:, :, 0], to_rows[:, ::-1, 1:] = change_backward(to_changed.reshape(-1, 2, dim))
             to_matrices = gradient[:, dim:].reshape(-1, dim)
             to_sides = matrices_backward(to_matrices / dim).reshape(-1, 2, dim)
