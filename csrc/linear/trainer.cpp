@@ -11,6 +11,8 @@ namespace vsm::linear {
 namespace {
 
 constexpr size_t kTokensBetweenMerges = 1 << 15;
+// For each thread in a stretch. A short run with fewer would fall behind that of one thread.
+constexpr size_t kFewestMerges = 32;
 constexpr size_t kRowsPerBatch = 8192;
 constexpr size_t kTextsAhead = 4;
 constexpr int kTextsPerEstimate = 4;
@@ -200,8 +202,9 @@ Tally Trainer::train(const Stretch& stretch, const Tables& tables) const {
   run_threads(threads_, [&](int thread) {
     Worker worker(*this, stretch, tables);
     const size_t n_texts = stretch.texts.size();
-    for (size_t first; (first = next.fetch_add(texts_between_merges_)) < n_texts;) {
-      worker.train(first, std::min(first + texts_between_merges_, n_texts));
+    const size_t step = std::min(texts_between_merges_, n_texts / (threads_ * kFewestMerges) + 1);
+    for (size_t first; (first = next.fetch_add(step)) < n_texts;) {
+      worker.train(first, std::min(first + step, n_texts));
     }
     tallies[thread] = worker.tally;
   });

@@ -127,5 +127,4 @@ def test_threads_leave_a_small_start_as_soon_as_one(monkeypatch):
 
     of_one = loss_with(1)
     assert 0.3 < of_one < 1.2
-    # The result of any one run depends on when the system lets each thread run.
-    assert np.median([loss_with(2) for _ in range(5)]) < 1.1 * of_one
+    assert loss_with(2) < 1.1 * of_one
