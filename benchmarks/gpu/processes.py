@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-GRACE_SECONDS = 3  # For printing tracebacks, once the time is up.
+GRACE_SECONDS = 3  # For a process to print its stacks, once the time is up.
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -45,10 +45,11 @@ def _abort_descendants() -> None:
     """On SIGABRT, Python's faulthandler prints each thread's stack, even from native code.
 
     Children go first, since a tool such as compute-sanitizer can take its child down with it.
+    Each has its own time, so one that ignores the signal does not cost the others their stacks.
     """
-    deadline = time.monotonic() + GRACE_SECONDS
     for pid in reversed(_descendants()):
         _send(pid, signal.SIGABRT)
+        deadline = time.monotonic() + GRACE_SECONDS
         while pid in _descendants() and time.monotonic() < deadline:
             time.sleep(0.02)
 

@@ -120,6 +120,18 @@ def test_a_time_out_shows_where_and_leaves_no_process(tmp_path):
     assert_no_stray(tmp_path)
 
 
+def test_a_process_that_ignores_the_signal_leaves_the_others_time_to_report(tmp_path):
+    slow_to_report = """
+import signal, sys, time
+def report(*_):
+    time.sleep(0.2)
+    sys.exit("reported " + "in time")
+signal.signal(signal.SIGABRT, report)
+"""
+    checks = [python("hang", STRAY + slow_to_report + HANG)]
+    assert "reported in time" in run(tmp_path, checks, preamble=TIME_OUT_ON_HANG)[1]
+
+
 def test_a_step_that_passes_leaves_no_process(tmp_path):
     assert run(tmp_path, [python("untidy", STRAY)])[0] == 0
     assert_no_stray(tmp_path)
