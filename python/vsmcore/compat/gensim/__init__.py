@@ -1,7 +1,8 @@
-"""The names, arguments and defaults of gensim 4's word2vec. See docs/migrating.md."""
+"""The names, arguments and defaults of gensim 4's embeddings. See docs/migrating.md."""
 
-from vsmcore.compat.gensim.keyed_vectors import KeyedVectors
-from vsmcore.compat.gensim.sentences import LineSentence
-from vsmcore.compat.gensim.word2vec import CallbackAny2Vec, Word2Vec
+from vsmcore.compat.gensim import models
+from vsmcore.compat.gensim.models.callbacks import CallbackAny2Vec
+from vsmcore.compat.gensim.models.keyedvectors import KeyedVectors
+from vsmcore.compat.gensim.models.word2vec import LineSentence, Word2Vec
 
-__all__ = ["CallbackAny2Vec", "KeyedVectors", "LineSentence", "Word2Vec"]
+__all__ = ["CallbackAny2Vec", "KeyedVectors", "LineSentence", "Word2Vec", "models"]

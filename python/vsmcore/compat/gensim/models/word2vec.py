@@ -13,14 +13,17 @@ from vsmcore._files import PathLike
 from vsmcore._model import Epoch
 from vsmcore._supervisor import Supervisor
 from vsmcore.compat.gensim.arguments import require_defaults
-from vsmcore.compat.gensim.keyed_vectors import KeyedVectors
-from vsmcore.compat.gensim.sentences import corpus_of
+from vsmcore.compat.gensim.models.callbacks import CallbackAny2Vec
+from vsmcore.compat.gensim.models.keyedvectors import KeyedVectors
+from vsmcore.compat.gensim.sentences import LineSentence, corpus_of
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Key
 from vsmcore.vectors import formats
 from vsmcore.words.spec import keep_probabilities
 from vsmcore.words.start import grown
 from vsmcore.words.training import NothingKeptError
+
+__all__ = ["LineSentence", "Word2Vec"]
 
 # gensim's attributes that are settings of vsmcore's under another name.
 _SETTINGS = {
@@ -39,15 +42,6 @@ _SAVED += ["shrink_windows", "compute_loss", "comment", "corpus_count", "corpus_
 
 class _NoVocabularyError(NotFittedError, RuntimeError):
     """gensim's callers catch RuntimeError."""
-
-
-class CallbackAny2Vec:
-    """Override any of these. Each is given the model."""
-
-    def on_train_begin(self, model: "Word2Vec") -> None: ...
-    def on_epoch_begin(self, model: "Word2Vec") -> None: ...
-    def on_epoch_end(self, model: "Word2Vec") -> None: ...
-    def on_train_end(self, model: "Word2Vec") -> None: ...
 
 
 class Word2Vec:
