@@ -21,7 +21,7 @@ PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pyte
 
 BENCHMARKS := gpu_steps filtering tokenizer word2vec features counts ngrams ngram_building ngram_scoring neural_lm neural_speed sentences sentence_encoder linear linear_accuracy joint stress
 .PHONY: demo test test-torch test-ray test-races test-cupy test-oldest test-newest test-clang \
-	test-arm test-wheel install lint format docs sanitize install-sanitized fuzz wheel bench \
+	test-arm test-wheel install lint format docs reference sanitize install-sanitized fuzz wheel bench \
 	bench-distributed microbenchmarks simulate instructions gpu-bundle gpu-check gpu-wheels \
 	$(BENCHMARKS:%=bench-%)
 
@@ -85,6 +85,9 @@ test-wheel:
 
 docs: install $(VENV)/group-docs
 	$(BIN)/mkdocs build --strict --quiet
+
+reference: install $(VENV)/group-docs
+	$(BIN)/python -m tools.reference
 
 install: $(VENV)/installed
 

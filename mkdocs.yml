@@ -1,8 +1,7 @@
 site_name: vsmcore
 site_dir: build/site
 theme: {name: readthedocs, highlightjs: false}
-hooks: [tools/python_reference.py]
-markdown_extensions: [attr_list, mkdocs-click]
+markdown_extensions: [attr_list]
 validation: {anchors: warn, omitted_files: warn, unrecognized_links: warn}
 nav:
   - index.md

@@ -23,6 +23,8 @@ else:
 
 AnySettings = typing.TypeVar("AnySettings", bound="Settings")
 
+SETTINGS_HEADING = "Settings, each with its default:"
+
 _TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "a string"}
 
 
@@ -51,6 +53,16 @@ class Setting:
         """The type without `| None`."""
         members = typing.get_args(self.type)
         return members[0] if type(None) in members else self.type
+
+    @property
+    def allowed(self) -> str:
+        """The choices or the range, in words. It is empty if the type says all."""
+        if self.choices:
+            return ", ".join(map(repr, self.choices))
+        bounds = {"at least": self.at_least, "above": self.above, "at most": self.at_most}
+        return ", ".join(
+            f"{words} {bound:,}" for words, bound in bounds.items() if bound is not None
+        )
 
     def __get__(self, instance: object, owner: object = None) -> Any:
         return self if instance is None else vars(instance).get(self.name, self.default)
@@ -138,6 +150,17 @@ def checked_as(name: str, value: object, type: Any) -> Any:
     return Setting(None, "", name=name, type=type).checked(value)
 
 
+def _with_settings(docstring: str | None, settings: Iterable[Setting]) -> str:
+    """A class's docstring and then its settings, for `help`."""
+    lines = [inspect.cleandoc(docstring or ""), "", SETTINGS_HEADING, ""]
+    for one in settings:
+        allowed = f"  ({one.allowed})" if one.allowed else ""
+        lines.append(f"{one.name}={one.default!r}{allowed}")
+        # This runs at import, where textwrap would be too slow.
+        lines.extend(f"    {line}" for line in re.findall(r"\S.{0,79}(?!\S)|\S+", one.help))
+    return "\n".join(lines).strip()
+
+
 class Params(dict[str, Any]):
     """Settings by name. An old name finds its value too, but is not listed."""
 
@@ -171,6 +194,8 @@ class Settings:
         cls._declared = {
             name: getattr(cls, name) for group in [declared_here, *inherited] for name in group
         }
+        if cls._declared:
+            cls.__doc__ = _with_settings(cls.__doc__, cls._declared.values())
         cls._old_names = OLD_NAMES.get(cls.__name__, cls._old_names)
         aliases = {old: cls._declared[new] for old, new in cls._old_names.items()}
         for old, declared in aliases.items():

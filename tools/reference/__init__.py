@@ -1,0 +1,1 @@
+"""Writes docs/reference/ from the signatures, docstrings, settings and options in the code."""
