@@ -38,7 +38,7 @@ class NotFittedError(Error, ValueError, AttributeError):
 
 
 class DivergenceError(Error, FloatingPointError):
-    """Training blew up."""
+    """Training diverged, usually because the learning rate is too high."""
 
 
 class DeviceError(Error, RuntimeError):

@@ -22,7 +22,10 @@ VECTOR_SUFFIXES = (".vec", ".txt", ".bin", ".sm", ".dm")
 
 @dataclass(frozen=True, kw_only=True)
 class Epoch:
-    """One pass over the data. Speed counts every token read, kept or not."""
+    """The statistics of one pass over the data.
+
+    `words_per_second` counts every token read, including those that subsampling drops.
+    """
 
     number: int
     loss: float
@@ -138,8 +141,12 @@ class Estimator(Settings, abc.ABC, Generic[AnyFitted]):
 class Model(Estimator[AnyFitted]):
     """An estimator that trains in epochs, on any device, under a `Supervisor`."""
 
-    seed: int = setting(1, "Seed of every random choice.", at_least=0, at_most=2**63 - 1)
-    device: str = setting("auto", "auto, cpu, cuda or cuda:N.", pattern=DEVICE_PATTERN)
+    seed: int = setting(1, "The random seed.", at_least=0, at_most=2**63 - 1)
+    device: str = setting(
+        "auto",
+        "Where to run: cpu, cuda, cuda:N, or auto to use a GPU when it helps.",
+        pattern=DEVICE_PATTERN,
+    )
     threads: int | None = with_default(ThreadSettings, "threads", None)
 
     _may_change_on_resume: ClassVar[tuple[str, ...]] = ("device", "threads")

@@ -52,7 +52,11 @@ class Encoder(Estimator[Any]):
     def fit_transform(
         self, texts: Any, labels: Iterable[Any] | None = None, **options: Any
     ) -> NDArray[np.float32]:
-        """For a scikit-learn `Pipeline`. A model that learns from other data stays as it is."""
+        """Encodes texts as a step of a scikit-learn `Pipeline`.
+
+        A model that can learn from the texts and labels is fitted first. One that needs other data
+        must have been fitted already.
+        """
         texts = list(texts) if isinstance(texts, Iterator) else texts
         if self._learns_from_texts_and_labels:
             self.fit(texts, labels, **options)  # type: ignore[attr-defined]
@@ -120,16 +124,16 @@ class Classifier(Estimator[Any]):
 
     @property
     def classes_(self) -> NDArray[Any]:
-        """The labels, in order."""
+        """The labels, in the order of the columns of `predict_proba`."""
         return self._classes().array()
 
     def predict(
         self, texts: Any, *, threshold: float | None = None, **reading: "Unpack[Reading]"
     ) -> Any:
-        """The likeliest label of each text.
+        """The most likely label of each text.
 
-        A model of several labels a text gives each a list: those whose probability reaches
-        `threshold`, best first. The default is 0.5.
+        A multi-label model gives each text a list of the labels whose probability is at least
+        `threshold`, best first. The default threshold is 0.5.
         """
         classes = self._classes()
         if self._is_multilabel():
@@ -181,9 +185,9 @@ class Classifier(Estimator[Any]):
         sample_weight: Iterable[float] | None = None,
         **reading: Any,
     ) -> float:
-        """The share of the texts whose likeliest label is right. The data is as for `fit`.
+        """The accuracy on labelled data, which is given as for `fit`.
 
-        With several labels a text this is precision at 1, and texts that have none do not count.
+        For multi-label data this is precision at 1, and texts with no labels are ignored.
         """
         data = labelled_data(texts, labels, reading)
         targets = self._classes().targets_of(data.labels or [])

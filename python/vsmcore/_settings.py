@@ -219,7 +219,7 @@ class Settings:
         return Params(values, self._old_names) if self._old_names else values
 
     def set_params(self, **settings: Any) -> "Self":
-        """Changes settings, as in scikit-learn. If one is refused, none changes."""
+        """Changes settings, as in scikit-learn. If any is invalid, none is changed."""
         for old, new in self._old_names.items():
             if old in settings:
                 settings[new] = settings.pop(old)

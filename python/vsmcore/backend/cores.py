@@ -16,7 +16,10 @@ MOST_THREADS = 1024
 
 class ThreadSettings(Settings):
     threads: int | None = setting(
-        None, "CPU threads. Default: all that are allowed.", at_least=1, at_most=MOST_THREADS
+        None,
+        "Number of CPU threads. Default: all available cores.",
+        at_least=1,
+        at_most=MOST_THREADS,
     )
 
 

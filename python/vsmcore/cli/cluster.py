@@ -13,7 +13,9 @@ from vsmcore.text.file_options import FileOptions
 cluster_options = all_of(
     click.option("--workers", type=int, help="Spread the work over this many Ray workers."),
     click.option(
-        "--ray-address", metavar="HOST:PORT", help="Of a cluster's head. Default: start Ray here."
+        "--ray-address",
+        metavar="HOST:PORT",
+        help="The address of a Ray cluster's head node. Default: start Ray on this machine.",
     ),
 )
 

@@ -26,15 +26,16 @@ _LEGEND = (
     "tests",
     multiple=True,
     metavar="TEST",
-    help="As for evaluate. Default: every standard set that suits the first model.",
+    help="A test file, or the name of a standard set. May be repeated. Default: every standard "
+    "set that suits the first model.",
 )
-@click.option("--html", "page", metavar="FILE", help="Write a web page too.")
+@click.option("--html", "page", metavar="FILE", help="Also write the report as a web page.")
 @test_options
 @json_option
 def compare(
     models: Sequence[str], tests: Sequence[str], page: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Score MODELS side by side, on the items that all of them cover."""
+    """Compare MODELS on the test items whose words they all know."""
     if len(set(models)) < max(len(models), 2):
         raise SettingError("name two or more different models")
     _files.check_outputs([page], [*models, *_files_of(tests), options["parses"]])

@@ -13,9 +13,12 @@ from vsmcore.vectors.formats import ReadOptions
 @click.command()
 @click.argument("model")
 @click.option(
-    "--threshold", default=0.95, show_default=True, help="The least cosine that joins two keys."
+    "--threshold",
+    default=0.95,
+    show_default=True,
+    help="The minimum cosine for two keys to count as duplicates.",
 )
-@click.option("--exact", is_flag=True, help="Compare every pair, though the file has an index.")
+@click.option("--exact", is_flag=True, help="Compare every pair, even if the file has an index.")
 @options_of(ReadOptions)
 @device_option
 @json_option

@@ -37,10 +37,15 @@ Encoded = tuple[NDArray[np.float32], list[list[object]]]  # Vectors, and their k
     "--output",
     "target",
     metavar="FILE",
-    help="Write one .npy matrix instead, or .vsm vectors whose keys are --keep or line numbers.",
+    help="Write the vectors to a .npy matrix or a .vsm file. In a .vsm file, the keys are the "
+    "--keep column or the line numbers.",
 )
-@click.option("--language", help="Of the texts, for a bilingual model.")
-@click.option("--images", is_flag=True, help="TEXTS are pictures, a folder or a .npy file.")
+@click.option("--language", help="The language of the texts, for a bilingual model.")
+@click.option(
+    "--images",
+    is_flag=True,
+    help="Encode images: TEXTS are image files, a folder of them, or a .npy file of features.",
+)
 @kept_columns.keep_option
 @texts_options
 @model_device_option

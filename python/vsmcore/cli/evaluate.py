@@ -35,7 +35,11 @@ _LABEL_HEADINGS = ["label", "texts", "precision", "recall", "F1"]
 
 test_options = all_of(
     options_of(EvaluationOptions),
-    click.option("--parses", metavar="FILE", help="CoNLL-U, to find typical fillers of verbs in."),
+    click.option(
+        "--parses",
+        metavar="FILE",
+        help="A parsed corpus in CoNLL-U, for tests of selectional preference.",
+    ),
     joint.languages_option,
     columns_option,
     options_of(LabelledOptions, without=["format"]),
@@ -44,12 +48,12 @@ test_options = all_of(
         "--vectors-encoding",
         default="utf-8",
         show_default=True,
-        help="The encoding of the keys in a file of vectors. --encoding is that of the tests.",
+        help="The encoding of the keys in a file of vectors. --encoding applies to the test files.",
     ),
     click.option(
         "--format",
         type=click.Choice([*_VECTOR_FORMATS, *typing.get_args(labelled.Format)]),
-        help="The format of the vectors' file, or of the tests. Default: what the files show.",
+        help="The format of the file of vectors, or of the test files. Default: detected.",
     ),
     device_option,
 )
@@ -66,8 +70,8 @@ def evaluate(
 ) -> None:
     """Score MODEL on TESTS: files, or names of standard sets.
 
-    With no TESTS, every standard set that suits MODEL is run. A classifier's files count as one
-    test, and so do a joint model's, which are as for its training.
+    With no TESTS, it runs every standard set that suits MODEL. For a classifier, all the files
+    together are one test. For a joint model, give the files in the same form as for training.
     """
     opened = open_for_tests(model, tests, options)
     results = run_tests(opened, tests, options)

@@ -34,7 +34,8 @@ _MOST_UNKNOWN = 0.5
     "--output",
     "target",
     metavar="FOLDER",
-    help="For the records that are kept. One shard may go to a file. Default: only report.",
+    help="The folder for the records that are kept, or a file if there is one shard. Default: "
+    "only print the report.",
 )
 @click.option(
     "--model",
@@ -50,21 +51,26 @@ _MOST_UNKNOWN = 0.5
     "rules",
     metavar="RULE",
     multiple=True,
-    help="Keep only records with language=en,de, language!=en or 'perplexity<=500', say. "
-    "May be repeated.",
+    help="Keep only records that pass this rule, such as language=en,de or language!=en or "
+    "'perplexity<=500'. May be repeated.",
 )
 @click.option("--column", default="text", show_default=True, help="The field that holds the text.")
 @click.option(
     "--format", type=click.Choice(FORMATS), help="The shards' format. Default: by their suffixes."
 )
-@click.option("--encoding", default="utf-8", show_default=True, help="That of JSON Lines.")
 @click.option(
-    "--set-aside", metavar="FOLDER", help="Put bad records here and go on. Default: stop at one."
+    "--encoding", default="utf-8", show_default=True, help="The text encoding of JSON Lines shards."
+)
+@click.option(
+    "--set-aside",
+    metavar="FOLDER",
+    help="Write bad records to this folder and continue. Default: stop at the first one.",
 )
 @click.option(
     "--threads",
     type=click.IntRange(1, MOST_THREADS),
-    help="CPU threads, of each worker if there are any. Default: all that are allowed.",
+    help="Number of CPU threads, for each worker if --workers is given. Default: all available "
+    "cores.",
 )
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 @cluster_options

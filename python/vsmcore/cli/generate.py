@@ -24,7 +24,9 @@ from vsmcore.text.file_options import FileOptions
 @click.command()
 @click.argument("model")
 @click.argument("prompt", nargs=-1)
-@click.option("-n", "count", type=click.IntRange(1), default=1, help="How many sentences.")
+@click.option(
+    "-n", "count", type=click.IntRange(1), default=1, help="Number of sentences to generate."
+)
 @options_of(GenerationSettings)
 @tokenizer_option
 @joint.given_option
@@ -41,7 +43,10 @@ def generate(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Write a sentence that starts with PROMPT, or one for each source or image that is --given."""
+    """Generate a sentence that starts with PROMPT.
+
+    A conditional or image-text model generates one for each source or image in --given.
+    """
     typed = with_config(None, options)
     reading = {name: typed.pop(name) for name in FileOptions._declared if name in typed}
     sentences: Iterable[str]

@@ -30,7 +30,11 @@ languages_option = click.option(
     callback=lambda context, option, value: value and [name.strip() for name in value.split(",")],
     help="A bilingual model's languages, in order. In a table, these also name the columns.",
 )
-given_option = click.option("--given", metavar="FILE", help="A joint model's sources, or images.")
+given_option = click.option(
+    "--given",
+    metavar="FILE",
+    help="The source sentences of a conditional model, or the images of an image-text model.",
+)
 
 
 def stored_in(path: str) -> _storage.Stored | None:

@@ -14,7 +14,7 @@ keep_option = click.option(
     "--keep",
     metavar="A,B",
     callback=lambda context, option, value: [n.strip() for n in value.split(",")] if value else [],
-    help="Columns of a table, by name or number, to print with each answer.",
+    help="Copy these columns of a table to the output. Give their names or numbers.",
 )
 
 

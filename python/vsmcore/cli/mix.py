@@ -31,7 +31,11 @@ from vsmcore.text.file_options import FileOptions
 )
 @click.option("--validation", metavar="FILE", help="Held-out text to fit the weights on.")
 @click.option(
-    "--weight", "weights", type=float, multiple=True, help="One for each model. Default: equal."
+    "--weight",
+    "weights",
+    type=float,
+    multiple=True,
+    help="A model's weight. Repeat it for each model. Default: equal weights.",
 )
 @options_of(FileOptions)
 @model_device_option

@@ -29,7 +29,10 @@ device_option = click.option(
     "--device", default="cpu", show_default=True, help="Search on cpu, cuda, cuda:N or auto."
 )
 model_device_option = click.option(
-    "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+    "--device",
+    default="auto",
+    show_default=True,
+    help="Where to run: cpu, cuda, cuda:N, or auto to use a GPU when it helps.",
 )
 columns_option = click.option(
     "--columns",

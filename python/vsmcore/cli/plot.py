@@ -58,7 +58,11 @@ def plot() -> None:
 @click.argument("model")
 @click.argument("words", nargs=-1, required=True)
 @click.option(
-    "--method", type=click.Choice(typing.get_args(Method)), default="pca", show_default=True
+    "--method",
+    type=click.Choice(typing.get_args(Method)),
+    default="pca",
+    show_default=True,
+    help="How to project to two dimensions.",
 )
 @click.option(
     "-k", type=click.IntRange(0), default=0, help="Add this many neighbours of each word."
@@ -94,7 +98,7 @@ def word_map(
 @options_of(ReadOptions)
 @_picture_options
 def analogies(model: str, words: Sequence[str], target: str, as_json: bool, **reading: Any) -> None:
-    """An arrow for each two of WORDS. For example: man woman king queen"""
+    """Draw an arrow for each pair of WORDS. For example: man woman king queen"""
     if len(words) % 2:
         raise SettingError(f"words go in pairs, and {quoted(words[-1])} has no partner")
     _files.check_outputs([target], [model])

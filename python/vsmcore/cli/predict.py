@@ -50,14 +50,14 @@ class _Request(NamedTuple):
 @click.argument("texts", nargs=-1)
 @click.option("--top", type=click.IntRange(1), metavar="K", help="Print the K likeliest labels.")
 @click.option(
-    "--threshold", type=click.FloatRange(0, 1), help="Leave out labels that are less probable."
+    "--threshold", type=click.FloatRange(0, 1), help="Omit labels whose probability is below this."
 )
 @click.option("--probability", is_flag=True, help="Print each label's probability after it.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print each text and all its probabilities.")
 @click.option("--tree", is_flag=True, help="Print a recursive model's prediction at every node.")
 @kept_columns.keep_option
 @texts_options
-@click.option("--threads", type=int, help="CPU threads. Default: all that are allowed.")
+@click.option("--threads", type=int, help="Number of CPU threads. Default: all available cores.")
 @model_device_option
 @cluster_options
 @json_option
@@ -77,7 +77,7 @@ def predict(
 ) -> None:
     """Print a label for each line, row or tree of TEXTS, or of standard input.
 
-    A model of several labels a text prints all that reach the threshold, which is 0.5 by default.
+    A multi-label model prints every label whose probability reaches --threshold, or 0.5.
     """
     if [probability, as_csv, tree, as_json].count(True) > 1:
         raise SettingError("give only one of --probability, --csv, --tree and --json")

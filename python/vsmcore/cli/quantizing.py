@@ -11,11 +11,13 @@ class QuantizeOptions(Settings):
     """In Python, these are arguments of `LinearClassifier.quantize`."""
 
     max_rows: int | None = setting(
-        None, "Keep only this many words and n-grams of a quantised classifier.", at_least=1
+        None, "When quantising, prune the classifier to this many words and n-grams.", at_least=1
     )
-    part_size: int = setting(2, "Numbers of a quantised vector that share one byte.", at_least=1)
-    quantize_norms: bool = setting(True, "Store each quantised vector's length apart.")
-    quantize_output: bool = setting(False, "Quantise the labels' vectors too.")
+    part_size: int = setting(
+        2, "When quantising, the number of dimensions that are stored in one byte.", at_least=1
+    )
+    quantize_norms: bool = setting(True, "When quantising, store each vector's norm separately.")
+    quantize_output: bool = setting(False, "When quantising, also quantise the output matrix.")
 
     def arguments(self) -> dict[str, Any]:
         return {

@@ -22,8 +22,12 @@ from vsmcore.vectors.measures import Measure
 from vsmcore.vectors.search import AnalogyMethod
 from vsmcore.vectors.vectors import Neighbours
 
-_k_option = click.option("-k", default=10, show_default=True, help="How many to list.")
-_among_option = click.option("--among", type=int, help="Search only this many of the first keys.")
+_k_option = click.option("-k", default=10, show_default=True, help="Number of results to list.")
+_among_option = click.option(
+    "--among",
+    type=int,
+    help="Search only the first N keys, which are usually the most frequent words.",
+)
 
 
 @click.command()
@@ -31,18 +35,38 @@ _among_option = click.option("--among", type=int, help="Search only this many of
 @click.argument("words", nargs=-1, required=True)
 @_k_option
 @_among_option
-@click.option("--among-key", metavar="KEY", multiple=True, help="A key to choose from. Repeatable.")
-@click.option("--among-file", metavar="FILE", help="Keys to choose from, one a line.")
-@click.option("--exclude", metavar="KEY", multiple=True, help="A key to leave out. Repeatable.")
-@click.option("--exclude-file", metavar="FILE", help="Keys to leave out, one a line.")
+@click.option(
+    "--among-key",
+    metavar="KEY",
+    multiple=True,
+    help="Search only among the keys given with this option. May be repeated.",
+)
+@click.option(
+    "--among-file",
+    metavar="FILE",
+    help="Search only among the keys in this file, which has one on each line.",
+)
+@click.option(
+    "--exclude", metavar="KEY", multiple=True, help="Never list this key. May be repeated."
+)
+@click.option(
+    "--exclude-file",
+    metavar="FILE",
+    help="Never list the keys in this file, which has one on each line.",
+)
 @click.option(
     "--measure",
     type=click.Choice([*typing.get_args(Measure), "csls"]),
     default="cosine",
     show_default=True,
+    help="The similarity or distance. csls is for bilingual models.",
 )
-@click.option("--contexts", is_flag=True, help="List each word's strongest contexts instead.")
-@click.option("--exact", is_flag=True, help="Search every row, though the file has an index.")
+@click.option(
+    "--contexts",
+    is_flag=True,
+    help="List each word's highest-weighted contexts in place of its neighbours.",
+)
+@click.option("--exact", is_flag=True, help="Search exactly, even if the file has an index.")
 @joint.languages_option
 @joint.given_option
 @click.option("--texts", metavar="FILE", help="Find the nearest lines of this file instead.")
@@ -51,7 +75,7 @@ _among_option = click.option("--among", type=int, help="Search only this many of
 @click.option(
     "--format",
     type=click.Choice([*typing.get_args(formats.Format), *typing.get_args(file_options.Format)]),
-    help="The format of the vectors' file, or of --texts. Default: what the file shows.",
+    help="The format of the file of vectors, or of --texts. Default: detected.",
 )
 @device_option
 @json_option
@@ -74,10 +98,10 @@ def nearest(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """List the words nearest to each of WORDS.
+    """List the nearest neighbours of each of WORDS.
 
-    A model that encodes texts finds the nearest of --texts. A joint model also finds words of
-    another language, or the images that are --given.
+    With --texts, a model that encodes texts lists the nearest lines of that file. A bilingual model
+    lists words of another language, and an image-text model lists images from --given.
     """
     keys: Sequence[Key] = words
     key_options = {
@@ -145,7 +169,7 @@ def nearest(
     type=click.Choice(typing.get_args(AnalogyMethod)),
     default="add",
     show_default=True,
-    help="3CosAdd or 3CosMul.",
+    help="The analogy method: 3CosAdd or 3CosMul.",
 )
 @_among_option
 @options_of(ReadOptions)

@@ -33,19 +33,23 @@ from vsmcore.text.sources import Block, Records
 @click.command()
 @click.argument("model")
 @click.argument("text", nargs=-1)
-@click.option("--per-token", is_flag=True, help="A number for each token and the line's end.")
+@click.option(
+    "--per-token",
+    is_flag=True,
+    help="Print the log probability of each token, and of the end of the sentence.",
+)
 @click.option("--perplexity", is_flag=True, help="Print only the perplexity of all the text.")
 @click.option(
     "--max-perplexity",
     type=click.FloatRange(0, min_open=True),
-    help="Print the lines themselves, and only those whose perplexity is at most this.",
+    help="Filter the text: print only the lines whose perplexity is at most this.",
 )
 @tokenizer_option
 @kept_columns.keep_option
 @options_of(FileOptions)
 @joint.given_option
 @joint.languages_option
-@click.option("--threads", type=int, help="CPU threads. Default: all that are allowed.")
+@click.option("--threads", type=int, help="Number of CPU threads. Default: all available cores.")
 @model_device_option
 @cluster_options
 @json_option
@@ -66,7 +70,8 @@ def score(
 ) -> None:
     """Print the natural-log probability of each line of TEXT, or of standard input.
 
-    A joint model scores pairs: TEXT with what is --given, or for two languages en=FILE de=FILE.
+    A joint model scores pairs. Give the sources or images with --given, or give two languages as
+    en=FILE de=FILE.
     """
     cluster = Cluster.taken_from(reading)
     options = FileOptions(**reading)

@@ -97,7 +97,9 @@ class FittedPhraseModel:
 
 
 class PhraseModel(Estimator[FittedPhraseModel]):
-    normalize: bool = setting(False, "Scale words' and observed phrases' vectors to length 1.")
+    normalize: bool = setting(
+        False, "Scale word vectors and observed phrase vectors to unit length."
+    )
 
     @property
     def vectors(self) -> Vectors:
@@ -158,9 +160,11 @@ class Composition(TokenizerSettings, PhraseModel, Encoder):
     def fit(
         self, words: Vectors | PathLike, phrases: Any = None, *, parts: PhraseParts | None = None
     ) -> "Self":
-        """`phrases` is the `Vectors` of observed phrases, with keys such as "red car".
+        """Fits the model to the vectors of `words` and of observed `phrases`.
 
-        `parts` gives the words of the keys to learn from, as in `{"redo": ("re-", "do")}`.
+        `phrases` is `Vectors` with keys such as "red car". If a key cannot be split at spaces or
+        underscores, `parts` gives its words, as in `{"redo": ("re-", "do")}`. Only the keys in
+        `parts` are then used.
         """
         space = Space(as_pretrained(words, None), self.normalize)
         space.tokenizer = self._tokenizer_for(space.vectors)

@@ -24,7 +24,7 @@ from vsmcore.vectors.pretrained import as_pretrained
 
 
 class Decomposition(RidgeSettings, PhraseModel):
-    """A linear map from a phrase to both its words, which are then looked up."""
+    """Recovers the two words of a phrase from its vector, with a learned linear map."""
 
     _kind = "decomposition"
 
@@ -38,9 +38,10 @@ class Decomposition(RidgeSettings, PhraseModel):
         dictionary: Dictionary | None = None,
         encoding: str = "utf-8",
     ) -> "Decomposition":
-        """As for a composition. With `into`, it finds the words among those other vectors.
+        """Fits the map to the vectors of `words` and of observed `phrases`.
 
-        The map between the two spaces is learned from `dictionary`: pairs, or a file of them.
+        To get words of another language, pass that language's vectors as `into`, and a `dictionary`
+        of word pairs or a file of them.
         """
         if (into is None) != (dictionary is None):
             raise SettingError("another language needs both its vectors, into=, and a dictionary=")

@@ -13,7 +13,8 @@ from vsmcore.text.tokenizer import Tokenizer
 class FunctionModel(Composition):
     position: int | None = setting(
         None,
-        "The function's position in a phrase, from 0. Default: 0 in two words, and 1 in more.",
+        "Which word of a phrase is the function, counting from 0. Default: 0 in a phrase of "
+        "two words, and 1 in a longer one.",
         at_least=0,
     )
 

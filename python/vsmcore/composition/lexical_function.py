@@ -28,7 +28,9 @@ class LexicalFunction(RidgeSettings, FunctionModel):
     A tensor has an axis for each argument, last first, and then one for the result.
     """
 
-    rank: int | None = setting(None, "Keep this many directions of each axis.", at_least=1)
+    rank: int | None = setting(
+        None, "Store each matrix or tensor as an approximation of this rank.", at_least=1
+    )
 
     _kind = "lexical-function"
 

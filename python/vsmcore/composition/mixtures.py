@@ -48,7 +48,7 @@ class _Mixture(Composition):
 
 
 class Additive(_Mixture):
-    """u + v"""
+    """Composes word vectors u and v as u + v."""
 
     _kind = "additive"
 
@@ -65,7 +65,7 @@ class Additive(_Mixture):
 
 
 class Multiplicative(_Mixture):
-    """u * v, element by element."""
+    """Composes word vectors u and v as their element-wise product, u * v."""
 
     _kind = "multiplicative"
 
@@ -109,7 +109,7 @@ class _Weighted(_Mixture):
 
 
 class WeightedAdditive(_Weighted):
-    """left u + right v"""
+    """Composes word vectors u and v as the weighted sum `left * u + right * v`."""
 
     left: float = setting(0.5, "The weight of the first word.")
     right: float = setting(0.5, "The weight of the second word.")
@@ -121,11 +121,11 @@ class WeightedAdditive(_Weighted):
 
 
 class Combined(_Weighted):
-    """left u + right v + product u * v"""
+    """Composes word vectors u and v as `left * u + right * v + product * (u * v)`."""
 
     left: float = with_default(WeightedAdditive, "left", 0.5)
     right: float = with_default(WeightedAdditive, "right", 0.5)
-    product: float = setting(0.5, "The weight of their product.")
+    product: float = setting(0.5, "The weight of the two words' element-wise product.")
 
     _kind = "combined"
 
@@ -134,7 +134,7 @@ class Combined(_Weighted):
 
 
 class Dilation(_Weighted):
-    """(u . u) v + (stretch - 1)(u . v) u"""
+    """Stretches v in the direction of u: `(u @ u) * v + (stretch - 1) * (u @ v) * u`."""
 
     stretch: float = setting(2.0, "How far the second word is stretched along the first.")
 
@@ -146,7 +146,7 @@ class Dilation(_Weighted):
 
 
 class FullAdditive(RidgeSettings, _Mixture):
-    """A u + B v, by regression."""
+    """Composes word vectors u and v as `A @ u + B @ v`, with matrices fitted by regression."""
 
     _kind = "full-additive"
 

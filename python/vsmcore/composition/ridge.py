@@ -13,9 +13,11 @@ _STRENGTHS = np.logspace(-10, 3, 131)  # Times the mean squared singular value.
 
 class RidgeSettings(Settings):
     ridge: float | None = setting(
-        None, "The penalty on weights. Default: by generalised cross-validation.", at_least=0
+        None,
+        "The L2 penalty of the ridge regression. Default: chosen by generalised cross-validation.",
+        at_least=0,
     )
-    intercept: bool = setting(True, "Also learn a constant, which is not penalised.")
+    intercept: bool = setting(True, "Also fit an intercept, which is not penalised.")
 
 
 def regress(inputs: NDArray[Any], targets: NDArray[Any], settings: RidgeSettings) -> NDArray[Any]:

@@ -33,7 +33,10 @@ class _OuterProducts(FunctionModel):
 
 
 class Relational(_OuterProducts):
-    """A verb is the sum of subject x object over its phrases, which need no vectors."""
+    """Represents a verb as the sum of the outer products of its subjects and objects.
+
+    It learns from a list of phrases, and does not need their vectors.
+    """
 
     _kind = "relational"
 

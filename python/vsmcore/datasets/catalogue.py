@@ -11,7 +11,10 @@ ADDRESS = "https://raw.githubusercontent.com/"
 
 @dataclass(frozen=True, kw_only=True)
 class DataSet:
-    """`file` is its path under VSMCORE_DATA. With no `url`, it is never downloaded."""
+    """Describes a standard test set.
+
+    `file` is its path under VSMCORE_DATA. A set with no `url` cannot be downloaded.
+    """
 
     name: str
     task: str
@@ -33,10 +36,12 @@ def catalogue() -> dict[str, DataSet]:
 
 
 def names() -> list[str]:
+    """The names of the standard sets."""
     return list(catalogue())
 
 
 def describe(name: str) -> DataSet:
+    """The set's task, authors, licence and address."""
     if (found := catalogue().get(str(name).lower())) is None:
         hint = did_you_mean(str(name), names()) or f"; the sets are {', '.join(names())}"
         raise MissingFileError(f"{name!r} is neither a file nor a standard test set{hint}")

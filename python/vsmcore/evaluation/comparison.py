@@ -28,7 +28,10 @@ class Standing:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """Scores on the `n_shared` items that every model covers, with the same bootstrap draws."""
+    """The result of `compare`: each model's score on the `n_shared` items that all cover.
+
+    All models use the same bootstrap samples, so the intervals of their differences are paired.
+    """
 
     name: str
     task: str

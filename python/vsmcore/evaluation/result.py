@@ -20,10 +20,11 @@ HEADINGS = ["test", "metric", "score", "95% interval", "coverage", "items", "sco
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """`score` is over the items that the model knows every word of, and NaN if too few are.
+    """The result of `evaluate`.
 
-    `interval` holds 95% of that score's bootstrap samples. `overall_score` is over every item: a
-    question that is not covered counts as wrong, and a pair as having similarity 0.
+    `score` uses only the covered items, which are those whose words the model knows. It is NaN if
+    too few are covered. `interval` is its 95% bootstrap confidence interval. `overall_score` uses
+    all items: an uncovered question counts as wrong, and an uncovered pair has a similarity of 0.
     """
 
     name: str
@@ -43,7 +44,7 @@ class Evaluation:
 
     @property
     def coverage(self) -> float:
-        """The share of the items that `score` is over."""
+        """The fraction of the items that are covered."""
         return self.n_covered / self.n_items if self.n_items else math.nan
 
     def __str__(self) -> str:

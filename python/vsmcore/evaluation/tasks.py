@@ -60,17 +60,23 @@ class EvaluationOptions(Settings):
     )
     among: int | None = setting(
         None,
-        "Use only this many of the first keys. Default: 30,000 for analogies, else all.",
+        "Use only the first N keys, which are usually the most frequent words. Default: "
+        "30,000 for analogies, else all.",
         at_least=1,
     )
     method: AnalogyMethod = setting("add", "Answer analogies by 3CosAdd or 3CosMul.")
     measure: Measure = setting("cosine", "How words are compared in similarity and synonym tests.")
-    k: int = setting(10, "A next item is a hit if it is among this many neighbours.", at_least=1)
+    k: int = setting(
+        10,
+        "For next-item prediction, the number of neighbours in which the true item counts as "
+        "a hit.",
+        at_least=1,
+    )
     top: int | None = setting(
-        None, "Score this many of a classifier's likeliest labels for each text.", at_least=1
+        None, "Evaluate this many of a classifier's most likely labels for each text.", at_least=1
     )
     threshold: float | None = setting(
-        None, "Leave out a classifier's labels that are less probable.", at_least=0, at_most=1
+        None, "Ignore a classifier's labels whose probability is below this.", at_least=0, at_most=1
     )
 
 
@@ -97,14 +103,17 @@ def evaluate(
     label_separator: str | None = None,
     label_prefix: str | None = None,
 ) -> Evaluation:
-    """Scores `Vectors` or a model on a standard set's name, or on a file.
+    """Scores `Vectors` or a model on a test file, or on a standard set given by name.
 
-    A classifier also takes `(texts, labels)`, and gives precision and recall on the `top` labels
-    of each text that reach `threshold`. Next-item prediction and a joint model take the data
-    that `fit` does, and `languages` are those of a table or a dictionary. `parses` names CoNLL-U
-    files, in which a test of selectional preference finds each verb's typical fillers.
-    A sentence encoder also takes scored pairs as its `fit` does, with their `columns`.
-    The options from `encoding` on are those of `read_labelled`.
+    For a classifier, `data` may also be `(texts, labels)`. With `top` or `threshold`, the result is
+    the precision and recall of each text's `top` labels that reach `threshold`.
+
+    Next-item prediction and joint models take data in the form that `fit` does, and `languages`
+    names the languages of a table or a dictionary. A sentence encoder also takes scored pairs, with
+    their `columns`. For selectional preference, `parses` names CoNLL-U files in which to find each
+    verb's typical subjects and objects.
+
+    `encoding` and the options after it are those of `read_labelled`.
     """
     result = run_test(
         model,

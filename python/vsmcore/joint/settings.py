@@ -24,17 +24,20 @@ def _lengths(value: Any) -> tuple[int, int]:
 
 class MatchingSettings(TrainingSettings):
     scale: float = setting(
-        10.0, "Cosines are multiplied by this before the softmax.", above=0, at_most=40
+        10.0,
+        "The inverse temperature of the loss: cosines are multiplied by this before the softmax.",
+        above=0,
+        at_most=40,
     )
     subwords: tuple[int, int] | None = setting(
         None,
-        "The shortest and longest character n-grams of a word, or 0 for none. Default: 3,4.",
+        "The minimum and maximum length of character n-grams, or 0 for none. Default: 3,4.",
         at_least=0,
         at_most=MOST_CHARACTERS,
         reader=(_lengths, "the least and the most characters, such as 3,4, or 0 for none"),
     )
     max_subwords: int = setting(
-        100_000, "Keep only this many character n-grams: the most frequent.", at_least=1
+        100_000, "Keep only this many of the most frequent character n-grams.", at_least=1
     )
 
     def _softmax_batch_size(self, n_pairs: int) -> int:
@@ -59,8 +62,9 @@ class JointLossSettings(MatchingSettings):
 
     loss: Literal["softmax", "margin"] | None = setting(
         None,
-        "A softmax over the batch's cosines, or the paper's margin loss, which has no subwords "
-        "unless they are set. Default: softmax, or margin if a setting of that loss is given.",
+        "softmax is a contrastive loss with in-batch negatives. margin is the original "
+        "paper's hinge loss, which uses no subwords unless you set them. Default: softmax, or "
+        "margin if one of that loss's settings is given.",
     )
 
     def _has_margin_settings(self) -> bool:

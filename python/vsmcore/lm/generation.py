@@ -14,13 +14,22 @@ from vsmcore.lm.lexicon import Lexicon
 class GenerationSettings(Settings):
     max_tokens: int = setting(100, "Stop after this many new words.", at_least=1)
     temperature: float = setting(
-        1.0, "Below 1 favours likely words, and 0 takes the likeliest.", at_least=0
+        1.0,
+        "The sampling temperature. Below 1 favours likely words, and 0 is greedy decoding.",
+        at_least=0,
     )
-    top_k: int | None = setting(None, "Sample among only the likeliest words.", at_least=1)
+    top_k: int | None = setting(
+        None, "Sample from only this many of the most likely words.", at_least=1
+    )
     beams: int | None = setting(
-        None, "Search for the likeliest sentence with this many beams.", at_least=1, at_most=1000
+        None,
+        "Use beam search with this many beams, in place of sampling.",
+        at_least=1,
+        at_most=1000,
     )
-    seed: int | None = setting(None, "Seed of the sampling. Default: a new one.", at_least=0)
+    seed: int | None = setting(
+        None, "The random seed. Default: a different one each time.", at_least=0
+    )
 
 
 class Cursor(Protocol):

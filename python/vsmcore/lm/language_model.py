@@ -33,7 +33,7 @@ _SUMMED_AT_ONCE = 1 << 16
 
 
 class Perplexity(float):
-    """A number, which also says how much of the text the model had no word for."""
+    """A perplexity. It is a float with the attributes `unknown_rate` and `n_tokens`."""
 
     unknown_rate: float
     n_tokens: int  # With one for the end of each sentence.
@@ -65,7 +65,7 @@ class Predictor(Protocol):
 
 
 class LanguageModel(abc.ABC):
-    """`score` takes each sentence on its own, from its start to its end. Logarithms are natural."""
+    """The methods that all language models have. All logarithms are natural."""
 
     @abc.abstractmethod
     def _predictor(self) -> AbstractContextManager[Predictor]: ...
@@ -98,9 +98,10 @@ class LanguageModel(abc.ABC):
         per_token: bool = False,
         **reading: "Unpack[Reading]",
     ) -> Any:
-        """The log probability of a string, or an array with that of each sentence or line.
+        """The natural-log probability of a sentence, or an array for many sentences or a `Path`.
 
-        With `per_token`, each is an array instead, whose last number is for the sentence's end.
+        Each sentence is scored independently, including its `</s>`. With `per_token`, each score is
+        an array of the log probabilities of the tokens and then of `</s>`.
         """
         if isinstance(sentences, str):
             result = self.score([sentences], per_token=per_token)[0]
@@ -124,9 +125,10 @@ class LanguageModel(abc.ABC):
         return results
 
     def perplexity(self, data: TextData, **reading: "Unpack[Reading]") -> Perplexity:
-        """On a file, a `Corpus` or sentences. Ends of sentences count, and blank lines do not.
+        """The perplexity of a file, a `Corpus` or sentences.
 
-        A model with `carry_state` reads them as running text, and starts anew after a blank line.
+        Each `</s>` counts as a token, and blank lines are skipped. A model with `carry_state` keeps
+        its state from one sentence to the next, until a blank line.
         """
         return self._perplexity_of(self._lexicon.blocks(data, FileOptions().set_params(**reading)))
 
@@ -209,7 +211,10 @@ class LanguageModel(abc.ABC):
             return totals_of((stream, predictor.log_probabilities(stream)))
 
     def next_words(self, context: Sentence = "", k: int = 10) -> list[tuple[Any, float]]:
-        """The `k` likeliest words after the start of a sentence, with their probabilities."""
+        """The `k` most likely next words, as (word, probability).
+
+        `context` is the start of a sentence.
+        """
         k = checked_count("k", k)
         with self._predictor() as predictor:
             scores = predictor.cursor(predictor.lexicon.prefix_of(context)).log_probabilities()[0]
@@ -228,9 +233,10 @@ class LanguageModel(abc.ABC):
         beams: int | None = None,
         seed: int | None = None,
     ) -> Any:
-        """The prompt and the rest of its sentence: sampled or, with `beams`, the likeliest found.
+        """Continues `prompt` to the end of the sentence, by sampling or, with `beams`, beam search.
 
-        It is a string, or a list if the prompt is one or the words are integers.
+        The result includes the prompt. It is a string, or a list if the prompt is a list or the
+        tokens are integers.
         """
         settings = GenerationSettings(
             max_tokens=max_tokens, temperature=temperature, top_k=top_k, beams=beams, seed=seed

@@ -33,7 +33,11 @@ _TOO_DEEP = f"mixtures may be nested at most {_MAX_DEPTH} deep"
 
 
 class MixtureLM(LanguageModel):
-    """It knows the words of all its models. Each shares its `<unk>` among those that it lacks."""
+    """Interpolates language models: a word's probability is a weighted average of theirs.
+
+    The vocabulary is the union of the models' vocabularies. Each model divides its `<unk>`
+    probability evenly among the words that it lacks.
+    """
 
     _kind = "mixture-lm"
 
@@ -52,11 +56,12 @@ class MixtureLM(LanguageModel):
 
     @property
     def models(self) -> list[LanguageModel]:
+        """The language models in the mixture."""
         return list(self._models)
 
     @property
     def weights(self) -> list[float]:
-        """One for each model. They sum to 1."""
+        """The weight of each model. The weights sum to 1."""
         return self._weights.tolist()  # type: ignore[no-any-return]
 
     @property
@@ -87,9 +92,10 @@ class MixtureLM(LanguageModel):
         return self
 
     def merged(self, **settings: Any) -> NgramLM:
-        """One model with all the n-grams of these. `settings` are as for `NgramLM.converted`.
+        """Merges a mixture of n-gram models into one `NgramLM`.
 
-        Those n-grams have the mixture's probabilities exactly, and the rest back off.
+        Its stored n-grams have exactly the mixture's probabilities, and all others are estimated by
+        back-off. `settings` are as for `NgramLM.converted`.
         """
         models = [model for model in self._models if isinstance(model, NgramLM)]
         if len(models) < len(self._models):
@@ -100,7 +106,7 @@ class MixtureLM(LanguageModel):
             return merged(models, predictor, self.is_normalized, settings)
 
     def save(self, path: PathLike) -> None:
-        """Writes a .vsm file with all the models in it, or their merger as .arpa or .binary."""
+        """Writes all the models to one .vsm file, or the `merged` model to .arpa or .binary."""
         if format_of(path) != "vsm":
             self.merged().save(path)
         else:
@@ -108,6 +114,7 @@ class MixtureLM(LanguageModel):
 
     @classmethod
     def load(cls, path: PathLike) -> "MixtureLM":
+        """Opens a .vsm file that `save` wrote."""
         return cls._from_stored(_storage.read(path))
 
     def __repr__(self) -> str:

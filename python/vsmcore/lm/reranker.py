@@ -35,15 +35,15 @@ class _FittedReranker:
 
 
 class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
-    """Learns which of a list of sentences is right, such as a speech recogniser's best guesses."""
+    """Learns to pick the correct sentence from an n-best list, with an averaged perceptron."""
 
     _kind = "reranker"
 
     order: int = setting(
-        3, "Words in the longest n-gram feature; 0 for none.", at_least=0, at_most=100
+        3, "The maximum length of n-gram features, or 0 for none.", at_least=0, at_most=100
     )
     epochs: int = setting(10, "Passes over the lists.", at_least=1)
-    seed: int = setting(1, "Seed of the order of the lists.", at_least=0)
+    seed: int = setting(1, "The random seed for shuffling the lists.", at_least=0)
 
     def fit(
         self,
@@ -53,10 +53,10 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
         models: Iterable[LanguageModel] = (),
         scores: Scores | None = None,
     ) -> "Reranker":
-        """`right` has the index of the right sentence in each list of `candidates`.
+        """Trains on lists of `candidates`. `right` has the correct sentence's index in each list.
 
-        Beside n-grams, it weighs the log probabilities of `models`, and `scores`, which has for
-        each list a number, or a row of them, for each sentence.
+        The features are a sentence's n-grams, its log probability under each of `models`, and your
+        own `scores`. For each list, `scores` has one number or a row of numbers for each sentence.
         """
         import scipy.sparse
 
@@ -85,7 +85,7 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
     def decision_function(
         self, candidates: CandidateLists, *, scores: Scores | None = None
     ) -> list[NDArray[np.float64]]:
-        """For each list, a number for each sentence. Higher is better."""
+        """For each list, the score of each sentence. Higher is better."""
         lists = _Candidates(candidates)
         return np.split(self._totals(lists, scores), lists.starts[1:-1])
 
@@ -98,7 +98,7 @@ class Reranker(TokenizerSettings, Estimator[_FittedReranker]):
     def score(
         self, candidates: CandidateLists, right: Iterable[int], *, scores: Scores | None = None
     ) -> float:
-        """The share of lists whose right sentence comes top. A tie earns what a guess would."""
+        """The accuracy. If the correct sentence is one of n that tie, it counts as 1 / n."""
         lists = _Candidates(candidates)
         totals = self._totals(lists, scores)
         firsts = lists.starts[:-1]

@@ -16,32 +16,48 @@ class TrainingSettings(Settings):
     epochs: int = setting(5, "Passes over the data.", at_least=1, at_most=1_000_000_000)
     batch_size: int | None = setting(
         None,
-        "Examples in each step. Default: 512, or 4,096 on a GPU, and fewer for little data.",
+        "Number of examples in each batch. Default: 512, or 4,096 on a GPU, and fewer for "
+        "little data.",
         at_least=1,
         at_most=1 << 22,
     )
     optimizer: Literal["adam", "adagrad", "sgd", "lbfgs"] = setting(
-        "adam", "lbfgs takes all the data in each step, ten steps to an epoch."
+        "adam",
+        "The optimiser. lbfgs uses all the data in each step, and counts ten steps as an epoch.",
     )
     learning_rate: float | None = setting(
-        None, "The rate at the start. Default: 0.005 for adam, 0.1 for adagrad, 1 for sgd.", above=0
+        None,
+        "The initial learning rate. Default: 0.005 for adam, 0.1 for adagrad, 1 for sgd.",
+        above=0,
     )
     decay: Literal["linear", "plateau", "none"] = setting(
-        "linear", "The rate decays linearly to zero, or halves when an epoch brings no gain."
+        "linear",
+        "The learning rate schedule: decay linearly to zero, halve after an epoch with no "
+        "improvement (plateau), or stay constant (none).",
     )
     patience: int = setting(
-        3, "With validation data, stop after this many epochs with no gain.", at_least=1
+        3,
+        "Early stopping: with validation data, stop after this many epochs with no improvement.",
+        at_least=1,
     )
     clip: float = setting(
         0.0,
-        "Scale the gradient of a batch's mean loss down to this norm; 0 turns clipping off.",
+        "Clip the gradient of a batch's mean loss to this norm; 0 turns clipping off.",
         at_least=0,
     )
-    l1: float = setting(0.0, "Each step moves weights toward 0 by this times the rate.", at_least=0)
-    l2: float = setting(0.0, "Each step shrinks weights by this share times the rate.", at_least=0)
+    l1: float = setting(
+        0.0,
+        "L1 penalty: each step moves the weights toward 0 by this times the learning rate.",
+        at_least=0,
+    )
+    l2: float = setting(
+        0.0,
+        "Weight decay: each step shrinks the weights by this fraction times the learning rate.",
+        at_least=0,
+    )
     averaging: float = setting(
         0.0,
-        "End with the mean of the weights over this last share of the steps.",
+        "Weight averaging: the final weights are the mean over this last fraction of the steps.",
         at_least=0,
         at_most=1,
     )

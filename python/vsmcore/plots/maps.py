@@ -30,10 +30,10 @@ def word_map(
     method: Method = "pca",
     seed: int = 1,
 ) -> Figure:
-    """The words, placed by the directions of their vectors.
+    """Draws the words on a 2-D map, by PCA or t-SNE of their normalised vectors.
 
-    Named groups of words get a colour each. The names of a bilingual model's groups are its
-    languages; with a mapping of aligned `Vectors`, they are its keys.
+    If `words` maps names to groups of words, each group gets a colour. For a bilingual model, name
+    the groups after its languages. For a mapping of aligned `Vectors`, name them after its keys.
     """
     method = checked_as("method", method, Method)
     named = words if isinstance(words, Mapping) else {"": words}

@@ -16,7 +16,7 @@ _MOST_LABELS_WITH_COUNTS = 25
 
 
 def training(models: object) -> Figure:
-    """The curves of a fitted model, or of a mapping of names to models."""
+    """Draws the training curves of a fitted model, or of a mapping of names to models."""
     named = models if isinstance(models, Mapping) else {"this model": models}
     histories = {name: getattr(model, "history", None) or [] for name, model in named.items()}
     if not histories:
@@ -40,9 +40,10 @@ def training(models: object) -> Figure:
 
 
 def confusion(result: Evaluation) -> Figure:
-    """A classifier's evaluation. A cell's colour is its share of the row.
+    """Draws the confusion matrix of a classifier's `Evaluation`.
 
-    Of more than 100 labels, those that are confused most often are drawn.
+    A cell's colour shows its fraction of the row. With more than 100 labels, only the 100 most
+    often confused are drawn.
     """
     if not isinstance(result, Evaluation) or not result.confusion:
         raise SettingError("expected what evaluate returns for a classifier of one label a text")

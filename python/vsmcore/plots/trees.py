@@ -14,7 +14,10 @@ _INCHES_PER_LETTER = 0.085
 
 
 def tree(sentence: Tree) -> Figure:
-    """Such as what `RecursiveNet.predict_tree` returns. Labels run in order from red to blue."""
+    """Draws a `Tree`, such as the result of `RecursiveNet.predict_tree`.
+
+    The labels are coloured from red to blue, in order.
+    """
     if not isinstance(sentence, Tree) or len(sentence.words) > MOST_WORDS:
         raise SettingError(f"expected a Tree of at most {MOST_WORDS} words")
     labels, n_children, words = sentence._nodes

@@ -81,7 +81,7 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
     _takes_several_labels: ClassVar[bool] = False
 
     def encode(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
-        """A vector for each text: the one that its label is predicted from."""
+        """Returns each text's vector, from which its label is predicted."""
         with self._working() as network:
             examples = self._examples_of([texts] if is_one_text(texts) else texts, reading)
             vectors = network.encode(examples)

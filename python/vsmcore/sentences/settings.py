@@ -17,37 +17,44 @@ def _class_weights(value: Any) -> Any:
 class ClassifierSettings(TokenizerSettings, TrainingSettings):
     dim: int | None = setting(
         None,
-        "Numbers in each word vector. Default: those of the pretrained vectors, or 48.",
+        "The dimension of the word vectors. Default: that of the pretrained vectors, or 48.",
         at_least=1,
         at_most=65536,
     )
-    activation: Activation = setting("relu", "The non-linearity.")
+    activation: Activation = setting("relu", "The activation function.")
     dropout: float = setting(
-        0.5, "Share of the sentence's vector to drop.", at_least=0, at_most=0.99
+        0.5, "The dropout rate on the sentence vector.", at_least=0, at_most=0.99
     )
     word_dropout: float | None = setting(
         None,
-        "How often a word seen once is trained on as unknown. The odds fall as 1 / count. "
-        "Default: 0.5, and less under 1,000 tokens.",
+        "The probability of replacing a word that occurs once by the unknown word, in "
+        "training. For other words the odds are divided by the count. Default: 0.5, and less "
+        "under 1,000 tokens.",
         at_least=0,
         at_most=0.99,
     )
-    frozen: bool = setting(False, "Leave the word vectors as they start.")
-    subtrees: bool = setting(True, "Also train on each node of a tree that has a class's name.")
+    frozen: bool = setting(False, "Do not update the word vectors.")
+    subtrees: bool = setting(
+        True, "With labelled trees, also train on each phrase whose label is one of the classes."
+    )
     class_weight: dict[str, float] | Literal["balanced"] | None = setting(
         None,
-        "balanced, or a weight for some labels, as in spam=5.",
+        "Weights for imbalanced classes: balanced, or a weight for some labels, as in spam=5.",
         above=0,
         reader=(_class_weights, "'balanced' or a mapping of labels to weights"),
     )
     held_out: float = setting(
         0.1,
-        "Share of the texts to validate on, if there is no validation data.",
+        "The fraction of the texts to hold out for validation, if no validation data is given.",
         at_least=0,
         at_most=0.5,
     )
-    min_count: int = setting(1, "Rarer words are unknown.", at_least=1)
-    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    min_count: int = setting(
+        1, "Treat words that occur fewer times than this as unknown.", at_least=1
+    )
+    max_vocabulary: int | None = setting(
+        None, "Keep only this many of the most frequent words.", at_least=1
+    )
     lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
     split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
     epochs: int = with_default(TrainingSettings, "epochs", 10)
@@ -55,6 +62,6 @@ class ClassifierSettings(TokenizerSettings, TrainingSettings):
         TrainingSettings,
         "batch_size",
         None,
-        "Texts in each step. Default: 32, and fewer for little data.",
+        "Number of texts in each batch. Default: 32, and fewer for little data.",
     )
     patience: int = with_default(TrainingSettings, "patience", 5)

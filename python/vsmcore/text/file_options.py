@@ -36,7 +36,9 @@ def format_by_suffix(path: PathLike) -> Format | None:
 
 
 class FileOptions(Settings):
-    format: Format | None = setting(None, "The files' format. Default: what their suffixes say.")
+    format: Format | None = setting(
+        None, "The files' format. Default: detected from their suffixes."
+    )
     encoding: str = setting("utf-8", "The files' text encoding.")
     column: str | None = setting(
         None, "The column of text in CSV, TSV, JSON Lines or Parquet.", reader=COLUMN

@@ -42,28 +42,34 @@ def _new_names(value: object) -> dict[str, str]:
 
 class LabelledOptions(FileOptions):
     format: Format | None = setting(  # type: ignore[assignment]
-        None, "The files' format. Default: what their suffixes or their labels show."
+        None, "The files' format. Default: detected from their suffixes or contents."
     )
     column: str | None = setting(
-        None, "A table's column of text, by name or number. Default: text.", reader=COLUMN
+        None,
+        "The text column of a table, by name or by number from 1. Default: text.",
+        reader=COLUMN,
     )
     label_column: str | None = setting(
-        None, "A table's column of labels, by name or number. Default: label.", reader=COLUMN
+        None,
+        "The label column of a table, by name or by number from 1. Default: label.",
+        reader=COLUMN,
     )
-    header: bool | None = setting(None, "Whether numbered columns have a row of names above them.")
+    header: bool | None = setting(
+        None, "When columns are given by number, whether the first row is a header."
+    )
     relabel: dict[str, str] | None = setting(
         None,
-        "New names for labels, as in 0=bad,2=,4=good. An empty name leaves those texts out.",
+        "Rename labels, as in 0=bad,2=,4=good. An empty new name drops that label's texts.",
         reader=(_new_names, "a mapping of labels, such as 0=bad,2=,4=good"),
     )
     label_separator: str | None = setting(
         None,
-        "What stands between the labels in a table's cell, if a text may have several.",
+        "The separator between several labels in one cell of a table.",
         pattern=("(?s).+", "one or more characters"),
     )
     label_prefix: str | None = setting(
         None,
-        "What a label starts with, in fastText's format. Default: __label__.",
+        "The prefix that marks a label in fastText's format. Default: __label__.",
         pattern=(r"\S+", "one or more characters, with no white space"),
     )
 
@@ -93,10 +99,11 @@ def read_labelled(
     label_prefix: str | None = None,
     encoding: str = "utf-8",
 ) -> tuple[list[Any], list[Any]]:
-    """The texts and the labels of a table, fastText's or TREC's lines, trees, or a file a class.
+    """Reads labelled texts, and returns a list of texts and a list of labels.
 
-    Every text gets a list of labels if a line has several, a column holds lists, or a table's
-    cells are split at `label_separator`.
+    It reads tables, fastText's and TREC's formats, bracketed trees, and a file or a folder for each
+    class. Every text gets a list of labels if any line has several, if the label column holds
+    lists, or if you give `label_separator`.
     """
     options = LabelledOptions(format=format, header=header, encoding=encoding)
     options.set_params(column=column, label_column=label_column, relabel=relabel)

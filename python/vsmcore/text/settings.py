@@ -22,13 +22,15 @@ class TokenizerSettings(Settings):
 
     tokenizer: TokenizerLike | None = setting(
         None,
-        "How text is split: whitespace, punctuation, words, or a SentencePiece or tokenizer.json "
-        "file. In Python it may be a Tokenizer, whose own lowercase then holds.",
+        "The tokeniser: whitespace, punctuation, words, or a SentencePiece or tokenizer.json "
+        "file. In Python it may also be a Tokenizer, which has its own lowercase setting.",
         reader=(_tokenizer_or_name, "a Tokenizer, the name of a mode, or a file"),
         instance_of=Tokenizer,
     )
-    lowercase: bool = setting(False, "Lower-case every token, and queries too.")
-    split_punctuation: bool = setting(False, "Short for the tokenizer named punctuation.")
+    lowercase: bool = setting(False, "Convert training text and queries to lower case.")
+    split_punctuation: bool = setting(
+        False, "Make each punctuation mark a token, as the punctuation tokeniser does."
+    )
 
     def _make_tokenizer(self, normalize: NormalForm | None = None) -> Tokenizer:
         """The one that these settings describe. It may read a file."""
@@ -61,13 +63,19 @@ class TokenizerSettings(Settings):
 class CountSettings(ThreadSettings):
     """How tokens become a vocabulary."""
 
-    min_count: int = setting(1, "Leave out words that occur less often.", at_least=1)
-    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    min_count: int = setting(1, "Ignore words that occur fewer times than this.", at_least=1)
+    max_vocabulary: int | None = setting(
+        None, "Keep only this many of the most frequent words.", at_least=1
+    )
 
 
 class PhraseSettings(Settings):
     """How pairs of words become single tokens."""
 
-    threshold: float = setting(0.5, "The normalised PMI to pass.", at_least=-1, at_most=1)
-    min_count: int = setting(5, "Pairs that occur less often stay apart.", at_least=1)
-    passes: int = setting(1, "Each may join the phrases of the last.", at_least=1, at_most=10)
+    threshold: float = setting(
+        0.5, "Join pairs whose normalised PMI is above this.", at_least=-1, at_most=1
+    )
+    min_count: int = setting(5, "Ignore pairs that occur fewer times than this.", at_least=1)
+    passes: int = setting(
+        1, "Number of passes. Each can join the phrases of the one before.", at_least=1, at_most=10
+    )

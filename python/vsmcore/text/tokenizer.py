@@ -78,9 +78,9 @@ class Tokenizer:
     def load(
         cls, path: PathLike, *, lowercase: bool = False, normalize: NormalForm | None = None
     ) -> "Tokenizer":
-        """From a SentencePiece model, a Hugging Face `tokenizer.json`, or a folder with either.
+        """Opens a SentencePiece model, a Hugging Face `tokenizer.json`, or a folder with either.
 
-        `lowercase` and `normalize` change the text before the loaded model sees it.
+        `lowercase` and `normalize` are applied before the loaded model sees the text.
         """
         if not isinstance(path, str | os.PathLike):
             raise SettingError(f"path must name a file or a folder, not {path!r:.60}")
@@ -91,7 +91,7 @@ class Tokenizer:
 
     @property
     def mode(self) -> Mode | SubwordFormat:
-        """As it was given, or `"sentencepiece"` or `"huggingface"` for one that was loaded."""
+        """The mode. A loaded tokeniser has `"sentencepiece"` or `"huggingface"`."""
         return self._mode
 
     @property
@@ -119,7 +119,7 @@ class Tokenizer:
         return tokens
 
     def detokenize(self, tokens: Iterable[str]) -> str:
-        """The text that `tokens` stand for. The first two modes put a space between all tokens."""
+        """Joins tokens into text. The whitespace and punctuation modes join them with spaces."""
         if isinstance(tokens, str) or not isinstance(tokens, Iterable):
             raise SettingError(f"tokens must be a list of strings, not {tokens!r:.60}")
         tokens = list(tokens)

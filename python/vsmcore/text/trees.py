@@ -40,15 +40,17 @@ class Tree:
 
     @property
     def label(self) -> str:
+        """The label of this node."""
         return self._nodes.labels[-1]
 
     @property
     def words(self) -> list[str]:
+        """The words under this node, in order."""
         return list(self._nodes.words)
 
     @property
     def children(self) -> list["Tree"]:
-        """Empty for a single word."""
+        """The subtrees of this node. A single word has none."""
         labels, n_children, words = self._nodes
         starts: list[tuple[int, int]] = []  # Of each open subtree, among the nodes and the words.
         n_words = 0

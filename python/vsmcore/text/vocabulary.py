@@ -34,7 +34,7 @@ class Vocabulary:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """The one that made the words, and that splits queries."""
+        """The tokeniser that produced these words, and that is applied to queries."""
         return self._keys.tokenizer
 
     def count(self, key: Key) -> int:

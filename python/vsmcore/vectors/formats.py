@@ -56,10 +56,12 @@ _UNSUPPORTED = [
 
 
 class ReadOptions(Settings):
-    limit: int | None = setting(None, "Read only this many vectors.", at_least=1)
-    format: Format | None = setting(None, "The file's format. Default: what its contents show.")
+    limit: int | None = setting(None, "Read only the first N vectors.", at_least=1)
+    format: Format | None = setting(None, "The file's format. Default: detected from its contents.")
     encoding: str = setting("utf-8", "The encoding of the keys.")
-    errors: DecodingErrors = setting("strict", "What to do with a key that is not in the encoding.")
+    errors: DecodingErrors = setting(
+        "strict", "What to do with a key whose bytes are invalid in that encoding."
+    )
 
 
 def open_file(path: PathLike, options: ReadOptions) -> _storage.Stored | KeyedMatrix:

@@ -38,10 +38,11 @@ _SHOWN = 8  # Rows and columns, in a notebook.
 
 
 class Vectors(KeyedRows):
-    """A vector for each key. Keys are all strings or all integers, and never positions.
+    """Maps keys, such as words or item ids, to vectors, and searches them.
 
-    Vectors do not change: `add` and `subset` return new ones. So any thread may query them.
-    With subwords, a word that is not a key can be looked up and asked about too.
+    Keys are all strings or all integers. An integer is always a key, never a row number. The object
+    is immutable, so threads can share it: `add` and `subset` return new ones. Vectors with subwords
+    can also look up words that are not keys.
     """
 
     _kind = formats.KIND
@@ -84,6 +85,7 @@ class Vectors(KeyedRows):
 
     @property
     def dim(self) -> int:
+        """The dimension of the vectors."""
         return int(self._matrix.shape[1])
 
     @property
@@ -116,10 +118,11 @@ class Vectors(KeyedRows):
         return self._changed(keyed, lambda matrix: as_type(matrix, dtype))
 
     def indexed(self, *, effort: int = 64, progress: bool | None = None) -> "Vectors":
-        """The same vectors on the CPU, with an index that makes searches fast and approximate.
+        """Returns the same vectors on the CPU, with an index for fast approximate search.
 
-        It compares about `effort` candidates exactly. A .vsm file keeps the index, and calling
-        this again only changes the effort. It needs the `ann` extra.
+        For each query the index proposes about `effort` candidates, which are scored exactly.
+        Calling this again changes the effort without rebuilding the index. A .vsm file stores the
+        index. It needs the `ann` extra.
         """
         effort = checked_count("effort", effort)
         keyed = self._dense_keyed_matrix("an index")
@@ -146,9 +149,10 @@ class Vectors(KeyedRows):
         among: int | None = None,
         anchors: Iterable[Key] | None = None,
     ) -> Neighbours:
-        """The `k` keys whose vectors differ most from `other`'s once aligned, with 1 - cosine.
+        """The `k` keys that differ most from `other` after alignment, as (key, 1 - cosine).
 
-        `among` keeps to the first rows of both, since the vectors of rare words are mostly noise.
+        `among` uses only that many of the first keys of both, because the vectors of rare words are
+        mostly noise.
         """
         k = checked_count("k", k)
         keys = self._shared_with(other, None, among)
@@ -210,7 +214,7 @@ class Vectors(KeyedRows):
         return self._keys.row_of(key)
 
     def similarity(self, a: Key, b: Key, *, measure: Measure = "cosine") -> float:
-        """The cosine of two keys' vectors, 0 if either is all zeros, or another measure."""
+        """The cosine, or another `measure`, of two keys. A zero vector has a cosine of 0."""
         search, rows = self._located([a, b])
         if search is not self._search:
             return Vectors([0, 1], self[[a, b]]).similarity(0, 1, measure=measure)
@@ -226,12 +230,13 @@ class Vectors(KeyedRows):
         measure: Measure = "cosine",
         exact: bool = False,
     ) -> list[Any]:
-        """The `k` nearest keys, as (key, cosine or other measure).
+        """The `k` nearest neighbours of `query`, as (key, cosine or other measure), best first.
 
-        `query` is a key, which is then left out, or a vector. For a list of keys or a matrix, the
-        result is one such list for each. `among` is a count of the first rows, or a list of keys
-        to choose from. `exclude` lists keys to leave out, known or not, or has such a list for each
-        query. An index serves cosines among all rows, unless `exact`.
+        `query` is a key, which is never its own neighbour, or a vector. A list of keys or a matrix
+        gives a list of results for each query. `among` limits the search to that many of the first
+        keys, or to a list of keys. `exclude` is a list of keys to leave out, or one such list for
+        each query. If there is an index, it is used for cosine searches without `among`, unless
+        `exact` is set.
         """
         return neighbours.nearest(self, query, k, among, exclude, measure, exact)
 
@@ -265,7 +270,10 @@ class Vectors(KeyedRows):
         method: AnalogyMethod = "add",
         among: int | None = None,
     ) -> Neighbours:
-        """`a` is to `b` as `c` is to what? By 3CosAdd or 3CosMul, leaving the three out."""
+        """The `k` best answers to "`a` is to `b` as `c` is to what?", as (key, score).
+
+        `method` chooses 3CosAdd or 3CosMul. The three given keys are never answers.
+        """
         k = checked_count("k", k)
         among = self._checked_among(among)
         method = checked_as("method", method, AnalogyMethod)
@@ -283,7 +291,7 @@ class Vectors(KeyedRows):
             return self._of(chosen, matrix, self._contexts)
 
     def add(self, keys: Iterable[Key], matrix: ArrayLike) -> "Vectors":
-        """New vectors that hold these and then `keys`, none of which may be here already."""
+        """Returns a copy with more keys and their vectors at the end. The keys must be new."""
         added = Vectors(keys, matrix).to(self.device)
         if added.dim != self.dim:
             raise DataError(f"the new vectors have dimension {added.dim}, not {self.dim}")

@@ -133,15 +133,26 @@ class RankingTask(Task):
 
 
 class RankingEmbeddings(TokenizerSettings, NeuralModel[Ranker]):
-    """Word vectors from a network that ranks a real window above one with a false centre."""
+    """Word vectors by the method of Collobert and Weston (2008).
 
-    dim: int = setting(50, "Numbers in each vector.", at_least=1, at_most=65536)
-    window: int = setting(2, "Words on each side of the centre.", at_least=1, at_most=1000)
-    hidden: int = setting(100, "Units in the hidden layer.", at_least=1, at_most=65536)
-    min_count: int | None = setting(
-        None, "Rarer words share one vector. Default: 5, or a corpus's own vocabulary.", at_least=1
+    A small network learns to score a real window of words above the same window with a random word
+    in the centre.
+    """
+
+    dim: int = setting(50, "The dimension of the vectors.", at_least=1, at_most=65536)
+    window: int = setting(
+        2, "Number of context words on each side of the centre word.", at_least=1, at_most=1000
     )
-    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    hidden: int = setting(100, "The size of the hidden layer.", at_least=1, at_most=65536)
+    min_count: int | None = setting(
+        None,
+        "Words that occur fewer times than this share one vector. Default: 5, or a corpus's "
+        "own vocabulary.",
+        at_least=1,
+    )
+    max_vocabulary: int | None = setting(
+        None, "Keep only this many of the most frequent words.", at_least=1
+    )
 
     _kind = "ranking-embeddings"
 
@@ -182,6 +193,7 @@ class RankingEmbeddings(TokenizerSettings, NeuralModel[Ranker]):
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """The words that have vectors, with their counts."""
         return self._network.vocabulary
 
     def _summary(self) -> dict[str, object]:

@@ -58,10 +58,15 @@ _TRIES = {  # By whether it is quantised, and whether its pointers are compresse
     default=arpa.KENLM_UNKNOWN_PROBABILITY,
     help="The log10 probability of <unk>, if the file has none. Default: -100.",
 )
-@click.option("-s", "allows_no_end", is_flag=True, help="Take a file without </s>.")
+@click.option("-s", "allows_no_end", is_flag=True, help="Accept a file that has no </s>.")
 @click.option("-i", "clamps_positive", is_flag=True, help="Read log probabilities above 0 as 0.")
 @click.option("-v", "omits_words", is_flag=True, help="Leave out the vocabulary's strings.")
-@click.option("-S", "memory", type=size, help="As in 4G or 80%. The rest goes to disk.")
+@click.option(
+    "-S",
+    "memory",
+    type=size,
+    help="The memory limit, as in 4G or 80%. What does not fit goes to temporary files.",
+)
 @click.option("-T", "-t", "temp_prefix", metavar="FOLDER", help="Where temporary files go.")
 @click.option("-w", "method", type=click.Choice(["mmap", "after"]), help="Has no effect.")
 @click.option("-m", "megabytes", type=click.IntRange(1), hidden=True)

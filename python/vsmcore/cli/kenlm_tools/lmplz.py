@@ -48,23 +48,29 @@ class _BoostCommand(click.Command):
 
 
 @click.command(cls=_BoostCommand, no_args_is_help=True)
-@click.option("-o", "--order", type=int, required=True, help="Tokens in the longest n-gram.")
+@click.option("-o", "--order", type=int, required=True, help="The length of the longest n-gram.")
 @click.option("--text", metavar="FILE", default="-", help="Read this in place of standard input.")
 @click.option("--arpa", "target", metavar="FILE", help="Write this in place of standard output.")
 @click.option(
     "--prune",
     metavar="N...",
     default="0",
-    help="For each order, drop n-grams seen at most so often, as in 0 0 1.",
+    help="Drop n-grams that occur at most this many times. Give a threshold for each order, as "
+    "in 0 0 1.",
 )
-@click.option("--limit_vocab_file", metavar="FILE", help="Drop n-grams with any other word.")
+@click.option(
+    "--limit_vocab_file",
+    metavar="FILE",
+    help="Drop n-grams that contain a word which is not in this file.",
+)
 @click.option(
     "--discount_fallback",
     metavar="[D...]",
     is_flag=False,
     flag_value="",
     default="",
-    help="Up to three discounts, for where they cannot be estimated. Default: 0.5 1 1.5.",
+    help="Up to three discounts to use when they cannot be estimated from the text. Default: "
+    "0.5 1 1.5.",
 )
 @click.option(
     "--interpolate_unigrams",
@@ -72,20 +78,29 @@ class _BoostCommand(click.Command):
     is_flag=False,
     flag_value=True,
     default=True,
-    help="0 gives <unk> all that the unigrams' discounts free, as SRILM does.",
+    help="With 0, all the mass from discounting unigrams goes to <unk>, as in SRILM.",
 )
 @click.option(
     "--vocab_pad",
     type=click.IntRange(0),
     default=0,
-    help="Give <unk> its share as if there were at least this many words.",
+    help="Compute the probability of <unk> as if the vocabulary had at least this many words.",
 )
 @click.option("--skip_symbols", is_flag=True, help="Read <s>, </s> and <unk> as white space.")
 @click.option("--collapse_values", is_flag=True, help="Fold the back-offs into the probabilities.")
 @click.option("--verbose_header", is_flag=True, help="Start the file with comments on its source.")
-@click.option("-S", "--memory", type=size, help="As in 4G or 80%. The rest goes to disk.")
+@click.option(
+    "-S",
+    "--memory",
+    type=size,
+    help="The memory limit, as in 4G or 80%. What does not fit goes to temporary files.",
+)
 @click.option("-T", "--temp_prefix", metavar="FOLDER", help="Where temporary files go.")
-@click.option("--encoding", default="utf-8", help="That of the text. The model is in UTF-8.")
+@click.option(
+    "--encoding",
+    default="utf-8",
+    help="The encoding of the text. The model is always written in UTF-8.",
+)
 @click.option("--intermediate", hidden=True)
 @click.option("--renumber", is_flag=True, help=_NO_EFFECT)
 @click.option("--vocab_estimate", type=int, help=_NO_EFFECT)

@@ -14,9 +14,16 @@ from vsmcore.cli.train.job import Job, PhraseOptions, training_options
 @click.command()
 @training_options(CountModel, PhraseOptions)
 @cluster_options
-@click.option("--save-counts", metavar="FILE", help="Keep the counts, to give as DATA next time.")
+@click.option(
+    "--save-counts",
+    metavar="FILE",
+    help="Save the counts to this file, which you can give as DATA next time.",
+)
 def counts(data: Sequence[str], save_counts: str | None, **options: Any) -> None:
-    """Count contexts in DATA, weight them and reduce them. DATA may be saved counts, or .sm."""
+    """Build word vectors by counting contexts, weighting the counts and reducing them.
+
+    DATA is text, counts from --save-counts, or a .sm file.
+    """
     job = Job(CountModel, data, options, PhraseOptions, also_written=save_counts)
     model = job.model
     if save_counts and _files.suffix_of(save_counts) != ".vsm":

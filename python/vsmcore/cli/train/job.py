@@ -33,9 +33,11 @@ validation_option = click.option(
 )
 checkpoint_options = all_of(
     click.option(
-        "--checkpoint", metavar="FILE", help="Save here after each epoch, and when stopped."
+        "--checkpoint",
+        metavar="FILE",
+        help="Save a checkpoint here after each epoch, and when training is interrupted.",
     ),
-    click.option("--resume", is_flag=True, help="Go on from the checkpoint, if it exists."),
+    click.option("--resume", is_flag=True, help="Resume from the checkpoint, if it exists."),
 )
 
 
@@ -47,10 +49,13 @@ class NormalizeOption(Settings):
 
 class PhraseOptions(FileOptions):
     phrases: int = setting(
-        0, "Passes that join words which belong together, as in new_york.", at_least=0, at_most=10
+        0,
+        "Join frequent word pairs into phrases such as new_york, in this many passes.",
+        at_least=0,
+        at_most=10,
     )
     phrase_threshold: float = with_default(
-        PhraseSettings, "threshold", 0.5, "The normalised PMI that a phrase must pass."
+        PhraseSettings, "threshold", 0.5, "Join pairs whose normalised PMI is above this."
     )
 
 

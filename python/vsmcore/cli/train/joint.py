@@ -26,9 +26,9 @@ def bilingual(
     vectors: Sequence[str],
     **options: Any,
 ) -> None:
-    """Train one space for several languages on DATA: en=FILE de=FILE, or a table.
+    """Train vectors for several languages in one space, on parallel text.
 
-    A language that is named again starts another corpus.
+    DATA is en=FILE de=FILE, or a table. Naming a language again starts another corpus.
     """
     files = [argument.partition("=")[2] or argument for argument in (*data, *validation, *vectors)]
     job = Job(BilingualModel, files, options)
@@ -52,7 +52,10 @@ def bilingual(
 @checkpoint_options
 @click.option("--validation", nargs=2, metavar="SOURCES TARGETS", help="Held-out pairs.")
 def conditional_lm(data: Sequence[str], validation: tuple[str, str] | None, **options: Any) -> None:
-    """Train a model of targets given sources. DATA is a file of each; sources may be .npy."""
+    """Train a language model that is conditioned on a source.
+
+    DATA is a file of sources and then a file of targets. The sources may be a .npy matrix.
+    """
     job = Job(ConditionalLM, [*data, *(validation or ())], options)
     job.fit(
         "the pairs",
@@ -76,7 +79,10 @@ def image_text(
     caption_text: str | None,
     **options: Any,
 ) -> None:
-    """Train one space for images and sentences. DATA is a folder or a .npy file, and captions."""
+    """Train vectors for images and sentences in one space.
+
+    DATA is a folder of images or a .npy file of features, and then a file of captions.
+    """
     job = Job(ImageTextModel, [*data, *(validation or ()), caption_text], options)
     if caption_text and not job.model.captioner:
         raise SettingError("--caption-text trains a captioner, so --no-captioner does not apply")

@@ -24,7 +24,7 @@ from vsmcore.text.file_options import Reading
 @click.command()
 @training_options(NgramLM, targets="A .vsm file, which opens at once, .arpa, or KenLM's .binary.")
 @cluster_options
-@click.option("--vocabulary", metavar="FILE", help="The words to know, and no others.")
+@click.option("--vocabulary", metavar="FILE", help="A file of the words to use as the vocabulary.")
 def ngram(data: Sequence[str], vocabulary: str | None, **options: Any) -> None:
     """Estimate an n-gram language model from DATA, which has a sentence on each line."""
     job = Job(NgramLM, [*data, vocabulary], options)
@@ -52,9 +52,17 @@ def ngram(data: Sequence[str], vocabulary: str | None, **options: Any) -> None:
 @checkpoint_options
 @validation_option
 @vectors_option
-@click.option("--classes", metavar="FILE", help="Rows of a word and its class.")
-@click.option("--tags", metavar="FILE", help="Rows of a word and its tag, for direct features.")
-@click.option("--morphemes", metavar="FILE", help="Rows of a word and its parts, or 'morfessor'.")
+@click.option("--classes", metavar="FILE", help="A file with a word and its class on each line.")
+@click.option(
+    "--tags",
+    metavar="FILE",
+    help="A file with a word and its tag on each line, for the n-gram features of --direct-order.",
+)
+@click.option(
+    "--morphemes",
+    metavar="FILE",
+    help="A file with a word and its morphemes on each line, or 'morfessor' to learn them.",
+)
 def neural_lm(data: Sequence[str], validation: str | None, **options: Any) -> None:
     """Train a neural language model on DATA, which has a sentence on each line."""
     extras = {name: options.pop(name) for name in ("vectors", "classes", "tags", "morphemes")}

@@ -24,15 +24,19 @@ _TARGETS = "A .vsm file, or for fastText too a .bin file or a quantised .ftz fil
 @checkpoint_options
 @click.option("--validation", metavar="FILE", help="Held-out data, to score after each epoch.")
 @vectors_option
-@click.option("--quantize", is_flag=True, help="Make the model small. A .ftz output implies it.")
+@click.option(
+    "--quantize",
+    is_flag=True,
+    help="Compress the model by quantisation. A .ftz output implies this.",
+)
 @options_of(QuantizeOptions)
 def linear(
     data: Sequence[str], validation: str | None, vectors: str | None, quantize: bool, **options: Any
 ) -> None:
-    """Train a classifier of word and character n-grams, as fastText does.
+    """Train a text classifier on word and character n-grams, as fastText does.
 
-    DATA has labelled texts: lines in fastText's format or a table, of any size. With --max-rows,
-    the words and n-grams that are kept are trained again before they are quantised.
+    DATA is labelled texts of any size, in fastText's format or in a table. With --max-rows, the
+    pruned model is retrained before it is quantised.
     """
     inputs = [*data, validation, vectors]
     job = Job(

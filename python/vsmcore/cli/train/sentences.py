@@ -23,7 +23,9 @@ from vsmcore.text.labelled import LabelledOptions, read_texts
 @checkpoint_options
 @validation_option
 @vectors_option
-@click.option("--unlabelled", metavar="FILE", help="More texts, for the autoencoder alone.")
+@click.option(
+    "--unlabelled", metavar="FILE", help="Extra texts without labels, to train the autoencoder on."
+)
 @click.option("--pretrained", metavar="FILE", help="A recursive model to start from.")
 def recursive(
     data: Sequence[str], validation: str | None, unlabelled: str | None, **options: Any

@@ -22,7 +22,7 @@ from vsmcore.cli.train.job import (
 @training_options(Word2Vec, PhraseOptions)
 @vectors_option
 @click.option("--update", metavar="MODEL", help="Train this model further, and add new words.")
-@click.option("--frozen", metavar="FILE", help="Words whose vectors stay as they start.")
+@click.option("--frozen", metavar="FILE", help="Words whose vectors are not updated.")
 @checkpoint_options
 @cluster_options
 def word2vec(

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], MultilingualModel):
-    """One space for the words and sentences of any number of languages, from translations."""
+    """Word and sentence vectors for several languages in one space, learned from parallel text."""
 
     _kind = "bilingual"
 
@@ -52,8 +52,9 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
     ) -> "BilingualModel":
         """Trains from scratch on `{"en": english, "de": german}`, or on a list of such corpora.
 
-        Each text is a file, a `Corpus` or sentences. The data may also be a table, whose columns
-        are `languages`. `vectors` gives some languages their first word vectors.
+        Each language's text is a file, a `Corpus` or sentences, aligned line by line. `data` may
+        also be a table, with `languages` naming its columns. `vectors` maps languages to pretrained
+        word vectors to start from.
         """
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         options = FileOptions().set_params(**reading)
@@ -94,10 +95,11 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
 
     @property
     def languages(self) -> list[str]:
+        """The names of the model's languages."""
         return list(self._network.languages)
 
     def word_vectors(self, language: str) -> Vectors:
-        """Most frequent word first."""
+        """The word vectors of one language, most frequent word first."""
         with self._working() as network:
             table = network.table_of(language)
             return Vectors._of(table.index.keys, network.device.to_host(table.vectors()).copy())
@@ -105,7 +107,10 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
     def encode(
         self, texts: Any, language: str, **reading: "Unpack[Reading]"
     ) -> NDArray[np.float32]:
-        """A vector for a string, or a matrix. A string of several lines is a document."""
+        """Returns a vector for a string, or a matrix for many texts.
+
+        A string with several lines is encoded as a document.
+        """
         if isinstance(texts, str):
             return self.encode([texts], language)[0]  # type: ignore[no-any-return]
         sentences, sizes = _sentences_in(texts)
@@ -114,7 +119,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
             return network.encode(blocks, language, sizes)
 
     def transform(self, texts: Any, language: str | None = None) -> NDArray[np.float32]:
-        """`encode`, under scikit-learn's name. The default is the first of `languages`."""
+        """The same as `encode`, for scikit-learn. `language` defaults to the first one."""
         return self.encode(texts, language or self.languages[0])
 
     def translate(
@@ -126,7 +131,10 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         *,
         measure: RetrievalMeasure = "csls",
     ) -> list[Any]:
-        """The `k` nearest words of `target`, as (word, score), or such a list for each word."""
+        """The `k` nearest words in the `target` language, as (word, score).
+
+        A list of words gives a list of such results.
+        """
         sources = self.word_vectors(source)
         targets = self.word_vectors(target)
         listed: Any = [words] if is_single(words) else words
@@ -148,7 +156,10 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         measure: RetrievalMeasure = "cosine",
         **reading: "Unpack[Reading]",
     ) -> list[Any]:
-        """The `k` nearest `candidates`, as (index, score), or such a list for each query."""
+        """The `k` candidates nearest to a query, as (index, score).
+
+        Several queries give a list of such results.
+        """
         if isinstance(queries, str) and measure == "csls":
             raise SettingError(
                 "csls compares the queries with each other, so it needs a list of them"
@@ -165,7 +176,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
         measure: RetrievalMeasure = "cosine",
         **reading: "Unpack[Reading]",
     ) -> Any:
-        """How well each line matches its counterpart, for filtering: `{"en": ..., "de": ...}`."""
+        """The similarity of each line to its translation, given `{"en": ..., "de": ...}`."""
         if not isinstance(pairs, Mapping) or len(pairs) != 2:
             raise SettingError("expected the texts of two languages: {'en': english, 'de': german}")
         left, right = (

@@ -10,22 +10,28 @@ from vsmcore.text.settings import TokenizerSettings
 
 class BilingualSettings(JointLossSettings, TokenizerSettings):
     composition: Literal["add", "bi"] = setting(
-        "add", "A sentence is the sum of its words, or of tanh of each two neighbours."
+        "add",
+        "How a sentence's vector is composed: the sum of its word vectors (add), or the sum "
+        "over adjacent words x and y of tanh(x + y) (bi).",
     )
-    dim: int = setting(128, "Numbers in each vector.", at_least=1, at_most=65536)
+    dim: int = setting(128, "The dimension of the vectors.", at_least=1, at_most=65536)
     margin: float | None = setting(
         None,
-        "For the margin loss: how much farther a noise sentence must be, in squared distance. "
-        "Default: 16.",
+        "For the margin loss: how much farther away a negative sentence must be than the "
+        "translation, in squared distance. Default: 16.",
         above=0,
     )
     negatives: int | None = setting(
-        None, "For the margin loss: noise sentences for each pair. Default: 50.", at_least=1
+        None,
+        "For the margin loss: the number of negative sentences for each pair. Default: 50.",
+        at_least=1,
     )
     pivot: str | None = setting(None, "Train only on pairs that have this language.")
-    frozen: str | None = setting(None, "Leave this language's vectors as they start.")
-    min_count: int = setting(1, "Rarer words are left out.", at_least=1)
-    max_vocabulary: int | None = setting(None, "Keep only this many words a language.", at_least=1)
+    frozen: str | None = setting(None, "Do not update this language's vectors.")
+    min_count: int = setting(1, "Ignore words that occur fewer times than this.", at_least=1)
+    max_vocabulary: int | None = setting(
+        None, "Keep only this many of the most frequent words of each language.", at_least=1
+    )
     lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
     split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
     epochs: int = with_default(TrainingSettings, "epochs", 20)
@@ -36,18 +42,20 @@ class BilingualSettings(JointLossSettings, TokenizerSettings):
         TrainingSettings,
         "batch_size",
         None,
-        "Pairs in each step. Default: 512, or 128 with a margin.",
+        "Number of pairs in each batch. Default: 512, and fewer for little data; 128 with the "
+        "margin loss.",
     )
     learning_rate: float | None = with_default(
         TrainingSettings,
         "learning_rate",
         None,
-        "The rate at the start. Default for adagrad: 0.1, or 0.3 with a margin.",
+        "The initial learning rate. Default for adagrad: 0.1, or 0.3 with a margin.",
     )
     l2: float | None = setting(  # type: ignore[assignment]
         None,
-        "Each step shrinks vectors by this share times the rate. "
-        "Default: 0, or with a margin 0.02 and less with over 200 steps an epoch.",
+        "Weight decay: each step shrinks the vectors by this fraction times the learning "
+        "rate. Default: 0. With the margin loss it is 0.02, or less if an epoch has over 200 "
+        "steps.",
         at_least=0,
     )
 

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 
 class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], ConditionalModel):
-    """A neural language model of a target, given a source: a sentence, or a vector of floats."""
+    """A neural language model that is conditioned on a source sentence or a feature vector."""
 
     _kind = "conditional-lm"
 
@@ -61,10 +61,11 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
         progress: bool | None = None,
         **reading: "Unpack[Reading]",
     ) -> "ConditionalLM":
-        """Trains from scratch. Each side is a file, a `Corpus` or sentences, line for line.
+        """Trains from scratch on sources and targets that are aligned line by line.
 
-        `sources` may also be a matrix of floats, or its .npy file. `validation` is another
-        `(sources, targets)`. The other arguments are as for `Word2Vec.fit`.
+        Each is a file, a `Corpus` or sentences. `sources` may also be a matrix of floats, or its
+        .npy file. `validation` is another `(sources, targets)`. The other arguments are as for
+        `Word2Vec.fit`.
         """
         texts.require_pair(validation, "sources, targets")
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
@@ -97,16 +98,16 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
 
     @property
     def vocabulary(self) -> Vocabulary:
-        """The targets' words."""
+        """The vocabulary of the target side."""
         return self._lexicon.vocabulary
 
     def given(self, source: Any) -> LanguageModel:
-        """The model of one source's targets, which answers all that a language model does."""
+        """Returns an ordinary `LanguageModel` that is conditioned on one source."""
         with self._working() as network:
             return _ModelGivenSource(self, _sources_of(network, _queries_of([source])))
 
     def encode(self, sources: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
-        """The vector that each source conditions with. A string gets one vector."""
+        """Returns the vector of one source string, or a matrix for many sources."""
         with self._working() as network:
             inputs = _sources_of(network, _queries_of(sources), FileOptions().set_params(**reading))
             if network.encoder and isinstance(inputs, Ragged):
@@ -116,7 +117,10 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
         return vectors[0] if _is_one(sources) else vectors
 
     def score(self, sources: Any, targets: TextData, **reading: "Unpack[Reading]") -> Any:
-        """The log probability of each target, with its end. Two strings give one number."""
+        """The log probability of each target given its source, including `</s>`.
+
+        Two strings give one number.
+        """
         options = FileOptions().set_params(**reading)
         with self._working() as network:
             inputs = _sources_of(network, _queries_of(sources), options)
@@ -134,7 +138,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
     def perplexity(
         self, sources: Any, targets: TextData, **reading: "Unpack[Reading]"
     ) -> Perplexity:
-        """The data is as for `fit`."""
+        """The perplexity of the targets given their sources. The data is as for `fit`."""
         return perplexity_of(self._scored(sources, targets, reading), self._lexicon)
 
     def rerank(self, source: Any, candidates: Iterable[Sentence]) -> list[tuple[Any, float]]:
@@ -148,7 +152,10 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
     def generate(
         self, sources: Any, *, beams: int = 5, max_tokens: int = 100, **reading: "Unpack[Reading]"
     ) -> Any:
-        """A target for each source, or for one: the beam search's likeliest per token."""
+        """Generates a target for one source, or for each of many, by beam search.
+
+        It picks the sentence with the highest log probability per token.
+        """
         generated = [best[0][0] for best in self._candidates(sources, beams, max_tokens, **reading)]
         return generated[0] if _is_one(sources) else generated
 

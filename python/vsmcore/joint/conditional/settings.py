@@ -9,9 +9,13 @@ from vsmcore.text.settings import TokenizerSettings
 
 class ConditionalSettings(TokenizerSettings, NetworkSettings):
     encoder: Literal["sum", "convolution", "lstm"] = setting(
-        "sum", "How a source that is text becomes a vector."
+        "sum", "How a source sentence is encoded as a vector."
     )
-    source_dim: int = setting(256, "Numbers in that vector.", at_least=1, at_most=65536)
+    source_dim: int = setting(
+        256, "The dimension of the source's vector.", at_least=1, at_most=65536
+    )
     conditioning: Literal["additive", "multiplicative"] = setting(
-        "multiplicative", "The source shifts the network's inputs and outputs, or gates them too."
+        "multiplicative",
+        "additive adds the source's vector to the network's input and last hidden layer. "
+        "multiplicative also gates both with it.",
     )

@@ -37,9 +37,10 @@ _CLOSENESS_WEIGHT = 2.0  # Of a candidate's cosine, beside its mean log probabil
 
 
 class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageModel):
-    """One space for images and sentences, and a language model that writes captions from it.
+    """Embeds images and sentences in one space, and writes captions.
 
-    Images are a matrix of features, `Vectors` of them by name, a .npy file, or pictures' paths.
+    Give images as a folder, paths of image files, or precomputed features. Features are a matrix, a
+    .npy file, or `Vectors` whose keys are the images' names.
     """
 
     _kind = "image-text"
@@ -58,9 +59,11 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
         progress: bool | None = None,
         encoding: str = "utf-8",
     ) -> "ImageTextModel":
-        """`captions` has a caption or a list for each image, or is a mapping or a file by name.
+        """Trains from scratch on images and their captions.
 
-        `validation` is another `(images, captions)`. The rest is as for `Word2Vec.fit`.
+        `captions` is a list with one or more captions for each image, a mapping from image names to
+        captions, or a file of names and captions. `validation` is another `(images, captions)`. The
+        other arguments are as for `Word2Vec.fit`.
         """
         require_pair(validation, "images, captions")
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
@@ -96,7 +99,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
     def fit_captioner(
         self, texts: TextData, *, progress: bool | None = None, **settings: Any
     ) -> "ImageTextModel":
-        """Trains the captioner on text alone: to write each sentence from its own vector.
+        """Trains the captioner on text alone, to reconstruct each sentence from its vector.
 
         `settings` are those of `ConditionalLM`, and the options for reading a file.
         """
@@ -107,6 +110,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """The words of the training captions."""
         return self._network.lexicon.vocabulary
 
     def encode(self, texts: TextData, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
@@ -132,9 +136,10 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
     def find_images(
         self, query: Any, images: Any, k: int = 10, **reading: "Unpack[Reading]"
     ) -> list[Any]:
-        """The `k` nearest images as (name or row, cosine), or such a list for each query.
+        """The `k` images nearest to a query, as (name or row number, cosine).
 
-        A query is a text, or a vector of the space: `encode_images(x) - encode("dog") + ...`
+        A query is a text, or a vector such as `encode_images(x) - encode("dog") + encode("cat")`.
+        Several queries give a list of such results.
         """
         are_vectors = not isinstance(query, str | os.PathLike) and features.are_features(query)
         vectors = np.asarray(query) if are_vectors else self.encode(query, **reading)
@@ -157,7 +162,10 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
     def caption(
         self, images: Any, *, beams: int = 5, max_tokens: int = 30, encoding: str = "utf-8"
     ) -> Any:
-        """A caption for one image, or a list. The beam's sentences are reranked by closeness."""
+        """Writes a caption for one image, or a list of captions for many.
+
+        The candidates from beam search are reranked by their cosine with the image.
+        """
         vectors = self._named_images(images, encoding)[1]
         captions = []
         if (captioner := self._network.captioner) is None:

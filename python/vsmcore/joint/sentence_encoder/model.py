@@ -47,10 +47,10 @@ _WORD2VEC_DIM = 128
 
 
 class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
-    """Sentence vectors as weighted sums of rows for words and their character n-grams.
+    """Sentence vectors, as weighted sums of word and character n-gram embeddings.
 
-    It learns from plain text, from pairs that match, or from pairs with scores. It also opens and
-    fine-tunes the static models of model2vec and sentence-transformers.
+    It learns from plain text, from matching pairs of texts, or from pairs with similarity scores.
+    It also opens and fine-tunes the static models of model2vec and sentence-transformers.
     """
 
     _kind = "sentence-encoder"
@@ -69,10 +69,12 @@ class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
         progress: bool | None = None,
         **reading: "Unpack[Reading]",
     ) -> "SentenceEncoder":
-        """`data` is text as for `Word2Vec.fit`, or pairs of texts. Without `scores`, all match.
+        """Trains on plain text, given as for `Word2Vec.fit`, or on pairs of texts.
 
-        In a table or a data frame, `columns` name the two texts and then any score. `validation`
-        is more pairs, or `(pairs, scores)`. `vectors` are word vectors to start from.
+        `scores` has the similarity of each pair. Without scores, every pair is taken as a match. In
+        a table or a data frame, `columns` names the two text columns, and optionally a score
+        column. `validation` is held-out pairs, or `(pairs, scores)`. `vectors` are pretrained word
+        vectors to start from.
         """
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         options = FileOptions().set_params(**reading)
@@ -122,7 +124,10 @@ class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
     def fit_transform(
         self, texts: Any, labels: Iterable[Any] | None = None, **options: Any
     ) -> NDArray[np.float32]:
-        """For a scikit-learn `Pipeline`. It fits, unless it is pretrained or has seen pairs."""
+        """Encodes texts as a step of a scikit-learn `Pipeline`.
+
+        It first fits on them, unless the encoder is pretrained or has been trained on pairs.
+        """
         texts = list(texts) if isinstance(texts, Iterator) else texts
         if self._fitted is None and (network := self._pretrained_network()):
             self._take(network)
@@ -131,9 +136,9 @@ class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
         return self.transform(texts)
 
     def save(self, path: PathLike) -> None:
-        """Writes a .vsm file or, to a folder, what model2vec and sentence-transformers open.
+        """Writes a .vsm file, or a folder that model2vec and sentence-transformers can open.
 
-        A folder is one that exists, or a name that ends in a slash.
+        `path` is taken as a folder if it is an existing one, or if it ends in a slash.
         """
         if not _files.is_folder(path):
             return super().save(path)

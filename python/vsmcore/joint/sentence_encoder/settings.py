@@ -34,18 +34,25 @@ class EncoderSettings(MatchingSettings, TokenizerSettings):
     )
     dim: int | None = setting(
         None,
-        "Numbers in each vector. Default: 512, or the word vectors' if that is more.",
+        "The dimension of the vectors. Default: 512, or that of the word vectors if it is larger.",
         at_least=1,
         at_most=65536,
     )
     vectors_weight: float = setting(
         0.5,
-        "How much a word's vector counts beside its spelling. 0 leaves word vectors out.",
+        "The weight of a word's vector relative to its character n-grams. With 0, word "
+        "vectors are not used.",
         at_least=0,
         at_most=100,
     )
-    min_count: int = setting(1, "Rarer words count only by their subwords.", at_least=1)
-    max_vocabulary: int | None = setting(100_000, "Keep only this many words.", at_least=1)
+    min_count: int = setting(
+        1,
+        "Words that occur fewer times than this are represented only by their n-grams.",
+        at_least=1,
+    )
+    max_vocabulary: int | None = setting(
+        100_000, "Keep only this many of the most frequent words.", at_least=1
+    )
     lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
     split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
     epochs: int = with_default(TrainingSettings, "epochs", 5, "Passes over the pairs.")
@@ -56,14 +63,15 @@ class EncoderSettings(MatchingSettings, TokenizerSettings):
         TrainingSettings,
         "batch_size",
         None,
-        "Pairs in each step. Default: 512, or 128 with scores, and fewer for little data.",
+        "Number of pairs in each batch. Default: 512, or 128 with scores, and fewer for "
+        "little data.",
     )
 
     learning_rate: float | None = with_default(
         TrainingSettings,
         "learning_rate",
         None,
-        "The rate at the start. Default for adagrad: 0.07, or 0.15 in fine-tuning.",
+        "The initial learning rate. Default for adagrad: 0.07, or 0.15 in fine-tuning.",
     )
 
     def _make_tokenizer(self, normalize: NormalForm | None = None) -> Tokenizer:

@@ -42,12 +42,15 @@ _SMALL_TEXT = 10_000
 
 
 class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork], LanguageModel):
-    """A small, exactly normalised neural language model. On a CPU, a seed fixes every bit."""
+    """A small neural language model, whose probabilities are exactly normalised.
+
+    On a CPU, the same seed gives exactly the same model with any number of threads.
+    """
 
     _kind = "neural-lm"
 
     carry_state: bool = setting(
-        False, "A recurrent model's state goes on from sentence to sentence, up to a blank line."
+        False, "Keep a recurrent model's state from one sentence to the next, until a blank line."
     )
 
     def fit(
@@ -67,9 +70,10 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
     ) -> "NeuralLM":
         """Trains from scratch on a `Corpus`, a file, or any iterable of sentences.
 
-        With `validation`, it stops early and keeps its best epoch. The input vectors start from
-        `vectors`. `classes`, `tags` and `morphemes` are files or mappings, by word, and
-        `morphemes="morfessor"` learns them. The other arguments are as for `Word2Vec.fit`.
+        With `validation`, training stops early and keeps the best epoch. `vectors` are pretrained
+        word vectors to start from. `classes`, `tags` and `morphemes` are files or mappings with an
+        entry for each word, and `morphemes="morfessor"` learns the morphemes. The other arguments
+        are as for `Word2Vec.fit`.
         """
         self._check_word_files(vectors, classes, tags, morphemes)
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
@@ -117,7 +121,7 @@ class NeuralLM(NetworkSettings, TokenizerSettings, NeuralModel[LanguageNetwork],
             return Vectors._of(keys, network.word_vectors().copy())
 
     def vectors_for(self, words: Iterable[Key]) -> Vectors:
-        """The vectors of `words`. With morphemes, an unseen word gets the sum of its known ones."""
+        """The vectors of `words`. An unseen word gets the sum of its known morphemes' vectors."""
         if isinstance(words, str):
             raise SettingError(f"expected a list of words; for one, write [{words!r}]")
         words = list(dict.fromkeys(words))

@@ -15,44 +15,73 @@ _LOGLINEAR_ORDER = 3
 
 class NetworkSettings(Settings):
     architecture: Architecture = setting(
-        "lstm", "The first three see a window of words, and the others are recurrent."
+        "lstm",
+        "The network. loglinear, lbl (log-bilinear) and feedforward see a fixed window of "
+        "words, and the others are recurrent.",
     )
     output: Literal["softmax", "nce", "class", "tree", "short-list"] = setting(
-        "class", "The output layer. All but softmax avoid scoring every word in training."
+        "class",
+        "The output layer: a full softmax, noise-contrastive estimation, a class-based "
+        "softmax, a hierarchical softmax (tree), or a softmax over frequent words only "
+        "(short-list).",
     )
-    dim: int = setting(128, "Numbers in each word vector.", at_least=1, at_most=65536)
+    dim: int = setting(128, "The dimension of the word vectors.", at_least=1, at_most=65536)
     hidden: int | None = setting(
-        None, "Units in each hidden layer. Default: dim.", at_least=1, at_most=65536
+        None, "The size of each hidden layer. Default: dim.", at_least=1, at_most=65536
     )
-    layers: int = setting(1, "Hidden layers.", at_least=1, at_most=100)
+    layers: int = setting(1, "Number of hidden layers.", at_least=1, at_most=100)
     activation: Activation = setting(
-        "tanh", "The non-linearity of hidden layers, except in an LSTM."
+        "tanh", "The activation function of hidden layers. An LSTM ignores it."
     )
-    window: int = setting(5, "Words that lbl and feedforward see.", at_least=1, at_most=1000)
+    window: int = setting(
+        5, "Number of previous words that lbl and feedforward use.", at_least=1, at_most=1000
+    )
     diagonal: bool = setting(False, "Give lbl a diagonal matrix for each position in the window.")
-    bptt: int = setting(16, "Steps that a recurrent model's gradient goes back.", at_least=1)
-    tied: bool = setting(False, "Use one vector for a word as input and as output.")
-    dropout: float = setting(0.2, "Share of each layer's output to drop.", at_least=0, at_most=0.99)
-    variational_dropout: bool = setting(
-        False, "A recurrent model drops the same units at every step of a sequence."
+    bptt: int = setting(
+        16, "Number of steps that a recurrent model backpropagates through time.", at_least=1
     )
-    weight_dropout: float = setting(
-        0.0,
-        "Share of the weights from one state to the next to drop.",
+    tied: bool = setting(False, "Tie the input and output embeddings.")
+    dropout: float = setting(
+        0.2,
+        "The dropout rate on the embeddings and on each layer's output.",
         at_least=0,
         at_most=0.99,
     )
-    negatives: int = setting(25, "Noise words for each word, with nce.", at_least=1, at_most=10_000)
-    n_classes: int | None = setting(
-        None, "Word classes. Default: the square root of the vocabulary.", at_least=1, at_most=8192
+    variational_dropout: bool = setting(
+        False, "In a recurrent model, use the same dropout mask at every time step."
     )
-    clustering: Literal["brown", "frequency"] = setting("brown", "How classes are made.")
+    weight_dropout: float = setting(
+        0.0,
+        "The dropout rate on a recurrent model's hidden-to-hidden weights.",
+        at_least=0,
+        at_most=0.99,
+    )
+    negatives: int = setting(
+        25,
+        "With the nce output, the number of noise words for each token.",
+        at_least=1,
+        at_most=10_000,
+    )
+    n_classes: int | None = setting(
+        None,
+        "With the class output, the number of word classes. Default: the square root of the "
+        "vocabulary's size.",
+        at_least=1,
+        at_most=8192,
+    )
+    clustering: Literal["brown", "frequency"] = setting(
+        "brown",
+        "With the class output, how words are grouped: by Brown clustering, or by frequency.",
+    )
     tree: Literal["learned", "trained", "huffman"] = setting(
         "learned",
-        "How the tree is made: by clustering words' contexts, by those and a quick NCE model's "
-        "vectors, or from counts.",
+        "With the tree output, how the tree is built: by clustering words by their contexts "
+        "(learned), by also using a quickly trained NCE model's vectors (trained), or from "
+        "word counts (huffman).",
     )
-    short_list: int = setting(2000, "Words in the short list's softmax.", at_least=1)
+    short_list: int = setting(
+        2000, "With the short-list output, the number of frequent words in the softmax.", at_least=1
+    )
     ngram_order: int = setting(
         3,
         "The order of the n-gram model for words outside the short list.",
@@ -61,20 +90,26 @@ class NetworkSettings(Settings):
     )
     direct_order: int | None = setting(
         None,
-        "Add direct features of n-grams up to this order. Default: none, and 3 for loglinear.",
+        "Add n-gram features up to this order, which feed directly into the output layer. "
+        "Default: none, and 3 for loglinear.",
         at_least=2,
         at_most=100,
     )
     direct_size: int = setting(
-        1 << 24, "Weights that direct features are hashed to.", at_least=1, at_most=1 << 30
+        1 << 24,
+        "The size of the hash table of n-gram features. See direct_order.",
+        at_least=1,
+        at_most=1 << 30,
     )
     min_count: int | None = setting(
         None,
-        "Rarer words are <unk>. Default: 2; 1 if the text has <unk> or under 10,000 tokens; or a "
-        "corpus's own vocabulary.",
+        "Words that occur fewer times than this become <unk>. Default: 2; 1 if the text has "
+        "<unk> or under 10,000 tokens; or a corpus's own vocabulary.",
         at_least=1,
     )
-    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    max_vocabulary: int | None = setting(
+        None, "Keep only this many of the most frequent words.", at_least=1
+    )
 
     @property
     def _is_recurrent(self) -> bool:

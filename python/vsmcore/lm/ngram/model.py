@@ -53,7 +53,10 @@ class _Fitted:
 class NgramLM(
     EstimationSettings, ConversionSettings, TokenizerSettings, Estimator[_Fitted], LanguageModel
 ):
-    """A back-off n-gram model. Neither `threads` nor `memory` changes a bit of it."""
+    """A back-off n-gram language model, which gives the same probabilities as KenLM.
+
+    The model is exactly the same for any `threads` and `memory`.
+    """
 
     _kind = "ngram-lm"
 
@@ -67,7 +70,7 @@ class NgramLM(
     ) -> "NgramLM":
         """Estimates the model from a `Corpus`, a file, or any iterable of sentences.
 
-        With `vocabulary`, a file or some words, the model knows those words and no others.
+        `vocabulary` is a list or a file of words, and fixes the model's vocabulary.
         """
         workspace = self._workspace()
         self._store(self._estimated(data, vocabulary, progress, reading, workspace), workspace)
@@ -98,7 +101,7 @@ class NgramLM(
             return self._smoothed(lexicon, counted, workspace)
 
     def converted(self, **settings: Any) -> "NgramLM":
-        """A copy in another `store`, with other `bits`, or pruned by relative entropy."""
+        """Returns a copy that is pruned, quantised to other `bits`, or in another `store`."""
         check_conversion(settings)
         fitted = self._require_fitted()
         defaults: dict[str, Any] = {
@@ -125,7 +128,10 @@ class NgramLM(
 
     @property
     def is_normalized(self) -> bool:
-        """Stupid back-off, quantised and Bloom models are not, nor what is made from them."""
+        """Whether the probabilities of the next word sum to 1.
+
+        It is false for stupid back-off, quantised and Bloom models, and for their conversions.
+        """
         return self._require_fitted().is_normalized
 
     def perplexity(self, data: TextData, **reading: "Unpack[Reading]") -> Perplexity:
@@ -135,13 +141,13 @@ class NgramLM(
         return super().perplexity(data, **reading)
 
     def start(self, *, mid_sentence: bool = False) -> NgramState:
-        """The state before a sentence's first word or, `mid_sentence`, with nothing known."""
+        """The decoder state after `<s>` or, with `mid_sentence`, with no context at all."""
         with self._predictor() as predictor:
             has_no_context = mid_sentence or len(predictor.store.sizes) == 1
             return NgramState(predictor, () if has_no_context else (predictor.lexicon.end,))
 
     def save(self, path: PathLike) -> None:
-        """Writes .vsm, which `load` maps into memory, .arpa, or KenLM's .binary."""
+        """Writes a .vsm file, an ARPA file (.arpa) or a KenLM binary (.binary), by the suffix."""
         fitted = self._require_fitted()
         self._check_target(path)
         if format_of(path) == "vsm":
@@ -163,9 +169,9 @@ class NgramLM(
 
     @classmethod
     def load(cls, path: PathLike, *, tokenizer: TokenizerLike | None = None) -> "NgramLM":
-        """Maps a .vsm file or a KenLM binary, or reads an ARPA file into the hash store.
+        """Memory-maps a .vsm file or a KenLM binary, or reads an ARPA file into the hash store.
 
-        `tokenizer` splits the text that is scored. A .vsm file has its own.
+        Pass `tokenizer` if an ARPA or KenLM model needs one. A .vsm file contains its own.
         """
         if tokenizer is not None:
             tokenizer = TokenizerSettings(tokenizer=tokenizer)._make_tokenizer()

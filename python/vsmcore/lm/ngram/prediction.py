@@ -51,7 +51,10 @@ class _Cursor:
 
 
 class NgramState(WordState):
-    """Where a sentence has got to. States that are equal score every continuation alike."""
+    """The context of a partial sentence, for decoding word by word. It is immutable.
+
+    Equal states give equal scores to every continuation, so a decoder can recombine them.
+    """
 
     __slots__ = ()
 

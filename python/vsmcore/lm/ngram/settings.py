@@ -15,26 +15,36 @@ class ConversionSettings(Settings):
     """What can be changed without the text."""
 
     prune_entropy: float | None = setting(
-        None, "Drop n-grams that each lower the perplexity by less than this share.", above=0
+        None,
+        "Relative-entropy pruning: drop an n-gram if that raises the perplexity by less than "
+        "this fraction.",
+        above=0,
     )
     max_ngrams: int | None = setting(
         None, "Prune by relative entropy to at most this many n-grams.", at_least=1
     )
     store: Literal["hash", "trie", "bloom"] = setting(
-        "hash", "hash is the fastest, trie is smaller, and bloom is the smallest but inexact."
+        "hash",
+        "The data structure: hash is the fastest, trie is smaller, and bloom is the smallest "
+        "but has false positives.",
     )
     bits: int | None = setting(
         None,
-        "Bits for each probability: up to 16, or 32 for an exact trie. Default: trie 8, bloom 4.",
+        "Quantise probabilities to this many bits: up to 16, or 32 for an exact trie. "
+        "Default: trie 8, bloom 4.",
         at_least=2,
         at_most=UNQUANTIZED,
     )
     false_positive_rate: float = setting(
-        1 / 64, "How often bloom takes an unseen n-gram for a seen one.", above=0, at_most=0.5
+        1 / 64,
+        "For the bloom store, the probability of mistaking an unseen n-gram for a stored one.",
+        above=0,
+        at_most=0.5,
     )
     memory: int | None = setting(
         None,
-        "The memory to use, as in 4G. The rest goes to disk. Default: half the machine's.",
+        "The memory limit, as in 4G. What does not fit goes to temporary files. Default: half "
+        "the machine's.",
         at_least=1,
         reader=BYTES,
     )
@@ -56,19 +66,27 @@ class ConversionSettings(Settings):
 
 
 class EstimationSettings(Settings):
-    order: int = setting(5, "Tokens in the longest n-gram.", at_least=1, at_most=4095)
+    order: int = setting(5, "The length of the longest n-gram.", at_least=1, at_most=4095)
     smoothing: Literal["kneser-ney", "witten-bell", "stupid"] = setting(
-        "kneser-ney", "Stupid back-off gives scores that are not probabilities."
+        "kneser-ney",
+        "The smoothing method. With stupid back-off, scores are not true probabilities.",
     )
-    characters: bool = setting(False, "Model characters, with <space> between words.")
+    characters: bool = setting(
+        False, "Train a character-level model, with the token <space> between words."
+    )
     min_count: int | None = setting(
-        None, "Rarer tokens are <unk>. Default: 1, or a corpus's own vocabulary.", at_least=1
+        None,
+        "Tokens that occur fewer times than this become <unk>. Default: 1, or a corpus's own "
+        "vocabulary.",
+        at_least=1,
     )
-    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    max_vocabulary: int | None = setting(
+        None, "Keep only this many of the most frequent words.", at_least=1
+    )
     prune_counts: tuple[int, ...] | None = setting(
         None,
-        "For each order, drop n-grams seen at most so often, as in 0,0,1. "
-        "The last threshold applies to all higher orders.",
+        "Drop n-grams that occur at most this many times. Give a threshold for each order, as "
+        "in 0,0,1. The last threshold applies to all higher orders.",
         at_least=0,
         reader=NUMBERS,
     )

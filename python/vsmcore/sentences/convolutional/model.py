@@ -28,7 +28,7 @@ _OUTSIDE = -1
 
 
 class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
-    """Classifies texts, and gives each a vector, by wide convolutions and k-max pooling."""
+    """A convolutional neural network that classifies texts, and gives a vector for each."""
 
     _kind = "dcnn"
     _takes_several_labels = True
@@ -48,9 +48,9 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
     ) -> "DCNN":
         """Trains from scratch on texts and their labels, on labelled trees, or on a labelled file.
 
-        A text's label may be a list of labels. Each class then has a probability of its own.
-        `validation` is a file or `(texts, labels)`. Files take the options of `read_labelled`. The
-        word vectors start from `vectors`. The other arguments are as for `Word2Vec.fit`.
+        For multi-label classification, give each text a list of labels. `validation` is a file or
+        `(texts, labels)`. Files take the options of `read_labelled`. `vectors` are pretrained word
+        vectors to start from. The other arguments are as for `Word2Vec.fit`.
         """
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         self._fit(supervisor, texts, labels, validation, vectors, reading, [])
@@ -59,7 +59,10 @@ class DCNN(ConvolutionalSettings, SentenceClassifier[ConvolutionalNetwork]):
     def top_ngrams(
         self, texts: TextData, k: int = 10
     ) -> dict[tuple[int, int], list[tuple[str, float]]]:
-        """For each map and row of the first layer, the n-grams of `texts` that excite it most."""
+        """The `k` n-grams of `texts` that most activate each feature of the first layer.
+
+        The result maps (feature map, dimension) to a list of (n-gram, activation).
+        """
         k = checked_count("k", k)
         with self._working() as network:
             if not network.layers:

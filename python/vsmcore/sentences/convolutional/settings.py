@@ -37,51 +37,58 @@ def _subword_lengths(value: Any) -> Any:
 class ConvolutionalSettings(ClassifierSettings):
     filters: Filters | None = setting(
         None,
-        "A filter sees one row of the word vectors, or all. With none, words are summed. "
-        "Default: rows if maps is given, and else full.",
+        "The kind of convolution: full is an ordinary one, rows has separate filters for each "
+        "embedding dimension, and none sums the words. Default: rows if maps is given, and "
+        "else full.",
     )
     widths: tuple[int, ...] = setting(
         (4,), "The filters' width in each layer.", at_least=1, at_most=1000, reader=NUMBERS
     )
     maps: tuple[int, ...] | None = setting(
         None,
-        "Feature maps in each layer. Default: the standard network, which has 128 of full filters; "
-        "or 12 of rows.",
+        "Number of feature maps in each layer. Default: 128 with full filters, which is "
+        "called the standard network, and otherwise 12.",
         at_least=1,
         at_most=65536,
         reader=NUMBERS,
     )
     top_k: int | None = setting(
         None,
-        "Values that the last pooling keeps. Default: 1 in the standard network, and else 2.",
+        "The k of the last k-max pooling. Default: 1 in the standard network, and else 2.",
         at_least=1,
         at_most=1000,
     )
-    folding: bool = setting(True, "Add a map's rows in pairs, while their number is even.")
+    folding: bool = setting(
+        True,
+        "With rows filters, halve the dimension in each layer by adding pairs of dimensions, "
+        "as long as it is even.",
+    )
     subwords: tuple[int, int] | Literal["auto"] | None = setting(
         "auto",
-        "The shortest and longest character n-grams to add to a word's vector, or 0 for none. "
-        "auto is 3,5 in the standard network, unless the vectors are frozen.",
+        "The minimum and maximum length of the character n-grams in a word's vector, or 0 for "
+        "none. auto is 3,5 in the standard network unless the vectors are frozen, and "
+        "otherwise none.",
         at_least=1,
         at_most=MOST_CHARACTERS,
         reader=(_subword_lengths, "the least and the most characters, such as 3,5, or 0 or 'auto'"),
     )
     input_dropout: float = setting(
-        0.0, "Share of the numbers in the word vectors to drop.", at_least=0, at_most=0.99
+        0.0, "The dropout rate on the word vectors.", at_least=0, at_most=0.99
     )
     word_dropout: float | None = with_default(
         ClassifierSettings,
         "word_dropout",
         None,
-        "How often a word seen once is trained on as unknown. The odds fall as 1 / count. "
-        "Default: 0.5, or 0.9 with subwords, and less under 1,000 tokens.",
+        "The probability of replacing a word that occurs once by the unknown word, in "
+        "training. For other words the odds are divided by the count. Default: 0.5, or 0.9 "
+        "with subwords, and less under 1,000 tokens.",
     )
     l2: float | None = with_default(  # type: ignore[assignment]
         ClassifierSettings,
         "l2",
         None,
-        "Each step shrinks weights by this share times the rate. Default: in the standard network "
-        "0.3, and less for a long run; else 0.",
+        "Weight decay: each step shrinks the weights by this fraction times the learning "
+        "rate. Default: in the standard network 0.3, and less for a long run; else 0.",
     )
 
     def _is_standard(self) -> bool:

@@ -48,7 +48,9 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
     _learns_from_texts_and_labels = True
 
     device: str = setting(
-        "auto", "auto or cpu.", pattern=("auto|cpu", "auto or cpu, since this model needs no GPU")
+        "auto",
+        "Where to run: auto or cpu. This model always uses the CPU.",
+        pattern=("auto|cpu", "auto or cpu, since this model needs no GPU"),
     )
 
     def fit(
@@ -119,7 +121,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         return self
 
     def encode(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
-        """A vector for each text: the mean that its label is predicted from."""
+        """Returns each text's vector: the mean embedding from which its label is predicted."""
         fitted = self._require_fitted()
         dim = fitted.model.arguments.dim
         n_texts, batches = self._batches([texts] if is_one_text(texts) else texts, dim, reading)
@@ -141,11 +143,12 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         progress: bool | None = None,
         **reading: Any,
     ) -> "LinearClassifier":
-        """Makes this model small, by storing each `part_size` numbers of a vector in one byte.
+        """Compresses this model in place, by product quantisation.
 
-        `max_rows` keeps only that many words and n-grams. Given the training data again, as for
-        `fit`, those are trained anew. `norms` stores each vector's length apart, and `output`
-        quantises the labels' vectors too.
+        Every `part_size` dimensions are stored in one byte. `max_rows` first prunes the model to
+        that many words and n-grams. If you pass the training data again, as for `fit`, the pruned
+        model is retrained. `norms` stores each vector's norm separately, and `output` also
+        quantises the output matrix.
         """
         fitted = self._require_fitted()
         if isinstance(fitted.model.input, fasttext.QuantizedMatrix):
@@ -203,6 +206,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
 
     @property
     def history(self) -> list[Epoch]:
+        """The loss, the speed and any validation scores of each finished epoch."""
         return list(self._require_fitted().state.history)
 
     def save(self, path: PathLike) -> None:

@@ -28,54 +28,71 @@ def _lengths_or_none(value: Any) -> tuple[int, int] | None:
 
 
 class LinearSettings(TokenizerSettings):
-    word_ngrams: int = setting(3, "The longest word n-grams.", at_least=1, at_most=100)
+    word_ngrams: int = setting(3, "The maximum length of word n-grams.", at_least=1, at_most=100)
     subwords: tuple[int, int] | None = setting(
         _USUAL_SUBWORDS,
-        "The shortest and longest character n-grams, or 0 for none.",
+        "The minimum and maximum length of character n-grams, or 0 for none.",
         at_least=1,
         at_most=MOST_CHARACTERS,
         reader=(_lengths_or_none, "the least and the most characters, such as 2,5, or 0 for none"),
     )
     buckets: int | None = setting(
         None,
-        "The most vectors that n-grams share. Default: from the size of the data.",
+        "Number of hash buckets for n-grams. Default: chosen from the size of the data, up to "
+        "4,194,304.",
         at_least=1,
         at_most=MOST_BUCKETS,
     )
     dim: int | None = setting(
         None,
-        "Numbers in each vector. Default: those of the pretrained vectors, or one for each label "
-        f"up to {_WIDEST_DEFAULT}.",
+        "The dimension of the vectors. Default: that of the pretrained vectors, or the number of "
+        f"labels up to {_WIDEST_DEFAULT}.",
         at_least=1,
         at_most=65536,
     )
     loss: Loss | None = setting(
         None,
-        "Softmax, hierarchical softmax, negative sampling or one-vs-all. Default: ova for several "
-        f"labels a text, hs for over {_MOST_LABELS_WITHOUT_TREE:,} labels, and otherwise softmax.",
+        "Softmax, hierarchical softmax (hs), negative sampling (ns) or one-vs-all (ova). Default: "
+        "ova for multi-label data, "
+        f"hs for over {_MOST_LABELS_WITHOUT_TREE:,} labels, and otherwise softmax.",
     )
-    negatives: int = setting(5, "Labels drawn against each text by ns.", at_least=1, at_most=10_000)
+    negatives: int = setting(
+        5,
+        "With the ns loss, the number of negative labels for each text.",
+        at_least=1,
+        at_most=10_000,
+    )
     optimizer: Literal["preconditioned", "sgd"] = setting(
         "preconditioned",
-        "The first gives rare and telling n-grams longer steps; sgd is fastText's.",
+        "preconditioned gives rare and informative n-grams a higher learning rate. sgd trains "
+        "as fastText does.",
     )
     epochs: int | None = setting(
         None,
-        "Passes over the data. Default: 8, and fewer for much data; 5 with sgd.",
+        "Passes over the data. Default: 8, falling to 2 for millions of texts; 5 with sgd.",
         at_least=1,
         at_most=1_000_000_000,
     )
     learning_rate: float | None = setting(
         None,
-        "The first rate, which falls to zero. Default: the best on a sample; 0.1 with sgd.",
+        "The initial learning rate, which decays linearly to zero. Default: tuned on a sample "
+        "of the data; 0.1 with sgd.",
         above=0,
     )
     class_weight: dict[str, float] | Literal["balanced"] | None = with_default(
         ClassifierSettings, "class_weight", None
     )
-    min_count: int = setting(1, "Rarer words count only by their n-grams.", at_least=1)
-    max_vocabulary: int | None = setting(1_000_000, "Keep only this many words.", at_least=1)
-    min_label_count: int = setting(1, "Leave out labels that fewer texts have.", at_least=1)
+    min_count: int = setting(
+        1,
+        "Words that occur fewer times than this are represented only by their n-grams.",
+        at_least=1,
+    )
+    max_vocabulary: int | None = setting(
+        1_000_000, "Keep only this many of the most frequent words.", at_least=1
+    )
+    min_label_count: int = setting(
+        1, "Ignore labels that occur in fewer texts than this.", at_least=1
+    )
     lowercase: bool = with_default(TokenizerSettings, "lowercase", True)
     split_punctuation: bool = with_default(TokenizerSettings, "split_punctuation", True)
 

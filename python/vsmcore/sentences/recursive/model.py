@@ -26,7 +26,7 @@ _SHARED_WEIGHTS = ("compose.weights", "compose.bias", "compose.tensor", "compose
 
 
 class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
-    """Classifies texts, and gives each a vector, by composing their words up a binary tree."""
+    """A recursive neural network that classifies texts by composing words along a binary tree."""
 
     _kind = "recursive"
 
@@ -45,10 +45,11 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         progress: bool | None = None,
         **reading: Any,
     ) -> "RecursiveNet":
-        """As `DCNN.fit`. With `reconstruction=1` it takes texts alone.
+        """Trains from scratch, as `DCNN.fit` does. With `reconstruction=1`, it needs no labels.
 
-        `unlabelled` is more texts, or a file of them, for the autoencoder. `pretrained` is a
-        fitted RecursiveNet, or its file, whose word vectors and composition it starts from.
+        `unlabelled` is extra texts, or a file of them, to train the autoencoder on. `pretrained` is
+        a fitted RecursiveNet, or its file, whose word vectors and composition weights to start
+        from.
         """
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         if unlabelled is not None and not self.reconstruction:
@@ -70,7 +71,7 @@ class RecursiveNet(RecursiveSettings, SentenceClassifier[RecursiveNetwork]):
         return self
 
     def predict_tree(self, text: Any) -> Tree:
-        """The binary tree that the model sees in one text, with its prediction at each node."""
+        """Returns the binary tree of one text, with a predicted label at each node."""
         names = self._classes().names
         (text,) = listed_texts([text], {})
         with self._working() as network:

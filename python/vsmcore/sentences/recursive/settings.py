@@ -12,22 +12,30 @@ Pooling = Literal["root", "mean"]
 
 class RecursiveSettings(ClassifierSettings):
     composition: Literal["plain", "untied", "matrix-vector", "tensor"] = setting(
-        "plain", "How two children make a parent. untied has a matrix for each pair of categories."
+        "plain",
+        "How two child vectors are combined: by one matrix (plain), by a matrix for each pair "
+        "of syntactic categories (untied), or as in the MV-RNN or the neural tensor network.",
     )
     trees: Literal["parsed", "left", "right", "greedy"] = setting(
-        "parsed", "Where trees come from. With parsed, a text that has none branches right."
+        "parsed",
+        "The tree of each text: the given parse, left-branching, right-branching, or built "
+        "greedily by reconstruction error. With parsed, plain text branches right.",
     )
     pooling: Pooling | None = setting(
-        None, "A text's vector. Default: its root's if trained on parses, else its nodes' mean."
+        None,
+        "Whether a text's vector is that of the root, or the mean over all nodes. Default: "
+        "root if trained on parses, and otherwise mean.",
     )
     reconstruction: float = setting(
         0.0,
-        "The autoencoder's share of the loss. At 1, no labels are used.",
+        "The weight of the autoencoder's reconstruction error in the loss. At 1, no labels "
+        "are used.",
         at_least=0,
         at_most=1,
     )
     initialization: Literal["average", "uniform"] = setting(
-        "average", "A parent starts near its children's average, or as a random mix."
+        "average",
+        "The initial composition: close to the average of the two children, or uniformly random.",
     )
     activation: Activation = with_default(ClassifierSettings, "activation", "tanh")
     dropout: float = with_default(ClassifierSettings, "dropout", 0.0)

@@ -16,7 +16,10 @@ from vsmcore.words.counting.settings import ContextSettings
 
 
 class Counts:
-    """`CountModel.fit` takes these in place of text, to weight and reduce them another way."""
+    """A matrix of co-occurrence counts, with a row for each word and a column for each context.
+
+    Pass it to `CountModel.fit` to try another weighting or reduction without counting again.
+    """
 
     _kind = "counts"
 
@@ -93,6 +96,7 @@ class Counts:
 
     @classmethod
     def load(cls, path: PathLike) -> "Counts":
+        """Opens a file that `save` wrote."""
         return cls._from_stored(_storage.read(path))
 
     @classmethod

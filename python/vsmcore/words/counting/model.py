@@ -71,7 +71,10 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
     def count(
         self, data: TextData, *, progress: bool | None = None, **reading: "Unpack[Reading]"
     ) -> Counts:
-        """Only counts. For dependency contexts, `data` names CoNLL-U files."""
+        """Counts contexts without weighting or reducing them.
+
+        For dependency contexts, `data` names CoNLL-U files.
+        """
         self._check_settings()
         contexts = self._contexts_in(data, self, self._make_tokenizer(), reading, progress)
         return self._count(contexts, progress)
@@ -83,7 +86,10 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
         progress: bool | None = None,
         **reading: "Unpack[Reading]",
     ) -> "CountModel":
-        """From text or a `Corpus`, or from counts: `Counts`, `Vectors`, or a file of either."""
+        """Builds the vectors from text, a `Corpus` or existing counts.
+
+        Counts may be `Counts`, `Vectors`, or a file of either.
+        """
         self._check_settings()
         if not isinstance(counts := self._opened(data), Counts):
             contexts = self._contexts_in(counts, self, self._make_tokenizer(), reading, progress)
@@ -111,11 +117,12 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """The words that have vectors, with their counts."""
         return self._require_fitted().space.vocabulary
 
     @property
     def counts(self) -> Counts:
-        """What it was fitted on. They are not in the model's file, but have their own `save`."""
+        """The co-occurrence counts. They are not in the model's file; use `counts.save`."""
         self._require_fitted()
         if self._counts is None:
             raise DataError("a model's file does not hold its counts; model.counts.save does")
@@ -130,10 +137,11 @@ class CountModel(CountModelSettings, TokenizerSettings, Estimator[_FittedCountMo
         gap: int = 0,
         **reading: "Unpack[Reading]",
     ) -> Vectors:
-        """The vectors that `phrases` get from their contexts in `data`, in the words' own space.
+        """Counts each of `phrases` in `data` as if it were a word, and returns their vectors.
 
-        In a phrase, * is any word. Up to `gap` other words may stand between two of its words.
-        Phrases that occur under `min_count` times are left out.
+        The vectors are in the same space as the words'. In a phrase, * matches any word. Up to
+        `gap` other words may stand between two of its words. Phrases that occur fewer than
+        `min_count` times are left out.
         """
         if isinstance(phrases, str):
             raise SettingError(f"expected a list of phrases; for one, write [{phrases!r}]")

@@ -15,25 +15,41 @@ class ContextSettings(Settings):
     """What is counted."""
 
     context: Literal["window", "document", "dependency", "pattern"] = setting(
-        "window", "Nearby words, lines, the arcs of CoNLL-U files, or the words around a slot."
+        "window",
+        "What counts as a word's context: nearby words (window), its line (document), its "
+        "arcs in CoNLL-U files (dependency), or the words on both sides taken together "
+        "(pattern).",
     )
     window: int | None = setting(
-        None, "Words on each side. Default: 5, and 1 for a pattern.", at_least=1, at_most=100_000
+        None,
+        "Number of context words on each side. Default: 5, and 1 for a pattern.",
+        at_least=1,
+        at_most=100_000,
     )
     window_weights: Literal["flat", "harmonic", "linear"] = setting(
-        "harmonic", "A word at distance d counts 1, or 1 / d, or 1 - (d - 1) / window."
+        "harmonic",
+        "The weight of a context word at distance d: 1 (flat), 1 / d (harmonic), or 1 - (d - "
+        "1) / window (linear).",
     )
-    directional: bool = setting(False, "Count a word on the left and on the right separately.")
-    lemmas: bool = setting(False, "Take the lemmas of dependency arcs, not the words.")
+    directional: bool = setting(
+        False, "Treat a word on the left and the same word on the right as different contexts."
+    )
+    lemmas: bool = setting(False, "With dependency contexts, use lemmas in place of words.")
     sample: float = setting(
-        0.0, "Subsample a window's frequent words, as word2vec does.", at_least=0, at_most=1
+        0.0,
+        "The threshold for subsampling frequent words, as in word2vec; 0 turns it off.",
+        at_least=0,
+        at_most=1,
     )
     min_count: int | None = setting(
         None,
-        "Leave out rarer words and contexts. Default: 5, or a corpus's own vocabulary.",
+        "Ignore words and contexts that occur fewer times than this. Default: 5, or a "
+        "corpus's own vocabulary.",
         at_least=1,
     )
-    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    max_vocabulary: int | None = setting(
+        None, "Keep only this many of the most frequent words.", at_least=1
+    )
 
     @property
     def _window_size(self) -> int:
@@ -41,26 +57,39 @@ class ContextSettings(Settings):
 
 
 class CountModelSettings(ContextSettings):
-    weighting: Weighting | None = setting(None, "Default: ppmi, and raw for plsa and lda.")
+    weighting: Weighting | None = setting(
+        None, "How counts are weighted. Default: ppmi, and raw for plsa and lda."
+    )
     smoothing: float = setting(
-        0.75, "PMI raises contexts' counts to this power.", above=0, at_most=1
+        0.75,
+        "Context distribution smoothing: PMI raises the context counts to this power.",
+        above=0,
+        at_most=1,
     )
-    shift: float = setting(1.0, "PMI is lowered by the logarithm of this.", above=0)
+    shift: float = setting(
+        1.0, "Shifted PMI: subtract the logarithm of this from every PMI.", above=0
+    )
     reduction: Literal["none", "select", "random", "svd", "nmf", "plsa", "lda"] = setting(
-        "svd", "How to reduce rows to dim. With none and select, the vectors stay sparse."
+        "svd", "The dimensionality reduction. With none and select, the vectors stay sparse."
     )
-    dim: int = setting(300, "The most numbers in each vector.", at_least=1, at_most=1 << 30)
+    dim: int = setting(
+        300, "The maximum dimension of the vectors after reduction.", at_least=1, at_most=1 << 30
+    )
     power: float = setting(
-        0.5, "With svd, the power of the singular values.", at_least=0, at_most=1
+        0.5,
+        "With svd, scale each dimension by its singular value to this power.",
+        at_least=0,
+        at_most=1,
     )
     iterations: int | None = setting(
         None,
-        "The reduction's iterations. Default: 3 for svd, 100 for nmf and plsa, 10 for lda.",
+        "Number of iterations of the reduction. Default: 3 for svd, 100 for nmf and plsa, 10 "
+        "for lda.",
         at_least=1,
     )
     memory: int = setting(
         1 << 30,
-        "The memory for counting, as in 4G. The rest goes to disk.",
+        "The memory limit for counting, as in 4G. Counts that do not fit go to temporary files.",
         at_least=1,
         reader=BYTES,
     )
