@@ -5,7 +5,7 @@ from typing import Any
 from vsmcore import _files, _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._registry import REGISTRY
+from vsmcore._registry import COMPAT_REGISTRY, REGISTRY
 from vsmcore.lm.ngram.arpa import is_arpa
 from vsmcore.lm.ngram.kenlm.layout import is_kenlm
 from vsmcore.text.settings import TokenizerLike
@@ -45,9 +45,10 @@ def has_foreign_ngrams(path: PathLike) -> bool:
 
 
 def from_stored(source: _storage.Stored) -> Any:
-    if source.kind not in REGISTRY:
+    entry = REGISTRY.get(source.kind) or COMPAT_REGISTRY.get(source.kind)
+    if entry is None:
         raise DataError(f"{source.name} holds a {source.kind!r}; upgrade vsmcore to open it")
-    return REGISTRY[source.kind].load()._from_stored(source)
+    return entry.load()._from_stored(source)
 
 
 def placed(model: Any, device: str, threads: int | None = None) -> Any:

@@ -43,3 +43,6 @@ REGISTRY = {
     "relational": Entry("composition", "Relational"),
     "weighted-additive": Entry("composition", "WeightedAdditive"),
 }
+
+# Classes with another library's interface. They open with `vsm.load`, but are not `Model`s.
+COMPAT_REGISTRY = {"gensim-phrases": Entry("compat.gensim.models.phrases", "Phrases")}

@@ -16,9 +16,7 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=str)
-def test_the_examples_run(run_page, page, monkeypatch, request):
-    for name in ("kenlm", "fasttext", "fasttext.FastText"):
-        monkeypatch.setitem(sys.modules, name, None)  # So that an example's alias is undone.
+def test_the_examples_run(run_page, page, request):
     if page.name == "gpu.md":
         request.getfixturevalue("shim")
     if page.name == "filtering.md":

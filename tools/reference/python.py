@@ -15,9 +15,14 @@ MODULES = [
     "vsmcore.datasets",
     "vsmcore.plots",
     "vsmcore.distributed",
+    "vsmcore.compat",
     "vsmcore.compat.fasttext",
     "vsmcore.compat.fasttext.util",
     "vsmcore.compat.gensim",
+    "vsmcore.compat.gensim.models.phrases",
+    "vsmcore.compat.gensim.utils",
+    "vsmcore.compat.gensim.matutils",
+    "vsmcore.compat.gensim.parsing.preprocessing",
     "vsmcore.compat.kenlm",
 ]
 INTRODUCTION = """\

@@ -36,6 +36,7 @@ _COMMANDS = {
     "plot": "plot:plot",
     "predict": "predict:predict",
     "query": "kenlm_tools.query:query",
+    "run": "run:run",
     "score": "score:score",
     "train": "train:train",
     "word2vec": "word2vec_tool:word2vec",
