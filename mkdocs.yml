@@ -5,6 +5,15 @@ markdown_extensions: [attr_list]
 validation: {anchors: warn, omitted_files: warn, unrecognized_links: warn}
 nav:
   - index.md
+  - Jobs:
+      - tutorials/word-vectors.md
+      - tutorials/classifier.md
+      - tutorials/crawl.md
+      - tutorials/search.md
+      - tutorials/language-model.md
+  - About the models:
+      - choosing.md
+      - tutorials/counting-to-convolution.md
   - Guides:
       - corpora.md
       - tokenizers.md
