@@ -40,6 +40,9 @@ add_library(vsm_cpu STATIC
   csrc/cpu/top_k.cpp
   csrc/cpu/word2vec.cpp
   csrc/cpu/word2vec_rounds.cpp
+  csrc/graph/exact_step.cpp
+  csrc/graph/graph.cpp
+  csrc/graph/walker.cpp
   csrc/linear/input_rows.cpp
   csrc/linear/levels.cpp
   csrc/linear/objective.cpp
@@ -108,6 +111,7 @@ pybind11_add_module(_cpu
   csrc/bindings/cpu_clustering.cpp
   csrc/bindings/cpu_counts.cpp
   csrc/bindings/cpu_decoder.cpp
+  csrc/bindings/cpu_graph.cpp
   csrc/bindings/cpu_kenlm_writing.cpp
   csrc/bindings/cpu_kernels.cpp
   csrc/bindings/cpu_linear_scoring.cpp

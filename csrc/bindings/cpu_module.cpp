@@ -12,6 +12,10 @@ void bind_text(pybind11::module_& module);
 void bind_counts(pybind11::module_& module);
 }  // namespace vsm
 
+namespace vsm::graph {
+void bind_graph(pybind11::module_& module);
+}
+
 namespace vsm::linear {
 void bind_scoring(pybind11::module_& module);
 void bind_training(pybind11::module_& module);
@@ -48,6 +52,7 @@ PYBIND11_MODULE(_cpu, module) {
   vsm::bind_subwords(module);
   vsm::bind_text(module);
   vsm::bind_counts(module);
+  vsm::graph::bind_graph(module);
   vsm::linear::bind_scoring(module);
   vsm::linear::bind_training(module);
   vsm::linear::bind_words(module);

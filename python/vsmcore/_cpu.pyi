@@ -394,6 +394,30 @@ class CorpusEncoder:
     def words(self, ids: NDArray[np.int64], /) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
     def counts(self) -> NDArray[np.int64]: ...
 
+class Walker:
+    def __init__(
+        self,
+        ends: NDArray[np.int32],
+        weights: NDArray[np.float64] | None,
+        n_nodes: int,
+        is_directed: bool,
+        p: float,
+        q: float,
+        threads: int,
+        /,
+    ) -> None: ...
+    def walk(
+        self,
+        starts: NDArray[np.int32],
+        first_number: int,
+        key: int,
+        nodes: NDArray[np.int32],
+        lengths: NDArray[np.int64],
+        /,
+    ) -> None: ...
+
+def count_visits(nodes: NDArray[np.int32], counts: NDArray[np.int64], /) -> None: ...
+
 class InputRows:
     @staticmethod
     def dense(table: NDArray[np.float32], level: str) -> InputRows: ...

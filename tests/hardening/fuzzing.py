@@ -185,6 +185,10 @@ def write_tables(folder):
         "l.trec": "LOC:city Where is it ?\nNUM:date When ?\nNUM:count How many ?\n",
         "w.txt": "cat Katze\ndog Hund\nsummer été\ndoor Tür\n",
         "w.csv": 'Title\nword,tag,en,de\ncat,N,cat,Katze\n",",P,summer,été\ndog,N,dog,Hund\n',
+        "g.txt": "# A graph\n# FromNodeId ToNodeId\n1 2\n2 3\n3 1\n3 4\n",
+        "g.csv": 'source,target,weight\ncat,dog,1.5\n"a, b",café,2\ndog,café,0\n',
+        "g.edgelist": "a b {}\nb c {'weight': 2}\nc a {'weight': 0.5, 'kind': 'x'}\n",
+        "g.jsonl": '{"a": 1, "b": 2, "weight": 1}\n{"a": 2, "b": 3, "weight": 0.5}\n',
         "s.csv": "# Ratings\nword1;word2;score\ncat;dog;7,5\ncat;café;1\n: more\ndog;café;2\n",
     }
     for name, text in plain.items():
@@ -253,6 +257,11 @@ def use_test_set(path):
     assert np.isfinite(ratings).all()
 
 
+def use_edge_list(path):
+    walks = vsm.Corpus.from_graph(path, walks=2, length=5, p=0.5, q=2)
+    assert len(list(walks)) == 2 * len(walks.vocabulary)
+
+
 USES_OF_A_CORPUS = [
     vsm.Corpus.with_phrases,
     vsm.Word2Vec(**zoo.SMALL).fit,
@@ -288,6 +297,7 @@ PARSERS = {
     "labelled": (["l.fasttext", "l.trec", "t.trees"], use_labelled),
     "word-lists": (["w.txt", "w.csv"], use_word_list),
     "test-sets": (["s.csv"], use_test_set),
+    "edge-lists": (["g.txt", "g.csv", "g.edgelist", "g.jsonl"], use_edge_list),
     "fasttext": (fasttext_files.NAMES, use_fasttext),
     "vsm": (["any.vsm"], use_vsm),
 }

@@ -39,6 +39,7 @@ _COMMANDS = {
     "run": "run:run",
     "score": "score:score",
     "train": "train:train",
+    "walk": "walk:walk",
     "word2vec": "word2vec_tool:word2vec",
 }
 _KENLM_TOOLS = ("lmplz", "build_binary", "query")

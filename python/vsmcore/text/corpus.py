@@ -1,7 +1,7 @@
 """A corpus: text as one flat array of ids."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,7 @@ class Corpus:
         vocabulary: Vocabulary | None = None,
         name: str = "the data",
     ) -> None:
-        """Private: use `from_text`, `from_tokens`, `from_ids` or `load`."""
+        """Private: use `from_text`, `from_tokens`, `from_ids`, `from_graph` or `load`."""
         text.ids.flags.writeable = False
         text.offsets.flags.writeable = False
         self._text = text
@@ -145,6 +145,56 @@ class Corpus:
         counting = CountSettings(min_count=min_count, max_vocabulary=max_vocabulary)
         corpus = cls(*encode_integers(ids, offsets))
         return corpus._with_limits(counting.min_count, counting.max_vocabulary)
+
+    @classmethod
+    def from_graph(
+        cls,
+        edges: Any,
+        walks: int = 10,
+        length: int = 80,
+        p: float = 1.0,
+        q: float = 1.0,
+        *,
+        directed: bool | None = None,
+        weighted: bool | None = None,
+        columns: Sequence[str | int] | None = None,
+        format: Format | None = None,
+        encoding: str = "utf-8",
+        seed: int = 1,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> "Corpus":
+        """Random walks of `length` nodes, `walks` from each node: DeepWalk's, or node2vec's.
+
+        `edges` is pairs of nodes or triples with a weight, an array or a data frame of those, a
+        SciPy sparse matrix, a NetworkX graph, or a file. In a table, `columns` names the source,
+        the target and any weight. Edges go both ways unless `directed`, or unless a matrix or a
+        NetworkX graph says otherwise. Weights are used unless `weighted` is false.
+
+        A step's weight is divided by `p` if it goes back to the previous node, and by `q` if it
+        goes to any other that is not that node's neighbour. The graph and `seed` fix the walks.
+        """
+        from vsmcore.text.graphs.settings import WalkSettings
+        from vsmcore.text.graphs.walks import as_edges, encode_walks
+
+        settings = WalkSettings(
+            walks=walks,
+            length=length,
+            p=p,
+            q=q,
+            directed=directed,
+            weighted=weighted,
+            seed=seed,
+            threads=threads,
+        ).set_params(columns=columns)
+        options = FileOptions(encoding=encoding, format=format)
+        graph = as_edges(edges, settings, options, progress)
+        return cls._of_walks(encode_walks(graph, settings, progress))
+
+    @classmethod
+    def _of_walks(cls, walks: Encoded) -> "Corpus":
+        """The vocabulary counts as chosen, so that a model's usual `min_count` drops no node."""
+        return cls(walks.text, walks.words, walks.words, "the walks")
 
     def with_phrases(
         self, *, threshold: float = 0.5, min_count: int = 5, passes: int = 1

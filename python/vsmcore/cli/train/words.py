@@ -9,6 +9,7 @@ from vsmcore import Corpus, Word2Vec
 from vsmcore._errors import SettingError
 from vsmcore.cli.cluster import cluster_options
 from vsmcore.cli.joint import refuse_for
+from vsmcore.cli.options import options_of
 from vsmcore.cli.train.job import (
     Job,
     PhraseOptions,
@@ -16,6 +17,9 @@ from vsmcore.cli.train.job import (
     training_options,
     vectors_option,
 )
+from vsmcore.cli.walk import about_walks, bias_options, walks_of
+from vsmcore.text.file_options import FileOptions
+from vsmcore.text.graphs.settings import GraphSettings, WalkSettings
 
 
 @click.command()
@@ -23,30 +27,58 @@ from vsmcore.cli.train.job import (
 @vectors_option
 @click.option("--update", metavar="MODEL", help="Train this model further, and add new words.")
 @click.option("--frozen", metavar="FILE", help="Words whose vectors are not updated.")
+@click.option("--graph", is_flag=True, help="DATA lists a graph's edges. Train on random walks.")
+@bias_options
+@options_of(GraphSettings, without=("p", "q"))
 @checkpoint_options
 @cluster_options
 def word2vec(
-    data: Sequence[str], vectors: str | None, update: str | None, frozen: str | None, **options: Any
+    data: Sequence[str],
+    vectors: str | None,
+    update: str | None,
+    frozen: str | None,
+    graph: bool,
+    **options: Any,
 ) -> None:
     """Train word vectors on DATA: files, folders, globs, a saved corpus, or - for a pipe."""
-    job = Job(Word2Vec, [*data, vectors, frozen], options, PhraseOptions, update=update)
+    inputs = [*data, vectors, frozen]
+    job = Job(Word2Vec, inputs, options, PhraseOptions, update=update, more_settings=GraphSettings)
+    if graph:
+        refuse_for("--graph", phrases=job.reading.phrases)
+    elif given := list(vars(job.more_settings)):
+        raise SettingError(f"--{given[0]} applies only with --graph")
     model = job.model
     extras = {"vectors": vectors} if vectors else {}
     if job.cluster:
-        refuse_for("--workers", vectors=vectors, update=update, frozen=frozen)
+        refuse_for("--workers", vectors=vectors, update=update, frozen=frozen, graph=graph)
         job.fit_on_cluster(data)
         job.save()
         job.report(f"dimension {model.dim}")
         return
     if update and (vectors or job.reading.phrases):
         raise SettingError("--update keeps the model's own vectors and phrases")
-    corpus = job.read(data, model._own_tokenizer() if update else None)
+    if graph:
+        corpus = _walks_for(job, data)
+    else:
+        corpus = job.read(data, model._own_tokenizer() if update else None)
     frozen_keys = []
     if frozen:
         as_typed = (model if update else corpus).vocabulary._keys.as_typed
         listed = Corpus.from_text(frozen, encoding=job.reading.encoding).vocabulary
         frozen_keys = [as_typed(word) for word in listed]
-    job.fit(f"{corpus.n_tokens:,} tokens", corpus, frozen=frozen_keys, **extras)
+    amount = (
+        f"the graph, and made {about_walks(corpus)}" if graph else f"{corpus.n_tokens:,} tokens"
+    )
+    job.fit(amount, corpus, frozen=frozen_keys, **extras)
     if not update and (n_rare := corpus.n_tokens - int(model.vocabulary.counts.sum())):
         job.note(f"skipped {n_rare:,} tokens of words too rare for the vocabulary")
     job.report(f"dimension {model.dim}", n_tokens=corpus.n_tokens)
+
+
+def _walks_for(job: Job, paths: Sequence[str]) -> Corpus:
+    """The model's seed and threads are those of the walks too."""
+    settings = WalkSettings(
+        **job.more_settings.get_params(), seed=job.model.seed, threads=job.model.threads
+    )
+    options = job.reading._part(FileOptions)
+    return walks_of(paths, settings, options, job.progress, not job.saves_model)

@@ -1,0 +1,1 @@
+"""Graphs as corpora: reading their edges, and walking them."""
