@@ -11,7 +11,7 @@ import mmap
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -173,12 +173,16 @@ def in_memory(kind: str, records: Mapping[str, object], arrays: Arrays) -> Store
 
 def write(path: PathLike, kind: str, records: Mapping[str, object], arrays: Arrays) -> None:
     stored = in_memory(kind, records, arrays)
+    with _files.write_whole(path) as stream:
+        write_to(stream, stored)
+
+
+def write_to(stream: IO[bytes], stored: Stored) -> None:
     # safetensors allows no gaps, so only the order of the arrays can keep them aligned: whole
     # cache lines first, and then the widest types.
     ordered = dict(sorted(stored.all_arrays().items(), key=lambda item: -_alignment_of(item[1])))
     header = np.frombuffer(_header_for(stored.metadata, ordered), np.uint8)
-    with _files.write_whole(path) as stream:
-        checksums.write_with_checksums(stream, itertools.chain([header], _bytes_of(ordered)))
+    checksums.write_with_checksums(stream, itertools.chain([header], _bytes_of(ordered)))
 
 
 def _alignment_of(array: NDArray[Any]) -> int:
@@ -231,6 +235,10 @@ def is_stored(head: bytes) -> bool:
 def read(path: PathLike, blocks: Iterable[bytes] | None = None) -> Stored:
     """Maps the file if it can. Otherwise reads and checks it, from `blocks` if those are given."""
     return _parsed(_files.display_name(path), contents_of(path, blocks))[0]
+
+
+def from_bytes(name: str, contents: bytes) -> Stored:
+    return _parsed(name, memoryview(contents))[0]
 
 
 def verify(path: PathLike) -> str:

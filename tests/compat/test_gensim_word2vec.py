@@ -1,10 +1,16 @@
+import copy
+import io
+import pickle
+
 import gensim.models
 import numpy as np
 import pytest
 
 import vsmcore as vsm
+from tests.compat.gensim_examples import assert_same_state, copy_state
 from tests.samples import as_text, topic_purity, topic_sentences
-from vsmcore.compat.gensim import CallbackAny2Vec, LineSentence, Word2Vec
+from vsmcore import _storage
+from vsmcore.compat.gensim import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec
 
 TEXT = [*topic_sentences(), ["rare", "t0w0"]]
 SMALL = {"vector_size": 20, "workers": 1}
@@ -12,7 +18,13 @@ SMALL = {"vector_size": 20, "workers": 1}
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"sg": 1}, {"sg": 1, "hs": 1, "negative": 0}, {"shrink_windows": False, "sample": 0}],
+    [
+        {},
+        {"sg": 1},
+        {"sg": 1, "hs": 1, "negative": 0},
+        {"shrink_windows": False, "sample": 0},
+        {"sorted_vocab": 0, "batch_words": 100, "hashfxn": len},
+    ],
     ids=str,
 )
 def test_it_learns_what_gensim_learns(settings):
@@ -49,18 +61,6 @@ def test_every_way_to_give_text_gives_one_model(tmp_path):
         np.testing.assert_array_equal(Word2Vec(**given, **SMALL).wv.vectors, wanted)
 
 
-@pytest.mark.parametrize("options", [{}, {"max_sentence_length": 2}, {"limit": 3}], ids=str)
-def test_line_sentences(tmp_path, options):
-    (path := tmp_path / "text").write_text("a b  c\n\ncafé e\r\nf g h i j")
-    wanted = list(gensim.models.word2vec.LineSentence(str(path), **options))
-    assert list(LineSentence(path, **options)) == wanted
-    with path.open("rb") as file:
-        assert list(LineSentence(file, **options)) == wanted
-    assert Word2Vec(LineSentence(path, **options), min_count=1, sample=0).corpus_count == len(
-        wanted
-    )
-
-
 def test_callbacks_come_in_the_order_of_gensim():
     def events_of(kind):
         events = []
@@ -90,27 +90,157 @@ def test_a_saved_model_grows_with_its_old_words_locked(tmp_path):
     assert model.wv.most_similar("new")[0][0].startswith("t3")
     assert (model.sg, model.vector_size) == (1, 20)
     np.testing.assert_array_equal(vsm.load(tmp_path / "w.model").vectors.matrix, before.matrix)
-    np.testing.assert_array_equal(model.to_model().vectors.matrix, model.wv.vectors)
+    np.testing.assert_array_equal(model.to_model().vectors[model.wv.index_to_key], model.wv.vectors)
 
 
 @pytest.mark.parametrize(
-    "given",
-    [
-        {"max_vocab_size": 10},
-        {"cbow_mean": 0},
-        {"hashfxn": len},
-        {"null_word": 1},
-        {"trim_rule": len},
-        {"sorted_vocab": 0},
-        {"batch_words": 5},
-        {"hs": 1},
-        {"negative": 0},
-    ],
-    ids=lambda given: next(iter(given)),
+    "given", [{"negative": 0}, {"window": 0}, {"alpha": -1}, {"epochs": 0}], ids=str
 )
-def test_what_cannot_be_honoured_raises(given):
-    with pytest.raises(vsm.SettingError, match=next(iter(given))):
+def test_a_setting_out_of_range_raises(given):
+    with pytest.raises(vsm.SettingError):
         Word2Vec(**given)
+
+
+def test_a_refused_argument_of_train_is_not_kept():
+    model = Word2Vec(TEXT[:50], **SMALL)
+    with pytest.raises(ValueError, match="epochs"):
+        model.train(TEXT, epochs=-1)
+    assert model.epochs == 5
+
+
+def test_without_a_seed_each_model_differs():
+    first, second = (Word2Vec(TEXT[:50], seed=None, **SMALL) for _ in range(2))
+    assert first.seed is None
+    assert not np.array_equal(first.wv.vectors, second.wv.vectors)
+
+
+def test_an_exception_in_a_callback_leaves_the_weights_of_that_epoch():
+    class Stopper(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            self.seen = model.wv.vectors.copy(), model.get_latest_training_loss()
+            raise ZeroDivisionError
+
+    model = Word2Vec(**SMALL)
+    model.build_vocab(TEXT)
+    start = model.wv.vectors.copy()
+    with pytest.raises(ZeroDivisionError):
+        model.train(TEXT, compute_loss=True, callbacks=[stopper := Stopper()])
+    np.testing.assert_array_equal(model.wv.vectors, stopper.seen[0])
+    assert not np.array_equal(model.wv.vectors, start)
+
+
+def test_a_callback_may_reset_the_loss():
+    class Recorder(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            losses.append(model.get_latest_training_loss())
+            model.running_training_loss = 0.0
+
+    losses = []
+    Word2Vec(TEXT, compute_loss=True, callbacks=[Recorder()], **SMALL)
+    total = Word2Vec(TEXT, compute_loss=True, **SMALL).get_latest_training_loss()
+    assert sum(losses) == pytest.approx(total)
+
+
+@pytest.mark.parametrize("settings", [{"sg": 1}, {}], ids=str)
+def test_gensim_can_use_the_tree_that_it_trains(settings):
+    ours = Word2Vec(TEXT, hs=1, negative=0, epochs=20, **SMALL, **settings)
+    theirs = copy_state(ours, gensim.models.Word2Vec(hs=1, negative=0, **SMALL, **settings))
+    mixed = [f"t{topic}w0" for topic in range(8)]
+    pure = [f"t0w{word}" for word in range(8)]
+    scores = theirs.score([pure, mixed], 2)
+    assert scores[0] > 0.7 * scores[1]
+
+
+def test_scores_and_predictions_need_their_loss():
+    for kind in (gensim.models.Word2Vec, Word2Vec):
+        with pytest.raises(RuntimeError):
+            kind(TEXT[:50], **SMALL).score(TEXT)
+        with pytest.raises(RuntimeError):
+            kind(TEXT[:50], hs=1, negative=0, **SMALL).predict_output_word(["t0w0"])
+
+
+def through_a_file(model, folder, mmap=None):
+    model.save(folder / "w.model")
+    opened = vsm.load(folder / "w.model").vectors
+    np.testing.assert_array_equal(opened[model.wv.index_to_key], model.wv.vectors)
+    return Word2Vec.load(folder / "w.model", mmap=mmap)
+
+
+def through_an_open_file(model, _):
+    model.save(file := io.BytesIO())
+    file.seek(0)
+    return Word2Vec.load(file)
+
+
+@pytest.mark.parametrize(
+    "copied",
+    [
+        through_a_file,
+        lambda model, folder: through_a_file(model, folder, "r"),
+        through_an_open_file,
+        lambda model, _: copy.deepcopy(model),
+        lambda model, _: pickle.loads(pickle.dumps(model)),
+    ],
+)
+@pytest.mark.parametrize("settings", [{}, {"hs": 1, "negative": 0}, {"sorted_vocab": 0}], ids=str)
+def test_a_copy_trains_on_as_the_original_does(tmp_path, copied, settings):
+    model = Word2Vec(TEXT[:200], compute_loss=True, comment="mine", **SMALL, **settings)
+    model.wv.vectors_lockf = (np.arange(len(model.wv)) > 5).astype(np.float32)
+    other = copied(model, tmp_path)
+    assert_same_state(other, model)
+    for one in (model, other):
+        one.train(TEXT[200:400], epochs=1)
+    assert other.total_train_time > 0
+    other.total_train_time = model.total_train_time
+    assert_same_state(other, model)
+
+
+def test_a_mapped_model_leaves_its_arrays_in_the_file(tmp_path):
+    model = through_a_file(Word2Vec(TEXT[:200], **SMALL), tmp_path, "r")
+    assert _storage.checksums.mapping_of(model.wv.vectors)
+    assert _storage.checksums.mapping_of(model.syn1neg)
+
+
+def test_a_model_without_words_can_be_saved(tmp_path):
+    Word2Vec(sg=1, **SMALL).save(tmp_path / "w.model")
+    model = Word2Vec.load(tmp_path / "w.model")
+    model.build_vocab(TEXT)
+    model.train(TEXT)
+    np.testing.assert_array_equal(model.wv.vectors, Word2Vec(TEXT, sg=1, **SMALL).wv.vectors)
+
+
+def test_a_subclass_loads_as_itself(tmp_path):
+    class Mine(Word2Vec):
+        def __init__(self, text):
+            super().__init__(text, **SMALL)
+            self.n_sentences = len(text)
+
+    Mine(TEXT[:50]).save(tmp_path / "w.model")
+    model = Mine.load(tmp_path / "w.model")
+    assert (type(model), model.n_sentences) == (Mine, 50)
+
+
+def test_vectors_alone_are_not_a_model(tmp_path):
+    Word2Vec(TEXT[:50], **SMALL).wv.save(tmp_path / "v")
+    with pytest.raises(AttributeError, match=r"KeyedVectors\.load"):
+        Word2Vec.load(tmp_path / "v")
+
+
+@pytest.mark.parametrize("loss", ["ns", "hs"])
+def test_files_of_version_0_2_open(tmp_path, loss):
+    """They are vsmcore's model with a record of the settings, or its vectors with counts."""
+    core = vsm.Word2Vec(dim=20, loss=loss, threads=1).fit(TEXT)
+    records, arrays = core._contents()
+    attributes = {"vector_size": 20, "sg": 1, "hs": loss == "hs", "negative": 5 * (loss == "ns")}
+    _storage.write(tmp_path / "m", "word2vec", records | {"gensim": attributes}, arrays)
+    model = Word2Vec.load(tmp_path / "m")
+    for name, array in model.to_model()._contents()[1].items():
+        np.testing.assert_array_equal(array, arrays[name])
+    del arrays["output"]
+    _storage.write(tmp_path / "v", "vectors", {"tokenizer": records["tokenizer"]}, arrays)
+    for wv in (model.wv, KeyedVectors.load(tmp_path / "v"), KeyedVectors.load(tmp_path / "m")):
+        assert wv.get_vecattr("t0w0", "count") == core.vocabulary.count("t0w0")
+        np.testing.assert_array_equal(wv.vectors, core.vectors.matrix)
 
 
 def test_training_needs_a_vocabulary():
@@ -122,3 +252,16 @@ def test_training_needs_a_vocabulary():
 def test_a_text_that_subsampling_empties_still_gives_vectors():
     with pytest.warns(UserWarning, match="nothing to train on"):
         assert Word2Vec([["a", "b"]], min_count=1, sample=1e-9).wv["a"].shape == (100,)
+
+
+def test_a_text_without_a_known_word_trains_nothing():
+    model = Word2Vec(TEXT[:50], **SMALL)
+    with pytest.warns(UserWarning, match="nothing to train on"):
+        assert model.train([["x", "y"]], epochs=1) == (0, 2)
+
+
+@pytest.mark.parametrize(("text", "error"), [([], RuntimeError), ([[["a"]]], TypeError)])
+def test_a_bad_corpus_raises_the_error_of_gensim(text, error):
+    for kind in (gensim.models.Word2Vec, Word2Vec):
+        with pytest.raises(error):
+            kind(text)

@@ -22,7 +22,7 @@ import numpy as np
 import pyarrow.parquet
 
 import vsmcore as vsm
-from tests.hardening import fasttext_files
+from tests.hardening import fasttext_files, gensim_files
 from tests.promises import zoo
 from vsmcore import _storage
 from vsmcore.cli.kenlm_tools.build_binary import build_binary
@@ -121,12 +121,12 @@ def damaged_record(value, chance):
     return chance.choice([None, [], {}, 3, *SETTING_WORDS])
 
 
-def write_vsm(path, chance):
+def write_vsm(path, chance, sources=RELEASED):
     """It gets sound checksums, so that the damage reaches the models and the native code.
 
     Files of format version 1 have none, so damage to their bytes reaches the header's parser.
     """
-    stored = _storage.read(source := chance.choice(RELEASED))
+    stored = _storage.read(source := chance.choice(sources))
     if chance.random() < 0.05:
         return path.write_bytes(damaged_bytes(source.read_bytes(), chance))
     outside = ("kind", "vsmcore_format")
@@ -160,6 +160,7 @@ def sound_files(folder):
         "(1 (NP (DT the) (0 cat))\n (1 purrs))\n(0 (0 a) (1 b) (1 c))\n"
     )
     fasttext_files.write_sound_files(folder)
+    gensim_files.write_sound_files(folder)
     write_tables(folder)
     return folder
 
@@ -299,6 +300,7 @@ PARSERS = {
     "test-sets": (["s.csv"], use_test_set),
     "edge-lists": (["g.txt", "g.csv", "g.edgelist", "g.jsonl"], use_edge_list),
     "fasttext": (fasttext_files.NAMES, use_fasttext),
+    "gensim-classes": (gensim_files.SAVED + gensim_files.FOREIGN, gensim_files.use),
     "vsm": (["any.vsm"], use_vsm),
 }
 
@@ -311,6 +313,8 @@ def is_used(parser, seed, folder):
         warnings.simplefilter("ignore")
         if parser == "vsm":
             write_vsm(path, chance)
+        elif name in gensim_files.SAVED:
+            write_vsm(path, chance, [sound_files(folder) / name])
         else:
             damaged = overwritten_bytes if parser == "parquet" else damaged_bytes
             if parser == "fasttext" and chance.random() < 0.6:

@@ -56,10 +56,7 @@ class Words:
         """As if no bucket were pruned."""
         if not (n_buckets := self._file.arguments.n_buckets):
             raise SettingError("this model has no subwords")
-        fnv = 2166136261
-        for byte in memoryview(as_bytes(subword)).cast("b"):  # Signed, as fastText hashes them.
-            fnv = (fnv ^ byte) * 16777619 % 2**32
-        return self._n_words + fnv % n_buckets
+        return self._n_words + hash_of(as_bytes(subword)) % n_buckets
 
     def vector(self, word: str) -> Floats:
         return self._native.vector(as_bytes(word))
@@ -102,6 +99,13 @@ class Words:
     def _positions(self) -> dict[int, int] | None:
         kept = self._file.dictionary.kept_buckets
         return None if kept is None else dict(kept.tolist())
+
+
+def hash_of(spelling: bytes) -> int:
+    fnv = 2166136261
+    for byte in memoryview(spelling).cast("b"):  # Signed, as fastText hashes them.
+        fnv = (fnv ^ byte) * 16777619 % 2**32
+    return fnv
 
 
 def _ngrams_of(word: str, shortest: int, longest: int) -> list[str]:

@@ -4,6 +4,7 @@ import itertools
 import struct
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,14 +26,18 @@ _AFTER_ENTRY = struct.Struct("<xq?")
 
 
 def write(path: PathLike, file: FastTextFile) -> None:
+    with _files.write_whole(path) as stream:
+        write_to(stream, file)
+
+
+def write_to(stream: IO[bytes], file: FastTextFile) -> None:
     if fault := file.fault():
         raise DataError(f"fastText could not open this model: {fault}")
     try:
-        with _files.write_whole(path) as stream:
-            stream.write(_start_of(file))
-            for piece in itertools.chain(_pieces_of(file.input), _pieces_of(file.output)):
-                stream.write(piece)
-            stream.write(file.trailer)
+        stream.write(_start_of(file))
+        for piece in itertools.chain(_pieces_of(file.input), _pieces_of(file.output)):
+            stream.write(piece)
+        stream.write(file.trailer)
     except struct.error:
         raise DataError("a size or a setting is too large for fastText's format") from None
 

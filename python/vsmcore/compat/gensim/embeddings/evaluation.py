@@ -13,7 +13,7 @@ from vsmcore._files import PathLike
 from vsmcore.evaluation.analogy import read_questions
 from vsmcore.evaluation.rows import as_number, read_rows
 from vsmcore.text.keys import Key
-from vsmcore.vectors import Vectors
+from vsmcore.vectors.search import Search
 
 _ANSWERS = 5  # The nearest words, among which the first that is not in the question counts.
 
@@ -21,8 +21,8 @@ _ANSWERS = 5  # The nearest words, among which the first that is not in the ques
 class Evaluator:
     """Only `keys`, which are those of the first rows, take part."""
 
-    def __init__(self, vectors: Vectors, keys: Sequence[Key], ignores_case: bool) -> None:
-        self._search = vectors._search
+    def __init__(self, search: Search, keys: Sequence[Key], ignores_case: bool) -> None:
+        self._search = search
         self._fold = str.upper if ignores_case else str
         self._words = [self._fold(str(key)) for key in keys]
         self._rows = {word: row for row, word in reversed(list(enumerate(self._words)))}

@@ -1,0 +1,1 @@
+"""What the classes of `gensim.models` are made of. Nothing here is public."""
