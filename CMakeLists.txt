@@ -33,6 +33,7 @@ add_library(vsm_cpu STATIC
   csrc/clustering/exchange.cpp
   csrc/clustering/split_tree.cpp
   csrc/counts/row_counter.cpp
+  csrc/cpu/doc2vec_inference.cpp
   csrc/cpu/levels.cpp
   csrc/cpu/row_copies.cpp
   csrc/cpu/sampling_tables.cpp

@@ -52,6 +52,9 @@ class Word2VecJob(ctypes.Structure):
         *((name, c_int32) for name in ("negatives", "noise_uses")),
         *((name, c_uint64) for name in ("token_key", "noise_key")),
         *((name, c_double) for name in ("first_rate", "rate_drop_per_token")),
+        *((name, _Address) for name in ("tag_offsets", "tags")),
+        ("tags_only", c_bool),
+        *((name, c_int32) for name in ("combine", "combined_stride", "output_stride")),
     )
 
 
@@ -62,6 +65,8 @@ def place_job(problem: Problem, memory: Memory) -> Word2VecJob:
     values["n_sentences"] = len(problem.text.offsets)
     values["n_words"] = len(problem.weights.output)
     values["n_inputs"], values["stride"] = problem.weights.input.shape
+    values["combined_stride"] = values["output_stride"] = values["stride"]
+    values["combine"] = 0  # The mean.
     job = Word2VecJob()
     for name, *_ in job._fields_:
         value = values[name]
@@ -94,6 +99,8 @@ def machine_code(kernel: str, problem: Problem) -> list[Instruction]:
     instance = (
         f"word2vec_{kernel}ILb{problem.spec.cbow:d}E{loss}Lb{problem.spec.parts is not None:d}E"
     )
+    if kernel == "general":
+        instance += "Lb0E"  # Not the one for documents.
     (code,) = (code for name, code in compiled(kernel).items() if instance in name)
     return code
 

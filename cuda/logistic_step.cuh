@@ -17,12 +17,14 @@ struct alignas(16) StepMemory {
   uint32_t rows[kSlots];
 };
 
-// Inputs has kTile, count(), load(input, piece) and add(input, piece, change).
+// Inputs has kTile, count(), pieces(), load(input, piece) and add(input, piece, change).
 template <typename Inputs>
 class LogisticStep {
  public:
-  VSM_DEVICE LogisticStep(const Word2VecJob& job, const Inputs& inputs, StepMemory& memory)
-      : job_(job), inputs_(inputs), memory_(memory) {}
+  // The outputs start at `column` of their rows.
+  VSM_DEVICE LogisticStep(const Word2VecJob& job, const Inputs& inputs, int column,
+                          StepMemory& memory)
+      : job_(job), inputs_(inputs), column_(column), memory_(memory) {}
 
   // Each lane brings decision lane % kSlots of the step. Returns this lane's part of the loss
   // before the step.
@@ -62,7 +64,8 @@ class LogisticStep {
 
  private:
   VSM_DEVICE float4* output(int n) const {
-    return reinterpret_cast<float4*>(job_.output + int64_t{memory_.rows[n]} * job_.stride);
+    return reinterpret_cast<float4*>(job_.output + column_ +
+                                     int64_t{memory_.rows[n]} * job_.output_stride);
   }
 
   // Loads go through the L1 cache, which other processors' writes do not reach. No line stays
@@ -76,7 +79,7 @@ class LogisticStep {
   // Lane kSlots * m + n gets the dot product of input first + m with output n.
   VSM_DEVICE float scores(int first) const {
     float sums[Inputs::kTile * kSlots] = {};
-    for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
+    for (int piece = lane(); piece < inputs_.pieces(); piece += kWarp) {
       float4 outputs[kStepOutputs];
       float4 inputs[Inputs::kTile];
       load_outputs(piece, outputs);
@@ -93,7 +96,7 @@ class LogisticStep {
   }
 
   VSM_DEVICE void apply_gains() const {
-    for (int piece = lane(); piece < row_pieces(job_.dim); piece += kWarp) {
+    for (int piece = lane(); piece < inputs_.pieces(); piece += kWarp) {
       float4 outputs[kStepOutputs];
       float4 output_changes[kStepOutputs] = {};
       load_outputs(piece, outputs);
@@ -117,6 +120,7 @@ class LogisticStep {
 
   const Word2VecJob& job_;
   const Inputs& inputs_;
+  const int column_;
   StepMemory& memory_;
   unsigned used_;  // Bit n is set if output n takes part.
 };

@@ -1,5 +1,6 @@
 // Word2vec on thousands of warps, each training one stretch of text at a time. The ring kernel is
-// for rows of up to 128 floats and windows that fit shared memory; the general one is for any size.
+// for rows of up to 128 floats and windows that fit shared memory. The general one is for any size,
+// and for what the ring kernel lacks: documents, two losses at once, sums and concatenations.
 #pragma once
 
 #include "common/word2vec.h"
@@ -42,12 +43,12 @@ struct SubwordRings {
 void train_with_general_kernel(const Word2VecJob& job, const Word2VecWork& work,
                                const SubwordRings& rings, int warps_per_block, const Queue& queue);
 
-// How many warps the device runs at once, or 0 if `dim` is too large for it.
-int resident_general_warps(bool cbow, bool subwords, int dim, int device);
+// How many warps the device runs at once, or 0 if `combined_dim` is too large for it.
+int resident_general_warps(bool cbow, bool subwords, bool documents, int combined_dim, int device);
 
 void train_with_ring_kernel(const Word2VecJob& job, const Word2VecWork& work, const Queue& queue);
 
-// How many warps the device runs at once, or 0 if the job is too large for the ring kernel.
+// How many warps the device runs at once, or 0 if the ring kernel cannot take the job.
 // Only the job's settings are read, not its arrays.
 int resident_ring_warps(const Word2VecJob& job, int device);
 

@@ -1,53 +1,19 @@
-// The word2vec kernel for rows and windows of any size. Rows stay in device memory.
+// The word2vec and doc2vec kernel for rows and windows of any size. Rows stay in device memory.
 #include <algorithm>
 
 #include "cuda/logistic_step.cuh"
+#include "cuda/step_inputs.cuh"
 #include "cuda/stretches.cuh"
 
 namespace vsm::cuda {
 namespace {
-
-// Some of the words around a centre, as rows of the input table or of a ring.
-struct ContextRows {
-  static constexpr int kTile = kWarp / kSlots;
-
-  VSM_DEVICE int count() const { return size; }
-  VSM_DEVICE float4 load(int i, int piece) const { return load_lock_free(row(i) + piece); }
-  VSM_DEVICE void add(int i, int piece, float4 change) const {
-    add_atomically(row(i) + piece, scaled(token(i).damping, change));
-  }
-  VSM_DEVICE const KeptToken& token(int i) const { return tokens[i + (i >= centre)]; }
-  VSM_DEVICE float4* row(int i) const {
-    return reinterpret_cast<float4*>(table + int64_t{token(i).row} * job.stride);
-  }
-
-  const Word2VecJob& job;
-  float* table;
-  const KeptToken* tokens;
-  int centre;  // The place in `tokens` to pass over.
-  int size;
-};
-
-// CBOW's one input and the change that it gathers, in shared memory.
-struct MeanRow {
-  static constexpr int kTile = 1;
-
-  VSM_DEVICE int count() const { return 1; }
-  VSM_DEVICE float4 load(int, int piece) const { return mean[piece]; }
-  VSM_DEVICE void add(int, int piece, float4 more) const {
-    change[piece] = add_scaled(change[piece], 1, more);
-  }
-
-  float4* mean;
-  float4* change;
-};
 
 // In float4.
 __host__ VSM_DEVICE int shared_per_warp(bool cbow, int dim) {
   return sizeof(StepMemory) / sizeof(float4) + (cbow ? 2 * row_pieces(dim) : 0);
 }
 
-template <bool Cbow, bool Subwords>
+template <bool Cbow, bool Subwords, bool Documents>
 class StretchTrainer {
  public:
   VSM_DEVICE StretchTrainer(const Word2VecJob& job, const Word2VecWork& work,
@@ -57,8 +23,8 @@ class StretchTrainer {
         rings_(rings),
         stretch_(stretch),
         kept_(work.kept + warp_in_grid() * work.longest_stretch),
-        memory_(*reinterpret_cast<StepMemory*>(shared_memory +
-                                               warp_in_block() * shared_per_warp(Cbow, job.dim))),
+        memory_(*reinterpret_cast<StepMemory*>(
+            shared_memory + warp_in_block() * shared_per_warp(Cbow, combined_dim(job)))),
         rate_(learning_rate(job, stretch)) {}
 
   VSM_DEVICE void train() {
@@ -67,22 +33,34 @@ class StretchTrainer {
       const int64_t end = sentence_end(job_, stretch_, sentence);
       const int n_kept = subsample_sentence(position, end);
       position = end;
-      int n_opened = 0;
-      int n_closed = 0;
-      for (int centre = 0; centre < n_kept && n_kept > 1; ++centre, ++n_windows_) {
-        const KeptToken token = kept_[centre];
-        const int first = max(centre - token.radius, 0);
-        const int last = min(centre + token.radius, n_kept - 1);
-        while (Subwords && n_opened <= last) open(kept_[n_opened++]);
-        train_window({job_, table(), kept_ + first, centre - first, last - first}, token.word);
-        const int out_of_reach = last == centre ? centre : centre - job_.window;
-        while (Subwords && n_closed <= out_of_reach) close(kept_[n_closed++]);
-      }
+      const Tags tags = Documents ? tags_of(job_, sentence) : Tags{};
+      if (has_inputs(job_, n_kept, tags.count)) train_sentence(n_kept, tags);
     }
     add_to_tally(work_, loss_, predictions_);
   }
 
  private:
+  VSM_DEVICE void train_sentence(int n_kept, Tags tags) {
+    int n_opened = 0;
+    int n_closed = 0;
+    for (int centre = 0; centre < n_kept; ++centre, ++n_windows_) {
+      const KeptToken token = kept_[centre];
+      const int radius = Documents && job_.tags_only ? 0 : token.radius;
+      const int first = max(centre - radius, 0);
+      const int last = min(centre + radius, n_kept - 1);
+      while (Subwords && n_opened <= last) open(kept_[n_opened++]);
+      const WindowRows<Documents> inputs = {job_,           work_,        table(), kept_ + first,
+                                            centre - first, last - first, tags};
+      if constexpr (Cbow) {
+        train_cbow(inputs, token.word);
+      } else {
+        train_skipgram(inputs, token.word);
+      }
+      const int out_of_reach = last == centre ? centre : centre - job_.window;
+      while (Subwords && n_closed <= out_of_reach) close(kept_[n_closed++]);
+    }
+  }
+
   VSM_DEVICE int subsample_sentence(int64_t begin, int64_t end) const {
     return subsample(job_, begin, end, kept_, [this](uint32_t word, int32_t radius, int place) {
       if (Subwords) return KeptToken{word, radius, 1, 2u * (place & (rings_.size - 1))};
@@ -125,30 +103,29 @@ class StretchTrainer {
     }
   }
 
-  VSM_DEVICE void train_window(const ContextRows& context, uint32_t target) {
-    if constexpr (Cbow) {
-      const int pieces = row_pieces(job_.dim);
-      float4* const rows = reinterpret_cast<float4*>(&memory_ + 1);
-      const MeanRow input = {rows, rows + pieces};
-      for (int piece = lane(); piece < pieces; piece += kWarp) {
-        float4 sum = {};
-        for (int i = 0; i < context.size; ++i) sum = add_scaled(sum, 1, context.load(i, piece));
-        input.mean[piece] = scaled(__fdividef(1.0f, context.size), sum);
-        input.change[piece] = {};
-      }
-      predict(input, target);
-      for (int piece = lane(); piece < pieces; piece += kWarp) {
-        for (int i = 0; i < context.size; ++i) context.add(i, piece, input.change[piece]);
-      }
-      predictions_ += 1;
-    } else {
-      for (int first = 0; first < context.size; first += kStepInputs) {
-        const int size = min(context.size - first, kStepInputs);
-        const KeptToken* const tokens = context.tokens + first;
-        predict(ContextRows{job_, context.table, tokens, context.centre - first, size}, target);
-      }
-      predictions_ += context.size;
+  VSM_DEVICE void train_skipgram(const WindowRows<Documents>& inputs, uint32_t target) {
+    for (int first = 0; first < inputs.count(); first += kStepInputs) {
+      predict(StepRows<Documents>{inputs, first, min(inputs.count() - first, kStepInputs)}, target);
     }
+    predictions_ += inputs.count();
+  }
+
+  VSM_DEVICE void train_cbow(const WindowRows<Documents>& inputs, uint32_t target) {
+    const int pieces = row_pieces(combined_dim(job_));
+    float4* const rows = reinterpret_cast<float4*>(&memory_ + 1);
+    const CombinedRow combined = {rows, rows + pieces, pieces};
+    if (Documents && job_.combine == Combine::kConcatenation) {
+      combined.concatenate(inputs);
+      predict(combined, target);
+      combined.add_to_concatenated(inputs);
+    } else {
+      const float share = __fdividef(1.0f, inputs.count());
+      const bool is_mean = job_.combine == Combine::kMean;
+      combined.add_up(inputs, is_mean ? share : 1);
+      predict(combined, target);
+      combined.add_to_each(inputs, is_mean ? 1 : share);
+    }
+    predictions_ += 1;
   }
 
   template <typename Inputs>
@@ -160,8 +137,9 @@ class StretchTrainer {
       if (slot < kStepOutputs && first + slot < count) {
         decision = decision_of(job_, stretch_, n_windows_, target, first + slot);
       }
-      loss_ +=
-          LogisticStep<Inputs>(job_, inputs, memory_).run(decision, work_.damping.output, rate_);
+      const int column = first < first_path_decision(job_) ? 0 : node_column(job_);
+      loss_ += LogisticStep<Inputs>(job_, inputs, column, memory_)
+                   .run(decision, work_.damping.output, rate_);
     }
   }
 
@@ -177,9 +155,11 @@ class StretchTrainer {
   float loss_ = 0;
 };
 
-// Four blocks on a processor leave each thread 128 registers. Skip-gram with subwords needs more.
-template <bool Cbow, bool Subwords>
-__global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp, Subwords && !Cbow ? 3 : 4)
+// Four blocks on a processor leave each thread 128 registers. Skip-gram with subwords or tags needs
+// more.
+template <bool Cbow, bool Subwords, bool Documents>
+__global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp,
+                                  (Subwords || Documents) && !Cbow ? 3 : 4)
     word2vec_general(const __grid_constant__ Word2VecJob job,
                      const __grid_constant__ Word2VecWork work,
                      const __grid_constant__ SubwordRings rings) {
@@ -187,13 +167,18 @@ __global__ void __launch_bounds__(kMostWarpsPerBlock* kWarp, Subwords && !Cbow ?
   while (true) {
     const int64_t next = claim_stretch(work);
     if (next >= work.n_stretches) return;
-    StretchTrainer<Cbow, Subwords>(job, work, rings, work.stretches[next]).train();
+    StretchTrainer<Cbow, Subwords, Documents>(job, work, rings, work.stretches[next]).train();
   }
 }
 
-auto kernel_for(bool cbow, bool subwords) {
-  if (subwords) return cbow ? word2vec_general<true, true> : word2vec_general<false, true>;
-  return cbow ? word2vec_general<true, false> : word2vec_general<false, false>;
+template <bool Cbow>
+auto kernel_for(bool subwords, bool documents) {
+  if (documents) return word2vec_general<Cbow, false, true>;
+  return subwords ? word2vec_general<Cbow, true, false> : word2vec_general<Cbow, false, false>;
+}
+
+auto kernel_for(bool cbow, bool subwords, bool documents) {
+  return cbow ? kernel_for<true>(subwords, documents) : kernel_for<false>(subwords, documents);
 }
 
 Grid grid_for(bool cbow, int dim, int64_t n_warps, int warps_per_block) {
@@ -207,14 +192,15 @@ Grid grid_for(bool cbow, int dim, int64_t n_warps, int warps_per_block) {
 void train_with_general_kernel(const Word2VecJob& job, const Word2VecWork& work,
                                const SubwordRings& rings, int warps_per_block, const Queue& queue) {
   fill_with_zeros(work.progress, sizeof(Word2VecProgress), queue);
-  launch(kernel_for(job.cbow, job.parts != nullptr),
-         grid_for(job.cbow, job.dim, work.n_warps, warps_per_block), queue, job, work, rings);
+  launch(kernel_for(job.cbow, job.parts != nullptr, job.tag_offsets != nullptr),
+         grid_for(job.cbow, combined_dim(job), work.n_warps, warps_per_block), queue, job, work,
+         rings);
 }
 
-int resident_general_warps(bool cbow, bool subwords, int dim, int device) {
-  const Grid grid = grid_for(cbow, dim, 1, kMostWarpsPerBlock);
+int resident_general_warps(bool cbow, bool subwords, bool documents, int combined_dim, int device) {
+  const Grid grid = grid_for(cbow, combined_dim, 1, kMostWarpsPerBlock);
   if (grid.shared_bytes > kMostSharedBytes) return 0;
-  const auto kernel = kernel_for(cbow, subwords);
+  const auto kernel = kernel_for(cbow, subwords, documents);
   return resident_blocks(kernel, grid.threads, grid.shared_bytes, device) * grid.threads / kWarp;
 }
 

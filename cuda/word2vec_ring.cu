@@ -170,13 +170,14 @@ auto kernel_for(const Word2VecJob& job) {
 }
 
 size_t shared_bytes(const Word2VecJob& job) {
-  const bool has_noise = job.loss != Loss::kHierarchicalSoftmax;
-  const int64_t noise_words = has_noise ? NoiseBuffer::words_needed(job) : 0;
+  const int64_t noise_words = has_noise(job) ? NoiseBuffer::words_needed(job) : 0;
   return noise_start(job) * sizeof(float4) + noise_words * sizeof(uint32_t);
 }
 
 bool fits(const Word2VecJob& job) {
-  return job.dim <= kMostRingDim && shared_bytes(job) <= kMostSharedBytes;
+  const bool is_plain =
+      !job.tag_offsets && job.combine == Combine::kMean && job.loss != Loss::kTreeAndNegatives;
+  return is_plain && job.dim <= kMostRingDim && shared_bytes(job) <= kMostSharedBytes;
 }
 
 }  // namespace

@@ -81,6 +81,8 @@ void word2vec(benchmark::State& state, const std::string& level, bool cbow, Loss
   job.shift = shift.data();
   job.dim = dim;
   job.stride = stride;
+  job.combined_stride = stride;
+  job.output_stride = stride;
   job.cbow = cbow;
   job.loss = loss;
   job.window = 5;

@@ -1,6 +1,9 @@
 #include <pybind11/stl.h>
 
+#include <algorithm>
+
 #include "bindings/jobs.h"
+#include "cpu/doc2vec_inference.h"
 #include "cpu/half_products.h"
 #include "cpu/levels.h"
 #include "cpu/sampling_tables.h"
@@ -37,6 +40,19 @@ std::pair<double, double> word2vec(py::handle spec, py::handle weights, py::hand
   const Tally tally = plan ? train_in_rounds(job, stretches, *plan, kernels, threads)
                            : train_word2vec(job, stretches, kernels, threads, hot);
   return {tally.loss, tally.predictions};
+}
+
+// Each of the text's sentences is a document. The spec's rate drops once an epoch.
+void infer_documents(py::handle spec, py::handle weights, py::handle text, int epochs,
+                     py::handle vectors, const std::string& level) {
+  const Word2VecJob job = read_word2vec_job(spec, weights, text, kHost, 16);
+  const std::span offsets(job.offsets, job.n_sentences);
+  require(!offsets.empty() && offsets.front() == 0 && std::ranges::is_sorted(offsets) &&
+              offsets.back() == static_cast<int64_t>(py::len(text.attr("ids"))),
+          "the offsets do not fit the ids");
+  float* const rows = kHost.view<float>(vectors, "vectors", {job.n_sentences - 1, job.dim}).data;
+  const py::gil_scoped_release unlocked;
+  infer_document_vectors(job, epochs, kernels_for(level), rows);
 }
 
 void top_k(py::handle scores, py::handle scales, int64_t first_row, py::handle best_scores,
@@ -95,6 +111,7 @@ py::tuple huffman_paths(py::handle counts) {
 void bind_kernels(py::module_& module) {
   module.def("simd_levels", &supported_levels);
   module.def("word2vec", &word2vec);
+  module.def("infer_documents", &infer_documents);
   module.def("top_k", &top_k);
   module.def("widen", &widen);
   module.def("half_products", &half_products);

@@ -13,13 +13,23 @@ namespace vsm {
 inline Loss read_loss(const std::string& name) {
   if (name == "ns") return Loss::kNegativeSampling;
   if (name == "nce") return Loss::kNce;
+  if (name == "hs+ns") return Loss::kTreeAndNegatives;
   require(name == "hs", "unknown loss " + name);
   return Loss::kHierarchicalSoftmax;
+}
+
+inline Combine read_combine(const std::string& name) {
+  if (name == "mean") return Combine::kMean;
+  if (name == "sum") return Combine::kSum;
+  require(name == "concat", "unknown way to combine: " + name);
+  return Combine::kConcatenation;
 }
 
 inline void read_word2vec_spec(const py::handle& spec, const Memory& memory, Word2VecJob& job) {
   job.cbow = spec.attr("cbow").cast<bool>();
   job.loss = read_loss(spec.attr("loss").cast<std::string>());
+  job.combine = read_combine(spec.attr("combine").cast<std::string>());
+  job.tags_only = spec.attr("tags_only").cast<bool>();
   job.dim = spec.attr("dim").cast<int32_t>();
   job.window = spec.attr("window").cast<int32_t>();
   job.full_windows = spec.attr("full_windows").cast<bool>();
@@ -40,12 +50,19 @@ inline void read_word2vec_spec(const py::handle& spec, const Memory& memory, Wor
   } else if (!spec.attr("frozen").is_none()) {
     job.frozen = memory.view<const bool>(spec.attr("frozen"), "frozen", {keep.rows()}).data;
   }
-  if (job.loss == Loss::kHierarchicalSoftmax) {
+  if (!spec.attr("tags").is_none()) {
+    require(!job.parts, "documents cannot have subwords");
+    job.tag_offsets =
+        memory.view<const int64_t>(spec.attr("tag_offsets"), "tag_offsets", {-1}).data;
+    job.tags = memory.view<const uint32_t>(spec.attr("tags"), "tags", {-1}).data;
+  }
+  if (has_tree(job)) {
     job.path_offsets =
         memory.view<const int64_t>(spec.attr("path_offsets"), "path_offsets", {keep.rows() + 1})
             .data;
     job.path_steps = memory.view<const uint32_t>(spec.attr("path_steps"), "path_steps", {-1}).data;
-  } else {
+  }
+  if (has_noise(job)) {
     job.negatives = spec.attr("negatives").cast<int32_t>();
     require(job.negatives > 0, "negatives must be positive");
     job.noise = reinterpret_cast<const AliasSlot*>(
@@ -61,13 +78,16 @@ inline Word2VecJob read_word2vec_job(const py::handle& spec, const py::handle& w
   Word2VecJob job = {};
   read_word2vec_spec(spec, memory, job);
 
-  const int64_t n_inputs = job.parts ? -1 : int64_t{job.n_words};
-  const auto input = memory.view<float>(weights.attr("input"), "input", {n_inputs, -1});
+  const auto input = memory.view<float>(weights.attr("input"), "input", {-1, -1});
+  require(input.rows() >= job.n_words, "input needs a row for each word");
   require(input.shape[1] >= job.dim && input.shape[1] % row_multiple == 0, "rows are not padded");
   job.input = input.data;
   job.stride = static_cast<int32_t>(input.shape[1]);
   job.n_inputs = static_cast<uint32_t>(input.rows());
-  job.output = memory.view<float>(weights.attr("output"), "output", {job.n_words, job.stride}).data;
+  job.combined_stride = job.stride * spec.attr("n_concatenated").cast<int32_t>();
+  job.output_stride = job.combined_stride * (job.loss == Loss::kTreeAndNegatives ? 2 : 1);
+  job.output =
+      memory.view<float>(weights.attr("output"), "output", {job.n_words, job.output_stride}).data;
   if (job.loss == Loss::kNce) {
     job.shift = memory.view<float>(weights.attr("shift"), "shift", {job.n_words}).data;
   }

@@ -1,4 +1,4 @@
-// What a word2vec kernel is given, and the rules by which every device turns text into examples.
+// What a word2vec or doc2vec kernel is given, and how every device turns text into examples.
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +13,12 @@ namespace vsm {
 constexpr int kStepOutputs = 6;
 constexpr int kStepInputs = 16;
 
-enum class Loss : int32_t { kNegativeSampling, kNce, kHierarchicalSoftmax };
+// With kTreeAndNegatives, an output row is a word's own for negative sampling, and then a node's.
+enum class Loss : int32_t { kNegativeSampling, kNce, kHierarchicalSoftmax, kTreeAndNegatives };
+
+// How CBOW makes one vector of its inputs. Each input gets the whole of that vector's change from a
+// mean, an equal share of it from a sum, and its own part of it from a concatenation.
+enum class Combine : int32_t { kMean, kSum, kConcatenation };
 
 // Consecutive tokens that one worker trains on. Windows do not reach out of a stretch.
 struct Stretch {
@@ -73,7 +78,57 @@ struct Word2VecJob {
   uint64_t noise_key;
   double first_rate;
   double rate_drop_per_token;
+
+  // In doc2vec, a sentence is a document, and its tags are further inputs of each of its windows.
+  const int64_t* tag_offsets;  // Into `tags`, for each sentence of the corpus. Null in word2vec.
+  const uint32_t* tags;        // Rows of `input`.
+  bool tags_only;              // The words are predicted, but are not inputs.
+
+  Combine combine;
+  int32_t combined_stride;  // Of CBOW's one vector: `stride` for each row that is concatenated.
+  int32_t output_stride;    // The same, or twice that with kTreeAndNegatives.
 };
+
+VSM_PORTABLE bool has_tree(const Word2VecJob& job) {
+  return job.loss == Loss::kHierarchicalSoftmax || job.loss == Loss::kTreeAndNegatives;
+}
+
+VSM_PORTABLE bool has_noise(const Word2VecJob& job) {
+  return job.loss != Loss::kHierarchicalSoftmax;
+}
+
+// Where a node's vector starts in its output row.
+VSM_PORTABLE int32_t node_column(const Word2VecJob& job) {
+  return job.output_stride - job.combined_stride;
+}
+
+// How many floats of CBOW's one vector, and of an output, can be other than zero.
+VSM_PORTABLE int32_t combined_dim(const Word2VecJob& job) {
+  return job.combined_stride - job.stride + job.dim;
+}
+
+struct Tags {
+  const uint32_t* rows;
+  int32_t count;
+};
+
+VSM_PORTABLE Tags tags_of(const Word2VecJob& job, int64_t sentence) {
+  const int64_t* const range = job.tag_offsets + sentence;
+  return {job.tags + range[0], static_cast<int32_t>(range[1] - range[0])};
+}
+
+// Whether the kept tokens of a sentence have any input from which to be predicted.
+VSM_PORTABLE bool has_inputs(const Word2VecJob& job, int n_kept, int n_tags) {
+  return n_tags > 0 || (n_kept > 1 && !job.tags_only);
+}
+
+// A concatenation is the tags, `window` tokens before the centre, and as many after it. This gives
+// the token at each of those last places. Where the sentence has none, the padding row stands in.
+VSM_PORTABLE int32_t concatenated_token(const Word2VecJob& job, int32_t centre, int32_t place) {
+  return centre - job.window + place + (place >= job.window);
+}
+
+VSM_PORTABLE uint32_t padding_row(const Word2VecJob& job) { return job.n_inputs - 1; }
 
 VSM_PORTABLE float learning_rate(const Word2VecJob& job, const Stretch& stretch) {
   return static_cast<float>(job.first_rate - job.rate_drop_per_token * stretch.tokens_done);
@@ -134,7 +189,7 @@ VSM_PORTABLE uint32_t noise_word(const Word2VecJob& job, const Stretch& stretch,
 
 // Negative sampling skips a draw of the target. NCE must keep it, or the noise would not follow q.
 VSM_PORTABLE bool skips_noise(const Word2VecJob& job, uint32_t noise, uint32_t target) {
-  return noise == target && job.loss == Loss::kNegativeSampling;
+  return noise == target && job.loss != Loss::kNce;
 }
 
 // Predicting a word is a series of yes-or-no decisions, each made by one output row.
@@ -144,19 +199,28 @@ struct Decision {
   bool positive;
 };
 
-VSM_PORTABLE int32_t decision_count(const Word2VecJob& job, uint32_t target) {
-  if (job.loss != Loss::kHierarchicalSoftmax) return 1 + job.negatives;
+VSM_PORTABLE int32_t path_length(const Word2VecJob& job, uint32_t target) {
   return static_cast<int32_t>(job.path_offsets[target + 1] - job.path_offsets[target]);
+}
+
+// The word and its negatives come first. The path comes next, and starts a step of its own.
+VSM_PORTABLE int32_t first_path_decision(const Word2VecJob& job) {
+  return has_noise(job) ? (job.negatives + kStepOutputs) / kStepOutputs * kStepOutputs : 0;
+}
+
+VSM_PORTABLE int32_t decision_count(const Word2VecJob& job, uint32_t target) {
+  return has_tree(job) ? first_path_decision(job) + path_length(job, target) : 1 + job.negatives;
 }
 
 // Decision `index` of the stretch's window number `window`, worked out from nothing else.
 VSM_PORTABLE Decision decision_of(const Word2VecJob& job, const Stretch& stretch, int64_t window,
                                   uint32_t target, int32_t index) {
-  if (job.loss == Loss::kHierarchicalSoftmax) {
-    const uint32_t step = job.path_steps[job.path_offsets[target] + index];
+  if (const int32_t level = index - first_path_decision(job); level >= 0) {
+    const uint32_t step = job.path_steps[job.path_offsets[target] + level];
     return {step >> 1, true, (step & 1) != 0};
   }
   if (index == 0) return {target, true, true};
+  if (index > job.negatives) return {};
   const int64_t place = window * words_per_draw(job) + noise_place(job, index - 1);
   const uint32_t noise = noise_word(job, stretch, place);
   return {noise, !skips_noise(job, noise, target), false};

@@ -55,7 +55,11 @@ class CbowPairTrainer {
     uint32_t used;  // A bit for each slot.
   };
 
-  VSM_INLINE int64_t width() const { return Vectors ? Vectors * kLanes : examples_.width; }
+  VSM_INLINE int64_t width() const { return Vectors ? Vectors * kLanes : examples_.combined_width; }
+
+  VSM_INLINE bool concatenates() const {
+    return Vectors == 0 && job_.combine == Combine::kConcatenation;
+  }
 
   // A row of known width is one tile.
   template <int MostVectors, typename Body>
@@ -63,7 +67,7 @@ class CbowPairTrainer {
     if constexpr (Vectors > 0) {
       body.template operator()<Vectors>(0);
     } else {
-      for_each_tile<MostVectors>(examples_.width, body);
+      for_each_tile<MostVectors>(width(), body);
     }
   }
 
@@ -76,9 +80,13 @@ class CbowPairTrainer {
                        {rows, rows + width()},
                        {rows + 2 * width(), rows + 3 * width()}};
     VSM_UNROLL for (int m = 0; m < 2; ++m) {
+      if (concatenates()) {
+        concatenate_context(examples_, pair.centres[m], pair.means[m]);
+        continue;
+      }
       for_tiles<8>([&]<int Tile>(int64_t column) VSM_INLINE_LAMBDA {
         Floats mean[Tile];
-        context_mean(examples_, pair.centres[m], column, mean);
+        add_up_context(examples_, pair.centres[m], column, mean);
         store_tile(pair.means[m] + column, mean);
       });
     }
@@ -89,6 +97,10 @@ class CbowPairTrainer {
       }
     }
     VSM_UNROLL for (int m = 0; m < 2; ++m) {
+      if (concatenates()) {
+        add_to_concatenated(examples_, pair.centres[m], pair.changes[m]);
+        continue;
+      }
       for_tiles<8>([&]<int Tile>(int64_t column) VSM_INLINE_LAMBDA {
         Floats change[Tile];
         load_tile(pair.changes[m] + column, change);
@@ -204,14 +216,20 @@ class CbowPairTrainer {
     }
   }
 
-  VSM_INLINE void prefetch_token(float* const* rows, int64_t token) const {
-    prefetch_row(rows[smaller(token, examples_.n_tokens - 1)], width());
+  VSM_INLINE void prefetch_input(int64_t token) const {
+    if (job_.tags_only) return;
+    const float* const row = examples_.input_rows[smaller(token, examples_.n_tokens - 1)];
+    prefetch_row(row, Vectors ? width() : examples_.width);
+  }
+
+  VSM_INLINE void prefetch_target(int64_t token) const {
+    prefetch_row(examples_.target_rows[smaller(token, examples_.n_tokens - 1)], width());
   }
 
   VSM_INLINE void prefetch_for(const Pair& pair) const {
     VSM_UNROLL for (const int64_t centre : pair.centres) {
-      prefetch_token(examples_.input_rows, centre + kPairsAhead + job_.window);
-      prefetch_token(examples_.target_rows, centre + kPairsAhead);
+      prefetch_input(centre + kPairsAhead + job_.window);
+      prefetch_target(centre + kPairsAhead);
     }
     // A pair's last negatives are those that no earlier one has used.
     const int64_t later = smaller(pair.centres[0] + kPairsAhead, n_pairs_ - 1);
@@ -226,9 +244,9 @@ class CbowPairTrainer {
       const int start = half * n_pairs_;
       for (int token = start < reach ? 0 : start - reach; token < start + kPairsAhead + reach;
            ++token) {
-        prefetch_token(examples_.input_rows, token);
+        prefetch_input(token);
       }
-      for (int i = 0; i < kPairsAhead; ++i) prefetch_token(examples_.target_rows, start + i);
+      for (int i = 0; i < kPairsAhead; ++i) prefetch_target(start + i);
     }
     const int64_t n_noise =
         smaller(kPairsAhead, n_pairs_) * draw_size_ + examples_.noise_places[job_.negatives - 1];

@@ -1,6 +1,7 @@
 // Compiled once for each SIMD level.
 #include "cpu/kernels.h"
 
+#include "cpu/doc2vec_epoch.h"
 #include "cpu/half_tiles.h"
 #include "cpu/halves.h"
 #include "cpu/row_changes.h"
@@ -9,7 +10,7 @@
 
 namespace vsm::VSM_LEVEL {
 
-constexpr Kernels kKernels = {train_stretch,   to_changes, add_changes,
-                              multiply_sparse, widen,      multiply_halves};
+constexpr Kernels kKernels = {train_stretch,   infer_document, to_changes,     add_changes,
+                              multiply_sparse, widen,          multiply_halves};
 
 }  // namespace vsm::VSM_LEVEL

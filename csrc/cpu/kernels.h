@@ -49,14 +49,44 @@ struct Word2VecScratch {
   int32_t* radii;         // T
   uint32_t* words;        // T
   Window* windows;        // T
+  Tags* tags;             // T, for documents.
   float** input_rows;     // T
   float** target_rows;    // T
   uint32_t* noise;        // (T + kNoiseSpacing) * negatives
   float** noise_rows;     // As many as `noise`.
   int32_t* noise_places;  // negatives, and then kStepOutputs zeros.
-  float* rows;            // 4 * stride
+  float* rows;            // 4 * combined_stride
   float* ring;            // 2 * ring_size * stride, with subwords.
   int32_t ring_size;
+};
+
+// One yes-or-no decision in the prediction of a document's word.
+struct DocumentDecision {
+  const float* output;
+  const float* context;  // What the words around add to the input, if they are inputs.
+  float score_weight;    // Of the document's vector in the input.
+  float change_weight;   // Its share of the input's change.
+  float shift;
+  bool positive;
+};
+
+// One thread's working memory for inferring the vector of a document of up to T tokens.
+struct InferenceScratch {
+  static constexpr int kWordsAtOnce = 32;
+
+  uint32_t* words;              // T
+  int32_t* radii;               // T
+  DocumentDecision* decisions;  // kWordsAtOnce times the most that a word has.
+  float* contexts;              // kWordsAtOnce * combined_stride
+};
+
+// An epoch of fitting `vector` to a document's known words, with every table held fixed.
+struct InferenceEpoch {
+  const uint32_t* words;
+  int64_t n_words;
+  uint64_t key;
+  float rate;
+  float* vector;  // A padded row.
 };
 
 // `dense` and `product` have kWidth columns.
@@ -84,6 +114,7 @@ struct HalfProducts {
 struct Kernels {
   void (*word2vec)(const Word2VecJob&, const Stretch&, const ThreadTables&, const Word2VecScratch&,
                    Tally&);
+  void (*infer_document)(const Word2VecJob&, const InferenceEpoch&, const InferenceScratch&);
   void (*to_changes)(const CopiedRows&, const float* factors);
   void (*add_changes)(const CopiedRows&);
   void (*multiply_sparse)(const SparseProduct&, int64_t first_row, int64_t end_row);

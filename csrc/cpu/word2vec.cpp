@@ -15,7 +15,7 @@ namespace {
 struct Worker {
   Worker(const Word2VecJob& job, HotRowCounts hot)
       : input(job.input, job.stride, hot.input),
-        output(job.output, job.stride, hot.output),
+        output(job.output, job.output_stride, hot.output),
         shift(job.shift, 1, job.shift ? hot.output : 0) {}
 
   HotRows input;

@@ -30,7 +30,8 @@ struct Examples : Word2VecScratch {
   const Word2VecJob job;
   const Stretch stretch;
   const ThreadTables tables;
-  const int64_t width;  // The dimension, in whole vectors.
+  const int64_t width;           // The dimension, in whole vectors.
+  const int64_t combined_width;  // Of CBOW's one vector, and of an output.
   const float rate;
   int n_tokens = 0;
 
@@ -41,9 +42,10 @@ struct Examples : Word2VecScratch {
         stretch(stretch),
         tables(tables),
         width((job.dim + kLanes - 1) / kLanes * kLanes),
+        combined_width(job.combined_stride - job.stride + width),
         rate(learning_rate(job, stretch)) {}
 
-  // Subsamples the stretch. A token left alone in its sentence has no context and is dropped too.
+  // Subsamples the stretch. A token that is left with no input is dropped too.
   VSM_INLINE void find_windows() {
     const uint32_t* const ids = job.ids + (stretch.begin - job.first_token);
     const int64_t length = stretch.end - stretch.begin;
@@ -59,7 +61,11 @@ struct Examples : Word2VecScratch {
         radii[kept] = radius;
         kept += radius != 0;
       }
-      if (kept == first + 1) kept = first;
+      if (job.tag_offsets) {
+        kept = add_tags(tags_of(job, sentence), first, kept);
+      } else if (kept == first + 1) {
+        kept = first;
+      }
       for (int token = first; token < kept; ++token) {
         const int32_t left = token - radii[token];
         const int32_t right = token + radii[token];
@@ -69,7 +75,13 @@ struct Examples : Word2VecScratch {
     n_tokens = kept;
   }
 
-  VSM_INLINE void find_input_rows() const { find_rows(tables.input, words, n_tokens, input_rows); }
+  VSM_INLINE void find_input_rows() const {
+    if (!job.tags_only) find_rows(tables.input, words, n_tokens, input_rows);
+  }
+
+  VSM_INLINE Tags tags_at(int token) const { return job.tag_offsets ? tags[token] : Tags{}; }
+
+  VSM_INLINE float* tag_row(Tags some, int i) const { return row_of(tables.input, some.rows[i]); }
 
   // The rows of the targets, and of the noise for `n_draws` windows. Returns the size of a draw:
   // negative i of window w is then noise[w * size + noise_places[i]].
@@ -90,6 +102,17 @@ struct Examples : Word2VecScratch {
   VSM_INLINE bool is_frozen(int token) const { return job.frozen && job.frozen[words[token]]; }
 
  private:
+  // Gives a document's tokens their tags. Returns the end of those that stay.
+  VSM_INLINE int add_tags(Tags own, int first, int end) const {
+    if (first == end || !has_inputs(job, end - first, own.count)) return first;
+    for (int i = 0; i < own.count; ++i) prefetch_row(address_of(tables.input, own.rows[i]), width);
+    for (int token = first; token < end; ++token) {
+      tags[token] = own;
+      if (job.tags_only) radii[token] = 0;
+    }
+    return end;
+  }
+
   static VSM_OUTLINED void find_radii(const Word2VecJob job, const uint32_t* __restrict ids,
                                       int64_t position, int64_t count, int32_t* __restrict radii) {
     for (int64_t i = 0; i < count; i += kFloatsPerLine) __builtin_prefetch(ids + i);

@@ -17,12 +17,13 @@ class Word2VecMemory {
         radii_(length_),
         words_(length_),
         windows_(length_),
+        tags_(job.tag_offsets ? length_ : 0),
         input_rows_(length_),
         target_rows_(length_),
         noise_((length_ + kNoiseSpacing) * job.negatives),
         noise_rows_(noise_.size()),
         noise_places_(job.negatives + kStepOutputs),
-        rows_(size_t{4} * job.stride),
+        rows_(size_t{4} * job.combined_stride),
         ring_size_(job.parts ? ring_size(job.window, length_) : 0),
         ring_(size_t{2} * ring_size_ * job.stride) {}
 
@@ -30,6 +31,7 @@ class Word2VecMemory {
     return {.radii = radii_.data(),
             .words = words_.data(),
             .windows = windows_.data(),
+            .tags = tags_.data(),
             .input_rows = input_rows_.data(),
             .target_rows = target_rows_.data(),
             .noise = noise_.data(),
@@ -51,6 +53,7 @@ class Word2VecMemory {
   std::vector<int32_t> radii_;
   std::vector<uint32_t> words_;
   std::vector<Window> windows_;
+  std::vector<Tags> tags_;
   std::vector<float*> input_rows_;
   std::vector<float*> target_rows_;
   std::vector<uint32_t> noise_;

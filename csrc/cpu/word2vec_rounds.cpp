@@ -14,7 +14,7 @@ struct alignas(128) Replica {
   Replica(const Word2VecJob& job, size_t n_owners)
       : n_owners(n_owners),
         inputs(job.input, job.stride, n_owners),
-        outputs(job.output, job.stride, n_owners),
+        outputs(job.output, job.output_stride, n_owners),
         shifts(job.shift, 1, n_owners) {}
 
   void clear() {
@@ -23,9 +23,10 @@ struct alignas(128) Replica {
 
   void train(const Word2VecJob& job, const Stretch& stretch, const Word2VecScratch& scratch,
              const Damping& damping, const Kernels& kernels) {
-    const ThreadTables tables = {{.shared = job.input, .stride = job.stride, .copies = &inputs},
-                                 {.shared = job.output, .stride = job.stride, .copies = &outputs},
-                                 {.shared = job.shift, .stride = 1, .copies = &shifts}};
+    const ThreadTables tables = {
+        {.shared = job.input, .stride = job.stride, .copies = &inputs},
+        {.shared = job.output, .stride = job.output_stride, .copies = &outputs},
+        {.shared = job.shift, .stride = 1, .copies = &shifts}};
     kernels.word2vec(job, stretch, tables, scratch, tally);
     for (size_t owner = 0; owner < n_owners; ++owner) {
       kernels.to_changes(inputs.owned_by(owner), damping.input);

@@ -33,7 +33,7 @@ if typing.TYPE_CHECKING:
     from vsmcore.sentences import DCNN, LinearClassifier, RecursiveNet
     from vsmcore.text import Corpus, Tokenizer, Tree, Vocabulary, read_labelled
     from vsmcore.vectors import Vectors
-    from vsmcore.words import CountModel, Counts, RankingEmbeddings, Word2Vec
+    from vsmcore.words import CountModel, Counts, Doc2Vec, RankingEmbeddings, Word2Vec
 
 __version__ = "0.2.0"
 
@@ -48,6 +48,7 @@ __all__ = [
     "DataError",
     "DeviceError",
     "DivergenceError",
+    "Doc2Vec",
     "Epoch",
     "Error",
     "Evaluation",

@@ -22,6 +22,15 @@ def word2vec(
     hot_rows: tuple[int, int] = ...,
     /,
 ) -> tuple[float, float]: ...
+def infer_documents(
+    spec: Word2VecSpec,
+    weights: Weights,
+    text: Text,
+    epochs: int,
+    vectors: NDArray[np.float32],
+    level: str,
+    /,
+) -> None: ...
 def widen(halves: NDArray[np.int16], floats: NDArray[np.float32], level: str) -> None: ...
 def half_products(
     queries: _Floats, halves: NDArray[np.int16], products: _Floats, level: str, threads: int, /

@@ -18,6 +18,7 @@ REGISTRY = {
     "corpus": Entry("text", "Corpus"),
     "vectors": Entry("vectors", "Vectors"),
     "word2vec": Entry("words", "Word2Vec", "word2vec"),
+    "doc2vec": Entry("words", "Doc2Vec", "doc2vec"),
     "counts": Entry("words", "Counts"),
     "count-model": Entry("words", "CountModel", "counts"),
     "ranking-embeddings": Entry("words", "RankingEmbeddings"),

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from tests.backend.word2vec_cpu_reference import reference_for
-from tests.backend.word2vec_problems import make_problem, with_subwords
-from tests.backend.word2vec_reference import Reference
+from tests.backend.word2vec_problems import make_problem, with_subwords, with_tags
+from tests.backend.word2vec_reference import Reference, output_rows
 from vsmcore.backend import crowding, cuda_word2vec
 
 every_architecture = pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
-every_loss = pytest.mark.parametrize("loss", ["ns", "nce", "hs"])
+every_loss = pytest.mark.parametrize("loss", ["ns", "nce", "hs", "hs+ns"])
 
 
 @pytest.fixture(autouse=True)
@@ -35,14 +35,17 @@ def assert_matches_reference(problem, device, damping=None):
     dim = problem.spec.dim
     assert predictions == expected.predictions > 0
     assert loss == pytest.approx(expected.loss, rel=1e-4)
-    pairs = [(weights.input[:, :dim], expected.input), (weights.output[:, :dim], expected.output)]
+    pairs = [
+        (weights.input[:, :dim], expected.input),
+        (output_rows(problem.spec, weights), expected.output),
+    ]
     if problem.spec.loss == "nce":
         pairs.append((weights.shift, expected.shift))
     for trained, right in pairs:
         np.testing.assert_allclose(trained, right, rtol=0, atol=3e-5, equal_nan=False)
     assert np.abs(expected.input - problem.weights.input[:, :dim]).max() > 0.01
     assert not weights.input[:, dim:].any()
-    assert not weights.output[:, dim:].any()
+    assert not weights.output.reshape(-1, weights.input.shape[1])[:, dim:].any()
 
 
 @every_architecture
@@ -120,7 +123,9 @@ def test_many_warps_lose_no_change(gpu, monkeypatch, architecture, loss, warps, 
     assert predictions == expected.predictions
     assert total_loss == pytest.approx(expected.loss, rel=1e-4)
     assert np.abs(expected.output).max() > 1e-8
-    np.testing.assert_allclose(weights.output[:, :5], expected.output, rtol=1e-3, atol=1e-11)
+    np.testing.assert_allclose(
+        output_rows(problem.spec, weights), expected.output, rtol=1e-3, atol=1e-11
+    )
 
 
 @pytest.mark.parametrize("dim", [2000, 6000])
@@ -154,3 +159,54 @@ def test_frozen_words_keep_their_bits(lone_worker, architecture, loss):
     assert_matches_reference(problem, lone_worker)
     trained = problem.run_on(lone_worker)[0].input
     np.testing.assert_array_equal(trained[frozen], problem.weights.input[frozen])
+
+
+@every_loss
+@pytest.mark.parametrize("subwords", [False, True])
+def test_cbow_by_sums(lone_worker, loss, subwords):
+    problem = make_problem(architecture="cbow", combine="sum", loss=loss, learning_rate=0.02)
+    assert_matches_reference(with_subwords(problem) if subwords else problem, lone_worker)
+
+
+DOCUMENTS = [9, 0, 1, 2, 1, 30]
+ONE_TAG_EACH = [[0], [1], [2], [0], [3], [4]]
+ANY_TAGS = [[0, 1], [2], [3], [], [], list(range(19))]
+every_document_model = pytest.mark.parametrize(
+    ("tags", "model"),
+    [
+        pytest.param(ONE_TAG_EACH, {"cbow": True, "tags_only": True}, id="dbow"),
+        pytest.param(ANY_TAGS, {"tags_only": True}, id="dbow, any tags"),
+        pytest.param(ANY_TAGS, {}, id="dbow with words"),
+        pytest.param(ANY_TAGS, {"cbow": True}, id="dm"),
+        pytest.param(ANY_TAGS, {"cbow": True, "combine": "sum"}, id="dm by sums"),
+        pytest.param(ONE_TAG_EACH, {"cbow": True, "combine": "concat"}, id="dm concatenated"),
+        pytest.param([[0, 1], [2, 1]] * 3, {"cbow": True, "combine": "concat"}, id="two tags too"),
+    ],
+)
+
+
+@every_document_model
+@every_loss
+@pytest.mark.parametrize(("dim", "window", "negatives"), [(7, 2, 5), (100, 3, 2), (150, 11, 8)])
+def test_documents(lone_worker, tags, model, loss, dim, window, negatives):
+    settings = {"loss": loss, "dim": dim, "window": window, "negatives": negatives}
+    problem = make_problem(DOCUMENTS, cuts=[4, 25], learning_rate=0.02, **settings)
+    assert_matches_reference(with_tags(problem, tags, **model), lone_worker)
+
+
+@every_document_model
+def test_tags_are_trained_among_frozen_words(lone_worker, tags, model):
+    problem = make_problem(DOCUMENTS, dim=20, sample=0)
+    problem = with_tags(problem, tags, frozen=np.ones(150, bool), **model)
+    assert_matches_reference(problem, lone_worker)
+    trained = problem.run_on(lone_worker)[0].input
+    np.testing.assert_array_equal(trained[:150], problem.weights.input[:150])
+
+
+@every_document_model
+def test_damping_scales_each_tag(gpu, monkeypatch, tags, model):
+    problem = with_tags(make_problem(DOCUMENTS, dim=20), tags, **model)
+    factors = np.random.default_rng(0).uniform(0.1, 1, 150 + len(problem.weights.input))
+    damping = crowding.Damping(factors[150:].astype("f4"), factors[:150].astype("f4"))
+    monkeypatch.setattr(crowding, "damping_for", lambda *_: damping)
+    assert_matches_reference(problem, gpu, damping)

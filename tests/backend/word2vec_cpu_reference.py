@@ -4,14 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.backend.word2vec_reference import STEP_OUTPUTS, Reference, noise_words, windows
+from tests.backend.doc2vec_reference import DocumentReference, document_windows
+from tests.backend.word2vec_reference import (
+    STEP_OUTPUTS,
+    Reference,
+    combined,
+    noise_words,
+    shares_of,
+    windows,
+)
 
 PAIR_NEGATIVES = STEP_OUTPUTS - 1
 
 
 def reference_for(device, spec):
-    in_pairs = spec.cbow and spec.loss != "hs" and spec.parts is None
-    return CbowPairReference if in_pairs and device.name == "cpu" else Reference
+    if spec.cbow and not spec.has_tree and spec.parts is None and device.name == "cpu":
+        return CbowPairReference
+    return Reference if spec.tags is None else DocumentReference
 
 
 class CbowPairReference(Reference):
@@ -21,7 +30,10 @@ class CbowPairReference(Reference):
         sharing = replace(self.spec, noise_uses=(self.spec.noise_uses + 1) // 2)
         for begin, end, _, tokens_done in stretches.tolist():
             rate = self.spec.first_rate - self.spec.rate_drop_per_token * tokens_done
-            found = list(windows(self.spec, text, begin, end))
+            if self.spec.tags is None:
+                found = list(windows(self.spec, text, begin, end))
+            else:
+                found = list(document_windows(self.spec, text, begin, end, len(self.input) - 1))
             n_pairs = (len(found) + 1) // 2
             for number in range(n_pairs):
                 noise = list(noise_words(sharing, text, begin, number))
@@ -32,7 +44,7 @@ class CbowPairReference(Reference):
         """`pair` has one or two windows, each a target and its context's words."""
         self.predictions += len(pair)
         targets = [target for target, _ in pair]
-        means = np.array([self.input[context].mean(axis=0) for _, context in pair])
+        means = np.array([combined(self.spec, self.input[context]) for _, context in pair])
         changes = np.zeros_like(means)
         for start in range(0, len(noise), PAIR_NEGATIVES):
             decisions = []  # An output row, its label, and the windows that use it.
@@ -50,4 +62,5 @@ class CbowPairReference(Reference):
                 for window, gain in zip(users, gains, strict=True):
                     self._move_outputs([row], gain, means[window])
         for (_, context), change in zip(pair, changes, strict=True):
-            np.add.at(self.input, context, np.outer(self.input_damping[context], change))
+            shares = shares_of(self.spec, change, len(context))
+            np.add.at(self.input, context, self.input_damping[context, None] * shares)

@@ -15,17 +15,28 @@ def random_bits(key, counter):
     return bits ^ bits >> 31
 
 
+def kept_words(spec, text, start, stop):
+    """Those between two positions, and their windows' radii."""
+    words, radii = [], []
+    for position in range(start, stop):
+        word = int(text.ids[position - text.first_token])
+        high, low = divmod(random_bits(text.token_key, position), 2**32)
+        if word < len(spec.keep) and low <= spec.keep[word]:
+            words.append(word)
+            radii.append(spec.window if spec.full_windows else 1 + (high * spec.window >> 32))
+    return words, radii
+
+
+def sentence_spans(text, begin, end):
+    return itertools.pairwise(
+        [begin, *(at for at in text.offsets.tolist() if begin < at < end), end]
+    )
+
+
 def sentences(spec, text, begin, end):
     """The kept words of each sentence of a stretch, and their windows' radii."""
-    cuts = [begin, *(cut for cut in text.offsets.tolist() if begin < cut < end), end]
-    for start, stop in itertools.pairwise(cuts):
-        words, radii = [], []
-        for position in range(start, stop):
-            word = int(text.ids[position - text.first_token])
-            high, low = divmod(random_bits(text.token_key, position), 2**32)
-            if word < len(spec.keep) and low <= spec.keep[word]:
-                words.append(word)
-                radii.append(spec.window if spec.full_windows else 1 + (high * spec.window >> 32))
+    for start, stop in sentence_spans(text, begin, end):
+        words, radii = kept_words(spec, text, start, stop)
         if len(words) > 1:
             yield words, radii
 
@@ -45,22 +56,56 @@ def noise_words(spec, text, begin, window_number):
     size = -(-spec.negatives // spec.noise_uses)
     for negative in range(spec.negatives):
         index = (window_number + negative // size * NOISE_SPACING) * size + negative % size
-        high, low = divmod(random_bits(random_bits(text.noise_key, begin), index), 2**32)
-        slot = high * len(spec.noise) >> 32
-        yield slot if low < spec.noise[slot, 0] else int(spec.noise[slot, 1])
+        yield drawn_word(spec, random_bits(random_bits(text.noise_key, begin), index))
+
+
+def drawn_word(spec, bits):
+    high, low = divmod(bits, 2**32)
+    slot = high * len(spec.noise) >> 32
+    return slot if low < spec.noise[slot, 0] else int(spec.noise[slot, 1])
+
+
+def decision_lists(spec, target, noise):
+    """For each loss, rows and labels. With two, words have the even rows and nodes the odd ones."""
+    n_losses = spec.has_noise + spec.has_tree
+    if spec.has_noise:
+        yield [(n_losses * target, 1), *((n_losses * word, 0) for word in noise)]
+    if spec.has_tree:
+        path = spec.path_steps[spec.path_offsets[target] : spec.path_offsets[target + 1]]
+        yield [(n_losses * (step // 2) + n_losses - 1, step % 2) for step in path.tolist()]
+
+
+def without_skipped(spec, pairs, every_pair):
+    """Negative sampling skips a draw of the target. No node is twice on a path."""
+    target = every_pair[0]
+    is_skipping = spec.loss != "nce" and target[1] == 1
+    return [pair for pair in pairs if not (is_skipping and pair == (target[0], 0))]
 
 
 def decisions(spec, target, noise):
     """The output rows and labels of each step that predicts `target`."""
-    if spec.loss == "hs":
-        path = spec.path_steps[spec.path_offsets[target] : spec.path_offsets[target + 1]]
-        pairs = [divmod(step, 2) for step in path.tolist()]
-    else:
-        pairs = [(target, 1), *((word, 0) for word in noise)]
-    for start in range(0, len(pairs), STEP_OUTPUTS):
-        step = pairs[start : start + STEP_OUTPUTS]
-        if step := [pair for pair in step if not (spec.loss == "ns" and pair == (target, 0))]:
-            yield np.array(step).T
+    for pairs in decision_lists(spec, target, noise):
+        for start in range(0, len(pairs), STEP_OUTPUTS):
+            if step := without_skipped(spec, pairs[start : start + STEP_OUTPUTS], pairs):
+                yield np.array(step).T
+
+
+def combined(spec, rows):
+    """CBOW's one vector."""
+    return {"mean": rows.mean(axis=0), "sum": rows.sum(axis=0), "concat": rows.ravel()}[
+        spec.combine
+    ]
+
+
+def shares_of(spec, change, n_rows):
+    """What each of the rows that were combined gets of a change."""
+    if spec.combine == "concat":
+        return change.reshape(n_rows, -1)
+    return np.tile(change / (n_rows if spec.combine == "sum" else 1), (n_rows, 1))
+
+
+def output_rows(spec, weights):
+    return weights.output_vectors(spec.dim).reshape(-1, spec.n_concatenated * spec.dim)
 
 
 def loss_and_gains(inputs, outputs, shifts, labels):
@@ -121,11 +166,13 @@ class Reference:
         ones = np.ones(len(weights.input)), np.ones(len(weights.output))
         self.input_damping, self.output_damping = damping or ones
         if spec.frozen is not None:
-            self.input_damping = self.input_damping * ~spec.frozen
+            n_others = len(weights.input) - len(spec.frozen)
+            self.input_damping = self.input_damping * ~np.pad(spec.frozen, (0, n_others))
         self.input = weights.input[:, : spec.dim].astype(np.float64)
-        self.output = weights.output[:, : spec.dim].astype(np.float64)
+        self.output = output_rows(spec, weights).astype(np.float64)
+        self.output_damping = np.repeat(self.output_damping, spec.has_noise + spec.has_tree)
         has_shift = spec.loss == "nce"
-        self.shift = weights.shift.astype(np.float64) if has_shift else np.zeros(len(self.input))
+        self.shift = weights.shift.astype(np.float64) if has_shift else np.zeros(len(self.output))
         self.loss, self.predictions = 0.0, 0
 
     def train(self, text, stretches):
@@ -156,13 +203,13 @@ class Reference:
 
     def cbow(self, tokens, context, steps, rate):
         self.predictions += 1
-        mean, change = tokens.rows(context).mean(axis=0), 0
+        mean, change = combined(self.spec, tokens.rows(context)), 0
         for rows, labels in steps:
             (gains,) = self._gains(mean[None], rows, labels, rate)
             change += gains @ self.output[rows]
             self._move_outputs(rows, gains, mean)
-        for place in context:
-            tokens.move(place, change)
+        for place, share in zip(context, shares_of(self.spec, change, len(context)), strict=True):
+            tokens.move(place, share)
 
     def _gains(self, inputs, rows, labels, rate):
         loss, gains = loss_and_gains(inputs, self.output[rows], self.shift[rows], labels)

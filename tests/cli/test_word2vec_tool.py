@@ -9,7 +9,9 @@ from tests.samples import topic_purity
 TRAIN = "word2vec -train topics.txt -size 16 -iter 10 -sample 0 -threads 1 -debug 0"
 
 
-@pytest.mark.parametrize("flags", ["-binary 1", "-cbow 0 -hs 1 -negative 0 -window 3 -alpha 0.02"])
+@pytest.mark.parametrize(
+    "flags", ["-binary 1", "-cbow 0 -hs 1 -negative 0 -window 3 -alpha 0.02", "-hs 1"]
+)
 def test_the_original_flags(cli, flags):
     assert cli(f"{TRAIN} -output out {flags}") == (0, "", "")
     assert KeyedVectors.load_word2vec_format("out", binary="binary" in flags).vectors.shape == (
@@ -43,6 +45,6 @@ def test_a_vocabulary_is_saved_and_read(cli):
 
 
 def test_refusals(cli):
-    assert "one loss" in cli.error(f"{TRAIN} -output out -hs 1")
+    assert "no loss" in cli.error(f"{TRAIN} -output out -negative 0")
     assert "-output" in cli.error(TRAIN)
     assert "would replace the input" in cli.error(f"{TRAIN} -output topics.txt")

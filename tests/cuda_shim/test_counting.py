@@ -91,6 +91,6 @@ def test_idle_warps_are_not_busy():
 
 
 def test_the_card_is_large_only_while_counting(shim):
-    small = shim.resident_word2vec_warps(False, False, 100, 0)
+    small = shim.resident_word2vec_warps(False, False, False, 100, 0)
     with counted():
-        assert shim.resident_word2vec_warps(False, False, 100, 0) == 66 * small
+        assert shim.resident_word2vec_warps(False, False, False, 100, 0) == 66 * small

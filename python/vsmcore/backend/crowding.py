@@ -71,13 +71,17 @@ def gpu_damping_for(spec: Word2VecSpec, warps: int, has_ring: bool) -> Damping:
 
 def changes_per_window(spec: Word2VecSpec) -> tuple[Any, Any]:
     """How many each input row and each output row expects."""
-    contexts, shares = spec.contexts, spec.kept_shares
+    shares = spec.kept_shares
     inputs = shares
     if spec.parts is not None:
         inputs = np.bincount(spec.parts, np.repeat(shares, np.diff(spec.part_offsets)))
-    if spec.loss == "hs":
+    inputs = spec.contexts * inputs
+    if spec.tag_shares is not None:
+        inputs = np.concatenate([inputs, spec.tag_shares])
+    decisions = np.zeros(len(shares))
+    if spec.has_tree:
         path_shares = np.repeat(shares, np.diff(spec.path_offsets))
-        decisions = np.bincount(spec.path_steps >> 1, path_shares, len(shares))
-    else:
-        decisions = shares + spec.negatives * spec.noise_shares
-    return contexts * inputs, decisions * (1 if spec.cbow else contexts)
+        decisions += np.bincount(spec.path_steps >> 1, path_shares, len(shares))
+    if spec.has_noise:
+        decisions += shares + spec.negatives * spec.noise_shares
+    return inputs, decisions * (1 if spec.cbow else spec.inputs)

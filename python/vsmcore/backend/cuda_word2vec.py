@@ -51,6 +51,7 @@ class CudaWord2Vec:
 
     def __init__(self, gpu: Gpu, spec: Word2VecSpec, weights: Weights, n_tokens: int) -> None:
         self._gpu = gpu
+        self._host_spec = spec
         self._host_weights = weights
         self.kernel_name, resident_warps = _choose_kernel(gpu, spec)
 
@@ -89,7 +90,7 @@ class CudaWord2Vec:
         following = next(staged_blocks, None)
         while following:
             text, stretches, on_device = following
-            for part in slices(stretches, self._spec, _WORK_PER_WARP * self.warps, self.warps):
+            for part in slices(stretches, self._host_spec, _WORK_PER_WARP * self.warps, self.warps):
                 self._launch(text, on_device, part)
                 if part.start == 0:  # The first launch is the longest.
                     following = next(staged_blocks, None)
@@ -151,10 +152,12 @@ class CudaWord2Vec:
 
 def _choose_kernel(gpu: Gpu, spec: Word2VecSpec) -> tuple[KernelName, int]:
     """Also gives the number of its warps that the card runs at once."""
-    subwords = spec.parts is not None
-    general = gpu.kernels.resident_word2vec_warps(spec.cbow, subwords, spec.dim, gpu.index)
+    general = gpu.kernels.resident_word2vec_warps(
+        spec.cbow, spec.parts is not None, spec.tags is not None, spec.combined_dim, gpu.index
+    )
     if general == 0:
-        raise DeviceError(f"dimension {spec.dim} is too large for CBOW on a GPU; use the CPU")
+        dim = spec.dim * spec.n_concatenated
+        raise DeviceError(f"dimension {dim} is too large for CBOW on a GPU; use the CPU")
     ring = gpu.kernels.resident_ring_warps(spec, gpu.index)
     if KERNEL == "ring" and ring == 0:
         raise DeviceError("the dimension, window or negatives are too large for the ring kernel")

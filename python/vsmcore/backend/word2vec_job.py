@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _FLOATS_PER_LINE = 16
+_USUAL_PATH_LENGTH = 12
 
 # Text is shuffled within blocks of this many tokens, which the page cache or a GPU can hold.
 BLOCK_TOKENS = 1 << 25
@@ -39,22 +40,65 @@ class Word2VecSpec:
     frozen: Any = None
     deterministic: bool = False
     most_contexts: float = math.inf  # What the sentences' lengths allow, on average.
+    combine: str = "mean"
+    n_concatenated: int = 1
+    tag_offsets: Any = None
+    tags: Any = None
+    tags_only: bool = False
+    tag_shares: Any = None  # For each input row after the words', the share of windows it is in.
+
+    @property
+    def has_tree(self) -> bool:
+        return self.loss in ("hs", "hs+ns")
+
+    @property
+    def has_noise(self) -> bool:
+        return self.loss != "hs"
 
     @property
     def contexts(self) -> float:
-        """About how many words are around each."""
+        """About how many words around each are its inputs."""
+        if self.tags_only:
+            return 0
         return min(2 * self.window if self.full_windows else self.window + 1, self.most_contexts)
+
+    @property
+    def inputs(self) -> float:
+        """The same, with its document's tags."""
+        return self.contexts + (0 if self.tag_shares is None else float(self.tag_shares.sum()))
+
+    @property
+    def decisions(self) -> int:
+        """About how many output rows predict a word."""
+        return _USUAL_PATH_LENGTH * self.has_tree + (self.negatives + 1) * self.has_noise
+
+    @property
+    def combined_dim(self) -> int:
+        return (self.n_concatenated - 1) * stride_for(self.dim) + self.dim
 
 
 @dataclass(frozen=True)
 class Weights:
+    """A row of `output` has several vectors, side by side, for two losses or a concatenation."""
+
     input: Any
     output: Any
     shift: Any = None
 
+    @property
+    def vectors_per_output(self) -> int:
+        return int(self.output.shape[1] // self.input.shape[1])
+
     def matrix(self, table: str, dim: int) -> Any:
-        """A view without padding, in which a shift is a row of one number."""
-        return self.shift[:, None] if table == "shift" else getattr(self, table)[:, :dim]
+        """A view without the padding at the rows' ends, in which a shift is a row of one number."""
+        if table == "shift":
+            return self.shift[:, None]
+        rows = getattr(self, table)
+        return rows[:, : rows.shape[1] - self.input.shape[1] + dim]
+
+    def output_vectors(self, dim: int) -> Any:
+        """A view without any padding, whose second axis runs over the vectors of a row."""
+        return self.output.reshape(len(self.output), self.vectors_per_output, -1)[:, :, :dim]
 
 
 @dataclass(frozen=True)
@@ -99,9 +143,13 @@ def stretch_length(window: int) -> int:
     return min(max(512, 32 * window), 16384)
 
 
+def stride_for(dim: int) -> int:
+    return -(-dim // _FLOATS_PER_LINE) * _FLOATS_PER_LINE
+
+
 def new_table(rows: int, dim: int) -> NDArray[np.float32]:
     """Zeros, with each row padded to whole cache lines. NumPy asks for huge pages."""
-    stride = -(-dim // _FLOATS_PER_LINE) * _FLOATS_PER_LINE
+    stride = stride_for(dim)
     memory = np.empty(rows * stride + _FLOATS_PER_LINE, np.float32)
     memory.fill(0)
     start = -memory.ctypes.data // memory.itemsize % _FLOATS_PER_LINE
@@ -115,8 +163,8 @@ def slices(
 
     Sizes do not depend on the clock, so a seed fixes the order in which losses are added.
     """
-    outputs = 12 if spec.loss == "hs" else spec.negatives + 1
-    rows = spec.contexts + 3 * outputs if spec.cbow else 3 * spec.contexts * outputs
+    outputs = spec.decisions * spec.n_concatenated
+    rows = spec.inputs + 3 * outputs if spec.cbow else 3 * spec.inputs * outputs
     rows += 0 if spec.parts is None else 10 * len(spec.parts) / len(spec.keep)
     # The constants stand for the cost of fetching rows, which small models cannot avoid.
     work_per_stretch = (rows + 50) * (spec.dim + 32) * np.mean(token_counts(stretches))

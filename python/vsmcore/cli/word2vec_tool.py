@@ -2,7 +2,7 @@
 
 import collections
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
 import click
 import numpy as np
@@ -39,7 +39,7 @@ _FILE = click.Path()
 @_flag("size", 100, "The dimension of the vectors.")
 @_flag("window", 5, "The most words on each side that are context.")
 @_flag("sample", 1e-3, "Subsample words that make up more of the text than this.")
-@_flag("hs", 0, "1 for hierarchical softmax, with -negative 0.", _SWITCH)
+@_flag("hs", 0, "1 for hierarchical softmax; with -negative 0, nothing else.", _SWITCH)
 @_flag("negative", 5, "Negative samples for each prediction.", _COUNT)
 @_flag("threads", None, "Default: all that are allowed.", int)
 @_flag("iter", 5, "Passes over the text.")
@@ -83,12 +83,13 @@ def word2vec(train: str, target: str | None, save_vocab: str | None, **flags: An
 
 
 def _model_for(flags: dict[str, Any]) -> Word2Vec:
-    if bool(flags["hs"]) == bool(flags["negative"]):
-        raise SettingError("train with one loss: -hs 1 -negative 0, or -hs 0 and -negative above 0")
+    losses = [name for name, flag in (("hs", "hs"), ("ns", "negative")) if flags[flag]]
+    if not losses:
+        raise SettingError("there is no loss to train with; give -hs 1, or -negative above 0")
     usual_rate = 0.05 if flags["cbow"] else 0.025
     return Word2Vec(
         architecture="cbow" if flags["cbow"] else "skipgram",
-        loss="hs" if flags["hs"] else "ns",
+        loss=cast(Any, "+".join(losses)),
         negatives=max(flags["negative"], 1),
         learning_rate=usual_rate if flags["alpha"] is None else flags["alpha"],
         dim=flags["size"],

@@ -16,7 +16,7 @@ from vsmcore.words import CountModel, Counts
 from vsmcore.words.counting import counter
 from vsmcore.words.counting.compound_contexts import Arcs, ContextCounts, Parses, Patterns, keys_of
 from vsmcore.words.counting.contexts import Documents, Windows
-from vsmcore.words.word2vec import USUAL_MIN_COUNT
+from vsmcore.words.start import USUAL_MIN_COUNT
 
 
 @dataclass(frozen=True)

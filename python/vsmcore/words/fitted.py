@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,10 @@ from vsmcore.vectors.formats import contents_of
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, first_row_not_finite
 from vsmcore.vectors.subwords import Hashing, Subwords, mean_rows
 from vsmcore.words.settings import Word2VecSettings
-from vsmcore.words.start import InputRows
+from vsmcore.words.start import InputRows, vectors_per_output
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _BLOCK_FLOATS = 1 << 18
 
@@ -105,7 +108,14 @@ class FittedWord2Vec:
         # A blow-up in the very last step shows in no loss.
         if any(first_row_not_finite(table) is not None for table in (tables.input, tables.output)):
             raise diverged(self.settings["learning_rate"])
-        return Weights(tables.input[:, :dim], tables.output[:, :dim], tables.shift)
+        outputs = tables.output_vectors(dim).reshape(len(tables.output), -1)
+        return Weights(tables.input[:, :dim], outputs, tables.shift)
+
+    def resumed(self, fresh: Word2VecState) -> "Self":
+        """A checkpoint's, ready to train on."""
+        self.state.require_same_start(fresh)
+        tables = padded(self.weights())
+        return replace(self, source=lambda: tables)
 
     def vectors(self) -> Vectors:
         if callable(self.source):
@@ -156,7 +166,8 @@ class FittedWord2Vec:
             sample=Arguments.sample if settings["sample"] is None else settings["sample"],
         )
         keyed = self.vectors()._keyed_matrix()
-        return model_of(keyed, arguments, self.vocabulary.counts, self.weights().output)
+        outputs = self.weights().output[:, : settings["dim"]]  # fastText has one loss at a time.
+        return model_of(keyed, arguments, self.vocabulary.counts, outputs)
 
     @classmethod
     def from_stored(cls, stored: _storage.Stored, settings: Word2VecSettings) -> "FittedWord2Vec":
@@ -170,12 +181,21 @@ class FittedWord2Vec:
             inputs = np.vstack(
                 [inputs, stored.array("subwords.vectors", np.float32, size, shape[1])]
             )
-        weights = Weights(
-            inputs,
-            stored.mapped_array("output", np.float32, *shape),
-            stored.array("shift", np.float32, shape[0]) if settings.loss == "nce" else None,
-        )
+        weights = stored_weights(stored, inputs, shape[0], settings.loss)
         return cls(settings.get_params(), input_rows, stored.record("run", Word2VecState), weights)
+
+
+def stored_weights(
+    stored: _storage.Stored,
+    inputs: NDArray[np.float32],
+    n_words: int,
+    loss: str,
+    n_concatenated: int = 1,
+) -> Weights:
+    width = inputs.shape[1] * vectors_per_output(loss, n_concatenated)
+    outputs = stored.mapped_array("output", np.float32, n_words, width)
+    shift = stored.array("shift", np.float32, n_words) if loss == "nce" else None
+    return Weights(inputs, outputs, shift)
 
 
 def diverged(rate: float) -> DivergenceError:
@@ -186,10 +206,11 @@ def padded(weights: Weights) -> Weights:
     """A copy that a kernel can train."""
     dim = weights.input.shape[1]
     inputs = new_table(*weights.input.shape)
-    outputs = new_table(*weights.output.shape)
+    outputs = new_table(len(weights.output), weights.vectors_per_output * inputs.shape[1])
+    tables = Weights(inputs, outputs, None if weights.shift is None else weights.shift.copy())
     inputs[:, :dim] = weights.input
-    outputs[:, :dim] = weights.output
-    return Weights(inputs, outputs, None if weights.shift is None else weights.shift.copy())
+    tables.output_vectors(dim)[...] = weights.output_vectors(dim)
+    return tables
 
 
 def _packed(table: NDArray[np.float32], dim: int) -> NDArray[np.float32]:

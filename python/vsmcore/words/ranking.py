@@ -25,7 +25,7 @@ from vsmcore.text.settings import TokenizerSettings
 from vsmcore.text.streams import TokenStream, TrainingText
 from vsmcore.text.word_index import WordIndex
 from vsmcore.vectors import Vectors
-from vsmcore.words.word2vec import USUAL_MIN_COUNT
+from vsmcore.words.start import USUAL_MIN_COUNT
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -19,8 +19,13 @@ class Word2VecSettings(Settings):
     architecture: Literal["skipgram", "cbow"] = setting(
         "skipgram", "Predict a word from each word near it, or from their mean."
     )
-    loss: Literal["ns", "hs", "nce"] = setting(
-        "ns", "Negative sampling, hierarchical softmax or noise-contrastive estimation."
+    loss: Literal["ns", "hs", "nce", "hs+ns"] = setting(
+        "ns",
+        "Negative sampling, hierarchical softmax, noise-contrastive estimation, or the first two "
+        "together.",
+    )
+    combine: Literal["mean", "sum"] = setting(
+        "mean", "How CBOW makes one vector of the words in a window."
     )
     dim: int = setting(100, "Numbers in each vector.", at_least=1, at_most=1_000_000)
     window: int = setting(

@@ -32,6 +32,7 @@ def make_spec(
     spec = Word2VecSpec(
         cbow=settings.architecture == "cbow",
         loss=settings.loss,
+        combine=settings.combine,
         dim=settings.dim,
         window=settings.window,
         negatives=settings.negatives,
@@ -44,11 +45,13 @@ def make_spec(
     )
     if input_rows and input_rows.parts:
         spec = replace(spec, part_offsets=input_rows.parts.offsets, parts=input_rows.parts.ids)
-    if settings.loss == "hs":
+    if spec.has_tree:
         path_offsets, path_steps = huffman_paths(
             input_rows.vocabulary.counts if input_rows else counts
         )
-        return replace(spec, path_offsets=path_offsets, path_steps=path_steps)
+        spec = replace(spec, path_offsets=path_offsets, path_steps=path_steps)
+    if not spec.has_noise:
+        return spec
     noise_shares = noise_probabilities(counts, settings.noise_exponent)
     return replace(spec, noise=alias_table(noise_shares), noise_shares=noise_shares)
 

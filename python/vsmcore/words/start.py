@@ -18,6 +18,8 @@ from vsmcore.vectors.pretrained import PretrainedRows
 from vsmcore.vectors.subwords import Hashing, after_own_rows, mean_rows
 from vsmcore.words.settings import Word2VecSettings
 
+USUAL_MIN_COUNT = 5
+
 
 @dataclass(frozen=True)
 class InputRows:
@@ -38,19 +40,42 @@ class InputRows:
         return cls(vocabulary, buckets, after_own_rows(of_words.with_ids(rows.astype(np.uint32))))
 
 
-def random_weights(settings: Word2VecSettings, input_rows: InputRows, seed: int) -> Weights:
+def with_vocabulary(text: Corpus, min_count: int | None, max_vocabulary: int | None) -> Corpus:
+    corpus = text._with_limits(min_count, max_vocabulary, USUAL_MIN_COUNT)
+    if len(corpus.vocabulary) < 2:
+        raise DataError(
+            f"the vocabulary is the one word {corpus.vocabulary.keys[0]!r}, and word2vec needs "
+            "two; lower min_count or add text"
+        )
+    return corpus
+
+
+def vectors_per_output(loss: str, n_concatenated: int = 1) -> int:
+    return n_concatenated * (2 if loss == "hs+ns" else 1)
+
+
+def random_weights(
+    settings: Word2VecSettings,
+    input_rows: InputRows,
+    seed: int,
+    n_more_inputs: int = 0,
+    n_concatenated: int = 1,
+) -> Weights:
     n_words = len(input_rows.vocabulary)
+    n_inputs = n_words + len(input_rows.buckets) + n_more_inputs
+    per_output = vectors_per_output(settings.loss, n_concatenated)
     dim = settings.dim
-    n_bytes = 4 * dim * (2 * n_words + len(input_rows.buckets))
+    n_bytes = 4 * dim * (n_inputs + n_words * per_output)
     require_memory(n_bytes, f"the tables of {n_words:,} words", "lower dim or max_vocabulary")
-    inputs = new_table(n_words + len(input_rows.buckets), dim)
+    inputs = new_table(n_inputs, dim)
     np.random.default_rng(seed).random(dtype=np.float32, out=inputs)
     inputs -= 0.5
     inputs *= 2 / dim
     inputs[:, dim:] = 0
     # NCE's bias starts at log q, so b - log(k q) starts at -log k for every word.
     shift = np.full(n_words, -np.log(settings.negatives), np.float32)
-    return Weights(inputs, new_table(n_words, dim), shift if settings.loss == "nce" else None)
+    outputs = new_table(n_words, per_output * inputs.shape[1])
+    return Weights(inputs, outputs, shift if settings.loss == "nce" else None)
 
 
 def take_pretrained(weights: Weights, input_rows: InputRows, pretrained: PretrainedRows) -> None:
@@ -73,10 +98,21 @@ def take_learned(
     dim = old.input.shape[1]
     buckets = n_words + np.searchsorted(input_rows.buckets, before.buckets)
     weights.input[np.concatenate([words, buckets]), :dim] = old.input
-    if loss != "hs":
-        weights.output[words, :dim] = old.output
-    elif _has_same_tree(input_rows.vocabulary, before.vocabulary):
-        weights.output[:, :dim] = old.output
+    take_learned_outputs(weights, input_rows.vocabulary, old, before.vocabulary, loss)
+
+
+def take_learned_outputs(
+    weights: Weights, vocabulary: Vocabulary, old: Weights, before: Vocabulary, loss: str
+) -> None:
+    """A tree's nodes are kept only if the tree is the same."""
+    words = np.array([vocabulary._keys.rows[key] for key in before.keys])
+    dim = old.input.shape[1]
+    outputs = weights.output_vectors(dim)
+    learned = old.output_vectors(dim)
+    n_for_noise = 0 if loss == "hs" else weights.vectors_per_output // vectors_per_output(loss)
+    outputs[words, :n_for_noise] = learned[:, :n_for_noise]
+    if n_for_noise < weights.vectors_per_output and _has_same_tree(vocabulary, before):
+        outputs[:, n_for_noise:] = learned[:, n_for_noise:]
     if weights.shift is not None:
         weights.shift[words] = old.shift
 

@@ -2,21 +2,30 @@
 
 import math
 import time
+import warnings
 from collections.abc import Iterator
+from typing import Any
 
 from vsmcore import _storage
-from vsmcore._errors import DataError
-from vsmcore._model import Epoch
+from vsmcore._errors import DataError, DeviceError, SettingError
+from vsmcore._model import Epoch, Model
 from vsmcore._signals import interrupts_deferred
 from vsmcore._supervisor import Step, Training
-from vsmcore.backend.word2vec_job import TOKENS_DONE, Block, Tally, Word2VecKernel, Word2VecSpec
+from vsmcore.backend import choose_device
+from vsmcore.backend.word2vec_job import (
+    TOKENS_DONE,
+    Block,
+    Tally,
+    Weights,
+    Word2VecKernel,
+    Word2VecSpec,
+)
 from vsmcore.text import Corpus
 from vsmcore.words.fitted import FittedWord2Vec, diverged
 from vsmcore.words.schedule import Schedule
 
 # An untrained model loses about 0.7 on each binary decision. Far above that, it has blown up.
 _DIVERGED_LOSS_PER_DECISION = 20
-_TREE_DECISIONS = 12
 _KEPT_SHARE = 0.5  # Of the tokens, after subsampling.
 
 
@@ -97,16 +106,32 @@ def _left_after(tokens_done: int, blocks: Iterator[Block]) -> Iterator[Block]:
 
 
 def check_not_diverged(tally: Tally, spec: Word2VecSpec) -> None:
-    limit = _DIVERGED_LOSS_PER_DECISION * _decisions(spec) * tally.predictions
+    limit = _DIVERGED_LOSS_PER_DECISION * spec.decisions * tally.predictions
     if math.isnan(tally.loss) or tally.loss > limit:
         raise diverged(spec.first_rate)
 
 
-def multiply_adds_per_token(spec: Word2VecSpec) -> float:
+def require_cpu_if_deterministic(deterministic: bool, device: str) -> None:
+    if deterministic and device.startswith("cuda"):
+        raise SettingError("deterministic training runs on the CPU; leave out device")
+
+
+def kernel_for(
+    model: Model[Any], spec: Word2VecSpec, tables: Weights, n_tokens: int, epochs: int
+) -> tuple[str, Word2VecKernel]:
+    """With the name of its device."""
+    work = _multiply_adds_per_token(spec) * n_tokens * epochs
+    device = choose_device("cpu" if spec.deterministic else model.device, model.threads, work=work)
+    try:
+        return device.name, device.word2vec(spec, tables, n_tokens)
+    except DeviceError as error:
+        if model.device != "auto" or device.name == "cpu":
+            raise
+        warnings.warn(f"training on the CPU: {error}", stacklevel=4)
+        return "cpu", choose_device("cpu", model.threads).word2vec(spec, tables, n_tokens)
+
+
+def _multiply_adds_per_token(spec: Word2VecSpec) -> float:
     """An estimate: each pair of rows has a dot product and two updates."""
-    inputs = 1 if spec.cbow else spec.contexts
-    return _KEPT_SHARE * 3 * inputs * _decisions(spec) * spec.dim
-
-
-def _decisions(spec: Word2VecSpec) -> int:
-    return _TREE_DECISIONS if spec.loss == "hs" else spec.negatives + 1
+    inputs = spec.n_concatenated if spec.cbow else spec.inputs
+    return _KEPT_SHARE * 3 * inputs * spec.decisions * spec.dim

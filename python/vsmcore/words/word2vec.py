@@ -1,6 +1,5 @@
 """Word2vec (Mikolov et al. 2013)."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _files, _storage
-from vsmcore._errors import DataError, DeviceError, SettingError
+from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Epoch, Model, history_summary, settings_in
 from vsmcore._supervisor import Callback, Supervisor
-from vsmcore.backend import choose_device
-from vsmcore.backend.word2vec_job import Weights, Word2VecKernel, Word2VecSpec
 from vsmcore.text import Corpus, Tokenizer, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
 from vsmcore.text.keys import Key
@@ -22,23 +19,23 @@ from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors import Vectors, fasttext
 from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
-from vsmcore.words.fitted import FittedWord2Vec, Word2VecState, padded
+from vsmcore.words.fitted import FittedWord2Vec, Word2VecState
 from vsmcore.words.settings import Word2VecSettings
 from vsmcore.words.spec import for_whole_sequences, make_spec
 from vsmcore.words.start import (
+    USUAL_MIN_COUNT,
     InputRows,
     frozen_words,
     grown,
     random_weights,
     take_learned,
     take_pretrained,
+    with_vocabulary,
 )
-from vsmcore.words.training import Word2VecTraining, multiply_adds_per_token
+from vsmcore.words.training import Word2VecTraining, kernel_for, require_cpu_if_deterministic
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-USUAL_MIN_COUNT = 5
 
 _FIXED_ONCE_FITTED = ("loss", "dim", "subwords", "buckets")
 
@@ -140,25 +137,15 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
     # The steps of training that the gensim module and Ray take one at a time.
 
     def _limited(self, text: Corpus) -> Corpus:
-        corpus = text._with_limits(self.min_count, self.max_vocabulary, USUAL_MIN_COUNT)
-        if len(corpus.vocabulary) < 2:
-            raise DataError(
-                f"the vocabulary is the one word {corpus.vocabulary.keys[0]!r}, and word2vec needs "
-                "two; lower min_count or add text"
-            )
-        return corpus
+        return with_vocabulary(text, self.min_count, self.max_vocabulary)
 
     def _untrained(self, rows: InputRows, state: Word2VecState) -> FittedWord2Vec:
         tables = random_weights(self, rows, state.seed_from(self.seed))
         return FittedWord2Vec(self.get_params(), rows, state, lambda: tables)
 
     def _resumed(self, supervisor: Supervisor, fresh: Word2VecState) -> FittedWord2Vec | None:
-        if supervisor.resumed is None:
-            return None
-        fitted = self._restore(supervisor.resumed)
-        fitted.state.require_same_start(fresh)
-        tables = padded(fitted.weights())
-        return replace(fitted, source=lambda: tables)
+        stored = supervisor.resumed
+        return None if stored is None else self._restore(stored).resumed(fresh)
 
     def _build_vocabulary(self, vocabulary: Vocabulary, keep_learned: bool) -> None:
         """Gives the model these words without training. New ones get random vectors."""
@@ -239,24 +226,9 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         spec = replace(spec, frozen=is_frozen)
         if self.whole_sequence:
             spec = for_whole_sequences(spec, corpus.offsets)
-        device_name, kernel = self._kernel_for(spec, fitted.tables(), corpus.n_tokens)
+        device_name, kernel = kernel_for(self, spec, fitted.tables(), corpus.n_tokens, self.epochs)
         fitted.source = kernel.weights
         supervisor.run(Word2VecTraining(fitted, kernel, device_name, corpus, spec))
-
-    def _kernel_for(
-        self, spec: Word2VecSpec, tables: Weights, n_tokens: int
-    ) -> tuple[str, Word2VecKernel]:
-        work = multiply_adds_per_token(spec) * n_tokens * self.epochs
-        device = choose_device(
-            "cpu" if self.deterministic else self.device, self.threads, work=work
-        )
-        try:
-            return device.name, device.word2vec(spec, tables, n_tokens)
-        except DeviceError as error:
-            if self.device != "auto" or device.name == "cpu":
-                raise
-            warnings.warn(f"training on the CPU: {error}", stacklevel=4)
-            return "cpu", choose_device("cpu", self.threads).word2vec(spec, tables, n_tokens)
 
     def _require_settings_of(self, checkpoint: _storage.Stored) -> None:
         """The usual `min_count` may be stated or not. The text's fingerprint covers its effect."""
@@ -268,8 +240,7 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         Model._require_settings_of(model, checkpoint)
 
     def _check_settings(self) -> None:
-        if self.deterministic and self.device.startswith("cuda"):
-            raise SettingError("deterministic training runs on the CPU; leave out device")
+        require_cpu_if_deterministic(self.deterministic, self.device)
         super()._check_settings()
 
     def _contents(self) -> _storage.Contents:

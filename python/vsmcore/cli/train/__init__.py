@@ -4,6 +4,7 @@ import click
 
 from vsmcore._registry import REGISTRY
 from vsmcore.cli.train.counts import counts
+from vsmcore.cli.train.doc2vec import doc2vec
 from vsmcore.cli.train.generic import command_for
 from vsmcore.cli.train.joint import bilingual, conditional_lm, image_text
 from vsmcore.cli.train.language import neural_lm, ngram
@@ -17,6 +18,7 @@ from vsmcore.cli.train.words import word2vec
 @click.group(
     commands=[
         word2vec,
+        doc2vec,
         counts,
         ngram,
         neural_lm,

@@ -28,7 +28,7 @@ from vsmcore.words.counting.phrases import count_phrases, templates_of
 from vsmcore.words.counting.reductions import Reducer
 from vsmcore.words.counting.settings import ContextSettings, CountModelSettings
 from vsmcore.words.counting.weighting import Weigher
-from vsmcore.words.word2vec import USUAL_MIN_COUNT
+from vsmcore.words.start import USUAL_MIN_COUNT
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

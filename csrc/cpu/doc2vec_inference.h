@@ -1,0 +1,14 @@
+// Vectors for new documents, by gradient descent with the model's tables held fixed.
+#pragma once
+
+#include "common/word2vec.h"
+#include "cpu/kernels.h"
+
+namespace vsm {
+
+// Writes a row of job.dim floats for each sentence of the job, whose last offset only ends the
+// text. A row starts from zeros, and depends on nothing but the model and the words that it knows.
+void infer_document_vectors(const Word2VecJob& job, int epochs, const Kernels& kernels,
+                            float* vectors);
+
+}  // namespace vsm
