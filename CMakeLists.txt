@@ -101,7 +101,7 @@ function(add_simd_levels target source)
 endfunction()
 
 file(GLOB nn_sources CONFIGURE_DEPENDS csrc/cpu/nn/*.cpp)
-add_simd_levels(vsm_cpu "csrc/cpu/kernels.cpp;csrc/linear/kernels.cpp;${nn_sources}")
+add_simd_levels(vsm_cpu "csrc/cpu/kernels.cpp;csrc/cpu/doc2vec_epoch.cpp;csrc/linear/kernels.cpp;${nn_sources}")
 
 add_library(vsm_quantizer STATIC csrc/quantizer/kmeans.cpp)
 target_link_libraries(vsm_quantizer PUBLIC vsm_cpu)

@@ -126,8 +126,12 @@ class CbowPairTrainer {
       store(gains + slot, gains_for(sum_each(sums + slot), kTargets >> slot, step.used >> slot,
                                     examples_.rate, losses_));
     }
-    if (IsFirst) prefetch_for(pair);  // The core is otherwise idle until it has the gains.
+    // The core is otherwise idle until it has the gains. Rows as wide as a concatenation would
+    // stall it if they were all asked for at once.
+    if (IsFirst) prefetch_inputs_for(pair);
+    if (IsFirst && !concatenates()) prefetch_outputs_for(pair, 0, width());
     for_tiles<kMostPairVectors - 1>([&]<int Tile>(int64_t column) VSM_INLINE_LAMBDA {
+      if (IsFirst && concatenates()) prefetch_outputs_for(pair, column, Tile * kLanes);
       apply_gains<IsFirst, Tile>(pair, step, gains, column);
     });
     if (job_.loss == Loss::kNce) {
@@ -222,19 +226,25 @@ class CbowPairTrainer {
     prefetch_row(row, Vectors ? width() : examples_.width);
   }
 
-  VSM_INLINE void prefetch_target(int64_t token) const {
-    prefetch_row(examples_.target_rows[smaller(token, examples_.n_tokens - 1)], width());
+  VSM_INLINE const float* target_row(int64_t token) const {
+    return examples_.target_rows[smaller(token, examples_.n_tokens - 1)];
   }
 
-  VSM_INLINE void prefetch_for(const Pair& pair) const {
+  VSM_INLINE void prefetch_inputs_for(const Pair& pair) const {
     VSM_UNROLL for (const int64_t centre : pair.centres) {
       prefetch_input(centre + kPairsAhead + job_.window);
-      prefetch_target(centre + kPairsAhead);
+    }
+  }
+
+  VSM_INLINE void prefetch_outputs_for(const Pair& pair, int64_t column, int64_t count) const {
+    VSM_UNROLL for (const int64_t centre : pair.centres) {
+      prefetch_row(target_row(centre + kPairsAhead) + column, count);
     }
     // A pair's last negatives are those that no earlier one has used.
-    const int64_t later = smaller(pair.centres[0] + kPairsAhead, n_pairs_ - 1);
+    float* const* const noise =
+        examples_.noise_rows + smaller(pair.centres[0] + kPairsAhead, n_pairs_ - 1) * draw_size_;
     for (int i = job_.negatives - draw_size_; i < job_.negatives; ++i) {
-      prefetch_row(examples_.noise_rows[later * draw_size_ + examples_.noise_places[i]], width());
+      prefetch_row(noise[examples_.noise_places[i]] + column, count);
     }
   }
 
@@ -246,8 +256,9 @@ class CbowPairTrainer {
            ++token) {
         prefetch_input(token);
       }
-      for (int i = 0; i < kPairsAhead; ++i) prefetch_target(start + i);
+      for (int i = 0; i < kPairsAhead; ++i) prefetch_row(target_row(start + i), width());
     }
+    if (concatenates()) return;
     const int64_t n_noise =
         smaller(kPairsAhead, n_pairs_) * draw_size_ + examples_.noise_places[job_.negatives - 1];
     for (int64_t i = 0; i < n_noise; ++i) prefetch_row(examples_.noise_rows[i], width());

@@ -126,16 +126,24 @@ VSM_INLINE Floats step_with(const StepInputs& inputs, const StepOutputs& outputs
   return losses;
 }
 
-// Returns the loss before the step, spread over the lanes. `width` is a multiple of kLanes.
-template <bool InPlace, int N = kStepOutputs>
-VSM_INLINE Floats logistic_step(const StepInputs& inputs, const StepOutputs& outputs, int64_t width,
-                                float rate, const PrefetchQueue& upcoming) {
+template <bool InPlace, int N>
+VSM_INLINE Floats step_with_up_to(const StepInputs& inputs, const StepOutputs& outputs,
+                                  int64_t width, float rate, const PrefetchQueue& upcoming) {
   if constexpr (N > 1) {
     if (__builtin_expect(outputs.count < N, 0)) {
-      return logistic_step<InPlace, N - 1>(inputs, outputs, width, rate, upcoming);
+      return step_with_up_to<InPlace, N - 1>(inputs, outputs, width, rate, upcoming);
     }
   }
   return step_with<InPlace, N>(inputs, outputs, width, rate, upcoming);
+}
+
+// Adds the loss before the step to `losses`, spread over the lanes. `width` is a multiple of
+// kLanes. It holds a step for each number of outputs, which is too much code to repeat in every
+// trainer.
+template <bool InPlace>
+VSM_OUTLINED void logistic_step(const StepInputs inputs, const StepOutputs& outputs, int64_t width,
+                                float rate, const PrefetchQueue& upcoming, Floats& losses) {
+  losses += step_with_up_to<InPlace, kStepOutputs>(inputs, outputs, width, rate, upcoming);
 }
 
 }  // namespace vsm::VSM_LEVEL

@@ -161,7 +161,7 @@ class WindowTrainer {
   }
 
   VSM_INLINE void step(const StepInputs& inputs, const StepOutputs& outputs) {
-    losses_ += logistic_step<InPlace>(inputs, outputs, output_width(), examples_.rate, upcoming_);
+    logistic_step<InPlace>(inputs, outputs, output_width(), examples_.rate, upcoming_, losses_);
     upcoming_.clear();
   }
 

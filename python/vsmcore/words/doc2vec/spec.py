@@ -63,6 +63,9 @@ def with_tags(spec: Word2VecSpec, corpus: Corpus, tags: Ragged, n_tags: int) -> 
         shares = np.append(shares, n_padded / corpus.n_tokens)
     # With one input, skip-gram and CBOW are the same model, and CBOW's kernel is the faster.
     has_one_input = spec.tags_only and tags.lengths.max() == 1
+    if not (spec.cbow or has_one_input):
+        # A tag is in every window of its document, so it would meet shared noise again and again.
+        spec = replace(spec, noise_uses=1)
     return replace(
         spec,
         cbow=spec.cbow or bool(has_one_input),
