@@ -18,6 +18,7 @@ nav:
       - corpora.md
       - tokenizers.md
       - word2vec.md
+      - doc2vec.md
       - counts.md
       - vectors.md
       - sentence-vectors.md

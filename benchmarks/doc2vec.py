@@ -100,7 +100,7 @@ def gensim_job(folder: str, threads: int, seed: int, **settings: Any) -> Figures
 
 
 def vsmcore_job(folder: str, **settings: Any) -> Figures:
-    model = vsm.Doc2Vec(device="cpu", **settings)
+    model = vsm.Doc2Vec(device="cpu", inference_epochs=settings["epochs"], **settings)
     start = time.perf_counter()
     model.fit(f"{folder}/train.txt")
     training = time.perf_counter() - start

@@ -19,6 +19,7 @@ ONCE = {"epochs": 1, "device": "cpu"}
 # The usual number of lines, and the job. The labels and features are noise: only cost is measured.
 JOBS: dict[str, tuple[int, Any]] = {
     "Word2vec": (80_000, lambda text: vsm.Word2Vec(**ONCE).fit(text)),
+    "Doc2vec": (80_000, lambda text: vsm.Doc2Vec(**ONCE).fit(text).encode(Path(text))),
     "Phrases": (80_000, lambda text: vsm.Corpus.from_text(text).with_phrases()),
     "Counts": (80_000, lambda text: vsm.CountModel().fit(text)),
     "N-grams": (80_000, lambda text: vsm.NgramLM(store="trie").fit(text)),

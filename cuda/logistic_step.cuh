@@ -14,26 +14,28 @@ constexpr int kSlots = 8;  // Lanes that hold one input's scores: kStepOutputs, 
 struct alignas(16) StepMemory {
   float gains[kStepInputs][kSlots];
   float damping[kSlots];
-  uint32_t rows[kSlots];
+  uint32_t vectors[kSlots];  // Of the output table, whose rows have one for each loss.
 };
 
 // Inputs has kTile, count(), pieces(), load(input, piece) and add(input, piece, change).
 template <typename Inputs>
 class LogisticStep {
  public:
-  // The outputs start at `column` of their rows.
-  VSM_DEVICE LogisticStep(const Word2VecJob& job, const Inputs& inputs, int column,
-                          StepMemory& memory)
-      : job_(job), inputs_(inputs), column_(column), memory_(memory) {}
+  VSM_DEVICE LogisticStep(const Word2VecJob& job, const Inputs& inputs, StepMemory& memory)
+      : job_(job), inputs_(inputs), memory_(memory) {}
 
   // Each lane brings decision lane % kSlots of the step. Returns this lane's part of the loss
   // before the step.
-  VSM_DEVICE float run(Decision decision, const float* output_damping, float rate) {
+  VSM_DEVICE float run(Decision decision, bool is_of_path, const float* output_damping,
+                       float rate) {
     const bool shifted = job_.loss == Loss::kNce && decision.used;
     const float shift = shifted ? load_lock_free(job_.shift + decision.row) : 0;
     const float damping = decision.used ? output_damping[decision.row] : 0;
     __syncwarp();
-    if (lane() < kSlots) memory_.rows[lane()] = decision.row;
+    const bool has_two_vectors = job_.loss == Loss::kTreeAndNegatives;
+    if (lane() < kSlots) {
+      memory_.vectors[lane()] = has_two_vectors ? 2 * decision.row + is_of_path : decision.row;
+    }
     used_ = __ballot_sync(kAllLanes, decision.used);
     __syncwarp();
 
@@ -64,8 +66,8 @@ class LogisticStep {
 
  private:
   VSM_DEVICE float4* output(int n) const {
-    return reinterpret_cast<float4*>(job_.output + column_ +
-                                     int64_t{memory_.rows[n]} * job_.output_stride);
+    return reinterpret_cast<float4*>(job_.output +
+                                     int64_t{memory_.vectors[n]} * job_.combined_stride);
   }
 
   // Loads go through the L1 cache, which other processors' writes do not reach. No line stays
@@ -120,7 +122,6 @@ class LogisticStep {
 
   const Word2VecJob& job_;
   const Inputs& inputs_;
-  const int column_;
   StepMemory& memory_;
   unsigned used_;  // Bit n is set if output n takes part.
 };

@@ -27,6 +27,10 @@ struct WindowRows {
     return token_row(i + (i >= centre));
   }
 
+  VSM_DEVICE WindowRows from(int first) const {
+    return {job, work, table, tokens + first, centre - first, n_words - first, tags};
+  }
+
   // The same rows in the order of a concatenation.
   VSM_DEVICE InputRow concatenated_at(int i) const {
     if (i < tags.count) return table_row(tags.rows[i]);
@@ -62,13 +66,10 @@ struct StepRows {
 
   VSM_DEVICE int count() const { return size; }
   VSM_DEVICE int pieces() const { return row_pieces(rows.job.dim); }
-  VSM_DEVICE float4 load(int i, int piece) const { return rows.at(first + i).load(piece); }
-  VSM_DEVICE void add(int i, int piece, float4 change) const {
-    rows.at(first + i).add(piece, change);
-  }
+  VSM_DEVICE float4 load(int i, int piece) const { return rows.at(i).load(piece); }
+  VSM_DEVICE void add(int i, int piece, float4 change) const { rows.at(i).add(piece, change); }
 
-  const WindowRows<Documents>& rows;
-  int first;
+  WindowRows<Documents> rows;
   int size;
 };
 

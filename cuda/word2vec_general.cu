@@ -105,7 +105,8 @@ class StretchTrainer {
 
   VSM_DEVICE void train_skipgram(const WindowRows<Documents>& inputs, uint32_t target) {
     for (int first = 0; first < inputs.count(); first += kStepInputs) {
-      predict(StepRows<Documents>{inputs, first, min(inputs.count() - first, kStepInputs)}, target);
+      predict(StepRows<Documents>{inputs.from(first), min(inputs.count() - first, kStepInputs)},
+              target);
     }
     predictions_ += inputs.count();
   }
@@ -137,9 +138,9 @@ class StretchTrainer {
       if (slot < kStepOutputs && first + slot < count) {
         decision = decision_of(job_, stretch_, n_windows_, target, first + slot);
       }
-      const int column = first < first_path_decision(job_) ? 0 : node_column(job_);
-      loss_ += LogisticStep<Inputs>(job_, inputs, column, memory_)
-                   .run(decision, work_.damping.output, rate_);
+      const bool is_of_path = first >= first_path_decision(job_);
+      loss_ += LogisticStep<Inputs>(job_, inputs, memory_)
+                   .run(decision, is_of_path, work_.damping.output, rate_);
     }
   }
 

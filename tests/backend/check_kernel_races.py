@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from tests.backend import test_fused_outputs, test_nn_kernels, test_top_k
-from tests.backend.word2vec_problems import make_problem, with_subwords
-from tests.backend.word2vec_reference import Reference
+from tests.backend.word2vec_cpu_reference import reference_for
+from tests.backend.word2vec_problems import make_problem, with_subwords, with_tags
+from tests.backend.word2vec_reference import output_rows
 from vsmcore.backend import choose_device, crowding, cuda_word2vec
 
 
@@ -50,11 +51,22 @@ def test_many_warps_lose_no_change(gpu, monkeypatch, kernel, dim, architecture, 
     problem = make_problem([7] * 10, n_words=12, cuts=range(7, 70, 7), sample=0, **settings)
     if has_subwords:
         problem = with_subwords(problem)
+    assert_no_change_is_lost(problem, gpu)
+
+
+@pytest.mark.parametrize("model", [{}, {"cbow": True}, {"cbow": True, "combine": "concat"}])
+def test_many_warps_share_a_tag(gpu, monkeypatch, model):
+    monkeypatch.setattr(crowding, "useful_warps", lambda *_: 8)
+    settings = {"loss": "hs+ns", "dim": 20, "window": 2, "learning_rate": 1e-7, "sample": 0}
+    problem = make_problem([7] * 10, n_words=12, cuts=range(7, 70, 7), **settings)
+    assert_no_change_is_lost(with_tags(problem, [[0], [1]] * 5, **model), gpu)
+
+
+def assert_no_change_is_lost(problem, gpu):
     problem.weights.output[:] = 0
-    expected = (
-        Reference(problem.spec, problem.weights).train(problem.text, problem.stretches).output
-    )
+    reference = reference_for(gpu, problem.spec)(problem.spec, problem.weights)
+    expected = reference.train(problem.text, problem.stretches).output
     largest = np.abs(expected).max()
     assert largest > 1e-8
-    trained = problem.run_on(gpu)[0].matrix("output", dim)
+    trained = output_rows(problem.spec, problem.run_on(gpu)[0])
     np.testing.assert_allclose(trained, expected, atol=1e-3 * largest)

@@ -39,7 +39,15 @@ TEXTS, TOPICS = documents(400)
 
 
 def small(**settings):
-    usual = {"dim": 12, "epochs": 15, "sample": 0, "threads": 1, "device": "cpu", "min_count": 1}
+    usual = {
+        "dim": 12,
+        "window": 5,
+        "epochs": 15,
+        "sample": 0,
+        "threads": 1,
+        "device": "cpu",
+        "min_count": 1,
+    }
     return vsm.Doc2Vec(**usual | settings)
 
 

@@ -40,11 +40,16 @@ class InputRows:
         return cls(vocabulary, buckets, after_own_rows(of_words.with_ids(rows.astype(np.uint32))))
 
 
-def with_vocabulary(text: Corpus, min_count: int | None, max_vocabulary: int | None) -> Corpus:
-    corpus = text._with_limits(min_count, max_vocabulary, USUAL_MIN_COUNT)
+def with_vocabulary(
+    text: Corpus,
+    min_count: int | None,
+    max_vocabulary: int | None,
+    usual_min_count: int = USUAL_MIN_COUNT,
+) -> Corpus:
+    corpus = text._with_limits(min_count, max_vocabulary, usual_min_count)
     if len(corpus.vocabulary) < 2:
         raise DataError(
-            f"the vocabulary is the one word {corpus.vocabulary.keys[0]!r}, and word2vec needs "
+            f"the vocabulary is the one word {corpus.vocabulary.keys[0]!r}, and training needs "
             "two; lower min_count or add text"
         )
     return corpus

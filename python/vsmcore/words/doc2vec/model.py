@@ -37,6 +37,9 @@ from vsmcore.words.training import Word2VecTraining, kernel_for, require_cpu_if_
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_USUAL_MIN_COUNT = 2  # Rare words say much about a document.
+_FEWEST_INFERENCE_EPOCHS = 5
+
 
 class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder):
     """A vector for each document, trained to predict its words (Le and Mikolov 2014).
@@ -74,7 +77,7 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
         text, found = read_documents(
             documents, tags, tag_columns, self._make_tokenizer(), options, self.threads, progress
         )
-        corpus = with_vocabulary(text, self.min_count, self.max_vocabulary)
+        corpus = with_vocabulary(text, self.min_count, self.max_vocabulary, _USUAL_MIN_COUNT)
         vocabulary = corpus.vocabulary
         state = Word2VecState(f"{corpus._fingerprint()} {found.fingerprint()}")
         if supervisor.resumed is not None:
@@ -102,7 +105,9 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
         is_one = isinstance(texts, str) or is_tagged(texts)
         queries = without_tags([texts] if is_one else texts, [])
         documents = fitted.word_index.read(queries, options)
-        epochs = self.inference_epochs or fitted.settings["epochs"]
+        # Against finished tables a vector learns faster, and would go on to fit its text's quirks.
+        usual_epochs = max(fitted.settings["epochs"] // 2, _FEWEST_INFERENCE_EPOCHS)
+        epochs = self.inference_epochs or usual_epochs
         vectors = fitted.inference().vectors(documents, epochs, self.threads)
         return vectors[0] if is_one else vectors
 

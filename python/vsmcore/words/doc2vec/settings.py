@@ -20,14 +20,14 @@ class Doc2VecSettings(Settings):
     )
     loss: Literal["ns", "hs", "nce", "hs+ns"] = with_default(Word2VecSettings, "loss", "ns")
     dim: int = with_default(Word2VecSettings, "dim", 100)
-    window: int = with_default(Word2VecSettings, "window", 5)
+    window: int = with_default(Word2VecSettings, "window", 10)
     full_windows: bool = with_default(Word2VecSettings, "full_windows", False)
     negatives: int = with_default(Word2VecSettings, "negatives", 5)
     noise_exponent: float = with_default(Word2VecSettings, "noise_exponent", 0.75)
     epochs: int = with_default(Word2VecSettings, "epochs", 20)
     inference_epochs: int | None = setting(
         None,
-        "Passes over a new document in encode. Default: as many as in training.",
+        "Passes over a new document in encode. Default: half of epochs, and at least 5.",
         at_least=1,
         at_most=1_000_000,
     )
@@ -35,7 +35,12 @@ class Doc2VecSettings(Settings):
     learning_rate: float = with_default(Word2VecSettings, "learning_rate", 0.025)
     final_learning_rate: float | None = with_default(Word2VecSettings, "final_learning_rate", None)
     deterministic: bool = with_default(Word2VecSettings, "deterministic", False)
-    min_count: int | None = with_default(Word2VecSettings, "min_count", None)
+    min_count: int | None = with_default(
+        Word2VecSettings,
+        "min_count",
+        None,
+        "Leave out words that occur less often. Default: 2, or a corpus's own vocabulary.",
+    )
     max_vocabulary: int | None = with_default(Word2VecSettings, "max_vocabulary", None)
 
     @property
