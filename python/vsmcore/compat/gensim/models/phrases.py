@@ -86,7 +86,7 @@ class _PhrasesTransformation:
                 continue
             if start is not None:
                 phrase, score = score_candidate(tokens[start], word, tokens[start + 1 :])
-                if phrase is not None and score is not None:
+                if score is not None and phrase is not None:
                     tokens[start:] = [phrase]
                     scores[start] = score
                     start = None
@@ -229,12 +229,11 @@ class Phrases(_SavedPhrases):
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """The phrase of two words and the connectors between them, and its score; or two Nones."""
         vocab = self.vocab
-        phrase = self.delimiter.join((word_a, *in_between, word_b))
+        rest = self.delimiter.join([*in_between, word_b]) if in_between else word_b
+        phrase = f"{word_a}{self.delimiter}{rest}"
         together = vocab.get(phrase, 0)
-        if together <= 0:
-            return _NO_PHRASE
-        if together <= self.min_count and self.scoring is original_scorer and self.threshold >= 0:
-            return _NO_PHRASE  # Most pairs end here: their score cannot be above 0.
+        if together <= 0 or (together < self.min_count and self._needs_min_count()):
+            return _NO_PHRASE  # Most pairs end here.
         count_a = vocab.get(word_a, 0)
         count_b = vocab.get(word_b, 0)
         if count_a <= 0 or count_b <= 0:
@@ -249,11 +248,16 @@ class Phrases(_SavedPhrases):
         )
         return _NO_PHRASE if score <= self.threshold else (phrase, score)
 
+    def _needs_min_count(self) -> bool:
+        """Whether a pair that is rarer than `min_count` cannot pass the threshold."""
+        scoring = self.scoring
+        return scoring is npmi_scorer or (scoring is original_scorer and self.threshold >= 0)
+
     def export_phrases(self) -> dict[str, float]:
         """Every counted phrase that scores above the threshold, with its score."""
         keys: Iterable[str] = self.vocab
-        if self.scoring is original_scorer and self.threshold >= 0:
-            keys = [key for key, count in self.vocab.items() if count > self.min_count]
+        if self._needs_min_count():
+            keys = [key for key, count in self.vocab.items() if count >= self.min_count]
         found = {}
         for key in keys:
             words = key.split(self.delimiter)
@@ -290,7 +294,8 @@ class FrozenPhrases(_SavedPhrases):
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """The phrase of two words and the connectors between them, and its score; or two Nones."""
-        phrase = self.delimiter.join((word_a, *in_between, word_b))
+        rest = self.delimiter.join([*in_between, word_b]) if in_between else word_b
+        phrase = f"{word_a}{self.delimiter}{rest}"
         score = self.phrasegrams.get(phrase)
         return (phrase, score) if score is not None and score > self.threshold else _NO_PHRASE
 
