@@ -1,6 +1,7 @@
 """Programs that import gensim, fasttext and kenlm by name. Each runs in a Python of its own."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -116,11 +117,36 @@ def test_the_rest_comes_from_the_real_gensim(first):
         preprocessing.STOPWORDS |= {"cats"}
         assert gensim.parsing.preprocess_string("<b>The</b> cats are running") == ["run"]
 
+        from gensim.models.fasttext import *
+
+        assert FastText is ours.models.FastText and FastTextVocab
         assert gensim.models.Word2Vec is ours.Word2Vec
         assert gensim.utils.simple_preprocess is ours.utils.simple_preprocess
         assert gensim.models.keyedvectors.Vocab.__module__ == "gensim.models.keyedvectors"
         assert gensim.models.keyedvectors.Word2VecKeyedVectors is ours.KeyedVectors
         assert not hasattr(ours, "corpora") and not hasattr(ours.utils, "FakeDict")
+        """,
+    )
+
+
+def test_a_programs_own_pickles_of_the_real_classes_work():
+    import gensim.models.poincare
+
+    model = gensim.models.Word2Vec([["a", "b", "c"]] * 9, min_count=1, vector_size=4, sample=0)
+    Path("mine.pkl").write_bytes(pickle.dumps([model, model.wv.most_similar("a")[0][0]]))
+    tree = gensim.models.poincare.PoincareModel([("a", "b"), ("b", "c")], size=2, negative=1)
+    tree.save("tree", sep_limit=1)
+    assert_runs(
+        INSTALL,
+        """
+        import pickle, pathlib
+        from gensim.models.poincare import PoincareModel
+
+        model, nearest = pickle.loads(pathlib.Path("mine.pkl").read_bytes())
+        assert type(model).__module__.startswith("vsmcore")
+        assert model.wv.most_similar("a")[0][0] == nearest
+        assert model.train([["a", "b"]], total_examples=1, epochs=1) == (2, 2)
+        assert PoincareModel.load("tree").kv.vectors.shape == (3, 2)
         """,
     )
 

@@ -147,8 +147,8 @@ def test_save_and_load(both, tmp_path, mmap):
     assert_alike(both[0].most_similar("w1"), loaded.most_similar("w1"))
     assert vsm.load(tmp_path / "v.kv").keys == KEYS
     both[0].save(str(tmp_path / "pickle.kv"))
-    with pytest.raises(vsm.DataError, match="save_word2vec_format"):
-        compat.KeyedVectors.load(tmp_path / "pickle.kv")
+    loaded = compat.KeyedVectors.load(tmp_path / "pickle.kv", mmap=mmap)
+    assert_alike(both[0].most_similar("w1"), loaded.most_similar("w1"))
 
 
 def test_word_movers_distance_is_the_cheapest_matching(both):

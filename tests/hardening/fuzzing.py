@@ -22,7 +22,7 @@ import numpy as np
 import pyarrow.parquet
 
 import vsmcore as vsm
-from tests.hardening import fasttext_files, gensim_files
+from tests.hardening import fasttext_files, gensim_files, gensim_pickles
 from tests.promises import zoo
 from vsmcore import _storage
 from vsmcore.cli.kenlm_tools.build_binary import build_binary
@@ -301,6 +301,7 @@ PARSERS = {
     "edge-lists": (["g.txt", "g.csv", "g.edgelist", "g.jsonl"], use_edge_list),
     "fasttext": (fasttext_files.NAMES, use_fasttext),
     "gensim-classes": (gensim_files.SAVED + gensim_files.FOREIGN, gensim_files.use),
+    "gensim-pickles": (["m.model", "m.model", "m.gz"], gensim_pickles.use),
     "vsm": (["any.vsm"], use_vsm),
 }
 
@@ -313,6 +314,8 @@ def is_used(parser, seed, folder):
         warnings.simplefilter("ignore")
         if parser == "vsm":
             write_vsm(path, chance)
+        elif parser == "gensim-pickles":
+            gensim_pickles.write(path, chance, [damaged_bytes, overwritten_bytes])
         elif name in gensim_files.SAVED:
             write_vsm(path, chance, [sound_files(folder) / name])
         else:

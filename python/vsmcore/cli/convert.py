@@ -13,10 +13,12 @@ from vsmcore._model import in_words
 from vsmcore.cli import output
 from vsmcore.cli.options import json_option, options_of, pick, tokenizer_option, with_config
 from vsmcore.cli.quantizing import QUANTIZED_SUFFIX, QuantizeOptions
+from vsmcore.compat import gensim
+from vsmcore.compat.gensim import pickles
 from vsmcore.lm.ngram.model import check_conversion, format_of
 from vsmcore.lm.ngram.settings import ConversionSettings
 from vsmcore.vectors import fasttext
-from vsmcore.vectors.formats import ReadOptions, WrittenFormat, format_for
+from vsmcore.vectors.formats import FORMAT_OF_SUFFIX, ReadOptions, WrittenFormat, format_for
 
 _FOR_CLASSIFIERS = {"classifier", "quantize", *QuantizeOptions._declared}
 
@@ -47,6 +49,9 @@ def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
     fastText's .bin or .ftz, given --classifier or --quantize. An n-gram model goes to .vsm, .arpa
     or KenLM's .binary, and the options from --prune-entropy on are for it. A sentence encoder goes
     to or from a folder in model2vec's layout, whose name ends in a slash.
+
+    A model that gensim saved goes whole to a .vsm file, or its word vectors to another format.
+    None of the code in its pickle is run.
     """
     if target == _files.STANDARD_INPUT:
         raise SettingError("to write to standard output, name /dev/stdout and give --to")
@@ -87,6 +92,8 @@ def _convert_file(source: str, target: str, typed: dict[str, Any]) -> tuple[dict
             raise SettingError(f"{source} is {kind}, so --{name.replace('_', '-')} does not apply")
     if has_ngrams:
         return _convert_ngrams(source, target, typed)
+    if pickles.is_pickle(_files.head_of(source)):
+        return _convert_gensim(source, target, typed)
     if typed.keys() & _FOR_CLASSIFIERS or _files.suffix_of(target) == QUANTIZED_SUFFIX:
         return _convert_classifier(source, target, typed)
     return _convert_vectors(source, target, typed)
@@ -124,8 +131,33 @@ def _convert_classifier(
     return facts, in_words(model._summary())
 
 
-def _convert_vectors(
+def _convert_gensim(
     source: str, target: str, options: dict[str, Any]
+) -> tuple[dict[str, object], str]:
+    """The whole model, unless the target or an option is one for vectors."""
+    for name in sorted(options.keys() - {"to", "float16", "index"}):
+        raise SettingError(f"--{name.replace('_', '-')} does not apply to a model of gensim's")
+    if _files.suffix_of(target) not in FORMAT_OF_SUFFIX:
+        options.setdefault("to", "vsm")  # Such a program names its files *.model, or as it likes.
+    is_whole = format_for(target, options.get("to")) == "vsm" and options.keys() <= {"to"}
+    pickled = pickles.read(source, is_mapped=True)
+    if pickled.kind.endswith("Phrases"):
+        if not is_whole:
+            raise SettingError(f"{source} holds phrases, which have no vectors; write a .vsm file")
+        model = gensim.models.Phrases._from_pickled(pickled)
+        facts = model._summary()
+    else:
+        model = gensim.KeyedVectors._from_pickled(pickled)
+        words = getattr(model, "wv", model)
+        if not is_whole:
+            return _convert_vectors(source, target, options, words.to_vectors())
+        facts = {"n_keys": len(words), "dim": words.vector_size}
+    model.save(target)
+    return {"format": "vsm", "class": pickled.kind, **facts}, f"{pickled.kind}, {in_words(facts)}"
+
+
+def _convert_vectors(
+    source: str, target: str, options: dict[str, Any], vectors: Vectors | None = None
 ) -> tuple[dict[str, object], str]:
     to = format_for(target, options.pop("to", None))
     as_float16 = options.pop("float16", False)
@@ -135,7 +167,8 @@ def _convert_vectors(
     if to in ("vsm", "binary") and _holds_linear_classifier(source):
         message = f"{target} will hold only the word vectors; --classifier writes the whole model"
         warnings.warn(message, stacklevel=2)
-    vectors = Vectors.load(source, **options)
+    if vectors is None:
+        vectors = Vectors.load(source, **options)
     if as_float16:
         vectors = vectors.astype("float16")
     if with_index:

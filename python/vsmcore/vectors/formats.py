@@ -29,7 +29,7 @@ DecodingErrors = Literal["strict", "replace", "ignore"]
 
 KIND = "vectors"
 
-_FORMAT_OF_SUFFIX: dict[str, Format] = {
+FORMAT_OF_SUFFIX: dict[str, Format] = {
     ".vsm": "vsm",
     ".vec": "text",
     ".txt": "text",
@@ -42,9 +42,10 @@ _BAD_TEXT_REMEDY = "name its encoding with --encoding, or load it anyway with --
 _UNSUPPORTED = [
     (rb"\s*\Z", "it is empty"),
     (
-        rb"(?s)\x80[\x02-\x05]|\(dp0\n|ccopy_reg\n",
-        "it is a pickle; export it with save_word2vec_format",
+        rb"\x80[\x02-\x05]",
+        "it is a pickle; if gensim saved it, vsmcore convert turns it into a .vsm file",
     ),
+    (rb"\(dp0\n|ccopy_reg\n", "it is a pickle in text form; export it with save_word2vec_format"),
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]\s*[^\s\d.-]|\?xml )", "it is a web page"),
     (rb"(# vsmcore .*)?\s*\\data\\\s+ngram ", "it is an n-gram model, which has no vectors"),
     (rb"mmap lm ", "it is a KenLM binary"),
@@ -92,7 +93,7 @@ def open_file_or_classifier(
             return word_vectors.vectors_of(model, name, limit, options.encoding, options.errors)
         if reason := _why_unsupported(head):
             raise DataError(f"{name} is not a supported format: {reason}")
-        named = options.format or _FORMAT_OF_SUFFIX.get(_files.suffix_of(path))
+        named = options.format or FORMAT_OF_SUFFIX.get(_files.suffix_of(path))
         if named == "vsm":
             raise DataError(f"{name} is damaged or cut short, or is not a .vsm file")
         text = decode_blocks(blocks, path, options.encoding, options.errors, _BAD_TEXT_REMEDY)
@@ -186,12 +187,12 @@ def format_for(path: PathLike, format: WrittenFormat | None) -> WrittenFormat:
     """The format to write."""
     if chosen := checked_as("format", format, WrittenFormat | None):
         return chosen  # type: ignore[no-any-return]
-    if _files.suffix_of(path) not in _FORMAT_OF_SUFFIX:
-        suffixes = ", ".join(_FORMAT_OF_SUFFIX)
+    if _files.suffix_of(path) not in FORMAT_OF_SUFFIX:
+        suffixes = ", ".join(FORMAT_OF_SUFFIX)
         raise SettingError(
             f"cannot tell a format from the name {path}; end it in one of {suffixes}"
         )
-    return _FORMAT_OF_SUFFIX[_files.suffix_of(path)]
+    return FORMAT_OF_SUFFIX[_files.suffix_of(path)]
 
 
 def write(path: PathLike, keyed: KeyedMatrix, format: WrittenFormat | None) -> None:

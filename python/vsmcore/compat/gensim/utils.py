@@ -187,6 +187,11 @@ def chunkize_serial(
 grouper = chunkize_serial
 
 
+def call_on_class_only(*args: object, **kwargs: object) -> None:
+    """gensim's pickles name this as a model's `load`, so `pickle.load` needs it to be here."""
+    raise AttributeError("load returns a new model; call it on the class")
+
+
 def effective_n_jobs(n_jobs: int | None) -> int:
     """As in scikit-learn: None is one job, -1 is one for each core, and -2 is one fewer."""
     if n_jobs is None:

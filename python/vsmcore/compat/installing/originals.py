@@ -9,7 +9,7 @@ import copy
 import importlib.util
 import sys
 from importlib.abc import Loader
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
@@ -94,7 +94,12 @@ class _BodyLoader(Loader):
         namespace = vars(module)
         kept = dict(namespace)
         try:
-            spec.loader.exec_module(module)
+            if isinstance(spec.loader, ExtensionFileLoader):  # It can fill only its own module.
+                compiled = importlib.util.module_from_spec(spec)
+                spec.loader.exec_module(compiled)
+                namespace.update(vars(compiled))
+            else:
+                spec.loader.exec_module(module)
             _public_names[name] = [key for key in namespace if not key.startswith("_")]
         finally:
             # Some classes have a second name, which must lead to ours as well.
@@ -127,7 +132,18 @@ class _SubmoduleLoader(Loader):
         module.__spec__ = self._spec
         if not self._is_loaded:
             self._loader.exec_module(module)
+            if self._spec.name == "gensim.models.poincare":
+                _restore_base_of(module.PoincareKeyedVectors)
 
     def __getattr__(self, name: str) -> Any:
         """`python -m` asks for the code, and other tools for the source or for resources."""
         return getattr(self._loader, name)
+
+
+def _restore_base_of(subclass: type) -> None:
+    """It depends on the insides of the real `KeyedVectors`, so it gets a private copy of that."""
+    spec = find("gensim.models.keyedvectors")
+    if spec and spec.loader:
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        subclass.__bases__ = (module.KeyedVectors,)

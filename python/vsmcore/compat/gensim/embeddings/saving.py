@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore import _storage
+from vsmcore import _files, _storage
 from vsmcore._errors import DataError, SettingError
+from vsmcore.compat.gensim import pickles
 from vsmcore.compat.gensim.embeddings import streams
 from vsmcore.compat.gensim.embeddings.errors import WrongClassError
 from vsmcore.compat.gensim.embeddings.streams import PathOrFile
@@ -59,10 +60,15 @@ class Saved(abc.ABC):
 
     @classmethod
     def load(cls, fname: PathOrFile, mmap: str | None = None) -> "Self":
-        """With `mmap="r"`, the large arrays stay in the file, and cannot be changed in place."""
+        """Opens what `save` wrote, or what gensim's did, without running any code in the file.
+
+        With `mmap="r"`, the large arrays stay in the file, and cannot be changed in place.
+        """
         if mmap not in (None, "", "r", "c"):
             raise SettingError(f"mmap is None, 'r' or 'c', not {mmap!r}: a file is never changed")
-        stored = _opened(fname)
+        stored = _opened(fname, is_mapped=mmap == "r")
+        if isinstance(stored, pickles.Pickled):
+            return cls._from_pickled(stored)  # type: ignore[no-any-return]
         saved = _CLASSES.get(stored.record(_CLASS_RECORD, str | None) or "")  # type: ignore[arg-type]
         if saved is None or saved._saved_without_name != cls._saved_without_name:
             saved = _CLASSES[cls._saved_without_name]
@@ -73,6 +79,14 @@ class Saved(abc.ABC):
         loaded = saved.__new__(saved)
         loaded._restore(stored, is_mapped=mmap == "r")
         return loaded
+
+    @classmethod
+    def _from_pickled(cls, pickled: pickles.Pickled) -> Any:
+        """As in gensim, `KeyedVectors.load` returns a whole model if that is what was saved."""
+        saved = cls if pickled.kind == cls._saved_as else _CLASSES.get(pickled.kind)
+        if saved is None or not (issubclass(saved, cls) or cls._saved_as == "KeyedVectors"):
+            raise WrongClassError(f"{pickled.name} holds {pickled.kind}, not {cls._saved_as}")
+        return pickles.restored(saved, pickled)
 
     def add_lifecycle_event(self, event_name: str, log_level: int = 20, **event: object) -> None:
         """Adds an entry to the list `lifecycle_events`, which is not saved."""
@@ -116,9 +130,13 @@ def held(array: NDArray[Any], is_mapped: bool) -> NDArray[Any]:
     return array.copy()
 
 
-def _opened(file: PathOrFile) -> _storage.Stored:
+def _opened(file: PathOrFile, is_mapped: bool) -> _storage.Stored | pickles.Pickled:
     if not isinstance(file, str | os.PathLike):
-        return _storage.from_bytes(streams.name_of(file), b"".join(streams.read_blocks(file)))
+        contents = b"".join(streams.read_blocks(file))
+        parse = pickles.from_bytes if pickles.is_pickle(contents) else _storage.from_bytes
+        return parse(streams.name_of(file), contents)
+    if pickles.is_pickle(_files.head_of(file)):
+        return pickles.read(file, is_mapped)
     stored = formats.open_file(file, formats.ReadOptions(limit=1))
     if not isinstance(stored, _storage.Stored):
         raise DataError(f"{file} is not a .vsm file; use KeyedVectors.load_word2vec_format")

@@ -62,6 +62,10 @@ class KeyedTable:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_derived": None}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """After `install()`, a program's own `pickle.load` may bring the real gensim's state."""
+        vars(self).update({"_derived": None, "vectors_lockf": np.ones(1, np.float32)} | state)
+
     def has_index_for(self, key: Key) -> bool:
         return self.get_index(key, -1) >= 0
 

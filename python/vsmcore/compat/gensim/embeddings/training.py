@@ -56,6 +56,10 @@ class Trainer(VocabularyBuilder):
         self.min_alpha_yet_reached = self.alpha
         self._run = Word2VecState("")  # The latest.
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """After `install()`, a program's own `pickle.load` may bring the real gensim's state."""
+        vars(self).update({"_run": Word2VecState("")} | state)
+
     def _train(
         self,
         corpus_iterable: Iterable[Any] | None,

@@ -39,6 +39,9 @@ class FastTextKeyedVectors(KeyedVectors):
         super().__init__(vector_size, count, dtype)
         self._start_subwords(min_n, max_n, bucket)
 
+    def _start_with_defaults(self) -> None:
+        FastTextKeyedVectors.__init__(self, 0, 0, 0, 0)
+
     def _start_subwords(self, min_n: int, max_n: int, bucket: int) -> None:
         self.min_n = min_n
         self.max_n = max_n

@@ -50,6 +50,9 @@ class KeyedVectors(Queries, Saved):
         """`count` reserves rows, which `add_vector` fills."""
         super().__init__(vector_size, count, dtype, mapfile_path)
 
+    def _start_with_defaults(self) -> None:
+        KeyedVectors.__init__(self, 0)
+
     @classmethod
     def _of(cls, keys: Iterable[Key], matrix: NDArray[Any]) -> "Self":
         """As in gensim, counts that only give the order stand in for the true ones."""

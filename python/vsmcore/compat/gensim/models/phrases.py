@@ -5,10 +5,11 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from vsmcore import _files, _storage
+from vsmcore import _storage
 from vsmcore._errors import SettingError
-from vsmcore._files import PathLike
 from vsmcore.compat.gensim import phrase_files, pickles, utils
+from vsmcore.compat.gensim.embeddings import streams
+from vsmcore.compat.gensim.embeddings.streams import PathOrFile
 from vsmcore.compat.gensim.phrase_scorers import (
     NEGATIVE_INFINITY,
     Scorer,
@@ -126,16 +127,24 @@ class _SavedPhrases(_PhrasesTransformation):
     delimiter: str
     scoring: Scorer
 
-    def save(self, fname_or_handle: PathLike, *args: object, **kwargs: object) -> None:
+    def save(self, fname_or_handle: PathOrFile, *args: object, **kwargs: object) -> None:
         """Writes one .vsm file, whatever its name. Of your own scorer it holds only the name."""
-        _storage.write(fname_or_handle, self._kind, *phrase_files.contents_of(vars(self)))
+        stored = _storage.in_memory(self._kind, *phrase_files.contents_of(vars(self)))
+        with streams.writing(fname_or_handle) as stream:
+            _storage.write_to(stream, stored)
 
     @classmethod
-    def load(cls, fname: PathLike, mmap: str | None = None) -> Any:
+    def load(cls, fname: PathOrFile, mmap: str | None = None) -> Any:
         """Opens what `save` wrote, or what gensim's did: `Phrases` or `FrozenPhrases`."""
-        if pickles.is_pickle(_files.head_of(fname)):
-            return cls._from_state(phrase_files.state_in_pickle(pickles.read(fname)))
-        return cls._from_stored(_storage.read(fname))
+        name = streams.name_of(fname)
+        contents = b"".join(streams.read_blocks(fname))
+        if pickles.is_pickle(contents):
+            return cls._from_pickled(pickles.from_bytes(name, contents))
+        return cls._from_stored(_storage.from_bytes(name, contents))
+
+    @classmethod
+    def _from_pickled(cls, pickled: pickles.Pickled) -> Any:
+        return cls._from_state(phrase_files.state_in_pickle(pickled))
 
     @classmethod
     def _from_stored(cls, stored: _storage.Stored) -> Any:

@@ -4,6 +4,7 @@ Python's `pickle` is not used. `opcodes` parses a file into plain values and ine
 `names` says which classes it may mention, and `Pickled` checks each value as it is taken out.
 """
 
+from vsmcore.compat.gensim.pickles.models import restored
 from vsmcore.compat.gensim.pickles.pickled import Pickled, from_bytes, is_pickle, read
 
-__all__ = ["Pickled", "from_bytes", "is_pickle", "read"]
+__all__ = ["Pickled", "from_bytes", "is_pickle", "read", "restored"]
