@@ -5,7 +5,7 @@ import pytest
 
 from vsmcore.compat.gensim import models
 
-MODULES = ["fasttext", "keyedvectors", "word2vec"]
+MODULES = ["doc2vec", "fasttext", "keyedvectors", "word2vec"]
 NAMES = [(module, name) for module in MODULES for name in getattr(models, module).__all__]
 
 

@@ -22,6 +22,8 @@ SMALL = {"vector_size": 20, "workers": 1}
         {},
         {"sg": 1},
         {"sg": 1, "hs": 1, "negative": 0},
+        {"hs": 1},
+        {"cbow_mean": 0, "alpha": 0.01},
         {"shrink_windows": False, "sample": 0},
         {"sorted_vocab": 0, "batch_words": 100, "hashfxn": len},
     ],
@@ -141,6 +143,20 @@ def test_a_callback_may_reset_the_loss():
     assert sum(losses) == pytest.approx(total)
 
 
+@pytest.mark.parametrize("settings", [{"sg": 1}, {}, {"cbow_mean": 0}], ids=str)
+def test_with_the_weights_of_gensim_it_answers_as_gensim(settings):
+    theirs = gensim.models.Word2Vec(TEXT, hs=1, epochs=3, alpha=0.01, **SMALL, **settings)
+    ours = copy_state(theirs, Word2Vec(hs=1, **SMALL, **settings))
+    asked = [*TEXT[:5], ["t1w1", "unknown", "t1w2"], ["t0w0"], []]
+    # gensim looks its logarithms up in a table, which gives 0.705 for log 2.
+    np.testing.assert_allclose(ours.score(asked), theirs.score(asked, len(asked)), rtol=0.03)
+    assert len(ours.score(asked, total_sentences=2)) == 2
+    context = ["t1w1", "unknown", 3]
+    wanted, found = (dict(model.predict_output_word(context, 80)) for model in (theirs, ours))
+    assert found == pytest.approx(wanted, rel=1e-4)
+    assert ours.predict_output_word(["unknown"]) is None
+
+
 @pytest.mark.parametrize("settings", [{"sg": 1}, {}], ids=str)
 def test_gensim_can_use_the_tree_that_it_trains(settings):
     ours = Word2Vec(TEXT, hs=1, negative=0, epochs=20, **SMALL, **settings)
@@ -149,6 +165,20 @@ def test_gensim_can_use_the_tree_that_it_trains(settings):
     pure = [f"t0w{word}" for word in range(8)]
     scores = theirs.score([pure, mixed], 2)
     assert scores[0] > 0.7 * scores[1]
+
+
+def test_training_goes_on_with_the_tree_of_gensim(tmp_path):
+    settings = {"hs": 1, "negative": 0, "sg": 1, **SMALL}
+    theirs = gensim.models.Word2Vec(TEXT, **settings)
+    copy_state(theirs, Word2Vec(**settings)).save(tmp_path / "w.model")
+    losses = []
+    for keeps_tree in (True, False):
+        model = Word2Vec.load(tmp_path / "w.model")
+        if not keeps_tree:
+            model.create_binary_tree()
+        model.train(TEXT, epochs=1, start_alpha=1e-4, compute_loss=True)
+        losses.append(model.get_latest_training_loss())
+    assert losses[0] < 0.7 * losses[1]
 
 
 def test_scores_and_predictions_need_their_loss():
@@ -182,7 +212,9 @@ def through_an_open_file(model, _):
         lambda model, _: pickle.loads(pickle.dumps(model)),
     ],
 )
-@pytest.mark.parametrize("settings", [{}, {"hs": 1, "negative": 0}, {"sorted_vocab": 0}], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{}, {"hs": 1, "negative": 0}, {"hs": 1, "sorted_vocab": 0}], ids=str
+)
 def test_a_copy_trains_on_as_the_original_does(tmp_path, copied, settings):
     model = Word2Vec(TEXT[:200], compute_loss=True, comment="mine", **SMALL, **settings)
     model.wv.vectors_lockf = (np.arange(len(model.wv)) > 5).astype(np.float32)

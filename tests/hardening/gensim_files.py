@@ -6,13 +6,15 @@ import numpy as np
 
 import vsmcore as vsm
 from vsmcore.compat.gensim import models
-from vsmcore.compat.gensim.models import fasttext
+from vsmcore.compat.gensim.models import doc2vec, fasttext
 from vsmcore.vectors.fasttext import layout, read
 
 SAVED = ["gensim-words.vsm", "gensim-tree.vsm", "gensim-subwords.vsm", "gensim-table.vsm"]
+SAVED += ["gensim-documents.vsm"]
 FOREIGN = ["gensim.bin", "gensim-early.bin", "gensim.counts"]
 SMALL = {"vector_size": 4, "min_count": 1, "sample": 0, "epochs": 1, "workers": 1}
 TEXT = [["the", "cat", "sat"], ["the", "café", "shut"], ["the", "cat"]]
+DOCUMENTS = [doc2vec.TaggedDocument(words, [at, words[1]]) for at, words in enumerate(TEXT)]
 
 
 def as_early_model(path):
@@ -33,9 +35,11 @@ def write_sound_files(folder):
     model.wv[7] = np.ones(4)
     model.wv.set_vecattr(7, "name", "seven")
     model.wv.save(folder / "gensim-table.vsm")
-    models.Word2Vec(TEXT, hs=1, negative=0, sorted_vocab=0, **SMALL).save(
-        folder / "gensim-tree.vsm"
-    )
+    models.Word2Vec(TEXT, hs=1, sorted_vocab=0, **SMALL).save(folder / "gensim-tree.vsm")
+    model = models.Doc2Vec(DOCUMENTS, dm_concat=1, dm_tag_count=2, window=1, hs=1, **SMALL)
+    for code in model.wv.expandos["code"]:
+        code[0] ^= 1  # The tree is then not the usual one, so the file holds it.
+    model.save(folder / "gensim-documents.vsm")
     model = models.FastText(TEXT, bucket=9, **SMALL)
     model.save(folder / "gensim-subwords.vsm")
     fasttext.save_facebook_model(model, folder / "gensim.bin")
@@ -49,6 +53,12 @@ def use(path):
         use_model(fasttext.load_facebook_model(path))
     elif "table" in path.name:
         use_table(models.KeyedVectors.load(path))
+    elif "documents" in path.name:
+        with contextlib.suppress(vsm.Error):
+            vsm.load(path).encode(TEXT)
+        model = models.Doc2Vec.load(path)
+        model.infer_vector(TEXT[0], epochs=1)
+        use_model(model, DOCUMENTS)
     else:
         use_model(models.Word2Vec.load(path))
 
@@ -58,10 +68,10 @@ def use_table(wv):
     wv.add_vector("new", np.ones(wv.vector_size))
 
 
-def use_model(model):
+def use_model(model, text=TEXT):
     model.wv.most_similar("cat")
     model.workers = 1
-    model.train(TEXT, epochs=1)
-    model.build_vocab(TEXT, update=True)
+    model.train(text, epochs=1)
+    model.build_vocab(text, update=True)
     with contextlib.suppress(vsm.Error):
         model.score(TEXT)

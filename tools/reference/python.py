@@ -19,6 +19,7 @@ MODULES = [
     "vsmcore.compat.fasttext",
     "vsmcore.compat.fasttext.util",
     "vsmcore.compat.gensim",
+    "vsmcore.compat.gensim.models.doc2vec",
     "vsmcore.compat.gensim.models.fasttext",
     "vsmcore.compat.gensim.models.phrases",
     "vsmcore.compat.gensim.models.word2vec",

@@ -149,7 +149,7 @@ class FittedWord2Vec:
         else:
             records, arrays = contents_of(self.vectors()._keyed_matrix())
             arrays["own"] = weights.input[: len(keys)]
-        arrays |= {"output": weights.output, **self.vocabulary._arrays()}
+        arrays |= {"output": weights.output, **self.input_rows.arrays()}
         if weights.shift is not None:
             arrays["shift"] = weights.shift
         return records | {"settings": self.settings, "run": self.state}, arrays
@@ -172,6 +172,7 @@ class FittedWord2Vec:
     @classmethod
     def from_stored(cls, stored: _storage.Stored, settings: Word2VecSettings) -> "FittedWord2Vec":
         input_rows = InputRows.of(Vocabulary._from_stored(stored), settings._hashing)
+        input_rows = input_rows.with_tree_in(stored)
         shape = len(input_rows.vocabulary), settings.dim
         if input_rows.parts is None:
             inputs = stored.mapped_array("vectors", np.float32, *shape)

@@ -45,7 +45,9 @@ def make_spec(
     )
     if input_rows and input_rows.parts:
         spec = replace(spec, part_offsets=input_rows.parts.offsets, parts=input_rows.parts.ids)
-    if spec.has_tree:
+    if input_rows and input_rows.tree:
+        spec = replace(spec, path_offsets=input_rows.tree.offsets, path_steps=input_rows.tree.ids)
+    elif spec.has_tree:
         path_offsets, path_steps = huffman_paths(
             input_rows.vocabulary.counts if input_rows else counts
         )

@@ -1,7 +1,7 @@
 """The weights that a run of word2vec starts from: random, pretrained, or a model's own."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from vsmcore._cpu import huffman_paths
 from vsmcore._errors import DataError, SettingError
 from vsmcore._ragged import Ragged
+from vsmcore._storage import Arrays, Stored
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.word2vec_job import Weights, new_table
 from vsmcore.text import Corpus, Vocabulary
@@ -28,6 +29,8 @@ class InputRows:
     vocabulary: Vocabulary
     buckets: NDArray[np.uint32]
     parts: Ragged | None
+    # Each word's path, if gensim made the tree. It breaks ties in another way than `huffman_paths`.
+    tree: Ragged | None = None
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, hashing: Hashing | None) -> "InputRows":
@@ -38,6 +41,22 @@ class InputRows:
         of_words = hashing.buckets_of(vocabulary._keys)
         buckets, rows = np.unique(of_words.ids, return_inverse=True)
         return cls(vocabulary, buckets, after_own_rows(of_words.with_ids(rows.astype(np.uint32))))
+
+    def with_tree_in(self, stored: Stored) -> "InputRows":
+        if "tree.steps" not in stored.arrays:
+            return self
+        offsets = stored.array("tree.offsets", np.int64, len(self.vocabulary) + 1)
+        tree = Ragged(stored.array("tree.steps", np.uint32, None), offsets)
+        if not (tree.is_valid() and tree.lengths.all() and tree.ids.max() >> 1 < len(tree) - 1):
+            raise stored.damaged("its tree is out of range")
+        return replace(self, tree=tree)
+
+    def arrays(self) -> Arrays:
+        """Those of the vocabulary and of the tree."""
+        arrays = self.vocabulary._arrays()
+        if self.tree is not None:
+            arrays |= {"tree.offsets": self.tree.offsets, "tree.steps": self.tree.ids}
+        return arrays
 
 
 def with_vocabulary(
@@ -103,20 +122,21 @@ def take_learned(
     dim = old.input.shape[1]
     buckets = n_words + np.searchsorted(input_rows.buckets, before.buckets)
     weights.input[np.concatenate([words, buckets]), :dim] = old.input
-    take_learned_outputs(weights, input_rows.vocabulary, old, before.vocabulary, loss)
+    take_learned_outputs(weights, input_rows.vocabulary, old, before, loss)
 
 
 def take_learned_outputs(
-    weights: Weights, vocabulary: Vocabulary, old: Weights, before: Vocabulary, loss: str
+    weights: Weights, vocabulary: Vocabulary, old: Weights, before: InputRows, loss: str
 ) -> None:
     """A tree's nodes are kept only if the tree is the same."""
-    words = np.array([vocabulary._keys.rows[key] for key in before.keys])
+    words = np.array([vocabulary._keys.rows[key] for key in before.vocabulary.keys])
     dim = old.input.shape[1]
     outputs = weights.output_vectors(dim)
     learned = old.output_vectors(dim)
     n_for_noise = 0 if loss == "hs" else weights.vectors_per_output // vectors_per_output(loss)
     outputs[words, :n_for_noise] = learned[:, :n_for_noise]
-    if n_for_noise < weights.vectors_per_output and _has_same_tree(vocabulary, before):
+    has_usual_tree = n_for_noise < weights.vectors_per_output and before.tree is None
+    if has_usual_tree and _has_same_tree(vocabulary, before.vocabulary):
         outputs[:, n_for_noise:] = learned[:, n_for_noise:]
     if weights.shift is not None:
         weights.shift[words] = old.shift

@@ -147,31 +147,6 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         stored = supervisor.resumed
         return None if stored is None else self._restore(stored).resumed(fresh)
 
-    def _build_vocabulary(self, vocabulary: Vocabulary, keep_learned: bool) -> None:
-        """Gives the model these words without training. New ones get random vectors."""
-        rows = InputRows.of(vocabulary, self._hashing)
-        if keep_learned:
-            fitted = self._grown_to(rows, self._require_fitted().state)
-        else:
-            fitted = self._untrained(rows, Word2VecState(""))
-        fitted.settle()
-        self._fitted = fitted
-
-    @property
-    def _input_table(self) -> NDArray[np.float32]:
-        return self._require_fitted().weights().input  # type: ignore[no-any-return]
-
-    @_input_table.setter
-    def _input_table(self, table: NDArray[np.float32]) -> None:
-        fitted = self._require_fitted()
-        weights = replace(fitted.weights(), input=table)
-        self._fitted = replace(fitted, source=weights, cached_vectors=None)
-
-    @property
-    def _total_loss(self) -> float:
-        """Over the finished epochs of the latest run."""
-        return self._fitted.state.total_loss if self._fitted else 0.0
-
     def _continue(
         self, supervisor: Supervisor, text: Corpus, vocabulary: Vocabulary, frozen: Iterable[Key]
     ) -> None:

@@ -84,7 +84,7 @@ class FittedDoc2Vec(FittedWord2Vec):
             "documents.tokenizer": Tokenizer(),
         }
         arrays = self._split(weights.input) | _storage.under("documents.", self.tags.arrays)
-        arrays |= {"output": weights.output, **self.vocabulary._arrays()}
+        arrays |= {"output": weights.output, **self.input_rows.arrays()}
         if weights.shift is not None:
             arrays["shift"] = weights.shift
         return records, arrays
@@ -110,7 +110,7 @@ def fitted_in(stored: _storage.Stored, settings: Doc2VecSettings) -> FittedDoc2V
     weights = stored_weights(stored, inputs, len(vocabulary), settings.loss, n_concatenated)
     return FittedDoc2Vec(
         settings.get_params(),
-        InputRows.of(vocabulary, None),
+        InputRows.of(vocabulary, None).with_tree_in(stored),
         stored.record("run", Word2VecState),
         weights,
         tags=tags,

@@ -20,7 +20,7 @@ class WrongClassError(DataError, AttributeError):
 
 
 class UnsupportedError(DataError, NotImplementedError):
-    """gensim does not read such a file either."""
+    """gensim cannot do it either."""
 
 
 class CutShortError(DataError, EOFError):

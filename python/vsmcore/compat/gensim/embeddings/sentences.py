@@ -104,7 +104,7 @@ def brown_sentences(folder: PathLike) -> Iterator[tuple[str, list[str]]]:
             pairs = [token.split("/") for token in tokens if token.count("/") == 1]
             words = [f"{word.lower()}/{tag[:2]}" for word, tag in pairs if tag[:2].isalpha()]
             if words:
-                yield f"{os.path.basename(path)}_SENT_{number}", words
+                yield f"{path}_SENT_{number}", words
 
 
 def files_in(folder: PathLike) -> list[str]:

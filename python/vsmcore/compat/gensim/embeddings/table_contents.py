@@ -29,7 +29,7 @@ _WIDE_TYPES = {"b": np.int64, "i": np.int64, "u": np.int64, "f": np.float64}
 def keys_of(table: KeyedTable) -> Keys:
     """In a table with keys of several kinds, numbers become strings."""
     keys = table.index_to_key
-    if not all(map(is_integer, keys)):
+    if set(map(type, keys)) != {str} and not all(map(is_integer, keys)):
         keys = [str(key) if isinstance(key, numbers.Real | None) else key for key in keys]
     return Keys.of(keys, Tokenizer())
 

@@ -196,6 +196,8 @@ class Trainer(VocabularyBuilder):
         keys = Keys.of([self.wv.index_to_key[row] for row in order.tolist()], Tokenizer())
         input_rows = InputRows.of(Vocabulary(keys, self._counts()[order]), self._hashing)
         rows = self._rows_of(input_rows.vocabulary)
+        if self.hs and not trees.are_same(paths := self._paths(), self._huffman_paths()):
+            input_rows = replace(input_rows, tree=paths.take(order))
         weights = Weights(self._input_table(input_rows, rows), self._output_table(rows))
         model._fitted = self._as_fitted(model.get_params(), input_rows, weights)
         return model

@@ -37,7 +37,9 @@ def paths_in(expandos: Mapping[str, NDArray[Any]]) -> Ragged:
     except (TypeError, ValueError):
         raise wrong from None
     nodes = len(paths) - 2 - points
-    if codes.shape != points.shape or points.min(initial=0) < 0 or nodes.min(initial=0) < 0:
+    if codes.shape != points.shape or (len(paths) > 1 and not paths.lengths.all()):
+        raise wrong
+    if points.min(initial=0) < 0 or nodes.min(initial=0) < 0:
         raise wrong
     return paths.with_ids((2 * nodes + (codes == 0)).astype(np.uint32))
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _files
-from vsmcore._decoding import check_encoding, decode_blocks, whole_lines
+from vsmcore._decoding import check_encoding, decode_blocks
 from vsmcore._errors import DataError, quoted
 from vsmcore.compat.gensim.embeddings import streams
 from vsmcore.compat.gensim.embeddings.errors import (
@@ -57,15 +57,15 @@ def read_counts(file: PathOrFile, encoding: str, errors: str) -> dict[str, int]:
     """From lines of a word and its count."""
     name = streams.name_of(file)
     with _as_gensim_errors():
-        text = "".join(
-            whole_lines(decode_blocks(streams.read_blocks(file), name, encoding, errors))
-        )
+        text = "".join(decode_blocks(streams.read_blocks(file), name, encoding, errors))
     counts = {}
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if found := _COUNT_LINE.fullmatch(line):
             counts[found[1]] = int(found[2])
         elif line.strip():
             raise DataError(f"{name}, line {number}: {quoted(line)} is not a word and its count")
+    if not counts:
+        raise DataError(f"{name} is empty: it has no counts")
     return counts
 
 

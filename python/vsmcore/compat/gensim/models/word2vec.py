@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from vsmcore import words
 from vsmcore._files import PathLike
 from vsmcore.compat.gensim.embeddings import trees
-from vsmcore.compat.gensim.embeddings.errors import NoVocabularyError
+from vsmcore.compat.gensim.embeddings.errors import NoVocabularyError, UnsupportedError
 from vsmcore.compat.gensim.embeddings.model_files import SavedModel
 from vsmcore.compat.gensim.embeddings.scoring import TreeScorer
 from vsmcore.compat.gensim.embeddings.sentences import (
@@ -154,6 +154,7 @@ class Word2Vec(SavedModel):
         """The likeliest words amid these, with their probabilities. None if none is known."""
         if not self.negative or not hasattr(self, "syn1neg"):
             raise NoVocabularyError("predicting words needs a model trained with negative above 0")
+        self._require_no_concatenation()
         known = [word for word in context_words_list if self.wv.has_index_for(word)]
         if not known:
             return None
@@ -176,6 +177,7 @@ class Word2Vec(SavedModel):
         if not self.hs:
             raise NoVocabularyError("scoring needs a model trained with hs=1")
         self._require_weights()
+        self._require_no_concatenation()
         corpus = corpus_of_tokens(itertools.islice(sentences, int(total_sentences)))
         rows = [self.wv.key_to_index.get(key, -1) for key in corpus.vocabulary.keys]
         ids = np.array(rows, np.int32)[corpus.ids]
@@ -188,6 +190,10 @@ class Word2Vec(SavedModel):
             takes_mean=bool(self.cbow_mean),
         )
         return scorer.scores(corpus._text.with_ids(ids).where(ids >= 0))
+
+    def _require_no_concatenation(self) -> None:
+        if self.layer1_size != self.vector_size:
+            raise UnsupportedError("with dm_concat, words cannot be predicted from words alone")
 
     def init_sims(self, replace: bool = False) -> None:
         """Needed only with `replace`, which scales the vectors to length 1 for good."""
