@@ -8,7 +8,7 @@ import pytest
 from tests.backend import word2vec_reference as reference
 from tests.backend.test_word2vec_kernels import assert_matches_reference
 from tests.backend.word2vec_cpu_reference import CbowPairReference
-from tests.backend.word2vec_problems import make_problem
+from tests.backend.word2vec_problems import make_problem, with_tags
 from vsmcore._cpu import simd_levels, word2vec
 from vsmcore.backend import choose_device, hot_rows
 from vsmcore.backend.hot_rows import HotRows
@@ -113,3 +113,10 @@ def test_only_rows_that_a_thread_changes_often_are_hot():
     shares = spec.kept_shares.copy()
     shares[3] = 0  # As when a model is updated on text that lacks one of its words.
     assert HotRows(replace(spec, kept_shares=shares)).counts(10**9, 2)[0] == 3
+
+
+def test_documents_have_fewer_hot_rows():
+    words = make_problem(n_words=800, architecture="cbow")
+    documents = with_tags(words, [[0]] * 5)
+    counts = [HotRows(problem.spec).counts(10_000, 2)[1] for problem in (documents, words)]
+    assert counts[0] < counts[1]
