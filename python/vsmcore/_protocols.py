@@ -5,6 +5,7 @@ The fourth protocol is `vsmcore.LanguageModel`.
 
 import abc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
@@ -60,12 +61,18 @@ class Encoder(Estimator[Any]):
         texts = list(texts) if isinstance(texts, Iterator) else texts
         if self._learns_from_texts_and_labels:
             self.fit(texts, labels, **options)  # type: ignore[attr-defined]
-        elif self._fitted is None:
+            return self._transform_fitted_on(texts, options)
+        if self._fitted is None:
             raise SettingError(
                 f"{type(self).__name__} cannot learn from texts and labels; fit it first, and "
                 "wrap it in sklearn.frozen.FrozenEstimator if the pipeline will be cloned"
             )
         return self.transform(texts)
+
+    def _transform_fitted_on(self, texts: Any, options: Mapping[str, Any]) -> NDArray[np.float32]:
+        """`texts` and `options` are as `fit` took them, so a string names a file."""
+        reading = {name: options[name] for name in Reading.__annotations__ if name in options}
+        return self.encode(Path(texts) if isinstance(texts, str) else texts, **reading)
 
     def _covers(self, text: Any) -> bool:
         """Whether every word of the text counts toward its vector."""

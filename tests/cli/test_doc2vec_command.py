@@ -20,7 +20,7 @@ def test_a_table_gives_what_python_gives(cli, lines):
     options = "--column text --tag-column id --tag-column group --document-vectors tags.vec"
     assert cli.json(f"{TRAIN} table.csv {options} -o model.vsm")["n_tags"] == 52
     tags = [[f"T{number}", f"g{number % 2}"] for number in range(50)]
-    expected = vsm.Doc2Vec(dim=8, epochs=2, threads=1, device="cpu").fit(lines, tags)
+    expected = vsm.Doc2Vec(dim=8, epochs=2, threads=1, device="cpu").fit(lines, tags=tags)
     written = vsm.load("tags.vec")
     assert written.keys == expected.document_vectors.keys
     np.testing.assert_array_equal(written.matrix, expected.document_vectors.matrix)

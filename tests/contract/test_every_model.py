@@ -109,6 +109,14 @@ def test_an_encoder_is_a_step_of_a_pipeline(kind):
     assert set(pipeline.predict(texts)) <= set(LABELS)
 
 
+@each([vsm.Doc2Vec, vsm.SentenceEncoder, vsm.LinearClassifier, vsm.DCNN, vsm.RecursiveNet])
+def test_fit_transform_encodes_the_file_that_it_was_fitted_on(kind, tmp_path):
+    path = tmp_path / "texts.csv"
+    path.write_text("\n".join(["text", *TEXT]))
+    vectors = tiny(kind).fit_transform(str(path), LABELS, column="text")
+    np.testing.assert_allclose(vectors, tiny(kind).fit_transform(TEXT, LABELS), atol=1e-6)
+
+
 @each(models.those(Classifier))
 def test_a_classifier_is_scikit_learns(kind):
     model = tiny(kind, epochs=20, dim=16)

@@ -29,7 +29,7 @@ def test_help_shows_every_setting_with_its_default_and_meaning(kind):
 
 def test_a_class_has_its_settings_once_in_a_table():
     entry = python.section("vsmcore").partition("### Word2Vec\n")[2].partition("\n### ")[0]
-    assert "| `architecture` | `'skipgram'` | `'skipgram'`, `'cbow'` | Predict a word" in entry
+    assert "| `architecture` | `'skipgram'` | `'skipgram'`, `'cbow'` | Skip-gram pre" in entry
     assert entry.count("Predict a word") == 1
     assert "- **`fit(data, *, " in entry
 
@@ -42,7 +42,7 @@ def test_every_command_is_listed_with_its_options():
             assert f"\n### vsmcore {name} {child}\n" in page
     entry = page.partition("### vsmcore train word2vec\n")[2].partition("\n#")[0]
     assert "vsmcore train word2vec [OPTIONS] DATA..." in entry
-    assert f"| `--dim N` | `{vsm.Word2Vec().dim}` | Numbers in each vector. |" in entry
+    assert f"| `--dim N` | `{vsm.Word2Vec().dim}` | The dimension of the vectors. |" in entry
     assert "| `--lowercase, --no-lowercase` | `--no-lowercase` |" in entry
 
 

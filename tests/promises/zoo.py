@@ -63,7 +63,7 @@ def models():
         "word2vec": vsm.Word2Vec(sample=0, loss="nce", **SMALL).fit(corpus),
         "word2vec-subwords": words,
         "word2vec-two-losses": vsm.Word2Vec(sample=0, loss="hs+ns", **SMALL).fit(TEXT),
-        "doc2vec": vsm.Doc2Vec(sample=0, **SMALL).fit(TEXT, LABELS),
+        "doc2vec": vsm.Doc2Vec(sample=0, **SMALL).fit(TEXT, tags=LABELS),
         "doc2vec-concat": vsm.Doc2Vec(
             architecture="dm", combine="concat", loss="hs+ns", window=2, sample=0, **SMALL
         ).fit(TEXT),

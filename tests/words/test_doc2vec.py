@@ -82,7 +82,7 @@ def test_it_learns_on_a_gpu(gpu, model):
 @every_loss
 def test_inference_matches_the_reference_at_every_level(model, loss, monkeypatch):
     settings = {"dim": 37, "epochs": 2, "inference_epochs": 3, "sample": 0.003, "loss": loss}
-    fitted = small(**settings | model).fit(TEXTS, zip(TOPICS, TOPICS + 4, strict=True))
+    fitted = small(**settings | model).fit(TEXTS, tags=zip(TOPICS, TOPICS + 4, strict=True))
     text = f"unknown {TEXTS[0]} {TEXTS[1]} words"
     ids = fitted._fitted.word_index.read([text]).ids.tolist()
     expected = inferred(fitted._fitted.inference(), ids, 3)
@@ -126,7 +126,7 @@ def test_inference_epochs_can_be_changed_and_are_saved(tmp_path):
 @pytest.mark.parametrize("name", ["dbow", "dbow with words", "dm"])
 def test_a_shared_tag_lies_among_its_documents(name):
     tags = [[f"d{number}", f"topic{topic}"] for number, topic in enumerate(TOPICS)]
-    vectors = small(**MODELS[name]).fit(TEXTS, tags).document_vectors
+    vectors = small(**MODELS[name]).fit(TEXTS, tags=tags).document_vectors
     assert vectors.keys[:4] == ["d0", "topic0", "d1", "topic1"]
     assert len(vectors) == 404
     own = np.array([vectors[f"d{number}"] for number in range(400)])
@@ -146,12 +146,16 @@ def test_every_way_of_giving_tags_is_the_same(tmp_path):
         def __iter__(self):
             return iter(tagged)
 
-    expected = small(epochs=1).fit(TEXTS, names).document_vectors
+    expected = small(epochs=1).fit(TEXTS, tags=names).document_vectors
     for fitted in [
-        small(epochs=1).fit(frame["text"], frame["id"].astype(str)),
-        small(epochs=1).fit(vsm.Corpus.from_tokens(TEXTS), ([name, name, None] for name in names)),
+        small(epochs=1).fit(frame["text"], tags=frame["id"].astype(str)),
+        small(epochs=1).fit(
+            vsm.Corpus.from_tokens(TEXTS), tags=([name, name, None] for name in names)
+        ),
         small(epochs=1).fit(tagged),
         small(epochs=1).fit(Stream()),
+        small(epochs=1).fit(pd.Series(tagged)),
+        small(epochs=1).fit(pd.Series(tagged).to_numpy()),
         *(
             small(epochs=1).fit(tmp_path / f"a.{suffix}", column="text", tag_columns="id")
             for suffix in ("csv", "parquet", "jsonl")
@@ -194,7 +198,7 @@ def test_a_document_with_no_known_word_has_zeros(model):
 )
 def test_refusals(tags, settings, complaint):
     with pytest.raises(vsm.Error, match=complaint):
-        small(**settings).fit(["a b", "b c"], tags)
+        small(**settings).fit(["a b", "b c"], tags=tags)
 
 
 def test_word_vectors_exist_only_if_they_were_trained():
@@ -221,12 +225,29 @@ def test_deterministic_training_ignores_the_threads(model):
 
 def test_a_checkpoint_is_refused_for_other_tags(tmp_path):
     options = {"checkpoint": tmp_path / "run.vsm", "resume": True}
-    small(epochs=1).fit(TEXTS, TOPICS, **options)
+    small(epochs=1).fit(TEXTS, tags=TOPICS, **options)
     with pytest.raises(vsm.DataError, match="resume with the same data"):
-        small(epochs=1).fit(TEXTS, TOPICS[::-1], **options)
+        small(epochs=1).fit(TEXTS, tags=TOPICS[::-1], **options)
 
 
 def test_a_pipeline_keeps_its_labels_from_the_model():
     model = small(epochs=1)
     assert model.fit_transform(TEXTS, TOPICS).shape == (400, 12)
     assert len(model.document_vectors) == 400
+    with pytest.warns(UserWarning, match="give tags as tags="):
+        assert len(model.fit(TEXTS, TOPICS).document_vectors) == 400
+
+
+def test_a_short_text_of_frequent_words_is_not_subsampled_away():
+    fitted = small(sample=1e-6, epochs=3).fit(TEXTS)
+    assert fitted.encode([f"t1w{word}" for word in range(25)]).any(axis=1).all()
+
+
+def test_a_text_is_covered_if_all_its_words_are_known():
+    fitted = small(epochs=1).fit(TEXTS)
+    assert [fitted._covers(text) for text in ("t0w0 t1w1", "t0w0 unheard")] == [True, False]
+
+
+def test_a_gpu_says_what_to_lower_in_a_concatenation(gpu):
+    with pytest.raises(vsm.DeviceError, match="lower window or dim"):
+        small(architecture="dm", combine="concat", dim=300, window=10, device="cuda").fit(TEXTS)

@@ -156,8 +156,12 @@ def _choose_kernel(gpu: Gpu, spec: Word2VecSpec) -> tuple[KernelName, int]:
         spec.cbow, spec.parts is not None, spec.tags is not None, spec.combined_dim, gpu.index
     )
     if general == 0:
-        dim = spec.dim * spec.n_concatenated
-        raise DeviceError(f"dimension {dim} is too large for CBOW on a GPU; use the CPU")
+        if spec.n_concatenated > 1:
+            raise DeviceError(
+                f"{spec.n_concatenated} vectors of dimension {spec.dim} are too many to "
+                "concatenate on a GPU; lower window or dim, or use the CPU"
+            )
+        raise DeviceError(f"dimension {spec.dim} is too large for CBOW on a GPU; use the CPU")
     ring = gpu.kernels.resident_ring_warps(spec, gpu.index)
     if KERNEL == "ring" and ring == 0:
         raise DeviceError("the dimension, window or negatives are too large for the ring kernel")

@@ -37,7 +37,7 @@ _FLAGS = {
     "label": "What labels start with. [__label__]",
     "lr": "The learning rate at the start. [0.1 if supervised, else 0.05]",
     "lrUpdateRate": "Only recorded in the model. [100]",
-    "dim": "Numbers in each vector. [100]",
+    "dim": "The dimension of the vectors. [100]",
     "ws": "The most words on each side that are context. [5]",
     "epoch": "Passes over the text. [5]",
     "neg": "Negative samples for each prediction. [5]",

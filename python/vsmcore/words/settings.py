@@ -17,7 +17,7 @@ def _lengths(value: Any) -> tuple[int, int] | None:
 
 class Word2VecSettings(Settings):
     architecture: Literal["skipgram", "cbow"] = setting(
-        "skipgram", "Predict a word from each word near it, or from their mean."
+        "skipgram", "Skip-gram predicts a word from each word near it, and CBOW from their mean."
     )
     loss: Literal["ns", "hs", "nce", "hs+ns"] = setting(
         "ns",
@@ -27,21 +27,27 @@ class Word2VecSettings(Settings):
     combine: Literal["mean", "sum"] = setting(
         "mean", "How CBOW makes one vector of the words in a window."
     )
-    dim: int = setting(100, "Numbers in each vector.", at_least=1, at_most=1_000_000)
+    dim: int = setting(100, "The dimension of the vectors.", at_least=1, at_most=1_000_000)
     window: int = setting(
-        5, "The most words on each side that are context.", at_least=1, at_most=1_000_000_000
+        5, "The largest distance between a word and its context.", at_least=1, at_most=1_000_000_000
     )
     full_windows: bool = setting(
-        False, "Use all of each window. Otherwise nearer words are context more often."
+        False, "Always use the whole window, in place of a random part that favours nearer words."
     )
     whole_sequence: bool = setting(
-        False, "Make all the rest of a sequence the context, as for baskets, whatever window is."
+        False, "Use the whole sequence as the context, in place of a window. It suits baskets."
     )
     negatives: int = setting(
-        5, "Noise words for each prediction; hs uses none.", at_least=1, at_most=1000
+        5,
+        "The number of negative samples for each prediction. The hs loss uses none.",
+        at_least=1,
+        at_most=1000,
     )
     noise_exponent: float = setting(
-        0.75, "Draw noise by count to this power. Below 0 suits some items.", at_least=-5, at_most=5
+        0.75,
+        "Negative samples are drawn in proportion to their counts, raised to this power.",
+        at_least=-5,
+        at_most=5,
     )
     subwords: tuple[int, int] | None = setting(
         None,
@@ -51,7 +57,10 @@ class Word2VecSettings(Settings):
         reader=(_lengths, "the least and the most characters, such as 3,6"),
     )
     buckets: int = setting(
-        2_000_000, "The most vectors that subwords share.", at_least=1, at_most=MOST_BUCKETS
+        2_000_000,
+        "The number of buckets that character n-grams are hashed into.",
+        at_least=1,
+        at_most=MOST_BUCKETS,
     )
     epochs: int = setting(5, "Passes over the corpus.", at_least=1, at_most=1_000_000_000)
     sample: float | None = setting(
@@ -61,19 +70,21 @@ class Word2VecSettings(Settings):
         at_least=0,
         at_most=1,
     )
-    learning_rate: float = setting(0.05, "The rate at the start. It decays linearly.", above=0)
+    learning_rate: float = setting(0.05, "The initial learning rate. It decays linearly.", above=0)
     final_learning_rate: float | None = setting(
-        None, "The rate at the end. Default: 1e-4 of the first.", at_least=0
+        None, "The learning rate at the end. Default: 1e-4 times the initial one.", at_least=0
     )
     deterministic: bool = setting(
-        False, "Give the same bits for any number of threads. It is slower, and on the CPU."
+        False, "Give exactly the same result on any number of threads. It is slower, and CPU-only."
     )
     min_count: int | None = setting(
         None,
         "Leave out words that occur less often. Default: 5, or a corpus's own vocabulary.",
         at_least=1,
     )
-    max_vocabulary: int | None = setting(None, "Keep only this many words.", at_least=1)
+    max_vocabulary: int | None = setting(
+        None, "Keep only this many of the most frequent words.", at_least=1
+    )
 
     @property
     def _hashing(self) -> Hashing | None:

@@ -133,7 +133,7 @@ class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
             self._take(network)
         elif not (self.pretrained or self.history):
             self.fit(texts, **options)
-        return self.transform(texts)
+        return self._transform_fitted_on(texts, options)
 
     def save(self, path: PathLike) -> None:
         """Writes a .vsm file, or a folder that model2vec and sentence-transformers can open.

@@ -88,17 +88,13 @@ def without_tags(documents: Any, found: list[Any]) -> Any:
 
     Their tags are added to `found` as they are read.
     """
-    is_stream = isinstance(documents, Iterable) and not isinstance(
-        documents, str | list | tuple | Mapping | Corpus
-    )
-    if isinstance(documents, list | tuple):
-        head = list(documents[:1])
-    elif is_stream and not hasattr(documents, "shape"):  # An array or a frame must stay one.
-        rest = iter(documents)
-        head = list(itertools.islice(rest, 1))
-        documents = itertools.chain(head, rest)
-    else:
+    if isinstance(documents, str | Mapping | Corpus) or not isinstance(documents, Iterable):
         return documents
+    rest = iter(documents)
+    head = list(itertools.islice(rest, 1))
+    # A list, an array or a frame must stay one. Anything else may be readable only once.
+    if not (isinstance(documents, list | tuple) or hasattr(documents, "shape")):
+        documents = itertools.chain(head, rest)
     return _words_of(documents, found) if head and is_tagged(head[0]) else documents
 
 

@@ -30,6 +30,16 @@ class Inference:
 
     def vectors(self, documents: Ragged, epochs: int, threads: int | None) -> NDArray[np.float32]:
         """An id past the vocabulary is an unknown word."""
+        vectors = self._inferred(documents, epochs, threads)
+        # Subsampling can drop every word of a short text in every epoch.
+        if len(rows := np.flatnonzero(~vectors.any(axis=1))):
+            spec = replace(self.spec, keep=np.full_like(self.spec.keep, 2**32 - 1))
+            vectors[rows] = replace(self, spec=spec)._inferred(
+                documents.take(rows), epochs, threads
+            )
+        return vectors
+
+    def _inferred(self, documents: Ragged, epochs: int, threads: int | None) -> NDArray[np.float32]:
         spec = replace(self.spec, rate_drop_per_token=self.spec.rate_drop_per_token / epochs)
         vectors = np.empty((len(documents), spec.dim), np.float32)
         level = simd_level()

@@ -1,5 +1,6 @@
 """Doc2Vec."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -53,8 +54,9 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
     def fit(
         self,
         documents: TextData,
-        tags: Iterable[Any] | None = None,
+        y: object = None,
         *,
+        tags: Iterable[Any] | None = None,
         tag_columns: TagColumns | None = None,
         vectors: Vectors | PathLike | None = None,
         callbacks: Iterable[Callback] = (),
@@ -67,8 +69,11 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
 
         `tags` has a tag or a list of tags for each document, and each distinct tag gets a vector.
         In a table, `tag_columns` hold them, and gensim's `TaggedDocument` brings its own. Without
-        any, a document's tag is its number, from 0. The other arguments are as for `Word2Vec.fit`.
+        any, a document's tag is its number, from 0. `y` is for a scikit-learn `Pipeline`, and is
+        not used. The other arguments are as for `Word2Vec.fit`.
         """
+        if y is not None:
+            warnings.warn("the second argument is not used; give tags as tags=", stacklevel=2)
         supervisor = Supervisor(self, callbacks, checkpoint, resume, progress)
         options = FileOptions().set_params(**reading)
         if vectors is not None and not self._has_word_vectors:
@@ -116,7 +121,7 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
     ) -> NDArray[np.float32]:
         """For a scikit-learn `Pipeline`. The labels are not used as tags."""
         texts = list(texts) if isinstance(texts, Iterator) else texts
-        return self.fit(texts, **options).transform(texts)
+        return self.fit(texts, **options)._transform_fitted_on(texts, options)
 
     @property
     def document_vectors(self) -> Vectors:
@@ -136,6 +141,10 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
     def history(self) -> list[Epoch]:
         """The mean loss of a prediction, and the speed, in each finished epoch."""
         return list(self._fitted.state.history) if self._fitted else []
+
+    def _covers(self, text: Any) -> bool:
+        index = self._require_fitted().word_index
+        return index.unknown not in index.read([text]).ids
 
     def _untrained(
         self, vocabulary: Vocabulary, tags: Keys, n_concatenated: int, state: Word2VecState
