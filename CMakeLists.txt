@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.25.2)  # The first that knows C++20 for nvcc.
 project(vsmcore LANGUAGES CXX)
 
+if(WIN32 AND NOT MINGW)
+  message(FATAL_ERROR
+    "On Windows, vsmcore is built with MinGW-w64's GCC, because its kernels use GCC's vector "
+    "extensions. Put that g++ on the PATH, and set CXX=g++.")
+endif()
+
 set(VSMCORE_CUDA AUTO CACHE STRING "Build the CUDA kernels: ON, OFF, or AUTO if nvcc is found")
 option(VSMCORE_STRICT "Fail if a CUDA kernel spills registers or uses local memory" OFF)
 option(VSMCORE_SHIM "Build the CUDA kernels for the tests' emulator too" OFF)
@@ -22,6 +28,15 @@ find_package(pybind11 CONFIG REQUIRED)
 
 include_directories(. csrc)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+if(MINGW)
+  add_compile_definitions(MS_WIN64)  # Python's headers work this out only for MSVC.
+  add_link_options(-static)  # Python does not search the PATH for the compiler's own DLLs.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC aligns some AVX values on this stack to only 16 bytes, and then moves them with
+    # instructions that need 32 (its bug 54412). The option needs binutils 2.38.
+    add_compile_options(-Wa,-muse-unaligned-vector-move)
+  endif()
+endif()
 if(VSMCORE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
@@ -131,7 +146,9 @@ target_compile_options(_cpu PRIVATE ${VSMCORE_QUICK_BUILD_FLAGS})
 install(TARGETS _cpu DESTINATION vsmcore)
 
 file(GLOB VSMCORE_CUDA_SOURCES CONFIGURE_DEPENDS cuda/*.cu cuda/nn/*.cu cuda/*.cpp)
-if(VSMCORE_CUDA STREQUAL "AUTO")
+if(VSMCORE_CUDA STREQUAL "AUTO" AND WIN32)
+  set(VSMCORE_CUDA OFF)  # There, nvcc works only with MSVC.
+elseif(VSMCORE_CUDA STREQUAL "AUTO")
   find_package(CUDAToolkit 12.0 QUIET)
   include(CheckLanguage)
   check_language(CUDA)

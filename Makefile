@@ -21,7 +21,8 @@ PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pyte
 
 BENCHMARKS := gpu_steps filtering tokenizer word2vec doc2vec features counts ngrams ngram_building ngram_scoring neural_lm neural_speed sentences sentence_encoder linear linear_accuracy joint stress
 .PHONY: demo test test-torch test-ray test-races test-cupy test-oldest test-newest test-clang \
-	test-arm test-wheel install lint format docs reference sanitize install-sanitized fuzz wheel bench \
+	test-arm test-windows test-macos test-wheel \
+	install lint format docs reference sanitize install-sanitized fuzz wheel bench \
 	bench-distributed microbenchmarks simulate instructions gpu-bundle gpu-check gpu-wheels \
 	$(BENCHMARKS:%=bench-%)
 
@@ -72,6 +73,12 @@ test-clang:
 
 test-arm: $(VENV)/group-build
 	tools/test_arm.sh build/arm
+
+test-windows: $(VENV)/group-build
+	tools/test_windows.sh build/windows $(TESTS)
+
+test-macos: $(VENV)/group-build $(VENV)/group-macos
+	tools/test_macos.sh build/macos
 
 # The wheel is built from the source archive, so that nothing can be missing from either.
 wheel: $(VENV)/group-release

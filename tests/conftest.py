@@ -19,6 +19,11 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("posix"):
+        pytest.skip("Windows lacks what this test uses")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def ctrl_c_interrupts():
     """A shell starts a background job with Ctrl-C ignored, and Python leaves it so."""

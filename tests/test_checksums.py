@@ -97,6 +97,7 @@ def test_whatever_reads_all_the_vectors_checks_them(damaged_vectors, use, monkey
     assert os.listdir() == ["v.vsm"]
 
 
+@pytest.mark.posix
 def test_a_file_that_is_not_mapped_is_checked_whole(damaged_vectors, tmp_path):
     whole = damaged_vectors.read_bytes()
     (tmp_path / "v.vsm.gz").write_bytes(gzip.compress(whole))
@@ -144,6 +145,7 @@ def test_a_view_checks_the_bytes_that_it_spans(damaged_vectors):
             _storage.verify_array(view)
 
 
+@pytest.mark.posix
 def test_a_pipe_gets_the_same_bytes_as_a_file(tmp_path, small_blocks):
     vectors = random_vectors(100)
     vectors.save(tmp_path / "v.vsm")

@@ -1,3 +1,4 @@
+import functools
 import os
 import subprocess
 import sys
@@ -8,18 +9,22 @@ import pytest
 import vsmcore as vsm
 from vsmcore._files import check_outputs
 
+on_posix = functools.partial(pytest.param, marks=pytest.mark.posix)
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     Path("texts/deep").mkdir(parents=True)
     for name in ("a.txt", "texts/deep/b.txt", "odd[1].txt"):
         Path(name).write_text("words\n")
-    Path("soft").symlink_to("a.txt")
     Path("hard").hardlink_to("a.txt")
-    Path("to-new").symlink_to("new")
-    Path("loop").symlink_to("loop")
+    if sys.platform != "win32":  # There, it takes a privilege.
+        Path("soft").symlink_to("a.txt")
+        Path("to-new").symlink_to("new")
+        Path("loop").symlink_to("loop")
     before = sorted(tmp_path.rglob("*"))
     yield
     assert sorted(tmp_path.rglob("*")) == before
@@ -30,7 +35,7 @@ def folder(tmp_path, monkeypatch):
     [
         (["new", None, "other"], [None, "a.txt", "texts", "*.txt", "odd[1].txt", "-"]),
         (["a.txt"], ["texts", "s3://bucket/a.txt"]),
-        (["/dev/null", "/dev/null"], ["/dev/null"]),
+        ([os.devnull, os.devnull], [os.devnull]),
         (["n" * 255], []),
     ],
 )
@@ -43,8 +48,8 @@ def test_what_is_allowed(outputs, inputs):
     [
         ("a.txt", "./a.txt"),
         ("a.txt", "~/a.txt"),
-        ("soft", "a.txt"),
-        ("a.txt", "soft"),
+        on_posix("soft", "a.txt"),
+        on_posix("a.txt", "soft"),
         ("hard", "a.txt"),
         ("texts/deep/b.txt", "texts"),
         ("texts/deep/b.txt", "t*/**/*.txt"),
@@ -64,7 +69,9 @@ def test_an_output_is_not_standard_input():
     assert b"a.txt would replace the input standard input" in run.stderr
 
 
-@pytest.mark.parametrize("outputs", [["new", "./new"], ["new", "to-new"], ["a.txt", "hard"]])
+@pytest.mark.parametrize(
+    "outputs", [["new", "./new"], on_posix(["new", "to-new"]), ["a.txt", "hard"]]
+)
 def test_outputs_differ(outputs):
     with pytest.raises(vsm.SettingError, match="would replace the other output"):
         check_outputs(outputs, [])
@@ -73,13 +80,13 @@ def test_outputs_differ(outputs):
 @pytest.mark.parametrize(
     ("output", "message"),
     [
-        ("n" * 256, "File name too long"),
-        ("語" * 86, "File name too long"),
+        on_posix("n" * 256, "File name too long"),
+        on_posix("語" * 86, "File name too long"),
         ("gone/new", "No such file"),
-        ("a.txt/new", "Not a directory"),
+        on_posix("a.txt/new", "Not a directory"),
         ("texts", "it is a folder"),
-        ("loop", "Too many levels"),
-        ("/dev/fd/987", "Bad file descriptor"),
+        on_posix("loop", "Too many levels"),
+        on_posix("/dev/fd/987", "Bad file descriptor"),
         ("http://127.0.0.1/a.vsm", "can only be read"),
         ("nonsense://a.vsm", "nonsense"),
     ],
@@ -89,6 +96,7 @@ def test_an_output_can_be_written(output, message):
         check_outputs([output], [])
 
 
+@pytest.mark.posix
 def test_a_descriptor_is_open_for_writing():
     descriptor = os.open("a.txt", os.O_RDONLY)
     with open(descriptor), pytest.raises(vsm.FileError, match="only for reading"):

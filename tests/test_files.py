@@ -2,7 +2,6 @@ import errno
 import functools
 import http.server
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -143,6 +142,7 @@ def test_remote_files(tmp_path, site):
 
 @pytest.mark.parametrize("name", ["v.vsm", "v.vec", "v.bin", "v.vec.gz", "v.vsm.zst"])
 def test_a_save_that_runs_out_of_room_leaves_the_earlier_file(tmp_path, name):
+    resource = pytest.importorskip("resource", reason="Windows has no such limits")
     earlier, path = random_vectors(3), tmp_path / name
     earlier.save(path)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -165,6 +165,7 @@ def test_an_interrupted_save_leaves_the_earlier_file(tmp_path):
     assert read(tmp_path / "file") == CONTENTS
 
 
+@pytest.mark.posix
 def test_a_killed_save_leaves_the_earlier_file(tmp_path):
     earlier, path = random_vectors(3), tmp_path / "v.vec"
     earlier.save(path)
@@ -194,6 +195,7 @@ def test_another_machines_temporary_file_is_removed_only_when_old(tmp_path):
     assert sorted(os.listdir(tmp_path)) == [*kept, "file"]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "link"])
 def test_a_descriptor_is_written_to(tmp_path, name):
     if name.startswith("/proc") and not os.path.exists("/proc"):
@@ -215,6 +217,7 @@ def test_convert_appends_to_standard_output(tmp_path):
     assert (tmp_path / "log").read_text() == "before\na 1 2\n"
 
 
+@pytest.mark.posix
 def test_saving_keeps_links_and_permissions(tmp_path):
     target, link = tmp_path / "target", tmp_path / "link"
     target.touch(0o600)
@@ -224,6 +227,7 @@ def test_saving_keeps_links_and_permissions(tmp_path):
     assert (target.read_bytes(), target.stat().st_mode & 0o777) == (CONTENTS, 0o600)
 
 
+@pytest.mark.posix
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -234,6 +238,7 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 @pytest.mark.parametrize("name", ["~/a b", "~/日本語", "~/" + "n" * 255])
 def test_names(tmp_path, monkeypatch, name):
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     _files.check_writable(name)
     write(name)
     assert os.listdir(tmp_path) == [name[2:]]

@@ -27,7 +27,23 @@ jobs:
       - name: Leave room for ThreadSanitizer's shadow memory
         if: contains(matrix.targets, 'test-races')
         run: sudo sysctl vm.mmap_rnd_bits=28
+      - name: Supply a header that fastText's sources lack, where it has no wheel
+        if: matrix.python == '3.13' || matrix.python == '3.14'
+        run: CXXFLAGS="-include cstdint" make .venv/group-test
       - run: make ${{ matrix.targets }}
+
+  # There is no make here, and KenLM has no wheel. The tests' own files are UTF-8.
+  windows:
+    runs-on: windows-2025
+    env: {CXX: g++}
+    defaults: {run: {shell: bash}}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with: {python-version: "3.11"}
+      - run: python -m pip install --upgrade pip
+      - run: python -m pip install . --group test
+      - run: python -X utf8 -m pytest -q --numprocesses logical
 
   # The oldest toolkit, that of the release wheels, and the newest generation.
   nvcc:

@@ -1,10 +1,12 @@
 // An allocator for tables that are read at random. On small pages most reads would miss the TLB.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstddef>
 #include <new>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 namespace vsm {
 

@@ -1,17 +1,16 @@
 #include "cpu/thread_pool.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
 #include <memory>
+#include <new>
 #include <system_error>
 #include <thread>
 #include <vector>
-
-#ifndef _WIN32
-#include <pthread.h>
-#endif
 
 namespace vsm {
 namespace {
@@ -190,7 +189,19 @@ class ScratchStack {
   size_t depth_ = 0;
 };
 
-thread_local ScratchStack scratch_stack;
+// It is not a thread_local object: MinGW frees one's memory before it runs the destructor.
+ScratchStack& scratch_stack() {
+  static const pthread_key_t kKey = [] {
+    pthread_key_t key;
+    const auto destroy = [](void* stack) { delete static_cast<ScratchStack*>(stack); };
+    if (pthread_key_create(&key, destroy) != 0) throw std::bad_alloc();
+    return key;
+  }();
+  if (void* const stack = pthread_getspecific(kKey)) return *static_cast<ScratchStack*>(stack);
+  auto stack = std::make_unique<ScratchStack>();
+  if (pthread_setspecific(kKey, stack.get()) != 0) throw std::bad_alloc();
+  return *stack.release();
+}
 
 }  // namespace
 
@@ -204,7 +215,7 @@ void run_tasks(const Tasks& tasks, int threads) {
   for (int64_t task = 0; task < tasks.count; ++task) tasks.run(tasks.context, task);
 }
 
-Scratch::Scratch(int64_t n_floats) : floats(scratch_stack.push(n_floats)) {}
-Scratch::~Scratch() { scratch_stack.pop(); }
+Scratch::Scratch(int64_t n_floats) : floats(scratch_stack().push(n_floats)) {}
+Scratch::~Scratch() { scratch_stack().pop(); }
 
 }  // namespace vsm

@@ -1,9 +1,14 @@
 #pragma once
 
 #include <charconv>
+#include <clocale>
 #include <cstdlib>
 #include <string>
 #include <string_view>
+
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 namespace vsm {
 
@@ -17,9 +22,15 @@ bool parse_whole(std::string_view field, Number& value) {
 #endif
   // Slower, but it takes a leading plus sign and rounds what is too small to zero.
   const std::string copy(field);
+  const char* const text = copy.c_str();
   char* stop;
-  value = sizeof value == 4 ? std::strtof(copy.c_str(), &stop) : std::strtod(copy.c_str(), &stop);
-  return stop == copy.c_str() + copy.size();
+#ifdef __APPLE__  // Every number comes here, and the program's locale may have a decimal comma.
+  static const locale_t kPlain = newlocale(LC_ALL_MASK, "C", nullptr);
+  value = sizeof value == 4 ? strtof_l(text, &stop, kPlain) : strtod_l(text, &stop, kPlain);
+#else
+  value = sizeof value == 4 ? std::strtof(text, &stop) : std::strtod(text, &stop);
+#endif
+  return stop == text + copy.size();
 }
 
 }  // namespace vsm

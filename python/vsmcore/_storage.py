@@ -308,7 +308,7 @@ def contents_of(path: PathLike, blocks: Iterable[bytes] | None = None) -> memory
     """A file's bytes: mapped if it is local and not compressed, and otherwise read."""
     local = _files.local_path(path)
     if os.path.isfile(local) and os.path.getsize(local) and not _files.compression_of(path):
-        with _files.file_errors("read", path), open(local, "rb") as file:
+        with _files.file_errors("read", path), _files.open_stored(local) as file:
             return memoryview(checksums.MappedFile(file.fileno(), 0, access=mmap.ACCESS_READ))
     contents = bytearray()
     for block in _files.read_blocks(path) if blocks is None else blocks:

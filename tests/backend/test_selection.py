@@ -194,6 +194,7 @@ def test_small_work_does_not_import_cupy(shim, monkeypatch, tmp_path):
     assert choose_device("auto", work=1e9).name == "cpu"
 
 
+@pytest.mark.posix
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_does_not_inherit_the_choice(shim, monkeypatch):
     assert choose_device("auto").name == "cuda:0"
@@ -237,4 +238,4 @@ def test_the_real_module_loads_with_no_gpu_in_sight():
 def test_importing_vsmcore_loads_nothing_heavy():
     heavy = {"cupy", "vsmcore._cuda", "scipy", "sklearn", "click", "tqdm", "smart_open", "torch"}
     script = f"import sys, vsmcore; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script]) == b"set()\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -327,6 +327,7 @@ def test_a_pipe_in_and_out(start):
     assert err.startswith(b"30 records in 1 shard\n")
 
 
+@pytest.mark.posix
 def test_a_run_that_is_ended_leaves_no_part_of_a_shard(start):
     process = start("filter - -o out/a.jsonl --where id>=0 --threads 1")
     process.stdin.write(Path("crawl/a.jsonl").read_bytes() * 1500)  # More than a pipe holds.

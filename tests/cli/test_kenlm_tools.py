@@ -107,6 +107,7 @@ def test_a_pipe_from_text_to_a_binary(start):
     assert [*map(kenlm.Model("lm.arpa.bin").score, LINES)] == pytest.approx(ours, abs=1e-4)
 
 
+@pytest.mark.posix
 def test_a_link_runs_the_program_of_its_name():
     Path("vsmcore").write_text("from vsmcore.cli import main\nmain()\n")
     os.symlink("vsmcore", "lmplz")

@@ -46,6 +46,7 @@ def test_a_word_outside_the_terminals_encoding(start):
     assert process.communicate() == (b"\\u732b  1.000\n", b"")
 
 
+@pytest.mark.posix
 def test_ctrl_c_then_resume_gives_the_same_bits(start, cli):
     options = "--dim 8 --epochs 60 --sample 0 --threads 1 --checkpoint run.vsm"
     line = f"train word2vec topics.txt -o a.vsm {options}"

@@ -38,7 +38,7 @@ def models(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def files(folder, models):
     for path in models.iterdir():
-        Path(path.name).symlink_to(path)
+        Path(path.name).hardlink_to(path)
 
 
 def write_lines(name, lines, encoding="utf-8"):

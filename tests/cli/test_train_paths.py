@@ -45,6 +45,7 @@ def test_the_remedy_for_an_encoding_exists_and_the_tokenizer_is_saved(cli, comma
     assert "ÂGÉ's" in words
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("command", COMMANDS)
 def test_paths_are_checked_before_the_text_is_read(cli, command):
     """Reading the text would fail, on its encoding."""

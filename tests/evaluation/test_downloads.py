@@ -25,7 +25,7 @@ def served(tmp_path, monkeypatch):
             "rg65",
             dataclasses.replace(catalogue()["rg65"], url=url, sha256=digest.hexdigest()),
         )
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache" / name)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("VSMCORE_DATA", raising=False)
         yield file
@@ -49,7 +49,7 @@ def test_a_wrong_checksum_leaves_nothing(served, tmp_path):
 def test_a_failed_download_says_what_to_put_where(served):
     served.unlink()
     with pytest.raises(
-        vsm.FileError, match=r"save http://\S+ as \S+/cache/vsmcore/similarity/rg65/"
+        vsm.FileError, match=r"save http://\S+ as \S+cache.vsmcore.similarity.rg65."
     ):
         vsm.datasets.path("rg65")
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -14,6 +13,8 @@ from tests.hardening.fuzzing import RELEASED
 from tests.promises import zoo
 from tests.promises.test_released_files import name_of
 from tests.samples import as_text, topic_sentences
+
+resource = pytest.importorskip("resource", reason="Windows has no such limits")
 
 TRAINING = [
     "word2vec text --min-count 1",

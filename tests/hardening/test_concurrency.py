@@ -31,6 +31,7 @@ def train_each_family():
     vsm.NeuralLM(epochs=1, device="cpu", **threads).fit(text[:300])
 
 
+@pytest.mark.posix
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_fork_after_training_can_train():
     train_each_family()

@@ -17,7 +17,7 @@ from vsmcore.backend import nn_kernels
 from vsmcore.backend.cores import blas_threads
 from vsmcore.backend.cpu import Cpu
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+pytestmark = [pytest.mark.posix, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
 
 _HUNG_SECONDS = 120
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import subprocess
 import sys
 
@@ -12,6 +11,8 @@ import vsmcore as vsm
 from tests.promises import zoo
 from tests.samples import as_text, topic_sentences
 from vsmcore import _storage
+
+resource = pytest.importorskip("resource", reason="Windows has no such limits")
 
 DEEP = 200_000
 

@@ -79,6 +79,7 @@ def test_folders_and_globs(write, tmp_path, monkeypatch, source, words):
     assert list(Corpus.from_text(source)) == [[word] for word in words]
 
 
+@pytest.mark.posix
 def test_linked_folders_are_read_once(write):
     write("in/a.txt", "a")
     write("elsewhere/b.txt", "b")
@@ -87,6 +88,7 @@ def test_linked_folders_are_read_once(write):
     assert list(Corpus.from_text("in")) == [["a"], ["b"]]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("source", ["in", "in/*.txt"])
 def test_a_broken_link_is_reported(write, source):
     write("in/a.txt", "a")
@@ -125,6 +127,7 @@ def test_standard_input(monkeypatch):
         Corpus.from_text("-")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("name", ["pipe", "pipe.gz"])
 def test_a_named_pipe(tmp_path, name):
     pipe = tmp_path / name

@@ -17,6 +17,7 @@ from vsmcore._files.names import (
     local_path,
 )
 from vsmcore._files.writing import check_writable
+from vsmcore._system import system
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
@@ -54,7 +55,7 @@ def files_named_by(name: PathLike) -> list[PathLike]:
     path = local_path(name)
     if os.path.isdir(path):
         matches = [path]
-    elif os.path.exists(path):
+    elif _exists(path):
         return [name]
     else:
         matches = sorted(glob.glob(path, recursive=True))
@@ -80,7 +81,7 @@ def _check_exists(name: PathLike) -> None:
     if name == STANDARD_INPUT or is_remote(name):
         return
     path = local_path(name)
-    if os.path.exists(path):
+    if _exists(path):
         return
     if glob.escape(path) == path:
         with file_errors("read", name):
@@ -91,6 +92,11 @@ def _check_exists(name: PathLike) -> None:
         raise missing
 
 
+def _exists(path: str) -> bool:
+    """/dev/stdin does, even on a system that has no such file."""
+    return os.path.exists(path) or system.descriptor_of(path) == 0
+
+
 def _identity_of(path: PathLike) -> Hashable | None:
     """Equal for two names of one file. None for a pipe or a device, which nothing replaces."""
     if is_remote(path):
@@ -98,5 +104,12 @@ def _identity_of(path: PathLike) -> Hashable | None:
     try:
         status = os.fstat(0) if path == STANDARD_INPUT else os.stat(local_path(path))
     except OSError:
-        return os.path.realpath(local_path(path))
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+        return _real_name(path)
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    # Some of Windows' file systems give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else _real_name(path)
+
+
+def _real_name(path: PathLike) -> str:
+    return os.path.normcase(os.path.realpath(local_path(path)))

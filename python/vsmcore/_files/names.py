@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -32,7 +33,8 @@ class Span(str):
 
 
 def is_remote(path: PathLike) -> bool:
-    return isinstance(path, str) and "://" in path
+    """One letter is a drive, as in `C://data`, and not a URL's scheme."""
+    return isinstance(path, str) and "://" in path and path.find("://") != 1
 
 
 def is_on_hub(path: PathLike) -> bool:
@@ -41,11 +43,18 @@ def is_on_hub(path: PathLike) -> bool:
 
 def is_folder(path: PathLike) -> bool:
     """One that exists, or a name that ends in a slash."""
-    return os.fspath(path).endswith("/") or os.path.isdir(local_path(path))
+    return os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(local_path(path))
 
 
 def local_path(path: PathLike) -> str:
     return os.path.expanduser(os.fspath(path))
+
+
+def joined(folder: str, relative: str) -> str:
+    """A URL has forward slashes on every system."""
+    if is_remote(folder):
+        return posixpath.join(folder, relative.replace(os.sep, "/"))
+    return os.path.join(folder, relative)
 
 
 def absolute_path(path: str) -> str:

@@ -8,6 +8,7 @@ from typing import IO, cast
 
 from vsmcore._errors import FileError
 from vsmcore._files.names import STANDARD_INPUT, PathLike, file_errors, is_remote, local_path
+from vsmcore._system import system
 
 _NOT_FOUND = 404
 
@@ -17,7 +18,9 @@ def open_stored(path: PathLike, mode: str = "rb") -> contextlib.AbstractContextM
     if path == STANDARD_INPUT and mode == "rb":
         return contextlib.nullcontext(sys.stdin.buffer)
     if not is_remote(path):
-        return open(local_path(path), mode)
+        return (
+            system.open_to_read(local_path(path)) if mode == "rb" else open(local_path(path), mode)
+        )
     import smart_open
 
     try:

@@ -5,13 +5,14 @@ with no lock belongs to a save that was killed.
 """
 
 import contextlib
-import fcntl
 import os
 import re
 import time
 import zlib
 from collections.abc import Iterator
 from typing import IO
+
+from vsmcore._system import system
 
 # Some shared file systems do not show one machine's locks to another.
 _OTHER_MACHINE_SECONDS = 3600
@@ -20,19 +21,20 @@ _OTHER_MACHINE_SECONDS = 3600
 @contextlib.contextmanager
 def temporary_beside(target: str) -> Iterator[IO[bytes]]:
     """A new, locked file, which is removed at the end unless it has been renamed."""
-    folder, name = os.path.split(target)
     while True:
-        path = os.path.join(folder, f"{_prefix(name)}{_machine_tag()}{os.urandom(4).hex()}.tmp")
-        with open(path, "xb") as file:
-            try:
-                with contextlib.suppress(OSError):  # Where nothing locks, nothing is removed.
-                    fcntl.flock(file, fcntl.LOCK_EX)
-                if os.path.exists(path):  # Another save may have removed it before the lock.
-                    yield file
-                    return
-            finally:
-                with contextlib.suppress(FileNotFoundError):
-                    os.unlink(path)
+        path = temporary_name(target)
+        with contextlib.ExitStack() as clean_up, open(path, "xb") as file:
+            clean_up.callback(_remove, path)  # After it is closed, as Windows requires.
+            system.lock(file)
+            if os.path.exists(path):  # Another save may have removed it before the lock.
+                yield file
+                return
+
+
+def temporary_name(target: str) -> str:
+    """A new one, of the kind that `remove_abandoned` looks for."""
+    folder, name = os.path.split(target)
+    return os.path.join(folder, f"{_prefix(name)}{_machine_tag()}{os.urandom(4).hex()}.tmp")
 
 
 def remove_abandoned(target: str) -> None:
@@ -45,19 +47,16 @@ def remove_abandoned(target: str) -> None:
         return
     for entry in candidates:
         if match := re.fullmatch(r"([0-9a-f]{8})?[0-9a-f]{8}\.tmp", entry[len(prefix) :]):
+            path = os.path.join(folder, entry)
             with contextlib.suppress(OSError):
-                _remove_if_unlocked(os.path.join(folder, entry), match[1] == _machine_tag())
+                idle_seconds = time.time() - os.lstat(path).st_mtime
+                if match[1] == _machine_tag() or idle_seconds > _OTHER_MACHINE_SECONDS:
+                    system.remove_if_unlocked(path)
 
 
-def _remove_if_unlocked(path: str, is_from_this_machine: bool) -> None:
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        idle_seconds = time.time() - os.fstat(descriptor).st_mtime
-        if is_from_this_machine or idle_seconds > _OTHER_MACHINE_SECONDS:
-            os.unlink(path)
-    finally:
-        os.close(descriptor)
+def _remove(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
 
 
 def _prefix(name: str) -> str:
@@ -65,4 +64,4 @@ def _prefix(name: str) -> str:
 
 
 def _machine_tag() -> str:
-    return f"{zlib.crc32(os.fsencode(os.uname().nodename)):08x}"
+    return f"{zlib.crc32(os.fsencode(system.machine_name())):08x}"

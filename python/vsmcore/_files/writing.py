@@ -2,10 +2,8 @@
 
 import contextlib
 import errno
-import fcntl
 import io
 import os
-import stat
 import sys
 from collections.abc import Iterator
 from typing import IO
@@ -22,9 +20,8 @@ from vsmcore._files.names import (
     local_path,
 )
 from vsmcore._files.opening import open_stored
-from vsmcore._files.temporary import remove_abandoned, temporary_beside
-
-_MOST_LINKS = 40
+from vsmcore._files.temporary import remove_abandoned, temporary_beside, temporary_name
+from vsmcore._system import system
 
 
 @contextlib.contextmanager
@@ -53,9 +50,8 @@ def check_writable(path: PathLike) -> None:
     with file_errors("write", path):
         if is_remote(path):
             _check_scheme(os.fspath(path))
-        elif (descriptor := _descriptor_of(path)) is not None:
-            if fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY:
-                raise OSError(errno.EBADF, "it is open only for reading")
+        elif (descriptor := system.descriptor_of(local_path(path))) is not None:
+            system.check_open_for_writing(descriptor)
         elif is_pipe_or_device(path):
             if not os.access(local_path(path), os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
@@ -68,7 +64,8 @@ def _open_target(path: PathLike) -> contextlib.AbstractContextManager[IO[bytes]]
     if is_remote(path):
         _check_scheme(os.fspath(path))
         return open_stored(path, "wb")
-    if (descriptor := _descriptor_of(path)) is not None:
+    # Opening such a name again would truncate a file that the shell opened for appending.
+    if (descriptor := system.descriptor_of(local_path(path))) is not None:
         for printed in (sys.stdout, sys.stderr):  # What was printed earlier comes first.
             if isinstance(printed, io.IOBase) and not printed.closed:
                 printed.flush()
@@ -83,12 +80,12 @@ def _replacement(target: str) -> Iterator[IO[bytes]]:
     remove_abandoned(target)
     with temporary_beside(target) as file:
         if os.path.exists(target):
-            os.chmod(file.name, stat.S_IMODE(os.stat(target).st_mode))
+            system.inherit_permissions(file.name, target)
         # A second handle, since a caller's text wrapper closes the stream that it is given.
         with open(file.fileno(), "wb", closefd=False) as stream:
             yield stream
         os.fsync(file.fileno())
-        os.replace(file.name, target)
+        system.replace(file, target, temporary_name(target))
 
 
 def _check_scheme(url: str) -> None:
@@ -101,23 +98,6 @@ def _check_scheme(url: str) -> None:
         get_transport(scheme)
     except (ImportError, NotImplementedError) as error:
         raise FileError(f"cannot write {url}: {error}") from error
-
-
-def _descriptor_of(path: PathLike) -> int | None:
-    """1 for /dev/stdout, N for /dev/fd/N and /proc/self/fd/N, and so for links to those.
-
-    Opening such a name again would truncate a file that the shell opened for appending.
-    """
-    descriptor_folders = {os.path.realpath("/dev/fd"), os.path.realpath("/proc/self/fd")}
-    name = local_path(path)
-    for _ in range(_MOST_LINKS):
-        folder, last = os.path.split(name)
-        if last.isdecimal() and os.path.realpath(folder) in descriptor_folders:
-            return int(last) if int(last) < 2**31 else None
-        if not os.path.islink(name):
-            break
-        name = os.path.join(folder, os.readlink(name))
-    return None
 
 
 def is_pipe_or_device(path: PathLike) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from vsmcore._settings import Settings, setting
+from vsmcore._system import system
 
 MOST_THREADS = 1024
 
@@ -71,7 +72,7 @@ class _BlasLimit:
         self._lock = threading.Lock()
         self._users: list[int] = []  # Threads, by their identifiers.
         self._limiter: Any = None
-        os.register_at_fork(
+        system.register_at_fork(
             before=self._lock.acquire,
             after_in_parent=self._lock.release,
             after_in_child=self._forget_other_threads,

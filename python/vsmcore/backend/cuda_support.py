@@ -24,8 +24,8 @@ class CudaSupport:
         """What keeps device `index` from working, each with its remedy."""
         if self.build is None:
             return [
-                "this build has no CUDA kernels (reinstall from source with nvcc on the PATH, "
-                "and with the extra cuda12 or cuda13)"
+                "this build has no CUDA kernels (on Linux, reinstall from source with nvcc on the "
+                "PATH, and with the extra cuda12 or cuda13)"
             ]
         missing = [self._cupy_lacks(), self._driver_lacks(self.build, index)]
         return [fault for fault in missing if fault]

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from vsmcore._errors import DeviceError, SettingError
+from vsmcore._system import system
 
 _LEAST_BUDGET = 1 << 16
 _CONTAINER_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
@@ -19,7 +19,7 @@ _CONTAINER_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 def allowed_memory() -> int:
     """The lesser of the machine's memory and a container's limit, in bytes."""
     limits = [path.read_text().strip() for path in map(Path, _CONTAINER_LIMITS) if path.exists()]
-    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    machine = system.physical_memory()
     return min([machine, *(int(limit) for limit in limits if limit.isdigit())])
 
 

@@ -1,11 +1,11 @@
 """From a device's name, or an array, to the device."""
 
 import functools
-import os
 import warnings
 
 from vsmcore._errors import DeviceError
 from vsmcore._settings import Setting
+from vsmcore._system import system
 from vsmcore.backend.cores import allowed_cores
 from vsmcore.backend.cpu import Cpu
 from vsmcore.backend.cuda import Cuda
@@ -75,7 +75,7 @@ def forget_gpus() -> None:
 
 
 # A forked child cannot use the CUDA that its parent started, and must find that out for itself.
-os.register_at_fork(after_in_child=forget_gpus)
+system.register_at_fork(after_in_child=forget_gpus)
 
 
 @functools.cache

@@ -13,6 +13,7 @@ from typing import Any, NoReturn, cast
 import click
 
 import vsmcore
+from vsmcore._system import system
 
 _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
 
@@ -63,6 +64,7 @@ def app() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    system.set_up_standard_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A word may be outside the locale's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     program = os.path.basename(sys.argv[0])
@@ -73,7 +75,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: click.echo(f"warning: {message}", err=True)
         try:
-            sys.exit(app.main(arguments, "vsmcore", standalone_mode=False) or 0)
+            # Commands expand their own globs, and a word or a rule may hold * or $.
+            status = app.main(
+                arguments, "vsmcore", standalone_mode=False, windows_expand_args=False
+            )
+            sys.exit(status or 0)
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             sys.exit(error.exit_code)
@@ -84,6 +90,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         except MemoryError as error:
             _fail(f"out of memory; use a smaller --dim, --max-vocabulary or --limit ({error})", 1)
         except (vsmcore.Error, OSError) as error:
+            if system.is_closed_pipe(error):  # As after `| head`, which needs no message.
+                _exit(1)
             _fail(str(error), 1)
 
 
@@ -97,6 +105,10 @@ def _import_command(name: str) -> None:
 
 def _fail(message: str, status: int) -> NoReturn:
     click.echo(f"error: {' '.join(message.splitlines())}", err=True)
+    _exit(status)
+
+
+def _exit(status: int) -> NoReturn:
     try:
         sys.stdout.flush()
     except OSError:  # Python would try again as it exits, and report the same error.

@@ -74,4 +74,4 @@ def _marker_of(shard: Shard) -> str | None:
 
 def _marker_beside(output: str) -> str:
     folder, name = os.path.split(output)
-    return os.path.join(folder, f".{name}.done")
+    return _files.joined(folder, f".{name}.done")

@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 from vsmcore import _files
@@ -141,9 +141,10 @@ def _path_in(target: str, relative: str, format: ShardFormat) -> str:
         if format_by_suffix(target) not in (None, format):
             raise SettingError(f"records keep their format, so {target} must be named .{format}")
         return target
-    if ".." in relative.split("/"):  # An object's key may hold anything.
+    below = PurePath(relative)
+    if below.anchor or ".." in below.parts:  # An object's key may hold anything.
         raise DataError(f"the shard {relative} would be written outside {target}")
-    return os.path.join(target, relative)
+    return _files.joined(target, relative)
 
 
 def _check_names_differ(shards: list[Shard]) -> None:

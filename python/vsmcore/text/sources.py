@@ -48,7 +48,7 @@ def _expand(name: PathLike) -> list[PathLike]:
     path = _files.local_path(name)
     if os.path.isdir(path):
         raise MissingFileError(f"the folder {path} holds no files")
-    is_prose = len(path.split()) > 2 and os.sep not in path
+    is_prose = len(path.split()) > 2 and os.path.basename(path) == path
     remedy = "; for text itself, pass a list to fit, or pipe it to a command" if is_prose else ""
     raise MissingFileError(f"no file matches {quoted(path, 200)}{remedy}")
 

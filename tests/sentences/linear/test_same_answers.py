@@ -88,6 +88,7 @@ def test_python_threads_share_a_model_from_its_first_use(dim):
             assert_array_equal(one, expected[start])
 
 
+@pytest.mark.posix
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_child_is_forked_while_a_thread_uses_the_model():
     model = fresh(100, threads=2)

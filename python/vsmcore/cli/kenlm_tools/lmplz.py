@@ -1,16 +1,14 @@
 """vsmcore lmplz"""
 
-import contextlib
-import fcntl
 import functools
 import itertools
-import sys
 from typing import Any
 
 import click
 
 from vsmcore import Corpus, NgramLM, _files
 from vsmcore._errors import SettingError
+from vsmcore._system import system
 from vsmcore.cli import output
 from vsmcore.cli.kenlm_tools.resources import size, temporary_files_at
 from vsmcore.lm.ngram import arpa
@@ -120,7 +118,8 @@ def lmplz(text: str, target: str | None, limit_vocab_file: str | None, **flags: 
     target = target or _STANDARD_OUTPUT
     _files.check_outputs([target], [text, limit_vocab_file or None])
     if target == _STANDARD_OUTPUT:
-        _widen_pipe()
+        # With the usual 64 kB, this and the next program would spend their time taking turns.
+        system.widen_pipe(1, _files.BLOCK_BYTES)
     read = functools.partial(Corpus.from_text, format="lines", encoding=flags["encoding"])
     space = settings._workspace()
     with temporary_files_at(flags["temp_prefix"]):
@@ -131,13 +130,6 @@ def lmplz(text: str, target: str | None, limit_vocab_file: str | None, **flags: 
         del corpus
         arpa.write(target, collapsed(model) if flags["collapse_values"] else model, space, comments)
     output.note("\n".join(f"ngram {n}={count}" for n, count in enumerate(model.sizes(), 1)))
-
-
-def _widen_pipe() -> None:
-    """With the usual 64 kB, this and the next program would spend their time taking turns."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):  # It may be no pipe.
-            fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, _files.BLOCK_BYTES)
 
 
 def _thresholds(words: str) -> tuple[int, ...]:

@@ -60,7 +60,7 @@ def read(
     name = _files.display_name(path)
     local = _files.local_path(path)
     if os.path.isfile(local) and os.path.getsize(local) and not _files.compression_of(path):
-        with _files.file_errors("read", path), open(local, "rb") as file:
+        with _files.file_errors("read", path), _files.open_stored(local) as file:
             contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return _model_in(_Source(name, contents, iter(())), with_output)
     with contextlib.closing(_files.read_blocks(path)) as own_blocks:
