@@ -19,7 +19,7 @@ WORKERS ?= logical
 PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q \
 	--numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 
-BENCHMARKS := gpu_steps filtering tokenizer word2vec doc2vec features counts ngrams ngram_building ngram_scoring neural_lm neural_speed sentences sentence_encoder linear linear_accuracy joint stress
+BENCHMARKS := gpu_steps filtering tokenizer word2vec doc2vec features counts ngrams ngram_building ngram_scoring neural_lm neural_speed sentences sentence_encoder linear linear_accuracy joint graphs stress
 .PHONY: demo test test-torch test-ray test-races test-cupy test-oldest test-newest test-clang \
 	test-arm test-windows test-macos test-wheel \
 	install lint format docs reference sanitize install-sanitized fuzz wheel bench \

@@ -33,8 +33,10 @@ JOBS: dict[str, tuple[int, Any]] = {
         8000,
         lambda text: vsm.ImageTextModel(captioner=False, **ONCE).fit(*_pictured(text)),
     ),
+    "Graph": (2_000_000, lambda edges: vsm.Corpus.from_graph(edges, p=0.5, q=2)),
 }
 WORDS_PER_LINE = 20
+EDGES_PER_NODE = 20
 
 
 def _labelled(text: str) -> tuple[list[str], list[int]]:
@@ -45,6 +47,16 @@ def _labelled(text: str) -> tuple[list[str], list[int]]:
 def _pictured(text: str) -> tuple[Any, list[str]]:
     lines = Path(text).read_text().splitlines()
     return np.random.default_rng(0).random((len(lines), 512), np.float32), lines
+
+
+def write_graph(path: Path, n_edges: int) -> None:
+    """Degrees follow a power law, with exponent 2.5, so there are large hubs."""
+    import pyarrow.csv
+
+    random = np.random.default_rng(0)
+    nodes = random.permutation(n_edges // EDGES_PER_NODE)
+    ends = nodes[(len(nodes) * random.random((2, n_edges)) ** 3).astype(np.int64)]
+    pyarrow.csv.write_csv(pyarrow.table(list(ends), ["source", "target"]), path)
 
 
 def measure(name: str, text: str) -> Figures:
@@ -68,12 +80,17 @@ def main(names: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name in names or JOBS:
             runs, sizes = [], [JOBS[name][0], 10 * JOBS[name][0]]
+            text = Path(folder) / "text"
             for size in sizes:
-                (text := Path(folder) / "text").write_text("".join(lines[:size]))
+                if name == "Graph":
+                    write_graph(text, size)
+                else:
+                    text.write_text("".join(lines[:size]))
                 runs.append(harness.run(measure, name=name, text=text))
             forms = {"process_seconds": ".1f", "peak_megabytes": ",.0f", "deaf_seconds": ".1f"}
             cells = (" / ".join(format(run[one], forms[one]) for run in runs) for one in forms)
-            print_row(name, " / ".join(f"{size * WORDS_PER_LINE:,}" for size in sizes), *cells)
+            per_line = 1 if name == "Graph" else WORDS_PER_LINE  # A graph's size is in edges.
+            print_row(name, " / ".join(f"{size * per_line:,}" for size in sizes), *cells)
 
 
 if __name__ == "__main__":

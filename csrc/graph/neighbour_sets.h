@@ -42,13 +42,17 @@ class NeighbourSets {
   bool contains(int64_t bucket, uint32_t node, uint32_t other) const {
     using FourSlots = uint32_t __attribute__((vector_size(16)));
     const uint32_t* const slots = buckets_[bucket].slots;
-    FourSlots halves[2];
-    std::memcpy(halves, slots, sizeof halves);
-    const auto matches = (halves[0] == other) | (halves[1] == other);
+    FourSlots low;
+    FourSlots high;
+    std::memcpy(&low, slots, sizeof low);
+    std::memcpy(&high, slots + kSlots / 2, sizeof high);
+    const auto matches = (low == other) | (high == other);
     uint64_t words[2];
     std::memcpy(words, &matches, sizeof words);
     const bool is_found = words[0] | words[1];
-    if (slots[kSlots - 1] != kFree && !is_found) [[unlikely]] {
+    // One test for both conditions, since a branch on `is_found` would be a coin toss.
+    const uint32_t last = slots[kSlots - 1] | -static_cast<uint32_t>(is_found);
+    if (last != kFree) [[unlikely]] {
       return graph_.find_edge(node, other) >= 0;
     }
     return is_found;

@@ -10,7 +10,7 @@ namespace vsm::graph {
 namespace {
 
 // Enough walks at a time that each one's prefetch has arrived when its turn comes again.
-constexpr int kWalksAtOnce = 64;
+constexpr int kWalksAtOnce = 128;
 // A step gets a trial for each edge that `ExactStep` would have to read, within these limits.
 constexpr uint32_t kFewestTrials = 8;
 constexpr uint32_t kMostTrials = 128;
@@ -84,6 +84,7 @@ class Walker::Batch {
     EdgeShares arrival;  // Of the edge from `previous` to `current`.
     uint32_t n_failures;
     // The trial under way.
+    uint32_t degree;  // Of `current`.
     uint32_t candidate;
     int64_t edge;
     int64_t bucket;
@@ -124,6 +125,7 @@ class Walker::Batch {
       prefetch_edge(walk.edge);
     }
     if constexpr (kBiased) {
+      walk.degree = degree;
       const double share_back = edge_shares_ ? walk.arrival.reverse : 1.0 / degree;
       walk.height = static_cast<uint32_t>(bits) * 0x1p-32 * (1 + excess_ * share_back);
     }
@@ -155,8 +157,8 @@ class Walker::Batch {
     const bool is_back = walk.candidate == walk.previous;
     const bool is_near =
         walker_.neighbour_sets_.contains(walk.bucket, walk.previous, walk.candidate);
-    const double bias = biases_[choose<int>(is_back, kBack, is_near ? kNear : kFar)];
-    const bool is_accepted = (walk.height < bias) | (graph_.degree(walk.current) == 1);
+    const double bias = biases_[std::max(is_back * kBack, is_near * kNear)];
+    const bool is_accepted = (walk.height < bias) | (walk.degree == 1);
     if (edge_shares_) {
       const EdgeShares reversed = {walk.arrival.reverse, walk.arrival.forward};
       const EdgeShares outcomes[] = {walk.arrival, edge_shares_[walk.edge], reversed};

@@ -67,7 +67,12 @@ class TextNumbering:
         self._encoder = CorpusEncoder(Tokenizer()._splitter, 1)
 
     def number(self, ends: list[str], place_of: PlaceOf) -> NDArray[np.int32]:
-        self._encoder.add_tokens(ends)
+        text = " ".join(ends)
+        if text.isprintable() and text.count(" ") == len(ends) - 1:
+            # No name has white space. From text, the encoder looks up many names at once.
+            self._encoder.add_text(f"{text}\n".encode())
+        else:
+            self._encoder.add_tokens(ends)
         return self._encoder.take()[0]
 
     def sorted_keys(self) -> SortedKeys:

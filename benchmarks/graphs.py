@@ -1,0 +1,152 @@
+"""node2vec beside PecanPy, on the Facebook page-page graph: the walks alone, and edges to vectors.
+
+PecanPy needs NumPy 1 for its type annotations alone, so it is kept out of the environment. Give
+the folder that this makes:
+
+    pip install --target FOLDER --no-deps pecanpy numba llvmlite numba-progress
+"""
+
+import functools
+import importlib
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+from unittest.mock import MagicMock
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+import vsmcore as vsm
+from benchmarks import corpora, harness
+from benchmarks.harness import Figures, median, print_header, print_row, ratio
+from vsmcore.backend import allowed_cores
+
+# PecanPy's defaults, and those of gensim that it leaves alone.
+WALKS = 10
+LENGTH = 80  # Nodes. PecanPy counts steps.
+WORD2VEC = {"dim": 128, "window": 10, "epochs": 1, "sample": 1e-3, "learning_rate": 0.025}
+BIASES = {"p": 0.5, "q": 2}
+MODES = ["PreComp", "SparseOTF"]  # DenseOTF would hold a 4 GB matrix, and scan a row at each step.
+THREADS = allowed_cores()
+
+
+def pecanpy_graph(mode: str) -> Any:
+    sys.modules["nptyping"] = MagicMock()
+    kind = getattr(importlib.import_module("pecanpy.pecanpy"), mode)
+    return kind(**BIASES, workers=THREADS, random_state=1)
+
+
+def compile_once(graph: Any) -> None:
+    """PecanPy makes new closures for each call, and so compiles again. These ones are kept."""
+    graph._preprocess_transition_probs()
+    graph.get_move_forward = functools.cache(graph.get_move_forward)
+    graph.get_has_nbrs = functools.cache(graph.get_has_nbrs)
+    graph.simulate_walks(1, 2)
+
+
+def pecanpy_walks(mode: str, edges: str, walks: int = WALKS) -> Figures:
+    """Its tables are built beforehand. `kernel_seconds` leaves out making lists of the walks."""
+    graph = pecanpy_graph(mode)
+    graph.read_edg(edges, weighted=False, directed=False)
+    compile_once(graph)
+    kernel = graph._random_walks
+    figures = {}
+
+    def timed_kernel(*arguments: Any) -> Any:
+        start = time.perf_counter()
+        matrix = kernel(*arguments)
+        figures["kernel_seconds"] = time.perf_counter() - start
+        return matrix
+
+    graph._random_walks = timed_kernel
+    start = time.perf_counter()
+    kept = graph.simulate_walks(walks, LENGTH - 1)
+    return figures | {"seconds": time.perf_counter() - start, "n_walks": len(kept)}
+
+
+def our_walks(edges: str) -> Figures:
+    """From an array of edges, so building the graph counts. So does making the corpus."""
+    pairs = np.loadtxt(edges, np.int64)
+    vsm.Corpus.from_graph(pairs[:10])  # Its imports.
+    start = time.perf_counter()
+    walks = vsm.Corpus.from_graph(pairs, WALKS, LENGTH, **BIASES)
+    seconds = time.perf_counter() - start
+    return {"seconds": seconds, "kernel_seconds": seconds, "n_walks": len(walks)}
+
+
+def pecanpy_vectors(mode: str, edges: str, target: str) -> Figures:
+    graph = pecanpy_graph(mode)
+    start = time.perf_counter()
+    graph.read_edg(edges, weighted=False, directed=False)
+    matrix = graph.embed(WORD2VEC["dim"], WALKS, LENGTH - 1, WORD2VEC["window"], WORD2VEC["epochs"])
+    seconds = time.perf_counter() - start
+    np.save(target, matrix[np.argsort(list(map(int, graph.nodes)))])
+    return {"seconds": seconds}
+
+
+def our_vectors(edges: str, target: str, settings: dict[str, Any]) -> Figures:
+    model = vsm.Word2Vec(**settings, device="cpu")
+    start = time.perf_counter()
+    vectors = model.fit(vsm.Corpus.from_graph(edges, WALKS, LENGTH, **BIASES)).vectors
+    seconds = time.perf_counter() - start
+    np.save(target, vectors[sorted(vectors.keys)])
+    return {"seconds": seconds}
+
+
+def label_accuracy(matrix: NDArray[np.float32], labels: NDArray[np.int64]) -> float:
+    """Logistic regression on unit vectors, by five-fold cross-validation over the nodes."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import StratifiedKFold, cross_val_score
+    from sklearn.preprocessing import normalize
+
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    classifier = LogisticRegression(C=10, max_iter=1000)
+    return 100 * cross_val_score(classifier, normalize(matrix), labels, cv=folds).mean()
+
+
+def read_pairs(name: str) -> NDArray[np.int64]:
+    return np.loadtxt(corpora.data_file(name), np.int64, delimiter=",", skiprows=1)
+
+
+@click.command()
+@click.argument("pecanpy_folder")
+@click.argument("parts", nargs=-1, type=click.Choice(["walks", "vectors"]))
+@click.option("--rounds", default=3, help="Of the walks. The vectors take minutes, and get one.")
+def main(pecanpy_folder: str, parts: tuple[str, ...], rounds: int) -> None:
+    print(f"{harness.processor_name()}, {THREADS} threads")
+    environment = {"PYTHONPATH": pecanpy_folder, "NUMBA_NUM_THREADS": str(THREADS)}
+    with tempfile.TemporaryDirectory() as folder:
+        edges = Path(folder) / "edges.tsv"  # PecanPy reads neither a header nor gzip.
+        np.savetxt(edges, read_pairs("graphs/facebook/edges.csv.gz"), "%d", "\t")
+        peer = functools.partial(harness.run, environment=environment, edges=edges)
+        ours = functools.partial(harness.run, edges=edges)
+        trials = {mode: peer(pecanpy_walks, mode=mode, walks=1) for mode in MODES}
+        best = min(MODES, key=lambda mode: trials[mode]["seconds"])
+        print("One walk a node:", *(f"{mode} {trials[mode]['seconds']:.2f} s;" for mode in MODES))
+        if "walks" in parts or not parts:
+            theirs, own = harness.alternate(
+                rounds, pecanpy=lambda: peer(pecanpy_walks, mode=best), own=lambda: ours(our_walks)
+            ).values()
+            print_header("Walks", f"PecanPy's {best}, s", "vsmcore, s", "Gain")
+            for name, figure in [("Ready to train on", "seconds"), ("Kernel", "kernel_seconds")]:
+                times = (f"{median(runs, figure):.2f}" for runs in (theirs, own))
+                print_row(name, *times, ratio(theirs, own, figure))
+        if "vectors" in parts or not parts:
+            target = Path(folder) / "vectors.npy"
+            labels = read_pairs("graphs/facebook/target.csv.gz")[:, 1]
+            print_header("Edges to vectors", "Seconds", "Memory, MB", "Node labels, %")
+            for name, measure in {
+                f"PecanPy's {best}": lambda: peer(pecanpy_vectors, mode=best, target=target),
+                "vsmcore": lambda: ours(our_vectors, target=target, settings=WORD2VEC),
+                "Word2Vec(epochs=1)": lambda: ours(our_vectors, target=target, settings={"epochs": 1}),
+            }.items():
+                figures = measure()
+                cost = (f"{figures['seconds']:.1f}", f"{figures['peak_megabytes']:,.0f}")
+                print_row(name, *cost, f"{label_accuracy(np.load(target), labels):.1f}")
+
+
+if __name__ == "__main__":
+    main()
