@@ -11,6 +11,7 @@ import importlib
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Sized
 from pathlib import Path
 from typing import Any
 from unittest.mock import MagicMock
@@ -29,7 +30,9 @@ WALKS = 10
 LENGTH = 80  # Nodes. PecanPy counts steps.
 WORD2VEC = {"dim": 128, "window": 10, "epochs": 1, "sample": 1e-3, "learning_rate": 0.025}
 BIASES = {"p": 0.5, "q": 2}
-MODES = ["PreComp", "SparseOTF"]  # DenseOTF would hold a 4 GB matrix, and scan a row at each step.
+# The first is the faster here. DenseOTF would hold a 4 GB matrix, and scan a row at each step.
+MODES = ["PreComp", "SparseOTF"]
+N_NODES = 22_470
 THREADS = allowed_cores()
 
 
@@ -47,34 +50,40 @@ def compile_once(graph: Any) -> None:
     graph.simulate_walks(1, 2)
 
 
-def pecanpy_walks(mode: str, edges: str, walks: int = WALKS) -> Figures:
-    """Its tables are built beforehand. `kernel_seconds` leaves out making lists of the walks."""
+def walks_in_turn(mode: str, edges: str, rounds: int) -> dict[str, Any]:
+    """PecanPy's graph and tables are built beforehand, and ours are part of the time."""
     graph = pecanpy_graph(mode)
     graph.read_edg(edges, weighted=False, directed=False)
     compile_once(graph)
     kernel = graph._random_walks
-    figures = {}
+    pairs = np.loadtxt(edges, np.int64)
+    vsm.Corpus.from_graph(pairs[:10])  # Its imports.
+    kernel_seconds = []
 
     def timed_kernel(*arguments: Any) -> Any:
         start = time.perf_counter()
         matrix = kernel(*arguments)
-        figures["kernel_seconds"] = time.perf_counter() - start
+        kernel_seconds.append(time.perf_counter() - start)
         return matrix
 
+    def pecanpy() -> Figures:
+        seconds = seconds_for(lambda: graph.simulate_walks(WALKS, LENGTH - 1))
+        return {"seconds": seconds, "kernel_seconds": kernel_seconds[-1]}
+
+    def vsmcore() -> Figures:
+        seconds = seconds_for(lambda: vsm.Corpus.from_graph(pairs, WALKS, LENGTH, **BIASES))
+        return {"seconds": seconds, "kernel_seconds": seconds}
+
     graph._random_walks = timed_kernel
-    start = time.perf_counter()
-    kept = graph.simulate_walks(walks, LENGTH - 1)
-    return figures | {"seconds": time.perf_counter() - start, "n_walks": len(kept)}
+    return harness.alternate(rounds, pecanpy=pecanpy, vsmcore=vsmcore)
 
 
-def our_walks(edges: str) -> Figures:
-    """From an array of edges, so building the graph counts. So does making the corpus."""
-    pairs = np.loadtxt(edges, np.int64)
-    vsm.Corpus.from_graph(pairs[:10])  # Its imports.
+def seconds_for(make_walks: Callable[[], Sized]) -> float:
     start = time.perf_counter()
-    walks = vsm.Corpus.from_graph(pairs, WALKS, LENGTH, **BIASES)
+    walks = make_walks()
     seconds = time.perf_counter() - start
-    return {"seconds": seconds, "kernel_seconds": seconds, "n_walks": len(walks)}
+    assert len(walks) == WALKS * N_NODES
+    return seconds
 
 
 def pecanpy_vectors(mode: str, edges: str, target: str) -> Figures:
@@ -115,33 +124,31 @@ def read_pairs(name: str) -> NDArray[np.int64]:
 @click.argument("pecanpy_folder")
 @click.argument("parts", nargs=-1, type=click.Choice(["walks", "vectors"]))
 @click.option("--rounds", default=3, help="Of the walks. The vectors take minutes, and get one.")
-def main(pecanpy_folder: str, parts: tuple[str, ...], rounds: int) -> None:
+@click.option("--mode", type=click.Choice(MODES), default=MODES[0], help="PecanPy's.")
+def main(pecanpy_folder: str, parts: tuple[str, ...], mode: str, rounds: int) -> None:
     print(f"{harness.processor_name()}, {THREADS} threads")
     environment = {"PYTHONPATH": pecanpy_folder, "NUMBA_NUM_THREADS": str(THREADS)}
     with tempfile.TemporaryDirectory() as folder:
         edges = Path(folder) / "edges.tsv"  # PecanPy reads neither a header nor gzip.
         np.savetxt(edges, read_pairs("graphs/facebook/edges.csv.gz"), "%d", "\t")
-        peer = functools.partial(harness.run, environment=environment, edges=edges)
+        peer = functools.partial(harness.run, environment=environment, mode=mode, edges=edges)
         ours = functools.partial(harness.run, edges=edges)
-        trials = {mode: peer(pecanpy_walks, mode=mode, walks=1) for mode in MODES}
-        best = min(MODES, key=lambda mode: trials[mode]["seconds"])
-        print("One walk a node:", *(f"{mode} {trials[mode]['seconds']:.2f} s;" for mode in MODES))
         if "walks" in parts or not parts:
-            theirs, own = harness.alternate(
-                rounds, pecanpy=lambda: peer(pecanpy_walks, mode=best), own=lambda: ours(our_walks)
-            ).values()
-            print_header("Walks", f"PecanPy's {best}, s", "vsmcore, s", "Gain")
-            for name, figure in [("Ready to train on", "seconds"), ("Kernel", "kernel_seconds")]:
-                times = (f"{median(runs, figure):.2f}" for runs in (theirs, own))
-                print_row(name, *times, ratio(theirs, own, figure))
+            runs = peer(walks_in_turn, rounds=rounds)
+            print_header("Walks", f"PecanPy's {mode}, s", "vsmcore, s", "Gain")
+            for name, figure in [("As lists", "seconds"), ("Its kernel alone", "kernel_seconds")]:
+                times = (f"{median(runs[one], figure):.2f}" for one in ("pecanpy", "vsmcore"))
+                print_row(name, *times, ratio(runs["pecanpy"], runs["vsmcore"], figure))
         if "vectors" in parts or not parts:
             target = Path(folder) / "vectors.npy"
             labels = read_pairs("graphs/facebook/target.csv.gz")[:, 1]
             print_header("Edges to vectors", "Seconds", "Memory, MB", "Node labels, %")
             for name, measure in {
-                f"PecanPy's {best}": lambda: peer(pecanpy_vectors, mode=best, target=target),
+                f"PecanPy's {mode}": lambda: peer(pecanpy_vectors, target=target),
                 "vsmcore": lambda: ours(our_vectors, target=target, settings=WORD2VEC),
-                "Word2Vec(epochs=1)": lambda: ours(our_vectors, target=target, settings={"epochs": 1}),
+                "Word2Vec(epochs=1)": lambda: ours(
+                    our_vectors, target=target, settings={"epochs": 1}
+                ),
             }.items():
                 figures = measure()
                 cost = (f"{figures['seconds']:.1f}", f"{figures['peak_megabytes']:,.0f}")

@@ -43,6 +43,8 @@ def walks_in(name, text, **options):
         ("e.csv", '"","a","b"\n"1",1,2\n"2",2,3\n"3",3,1\n"4",3,40\n'),
         ("e.csv", 'from,to,note\n1,2,"two\n# lines"\n2,3,\n3,1,x\n3,40,"a, b"\n'),
         ("e.csv", "a,b\n1,2.0\n2,3.0\n3,1.0\n3,40.0\n"),
+        ("e.csv", "id_1,id_2,note\n1,2,x\n2,3,\n3,1,\n3,40,y\n"),
+        ("e.csv", "Pages,,Other\nfrom,to,note\n1,2,x\n2,3,\n3,1,\n3,40,y\n"),
         ("e.tsv", "#one\ttwo\n1\t2\n2\t3\n3\t1\n3\t40\n"),
     ],
 )
@@ -159,7 +161,7 @@ def test_a_long_file_that_stops_being_plain():
         ("e.txt", "", "e.txt has no edges"),
         ("e.txt", "# Nothing\n\n", "e.txt has no edges"),
         ("e.csv", "source,target\n", "e.csv has no edges"),
-        ("e.txt", "1\n2\n", "has one column"),
+        ("e.txt", "1\n2\n", "starts with '1', which is one column"),
         ("e.txt", "1 2\n2 3 4 5\n", "line 2: 4 fields, but the first row has 2"),
         ("e.txt", "1 2 1\n2 3\n", "line 2: 2 fields, but the first row has 3"),
         ("e.csv", "a,b\n1,2\n,3\n", "line 3: a node is missing"),

@@ -20,6 +20,13 @@ def test_a_tutorial_prints_what_it_shows(page, real_data, tmp_path, monkeypatch)
 
 
 @needs_unix_tools
+def test_the_page_of_items_and_graphs_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if report := run_tutorial(ROOT / "docs/graphs.md", tmp_path):
+        pytest.fail(report, pytrace=False)
+
+
+@needs_unix_tools
 def test_other_output_is_reported(tmp_path):
     page = tmp_path / "page.md"
     page.write_text(

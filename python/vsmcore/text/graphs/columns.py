@@ -50,7 +50,10 @@ def choose_columns(
         known = [""] * width if names is None else list(names)
         chosen = [_index_of(column, known, place) for column in settings.columns]
     elif width < 2:
-        raise DataError(f"{place} has one column, and an edge needs a source and a target")
+        first = quoted("".join(map(str, rows[0] if names is None else names)))
+        raise DataError(
+            f"{place} starts with {first}, which is one column; an edge has a source and a target"
+        )
     elif names is None:
         chosen = _by_position(width, rows, settings, place)
     else:
@@ -85,7 +88,12 @@ def _by_name(
     others = [at for at in range(len(names)) if at not in weights]
     if len(others) > 2:
         others = [at for at in others if at not in matching(_ROW_NUMBER)]
-    ends = matching(_SOURCE) + matching(_TARGET) if names_both_ends(names) else others
+    if names_both_ends(names):
+        ends = matching(_SOURCE) + matching(_TARGET)
+    elif _NUMBERED_NAMES.fullmatch(" ".join(names[at] for at in others[:2])):
+        ends = others[:2]
+    else:
+        ends = others
     if len(ends) != 2 or len(weights) > 1:
         raise DataError(f"{place} has the columns {listed}; {_REMEDY}")
     if not weights and settings.weighted is not False:

@@ -118,7 +118,7 @@ class EdgeListFile:
                     return 0
         for at, row in enumerate(map(_without_mark, rows)):
             # Under a row that is as wide, `from to` may be an edge between two words.
-            is_widest = all(len(above) < len(row) for above in rows[:at])
+            is_widest = all(sum(map(bool, above)) < sum(map(bool, row)) for above in rows[:at])
             if has_names(row) and (names or is_widest):
                 self._header = row
                 return at + 1

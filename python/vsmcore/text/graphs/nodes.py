@@ -83,7 +83,8 @@ class TextNumbering:
         if n_strays == 0:
             return _sorted_integers(np.array(integers, np.int64))
         stray = names[integers.index(None)]
-        if n_strays <= _MOST_STRAY_SHARE * len(names) and not stray.isdigit():
+        are_few = n_strays <= max(_MOST_STRAY_SHARE * len(names), 1) and len(names) > 3
+        if are_few and not stray.isdigit():
             warnings.warn(
                 f"nearly all nodes are integers, but {quoted(stray)} is not, so all keys are "
                 "strings; if it is no node, remove its line",
