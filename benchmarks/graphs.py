@@ -19,6 +19,7 @@ from unittest.mock import MagicMock
 import click
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 import vsmcore as vsm
 from benchmarks import corpora, harness
@@ -113,7 +114,8 @@ def label_accuracy(matrix: NDArray[np.float32], labels: NDArray[np.int64]) -> fl
 
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     classifier = LogisticRegression(C=10, max_iter=1000)
-    return 100 * cross_val_score(classifier, normalize(matrix), labels, cv=folds).mean()
+    with threadpool_limits(1):  # NumPy's and SciPy's threads would spin on each other's cores.
+        return 100 * cross_val_score(classifier, normalize(matrix), labels, cv=folds).mean()
 
 
 def read_pairs(name: str) -> NDArray[np.int64]:
@@ -152,7 +154,7 @@ def main(pecanpy_folder: str, parts: tuple[str, ...], mode: str, rounds: int) ->
             }.items():
                 figures = measure()
                 cost = (f"{figures['seconds']:.1f}", f"{figures['peak_megabytes']:,.0f}")
-                print_row(name, *cost, f"{label_accuracy(np.load(target), labels):.1f}")
+                print_row(name, *cost, f"{label_accuracy(np.load(target), labels):.2f}")
 
 
 if __name__ == "__main__":
