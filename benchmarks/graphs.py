@@ -97,8 +97,8 @@ def pecanpy_vectors(mode: str, edges: str, target: str) -> Figures:
     return {"seconds": seconds}
 
 
-def our_vectors(edges: str, target: str, settings: dict[str, Any]) -> Figures:
-    model = vsm.Word2Vec(**settings, device="cpu")
+def our_vectors(edges: str, target: str) -> Figures:
+    model = vsm.Word2Vec(**WORD2VEC, device="cpu")
     start = time.perf_counter()
     vectors = model.fit(vsm.Corpus.from_graph(edges, WALKS, LENGTH, **BIASES)).vectors
     seconds = time.perf_counter() - start
@@ -122,9 +122,20 @@ def read_pairs(name: str) -> NDArray[np.int64]:
     return np.loadtxt(corpora.data_file(name), np.int64, delimiter=",", skiprows=1)
 
 
+def compare_settings() -> None:
+    """The second row was chosen on the LastFM graph, with p and q at 1."""
+    walks = vsm.Corpus.from_graph(read_pairs("graphs/facebook/edges.csv.gz"), **BIASES)
+    labels = read_pairs("graphs/facebook/target.csv.gz")[:, 1]
+    print_header("On one thread", "Node labels, %")
+    for model in (vsm.Word2Vec(), vsm.Word2Vec(epochs=1, learning_rate=0.025)):
+        name = repr(model)
+        vectors = model.set_params(threads=1, device="cpu").fit(walks).vectors
+        print_row(name, f"{label_accuracy(vectors[sorted(vectors.keys)], labels):.1f}")
+
+
 @click.command()
 @click.argument("pecanpy_folder")
-@click.argument("parts", nargs=-1, type=click.Choice(["walks", "vectors"]))
+@click.argument("parts", nargs=-1, type=click.Choice(["walks", "vectors", "settings"]))
 @click.option("--rounds", default=3, help="Of the walks. The vectors take minutes, and get one.")
 @click.option("--mode", type=click.Choice(MODES), default=MODES[0], help="PecanPy's.")
 def main(pecanpy_folder: str, parts: tuple[str, ...], mode: str, rounds: int) -> None:
@@ -147,14 +158,13 @@ def main(pecanpy_folder: str, parts: tuple[str, ...], mode: str, rounds: int) ->
             print_header("Edges to vectors", "Seconds", "Memory, MB", "Node labels, %")
             for name, measure in {
                 f"PecanPy's {mode}": lambda: peer(pecanpy_vectors, target=target),
-                "vsmcore": lambda: ours(our_vectors, target=target, settings=WORD2VEC),
-                "Word2Vec(epochs=1)": lambda: ours(
-                    our_vectors, target=target, settings={"epochs": 1}
-                ),
+                "vsmcore": lambda: ours(our_vectors, target=target),
             }.items():
                 figures = measure()
                 cost = (f"{figures['seconds']:.1f}", f"{figures['peak_megabytes']:,.0f}")
-                print_row(name, *cost, f"{label_accuracy(np.load(target), labels):.2f}")
+                print_row(name, *cost, f"{label_accuracy(np.load(target), labels):.1f}")
+    if "settings" in parts or not parts:
+        compare_settings()
 
 
 if __name__ == "__main__":

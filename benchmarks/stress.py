@@ -33,7 +33,7 @@ JOBS: dict[str, tuple[int, Any]] = {
         8000,
         lambda text: vsm.ImageTextModel(captioner=False, **ONCE).fit(*_pictured(text)),
     ),
-    "Graph": (2_000_000, lambda edges: vsm.Corpus.from_graph(edges, p=0.5, q=2)),
+    "Graph": (2_000_000, lambda edges: vsm.Corpus.from_graph(edges, walks=1, p=0.5, q=2)),
 }
 WORDS_PER_LINE = 20
 EDGES_PER_NODE = 20
