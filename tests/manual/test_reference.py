@@ -30,7 +30,7 @@ def test_help_shows_every_setting_with_its_default_and_meaning(kind):
 def test_a_class_has_its_settings_once_in_a_table():
     entry = python.section("vsmcore").partition("### Word2Vec\n")[2].partition("\n### ")[0]
     assert "| `architecture` | `'skipgram'` | `'skipgram'`, `'cbow'` | Skip-gram pre" in entry
-    assert entry.count("Predict a word") == 1
+    assert entry.count("Skip-gram predicts") == 1
     assert "- **`fit(data, *, " in entry
 
 
