@@ -11,7 +11,7 @@ nav:
       - tutorials/crawl.md
       - tutorials/search.md
       - tutorials/language-model.md
-      - graphs.md
+      - tutorials/graphs.md
   - About the models:
       - choosing.md
       - tutorials/counting-to-convolution.md

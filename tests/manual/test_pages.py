@@ -7,7 +7,6 @@ from tests.manual.examples import ROOT, write_crawl
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # Of toy text.
 ELSEWHERE = {"distributed.md", "torch.md"}  # Under their own targets.
-ELSEWHERE |= {"graphs.md"}  # With the tutorials.
 PAGES = [
     page.relative_to(ROOT)
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -11,18 +11,14 @@ needs_unix_tools = pytest.mark.skipif(not shutil.which("tr"), reason="there are 
 
 @needs_unix_tools
 @pytest.mark.parametrize("page", sorted(ROOT.glob("docs/tutorials/*.md")), ids=lambda one: one.stem)
-def test_a_tutorial_prints_what_it_shows(page, real_data, tmp_path, monkeypatch):
-    data = real_data.resolve()
+def test_a_tutorial_prints_what_it_shows(page, request, tmp_path, monkeypatch):
+    text = page.read_text(encoding="utf-8")
+    data = tmp_path
+    if "$ curl " in text or "vsm.datasets" in text:
+        data = request.getfixturevalue("real_data").resolve()
     monkeypatch.setenv("VSMCORE_DATA", str(data))
     monkeypatch.chdir(tmp_path)
     if report := run_tutorial(page, data):
-        pytest.fail(report, pytrace=False)
-
-
-@needs_unix_tools
-def test_the_page_of_items_and_graphs_prints_what_it_shows(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    if report := run_tutorial(ROOT / "docs/graphs.md", tmp_path):
         pytest.fail(report, pytrace=False)
 
 
