@@ -42,9 +42,10 @@ std::pair<double, double> word2vec(py::handle spec, py::handle weights, py::hand
   return {tally.loss, tally.predictions};
 }
 
-// Each of the text's sentences is a document. The spec's rate drops once an epoch.
+// Each of the text's sentences is a document.
 void infer_documents(py::handle spec, py::handle weights, py::handle text, int epochs,
-                     py::handle vectors, const std::string& level) {
+                     std::pair<double, double> rates, py::handle vectors,
+                     const std::string& level) {
   const Word2VecJob job = read_word2vec_job(spec, weights, text, kHost, 16);
   const std::span offsets(job.offsets, job.n_sentences);
   require(!offsets.empty() && offsets.front() == 0 && std::ranges::is_sorted(offsets) &&
@@ -52,7 +53,7 @@ void infer_documents(py::handle spec, py::handle weights, py::handle text, int e
           "the offsets do not fit the ids");
   float* const rows = kHost.view<float>(vectors, "vectors", {job.n_sentences - 1, job.dim}).data;
   const py::gil_scoped_release unlocked;
-  infer_document_vectors(job, epochs, kernels_for(level), rows);
+  infer_document_vectors(job, {epochs, rates.first, rates.second}, kernels_for(level), rows);
 }
 
 void top_k(py::handle scores, py::handle scales, int64_t first_row, py::handle best_scores,

@@ -44,7 +44,8 @@ class DocumentEpoch : InferenceScratch {
   VSM_INLINE void subsample() {
     for (int64_t i = 0; i < epoch_.n_words; ++i) {
       words[n_kept_] = epoch_.words[i];
-      radii[n_kept_] = window_radius(job_, epoch_.words[i], i);
+      const uint32_t keep = epoch_.subsamples ? job_.keep[epoch_.words[i]] : UINT32_MAX;
+      radii[n_kept_] = radius_if_kept(job_, true, keep, i);
       n_kept_ += radii[n_kept_] != 0;
     }
   }

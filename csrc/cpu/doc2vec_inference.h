@@ -6,9 +6,16 @@
 
 namespace vsm {
 
+// The rate decays linearly, and would reach `last_rate` in the epoch after the last.
+struct InferenceSchedule {
+  int epochs;
+  double first_rate;
+  double last_rate;
+};
+
 // Writes a row of job.dim floats for each sentence of the job, whose last offset only ends the
 // text. A row starts from zeros, and depends on nothing but the model and the words that it knows.
-void infer_document_vectors(const Word2VecJob& job, int epochs, const Kernels& kernels,
-                            float* vectors);
+void infer_document_vectors(const Word2VecJob& job, const InferenceSchedule& schedule,
+                            const Kernels& kernels, float* vectors);
 
 }  // namespace vsm

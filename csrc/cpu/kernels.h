@@ -84,6 +84,7 @@ struct InferenceScratch {
 struct InferenceEpoch {
   const uint32_t* words;
   int64_t n_words;
+  bool subsamples;
   uint64_t key;
   float rate;
   float* vector;  // A padded row.

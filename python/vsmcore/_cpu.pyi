@@ -27,6 +27,7 @@ def infer_documents(
     weights: Weights,
     text: Text,
     epochs: int,
+    rates: tuple[float, float],
     vectors: NDArray[np.float32],
     level: str,
     /,

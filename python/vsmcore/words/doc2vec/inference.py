@@ -1,6 +1,6 @@
 """Vectors for new documents. See csrc/cpu/doc2vec_inference.h."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,42 +16,39 @@ from vsmcore.words.fitted import diverged
 _MULTIPLY_ADDS_PER_CALL = 1e8  # A few milliseconds, so that threads finish together.
 
 
+Rates = tuple[float, float]  # The first, and the one that the last epoch decays toward.
+
+
 @dataclass(frozen=True)
 class Inference:
-    """The spec's rate drops once a run, and `tables` are padded."""
+    """`spec` has the rates of training, which drop once in all. `tables` are padded."""
 
     spec: Word2VecSpec
     tables: Weights
     seed: int
 
-    def with_rates(self, first: float, last: float) -> "Inference":
-        spec = replace(self.spec, first_rate=first, rate_drop_per_token=first - last)
-        return replace(self, spec=spec)
-
-    def vectors(self, documents: Ragged, epochs: int, threads: int | None) -> NDArray[np.float32]:
+    def vectors(
+        self, documents: Ragged, epochs: int, threads: int | None, rates: Rates | None = None
+    ) -> NDArray[np.float32]:
         """An id past the vocabulary is an unknown word."""
-        vectors = self._inferred(documents, epochs, threads)
-        # Subsampling can drop every word of a short text in every epoch.
-        if len(rows := np.flatnonzero(~vectors.any(axis=1))):
-            spec = replace(self.spec, keep=np.full_like(self.spec.keep, 2**32 - 1))
-            vectors[rows] = replace(self, spec=spec)._inferred(
-                documents.take(rows), epochs, threads
-            )
-        return vectors
-
-    def _inferred(self, documents: Ragged, epochs: int, threads: int | None) -> NDArray[np.float32]:
-        spec = replace(self.spec, rate_drop_per_token=self.spec.rate_drop_per_token / epochs)
+        spec = self.spec
+        rates = rates or (spec.first_rate, spec.first_rate - spec.rate_drop_per_token)
         vectors = np.empty((len(documents), spec.dim), np.float32)
         level = simd_level()
 
-        def infer(run: slice) -> None:
-            some = documents[run]
+        def infer(some: Ragged, rows: NDArray[np.float32]) -> None:
             text = Text(some.ids, some.offsets, 0, 0, token_key=self.seed, noise_key=0)
-            infer_documents(spec, self.tables, text, epochs, vectors[run], level)
+            infer_documents(spec, self.tables, text, epochs, rates, rows, level)
 
         per_token = epochs * spec.decisions * spec.combined_dim
-        runs = list(runs_of(documents.offsets, max(int(_MULTIPLY_ADDS_PER_CALL / per_token), 1)))
-        do_in_parallel(infer, runs, useful_threads(threads) if len(runs) > 1 else 1)
+        tokens_per_call = max(int(_MULTIPLY_ADDS_PER_CALL / per_token), 1)
+        if len(documents.ids) <= tokens_per_call:
+            infer(documents, vectors)
+        else:
+            runs = runs_of(documents.offsets, tokens_per_call)
+            do_in_parallel(
+                lambda run: infer(documents[run], vectors[run]), runs, useful_threads(threads)
+            )
         if not np.isfinite(vectors).all():
-            raise diverged(spec.first_rate)
+            raise diverged(rates[0])
         return vectors

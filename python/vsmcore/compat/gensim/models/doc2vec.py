@@ -194,8 +194,9 @@ class Doc2Vec(Word2Vec):
         prepared = self._prepared_for_inference()
         known = [word for word in map(prepared.ids.get, doc_words) if word is not None]
         text = Ragged(np.array(known, np.int32), np.array([0, len(known)]))
-        inference = prepared.inference.with_rates(alpha or self.alpha, min_alpha or self.min_alpha)
-        vector = inference.vectors(text, checked_count("epochs", epochs or self.epochs), 1)[0]
+        rates = alpha or self.alpha, min_alpha or self.min_alpha
+        epochs = checked_count("epochs", epochs) if epochs else self.epochs
+        vector = prepared.inference.vectors(text, epochs, 1, rates)[0]
         if not vector.any():
             seed = zlib.crc32(ascii(list(map(str, doc_words))).encode())
             vector = with_random_rows(None, (1, self.vector_size), seed)[0]
