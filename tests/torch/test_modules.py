@@ -1,6 +1,7 @@
 """Each module against the same mathematics in PyTorch's own float64 operations."""
 
 import copy
+import sys
 import types
 
 import numpy as np
@@ -140,6 +141,46 @@ def test_pooling(place):
         lambda own, x: own(x, lengths, ks),
         lambda _, x: torch.cat(list(map(pooled, x.split(lengths), ks))),
     )
+
+
+@pytest.mark.parametrize("integers", [torch.int32, torch.int64])
+@pytest.mark.parametrize("kind", [layers.WideConvolution, layers.KMaxPooling, *OUTPUTS])
+def test_the_caller_may_change_its_integers_before_the_backward_pass(kind, integers):
+    arguments = {layers.WideConvolution: (1, 2, 5, 3), layers.KMaxPooling: (2,)}
+    module = kind(*arguments.get(kind, (5, COUNTS)))
+    inputs = torch.randn(6, 5, requires_grad=True)
+
+    def gradients(is_changed):
+        torch.manual_seed(0)
+        lengths_or_targets = torch.tensor([0, 1, 0, 3, 0, 2], dtype=integers)
+        loss = module(inputs, lengths_or_targets).square().sum()
+        if is_changed:
+            lengths_or_targets.fill_(1)
+        return torch.autograd.grad(loss, [inputs, *module.parameters()])
+
+    torch.testing.assert_close(gradients(is_changed=True), gradients(is_changed=False))
+
+
+@pytest.fixture
+def process_group(monkeypatch):
+    """Of this process alone, on loopback."""
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    store = torch.distributed.HashStore()
+    torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
+    yield
+    torch.distributed.destroy_process_group()
+
+
+@pytest.mark.parametrize("kind", OUTPUTS)
+def test_distributed_data_parallel_gives_the_same_gradients(process_group, kind):
+    hidden = torch.randn(4, 7)
+    module = kind(7, COUNTS)
+    gradients = []
+    for own in (copy.deepcopy(module), torch.nn.parallel.DistributedDataParallel(module)):
+        torch.manual_seed(0)
+        own(hidden, torch.arange(4)).sum().backward()
+        gradients.append([parameter.grad for parameter in own.parameters()])
+    torch.testing.assert_close(*gradients)
 
 
 def test_bad_inputs_never_reach_a_kernel():

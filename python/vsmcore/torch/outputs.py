@@ -1,5 +1,6 @@
 """Output layers for large vocabularies."""
 
+import abc
 import math
 from typing import Any
 
@@ -18,7 +19,7 @@ from vsmcore.torch.bridge import device_of, integers
 from vsmcore.torch.rows import Rows
 
 
-class _Output(nn.Module):
+class _Output(nn.Module, abc.ABC):
     """Tables made from `counts` are not in the `state_dict`, so load it with the same counts."""
 
     def __init__(self, dim: int, counts: ArrayLike) -> None:
@@ -40,15 +41,16 @@ class _Output(nn.Module):
         flat = words.reshape(-1).to(torch.int32).contiguous()
         return self._losses(hidden.reshape(-1, self.dim), flat).reshape(words.shape)
 
+    @abc.abstractmethod
     def log_prob(self, hidden: Tensor) -> Tensor:
         """The exact log probability of every word, along a last axis."""
-        raise NotImplementedError
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}, n_words={self.n_words}"
 
+    @abc.abstractmethod
     def _losses(self, hidden: Tensor, targets: Tensor) -> Tensor:
-        raise NotImplementedError
+        """A loss for each row of `hidden`. The targets are int32, and have been checked."""
 
     def _keep(self, **arrays: NDArray[Any]) -> None:
         for name, array in arrays.items():
@@ -68,7 +70,8 @@ class NCE(_Output):
         self.negatives = checked_count("negatives", negatives)
         self.words = Rows(dim, np.full(self.n_words, -np.log(negatives)), sparse)
         self._keep(
-            _noise=alias_table(self._shares),
+            # DistributedDataParallel cannot broadcast uint32.
+            _noise=alias_table(self._shares).view(np.int32),
             _prior=np.log(self._shares).astype(np.float32),
             _signs=np.array([1] + [-1] * negatives, np.float32),
         )
@@ -81,9 +84,8 @@ class NCE(_Output):
             return nn.functional.nll_loss(self.log_prob(hidden), targets.long(), reduction="none")
         key = int(torch.randint(2**62, ()))
         device = device_of(hidden)
-        bags = Bags.of_matrix(
-            nn_kernels.draw_noise(device, self._noise, targets, self.negatives, key)
-        )
+        noise = self._noise.view(torch.uint32)
+        bags = Bags.of_matrix(nn_kernels.draw_noise(device, noise, targets, self.negatives, key))
         return self.words.losses(hidden, bags, nn_kernels.logistic_loss, self._signs)
 
 
