@@ -51,6 +51,11 @@ def test_language_models_are_compared_on_words_that_all_know(tmp_path):
         vsm.evaluate(models[2], tmp_path / "test").score
     )
     assert result.models["2"].difference_interval[1] < 0
+    whole = models[2].perplexity(tmp_path / "test")
+    assert result.models["2"].overall_score == pytest.approx(whole)
+    caption, *_, last_row = str(result).splitlines()
+    assert "leaving out the words that are unknown" in caption
+    assert last_row.endswith(f"{whole:.3f}")
 
 
 def test_one_model_is_no_comparison(ratings):

@@ -7,6 +7,7 @@ import scipy.stats
 import vsmcore as vsm
 from tests.counting.test_counts import PARSE
 from tests.ngram.reference import fitted
+from tests.vectors.examples import random_vectors
 
 VECTORS = vsm.Vectors(
     ["cat", "dog", "mouse", "car", "bus", "chase", "big", "large"],
@@ -92,6 +93,16 @@ def test_purity(evaluate, text):
     result = evaluate(VECTORS, text)
     assert (result.metric, result.score, result.n_covered, result.n_items) == ("purity", 0.8, 5, 6)
     assert result.overall_score == pytest.approx(4 / 6)
+
+
+def test_the_interval_of_purity_is_around_the_score(evaluate):
+    """Random vectors fill each cluster with near ties, which is where a maximum gains most."""
+    vectors = random_vectors(400)
+    rows = [[key, f"kind{row % 20}"] for row, key in enumerate(vectors.keys)]
+    result = evaluate(vectors, table(rows, "\t"))
+    margin = 1.96 * (result.score * (1 - result.score) / 400) ** 0.5
+    expected = (result.score - margin, result.score + margin)
+    assert result.interval == pytest.approx(expected, abs=0.01)
 
 
 def test_preference_with_and_without_parses(evaluate, tmp_path):

@@ -26,13 +26,11 @@ def evaluate_categories(
 
     def statistic_on(chosen: np.ndarray) -> tuple[Statistic, int]:
         kinds, categories = np.unique(np.array(labels)[chosen], return_inverse=True)
-        cells = clusters(vectors, word_rows[chosen], len(kinds)) * len(kinds) + categories
-
-        def purity(counts: np.ndarray) -> float:
-            sizes = np.bincount(cells, counts, len(kinds) ** 2).reshape(len(kinds), -1)
-            return float(sizes.max(axis=1).sum() / len(cells))
-
-        return lambda rows: np.array(list(map(purity, rows))), len(cells)
+        members = clusters(vectors, word_rows[chosen], len(kinds))
+        is_pure = _is_in_majority(members, categories, len(kinds))
+        # Each cluster keeps its category in every bootstrap sample. Choosing the commonest afresh
+        # would reward the words that were drawn twice, and lift the interval above the score.
+        return lambda counts: counts @ is_pure / len(is_pure), len(is_pure)
 
     item_scores = ItemScores(covered, statistic_on)
     return statistics.bootstrapped(
@@ -42,6 +40,13 @@ def evaluate_categories(
         item_scores,
         lambda score: np.nan_to_num(score) * covered.mean(),
     )
+
+
+def _is_in_majority(members: np.ndarray, categories: np.ndarray, count: int) -> np.ndarray:
+    """For each word, whether its category is the commonest in its cluster."""
+    sizes = np.zeros((count, max(count, 1)), np.int64)
+    np.add.at(sizes, (members, categories), 1)
+    return sizes.argmax(axis=1)[members] == categories  # type: ignore[no-any-return]
 
 
 def clusters(vectors: Vectors, rows: np.ndarray, count: int, n_runs: int = 10) -> np.ndarray:

@@ -12,18 +12,30 @@ from vsmcore.evaluation.result import ItemizedEvaluation, shown
 from vsmcore.evaluation.statistics import interval_of, resampled
 from vsmcore.evaluation.tasks import run_test
 
-HEADINGS = ["model", "score", "95% interval", "difference", "95% interval", "own coverage"]
+HEADINGS = [
+    "model",
+    "score",
+    "95% interval",
+    "difference",
+    "95% interval",
+    "own coverage",
+    "score on all",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
-    """One model in a `Comparison`. `difference` is its score less the first model's."""
+    """One model in a `Comparison`. `difference` is its score less the first model's.
+
+    `coverage` and `overall_score` are those of its own `Evaluation`.
+    """
 
     score: float
     interval: tuple[float, float]
     difference: float
     difference_interval: tuple[float, float]
     coverage: float
+    overall_score: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +61,10 @@ class Comparison:
         return _tables.as_html(self._caption(), HEADINGS, self._rows())
 
     def _caption(self) -> str:
-        return f"{self.name}: {self.metric} on {self.n_shared:,} of {self.n_items:,} items"
+        caption = f"{self.name}: {self.metric} on {self.n_shared:,} of {self.n_items:,} items"
+        if self.metric == "perplexity" and self.n_shared < self.n_items:
+            return f"{caption}, leaving out the words that are unknown to any of the models"
+        return caption
 
     def _rows(self) -> list[list[str]]:
         rows: list[list[str]] = []
@@ -63,7 +78,8 @@ class Comparison:
             if not rows:  # The others are compared with the first.
                 difference = ["", ""]
             score = [shown(standing.score), "..".join(map(shown, standing.interval))]
-            rows.append([name, *score, *difference, f"{standing.coverage:.1%}"])
+            own = [f"{standing.coverage:.1%}", shown(standing.overall_score)]
+            rows.append([name, *score, *difference, *own])
         return rows
 
 
@@ -96,6 +112,7 @@ def compared(results: Mapping[str, ItemizedEvaluation]) -> Comparison:
             difference=float(values[0] - samples[first_name][0]),
             difference_interval=interval_of(values - samples[first_name]),
             coverage=results[name].coverage,
+            overall_score=results[name].overall_score,
         )
         for name, values in samples.items()
     }
