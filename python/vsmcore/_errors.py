@@ -1,7 +1,9 @@
 """The errors that a user can cause. Each is also the built-in that a caller would expect."""
 
 import difflib
+import functools
 import importlib
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -34,7 +36,22 @@ class UnknownKeyError(Error, KeyError):
 
 
 class NotFittedError(Error, ValueError, AttributeError):
-    """A model was asked for a result before `fit`."""
+    """A model was asked for a result before `fit`. scikit-learn's error of this name catches it."""
+
+    def __new__(cls, *arguments: object) -> "NotFittedError":
+        # scikit-learn is slow to import, and a program that catches its error has imported it.
+        theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
+        kind = _joined(cls, theirs) if theirs else cls  # type: ignore[arg-type]
+        return super().__new__(kind, *arguments)
+
+
+@functools.cache
+def _joined(ours: type[NotFittedError], theirs: type[Exception]) -> type[NotFittedError]:
+    """A subclass of both. It is pickled as ours, since no module has it under its name."""
+    if issubclass(ours, theirs):
+        return ours
+    members = {"__module__": ours.__module__, "__reduce__": lambda error: (ours, error.args)}
+    return type(ours.__name__, (ours, theirs), members)
 
 
 class DivergenceError(Error, FloatingPointError):

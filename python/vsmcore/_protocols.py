@@ -69,6 +69,12 @@ class Encoder(Estimator[Any]):
             )
         return self.transform(texts)
 
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """A name for each column of `transform`, such as `dcnn0`. `input_features` is ignored."""
+        prefix = type(self).__name__.lower()
+        n_columns = self.transform([""]).shape[1]
+        return np.array([f"{prefix}{column}" for column in range(n_columns)], object)
+
     def _transform_fitted_on(self, texts: Any, options: Mapping[str, Any]) -> NDArray[np.float32]:
         """`texts` and `options` are as `fit` took them, so a string names a file."""
         reading = {name: options[name] for name in Reading.__annotations__ if name in options}

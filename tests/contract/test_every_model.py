@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import sklearn.exceptions
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
@@ -52,6 +53,16 @@ def test_a_clone_is_not_fitted_and_learns_the_same(kind, tmp_path):
     with pytest.raises(vsm.NotFittedError):
         fresh.save(tmp_path / "model.vsm")
     assert answers(fit(fresh)) == answers(model)
+
+
+@each(models.ESTIMATORS)
+def test_scikit_learn_catches_the_error_of_an_unfitted_model(kind, tmp_path):
+    with pytest.raises(sklearn.exceptions.NotFittedError) as caught:
+        tiny(kind).save(tmp_path / "model.vsm")
+    for error in (pickle.loads(pickle.dumps(caught.value)), copy.copy(caught.value)):
+        assert isinstance(error, vsm.NotFittedError)
+        assert isinstance(error, sklearn.exceptions.NotFittedError)
+        assert str(error) == str(caught.value)
 
 
 def test_a_setting_that_is_converted_can_be_cloned():
@@ -107,6 +118,11 @@ def test_an_encoder_is_a_step_of_a_pipeline(kind):
     pipeline = make_pipeline(encoder, LogisticRegression()).fit(texts, LABELS)
     np.testing.assert_array_equal(pipeline[:-1].transform(texts), answers(encoder, texts)[0])
     assert set(pipeline.predict(texts)) <= set(LABELS)
+    n_columns = pipeline[-1].n_features_in_
+    names = [f"{kind.__name__.lower()}{column}" for column in range(n_columns)]
+    assert pipeline[:-1].get_feature_names_out().tolist() == names
+    with pytest.raises(vsm.NotFittedError):
+        tiny(kind).get_feature_names_out()
 
 
 @each([vsm.Doc2Vec, vsm.SentenceEncoder, vsm.LinearClassifier, vsm.DCNN, vsm.RecursiveNet])

@@ -1,5 +1,6 @@
 """Settings of the models that learn by matching pairs."""
 
+import abc
 from typing import Any, Literal
 
 from vsmcore._errors import SettingError
@@ -57,7 +58,7 @@ class MatchingSettings(TrainingSettings):
         return Ngrams.most_frequent(words, hashing, self.max_subwords, n_shared)
 
 
-class JointLossSettings(MatchingSettings):
+class JointLossSettings(MatchingSettings, abc.ABC):
     """For a model whose paper has a margin loss."""
 
     loss: Literal["softmax", "margin"] | None = setting(
@@ -67,8 +68,9 @@ class JointLossSettings(MatchingSettings):
         "margin if one of that loss's settings is given.",
     )
 
+    @abc.abstractmethod
     def _has_margin_settings(self) -> bool:
-        raise NotImplementedError
+        """Whether a setting is given that only the margin loss uses."""
 
     @property
     def _uses_margin(self) -> bool:
