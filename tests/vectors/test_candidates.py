@@ -83,7 +83,9 @@ def test_an_integer_alone_is_a_count_and_in_a_list_is_a_key():
     assert list(dict(vectors.nearest([1.0, 0.0], among=[1]))) == [1]
     assert list(dict(vectors.nearest([1.0, 0.0], exclude=[0]))) == [2, 1]
     words = random_vectors(5)
-    assert words.nearest("k1", exclude=[0, 2, "zebra"]) == words.nearest("k1")
+    assert words.nearest("k1", exclude=["zebra"]) == words.nearest("k1")
+    with pytest.raises(vsm.SettingError, match="keys are strings"):
+        words.nearest("k1", exclude=[0, 2])
 
 
 def test_ties_go_to_the_earlier_row_and_a_zero_vector_can_be_excluded():
@@ -150,6 +152,7 @@ def test_the_chosen_rows_are_never_copied_all_at_once(monkeypatch):
         ({"exclude": "k1"}, r"write \['k1'\]"),
         ({"exclude": 3}, r"write \[3\]"),
         ({"exclude": [1.0]}, "not 1.0"),
+        ({"exclude": ["k3", 4]}, "exclude has 4, but these vectors' keys are strings"),
         ({"exclude": [["k1"]]}, "number of queries is 2"),
         ({"exclude": [["k1"], "k2"]}, "each list in exclude"),
         ({"exclude": ["k1", ["k2"]]}, "keys in exclude must be"),
@@ -159,3 +162,10 @@ def test_the_chosen_rows_are_never_copied_all_at_once(monkeypatch):
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(vsm.Error, match=message):
         random_vectors(5).nearest(["k1", "k2"], **options)
+
+
+@pytest.mark.parametrize("exclude", [["2"], [["2"]], np.array(["2"]), [3, "2"]], ids=repr)
+def test_strings_do_not_pass_for_unknown_integer_keys(exclude):
+    vectors = vsm.Vectors([1, 2, 3], np.eye(3))
+    with pytest.raises(vsm.SettingError, match="has '2', but these vectors' keys are integers"):
+        vectors.nearest(1, exclude=exclude)

@@ -148,7 +148,12 @@ def _candidates(
 
 
 def _known_rows(keys: Keys, excluded: list[Any]) -> Rows:
-    rows = {keys.find(key) for key in _only_keys("exclude", excluded)} - {None}
+    """An unknown key is ignored, but one of the wrong type could never have been known."""
+    for key in _only_keys("exclude", excluded):
+        if len(keys) and isinstance(key, str) == keys.are_integers:
+            kind = "integers" if keys.are_integers else "strings"
+            raise SettingError(f"exclude has {key!r:.40}, but these vectors' keys are {kind}")
+    rows = {keys.find(key) for key in excluded} - {None}
     return np.fromiter(rows, np.int64, len(rows))
 
 
