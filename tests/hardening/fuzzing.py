@@ -10,8 +10,6 @@ import faulthandler
 import functools
 import json
 import random
-import re
-import struct
 import sys
 import time
 import traceback
@@ -22,7 +20,14 @@ import numpy as np
 import pyarrow.parquet
 
 import vsmcore as vsm
-from tests.hardening import fasttext_files, gensim_files, gensim_pickles
+from tests.hardening import data_files, fasttext_files, gensim_files, gensim_pickles, tokenizer_files
+from tests.hardening.damage import (
+    DEEPER_DAMAGE,
+    damaged_array,
+    damaged_bytes,
+    damaged_record,
+    overwritten_bytes,
+)
 from tests.promises import zoo
 from vsmcore import _storage
 from vsmcore.cli.kenlm_tools.build_binary import build_binary
@@ -33,92 +38,12 @@ from vsmcore.text import dictionaries, labelled
 from vsmcore.text.labelled_corpus import labelled_corpus
 
 RELEASED = sorted(Path(zoo.__file__).parent.glob("*/*.vsm"))
-WORDS = [b"nan", b"-inf", b"1e99", b"0", b"-1", b"4294967296", b"9" * 30, b"\n", b"\r", b" ", b"\t"]
-WORDS += [
-    b"\0",
-    b"\xff",
-    b"\xef\xbb\xbf",
-    b"(",
-    b")",
-    b"(" * 3000,
-    b"<s>",
-    b"</s>",
-    b"\\end\\",
-    b"=",
-    b'"',
-    b",",
-    b";",
-    b"[",
-    b"[" * 3000,
-    b"null",
-    b"\\ud83d",
-    b"__label__",
-    "\N{NO-BREAK SPACE}".encode(),
-]
-INTEGERS = [0, 1, -1, 2, 31, 64, 255, 4096, 2**31 - 1, 2**31, -(2**31), 2**32 - 1, 2**63 - 1]
 KENLM_BINARIES = {
     "probing.binary": "probing",
     "hashes.binary": "-v probing",
     "trie.binary": "trie",
     "packed.binary": "-q 4 -b 3 -a 8 trie",
 }
-SETTING_WORDS = ["", "hash", "trie", "bloom", "class", "tree", "hs", "lstm", "none", "tensor", "en"]
-
-
-def damaged_bytes(contents, chance):
-    contents = bytearray(contents)
-    for _ in range(chance.choice([1, 1, 2, 5])):
-        at, size = chance.randrange(len(contents) + 1), chance.choice([1, 2, 4, 30])
-        match chance.randrange(7):
-            case 0:
-                contents[at : at + 1] = chance.randbytes(1)
-            case 1:
-                del contents[at : at + size if chance.random() < 0.8 else None]
-            case 2:
-                contents[at:at] = contents[chance.randrange(at + 1) :][:size]
-            case 3:
-                at = chance.randrange(min(at, 96) + 1) // 4 * 4
-                contents[at : at + 4] = struct.pack("<I", chance.choice(INTEGERS) % 2**32)
-            case 4:
-                contents[at:at] = chance.choice(WORDS)
-            case _:
-                if len(fields := [one.span() for one in re.finditer(rb"[^\s=()]+", contents)]):
-                    other = contents[slice(*chance.choice(fields))]
-                    contents[slice(*chance.choice(fields))] = chance.choice([*WORDS, *[other] * 9])
-    return bytes(contents)
-
-
-def overwritten_bytes(contents, chance):
-    """For a format of offsets, which would notice any change of length at once."""
-    contents = bytearray(contents)
-    for _ in range(chance.choice([1, 1, 2, 5])):
-        contents[chance.randrange(len(contents))] = chance.randrange(256)
-    return bytes(contents)
-
-
-def damaged_array(array, chance):
-    flat = array.copy().reshape(-1)
-    if not flat.size or chance.random() < 0.2:
-        return chance.choice([array[:-1], array[:0], np.concatenate([array, array[:1]]), flat])
-    for _ in range(chance.choice([1, 1, 3, flat.size])):
-        near = int(chance.choice(flat)) + chance.choice([-1, 0, 1]) if flat.dtype.kind != "f" else 0
-        wild = [np.nan, np.inf, -1e30] if flat.dtype.kind == "f" else INTEGERS
-        flat[chance.randrange(flat.size)] = np.array(
-            chance.choice([near % 2**63, chance.choice(wild)])
-        ).astype(flat.dtype)
-    return flat.reshape(array.shape)
-
-
-def damaged_record(value, chance):
-    if isinstance(value, dict | list) and value and chance.random() < 0.9:
-        place = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
-        value[place] = damaged_record(value[place], chance)
-        return value
-    if isinstance(value, bool):
-        return not value
-    if isinstance(value, int | float):
-        return chance.choice([value + 1, value - 1, *INTEGERS])
-    return chance.choice([None, [], {}, 3, *SETTING_WORDS])
 
 
 def write_vsm(path, chance, sources=RELEASED):
@@ -162,6 +87,8 @@ def sound_files(folder):
     fasttext_files.write_sound_files(folder)
     gensim_files.write_sound_files(folder)
     write_tables(folder)
+    tokenizer_files.write_sound_files(folder)
+    data_files.write_sound_files(folder)
     return folder
 
 
@@ -302,6 +229,16 @@ PARSERS = {
     "fasttext": (fasttext_files.NAMES, use_fasttext),
     "gensim-classes": (gensim_files.SAVED + gensim_files.FOREIGN, gensim_files.use),
     "gensim-pickles": (["m.model", "m.model", "m.gz"], gensim_pickles.use),
+    "tokenizers": (tokenizer_files.TOKENIZERS, tokenizer_files.use_tokenizer),
+    "static-models": (tokenizer_files.STATIC_FILES, tokenizer_files.use_static_model),
+    "configs": (list(data_files.CONFIGS), data_files.use_config),
+    "shards": (data_files.SHARDS, data_files.use_shard),
+    "word-tests": (data_files.TEST_SETS, data_files.use_word_test),
+    "captions": (data_files.CAPTIONS, data_files.use_captions),
+    "pictures": (data_files.PICTURES, data_files.use_picture),
+    "text": (data_files.TEXTS, data_files.use_text),
+    "parses": (["parse.conllu"], data_files.use_parses),
+    "word-counts": (["counts.vocab", "brown.paths"], data_files.use_word_counts),
     "vsm": (["any.vsm"], use_vsm),
 }
 
@@ -324,6 +261,8 @@ def is_used(parser, seed, folder):
                 damaged = fasttext_files.damaged_field
             if parser == "kenlm" and chance.random() < 0.8:
                 damaged = overwritten_bytes
+            if path.suffix in DEEPER_DAMAGE and chance.random() < 0.6:
+                damaged = DEEPER_DAMAGE[path.suffix]
             path.write_bytes(damaged((sound_files(folder) / name).read_bytes(), chance))
         with contextlib.suppress(vsm.Error):
             use(path)

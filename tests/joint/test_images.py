@@ -120,6 +120,13 @@ def test_bad_data(images, captions, message):
         tiny().fit(images, captions)
 
 
+def test_a_features_file_with_a_damaged_header(tmp_path):
+    np.save(path := tmp_path / "a.npy", FEATURES)
+    path.write_bytes(path.read_bytes().replace(b"}", b"(", 1))
+    with pytest.raises(vsm.DataError, match=r"a\.npy: expected a matrix of numbers"):
+        tiny().fit(path, CAPTIONS)
+
+
 def test_features_of_the_wrong_width():
     with pytest.raises(vsm.DataError, match="features of 16 numbers, not 15"):
         trained().encode_images(FEATURES[:, 1:])

@@ -198,6 +198,7 @@ def test_a_file_that_is_cut_short_is_refused(path, write):
         ("a.vocab", "<unk>\t0\n", "a.vocab", "neither a SentencePiece model"),
         ("vocab.json", '{"model": 1}', "vocab.json", "has no model, so it is not a tokenizer.json"),
         ("a.json", '{"model": {"type": "New"}}', "a.json", "tokenizer.json is damaged"),
+        ("a.json", '{"model": {"vocab": {"a": 2000000000}}}', "a.json", "the id 2,000,000,000"),
         ("folder/a.txt", "", "folder", "has no tokenizer.json and no .model file"),
         ("a.txt", "", "absent.model", "cannot read absent.model"),
     ],

@@ -23,12 +23,11 @@ def are_features(data: object) -> bool:
 
 def read(data: Any) -> NDArray[np.float32]:
     name = name_of(data, "the features")
-    is_file = isinstance(data, str | os.PathLike)
-    contents = io.BytesIO(b"".join(_files.read_blocks(data))) if is_file else None
+    values = _array_in(data, name) if isinstance(data, str | os.PathLike) else data
     try:
         with np.errstate(over="ignore"):
-            matrix = np.ascontiguousarray(np.load(contents) if contents else data, np.float32)
-    except (EOFError, TypeError, ValueError):
+            matrix = np.ascontiguousarray(values, np.float32)
+    except (TypeError, ValueError):
         raise DataError(
             f"{name}: expected a matrix of numbers, with rows of equal length"
         ) from None
@@ -37,6 +36,17 @@ def read(data: Any) -> NDArray[np.float32]:
     if (row := first_row_not_finite(matrix)) is not None:
         raise DataError(f"{name}: row {row + 1:,} holds NaN or infinity")
     return matrix
+
+
+def _array_in(path: _files.PathLike, name: str) -> NDArray[Any]:
+    contents = io.BytesIO(b"".join(_files.read_blocks(path)))
+    try:
+        return np.lib.format.read_array(contents, allow_pickle=False)
+    except Exception as error:  # The header is parsed as Python, so any class may come out.
+        reason = " ".join(str(error).split())
+        raise DataError(
+            f"{name}: expected a matrix of numbers as numpy.save writes it ({reason:.100})"
+        ) from None
 
 
 def of_width(matrix: NDArray[np.float32], width: int) -> NDArray[np.float32]:

@@ -9,7 +9,7 @@ import os
 import string
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,6 +25,7 @@ SubwordFormat = Literal["sentencepiece", "huggingface"]
 # The libraries need far more memory than the text takes, so a longer line reaches them in parts.
 LONGEST_PART = 1 << 16
 
+_MOST_UNUSED_IDS = 1 << 20
 _HUGGING_FACE_NAME = "tokenizer.json"
 _SENTENCEPIECE_NAME = "SentencePiece model"
 _PIECE_TAG = 0x0A  # The bytes that start these fields of a SentencePiece model's protocol buffer.
@@ -193,6 +194,7 @@ class HuggingFaceModel:
             description = json.loads(contents)
         if not isinstance(description, dict) or not isinstance(description.get("model"), dict):
             raise DataError(f"this JSON has no model, so it is not a {_HUGGING_FACE_NAME}")
+        _check_ids(description)
         description["padding"] = None
         description["truncation"] = None
         if description["model"].get("dropout"):
@@ -240,6 +242,16 @@ class HuggingFaceModel:
             needs_space = text and not text[-1].isspace() and not part[:1].isspace()
             text += " " + part if needs_space else part
         return text
+
+
+def _check_ids(description: dict[str, Any]) -> None:
+    """The library makes tables as long as the largest id, so a wild one would exhaust memory."""
+    vocabulary = description["model"].get("vocab")
+    with _errors_as_damage(_HUGGING_FACE_NAME):
+        ids = [token["id"] for token in description.get("added_tokens") or []]
+        ids += vocabulary.values() if isinstance(vocabulary, dict) else range(len(vocabulary or []))
+        if (largest := max(ids, default=0)) > len(ids) + _MOST_UNUSED_IDS:
+            raise ValueError(f"it has {len(ids):,} pieces, and one has the id {largest:,}")
 
 
 @contextlib.contextmanager
