@@ -10,6 +10,7 @@ def isolated():
     """The address at which a network would reach this machine."""
     if not (address := os.environ.get("VSMCORE_ISOLATED")):
         pytest.skip("Ray's tests need a network namespace, which make test-ray makes if it can")
+    os.environ.pop("RAY_ADDRESS", None)  # No test may join the developer's own cluster.
     return address
 
 

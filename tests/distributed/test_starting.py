@@ -25,9 +25,10 @@ def listening():
     return {line.split()[3] for line in lines}
 
 
-def test_a_local_start_listens_only_on_loopback(topics):
+def test_a_local_start_listens_only_on_loopback(topics, monkeypatch):
     import ray
 
+    monkeypatch.setenv("RAY_ADDRESS", "http://127.0.0.1:8265")  # For `ray job submit` alone.
     before, during = listening(), set()
     model = vsm.Word2Vec(dim=16, epochs=2)
     vsm.distributed.fit(model, topics, workers=1, callbacks=[lambda *_: during.update(listening())])
@@ -41,12 +42,37 @@ def test_a_local_start_listens_only_on_loopback(topics):
     assert topic_purity(model.vectors) > 0.95
 
 
+def test_a_release_without_the_private_names_starts_and_warns(isolated, monkeypatch):
+    """Such a release would not keep to loopback, so its start is only acted out."""
+    import ray
+
+    from vsmcore.distributed.cluster import pool_for
+
+    node = {"NodeManagerAddress": isolated, "Alive": True, "Resources": {"CPU": 1}}
+    monkeypatch.delattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER")
+    monkeypatch.delattr("ray._private.worker.print_to_stdstream")
+    monkeypatch.setattr(ray, "init", lambda *_, **__: None)
+    monkeypatch.setattr(ray, "shutdown", lambda: None)
+    monkeypatch.setattr(ray, "nodes", lambda: [node])
+    with pytest.warns(UserWarning, match=f"listens at {isolated}"), pool_for(None, 1, None) as pool:
+        assert pool.fits()
+
+
 def test_an_address_with_no_cluster_is_a_quick_error(topics, tmp_path):
     status, _, errors = run(
         f"train ngram {topics} -o {tmp_path}/m.vsm --workers 2 --ray-address 127.0.0.1:9"
     )
     assert (status, errors.count("\n")) == (1, 1)
     assert "cannot join the Ray cluster at 127.0.0.1:9" in errors
+
+
+def test_a_submitted_job_joins_the_cluster_in_its_environment(cluster, topics, tmp_path):
+    """The refusal counts the GPUs, which only the cluster claims to have."""
+    line = f"train ngram {topics} -o {tmp_path}/m.vsm --workers 1000"
+    errors = run(line, env=os.environ | {"RAY_ADDRESS": cluster.address})[2]
+    assert "have 4 CPUs and 2 GPUs" in errors
+    errors = run(line, env=os.environ | {"RAY_ADDRESS": "127.0.0.1:9"})[2]
+    assert "127.0.0.1:9 (from RAY_ADDRESS)" in errors
 
 
 def test_commands_give_what_one_machine_gives(cluster, topics, tmp_path):

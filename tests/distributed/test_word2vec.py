@@ -1,3 +1,4 @@
+import inspect
 import itertools
 import os
 import signal
@@ -9,7 +10,9 @@ import ray
 
 import vsmcore as vsm
 from tests.samples import topic_purity
+from vsmcore.cli import main
 from vsmcore.distributed import corpus, exchange, replicas
+from vsmcore.text.file_options import Reading
 
 pytestmark = pytest.mark.usefixtures("cluster")
 N_TOKENS = 36_000
@@ -79,6 +82,46 @@ def test_every_kind_of_model_learns(topics, monkeypatch, workers, settings):
     monkeypatch.setattr(exchange, "LEAST_BUSY_ROWS", 10)
     monkeypatch.setattr(exchange, "LEAST_PART_BYTES", 1000)
     assert topic_purity(fit(topics, workers, settings).vectors) > 0.95
+
+
+def test_it_takes_every_argument_of_the_local_fit():
+    local = inspect.signature(vsm.Word2Vec.fit).parameters.keys() - {"self", "data", "reading"}
+    spread = inspect.signature(vsm.distributed.fit).parameters.keys()
+    assert local | Reading.__annotations__.keys() <= spread
+
+
+def test_words_start_from_vectors_and_frozen_ones_stay_there(unbroken, topics):
+    start = unbroken.vectors.subset(unbroken.vocabulary.keys[:60])
+    frozen = start.keys[::2]
+    model = fit(topics, settings={"seed": 2}, vectors=start, frozen=iter(frozen))
+    np.testing.assert_array_equal(model.vectors[frozen], start[frozen])
+    free = start.keys[1::2]
+    moves = np.linalg.norm(model.vectors[free] - start[free], axis=1)
+    assert moves.min() > 0
+    assert np.median(moves / np.linalg.norm(start[free], axis=1)) < 0.7
+    assert topic_purity(model.vectors) > 0.95
+
+
+def test_the_command_takes_vectors_and_frozen_words(unbroken, topics, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    unbroken.vectors.save("start.vsm")
+    first, second = unbroken.vocabulary.keys[:2]
+    Path("frozen").write_text(first)
+    line = f"train word2vec {topics} -o m.vsm --dim 16 --epochs 1 --threads 1 --device cpu -q"
+    with pytest.raises(SystemExit, match="0"):
+        main(f"{line} --workers 2 --vectors start.vsm --frozen frozen".split())
+    vectors = vsm.Vectors.load("m.vsm")
+    assert (vectors[first] == unbroken.vectors[first]).all()
+    assert (vectors[second] != unbroken.vectors[second]).any()
+
+
+def test_vectors_that_cannot_be_used_are_refused(unbroken, topics):
+    with pytest.raises(vsm.SettingError, match="dimension 16"):
+        fit(topics, settings={"dim": 8}, vectors=unbroken.vectors)
+    with pytest.raises(vsm.SettingError, match="frozen words need vectors"):
+        fit(topics, frozen=unbroken.vocabulary.keys[:1])
+    with pytest.raises(vsm.SettingError, match="takes no vectors"):
+        vsm.distributed.fit(vsm.CountModel(), topics, workers=2, vectors=unbroken.vectors)
 
 
 def test_one_long_line_is_shared_out(topics, tmp_path):

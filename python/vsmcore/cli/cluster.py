@@ -15,7 +15,8 @@ cluster_options = all_of(
     click.option(
         "--ray-address",
         metavar="HOST:PORT",
-        help="The address of a Ray cluster's head node. Default: start Ray on this machine.",
+        help="The address of a Ray cluster's head node. Default: RAY_ADDRESS, or else start Ray on "
+        "this machine.",
     ),
 )
 

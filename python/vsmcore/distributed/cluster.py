@@ -4,6 +4,8 @@ import contextlib
 import logging
 import os
 import socket
+import sys
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -102,16 +104,24 @@ def _connection(address: str | None) -> Iterator[None]:
             raise SettingError("this program has joined a cluster already; leave out the address")
         yield
         return
+    address = address or _address_in_environment()
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     with contextlib.ExitStack() as stack:
         stack.enter_context(_notices_on_standard_error())
         stack.callback(ray.shutdown)
-        if address:
+        if address and address != "local":
             _join(address, quiet)
         else:
             stack.enter_context(_on_loopback())
             ray.init("local", num_cpus=allowed_cores(), include_dashboard=False, **quiet)
+            _warn_unless_on_loopback()
         yield
+
+
+def _address_in_environment() -> str | None:
+    """Ray sets it for a submitted job. An HTTP address is where jobs are sent, not joined."""
+    address = os.environ.get("RAY_ADDRESS")
+    return None if not address or address.startswith(("http://", "https://")) else address
 
 
 def _join(address: str, options: dict[str, Any]) -> None:
@@ -121,30 +131,50 @@ def _join(address: str, options: dict[str, Any]) -> None:
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         ray.init(address, **options)
     except (OSError, ValueError, RuntimeError) as error:
+        origin = " (from RAY_ADDRESS)" if address == _address_in_environment() else ""
         raise DeviceError(
-            f"cannot join the Ray cluster at {address}: {error}; give its head's HOST:PORT, or auto"
+            f"cannot join the Ray cluster at {address}{origin}: {error}; "
+            "give its head's HOST:PORT, or auto, or local to start Ray here"
         ) from None
 
 
 def _notices_on_standard_error() -> contextlib.AbstractContextManager[object]:
     """Ray has no option for this, and would print that a worker died among a command's results."""
-    from ray._private import worker
 
-    print_notice = worker.print_to_stdstream
+    def redirected(print_notice: Callable[..., None]) -> Callable[..., None]:
+        def print_as_error(notice: dict[str, Any], *arguments: Any, **options: Any) -> None:
+            print_notice(notice | {"is_err": True}, *arguments, **options)
 
-    def print_as_error(notice: dict[str, Any], *arguments: Any, **options: Any) -> None:
-        print_notice(notice | {"is_err": True}, *arguments, **options)
+        return print_as_error
 
-    return mock.patch.object(worker, "print_to_stdstream", print_as_error)
+    return _patched("ray._private.worker", "print_to_stdstream", redirected)
 
 
 @contextlib.contextmanager
 def _on_loopback() -> Iterator[None]:
     """Ray's processes read the environment, and this one has read it already."""
-    from ray._private import ray_constants
-
     with (
         mock.patch.dict(os.environ, _LOCAL_ENVIRONMENT),
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        _patched("ray._private.ray_constants", "ENABLE_RAY_CLUSTER", lambda _: False),
     ):
         yield
+
+
+def _warn_unless_on_loopback() -> None:
+    host = ray.nodes()[0]["NodeManagerAddress"]
+    if host not in ("127.0.0.1", "::1", "localhost"):
+        warnings.warn(
+            f"Ray {ray.__version__} listens at {host}, and runs code for whoever can reach it; "
+            "set RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 before Python starts to keep it on loopback",
+            stacklevel=2,
+        )
+
+
+def _patched(
+    module_name: str, name: str, replacement_for: Callable[[Any], Any]
+) -> contextlib.AbstractContextManager[object]:
+    """Replaces one of Ray's private names. Any release may drop it, which must not stop a job."""
+    module = sys.modules.get(module_name)
+    if not hasattr(module, name):
+        return contextlib.nullcontext()
+    return mock.patch.object(module, name, replacement_for(getattr(module, name)))

@@ -5,7 +5,7 @@ exchanged, after every second step twice as many, and so on. After a round's las
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,11 +41,16 @@ class ExchangeSchedule:
 
     @classmethod
     def of(
-        cls, model: Word2Vec, input_rows: InputRows, n_tokens: int, workers: int
+        cls,
+        model: Word2Vec,
+        input_rows: InputRows,
+        n_tokens: int,
+        workers: int,
+        is_frozen: NDArray[np.bool_] | None = None,
     ) -> "ExchangeSchedule":
         counts = input_rows.vocabulary.counts
         share = n_tokens / workers
-        spec = make_spec(model, counts, n_tokens, input_rows)
+        spec = replace(make_spec(model, counts, n_tokens, input_rows), frozen=is_frozen)
         unseen = 1 - 1 / workers  # The part of the text that a replica learns only by exchange.
         wanted = STEPS_PER_DOUBLING * math.log2(workers) * unseen / model.epochs
         steps = max(min(wanted, share / stretch_length(spec.window)), share / MOST_TOKENS_PER_STEP)

@@ -14,8 +14,12 @@ from vsmcore.distributed.shards import Paths, shards_of
 from vsmcore.lm import NgramLM
 from vsmcore.lm.ngram.vocabulary import Words
 from vsmcore.text.file_options import FileOptions, Format
+from vsmcore.text.keys import Key
 from vsmcore.text.settings import TokenizerLike, TokenizerSettings
 from vsmcore.text.tokenizer import Tokenizer
+from vsmcore.vectors import Vectors
+from vsmcore.vectors.arguments import listed_keys
+from vsmcore.vectors.pretrained import as_pretrained
 from vsmcore.words import CountModel, Word2Vec
 
 AnyModel = TypeVar("AnyModel", Word2Vec, CountModel, NgramLM)
@@ -30,6 +34,8 @@ class _FitArguments(NamedTuple):
     tokenizer: Tokenizer
     options: FileOptions
     vocabulary: Words | None
+    vectors: Vectors | PathLike | None
+    frozen: list[Key]
     callbacks: Iterable[Callback]
     checkpoint: PathLike | None
     resume: bool
@@ -49,6 +55,8 @@ def fit(
     encoding: str = "utf-8",
     column: str | int | None = None,
     vocabulary: Words | None = None,
+    vectors: Vectors | PathLike | None = None,
+    frozen: Iterable[Key] = (),
     callbacks: Iterable[Callback] = (),
     checkpoint: PathLike | None = None,
     resume: bool = False,
@@ -56,9 +64,9 @@ def fit(
 ) -> AnyModel:
     """Fits a `Word2Vec`, a `CountModel` or an `NgramLM` to files that every node can read.
 
-    Without `address`, Ray starts on this machine. The model's `threads` and `device` are each
-    worker's. Text is split as the model's settings say, unless `tokenizer` or its short forms are
-    given here. The rest is as for the model's own `fit`.
+    Without `address` or the variable RAY_ADDRESS, Ray starts on this machine. The model's `threads`
+    and `device` are each worker's. Text is split as the model's settings say, unless `tokenizer` or
+    its short forms are given here. The rest is as for the model's own `fit`.
     """
     fitter = _FITTERS.get(getattr(model, "_kind", ""))
     if fitter is None:
@@ -74,6 +82,8 @@ def fit(
         tokenizer=model._part(TokenizerSettings).set_params(**overrides)._make_tokenizer(),
         options=FileOptions().set_params(encoding=encoding, column=column, format=format),
         vocabulary=vocabulary,
+        vectors=vectors,
+        frozen=listed_keys(frozen),
         callbacks=callbacks,
         checkpoint=checkpoint,
         resume=resume,
@@ -94,20 +104,21 @@ def _fit_word2vec(model: Word2Vec, request: _FitArguments) -> None:
         request.progress,
         is_local=False,
     )
+    pretrained = None if request.vectors is None else as_pretrained(request.vectors, model.dim)
     with _started(model, request) as (shards, reader, pool):
-        word2vec.fit(model, shards, reader, supervisor, pool)
+        word2vec.fit(model, shards, reader, supervisor, pool, pretrained, request.frozen)
 
 
 def _fit_count_model(model: CountModel, request: _FitArguments) -> None:
     _refuse_vocabulary(model, request)
-    _refuse_epoch_options(model, request)
+    _refuse_word2vec_options(model, request)
     with _started(model, request) as (shards, reader, pool):
         counts = cooccurrence.count(model, shards, reader, pool, request.progress)
     model.fit(counts, progress=request.progress)
 
 
 def _fit_ngram_lm(model: NgramLM, request: _FitArguments) -> None:
-    _refuse_epoch_options(model, request)
+    _refuse_word2vec_options(model, request)
     model._check_fixed(request.vocabulary)
     with _started(model, request) as (shards, reader, pool):
         ngrams.fit(model, shards, reader, request.vocabulary, pool, request.progress)
@@ -136,7 +147,9 @@ def _refuse_vocabulary(model: object, request: _FitArguments) -> None:
         raise SettingError(f"{type(model).__name__} takes no vocabulary")
 
 
-def _refuse_epoch_options(model: object, request: _FitArguments) -> None:
+def _refuse_word2vec_options(model: object, request: _FitArguments) -> None:
+    name = type(model).__name__
+    if request.vectors is not None or request.frozen:
+        raise SettingError(f"{name} starts from counts, so it takes no vectors or frozen words")
     if request.callbacks or request.checkpoint or request.resume:
-        name = type(model).__name__
         raise SettingError(f"{name} has no epochs, so it takes no callbacks or checkpoint")

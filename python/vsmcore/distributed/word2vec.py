@@ -22,9 +22,12 @@ from vsmcore.distributed.exchange import STEPS_PER_ROUND, ExchangeSchedule
 from vsmcore.distributed.reading import ShardReader
 from vsmcore.distributed.replicas import Replicas
 from vsmcore.text import Corpus
+from vsmcore.text.keys import Key
+from vsmcore.vectors import Vectors
+from vsmcore.vectors.pretrained import pretrained_rows
 from vsmcore.words import Word2Vec
 from vsmcore.words.fitted import FittedWord2Vec, Word2VecState
-from vsmcore.words.start import InputRows
+from vsmcore.words.start import InputRows, frozen_words, take_pretrained
 from vsmcore.words.training import NothingKeptError, Word2VecEpochs
 
 
@@ -34,17 +37,24 @@ def fit(
     reader: ShardReader,
     supervisor: Supervisor,
     pool: WorkerPool,
+    pretrained: Vectors | None,
+    frozen: list[Key],
 ) -> Word2Vec:
     read = functools.partial(_read, reader)
     corpus = DistributedCorpus.read(shards, read, pool, supervisor.progress)
     rows = InputRows.of(model._limited(corpus.without_text()).vocabulary, model._hashing)
     state = Word2VecState(corpus.fingerprint(rows.vocabulary), workers=pool.workers)
-    fitted = model._resumed(supervisor, state) or model._untrained(rows, state)
+    is_frozen = frozen_words(frozen, rows, None if pretrained is None else pretrained._keys)
+    if (fitted := model._resumed(supervisor, state)) is None:
+        fitted = model._untrained(rows, state)
+        if pretrained is not None:
+            take_pretrained(fitted.tables(), rows, pretrained_rows(pretrained, rows.vocabulary))
     fitted.settle()
-    schedule = ExchangeSchedule.of(model, rows, corpus.n_tokens, pool.workers)
+    schedule = ExchangeSchedule.of(model, rows, corpus.n_tokens, pool.workers, is_frozen)
     with contextlib.closing(Replicas(model, corpus, schedule, pool)) as replicas:
         replicas.start(fitted.weights())
-        balances = gains_by_balancing(model)
+        # Balancing stretches the whole space, which would move it away from the pretrained one.
+        balances = pretrained is None and gains_by_balancing(model)
         supervisor.run(
             _ClusterTraining(fitted, replicas, pool, supervisor.needs_each_epoch, balances)
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from vsmcore import Corpus, Word2Vec
+from vsmcore import Corpus, Vectors, Vocabulary, Word2Vec
 from vsmcore._errors import SettingError
 from vsmcore.cli.cluster import cluster_options
 from vsmcore.cli.joint import refuse_for
@@ -20,6 +20,8 @@ from vsmcore.cli.train.job import (
 from vsmcore.cli.walk import about_walks, bias_options, walks_of
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.graphs.settings import GraphSettings, WalkSettings
+from vsmcore.text.keys import Key
+from vsmcore.vectors.pretrained import as_pretrained
 
 
 @click.command()
@@ -48,10 +50,11 @@ def word2vec(
     elif given := list(vars(job.more_settings)):
         raise SettingError(f"--{given[0]} applies only with --graph")
     model = job.model
-    extras = {"vectors": vectors} if vectors else {}
     if job.cluster:
-        refuse_for("--workers", vectors=vectors, update=update, frozen=frozen, graph=graph)
-        job.fit_on_cluster(data)
+        refuse_for("--workers", update=update, graph=graph)
+        pretrained = as_pretrained(vectors, model.dim) if vectors else None
+        keys = _keys_in(frozen, job.reading.encoding, pretrained)
+        job.fit_on_cluster(data, vectors=pretrained, frozen=keys)
         job.save()
         job.report(f"dimension {model.dim}")
         return
@@ -61,15 +64,12 @@ def word2vec(
         corpus = _walks_for(job, data)
     else:
         corpus = job.read(data, model._own_tokenizer() if update else None)
-    frozen_keys = []
-    if frozen:
-        as_typed = (model if update else corpus).vocabulary._keys.as_typed
-        listed = Corpus.from_text(frozen, encoding=job.reading.encoding).vocabulary
-        frozen_keys = [as_typed(word) for word in listed]
+    keys = _keys_in(frozen, job.reading.encoding, (model if update else corpus).vocabulary)
+    extras = {"vectors": vectors} if vectors else {}
     amount = (
         f"the graph, and made {about_walks(corpus)}" if graph else f"{corpus.n_tokens:,} tokens"
     )
-    job.fit(amount, corpus, frozen=frozen_keys, **extras)
+    job.fit(amount, corpus, frozen=keys, **extras)
     if not update and (n_rare := corpus.n_tokens - int(model.vocabulary.counts.sum())):
         job.note(f"skipped {n_rare:,} tokens of words too rare for the vocabulary")
     job.report(f"dimension {model.dim}", n_tokens=corpus.n_tokens)
@@ -82,3 +82,11 @@ def _walks_for(job: Job, paths: Sequence[str]) -> Corpus:
     )
     options = job.reading._part(FileOptions)
     return walks_of(paths, settings, options, job.progress, not job.saves_model)
+
+
+def _keys_in(path: str | None, encoding: str, like: Vectors | Vocabulary | None) -> list[Key]:
+    """The words of a file. Digits are integers if the keys of `like` are."""
+    if not path:
+        return []
+    words = Corpus.from_text(path, encoding=encoding).vocabulary
+    return [word if like is None else like._keys.as_typed(word) for word in words]
