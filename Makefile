@@ -20,7 +20,7 @@ PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pyte
 	--numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 
 BENCHMARKS := gpu_steps filtering tokenizer word2vec doc2vec features counts ngrams ngram_building ngram_scoring neural_lm neural_speed sentences sentence_encoder linear linear_accuracy joint graphs stress
-.PHONY: demo test test-torch test-ray test-races test-cupy test-oldest test-newest test-clang \
+.PHONY: demo test test-torch test-images test-ray test-races test-cupy test-oldest test-newest test-clang \
 	test-arm test-windows test-macos test-wheel \
 	install lint format docs reference sanitize install-sanitized fuzz wheel bench \
 	bench-distributed microbenchmarks simulate instructions gpu-bundle gpu-check gpu-wheels \
@@ -35,6 +35,10 @@ test: install $(VENV)/group-test
 test-torch: install $(VENV)/group-test $(VENV)/group-torch
 	$(PYTEST) $(or $(TESTS),tests/torch)
 
+# The pretrained encoder of pictures, which this downloads. It needs torchvision.
+test-images: install $(VENV)/group-test $(VENV)/group-images
+	$(BIN)/python -m pytest -q tests/joint/check_real_encoder.py
+
 test-ray: install $(VENV)/group-test $(VENV)/group-ray
 	tests/isolated.sh $(BIN)/python -m pytest -q -rs $(or $(TESTS),tests/distributed)
 
@@ -48,22 +52,32 @@ test-races: install $(VENV)/group-test
 
 # The real CuPy of each CUDA generation, with no GPU to use. It stays out of $(VENV), where every
 # other test would find it.
-test-cupy: install $(VENV)/group-test build/cupy/cuda12x build/cupy/cuda13x
-	for cupy in build/cupy/cuda12x build/cupy/cuda13x; do \
+CUPY_DIR ?= build/cupy
+test-cupy: install $(VENV)/group-test $(CUPY_DIR)/cuda12x $(CUPY_DIR)/cuda13x
+	for cupy in $(CUPY_DIR)/cuda12x $(CUPY_DIR)/cuda13x; do \
 		CUDA_VISIBLE_DEVICES= PYTHONPATH=$$PWD/$$cupy \
 			$(BIN)/python -m pytest -q tests/backend/check_real_cupy.py || exit; \
 	done
 
-build/cupy/%: | $(VENV)/created
+$(CUPY_DIR)/%: | $(VENV)/created
 	$(PIP) --no-warn-conflicts --target $@ 'cupy-$*>=14'
 
 # The least and the greatest versions that pyproject.toml declares.
 OLDEST_PYTHON ?= python3.10
-NEWEST_PYTHON ?= python3.13
+NEWEST_PYTHON ?= python3.14
 WITHOUT_CUDA = CMAKE_ARGS="-DVSMCORE_CUDA=OFF" $(MAKE) VENV=build/$@/venv BUILD_DIR=build/$@/native
+OLDEST = $(WITHOUT_CUDA) PYTHON=$(OLDEST_PYTHON)
+OLDEST_EXTRAS ?= torch images ray cupy
 test-oldest:
-	PIP_CONSTRAINT=$(abspath tools/oldest.txt) $(WITHOUT_CUDA) PYTHON=$(OLDEST_PYTHON) \
-		build/$@/venv/group-pyctcdecode test TESTS="$(or $(TESTS),tests) tests/compat/check_pyctcdecode.py"
+	PIP_CONSTRAINT=$(abspath tools/oldest.txt) $(OLDEST) build/$@/venv/group-pyctcdecode test \
+		TESTS="$(or $(TESTS),tests) tests/compat/check_pyctcdecode.py"
+	for extra in $(filter-out cupy,$(OLDEST_EXTRAS)); do \
+		PIP_CONSTRAINT=$(abspath tools/oldest.txt) $(OLDEST) test-$$extra TESTS= || exit; \
+	done
+ifneq ($(filter cupy,$(OLDEST_EXTRAS)),)  # It needs NumPy 2, so it gets only its own pins.
+	grep ^cupy tools/oldest.txt > build/$@/cupy.txt
+	PIP_CONSTRAINT=$(abspath build/$@/cupy.txt) $(OLDEST) test-cupy CUPY_DIR=build/$@/cupy
+endif
 
 test-newest:
 	$(WITHOUT_CUDA) PYTHON=$(NEWEST_PYTHON) test
