@@ -24,6 +24,16 @@ def pytest_runtest_setup(item):
         pytest.skip("Windows lacks what this test uses")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """gensim does not compile for Python 3.14, so there the files that import it are skipped."""
+    report = yield
+    if sys.version_info >= (3, 14) and "No module named 'gensim'" in report.longreprtext:
+        report.outcome = "skipped"
+        report.longrepr = (str(collector.path), 0, "gensim is not installed")
+    return report
+
+
 @pytest.fixture(autouse=True, scope="session")
 def ctrl_c_interrupts():
     """A shell starts a background job with Ctrl-C ignored, and Python leaves it so."""
