@@ -12,6 +12,7 @@ import vsmcore as vsm
 from tests.samples import topic_purity
 from vsmcore.cli import main
 from vsmcore.distributed import corpus, exchange, replicas
+from vsmcore.distributed.cluster import pool_for
 from vsmcore.text.file_options import Reading
 
 pytestmark = pytest.mark.usefixtures("cluster")
@@ -82,6 +83,22 @@ def test_every_kind_of_model_learns(topics, monkeypatch, workers, settings):
     monkeypatch.setattr(exchange, "LEAST_BUSY_ROWS", 10)
     monkeypatch.setattr(exchange, "LEAST_PART_BYTES", 1000)
     assert topic_purity(fit(topics, workers, settings).vectors) > 0.95
+
+
+def test_both_losses_are_exchanged_and_survive_a_lost_worker(topics, monkeypatch):
+    settings = {"loss": "hs+ns", "dim": 12}
+    model = fit(topics, settings=settings)
+    assert topic_purity(model.vectors) > 0.95
+    during_round(monkeypatch, 2, lambda actors: kill(actors[0]))
+    with pytest.warns(UserWarning, match="a worker was lost"):
+        assert_same_model(fit(topics, settings=settings), model)
+
+
+def test_deterministic_training_takes_no_gpu():
+    with pool_for(vsm.Word2Vec(), 2, None) as pool:
+        assert pool.has_gpus
+    with pool_for(vsm.Word2Vec(deterministic=True), 2, None) as pool:
+        assert not pool.has_gpus
 
 
 def test_it_takes_every_argument_of_the_local_fit():

@@ -90,9 +90,15 @@ class Weights:
         return int(self.output.shape[1] // self.input.shape[1])
 
     def matrix(self, table: str, dim: int) -> Any:
-        """A view without the padding at the rows' ends, in which a shift is a row of one number."""
+        """A view without the padding at the rows' ends, in which a shift is a row of one number.
+
+        "words" and "nodes" are the vectors of `output` that noise and a tree use.
+        """
         if table == "shift":
             return self.shift[:, None]
+        if table in ("words", "nodes"):
+            start = 0 if table == "words" else self.output.shape[1] - self.input.shape[1]
+            return self.output[:, start : start + dim]
         rows = getattr(self, table)
         return rows[:, : rows.shape[1] - self.input.shape[1] + dim]
 
@@ -130,7 +136,7 @@ class Word2VecKernel(Protocol):
         """The weights in host memory. More training may change them."""
 
     def rows(self, table: str, rows: NDArray[Any]) -> NDArray[np.float32]:
-        """A matrix in host memory, with those rows of "input", "output" or "shift"."""
+        """A matrix in host memory, with those rows of a table that `Weights.matrix` names."""
 
     def set_rows(self, table: str, rows: NDArray[Any], values: NDArray[np.float32]) -> None: ...
 

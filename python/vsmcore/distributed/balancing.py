@@ -21,7 +21,7 @@ _COMMON_SCALE = 0.5  # What one machine's inputs have of an even share.
 
 def gains_by_balancing(model: Word2Vec) -> bool:
     """A mean of input rows, or a tree, makes the tables uneven on one machine too."""
-    return model.architecture == "skipgram" and model.loss != "hs" and not model.subwords
+    return model.architecture == "skipgram" and model.loss in ("ns", "nce") and not model.subwords
 
 
 def balanced(weights: Weights) -> Weights:

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from vsmcore.distributed.exchange import ExchangeSchedule
 
-# The logistic loss's mean curvature, as tuned for each table on development sets.
-_CURVATURES = {"input": 0.15, "output": 0.15, "shift": 0.25}
-_NODE_CURVATURE = 0.3  # A tree's decisions are near even, where the loss curves most.
+# The logistic loss's mean curvature, as tuned for each table on development sets. A tree's
+# decisions are near even, where the loss curves most.
+_CURVATURES = {"input": 0.15, "words": 0.15, "nodes": 0.3, "shift": 0.25}
 
 Floats = NDArray[np.float32]
 
@@ -35,22 +35,28 @@ def combined(
     schedule: ExchangeSchedule, step: int, messages: tuple[Message, ...], samples: dict[str, Floats]
 ) -> Message:
     """`samples` has one replica's input and output rows, for `schedule.sampled_rows`."""
-    partners = {
-        "input": samples["output"],
-        "output": samples["input"],
-        "shift": np.ones((1, 1), np.float32),
-    }
-    curvatures = dict(_CURVATURES)
-    if schedule.spec.loss == "hs":
-        curvatures["output"] = _NODE_CURVATURE
+    partners = _partners(schedule, samples)
     result = {}
     for table in schedule.rows:
         total, n_replicas = _sum_of([message[table] for message in messages])
-        step_sizes = curvatures[table] * schedule.rate_sums(table, step, total.ranks)
+        step_sizes = _CURVATURES[table] * schedule.rate_sums(table, step, total.ranks)
         result[table] = Changes(
             total.ranks, _in_turn(total.values, n_replicas, step_sizes, partners[table])
         )
     return result
+
+
+def _partners(schedule: ExchangeSchedule, samples: dict[str, Floats]) -> dict[str, Floats]:
+    """For each table, rows with the second moments of what its own are multiplied with."""
+    spec = schedule.spec
+    inputs = samples["input"]
+    if spec.cbow and spec.combine == "sum":
+        inputs = inputs * np.float32(spec.contexts)
+    visits = {table: schedule.visits[table].sum() for table in schedule.output_tables}
+    mean_visits = sum(visits.values()) / len(visits)
+    outputs = [samples[table] * np.sqrt(visits[table] / mean_visits) for table in visits]
+    ones = np.ones((1, 1), np.float32)
+    return {"input": np.vstack(outputs), "words": inputs, "nodes": inputs, "shift": ones}
 
 
 def _sum_of(parts: list[Changes]) -> tuple[Changes, Floats]:

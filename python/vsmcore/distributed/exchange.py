@@ -34,7 +34,7 @@ class ExchangeSchedule:
     n_tokens: int
     workers: int
     rounds_per_epoch: int
-    rows: dict[str, NDArray[np.int32]]  # Each table's, the busiest first.
+    rows: dict[str, NDArray[np.int32]]  # By the names of `Weights.matrix`, the busiest first.
     visits: dict[str, NDArray[np.float32]]  # The products that each is in, in one step of all.
     n_busy: int  # Rows of each table that are exchanged after every step.
     part_bytes: int
@@ -72,6 +72,11 @@ class ExchangeSchedule:
     def steps_per_epoch(self) -> int:
         return self.rounds_per_epoch * STEPS_PER_ROUND
 
+    @property
+    def output_tables(self) -> list[str]:
+        """Those whose vectors are multiplied with inputs, in their order in an output row."""
+        return [table for table in ("words", "nodes") if table in self.rows]
+
     def n_due(self, table: str, step: int) -> int:
         """How many of the table's busiest rows are exchanged after that step."""
         period = math.gcd(step + 1, STEPS_PER_ROUND)
@@ -80,7 +85,8 @@ class ExchangeSchedule:
 
     def n_parts(self, step: int) -> int:
         """Among how many workers the combining is shared. Rank r goes to part r % n_parts."""
-        n_bytes = 4 * self.spec.dim * (self.n_due("input", step) + self.n_due("output", step))
+        n_rows = sum(self.n_due(table, step) for table in ["input", *self.output_tables])
+        n_bytes = 4 * self.spec.dim * n_rows
         return min(max(n_bytes // self.part_bytes, 1), self.workers)
 
     def rate_sums(self, table: str, step: int, ranks: NDArray[np.int32]) -> NDArray[np.float32]:
@@ -98,7 +104,16 @@ class ExchangeSchedule:
 
 
 def _products_per_window(spec: Word2VecSpec) -> dict[str, Any]:
+    """Two losses have a table each, since their rows are busy at different rates."""
+    losses = {"words": "ns"} if spec.has_noise else {}
+    if spec.has_tree:
+        losses["nodes"] = "hs"
+    products = {
+        table: crowding.changes_per_window(replace(spec, loss=loss))[1]
+        for table, loss in losses.items()
+    }
     inputs, outputs = crowding.changes_per_window(spec)
     decisions = outputs.sum() / (1 if spec.cbow else spec.contexts)  # For each prediction.
-    shifts = {"shift": outputs} if spec.loss == "nce" else {}
-    return {"input": inputs * decisions, "output": outputs, **shifts}
+    if spec.loss == "nce":
+        products["shift"] = outputs
+    return {"input": inputs * decisions, **products}

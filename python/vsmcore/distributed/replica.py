@@ -30,7 +30,8 @@ class Replica:
         self._schedule = schedule
         self._text = text
         self._seed = model.seed + (number << 128)
-        self._sampled = {name: schedule.sampled_rows(name) for name in ("input", "output")}
+        tables = ["input", *schedule.output_tables]
+        self._sampled = {name: schedule.sampled_rows(name) for name in tables}
         self._epoch: tuple[int, list[Block]] = (-1, [])
 
     def start_from(self, weights: Weights) -> None:
@@ -45,14 +46,16 @@ class Replica:
         device = choose_device(model.device, model.threads)
         with device.active():
             self._kernel = device.word2vec(self._spec, padded(weights), text.n_tokens)
-        self._settled = {name: np.array(getattr(weights, name)) for name in self._schedule.rows}
+        self._settled = {
+            name: np.array(weights.matrix(name, spec.dim)) for name in self._schedule.rows
+        }
         self._agreed = copy.deepcopy(self._settled)
 
     def agreed(self) -> Weights:
-        return Weights(**self._agreed)
+        return self._weights_of(self._agreed)
 
     def settled(self, is_wanted: bool) -> Weights | None:
-        return Weights(**self._settled) if is_wanted else None
+        return self._weights_of(self._settled) if is_wanted else None
 
     def settle(self) -> None:
         """Every replica has finished the round, so it will never be redone."""
@@ -79,7 +82,7 @@ class Replica:
         for message in messages:
             for name, (ranks, values) in message.items():
                 rows = self._schedule.rows[name][ranks]
-                table = self._table(name)
+                table = self._agreed[name]
                 agreed = table.take(rows, axis=0) + values
                 table[rows] = agreed
                 self._kernel.set_rows(name, rows, agreed)
@@ -88,12 +91,15 @@ class Replica:
         schedule = self._schedule
         ranks = np.arange(part, schedule.n_due(name, step), schedule.n_parts(step), dtype=np.int32)
         rows = schedule.rows[name][ranks]
-        values = self._kernel.rows(name, rows) - self._table(name).take(rows, axis=0)
+        values = self._kernel.rows(name, rows) - self._agreed[name].take(rows, axis=0)
         has_changed = values.any(axis=1)
         return Changes(ranks[has_changed], values.compress(has_changed, axis=0))
 
-    def _table(self, name: str) -> NDArray[np.float32]:
-        return self._agreed[name].reshape(len(self._agreed[name]), -1)
+    def _weights_of(self, tables: dict[str, NDArray[np.float32]]) -> Weights:
+        outputs = [tables[name] for name in self._schedule.output_tables]
+        output = outputs[0] if len(outputs) == 1 else np.hstack(outputs)  # One needs no copy.
+        shift = tables["shift"][:, 0] if "shift" in tables else None
+        return Weights(tables["input"], output, shift)
 
     def _blocks_of(self, step: int) -> list[Block]:
         """Between them, an epoch's steps have each stretch once."""

@@ -24,10 +24,9 @@ from vsmcore.distributed.replicas import Replicas
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Key
 from vsmcore.vectors import Vectors
-from vsmcore.vectors.pretrained import pretrained_rows
 from vsmcore.words import Word2Vec
 from vsmcore.words.fitted import FittedWord2Vec, Word2VecState
-from vsmcore.words.start import InputRows, frozen_words, take_pretrained
+from vsmcore.words.start import InputRows, frozen_words
 from vsmcore.words.training import NothingKeptError, Word2VecEpochs
 
 
@@ -45,10 +44,7 @@ def fit(
     rows = InputRows.of(model._limited(corpus.without_text()).vocabulary, model._hashing)
     state = Word2VecState(corpus.fingerprint(rows.vocabulary), workers=pool.workers)
     is_frozen = frozen_words(frozen, rows, None if pretrained is None else pretrained._keys)
-    if (fitted := model._resumed(supervisor, state)) is None:
-        fitted = model._untrained(rows, state)
-        if pretrained is not None:
-            take_pretrained(fitted.tables(), rows, pretrained_rows(pretrained, rows.vocabulary))
+    fitted = model._resumed(supervisor, state) or model._untrained(rows, state, pretrained)
     fitted.settle()
     schedule = ExchangeSchedule.of(model, rows, corpus.n_tokens, pool.workers, is_frozen)
     with contextlib.closing(Replicas(model, corpus, schedule, pool)) as replicas:

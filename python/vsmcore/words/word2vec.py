@@ -78,10 +78,7 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         rows = InputRows.of(corpus.vocabulary, self._hashing)
         is_frozen = frozen_words(frozen, rows, None if pretrained is None else pretrained._keys)
         state = Word2VecState(corpus._fingerprint())
-        if (fitted := self._resumed(supervisor, state)) is None:
-            fitted = self._untrained(rows, state)
-            if pretrained is not None:
-                take_pretrained(fitted.tables(), rows, pretrained_rows(pretrained, rows.vocabulary))
+        fitted = self._resumed(supervisor, state) or self._untrained(rows, state, pretrained)
         self._train(supervisor, fitted, corpus, corpus.vocabulary.counts, is_frozen)
         return self
 
@@ -139,8 +136,16 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
     def _limited(self, text: Corpus) -> Corpus:
         return with_vocabulary(text, self.min_count, self.max_vocabulary)
 
-    def _untrained(self, rows: InputRows, state: Word2VecState) -> FittedWord2Vec:
+    @property
+    def _wanted_device(self) -> str:
+        return "cpu" if self.deterministic else self.device
+
+    def _untrained(
+        self, rows: InputRows, state: Word2VecState, pretrained: Vectors | None = None
+    ) -> FittedWord2Vec:
         tables = random_weights(self, rows, state.seed_from(self.seed))
+        if pretrained is not None:
+            take_pretrained(tables, rows, pretrained_rows(pretrained, rows.vocabulary))
         return FittedWord2Vec(self.get_params(), rows, state, lambda: tables)
 
     def _resumed(self, supervisor: Supervisor, fresh: Word2VecState) -> FittedWord2Vec | None:
