@@ -158,8 +158,12 @@ def test_nan_shows_in_the_loss(gpu, architecture):
 @every_loss
 @pytest.mark.parametrize("warps", [3, 50])
 @pytest.mark.parametrize("table", ["input", "output"])
-def test_many_warps_lose_no_change(gpu, monkeypatch, architecture, loss, warps, table):
-    """At a tiny rate, with one table at zero, the order of the changes does not matter."""
+def test_many_warps_train_each_window_once(gpu, monkeypatch, architecture, loss, warps, table):
+    """At a tiny rate, with one table at zero, the order of the changes does not matter.
+
+    Fibers never interrupt a change, so here only a real GPU could lose one. `make test-races`
+    looks for that on real threads.
+    """
     monkeypatch.setattr(crowding, "useful_warps", lambda *_: warps)
     monkeypatch.setenv("VSMCORE_SHIM_SEED", str(warps))
     settings = {"architecture": architecture, "loss": loss, "dim": 5, "learning_rate": 1e-7}

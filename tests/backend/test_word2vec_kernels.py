@@ -110,8 +110,14 @@ def test_damping_scales_each_row(gpu, monkeypatch, architecture, loss):
 @every_architecture
 @every_loss
 @pytest.mark.parametrize(("warps", "warps_per_block"), [(3, 4), (7, 2), (16, 4), (50, 1)])
-def test_many_warps_lose_no_change(gpu, monkeypatch, architecture, loss, warps, warps_per_block):
-    """At a tiny rate, with zero outputs, the order of the changes does not matter."""
+def test_many_warps_train_each_window_once(
+    gpu, monkeypatch, architecture, loss, warps, warps_per_block
+):
+    """At a tiny rate, with zero outputs, the order of the changes does not matter.
+
+    Fibers never interrupt a change, so here only a real GPU could lose one. `make test-races`
+    looks for that on real threads.
+    """
     monkeypatch.setattr(crowding, "useful_warps", lambda *_: warps)
     monkeypatch.setattr(cuda_word2vec, "WARPS_PER_BLOCK", warps_per_block)
     monkeypatch.setenv("VSMCORE_SHIM_SEED", str(warps))
