@@ -25,6 +25,7 @@ def test_every_dependency_and_extra_is_pinned_to_its_lower_bound():
     extras = project["optional-dependencies"].values()
     promised = [*project["dependencies"], *(line for extra in extras for line in extra)]
     assert all(">=" in line for line in promised)
+    promised = [line for line in promised if "== 'win32'" not in line]  # It runs on Linux.
     pins = (ROOT / "tools/oldest.txt").read_text().splitlines()
     pins = [line for line in pins if line and not line.startswith("#")]
     assert versions_in(pins, "==") == versions_in(promised, ">=")

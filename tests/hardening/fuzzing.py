@@ -20,7 +20,13 @@ import numpy as np
 import pyarrow.parquet
 
 import vsmcore as vsm
-from tests.hardening import data_files, fasttext_files, gensim_files, gensim_pickles, tokenizer_files
+from tests.hardening import (
+    data_files,
+    fasttext_files,
+    gensim_files,
+    gensim_pickles,
+    tokenizer_files,
+)
 from tests.hardening.damage import (
     DEEPER_DAMAGE,
     damaged_array,
