@@ -8,6 +8,7 @@ from pathlib import Path
 import gensim
 import numpy as np
 import pytest
+from gensim.models.doc2vec import TaggedDocument
 from gensim.test.utils import datapath
 
 import vsmcore as vsm
@@ -89,6 +90,66 @@ def test_a_model_is_converted_whole(kind, settings, name, saving):
         before = mine.wv[[WORD, "new"]]
         mine.train(more, total_examples=len(more), epochs=1)
         assert (mine.wv[[WORD, "new"]] != before).any(axis=1).all()
+
+
+def test_training_goes_on_in_the_tree_that_gensim_made():
+    peer = gensim.models.Word2Vec(TEXT, **SMALL | {"hs": 1, "negative": 0, "sg": 1, "epochs": 20})
+    peer.save("m")
+    run_convert("m", "new.vsm")
+    mine = ours.Word2Vec.load("new.vsm")
+    before = mine.score(TEXT).sum()
+    # gensim's table of logarithms is off by about 2%.
+    assert before == pytest.approx(peer.score(TEXT, len(TEXT)).sum(), rel=0.03)
+    mine.train(TEXT, total_examples=len(TEXT), epochs=1, start_alpha=0.001)
+    assert list(map(list, mine.wv.expandos["point"])) == list(map(list, peer.wv.expandos["point"]))
+    assert mine.score(TEXT).sum() == pytest.approx(before, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"dm": 0, "dbow_words": 1, "hs": 1}, {"dm_concat": 1, "window": 2}, {"dm_mean": 0}],
+)
+@pytest.mark.parametrize("named", [False, True])
+def test_doc2vec_is_converted_whole(settings, named):
+    tags = [f"doc {number}" if named and number % 2 else number for number in range(len(TEXT))]
+    documents = [TaggedDocument(words, [tag]) for words, tag in zip(TEXT, tags, strict=True)]
+    peer = gensim.models.Doc2Vec(documents, **SMALL | settings | {"epochs": 20})
+    peer.save("m", sep_limit=100)
+    run_convert("m", "new.vsm")
+    opened = vsm.load("new.vsm")
+    np.testing.assert_array_equal(opened.document_vectors.matrix, peer.dv.vectors)
+    for mine in (ours.Doc2Vec.load("new.vsm"), ours.Doc2Vec.load("m", mmap="r")):
+        assert_same_model(mine, peer)
+        assert_same_table(mine.dv, peer.dv)
+        assert str(mine) == str(peer)
+        inferred = np.array([mine.infer_vector(words, epochs=50) for words in TEXT[:20]])
+        expected = np.array([peer.infer_vector(words, epochs=50) for words in TEXT[:20]])
+        # Inference is random. With weights in the wrong places, this would be near 0.
+        assert np.corrcoef(inferred.ravel(), expected.ravel())[0, 1] > 0.5
+        mine.train(documents, total_examples=len(documents), epochs=1)
+        assert (mine.dv[tags] != peer.dv[tags]).any(axis=1).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "tags"),
+    [
+        ("old_d2v_models/d2v_3.4.0.mdl", [0, 1]),
+        ("old_d2v_models/d2v_3.0.0.mdl", [0, 1]),
+        ("large_tag_doc_10_iter50", list("0123456789")),
+    ],
+)
+def test_doc2vec_of_gensim_3(name, tags):
+    run_convert(datapath(name), "new.vsm")
+    mine = ours.Doc2Vec.load("new.vsm")
+    assert mine.dv.index_to_key == tags
+    before = mine.dv.vectors.copy()
+    saved = Path(datapath(name)).read_bytes()  # Python 3 wrote the bytes as text, and 2 did not.
+    assert before.tobytes().decode("latin-1").encode() in saved or before.tobytes() in saved
+    mine.sample = 0
+    words = mine.wv.index_to_key[:3] * 5
+    assert np.isfinite(mine.infer_vector(words)).all()
+    mine.train([TaggedDocument(words, [tags[1]])], total_examples=1, epochs=1)
+    assert np.flatnonzero((mine.dv.vectors != before).any(axis=1)).tolist() == [1]
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])

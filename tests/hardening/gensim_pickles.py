@@ -90,6 +90,11 @@ def use(path):
     words = getattr(model, "wv", model)
     if "cat" in words.key_to_index:
         words.most_similar("cat")
-    if isinstance(model, ours.Word2Vec) and not hasattr(model, "dv"):
-        model.workers = 1
-        model.train(TEXT, total_examples=len(TEXT), epochs=1)
+    if not isinstance(model, ours.Word2Vec):
+        return
+    model.workers = 1
+    if isinstance(model, ours.models.Doc2Vec):
+        model.infer_vector(TEXT[0], epochs=1)
+        model.train([ours.models.doc2vec.TaggedDocument(TEXT[0], [0])], epochs=1)
+    else:
+        model.train(TEXT, epochs=1)
