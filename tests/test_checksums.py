@@ -15,7 +15,7 @@ import pytest
 import vsmcore as vsm
 from tests.samples import topic_sentences
 from tests.vectors.examples import assert_same, random_vectors
-from vsmcore import _storage
+from vsmcore import _files, _storage
 from vsmcore._files import checksums
 
 RELEASED = Path(__file__).parent / "promises" / "0.1"
@@ -39,7 +39,8 @@ def damage(path, name):
     inside = range(start // BLOCK + 2, (start + array.nbytes) // BLOCK - 1)
     block = next(one for one in inside if all(abs(one - other) > 2 for other in sampled))
     whole[block * BLOCK : block * BLOCK + 256] = bytes(256)
-    path.write_bytes(whole)
+    with _files.write_whole(path) as stream:  # Windows forbids overwriting a mapped file.
+        stream.write(whole)
 
 
 @pytest.fixture
@@ -54,6 +55,7 @@ def test_every_changed_byte_is_found(tmp_path):
     whole = path.read_bytes()
     for at in range(len(whole)):
         for change in (1, 2, 3):
+            path = tmp_path / f"{at}-{change}.vsm"
             path.write_bytes(whole[:at] + bytes([whole[at] ^ change]) + whole[at + 1 :])
             with pytest.raises(vsm.DataError):
                 vsm.load(path)

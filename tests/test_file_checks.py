@@ -104,7 +104,11 @@ def test_a_descriptor_is_open_for_writing():
 
 
 @pytest.mark.parametrize(
-    ("given", "message"), [("gone", "cannot read gone: No such file"), ("*.csv", "no file matches")]
+    ("given", "message"),
+    [
+        ("gone", "cannot read gone: No such file" if os.name == "posix" else "cannot read gone: "),
+        ("*.csv", "no file matches"),
+    ],
 )
 def test_inputs_exist(given, message):
     with pytest.raises(FileNotFoundError, match=message):

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Cross-compiles the native core for Windows, and runs tests and the demo there, under Wine.
-# Usage: test_windows.sh FOLDER [PYTEST_ARGUMENT...]
+# Usage: test_windows.sh FOLDER [PYTEST_ARGUMENT...]. By default, the tests of windows_tests.txt run.
 # It needs micromamba, and on Debian 12: apt-get install g++-mingw-w64-x86-64-posix wine wine64
 set -euo pipefail
 mkdir -p "$1"
@@ -42,5 +42,5 @@ int ProcessPrng(void* bytes, unsigned long long count) { return SystemFunction03
 END
 # Under Wine, Python cannot start with a plain file for a standard stream.
 windows_python() { wine "$root/python.exe" "$@" < /dev/null 2>&1 | cat; }
-windows_python -X utf8 -m pytest -q "$@"
+windows_python -X utf8 -m pytest -q "${@:-@tools/windows_tests.txt}"
 (cd "$work" && windows_python -m vsmcore demo)

@@ -43,7 +43,7 @@ jobs:
         with: {python-version: "3.11"}
       - run: python -m pip install --upgrade pip
       - run: python -m pip install . --group test
-      - run: python -X utf8 -m pytest -q --numprocesses logical
+      - run: python -X utf8 -m pytest -q --numprocesses logical @tools/windows_tests.txt
 
   # The oldest toolkit, that of the release wheels, and the newest generation.
   nvcc:

@@ -57,7 +57,8 @@ inline std::vector<Packed::Block> pack(std::span<const uint32_t> values,
                                        std::vector<uint8_t>& bytes) {
   std::vector<Packed::Block> blocks;
   for (size_t first = 0; first < values.size(); first += Packed::kBlock) {
-    const std::span block = values.subspan(first, std::min(Packed::kBlock, values.size() - first));
+    const size_t size = std::min<size_t>(Packed::kBlock, values.size() - first);
+    const std::span block = values.subspan(first, size);
     const auto [least, most] = std::ranges::minmax(block);
     const uint32_t width = std::bit_width(most - least);
     const size_t start = bytes.size();

@@ -265,7 +265,7 @@ def test_a_bad_record_stops_the_run_at_its_shard(cli, line, message):
     with open("crawl/b.jsonl", "ab") as shard:
         shard.write(b"\n" + line + b"\n")
     error = cli.error("filter crawl -o kept --model ppl=lm.vsm --where id>=0 --threads 4")
-    assert f"crawl/b.jsonl, line 32: {message}" in error
+    assert f"{Path('crawl/b.jsonl')}, line 32: {message}" in error
     assert sorted(os.listdir("kept")) == [".a.jsonl.done", "a.jsonl", "day"]
 
 
@@ -280,7 +280,8 @@ def test_bad_records_are_set_aside_on_request(cli):
     assert [record["id"] for record in kept()] == list(range(90))
     assert list(Path("bad").rglob("*.jsonl")) == [Path("bad/b.jsonl")]
     assert Path("bad/b.jsonl").read_bytes() == bad
-    assert "first bad record is crawl/b.jsonl, line 1" in cli.out(f"{line} --set-aside bad")
+    first_bad = f"first bad record is {Path('crawl/b.jsonl')}, line 1"
+    assert first_bad in cli.out(f"{line} --set-aside bad")
     assert "line 1" in cli.error(line)
     Path("crawl/b.jsonl").write_bytes(good)
     assert cli.json(f"{line} --set-aside bad")["n_bad"] == 0
@@ -350,7 +351,7 @@ def test_names_below_a_glob_are_kept_and_other_files_left_out(cli):
     Path("crawl/README.md").write_text("About")
     status, _, err = cli("filter crawl/**/*.* -o kept --where id>=0")
     assert (status, len(kept())) == (0, 90)
-    assert "such as crawl/README.md" in err
+    assert f"such as {Path('crawl/README.md')}" in err
     cli.out("filter crawl/d*/a.jsonl -o one --where id>=0")
     assert len(read("one/day/a.jsonl")) == 30
 
@@ -382,7 +383,10 @@ def test_names_below_a_glob_are_kept_and_other_files_left_out(cli):
         ("crawl --where id>0 -o crawl/kept", "a rerun would read it"),
         ("crawl/a.jsonl --where id>0 -o crawl", "would replace the input"),
         ("crawl/a.jsonl --where id>0 -o a.parquet", "must be named .jsonl"),
-        ("crawl/a.jsonl crawl/day/a.jsonl --where id>0 -o kept", "would both go to kept/a.jsonl"),
+        (
+            "crawl/a.jsonl crawl/day/a.jsonl --where id>0 -o kept",
+            f"would both go to {Path('kept/a.jsonl')}",
+        ),
         ("crawl --where id>0 -o kept --set-aside kept", "is inside kept"),
         ("crawl/a.jsonl --where id>0 -o k.jsonl --set-aside k.jsonl", "replace the other output"),
         ("crawl --where id>0 -o topics.txt", "cannot make the folder"),

@@ -127,7 +127,7 @@ def test_a_rerun_that_stops_says_that_the_output_is_mixed(cli, monkeypatch):
         status, _, err = cli("filter crawl -o kept --where id>=5")
         assert cli("filter crawl -o new --where id>=5")[2] == ""
     assert status == 128 + signal.SIGTERM
-    assert "the output is mixed: kept/a.jsonl and kept/b.jsonl" in err
+    assert f"the output is mixed: {Path('kept/a.jsonl')} and {Path('kept/b.jsonl')}" in err
     assert "made with different models or rules" in cli("filter kept --where id>0")[2]
     assert cli("filter crawl -o kept --where id>=5")[2] == ""
     assert cli("filter kept --where id>0")[2] == ""
@@ -141,7 +141,7 @@ def test_the_output_of_a_deleted_shard_is_pointed_out(cli):
     Path("crawl/b.jsonl").unlink()
     status, out, err = cli("filter crawl -o kept --where id>=0 --json")
     assert (status, json.loads(out)["n_kept"], len(kept())) == (0, 60, 90)
-    assert "other shards, such as kept/b.jsonl" in err
+    assert f"other shards, such as {Path('kept/b.jsonl')}" in err
 
 
 @pytest.mark.parametrize("set_aside", ["kept/bad", "./kept/bad.jsonl"])

@@ -64,6 +64,7 @@ def test_paths_keep_their_order_and_each_ends_a_line(write):
 )
 def test_folders_and_globs(write, tmp_path, monkeypatch, source, words):
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     names = [
         "in/b.txt",
         "in/a.txt",
