@@ -15,7 +15,7 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore._model import Estimator
 from vsmcore._settings import checked_as, checked_count
 from vsmcore.text import Tree
-from vsmcore.text.file_options import Reading
+from vsmcore.text.file_options import Reading, warn_if_file_was_meant
 from vsmcore.text.keys import Key
 from vsmcore.text.labels import Classes, first_targets, labelled_data
 from vsmcore.text.streams import TokenStream
@@ -148,6 +148,7 @@ class Classifier(Estimator[Any]):
         A multi-label model gives each text a list of the labels whose probability is at least
         `threshold`, best first. The default threshold is 0.5.
         """
+        warn_if_file_was_meant(texts, reading)
         classes = self._classes()
         if self._is_multilabel():
             least = self._usual_threshold() if threshold is None else threshold
@@ -168,6 +169,7 @@ class Classifier(Estimator[Any]):
 
     def predict_proba(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float64]:
         """A row for each text, with the probability of each of `classes_`."""
+        warn_if_file_was_meant(texts, reading)
         n_classes = len(self._classes())
         n_texts, batches = self._probabilities([texts] if is_one_text(texts) else texts, reading)
         matrix = np.empty((n_texts, n_classes))
@@ -182,6 +184,7 @@ class Classifier(Estimator[Any]):
 
         Labels whose probability is below `threshold` are left out.
         """
+        warn_if_file_was_meant(texts, reading)
         labels = self._classes().labels
         k, threshold = self._checked_limits(k, threshold)
         if is_one_text(texts):

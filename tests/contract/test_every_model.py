@@ -133,6 +133,13 @@ def test_fit_transform_encodes_the_file_that_it_was_fitted_on(kind, tmp_path):
     np.testing.assert_allclose(vectors, tiny(kind).fit_transform(TEXT, LABELS), atol=1e-6)
 
 
+@each(models.those(Encoder, vsm.LanguageModel))
+def test_a_string_with_a_column_was_meant_as_a_file(kind):
+    model = fit(tiny(kind))
+    with pytest.warns(UserWarning, match="give a file as a pathlib.Path"):
+        answers(model, models.query_for(model), column="text")
+
+
 @each(models.those(Classifier))
 def test_a_classifier_is_scikit_learns(kind):
     model = tiny(kind, epochs=20, dim=16)

@@ -187,3 +187,17 @@ def test_mistakes(name, text, message):
 def test_a_misspelt_column():
     with pytest.raises(vsm.DataError, match=r"no column 'sorce'.*did you mean 'source'"):
         walks_in("e.csv", "source,target\n1,2\n", columns="sorce,target")
+
+
+def test_joined_exports_each_start_with_a_byte_order_mark(tmp_path):
+    export = "\ufeffsource;target;weight\r\na;b;2\r\n"
+    (tmp_path / "edges.csv").write_bytes(2 * export.encode())
+    assert sorted(vsm.Corpus.from_graph(tmp_path / "edges.csv").vocabulary) == ["a", "b"]
+
+
+def test_an_index_with_no_header_is_warned_of(tmp_path):
+    path = tmp_path / "edges.csv"
+    path.write_text("".join(f"{row},{50 + row % 2},52\n" for row in range(12)))
+    with pytest.warns(UserWarning, match="counts the rows"):
+        vsm.Corpus.from_graph(path)
+    assert sorted(vsm.Corpus.from_graph(path, columns=[2, 3]).vocabulary) == [50, 51, 52]

@@ -251,3 +251,17 @@ def test_a_text_is_covered_if_all_its_words_are_known():
 def test_a_gpu_says_what_to_lower_in_a_concatenation(gpu):
     with pytest.raises(vsm.DeviceError, match="lower window or dim"):
         small(architecture="dm", combine="concat", dim=300, window=10, device="cuda").fit(TEXTS)
+
+
+@pytest.mark.parametrize("gap", ["", "NaN"])
+def test_joined_exports_whose_ids_became_floats(gap, tmp_path):
+    export = f'\ufeff"id";version;text\r\n7.0;1.0;a b\r\n{gap};1.5;b a\r\n'
+    (tmp_path / "a.csv").write_bytes(2 * export.encode())
+    fitted = small().fit(tmp_path / "a.csv", column="text", tag_columns=["id", "version"])
+    assert fitted.document_vectors.keys == ["7", "1.0", "1.5"]
+    assert fitted.vocabulary.keys == ["a", "b"]
+
+
+def test_tags_in_a_data_frame():
+    tags = pd.DataFrame({"id": [1, None], "author": [8, 9]})
+    assert small().fit(["a b", "b a"], tags=tags).document_vectors.keys == [1, 8, 9]

@@ -11,6 +11,7 @@ from vsmcore._errors import SettingError
 from vsmcore._loading import has_foreign_ngrams
 from vsmcore._model import in_words
 from vsmcore.cli import output
+from vsmcore.cli.documents import model_with_documents
 from vsmcore.cli.options import json_option, options_of, pick, tokenizer_option, with_config
 from vsmcore.cli.quantizing import QUANTIZED_SUFFIX, QuantizeOptions
 from vsmcore.compat import gensim
@@ -33,6 +34,7 @@ _FOR_CLASSIFIERS = {"classifier", "quantize", *QuantizeOptions._declared}
 )
 @click.option("--float16", is_flag=True, help="Keep vectors in half the space, in a .vsm file.")
 @click.option("--index", is_flag=True, help="Add an index for fast, approximate neighbours.")
+@click.option("--documents", is_flag=True, help="Write a doc2vec model's document vectors.")
 @options_of(ReadOptions)
 @click.option(
     "--classifier", is_flag=True, help="Write all of a linear classifier, not its word vectors."
@@ -94,6 +96,11 @@ def _convert_file(source: str, target: str, typed: dict[str, Any]) -> tuple[dict
         return _convert_ngrams(source, target, typed)
     if pickles.is_pickle(_files.head_of(source)):
         return _convert_gensim(source, target, typed)
+    if typed.pop("documents", False):
+        for name in sorted(typed.keys() - {"to", "float16", "index"}):
+            raise SettingError(f"--{name.replace('_', '-')} does not apply to --documents")
+        documents = model_with_documents(source).document_vectors
+        return _convert_vectors(source, target, typed, documents)
     if typed.keys() & _FOR_CLASSIFIERS or _files.suffix_of(target) == QUANTIZED_SUFFIX:
         return _convert_classifier(source, target, typed)
     return _convert_vectors(source, target, typed)

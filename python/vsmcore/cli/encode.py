@@ -144,6 +144,13 @@ def _save_keyed(
     listed = list(batches)
     matrix = np.concatenate([vectors for vectors, _ in listed])
     names = [kept_columns.as_fields(values) for _, kept in listed for values in kept]
+    first_rows: dict[str, int] = {}
+    for row, name in enumerate(names, 1):
+        if keep and (first := first_rows.setdefault(name, row)) != row:
+            raise DataError(
+                f"texts {first:,} and {row:,} both have the key {name!r}; --keep a column with no "
+                "repeats, or leave it out to number the texts"
+            )
     Vectors(names if keep else range(1, len(matrix) + 1), matrix).save(target)
     if as_json:
         output.print_json({"output": target, "n_texts": len(matrix), "dim": matrix.shape[1]})

@@ -1,5 +1,6 @@
 """vsmcore nearest, vsmcore analogy"""
 
+import functools
 import typing
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from vsmcore._errors import SettingError
 from vsmcore._loading import is_static_model, load, placed
 from vsmcore._protocols import Encoder, MultilingualModel, PairScorer
 from vsmcore.cli import joint, output
+from vsmcore.cli.documents import model_with_documents, query_for
 from vsmcore.cli.options import device_option, json_option, options_of, pick
 from vsmcore.evaluation.result import shown
 from vsmcore.text import file_options, sources
@@ -70,6 +72,11 @@ _among_option = click.option(
 @joint.languages_option
 @joint.given_option
 @click.option("--texts", metavar="FILE", help="Find the nearest lines of this file instead.")
+@click.option(
+    "--documents",
+    is_flag=True,
+    help="List a doc2vec model's documents. Each of WORDS is then a tag, or else a new text.",
+)
 @options_of(ReadOptions, without=["format", "encoding"])
 @options_of(FileOptions, without=["format"])
 @click.option(
@@ -94,6 +101,7 @@ def nearest(
     languages: list[str] | None,
     given: str | None,
     texts: str | None,
+    documents: bool,
     device: str,
     as_json: bool,
     **reading: Any,
@@ -121,6 +129,7 @@ def nearest(
             "a joint model" if issubclass(kind, PairScorer) else "a search of texts",
             among=among,
             contexts=contexts,
+            documents=documents,
             limit=reading["limit"],
             errors=reading["errors"] != "strict",
             **key_options,
@@ -134,20 +143,29 @@ def nearest(
         joint.refuse_for(
             "word vectors", languages=languages, given=given, texts=texts, column=reading["column"]
         )
-        vectors = Vectors.load(model, **pick(ReadOptions, reading).get_params()).to(device)
+        if documents:
+            joint.refuse_for("--documents", contexts=contexts, limit=reading["limit"])
+            doc2vec = model_with_documents(model)
+            vectors = doc2vec.document_vectors.to(device)
+        else:
+            vectors = Vectors.load(model, **pick(ReadOptions, reading).get_params()).to(device)
         keys = [vectors._keys.as_typed(word) for word in words]
         if contexts:
             lists = [vectors.strongest_contexts(key, k) for key in keys]
         else:
             chosen = _given_keys(vectors, among_key, among_file, reading["encoding"])
-            lists = vectors.nearest(
-                keys,
-                k,
+            search = functools.partial(
+                vectors.nearest,
+                k=k,
                 among=among if chosen is None else chosen,
                 exclude=_given_keys(vectors, exclude, exclude_file, reading["encoding"]),
                 measure=measure,
                 exact=exact,
             )
+            if documents:
+                lists = [search(query_for(doc2vec, word)) for word in words]
+            else:
+                lists = search(keys)
     results = list(zip(keys, lists, strict=True))
     if as_json:
         output.print_json([{"query": key, "nearest": _records(found)} for key, found in results])

@@ -21,7 +21,7 @@ from vsmcore.backend.memory import require_memory
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Tree
 from vsmcore.text.encoding import is_missing
-from vsmcore.text.file_options import Reading
+from vsmcore.text.file_options import Reading, warn_if_file_was_meant
 from vsmcore.text.keys import Key
 from vsmcore.text.labels import listed_texts
 from vsmcore.text.settings import TokenizerSettings
@@ -174,6 +174,7 @@ class Composition(TokenizerSettings, PhraseModel, Encoder):
 
     def encode(self, phrases: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """A vector for a string, or a matrix for a Path's lines, strings or tuples of words."""
+        warn_if_file_was_meant(phrases, reading)
         if isinstance(phrases, os.PathLike):
             phrases = listed_texts(phrases, reading)
         if isinstance(phrases, str):

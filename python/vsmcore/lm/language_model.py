@@ -18,7 +18,7 @@ from vsmcore.backend.parallel import slices_of
 from vsmcore.lm.generation import Cursor, GenerationSettings, generate
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant
 from vsmcore.text.reading import TextData
 from vsmcore.text.streams import TokenStream
 
@@ -103,6 +103,7 @@ class LanguageModel(abc.ABC):
         Each sentence is scored independently, including its `</s>`. With `per_token`, each score is
         an array of the log probabilities of the tokens and then of `</s>`.
         """
+        warn_if_file_was_meant(sentences, reading)
         if isinstance(sentences, str):
             result = self.score([sentences], per_token=per_token)[0]
             return result if per_token else float(result)

@@ -21,7 +21,7 @@ from vsmcore.sentences.subwords import SubwordIndex
 from vsmcore.sentences.task import ClassificationTask, LabelledIds
 from vsmcore.sentences.words import EncodedTexts, InputVocabulary, trees_among
 from vsmcore.text import Corpus, Tokenizer, Tree, Vocabulary
-from vsmcore.text.file_options import Reading
+from vsmcore.text.file_options import Reading, warn_if_file_was_meant
 from vsmcore.text.labels import (
     NO_CLASS,
     Classes,
@@ -82,6 +82,7 @@ class SentenceClassifier(ClassifierSettings, NeuralModel[AnyNetwork], Classifier
 
     def encode(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """Returns each text's vector, from which its label is predicted."""
+        warn_if_file_was_meant(texts, reading)
         with self._working() as network:
             examples = self._examples_of([texts] if is_one_text(texts) else texts, reading)
             vectors = network.encode(examples)

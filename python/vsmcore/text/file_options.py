@@ -2,10 +2,11 @@
 
 import os
 import re
+import warnings
 from typing import Literal, TypedDict
 
 from vsmcore import _files
-from vsmcore._errors import did_you_mean
+from vsmcore._errors import did_you_mean, quoted
 from vsmcore._files import PathLike
 from vsmcore._settings import Settings, setting
 
@@ -62,3 +63,13 @@ class Reading(TypedDict, total=False):
     format: Format | None
     encoding: str
     column: str | int | None
+
+
+def warn_if_file_was_meant(texts: object, reading: Reading) -> None:
+    """In a query, a string is the text itself, though `fit` takes one for a file's name."""
+    if isinstance(texts, str) and (reading.get("column") or reading.get("format")):
+        warnings.warn(
+            f"{quoted(texts)} is taken as the text itself, so column and format do not apply; "
+            "give a file as a pathlib.Path",
+            stacklevel=3,
+        )

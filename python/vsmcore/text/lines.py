@@ -29,6 +29,11 @@ def plain_lines_in(block: str) -> list[str]:
     return lines
 
 
+def _without_byte_order_marks(block: str) -> str:
+    """Files that have been joined bring theirs to the starts of lines."""
+    return block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+
+
 class Lines:
     """The file is read once, so each iterator goes on from where the last one stopped."""
 
@@ -41,7 +46,7 @@ class Lines:
     ) -> None:
         self.name = _files.display_name(path)
         blocks = decode_blocks(_files.read_blocks(path, on_read, eager=True), path, encoding)
-        self._blocks = map(split, whole_lines(blocks))
+        self._blocks = map(split, map(_without_byte_order_marks, whole_lines(blocks)))
         self._unread: collections.deque[str] = collections.deque()
 
     def __iter__(self) -> Iterator[str]:

@@ -9,7 +9,6 @@ from vsmcore import Doc2Vec
 from vsmcore._errors import SettingError
 from vsmcore.cli.train.job import Job, checkpoint_options, training_options, vectors_option
 from vsmcore.text.reading import Files
-from vsmcore.vectors.formats import format_for
 
 
 @click.command()
@@ -23,27 +22,19 @@ from vsmcore.vectors.formats import format_for
     metavar="COLUMN",
     help="A table's column of tags, such as ids. Repeat it for more. Default: numbers from 0.",
 )
-@click.option(
-    "--document-vectors",
-    metavar="FILE",
-    help="Also write the tags' vectors, as a .vsm, .vec, .txt or .bin file to search.",
-)
 @vectors_option
 @checkpoint_options
 def doc2vec(
     data: Sequence[str],
     tag_columns: Sequence[str],
-    document_vectors: str | None,
     vectors: str | None,
     **options: Any,
 ) -> None:
     """Train document vectors on DATA, which has a document on each line or row."""
-    job = Job(Doc2Vec, [*data, vectors], options, also_written=document_vectors)
+    job = Job(Doc2Vec, [*data, vectors], options)
     model = job.model
     if not (job.saves_model or model._has_word_vectors):
         raise SettingError(f"there will be no word vectors for {job.target}; name a .vsm file")
-    if document_vectors:
-        format_for(document_vectors, None)
     job.fit(
         "the documents",
         Files(data),
@@ -51,7 +42,5 @@ def doc2vec(
         vectors=vectors,
         **job.file_options,
     )
-    if document_vectors:
-        model.document_vectors.save(document_vectors)
     n_tags = len(model.document_vectors)
     job.report(f"{n_tags:,} tags, dimension {model.dim}", n_tags=n_tags)

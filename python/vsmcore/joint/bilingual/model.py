@@ -22,7 +22,7 @@ from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant
 from vsmcore.text.keys import Key, Keys
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.arguments import is_single
@@ -111,6 +111,7 @@ class BilingualModel(BilingualSettings, NeuralModel[BilingualNetwork], Multiling
 
         A string with several lines is encoded as a document.
         """
+        warn_if_file_was_meant(texts, reading)
         if isinstance(texts, str):
             return self.encode([texts], language)[0]  # type: ignore[no-any-return]
         sentences, sizes = _sentences_in(texts)

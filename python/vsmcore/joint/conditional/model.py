@@ -36,7 +36,7 @@ from vsmcore.nn.layers import Context
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Tokenizer, Vocabulary
-from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant
 from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.retokenizing import only_sentences
 
@@ -108,6 +108,7 @@ class ConditionalLM(ConditionalSettings, NeuralModel[ConditionalNetwork], Condit
 
     def encode(self, sources: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """Returns the vector of one source string, or a matrix for many sources."""
+        warn_if_file_was_meant(sources, reading)
         with self._working() as network:
             inputs = _sources_of(network, _queries_of(sources), FileOptions().set_params(**reading))
             if network.encoder and isinstance(inputs, Ragged):

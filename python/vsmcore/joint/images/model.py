@@ -25,7 +25,7 @@ from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Vocabulary
-from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant
 from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.settings import TokenizerSettings
 
@@ -115,6 +115,7 @@ class ImageTextModel(ImageTextSettings, NeuralModel[ImageTextNetwork], ImageMode
 
     def encode(self, texts: TextData, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """A vector of length 1 for a string, or a matrix for many texts."""
+        warn_if_file_was_meant(texts, reading)
         with self._working() as network:
             options = FileOptions().set_params(**reading)
             vectors = network.text_vectors(network.sentences.table.read(as_queries(texts), options))

@@ -32,7 +32,7 @@ from vsmcore.nn.fitted import FittedNetwork, TrainerState
 from vsmcore.nn.model import NeuralModel
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Tokenizer
-from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant
 from vsmcore.text.keys import Keys
 from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.vectors import Vectors
@@ -112,6 +112,7 @@ class SentenceEncoder(EncoderSettings, NeuralModel[EncoderNetwork], Encoder):
 
         Vectors have length 1, unless a pretrained model says otherwise.
         """
+        warn_if_file_was_meant(texts, reading)
         options = FileOptions().set_params(**reading)
         queries, options = texts_of_frame(as_queries(texts), options)
         queries = queries.tolist() if hasattr(queries, "tolist") else queries

@@ -27,7 +27,7 @@ from vsmcore.sentences.linear.start import start_for
 from vsmcore.sentences.linear.training import LinearTraining
 from vsmcore.sentences.linear.validation import Validation
 from vsmcore.text import Vocabulary
-from vsmcore.text.file_options import Reading
+from vsmcore.text.file_options import Reading, warn_if_file_was_meant
 from vsmcore.text.labelled_corpus import LabelledCorpus, labelled_corpus
 from vsmcore.text.labels import NO_CLASS, Classes, listed_texts
 from vsmcore.text.reading import TextData
@@ -122,6 +122,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
 
     def encode(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float32]:
         """Returns each text's vector: the mean embedding from which its label is predicted."""
+        warn_if_file_was_meant(texts, reading)
         fitted = self._require_fitted()
         dim = fitted.model.arguments.dim
         n_texts, batches = self._batches([texts] if is_one_text(texts) else texts, dim, reading)

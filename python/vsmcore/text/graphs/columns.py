@@ -1,6 +1,7 @@
 """Which columns of a table hold the source, the target and the weight."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ _ROW_NUMBER = re.compile(r"(?i)|id|index|edge[ _.-]?id|unnamed: 0|__index_level_
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _NUMBERED_NAMES = re.compile(r"(?i)(\D{2,})(1 \1[2]|a \1b)")
 _UNIX_TIME = re.compile(r"([5-9]\d{8}|[12]\d{9}(\d{3})?)(\.0*)?")
+_FEWEST_NUMBERED_ROWS = 10
 _REMEDY = "name the source, the target and any weight with --columns (columns=)"
 
 
@@ -73,6 +75,14 @@ def _by_position(
         raise DataError(
             f"{place}: the third column may hold weights or times, as in {thirds[0]}; "
             "give --weighted or --no-weighted (weighted=)"
+        )
+    firsts = [str(row[0]) for row in rows]
+    are_numbered = firsts in (list(map(str, range(start, start + len(rows)))) for start in (0, 1))
+    if width == 3 and len(rows) >= _FEWEST_NUMBERED_ROWS and are_numbered:
+        warnings.warn(
+            f"{place}: the first column counts the rows, as an index does, but is taken as the "
+            "source; give --columns 2,3 (columns=) if it is an index, and 1,2,3 if not",
+            stacklevel=2,
         )
     return list(range(width))
 

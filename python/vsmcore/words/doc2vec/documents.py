@@ -1,6 +1,7 @@
 """From whatever a user gives as documents to a corpus, and the tags of each of its sentences."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from vsmcore.text.encoding import is_missing
 from vsmcore.text.file_options import TABLE_FORMATS, FileOptions
 from vsmcore.text.keys import Keys, is_integer
 from vsmcore.text.reading import TextData, as_corpus, source_of
+
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 
 TagColumns = str | int | Sequence[str | int]
 
@@ -64,6 +67,8 @@ def read_documents(
         )
     if tags is not None and tag_columns is not None:
         raise SettingError("give tags or tag_columns, not both")
+    if hasattr(tags, "itertuples"):  # Iterating over a data frame gives its column names.
+        tags = tags.itertuples(index=False)  # type: ignore[union-attr]
     found: list[Any] = []
     documents, names_files = source_of(documents)
     if tag_columns is not None:
@@ -118,20 +123,24 @@ def _texts_of_tables(
     for path in paths:
         if options._format_of(path) not in TABLE_FORMATS:
             raise SettingError(f"{path} is read as plain text, which has no columns of tags")
+    rows: list[list[object]] = []
     with Progress("reading", None, " documents", progress) as bar:
         for path in paths:
             for texts, kept in sources.read_records(path, options, list(map(str, columns))):
-                for cells in kept:
-                    tags = (_as_written(tag) for cell in cells for tag in _listed(cell))
-                    found.append([tag for tag in tags if tag])
+                rows += kept
                 yield from texts.removesuffix("\n").split("\n") if isinstance(texts, str) else texts
                 bar.advance(len(kept))
+    by_column = map(_tags_in_column, zip(*rows, strict=True))
+    found += (list(itertools.chain(*cells)) for cells in zip(*by_column, strict=True))
 
 
-def _as_written(value: object) -> str:
-    """A column of integers that has a gap is saved with floats."""
-    is_whole = isinstance(value, float) and value.is_integer()
-    return f"{value:.0f}" if is_whole else str(value).strip()
+def _tags_in_column(cells: Iterable[object]) -> list[list[str]]:
+    """pandas saves a column of integers that has a gap as floats, and may write the gap as NaN."""
+    written = ((str(tag).strip() for tag in _listed(cell)) for cell in cells)
+    tags = [[tag for tag in own if tag not in ("", "NaN")] for own in written]
+    if all(map(_WHOLE_FLOAT.fullmatch, itertools.chain.from_iterable(tags))):
+        return [[tag.removesuffix(".0") for tag in own] for own in tags]
+    return tags
 
 
 def _listed(item: Any) -> list[Any]:
@@ -142,6 +151,8 @@ def _listed(item: Any) -> list[Any]:
 
 
 def _checked(tag: Any, number: int) -> Any:
+    if isinstance(tag, float) and tag.is_integer():  # From a column of integers with a gap.
+        return int(tag)
     if not (isinstance(tag, str) or is_integer(tag)):
         raise DataError(f"document {number:,} has the tag {tag!r}; a tag is a string or an integer")
     return tag

@@ -16,7 +16,7 @@ from vsmcore._protocols import Encoder
 from vsmcore._ragged import Ragged
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.text import Corpus, Vocabulary
-from vsmcore.text.file_options import FileOptions, Reading
+from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant
 from vsmcore.text.keys import Keys
 from vsmcore.text.reading import TextData
 from vsmcore.text.settings import TokenizerSettings
@@ -105,6 +105,7 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
         A text gets the same vector every time, whatever other texts come with it. One with no
         known word gets zeros.
         """
+        warn_if_file_was_meant(texts, reading)
         fitted = self._require_fitted()
         options = FileOptions().set_params(**reading)
         is_one = isinstance(texts, str) or is_tagged(texts)
