@@ -96,6 +96,7 @@ def test_the_names_lead_to_our_objects(start):
     ["import gensim.models.ldamodel", "from gensim.parsing.preprocessing import *; STOPWORDS"],
 )
 def test_the_rest_comes_from_the_real_gensim(first):
+    pytest.importorskip("gensim")
     assert_runs(
         INSTALL,
         first,

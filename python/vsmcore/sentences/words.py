@@ -179,7 +179,7 @@ class WordLayer:
         self._rate = usual_rate if settings.word_dropout is None else settings.word_dropout
         odds = self._rate / (1 - self._rate)
         chances = odds / (odds + words.vocabulary.counts)
-        self._drop_chances = np.append(chances, chances[-1:] if len(chances) else 0)
+        self._drop_chances = np.append(chances, chances[-1:] if len(chances) else [0])
         self._look_up = embedding(self.table)
 
     def vectors(self) -> NDArray[np.float32]:

@@ -53,7 +53,7 @@ class TokenScorer:
             self._ids = np.append(self._store.file.ids, np.uint32(self._store.file.start_id))
         elif listed_ids is not None:
             unknown = fitted.lexicon.unknown
-            in_order = np.append(unknown, listed_ids[listed_ids != unknown])
+            in_order = np.append([unknown], listed_ids[listed_ids != unknown])
             self._ids = np.argsort(in_order).astype(np.uint32)
         else:
             self._ids = np.append(np.arange(3, self._end + 3), [2, 0, 1]).astype(np.uint32)

@@ -19,9 +19,8 @@ class Validation:
         """A label that the model lacks is one that it fails to predict, and has no loss."""
         if not len(data.targets.ids):
             raise DataError("no text of the validation data has a label")
-        outputs = np.append(
-            outputs_of(data.classes, fitted), NO_CLASS
-        )  # NO_CLASS indexes the last.
+        # NO_CLASS indexes the last.
+        outputs = np.append(outputs_of(data.classes, fitted), [NO_CLASS])
         self._targets = data.targets.with_ids(outputs[data.targets.ids])
         if (self._targets.ids == NO_CLASS).all():
             raise DataError("the validation data has none of the model's labels")

@@ -36,7 +36,7 @@ class Unigrams:
         hashes = kenlm_word_hashes(words)
         rows = np.argsort(hashes) if sorted_by_hash else model.unigram_order()
         unknown = model.lexicon.unknown
-        rows = np.append(unknown, rows[rows != unknown])
+        rows = np.append([unknown], rows[rows != unknown])
         ids = np.argsort(rows).astype(np.uint32)
         as_first_word = ids[:-1].copy()
         as_first_word[model.lexicon.end] = ids[-1]
@@ -45,7 +45,7 @@ class Unigrams:
         # <s> takes over the bigrams of `end`, and </s> has none.
         n_bigrams = np.append(np.diff(model.levels[1].starts), np.uint32(0))
         n_bigrams[[model.lexicon.end, -1]] = 0, n_bigrams[model.lexicon.end]
-        backoffs = marked(backoffs, np.append(0, n_bigrams).cumsum(dtype=np.uint32))
+        backoffs = marked(backoffs, np.append([0], n_bigrams).cumsum(dtype=np.uint32))
         return cls(
             [words[row] for row in rows.tolist()],
             hashes[rows],

@@ -13,7 +13,7 @@ def codebook_for(values: Floats, bits: int) -> Floats:
     size = 1 << bits
     sample = np.sort(values[:: len(values) // _SAMPLE + 1]).astype(np.float64)
     distinct, repeats = np.unique(
-        np.append(sample, [values.min(), values.max()] if len(values) else 0), return_counts=True
+        np.append(sample, [values.min(), values.max()] if len(values) else [0]), return_counts=True
     )
     levels = distinct
     if len(distinct) > size:
