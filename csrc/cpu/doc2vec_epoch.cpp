@@ -8,6 +8,13 @@
 namespace vsm::VSM_LEVEL {
 namespace {
 
+// prefetch_row is for writing, and would take a row away from the other threads that read it.
+VSM_INLINE void prefetch_to_read(const float* row, int64_t width) {
+  for (int64_t column = 0; column < width; column += kFloatsPerLine) {
+    __builtin_prefetch(row + column);
+  }
+}
+
 template <bool HasContext>
 class DocumentEpoch : InferenceScratch {
  public:
@@ -90,7 +97,7 @@ class DocumentEpoch : InferenceScratch {
     const bool is_sum = job_.combine == Combine::kSum;
     const auto add = [&](uint32_t row, int column, bool positive) VSM_INLINE_LAMBDA {
       const float* const output = job_.output + int64_t{row} * job_.output_stride + column;
-      if (n_decisions_ < kStep) prefetch_row(output, width_);
+      if (n_decisions_ < kStep) prefetch_to_read(output, width_);
       decisions[n_decisions_++] = {.output = output,
                                    .context = context,
                                    .score_weight = is_sum ? 1 : share,
@@ -123,7 +130,7 @@ class DocumentEpoch : InferenceScratch {
       Floats vector[Tile];
       load_tile(epoch_.vector + column, vector);
       for (int n = 0; n < count; ++n) {
-        prefetch_row(tile_at(output_at(first + n + kStep), column), Tile * kLanes);
+        prefetch_to_read(tile_at(output_at(first + n + kStep), column), Tile * kLanes);
         sums[n] = add_dot_product(sums[n], vector, tile_at(some[n].output, column));
       }
     });
@@ -158,7 +165,7 @@ class DocumentEpoch : InferenceScratch {
     Floats sum = {};
     const int64_t width = job_.combined_stride - job_.stride + width_;
     for_each_tile(width, [&]<int Tile>(int64_t column) VSM_INLINE_LAMBDA {
-      if (width > width_) prefetch_row(tile_at(output_at(index + 2), column), Tile * kLanes);
+      if (width > width_) prefetch_to_read(tile_at(output_at(index + 2), column), Tile * kLanes);
       Floats context[Tile];
       load_tile(tile_at(decision.context, column), context);
       sum += add_dot_product(Floats{}, context, tile_at(decision.output, column));

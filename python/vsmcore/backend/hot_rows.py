@@ -14,8 +14,9 @@ MOST_ROWS = 1024  # Of each table.
 # For each thread that shares the mean: the sum of the learning rates of one thread's changes to a
 # row, in one call.
 LEAST_RATE_SUM = 25.0
-# A document's vector is trained rarely and stays short for long, so the rows that it trains settle
-# this many times more slowly. Without this, two threads classify short texts two points worse.
+# A document's vector is trained rarely and stays short for long, so words' output rows settle this
+# many times more slowly. Without this, two threads classify short texts two points worse. The top
+# of a tree is on every path, and settles all the same.
 _DOCUMENT_SLOWNESS = 16
 
 _WORDS_PER_HOT_ROW = 16  # At least. The shared rows are what keeps the copies alike.
@@ -26,7 +27,7 @@ class HotRows:
     def __init__(self, spec: Word2VecSpec) -> None:
         most = min(MOST_ROWS, len(spec.keep) // _WORDS_PER_HOT_ROW)
         rate = _WINDOWS_PER_TOKEN * spec.first_rate
-        if spec.tags is not None:
+        if spec.tags is not None and spec.has_noise:
             rate /= _DOCUMENT_SLOWNESS
         # Only a table's first rows can be copied, so the first cold one ends them.
         self._rates_per_token = [

@@ -76,15 +76,21 @@ def _by_position(
             f"{place}: the third column may hold weights or times, as in {thirds[0]}; "
             "give --weighted or --no-weighted (weighted=)"
         )
-    firsts = [str(row[0]) for row in rows]
-    are_numbered = firsts in (list(map(str, range(start, start + len(rows)))) for start in (0, 1))
-    if width == 3 and len(rows) >= _FEWEST_NUMBERED_ROWS and are_numbered:
+    if width == 3 and _starts_with_index(rows):
         warnings.warn(
             f"{place}: the first column counts the rows, as an index does, but is taken as the "
             "source; give --columns 2,3 (columns=) if it is an index, and 1,2,3 if not",
             stacklevel=2,
         )
     return list(range(width))
+
+
+def _starts_with_index(rows: Sequence[Sequence[Any]]) -> bool:
+    """In a chain the sources count the rows too, but each is the target of the row above."""
+    firsts = [str(row[0]) for row in rows]
+    counts = [[str(start + at) for at in range(len(rows))] for start in (0, 1)]
+    is_chain = firsts[1:] == [str(row[1]) for row in rows[:-1] if len(row) > 1]
+    return len(rows) >= _FEWEST_NUMBERED_ROWS and firsts in counts and not is_chain
 
 
 def _by_name(
