@@ -116,12 +116,13 @@ def test_files_open_as_what_was_saved(ours, tmp_path, mmap):
         copies[0].load(tmp_path / "model")
 
 
-def test_a_file_without_ngrams_is_refused(tmp_path):
+def test_a_file_without_ngrams_opens_as_what_it_holds(tmp_path):
     (model := models.Word2Vec(TEXT, vector_size=4)).save(tmp_path / "model")
     model.wv.save(tmp_path / "wv")
-    for kind, name in [(FastText, "model"), (FastTextKeyedVectors, "wv")]:
-        with pytest.raises(vsm.DataError, match="not saved by"):
-            kind.load(tmp_path / name)
+    assert type(FastText.load(tmp_path / "model")) is models.Word2Vec
+    assert type(FastTextKeyedVectors.load(tmp_path / "wv")) is models.KeyedVectors
+    with pytest.raises(vsm.DataError, match="holds KeyedVectors, not FastText"):
+        FastText.load(tmp_path / "wv")
 
 
 def test_gensim_and_fasttext_read_its_facebook_files(ours, tmp_path):

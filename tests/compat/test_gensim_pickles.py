@@ -198,6 +198,15 @@ def test_vectors_and_subwords_of_gensim_3():
         ours.KeyedVectors.load(datapath("ft_kv_3.6.0.model.gz"))
 
 
+@pytest.mark.parametrize("version", ["0.12.0", "0.12.1", "0.12.2"])
+def test_the_first_doc2vec_files_are_too_old(version):
+    path = datapath(f"old_d2v_models/d2v_{version}.mdl")
+    with pytest.raises(vsm.DataError, match="too old"):
+        ours.Doc2Vec.load(path)
+    with pytest.raises(AttributeError):
+        gensim.models.Doc2Vec.load(path)
+
+
 def test_the_words_alone_are_exported(trained):
     trained.save("m")
     run_convert("m", "words.vec")

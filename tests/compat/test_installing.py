@@ -275,3 +275,26 @@ def test_an_option_that_would_give_the_originals_is_refused(options):
 def test_run_has_help():
     assert "vsmcore run" in vsmcore_run("-h").stdout
     assert "SCRIPT" in vsmcore_run().stderr
+
+
+def test_the_real_base_class_loads_what_was_saved():
+    import gensim
+
+    text = [["a", "b", "c"]] * 9
+    real = gensim.models.Word2Vec(text, vector_size=4)
+    real.save("real", sep_limit=1)
+    real.wv.save("real.kv.gz", pickle_protocol=2)
+    assert_runs(
+        INSTALL,
+        f"""
+        import gensim
+        from gensim.utils import SaveLoad
+
+        model = gensim.models.Word2Vec({text}, vector_size=4, sample=0)
+        for saved in (model, model.wv, gensim.models.Phrases(), gensim.corpora.Dictionary({text})):
+            saved.save("file")
+            assert type(SaveLoad.load("file")) is type(saved)
+        assert SaveLoad.load("real").wv.most_similar("a")
+        assert SaveLoad.load("real.kv.gz").most_similar("a")
+        """,
+    )

@@ -10,7 +10,7 @@ from vsmcore.compat.gensim.models import doc2vec, fasttext
 from vsmcore.vectors.fasttext import layout, read
 
 SAVED = ["gensim-words.vsm", "gensim-tree.vsm", "gensim-subwords.vsm", "gensim-table.vsm"]
-SAVED += ["gensim-documents.vsm"]
+SAVED += ["gensim-documents.vsm", "gensim-phrases.vsm", "gensim-frozen-phrases.vsm"]
 FOREIGN = ["gensim.bin", "gensim-early.bin", "gensim.counts"]
 SMALL = {"vector_size": 4, "min_count": 1, "sample": 0, "epochs": 1, "workers": 1}
 TEXT = [["the", "cat", "sat"], ["the", "café", "shut"], ["the", "cat"]]
@@ -44,6 +44,9 @@ def write_sound_files(folder):
     model.save(folder / "gensim-subwords.vsm")
     fasttext.save_facebook_model(model, folder / "gensim.bin")
     (folder / "gensim-early.bin").write_bytes(as_early_model(folder / "gensim.bin"))
+    phrases = models.Phrases(TEXT, 1, 0.1, scoring="npmi", connector_words=["café"])
+    phrases.save(folder / "gensim-phrases.vsm")
+    phrases.freeze().save(folder / "gensim-frozen-phrases.vsm")
 
 
 def use(path):
@@ -51,6 +54,8 @@ def use(path):
         models.KeyedVectors.load_word2vec_format(path.with_name("gensim.vec"), path)
     elif path.suffix == ".bin":
         use_model(fasttext.load_facebook_model(path))
+    elif "phrases" in path.name:
+        use_phrases(models.Phrases.load(path))
     elif "table" in path.name:
         use_table(models.KeyedVectors.load(path))
     elif "documents" in path.name:
@@ -61,6 +66,13 @@ def use(path):
         use_model(model, DOCUMENTS)
     else:
         use_model(models.Word2Vec.load(path))
+
+
+def use_phrases(phrases):
+    list(phrases[TEXT])
+    if isinstance(phrases, models.Phrases):
+        phrases.add_vocab(TEXT)
+        phrases.freeze().find_phrases(TEXT)
 
 
 def use_table(wv):

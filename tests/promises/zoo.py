@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import vsmcore as vsm
-from tests.promises import surface
+from tests.promises import gensim_zoo, surface
 
 TEXT = [
     f"{article} {colour} {animal} {verb}"
@@ -188,6 +188,7 @@ def record(folder):
         expected[f"{name}.checkpoint"] = answers(model.fit(TEXT))
     lines = (f"{json.dumps(name)}: {json.dumps(own)}" for name, own in expected.items())
     (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    gensim_zoo.record(folder / "gensim", TEXT)
     for name, found in surface.everything().items():
         (folder / f"{name}.txt").write_text("\n".join(surface.as_lines(found)) + "\n")
 

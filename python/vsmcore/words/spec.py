@@ -26,6 +26,8 @@ def make_spec(
 ) -> Word2VecSpec:
     """`counts` are of the text at hand. Those of `input_rows` are of all the text so far."""
     keep = keep_probabilities(counts, settings.sample)
+    if input_rows and input_rows.keep_probabilities is not None:
+        keep = input_rows.keep_probabilities
     first = settings.learning_rate
     last = settings.final_learning_rate
     drop = first * (1 - _LAST_RATE) if last is None else first - last
@@ -54,6 +56,8 @@ def make_spec(
         spec = replace(spec, path_offsets=path_offsets, path_steps=path_steps)
     if not spec.has_noise:
         return spec
+    if input_rows and input_rows.noise_counts is not None:
+        counts = input_rows.noise_counts
     noise_shares = noise_probabilities(counts, settings.noise_exponent)
     return replace(spec, noise=alias_table(noise_shares), noise_shares=noise_shares)
 

@@ -31,6 +31,9 @@ class InputRows:
     parts: Ragged | None
     # Each word's path, if gensim made the tree. It breaks ties in another way than `huffman_paths`.
     tree: Ragged | None = None
+    # gensim fixes these with the vocabulary. Otherwise they follow the text that is trained on.
+    keep_probabilities: NDArray[np.float64] | None = None
+    noise_counts: NDArray[np.int64] | None = None
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, hashing: Hashing | None) -> "InputRows":

@@ -63,10 +63,14 @@ def _number_names(is_frozen: bool) -> list[str]:
     return ["min_count", "threshold", *([] if is_frozen else _COUNTING)]
 
 
+def is_frozen_in(stored: _storage.Stored) -> bool:
+    return "scores" in stored.arrays
+
+
 def state_in(stored: _storage.Stored) -> State:
     stored.require_kind(KIND)
     record = stored.record("phrases", _Record)
-    is_frozen = "scores" in stored.arrays
+    is_frozen = is_frozen_in(stored)
     keys = Keys.from_stored(stored)
     if keys.are_integers or record.numbers.keys() != set(_number_names(is_frozen)):
         raise stored.damaged("its words or its settings are wrong")
@@ -90,8 +94,6 @@ def state_in(stored: _storage.Stored) -> State:
 
 def state_in_pickle(pickled: Pickled) -> State:
     """gensim 3 kept words as UTF-8 bytes, and a frozen phrase as a tuple of those."""
-    if pickled.kind not in ("Phrases", "FrozenPhrases"):
-        raise DataError(f"{pickled.name} holds a {pickled.kind}, not phrases")
     is_frozen = pickled.kind == "FrozenPhrases"
     [delimiter] = _texts(pickled, [pickled.get("delimiter", str | bytes)])
     connectors = pickled.get(pickled.first("connector_words", "common_terms"), set | list, [])

@@ -188,7 +188,7 @@ grouper = chunkize_serial
 
 
 def call_on_class_only(*args: object, **kwargs: object) -> None:
-    """gensim's pickles name this as a model's `load`, so `pickle.load` needs it to be here."""
+    """The `load` of an instance. gensim's pickles name it, so it has to be in this module."""
     raise AttributeError("load returns a new model; call it on the class")
 
 

@@ -8,7 +8,8 @@ import sys
 import warnings
 from collections.abc import Iterable, MutableMapping
 
-from vsmcore.compat.installing.finder import VERSIONS, Finder
+from vsmcore.compat._versions import VERSIONS
+from vsmcore.compat.installing.finder import Finder
 
 # Every Python that has this folder on its path runs the sitecustomize.py in it as it starts.
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")

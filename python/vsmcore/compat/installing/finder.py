@@ -7,11 +7,9 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+from vsmcore.compat._versions import VERSIONS
 from vsmcore.compat.installing import originals
 from vsmcore.compat.installing.replacements import ReplacementLoader
-
-# The releases whose interfaces vsmcore has.
-VERSIONS = {"gensim": "4.4.0", "fasttext": "0.9.2", "kenlm": "0.3.0"}
 
 _COMPAT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 

@@ -111,6 +111,10 @@ class _BodyLoader(Loader):
             for key, value in list(namespace.items()):
                 namespace[key] = displaced.get(id(value), value)
             namespace.update(kept)
+        if name == "gensim.utils":
+            from vsmcore.compat.installing.save_load import open_our_files_with
+
+            open_our_files_with(module.SaveLoad)
 
 
 class _SubmoduleLoader(Loader):

@@ -22,13 +22,16 @@ from vsmcore.compat.gensim.embeddings.vocabulary import (
     least_count,
     raw_counts,
 )
+from vsmcore.compat.gensim.lifecycle import Lifecycle
 from vsmcore.compat.gensim.utils import TrimRule
 from vsmcore.text import Corpus
 from vsmcore.text.keys import Key
 from vsmcore.words.spec import keep_probabilities
 
+_ALWAYS_KEPT = 2**32 - 1  # As a word's "sample_int".
 
-class VocabularyBuilder:
+
+class VocabularyBuilder(Lifecycle):
     wv: KeyedTable
     vector_size: int
     layer1_size: int
@@ -51,6 +54,7 @@ class VocabularyBuilder:
         self.corpus_total_words = 0
         self.effective_min_count = self.min_count
         self.cum_table: NDArray[np.uint32] | None = None
+        self._applied_sample = self.sample  # What the words' "sample_int" was worked out from.
 
     def build_vocab(
         self,
@@ -88,6 +92,7 @@ class VocabularyBuilder:
         self.prepare_vocab(update, keep_raw_vocab, trim_rule, **options)
         self._note_size_of(corpus, update)
         self.prepare_weights(update)
+        self.add_lifecycle_event("build_vocab", update=update, trim_rule=str(trim_rule))
 
     def _note_size_of(self, corpus: Corpus, update: bool) -> None:
         self.corpus_count = len(corpus)
@@ -149,6 +154,8 @@ class VocabularyBuilder:
             self._take_words([keys[at] for at in kept.tolist()], counts, update)
             if not keep_raw_vocab:
                 self.raw_vocab = {}
+            message = f"kept {len(kept)} of {len(keys)} words, with {counts.sum()} occurrences"
+            self.add_lifecycle_event("prepare_vocab", msg=message)
         return {
             "drop_unique": len(keys) - len(kept),
             "retain_total": int(counts.sum()),
@@ -160,22 +167,39 @@ class VocabularyBuilder:
     def _take_words(self, keys: list[Key], counts: NDArray[np.int64], update: bool) -> None:
         wv = self.wv
         if update:
+            self._apply_sample()
             wv._set_keys(dict.fromkeys([*wv.index_to_key, *keys]))
             wv.allocate_vecattrs()
             wv.allocate_vecattrs(["count"], [np.int64])
-            wv.expandos["count"][[wv.key_to_index[key] for key in keys]] += counts
+            rows = [wv.key_to_index[key] for key in keys]
+            wv.expandos["count"][rows] += counts
+            # As in gensim, the words of the new text are subsampled by their counts in it alone.
+            wv.expandos["sample_int"][rows] = _sample_ints(counts, self.sample)
         else:
             order = np.argsort(-counts, kind="stable") if self.sorted_vocab else range(len(keys))
             wv._set_keys(keys[at] for at in order)
             wv.expandos = {"count": counts[order]}
         if self.null_word and len(wv) and NULL_WORD not in wv.key_to_index:
             self.add_null_word()
-        shares = _kept_shares(self._counts(), self.sample)
-        wv.expandos["sample_int"] = (shares * (2**32 - 1)).astype(np.uint32)
+        self._apply_sample()
         if self.hs:
             self.create_binary_tree()
         if self.negative:
             self.make_cum_table()
+
+    def _apply_sample(self) -> None:
+        """Gives the words their "sample_int", if they lack it or `sample` has changed since."""
+        column = self.wv.expandos.get("sample_int")
+        if column is None or column.dtype != np.uint32 or self.sample != self._applied_sample:
+            self.wv.expandos["sample_int"] = _sample_ints(self._counts(), self.sample)
+        self._applied_sample = self.sample
+
+    def _keep_probabilities(self) -> NDArray[np.float64]:
+        """In the order of `wv`. A word that was added by hand has 0, and is always kept."""
+        self._apply_sample()
+        self.wv.allocate_vecattrs()
+        column = self.wv.expandos["sample_int"]
+        return np.where(column > 0, column / _ALWAYS_KEPT, 1.0)
 
     def add_null_word(self) -> None:
         self.wv._set_keys([*self.wv.index_to_key, NULL_WORD])
@@ -242,6 +266,7 @@ class VocabularyBuilder:
         """Takes a copy of another model's vocabulary, and starts with fresh weights."""
         self.wv._set_keys(other_model.wv.index_to_key)
         self.wv.expandos = copy.deepcopy(other_model.wv.expandos)
+        self._applied_sample = other_model._applied_sample
         self.corpus_count = other_model.corpus_count
         self.corpus_total_words = other_model.corpus_total_words
         if self.hs:
@@ -283,6 +308,10 @@ def as_share(sample: float, n_tokens: int) -> float:
 
 def _kept_shares(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
     return keep_probabilities(counts, as_share(sample or 0, int(counts.sum())))
+
+
+def _sample_ints(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:
+    return np.maximum(_kept_shares(counts, sample) * _ALWAYS_KEPT, 1).astype(np.uint32)
 
 
 def _with_rows(array: NDArray[Any], n_rows: int, fill: float = 0) -> NDArray[Any]:

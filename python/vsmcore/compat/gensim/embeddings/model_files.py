@@ -13,6 +13,7 @@ from vsmcore import _storage
 from vsmcore.compat.gensim.embeddings import table_contents
 from vsmcore.compat.gensim.embeddings.errors import WrongClassError
 from vsmcore.compat.gensim.embeddings.saving import (
+    ATTRIBUTES_RECORD,
     Saved,
     Scalar,
     held,
@@ -24,7 +25,6 @@ from vsmcore.text import Vocabulary
 from vsmcore.vectors import formats
 from vsmcore.words.fitted import Word2VecState
 
-_ATTRIBUTES = "gensim"
 _WORDS = "gensim.wv."
 _OUTPUTS = ("syn1", "syn1neg")
 _MAY_BE_NONE = {"max_vocab_size", "max_final_vocab", "sample", "seed", "workers", "min_alpha"}
@@ -34,17 +34,26 @@ _MAY_BE_NONE |= {"corpus_count", "corpus_total_words", "cum_table", "lifecycle_e
 class SavedModel(Trainer, Saved):
     wv: Any
 
+    _loads_only = ("Word2Vec", "FastText", "Doc2Vec")
+
     @abc.abstractmethod
     def _start_with_defaults(self) -> None:
         """As the constructor does with no arguments. A user's subclass may need some."""
 
     def _contents(self) -> tuple[str, _storage.Contents]:
-        if not len(self.wv) or not any(hasattr(self, name) for name in _OUTPUTS):
+        if len(self.wv):
+            self._apply_sample()
+        outputs = [getattr(self, name) for name in _OUTPUTS if hasattr(self, name)]
+        has_all_rows = {len(table) for table in outputs} == {len(self.wv)}
+        if not (len(self.wv) and has_all_rows):  # A program may have added vectors by hand.
             return self._contents_as_vectors()
         model = self._exported_model()
         records, arrays = model._contents()
         own_records, own_arrays = table_contents.contents_of(self.wv)
-        records |= {_ATTRIBUTES: scalar_attributes(self), **_storage.under(_WORDS, own_records)}
+        records |= {
+            ATTRIBUTES_RECORD: scalar_attributes(self),
+            **_storage.under(_WORDS, own_records),
+        }
         return model._kind, (records, arrays | _storage.under(_WORDS, own_arrays))
 
     def _contents_as_vectors(self) -> tuple[str, _storage.Contents]:
@@ -52,21 +61,25 @@ class SavedModel(Trainer, Saved):
         for name in _OUTPUTS:
             if hasattr(self, name):
                 arrays[f"gensim.{name}"] = np.asarray(getattr(self, name), np.float32)
-        return kind, (records | {_ATTRIBUTES: scalar_attributes(self), "run": self._run}, arrays)
+        return kind, (
+            records | {ATTRIBUTES_RECORD: scalar_attributes(self), "run": self._run},
+            arrays,
+        )
 
     def _restore(self, stored: _storage.Stored, is_mapped: bool) -> None:
-        if _ATTRIBUTES not in stored.metadata:
+        if ATTRIBUTES_RECORD not in stored.metadata:
             raise WrongClassError(
                 f"{stored.name} was not saved by this class; open it with KeyedVectors.load or "
                 "vsmcore.load"
             )
         self._start_with_defaults()
-        attributes = stored.record(_ATTRIBUTES, dict[str, Scalar])
+        attributes = stored.record(ATTRIBUTES_RECORD, dict[str, Scalar])
         for name in attributes.keys() & vars(self).keys() - {"comment"}:
             kinds = int | float | None if name in _MAY_BE_NONE else int | float
             if not isinstance(attributes[name], kinds):
                 raise stored.damaged(f"its {name} is not a number")
         restore_attributes(self, attributes)
+        self._applied_sample = self.sample
         self._run = stored.record("run", Word2VecState)
         try:
             if stored.kind == formats.KIND:

@@ -1,36 +1,36 @@
 """`save` and `load` of gensim's classes, with .vsm files in place of pickles."""
 
 import abc
-import datetime
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _files, _storage
 from vsmcore._errors import DataError, SettingError
-from vsmcore.compat.gensim import pickles
+from vsmcore.compat.gensim import phrase_files, pickles
 from vsmcore.compat.gensim.embeddings import streams
 from vsmcore.compat.gensim.embeddings.errors import WrongClassError
 from vsmcore.compat.gensim.embeddings.streams import PathOrFile
+from vsmcore.compat.gensim.lifecycle import Lifecycle
+from vsmcore.compat.gensim.utils import call_on_class_only
 from vsmcore.vectors import formats
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 Scalar: TypeAlias = bool | int | float | str | None
 
+ATTRIBUTES_RECORD = "gensim"  # Only the file of a whole model has it.
 _CLASS_RECORD = "gensim.class"
 _CLASSES: dict[str, type["Saved"]] = {}  # By the names that files have for them.
 
 
-class Saved(abc.ABC):
-    """A class that sets `_saved_as` is what its files open as, even through a base class."""
+class Saved(Lifecycle, abc.ABC):
+    """A class that sets `_saved_as` is what its files open as, even through another class."""
 
-    _saved_as: ClassVar[str]
-    _saved_without_name: ClassVar[str]  # What opens a file that names no class.
+    _saved_as: ClassVar[str] = ""
+    _saved_without_name: ClassVar[str] = "KeyedVectors"  # What opens a file that names no class.
+    _loads_only: ClassVar[tuple[str, ...] | None] = None  # As in gensim, some refuse the others.
 
     def __init_subclass__(cls) -> None:
         if "_saved_as" in vars(cls):
@@ -57,51 +57,77 @@ class Saved(abc.ABC):
         stored = _storage.in_memory(kind, records | {_CLASS_RECORD: self._saved_as}, arrays)
         with streams.writing(fname_or_handle) as stream:
             _storage.write_to(stream, stored)
+        self.add_lifecycle_event("saving", fname_or_handle=streams.name_of(fname_or_handle))
 
     @classmethod
-    def load(cls, fname: PathOrFile, mmap: str | None = None) -> "Self":
+    def load(cls, fname: PathOrFile, mmap: str | None = None) -> Any:
         """Opens what `save` wrote, or what gensim's did, without running any code in the file.
 
+        It returns what was saved, so `KeyedVectors.load` may return a whole model.
         With `mmap="r"`, the large arrays stay in the file, and cannot be changed in place.
         """
         if mmap not in (None, "", "r", "c"):
             raise SettingError(f"mmap is None, 'r' or 'c', not {mmap!r}: a file is never changed")
         stored = _opened(fname, is_mapped=mmap == "r")
         if isinstance(stored, pickles.Pickled):
-            return cls._from_pickled(stored)  # type: ignore[no-any-return]
-        saved = _CLASSES.get(stored.record(_CLASS_RECORD, str | None) or "")  # type: ignore[arg-type]
-        if saved is None or saved._saved_without_name != cls._saved_without_name:
-            saved = _CLASSES[cls._saved_without_name]
-        if saved._saved_as == cls._saved_as:
-            saved = cls  # It may be a user's subclass.
-        if not issubclass(saved, cls):
-            raise WrongClassError(f"{stored.name} was not saved by {cls._saved_as}")
-        loaded = saved.__new__(saved)
-        loaded._restore(stored, is_mapped=mmap == "r")
+            loaded = cls._from_pickled(stored)
+        else:
+            loaded = cls._from_stored(stored, is_mapped=mmap == "r")
+        if vars(loaded).get("lifecycle_events"):  # Those of filling it with defaults.
+            loaded.lifecycle_events = []
+        loaded.add_lifecycle_event("loaded", fname=streams.name_of(fname))
+        return loaded
+
+    @classmethod
+    def _from_stored(cls, stored: _storage.Stored, is_mapped: bool = False) -> Any:
+        saved_as = _class_name_in(stored) or cls._saved_without_name
+        loaded = object.__new__(cls._class_for_stored(saved_as, stored.name))
+        loaded._restore(stored, is_mapped)
         return loaded
 
     @classmethod
     def _from_pickled(cls, pickled: pickles.Pickled) -> Any:
-        """As in gensim, `KeyedVectors.load` returns a whole model if that is what was saved."""
-        saved = cls if pickled.kind == cls._saved_as else _CLASSES.get(pickled.kind)
-        if saved is None or not (issubclass(saved, cls) or cls._saved_as == "KeyedVectors"):
-            raise WrongClassError(f"{pickled.name} holds {pickled.kind}, not {cls._saved_as}")
-        return pickles.restored(saved, pickled)
+        loaded = object.__new__(cls._class_for(pickled.kind, pickled.name))
+        loaded._restore_pickled(pickled)
+        return loaded
 
-    def add_lifecycle_event(self, event_name: str, log_level: int = 20, **event: object) -> None:
-        """Adds an entry to the list `lifecycle_events`, which is not saved."""
-        entry = event | {"event": event_name, "datetime": datetime.datetime.now().isoformat()}
-        if (events := vars(self).setdefault("lifecycle_events", [])) is not None:
-            events.append(entry)
+    def _restore_pickled(self, pickled: pickles.Pickled) -> None:
+        """As `_restore`, from a file that gensim saved."""
+        pickles.restore(self, pickled)
+
+    @classmethod
+    def _class_for(cls, saved_as: str, file_name: str) -> type["Saved"]:
+        if saved_as == cls._saved_as:
+            return cls  # It may be a user's subclass.
+        if cls._loads_only and saved_as not in cls._loads_only:
+            raise WrongClassError(
+                f"{file_name} holds {saved_as}, not {cls._saved_as}; open it with {saved_as}.load"
+            )
+        return _CLASSES[saved_as]
+
+    @classmethod
+    def _class_for_stored(cls, saved_as: str, file_name: str) -> type["Saved"]:
+        """For a .vsm file, where `KeyedVectors` has an older promise to keep."""
+        return cls._class_for(saved_as, file_name)
+
+
+def _class_name_in(stored: _storage.Stored) -> str | None:
+    """None for a file that vsmcore's own classes saved."""
+    if stored.kind == phrase_files.KIND:
+        return "FrozenPhrases" if phrase_files.is_frozen_in(stored) else "Phrases"
+    name: str | None = stored.record(_CLASS_RECORD, str | None)  # type: ignore[arg-type]
+    if name is None and ATTRIBUTES_RECORD not in stored.metadata:
+        return None
+    if name is None and stored.kind == "word2vec":  # The first release named no class.
+        return "Word2Vec"
+    if name not in _CLASSES:
+        raise stored.damaged("it names none of gensim's classes")
+    return name
 
 
 def refuse_load_on_instance(model: Saved) -> None:
     """`model.load(path)` looks as if it changed the model, so gensim refuses it."""
-    vars(model)["load"] = _load_on_instance
-
-
-def _load_on_instance(*_: object, **__: object) -> NoReturn:
-    raise WrongClassError("load returns a new model; call it on the class")
+    vars(model)["load"] = call_on_class_only
 
 
 def scalar_attributes(owner: object) -> dict[str, Scalar]:

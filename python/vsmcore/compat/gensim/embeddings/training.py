@@ -30,7 +30,6 @@ from vsmcore.text import Corpus, Tokenizer, Vocabulary
 from vsmcore.text.keys import Keys
 from vsmcore.vectors.subwords import Hashing
 from vsmcore.words.fitted import FittedWord2Vec, Word2VecState, padded
-from vsmcore.words.spec import keep_probabilities
 from vsmcore.words.start import InputRows
 from vsmcore.words.training import NothingKeptError
 
@@ -58,7 +57,8 @@ class Trainer(VocabularyBuilder):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """After `install()`, a program's own `pickle.load` may bring the real gensim's state."""
-        vars(self).update({"_run": Word2VecState("")} | state)
+        own = {"_run": Word2VecState(""), "_applied_sample": state.get("sample")}
+        vars(self).update(own | state)
 
     def _train(
         self,
@@ -98,10 +98,12 @@ class Trainer(VocabularyBuilder):
         self._require_weights()
         self.running_training_loss = 0.0
         started = time.perf_counter()
+        message = f"training model on {len(self.wv)} vocabulary and {self.layer1_size} features"
+        self.add_lifecycle_event("train", msg=message)
         tell("on_train_begin", "on_epoch_begin")
         model = self._fitted_model()
         supervisor = Supervisor(model, [after_epoch] if callbacks else [], progress=False)
-        n_kept = self._n_kept(corpus, model.sample)
+        n_kept = self._n_kept(corpus)
         try:
             if not n_kept:
                 raise NothingKeptError
@@ -114,19 +116,33 @@ class Trainer(VocabularyBuilder):
         else:
             self._take_results(model)
         self.train_count += 1
-        self.total_train_time += time.perf_counter() - started
+        seconds = time.perf_counter() - started
+        self.total_train_time += seconds
         self.min_alpha_yet_reached = self.min_alpha
+        n_trained = round(n_kept * model.epochs)
+        n_read = corpus.n_tokens * model.epochs
+        message = (
+            f"training on {n_read} raw words ({n_trained} effective words) took {seconds:.1f}s"
+        )
+        self.add_lifecycle_event("train", msg=message)
         tell("on_train_end")
-        return round(n_kept * model.epochs), corpus.n_tokens * model.epochs
+        return n_trained, n_read
 
     def _run_epochs(self, model: Any, supervisor: Supervisor, text: Corpus) -> None:
+        rows = self._rows_of(model.vocabulary)
         is_frozen = self._locked_words()
         if is_frozen is not None:
-            is_frozen = is_frozen[self._rows_of(model.vocabulary)]
+            is_frozen = is_frozen[rows]
         corpus, counts = text._in_vocabulary(model.vocabulary)
         tables = padded(model._fitted.weights())
         state = Word2VecState(corpus._fingerprint(), number=self._run.number + 1)
-        fitted = model._fitted = replace(model._fitted, state=state, source=lambda: tables)
+        input_rows = replace(
+            model._fitted.input_rows,
+            keep_probabilities=self._keep_probabilities()[rows],
+            noise_counts=model.vocabulary.counts,
+        )
+        fitted = replace(model._fitted, input_rows=input_rows, state=state, source=lambda: tables)
+        model._fitted = fitted
         model._train(supervisor, fitted, corpus, counts, is_frozen=is_frozen, **self._tags_of(text))
 
     def _tags_of(self, text: Corpus) -> dict[str, Ragged]:
@@ -139,11 +155,11 @@ class Trainer(VocabularyBuilder):
             raise SettingError("wv.vectors_lockf takes a 0 or a 1, for all words or for each")
         return None if locks.all() else np.broadcast_to(locks == 0, len(self.wv)).copy()
 
-    def _n_kept(self, corpus: Corpus, sample: float) -> float:
+    def _n_kept(self, corpus: Corpus) -> float:
         """About how many of its tokens an epoch trains on."""
         seen = corpus.vocabulary
-        counts = seen.counts[np.array([key in self.wv.key_to_index for key in seen.keys], bool)]
-        return float(keep_probabilities(counts, sample) @ counts)
+        rows = np.array([self.wv.key_to_index.get(key, -1) for key in seen.keys], np.int64)
+        return float(self._keep_probabilities()[rows[rows >= 0]] @ seen.counts[rows >= 0])
 
     def _require_weights(self) -> None:
         names = ["syn1"] * bool(self.hs) + ["syn1neg"] * (self.negative > 0)

@@ -7,6 +7,7 @@ from vsmcore.compat.gensim.models import (
     keyedvectors,
     phrases,
     word2vec,
+    word2vec_as_vectors,  # noqa: F401  It registers its class with `KeyedVectors`.
 )
 from vsmcore.compat.gensim.models.doc2vec import Doc2Vec
 from vsmcore.compat.gensim.models.fasttext import FastText

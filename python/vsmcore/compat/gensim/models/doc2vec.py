@@ -7,51 +7,38 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsmcore import _storage, words
-from vsmcore._errors import DataError, SettingError
+from vsmcore import words
 from vsmcore._files import PathLike
 from vsmcore._ragged import Ragged
 from vsmcore._settings import checked_count
-from vsmcore.backend.word2vec_job import Weights
-from vsmcore.compat.gensim.embeddings import table_contents
-from vsmcore.compat.gensim.embeddings.building import VocabularyBuilder
+from vsmcore.compat.gensim.embeddings.document_model import DocumentModel
 from vsmcore.compat.gensim.embeddings.documents import (
     TaggedBrownCorpus,
-    TaggedCorpus,
     TaggedDocument,
     TaggedLineDocument,
-    add_tags,
-    rows_of_tags,
-    tagged_corpus_of,
 )
 from vsmcore.compat.gensim.embeddings.errors import TokenTypeError
 from vsmcore.compat.gensim.embeddings.queries import cosine
-from vsmcore.compat.gensim.embeddings.saving import held, refuse_load_on_instance
+from vsmcore.compat.gensim.embeddings.saving import refuse_load_on_instance
 from vsmcore.compat.gensim.embeddings.streams import PathOrFile
 from vsmcore.compat.gensim.embeddings.table import Floats, is_key, with_random_rows
-from vsmcore.compat.gensim.embeddings.training import Rows, checked, placed
-from vsmcore.compat.gensim.embeddings.vocabulary import NULL_WORD
 from vsmcore.compat.gensim.models.callbacks import CallbackAny2Vec
 from vsmcore.compat.gensim.models.keyedvectors import KeyedVectors
 from vsmcore.compat.gensim.models.word2vec import FAST_VERSION as FAST_VERSION
 from vsmcore.compat.gensim.models.word2vec import Word2Vec
 from vsmcore.compat.gensim.utils import TrimRule
-from vsmcore.text import Corpus
-from vsmcore.text.keys import Key, Keys
-from vsmcore.words.doc2vec.fitted import FittedDoc2Vec
+from vsmcore.text.keys import Key
 from vsmcore.words.doc2vec.inference import Inference
-from vsmcore.words.start import InputRows
 
 __all__ = ["Doc2Vec", "TaggedBrownCorpus", "TaggedDocument", "TaggedLineDocument"]
 
-_TAGS = "gensim.dv."
 _INFERENCE_SETTINGS = operator.attrgetter(
     *["sg", "cbow_mean", "window", "shrink_windows", "hs", "negative", "ns_exponent"],
     *["sample", "seed"],
 )
 
 
-class _Prepared(NamedTuple):
+class _InferenceCache(NamedTuple):
     """What inference needs, with the arrays and the settings that it was made from."""
 
     arrays: tuple[object, ...]
@@ -60,11 +47,13 @@ class _Prepared(NamedTuple):
     inference: Inference
 
 
-class Doc2Vec(Word2Vec):
+class Doc2Vec(DocumentModel, Word2Vec):
     """`dv` has a vector for each tag. Other keyword arguments are those of `Word2Vec`."""
 
+    dv: KeyedVectors
+
     _saved_as = "Doc2Vec"
-    _prepared: _Prepared | None = None
+    _inference_cache: _InferenceCache | None = None
 
     def __init__(
         self,
@@ -112,14 +101,6 @@ class Doc2Vec(Word2Vec):
         Doc2Vec.__init__(self)
 
     @property
-    def dm(self) -> bool:
-        return not self.sg
-
-    @property
-    def dbow(self) -> bool:
-        return bool(self.sg)
-
-    @property
     def docvecs(self) -> KeyedVectors:
         """An older name of `dv`."""
         return self.dv
@@ -137,7 +118,7 @@ class Doc2Vec(Word2Vec):
         return self.dv[tag]
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_prepared": None}
+        return vars(self) | {"_inference_cache": None}
 
     def __repr__(self) -> str:
         if self.sg:
@@ -191,27 +172,27 @@ class Doc2Vec(Word2Vec):
         if isinstance(doc_words, str):
             raise TokenTypeError("infer_vector takes a list of words, not a string")
         doc_words = list(doc_words)
-        prepared = self._prepared_for_inference()
-        known = [word for word in map(prepared.ids.get, doc_words) if word is not None]
+        cache = self._current_inference()
+        known = [word for word in map(cache.ids.get, doc_words) if word is not None]
         text = Ragged(np.array(known, np.int32), np.array([0, len(known)]))
         rates = alpha or self.alpha, min_alpha or self.min_alpha
         epochs = checked_count("epochs", epochs) if epochs else self.epochs
-        vector = prepared.inference.vectors(text, epochs, 1, rates)[0]
+        vector = cache.inference.vectors(text, epochs, 1, rates)[0]
         if not vector.any():
             seed = zlib.crc32(ascii(list(map(str, doc_words))).encode())
             vector = with_random_rows(None, (1, self.vector_size), seed)[0]
         return vector  # type: ignore[no-any-return]
 
-    def _prepared_for_inference(self) -> _Prepared:
+    def _current_inference(self) -> _InferenceCache:
         arrays = self.wv.vectors, getattr(self, "syn1", None), getattr(self, "syn1neg", None)
         settings = _INFERENCE_SETTINGS(self)
-        old = self._prepared
+        old = self._inference_cache
         if old and old.settings == settings and all(map(operator.is_, old.arrays, arrays)):
             return old
         fitted = self._fitted_model()._fitted
         ids = fitted.vocabulary._keys.rows
-        self._prepared = _Prepared(arrays, settings, ids, fitted.inference())
-        return self._prepared
+        self._inference_cache = _InferenceCache(arrays, settings, ids, fitted.inference())
+        return self._inference_cache
 
     def similarity_unseen_docs(
         self,
@@ -257,143 +238,3 @@ class Doc2Vec(Word2Vec):
     def to_model(self) -> words.Doc2Vec:  # type: ignore[override]
         """A copy with vsmcore's own interface. If only some tags are integers, they become text."""
         return super().to_model()  # type: ignore[return-value]
-
-    # The vocabulary and the first weights.
-
-    def scan_vocab(  # type: ignore[override]
-        self,
-        corpus_iterable: Iterable[Any] | None = None,
-        corpus_file: PathLike | None = None,
-        progress_per: int = 100000,
-        trim_rule: TrimRule | None = None,
-    ) -> tuple[int, int]:
-        """Fills `raw_vocab`, and gives the tags their rows. Returns the words and documents."""
-        return super().scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
-
-    def _read(self, corpus_iterable: Any, corpus_file: PathLike | None) -> TaggedCorpus:
-        return tagged_corpus_of(corpus_iterable, corpus_file)
-
-    def _note_size_of(self, corpus: Corpus, update: bool) -> None:
-        assert isinstance(corpus, TaggedCorpus)
-        super()._note_size_of(corpus, update)
-        if not update:
-            KeyedVectors.__init__(self.dv, self.vector_size)
-        add_tags(self.dv, corpus, self._seed_of_tags)
-
-    @property
-    def _seed_of_tags(self) -> list[int] | None:
-        """Or else each tag would start as a copy of a word."""
-        return None if self.seed is None else [self.seed, 1]
-
-    def _forget_weights(self) -> None:
-        super()._forget_weights()
-        self.layer1_size = self.vector_size * self._n_concatenated
-        self.dv.vector_size = self.vector_size
-        self.dv.vectors = self.wv.vectors
-
-    def update_weights(self) -> None:
-        super().update_weights()
-        shape = len(self.dv), self.vector_size
-        self.dv.vectors = with_random_rows(self.dv.vectors, shape, self._seed_of_tags)
-
-    def reset_from(self, other_model: VocabularyBuilder) -> None:
-        """Takes a copy of another model's words and tags, and starts with fresh weights."""
-        if not isinstance(other_model, Doc2Vec):
-            raise SettingError("reset_from needs another Doc2Vec")
-        other = other_model.dv
-        self.dv.index_to_key = list(other.index_to_key)
-        self.dv.key_to_index = dict(other.key_to_index)
-        self.dv.expandos = {name: column.copy() for name, column in other.expandos.items()}
-        super().reset_from(other_model)
-
-    def estimated_lookup_memory(self) -> int:
-        """The bytes of the tags' keys."""
-        return 200 * len(self.dv)
-
-    def _memory_of_parts(self, n_words: int) -> dict[str, int]:
-        return {
-            "doctag_lookup": self.estimated_lookup_memory(),
-            "doctag_syn0": 4 * len(self.dv) * self.vector_size,
-            **super()._memory_of_parts(n_words),
-        }
-
-    # To vsmcore's model, and back.
-
-    @property
-    def _concatenates(self) -> bool:
-        return bool(self.dm and self.dm_concat)
-
-    @property
-    def _n_concatenated(self) -> int:
-        return self.dm_tag_count + 2 * self.window if self._concatenates else 1
-
-    def _unfitted_model(self) -> words.Doc2Vec:
-        settings = self._settings()
-        settings["inference_epochs"] = self.epochs
-        if self.window == 0 and not self._concatenates:  # Then only tags predict the words.
-            settings |= {"architecture": "dbow", "train_words": False, "window": 1}
-        elif self.dbow:
-            settings |= {"architecture": "dbow", "train_words": bool(self.dbow_words)}
-        else:
-            combine = "concat" if self.dm_concat else "mean" if self.cbow_mean else "sum"
-            settings |= {"architecture": "dm", "combine": combine}
-        return words.Doc2Vec(**settings)
-
-    def _require_weights(self) -> None:
-        super()._require_weights()
-        if self.dv.vectors.shape != (shape := (len(self.dv), self.vector_size)):
-            raise DataError(f"dv.vectors has the shape {self.dv.vectors.shape}, not {shape}")
-        if self.layer1_size != self.vector_size * self._n_concatenated:
-            raise SettingError("dm_concat fixes window and dm_tag_count once there are weights")
-
-    def _input_table(self, input_rows: InputRows, rows: Rows) -> Floats:
-        tables = [super()._input_table(input_rows, rows), checked(self.dv.vectors)]
-        if self._concatenates:
-            tables.append(checked(self.wv[[NULL_WORD]]))
-        return np.concatenate(tables)
-
-    def _as_fitted(
-        self, settings: dict[str, Any], input_rows: InputRows, weights: Weights
-    ) -> FittedDoc2Vec:
-        tags = Keys.of_integers(np.arange(len(self.dv)))
-        return FittedDoc2Vec(
-            settings, input_rows, self._run, weights, tags=tags, n_concatenated=self._n_concatenated
-        )
-
-    def _exported_model(self) -> Any:
-        model = self._fitted_model()
-        model._fitted.tags = table_contents.keys_of(self.dv)
-        return model
-
-    def _tags_of(self, text: Corpus) -> dict[str, Ragged]:
-        assert isinstance(text, TaggedCorpus)
-        if np.any(self.dv.vectors_lockf != 1):
-            raise SettingError("only words can be locked, so dv.vectors_lockf must be 1")
-        tags = rows_of_tags(self.dv, text)
-        if self._concatenates and len(odd := np.flatnonzero(tags.lengths != self.dm_tag_count)):
-            raise DataError(
-                f"dm_tag_count is {self.dm_tag_count}, but document {odd[0] + 1:,} has "
-                f"{tags.lengths[odd[0]]} known tags"
-            )
-        return {"tags": tags}
-
-    def _take_inputs(self, table: Floats, input_rows: InputRows, rows: Rows) -> None:
-        word_rows, tag_rows, padding = np.split(table, np.cumsum([len(self.wv), len(self.dv)]))
-        self.wv.vectors = placed(word_rows, rows)
-        self.dv.vectors = tag_rows.copy()
-        if self._concatenates:
-            self.wv.vectors[self.wv.key_to_index[NULL_WORD]] = padding
-
-    def _contents(self) -> tuple[str, _storage.Contents]:
-        kind, (records, arrays) = super()._contents()
-        own_records, own_arrays = table_contents.contents_of(self.dv)
-        arrays |= _storage.under(_TAGS, own_arrays)
-        arrays.setdefault("documents.vectors", checked(self.dv.vectors))
-        return kind, (records | _storage.under(_TAGS, own_records), arrays)
-
-    def _restore(self, stored: _storage.Stored, is_mapped: bool) -> None:
-        super()._restore(stored, is_mapped)
-        self.dv.vector_size = self.vector_size
-        table_contents.restore(self.dv, stored.part(_TAGS))
-        table = stored.mapped_array("documents.vectors", np.float32, len(self.dv), self.vector_size)
-        self.dv.vectors = held(table, is_mapped)

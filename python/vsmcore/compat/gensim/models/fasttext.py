@@ -86,6 +86,7 @@ class FastText(Word2Vec):
             raise UnsupportedError("word_ngrams can only be 1, as in gensim")
         refuse_load_on_instance(self)
         self.word_ngrams = word_ngrams
+        self.callbacks = callbacks
         n_buckets = bucket if max_n >= max(min_n, 1) else 0
         self.wv = FastTextKeyedVectors(max(int(vector_size), 0), min_n, max_n, n_buckets)
         super().__init__(

@@ -1,7 +1,7 @@
 """gensim's KeyedVectors: a table that can be changed, searched through `Vectors`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -32,13 +32,40 @@ __all__ = ["KeyedVectors"]
 REAL = np.float32
 
 
+class _Removed:
+    """An attribute of gensim 3. As in gensim 4, it cannot be read, but some can still be set."""
+
+    def __init__(self, successor: str, sets: str | None = None) -> None:
+        self._successor = successor
+        self._sets = sets
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._message = f"gensim 4 removed {name} from KeyedVectors; use {self._successor}"
+
+    def __get__(self, owner: object, _: type | None = None) -> "_Removed":
+        if owner is None:
+            return self
+        raise AttributeError(self._message)
+
+    def __set__(self, owner: object, value: object) -> None:
+        if self._sets is None:
+            raise AttributeError(self._message)
+        setattr(owner, self._sets, value)
+
+
 class KeyedVectors(Queries, Saved):
     """As in gensim, an integer that is not a key is a position.
 
     After changing `vectors` in place, call `fill_norms(force=True)`.
     """
 
-    _saved_as = _saved_without_name = "KeyedVectors"
+    _saved_as = "KeyedVectors"
+    _class_for_word2vec: ClassVar[type[Saved]]  # Set by word2vec_as_vectors.py, which imports this.
+
+    vocab = _Removed("key_to_index, index_to_key or get_vecattr")
+    index2word = _Removed("index_to_key", sets="index_to_key")
+    index2entity = _Removed("index_to_key", sets="index_to_key")
+    vectors_norm = _Removed("get_normed_vectors()", sets="norms")
 
     def __init__(
         self,
@@ -52,6 +79,13 @@ class KeyedVectors(Queries, Saved):
 
     def _start_with_defaults(self) -> None:
         KeyedVectors.__init__(self, 0)
+
+    @classmethod
+    def _class_for_stored(cls, saved_as: str, file_name: str) -> type[Saved]:
+        """The first release opened a `Word2Vec` as its vectors, and programs may rely on that."""
+        if saved_as == "Word2Vec" and cls._saved_as == "KeyedVectors":
+            return cls._class_for_word2vec if cls is KeyedVectors else cls
+        return cls._class_for(saved_as, file_name)
 
     @classmethod
     def _of(cls, keys: Iterable[Key], matrix: NDArray[Any]) -> "Self":

@@ -2,14 +2,13 @@
 
 import collections
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from vsmcore import _storage
 from vsmcore._errors import SettingError
 from vsmcore.compat.gensim import phrase_files, pickles, utils
-from vsmcore.compat.gensim.embeddings import streams
-from vsmcore.compat.gensim.embeddings.streams import PathOrFile
+from vsmcore.compat.gensim.embeddings.saving import Saved
 from vsmcore.compat.gensim.phrase_scorers import (
     NEGATIVE_INFINITY,
     Scorer,
@@ -117,45 +116,26 @@ class _JoinedCorpus:
         return self.obj[self.corpus[position]]
 
 
-class _SavedPhrases(_PhrasesTransformation):
+class _SavedPhrases(_PhrasesTransformation, Saved):
     """What `Phrases` and `FrozenPhrases` share: their settings and their file."""
 
     _kind = phrase_files.KIND
+    _saved_without_name = "Phrases"
+    _loads_only = ("Phrases", "FrozenPhrases")
 
     min_count: float
     threshold: float
     delimiter: str
     scoring: Scorer
 
-    def save(self, fname_or_handle: PathOrFile, *args: object, **kwargs: object) -> None:
-        """Writes one .vsm file, whatever its name. Of your own scorer it holds only the name."""
-        stored = _storage.in_memory(self._kind, *phrase_files.contents_of(vars(self)))
-        with streams.writing(fname_or_handle) as stream:
-            _storage.write_to(stream, stored)
+    def _contents(self) -> tuple[str, _storage.Contents]:
+        return self._kind, phrase_files.contents_of(vars(self))
 
-    @classmethod
-    def load(cls, fname: PathOrFile, mmap: str | None = None) -> Any:
-        """Opens what `save` wrote, or what gensim's did: `Phrases` or `FrozenPhrases`."""
-        name = streams.name_of(fname)
-        contents = b"".join(streams.read_blocks(fname))
-        if pickles.is_pickle(contents):
-            return cls._from_pickled(pickles.from_bytes(name, contents))
-        return cls._from_stored(_storage.from_bytes(name, contents))
+    def _restore(self, stored: _storage.Stored, is_mapped: bool) -> None:
+        vars(self).update(phrase_files.state_in(stored))
 
-    @classmethod
-    def _from_pickled(cls, pickled: pickles.Pickled) -> Any:
-        return cls._from_state(phrase_files.state_in_pickle(pickled))
-
-    @classmethod
-    def _from_stored(cls, stored: _storage.Stored) -> Any:
-        return cls._from_state(phrase_files.state_in(stored))
-
-    @classmethod
-    def _from_state(cls, state: Mapping[str, Any]) -> Any:
-        kind = FrozenPhrases if "phrasegrams" in state else Phrases
-        model = object.__new__(cls if issubclass(cls, kind) else kind)
-        vars(model).update(state)
-        return model
+    def _restore_pickled(self, pickled: pickles.Pickled) -> None:
+        vars(self).update(phrase_files.state_in_pickle(pickled))
 
 
 class Phrases(_SavedPhrases):
@@ -164,6 +144,8 @@ class Phrases(_SavedPhrases):
     `scoring` is `"default"`, `"npmi"`, or a function with the arguments of `original_scorer`.
     `connector_words` may stand inside a phrase, as in `bank_of_england`, but not at its ends.
     """
+
+    _saved_as = "Phrases"
 
     def __init__(
         self,
@@ -196,6 +178,7 @@ class Phrases(_SavedPhrases):
         self.corpus_word_count = 0
         if sentences is not None:
             self.add_vocab(sentences)
+        self.add_lifecycle_event("created", msg=f"built {Phrases.__str__(self)}")
 
     def add_vocab(self, sentences: Sentences) -> None:
         """Adds to the counts. Whenever there are over `max_vocab_size`, the rarest are dropped."""
@@ -293,6 +276,8 @@ class Phrases(_SavedPhrases):
 class FrozenPhrases(_SavedPhrases):
     """The phrases that a `Phrases` has found, without its counts."""
 
+    _saved_as = "FrozenPhrases"
+
     def __init__(self, phrases_model: Phrases) -> None:
         super().__init__(phrases_model.connector_words)
         self.min_count = phrases_model.min_count
@@ -300,6 +285,7 @@ class FrozenPhrases(_SavedPhrases):
         self.delimiter = phrases_model.delimiter
         self.scoring = phrases_model.scoring
         self.phrasegrams = phrases_model.export_phrases()
+        self.add_lifecycle_event("created", msg=f"exported {FrozenPhrases.__str__(self)}")
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """The phrase of two words and the connectors between them, and its score; or two Nones."""

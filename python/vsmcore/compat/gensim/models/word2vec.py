@@ -1,6 +1,7 @@
 """gensim's Word2Vec, over vsmcore's, and its readers of corpora."""
 
 import copy
+import functools
 import itertools
 import warnings
 from collections.abc import Callable, Iterable
@@ -104,6 +105,12 @@ class Word2Vec(SavedModel):
         elif callbacks or trim_rule:
             message = "with no corpus here, give callbacks to train, and trim_rule to build_vocab"
             warnings.warn(message, stacklevel=2)
+        self.add_lifecycle_event("created", params=Word2Vec.__repr__(self))
+
+    @functools.cached_property
+    def random(self) -> np.random.RandomState:
+        """For a program's own use. Training and inference depend only on `seed`."""
+        return np.random.RandomState(None if self.seed is None else self.seed % 2**32)
 
     def _start_empty(self) -> None:
         super()._start_empty()

@@ -14,16 +14,14 @@ _LEAST = {"alpha": 1e-30, "min_alpha": 0, "workers": 1, "epochs": 1, "seed": 0}
 _INTEGERS = {"vector_size", "layer1_size", "window", "negative", "dm_tag_count", "train_count"}
 
 
-def restored(kind: Any, pickled: Pickled) -> Any:
-    """An object of `kind`, which is the class that the file holds or a user's subclass of it."""
-    made = kind.__new__(kind)
-    made._start_with_defaults()
+def restore(empty: Any, pickled: Pickled) -> None:
+    """`empty` is of the class that the file holds, or a subclass, and `__init__` has not run."""
+    empty._start_with_defaults()
     if pickled.kind.endswith("KeyedVectors"):
-        tables.fill_vectors(made, pickled)
+        tables.fill_vectors(empty, pickled)
     else:
-        _fill_model(made, pickled)
-    _take_own_attributes(made, pickled)
-    return made
+        _fill_model(empty, pickled)
+    _take_own_attributes(empty, pickled)
 
 
 def _fill_model(model: Any, pickled: Pickled) -> None:
@@ -35,6 +33,7 @@ def _fill_model(model: Any, pickled: Pickled) -> None:
         raise pickled.damaged("its wv is of the wrong class")
 
     _take_settings(model, pickled, vocabulary.attributes | weights.attributes | pickled.attributes)
+    model._applied_sample = model.sample
     model.wv.vector_size = model.vector_size
     tables.fill_vectors(model.wv, words)
     if not words.has("vectors_lockf"):
@@ -64,7 +63,7 @@ def _take_settings(model: Any, pickled: Pickled, attributes: dict[Any, Any]) -> 
     for name, default in list(vars(model).items()):
         value = attributes.get(name)
         is_setting = isinstance(default, int | float) or name.startswith("max_")
-        if value is None or not is_setting:
+        if value is None or not is_setting or name.startswith("_"):
             continue
         if not isinstance(value, int if name in _INTEGERS else int | float) or abs(value) >= 2**64:
             raise pickled.damaged(f"its {name} is not a number of the right kind")

@@ -98,6 +98,14 @@ def is_pickle(head: bytes) -> bool:
     return re.match(rb"\x80[\x02-\x05]", head) is not None and not _storage.is_stored(head)
 
 
+def starts_a_model(head: bytes) -> bool:
+    """Whether such a pickle is of a class that is read here. Its module and name come first."""
+    found = re.search(rb"(gensim\.models\.[a-z0-9.]+)(?:\n|\x94\x8c.)(\w+)", head[:80], re.DOTALL)
+    if not (found and is_pickle(head)):
+        return False
+    return Name(found[1].decode(), found[2].decode()) in names.CLASSES
+
+
 def read(path: PathLike, is_mapped: bool = False) -> Pickled:
     pickled = from_bytes(_files.display_name(path), _storage.contents_of(path))
     return replace(pickled, stem=os.fspath(path), is_mapped=is_mapped)

@@ -19,6 +19,11 @@ _PATH_TYPES = {"code": np.uint8, "point": np.uint32}
 
 def fill_vectors(table: Any, pickled: Pickled) -> None:
     """`table` is empty. Its `vector_size` is kept only if the file has no keys."""
+    if pickled.has("index2doctag"):
+        raise DataError(
+            f"{pickled.name} is too old: it is a Doc2Vec from before gensim 0.12.3, which gensim 4 "
+            "cannot open either"
+        )
     if pickled.has("offset2doctag"):
         _fill_old_tags(table, pickled)
     elif pickled.has("key_to_index"):
