@@ -15,6 +15,12 @@ from vsmcore.cli.app import app
 
 MODULES = ["", ".composition", ".datasets", ".plots", ".compat.gensim", ".compat.kenlm"]
 MODULES += [".compat.fasttext", ".compat.fasttext.util"]
+MODULES += [".compat", ".compat.gensim.models", ".compat.gensim.utils", ".compat.gensim.matutils"]
+MODULES += [".compat.gensim.parsing.preprocessing"]
+MODULES += [
+    f".compat.gensim.models.{name}"
+    for name in ("doc2vec", "fasttext", "keyedvectors", "phrases", "word2vec")
+]
 MODULES_OF_EXTRAS = [".distributed", ".torch"]
 PROTOCOLS = {"__contains__", "__dlpack__", "__getitem__", "__iter__", "__len__", "__setitem__"}
 
@@ -29,7 +35,7 @@ def names_in(suffix):
         if not inspect.isclass(value):
             yield path, arguments_of(value) if callable(value) else []
             continue
-        is_built = not issubclass(value, Exception) and not inspect.isabstract(value)
+        is_built = not issubclass(value, Exception | enum.Enum) and not inspect.isabstract(value)
         is_built &= "Private" not in (value.__init__.__doc__ or "")
         yield path, arguments_of(value) if is_built and not dataclasses.is_dataclass(value) else []
         for base in value.__mro__[1:-1] if issubclass(value, Exception) else ():
