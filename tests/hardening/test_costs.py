@@ -110,3 +110,15 @@ def test_a_long_line_costs_a_few_numbers_a_token(
     assert peak < most_bytes_a_token * n_tokens
     scores = model.score(line[:26], per_token=True)
     assert total == pytest.approx(scores[-3:-1].sum() * n_tokens / 2, rel=1e-4)
+
+
+def test_results_that_are_abandoned_wait_for_no_thread(monkeypatch):
+    joined = []
+    join = threading.Thread.join
+    monkeypatch.setattr(threading.Thread, "join", lambda one: (joined.append(one), join(one)))
+    results = parallel.in_parallel(abs, range(9), 2)
+    next(results)
+    results.close()
+    assert not joined
+    assert list(parallel.in_parallel(abs, range(-3, 0), 2)) == [3, 2, 1]
+    assert joined

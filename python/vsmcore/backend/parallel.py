@@ -23,7 +23,9 @@ def in_parallel(
         yield from map(work, items)
         return
     pending: collections.deque[Future[Result]] = collections.deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    is_abandoned = False
+    try:
         for item in items:
             try:
                 pending.append(pool.submit(work, item))
@@ -35,6 +37,13 @@ def in_parallel(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except GeneratorExit:
+        is_abandoned = True
+        raise
+    finally:
+        # The garbage collector closes an abandoned generator in any thread, even one that holds a
+        # lock of the threading module. Joining threads there would deadlock.
+        pool.shutdown(wait=not is_abandoned)
 
 
 def do_in_parallel(work: Callable[[Item], object], items: Iterable[Item], threads: int) -> None:
