@@ -1,3 +1,4 @@
+import re
 import runpy
 import sys
 
@@ -11,7 +12,7 @@ PAGES = [
     page.relative_to(ROOT)
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if page.name not in ELSEWHERE
-    and ("```python" in page.read_text() or "\nvsmcore " in page.read_text())
+    and re.search(r"```python|```sh\n[^`]*(?<=\n)vsmcore ", page.read_text())
 ]
 
 

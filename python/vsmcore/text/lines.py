@@ -46,7 +46,7 @@ class Lines:
     ) -> None:
         self.name = _files.display_name(path)
         blocks = decode_blocks(_files.read_blocks(path, on_read, eager=True), path, encoding)
-        self._blocks = map(split, map(_without_byte_order_marks, whole_lines(blocks)))
+        self._blocks = map(split, filter(None, map(_without_byte_order_marks, whole_lines(blocks))))
         self._unread: collections.deque[str] = collections.deque()
 
     def __iter__(self) -> Iterator[str]:
