@@ -146,7 +146,7 @@ fuzz:
 
 # KenLM's and fastText's own programs must be on the PATH.
 bench:
-	$(MAKE) bench-word2vec bench-features bench-filtering bench-ngram_building bench-ngram_scoring
+	$(MAKE) bench-word2vec bench-doc2vec bench-features bench-filtering bench-ngram_building bench-ngram_scoring
 	$(MAKE) bench-counts bench-neural_lm bench-sentences bench-joint bench-distributed ARGS=speed
 
 $(BENCHMARKS:%=bench-%): install $(VENV)/group-benchmark
