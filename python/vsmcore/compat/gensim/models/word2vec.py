@@ -1,7 +1,6 @@
 """gensim's Word2Vec, over vsmcore's, and its readers of corpora."""
 
 import copy
-import functools
 import itertools
 import warnings
 from collections.abc import Callable, Iterable
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import words
+from vsmcore._caching import cached_property
 from vsmcore._files import PathLike
 from vsmcore.compat.gensim.embeddings import trees
 from vsmcore.compat.gensim.embeddings.errors import NoVocabularyError, UnsupportedError
@@ -107,7 +107,7 @@ class Word2Vec(SavedModel):
             warnings.warn(message, stacklevel=2)
         self.add_lifecycle_event("created", params=Word2Vec.__repr__(self))
 
-    @functools.cached_property
+    @cached_property
     def random(self) -> np.random.RandomState:
         """For a program's own use. Training and inference depend only on `seed`."""
         return np.random.RandomState(None if self.seed is None else self.seed % 2**32)
