@@ -131,6 +131,7 @@ def test_the_rest_comes_from_the_real_gensim(first):
 
 
 def test_a_programs_own_pickles_of_the_real_classes_work():
+    pytest.importorskip("gensim")
     import gensim.models.poincare
 
     model = gensim.models.Word2Vec([["a", "b", "c"]] * 9, min_count=1, vector_size=4, sample=0)
@@ -278,7 +279,7 @@ def test_run_has_help():
 
 
 def test_the_real_base_class_loads_what_was_saved():
-    import gensim
+    gensim = pytest.importorskip("gensim")
 
     text = [["a", "b", "c"]] * 9
     real = gensim.models.Word2Vec(text, vector_size=4)

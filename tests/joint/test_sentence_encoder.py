@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
 import vsmcore as vsm
@@ -219,7 +219,7 @@ def test_scores_without_pairs_get_a_warning():
 
 def test_a_pipeline_fits_on_its_texts_but_keeps_what_pairs_taught():
     labels = ["cat" in text for text in TEXTS]
-    pipeline = make_pipeline(encoder(), LogisticRegression(C=100)).fit(TEXTS, labels)
+    pipeline = make_pipeline(encoder(), RidgeClassifier(alpha=0.01)).fit(TEXTS, labels)
     assert pipeline.predict(["The cat.", "The dog."]).tolist() == [True, False]
     taught = encoder().fit(PAIRS)
     before = taught.encode(TEXTS)
