@@ -3,6 +3,7 @@ import os
 import signal
 import sys
 from pathlib import Path
+from unittest import mock
 
 import hypothesis
 import pytest
@@ -38,6 +39,13 @@ def pytest_make_collect_report(collector):
 def ctrl_c_interrupts():
     """A shell starts a background job with Ctrl-C ignored, and Python leaves it so."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def repeatable_indexes():
+    """Several threads link an index's rows in a different way each time."""
+    with mock.patch("vsmcore.vectors.graph.allowed_cores", lambda: 1):
+        yield
 
 
 @pytest.fixture(autouse=True)

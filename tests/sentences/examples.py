@@ -67,7 +67,8 @@ def loss_on(device, model):
         for name, value in weights_of(model).items()
     }
     network = model._fitted.network.rebuilt(Parameters(device, 0, lambda name, _: values[name]))
-    texts = network.spec.words.encoded([*parses(), "", "so good so unheard so good it was"])
+    # No pair of words is in a text twice, or rounding would break pooling's tie.
+    texts = network.spec.words.encoded([*parses(), "", "so good so unheard so bad it was"])
     examples = network.examples_of(texts, np.int32([1, 0, 0, 1, 1]))
     chosen, weights = np.arange(len(examples.lengths))[::-1], np.float32([0.5, 2])
     return network, lambda: float(network.losses(examples, chosen, weights, Context(7)).sum())

@@ -45,7 +45,8 @@ def step_on(device, model, texts, labels):
 @pytest.mark.parametrize("n_texts", [15, 60])
 def test_a_large_batch_has_the_references_gradient(device, filters, data, n_texts):
     texts, labels = data(n_texts)
-    texts[3] = " ".join(texts)  # Longer than a thread's share.
+    # Longer than a thread's share. Its words differ, or rounding would break pooling's ties.
+    texts[3] = " ".join(f"w{place}" for place in range(len(" ".join(texts).split())))
     sizes = {"dim": 19, "maps": (21, 5)} if n_texts < 20 else {}  # Past a whole vector.
     model = vsm.DCNN(filters=filters, activation="tanh", **SMALL | sizes).fit(texts, labels)
     expected = step_on(ReferenceDevice(), model, texts, labels)

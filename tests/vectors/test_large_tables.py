@@ -58,6 +58,11 @@ def test_the_index_finds_neighbours_with_their_exact_scores(indexed):
     assert len(random_vectors(3).indexed().nearest("k0")) == 2
 
 
+def test_an_index_built_on_several_threads(monkeypatch):
+    monkeypatch.setattr("vsmcore.vectors.graph.allowed_cores", lambda: 4)
+    assert recall(EXACT.indexed()) > 0.98
+
+
 def test_files_and_pickles_keep_the_index(indexed, tmp_path):
     rough = indexed.indexed(effort=1)
     rough.save(tmp_path / "v.vsm")
