@@ -44,7 +44,7 @@ def ctrl_c_interrupts():
 @pytest.fixture(autouse=True, scope="session")
 def repeatable_indexes():
     """Several threads link an index's rows in a different way each time."""
-    with mock.patch("vsmcore.vectors.graph.allowed_cores", lambda: 1):
+    with mock.patch("vsmcore.vectors.graph.allowed_cores", return_value=1):
         yield
 
 
