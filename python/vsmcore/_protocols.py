@@ -165,7 +165,9 @@ class Classifier(Estimator[Any]):
         if is_one_text(texts):
             best = self._top_of_one(texts, 1, 0.0, reading)
             return classes.labels[best[0][0] if best else 0]
-        return self.classes_[self._likeliest(texts, reading)]
+        # If no class has any probability, a text gets the first.
+        numbers = first_targets(self._top(texts, 1, 0.0, reading).numbers)
+        return self.classes_[np.maximum(numbers, 0)]
 
     def predict_proba(self, texts: Any, **reading: "Unpack[Reading]") -> NDArray[np.float64]:
         """A row for each text, with the probability of each of `classes_`."""
@@ -209,10 +211,15 @@ class Classifier(Estimator[Any]):
         targets = self._classes().targets_of(data.labels or [])
         if not len(targets.ids):
             raise DataError("no text has a label")
+        weights = np.ones(len(targets)) if sample_weight is None else np.array(list(sample_weight))
+        if weights.shape != (len(targets),) or weights.dtype.kind not in "biuf":
+            raise SettingError(f"sample_weight needs a number for each of {len(targets):,} texts")
+        weights = weights * (targets.lengths > 0)
+        if not weights.sum():
+            raise SettingError("sample_weight gives the labelled texts no weight")
         found = self._top(data.texts, 1, 0.0, {})
         n_right = found.numbers.where(found.are_among(targets)).lengths
-        weights = np.ones(len(targets)) if sample_weight is None else np.array(list(sample_weight))
-        return float(np.average(n_right, weights=weights * (targets.lengths > 0)))
+        return float(np.average(n_right, weights=weights))
 
     def _checked_limits(self, k: int, threshold: float) -> tuple[int, float]:
         """The full checks take longer than a short text does, so usual values skip them."""
@@ -220,11 +227,6 @@ class Classifier(Estimator[Any]):
             k = checked_count("k", k)
             threshold = checked_as("threshold", threshold, float)
         return min(k, len(self._classes())), threshold
-
-    def _likeliest(self, texts: Any, reading: Reading) -> NDArray[np.int32]:
-        """The number of each text's class. If no class has any probability, that is the first."""
-        self._classes()
-        return np.maximum(first_targets(self._top(texts, 1, 0.0, reading).numbers), 0)
 
     def __sklearn_tags__(self) -> "Tags":
         from sklearn.utils import ClassifierTags

@@ -8,7 +8,6 @@ import itertools
 import json
 import math
 import mmap
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import IO, Any, TypeVar
@@ -306,9 +305,8 @@ def _as_damage(name: str) -> Iterator[None]:
 
 def contents_of(path: PathLike, blocks: Iterable[bytes] | None = None) -> memoryview:
     """A file's bytes: mapped if it is local and not compressed, and otherwise read."""
-    local = _files.local_path(path)
-    if os.path.isfile(local) and os.path.getsize(local) and not _files.compression_of(path):
-        with _files.file_errors("read", path), _files.open_stored(local) as file:
+    if _files.can_be_mapped(path):
+        with _files.file_errors("read", path), _files.open_stored(path) as file:
             return memoryview(checksums.MappedFile(file.fileno(), 0, access=mmap.ACCESS_READ))
     contents = bytearray()
     for block in _files.read_blocks(path) if blocks is None else blocks:

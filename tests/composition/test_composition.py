@@ -183,3 +183,13 @@ def test_adding_many_texts_at_once_is_adding_each(settings):
     texts = ["Red car, red-car!", "", "paris Paris u.s. don't", "unknown ...", "red\ncar"] * 4
     np.testing.assert_allclose(model.encode(texts), list(map(model.encode, texts)), atol=1e-6)
     assert not model.encode(["unknown"] * 20).any()
+
+
+def test_one_tree_gets_one_vector():
+    assert c.Additive().fit(SMALL).encode(vsm.Tree("(1 (1 u) (1 v))")).tolist() == [4, 1]
+
+
+@pytest.mark.parametrize("phrases", ["u v", ["u v"], ["u v"] * 100])
+def test_an_unknown_keyword_is_refused(phrases):
+    with pytest.raises(vsm.SettingError, match="no argument 'colum'"):
+        c.Additive().fit(SMALL).encode(phrases, colum="text")

@@ -149,6 +149,9 @@ def test_a_classifier_is_scikit_learns(kind):
     wrong_first = ["other", *LABELS[1:]]
     weights = [len(TEXT) - 1] + [1] * (len(TEXT) - 1)
     assert fit(model).score(TEXT, wrong_first, sample_weight=weights) == 0.5
+    for unusable in ([1], ["1"] * len(TEXT), [0] * len(TEXT)):
+        with pytest.raises(vsm.SettingError, match="sample_weight"):
+            model.score(TEXT, LABELS, sample_weight=unusable)
 
 
 @each(models.those(Classifier))

@@ -175,6 +175,7 @@ def test_a_long_file_that_stops_being_plain():
         ("e.txt", "# SRC DST YEAR\n1 2 1999\n", "'YEAR' may be the weight or not"),
         ("e.csv", "user,film,stars\n1,2,5\n", "has the columns 'user, film, stars'; name"),
         ("e.jsonl", '{"a": 1, "b": 2}\n{"a": 2}\n', "line 2: a node is missing"),
+        ("e.jsonl", '{"a": 1, "b": 2}\n{"a": 2, "b": 3, "w": 9}', "line 1: the weight is missing"),
         ("e.txt", "%%MatrixMarket matrix\n3 3 1\n1 2 1\n", "so it is no edge list"),
         ("e.graphml", "<graphml>", "read it with NetworkX"),
     ],

@@ -94,25 +94,28 @@ def ctrl_c_soon():
     if not hasattr(signal, "setitimer"):
         pytest.skip("this system has no timer of CPU time")
     before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    yield lambda seconds: signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+
+    def interrupt(seconds, work):
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+        work()
+
+    yield interrupt
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     signal.signal(signal.SIGVTALRM, before)
 
 
 def test_ctrl_c_stops_the_walks(ctrl_c_soon):
     vsm.Corpus.from_graph(TRIANGLE)  # So that no import is interrupted.
-    ctrl_c_soon(0.05)
     with pytest.raises(KeyboardInterrupt):
-        vsm.Corpus.from_graph(TRIANGLE, walks=10**6, p=2, threads=2)
+        ctrl_c_soon(0.05, lambda: vsm.Corpus.from_graph(TRIANGLE, walks=10**6, p=2, threads=2))
 
 
 def test_ctrl_c_stops_the_building_of_a_graph(ctrl_c_soon):
     """Building would end at the last edge, with another error."""
     ends = np.zeros(1 << 26, np.int32)
     ends[-1] = 1
-    ctrl_c_soon(0.001)
     with pytest.raises(KeyboardInterrupt) as stopped:
-        _cpu.Walker(ends, None, 1, False, 1, 1, 1)
+        ctrl_c_soon(0.001, lambda: _cpu.Walker(ends, None, 1, False, 1, 1, 1))
     assert stopped.value.__context__ is None
 
 

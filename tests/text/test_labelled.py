@@ -2,6 +2,7 @@ import collections
 import gzip
 import json
 
+import pandas as pd
 import pyarrow.parquet
 import pytest
 
@@ -257,3 +258,15 @@ def test_labels_that_look_like_lists_get_a_warning(tmp_path, both):
     (path := tmp_path / "a.tsv").write_text("text\tlabel\n" + f"a\t0\nb\t1\nc\t{both}\n" * 2)
     with pytest.warns(UserWarning, match="line 4: .* looks like a list of labels"):
         vsm.read_labelled(path)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_a_gap_in_a_column_of_labels_is_no_class(dtype):
+    with pytest.raises(vsm.DataError, match="text 2: the label is empty"):
+        vsm.LinearClassifier().fit(CLEAN[0], pd.Series(["pos", None, "neg"], dtype=dtype))
+
+
+def test_an_unknown_encoding_is_named_before_the_format_is_detected(tmp_path):
+    (tmp_path / "train.txt").write_text(FASTTEXT, encoding="utf-8")
+    with pytest.raises(vsm.SettingError, match="not a known text encoding"):
+        vsm.LinearClassifier().fit(tmp_path / "train.txt", encoding="utf-9")

@@ -9,6 +9,7 @@ import pytest
 import vsmcore as vsm
 from tests.backend.doc2vec_reference import inferred
 from vsmcore._cpu import simd_levels
+from vsmcore._files.checksums import mapping_of
 
 Tagged = collections.namedtuple("Tagged", "words tags")
 
@@ -201,10 +202,46 @@ def test_refusals(tags, settings, complaint):
         small(**settings).fit(["a b", "b c"], tags=tags)
 
 
-def test_word_vectors_exist_only_if_they_were_trained():
+def test_word_vectors_exist_only_if_they_were_trained(tmp_path):
     assert small().fit(TEXTS).vectors.nearest("t1w0", k=1)[0][0].startswith("t1")
     with pytest.raises(vsm.SettingError, match="train_words=True"):
         _ = small(train_words=False, epochs=1).fit(TEXTS).vectors
+    small(train_words=False, epochs=1).fit(TEXTS).save(tmp_path / "model.vsm")
+    with pytest.raises(vsm.SettingError, match="train_words=True"):
+        vsm.Vectors.load(tmp_path / "model.vsm")
+
+
+@pytest.mark.parametrize("name", ["dbow with words", "dm concatenated"])
+def test_a_loaded_model_maps_its_vectors(name, tmp_path):
+    fitted = small(epochs=1, **MODELS[name]).fit(TEXTS)
+    fitted.save(tmp_path / "model.vsm")
+    loaded = vsm.load(tmp_path / "model.vsm")
+    for found, expected in [
+        (loaded.document_vectors, fitted.document_vectors),
+        (loaded.vectors, fitted.vectors),
+        (vsm.Vectors.load(tmp_path / "model.vsm"), fitted.vectors),
+    ]:
+        assert mapping_of(found.matrix) is not None
+        np.testing.assert_array_equal(found.matrix, expected.matrix)
+    loaded.save(tmp_path / "again.vsm")
+    assert (tmp_path / "again.vsm").read_bytes() == (tmp_path / "model.vsm").read_bytes()
+
+
+def test_a_resumed_model_has_the_vectors_of_its_last_epoch(tmp_path):
+    def stop(model, epoch):
+        raise StopIteration
+
+    small(epochs=2).fit(TEXTS, checkpoint=tmp_path / "run.vsm", callbacks=[stop])
+    resumed = small(epochs=2).fit(TEXTS, checkpoint=tmp_path / "run.vsm", resume=True)
+    expected = small(epochs=2).fit(TEXTS).document_vectors
+    np.testing.assert_array_equal(resumed.document_vectors.matrix, expected.matrix)
+
+
+def test_one_tree_gets_one_vector():
+    fitted = small(epochs=1).fit(TEXTS)
+    np.testing.assert_array_equal(
+        fitted.encode(vsm.Tree("(1 (1 t0w0) (1 t0w1))")), fitted.encode("t0w0 t0w1")
+    )
 
 
 def test_words_start_from_pretrained_vectors():

@@ -21,7 +21,7 @@ def model(inflected):
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
 def test_an_unseen_word_lands_among_its_kin(inflected, device, architecture):
     settings = {"dim": 16, "epochs": 2, "device": device.name, "architecture": architecture}
-    vectors = vsm.Word2Vec(subwords=(3, 5), **settings).fit(inflected[:300]).vectors
+    vectors = vsm.Word2Vec(subwords=(3, 5), threads=1, **settings).fit(inflected[:300]).vectors
     assert topic_purity(vectors) > 0.9
     assert "rivers" not in vectors
     assert {key[:5] for key, _ in vectors.nearest("rivers", 5)} == {"river"}

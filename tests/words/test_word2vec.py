@@ -106,7 +106,7 @@ def test_text_that_cannot_be_trained_on(sentences, message):
 def test_awkward_shapes_train_at_the_default_rate(architecture, loss, n_words, settings):
     ids = np.random.default_rng(0).integers(n_words, size=(100, 200))
     model = vsm.Word2Vec(architecture=architecture, loss=loss, dim=16, min_count=1, **settings)
-    model.fit(ids)
+    model.set_params(threads=1).fit(ids)
     assert np.abs(model.vectors.matrix).max() < 20
     trained_loss = model.history[-1].loss
     untrained_loss = model.set_params(learning_rate=1e-12).fit(ids).history[-1].loss
@@ -115,7 +115,7 @@ def test_awkward_shapes_train_at_the_default_rate(architecture, loss, n_words, s
 
 @pytest.mark.parametrize("rate", [5, 1e6, 1e300])
 def test_divergence_is_an_error_and_keeps_the_earlier_fit(topics, rate):
-    model = vsm.Word2Vec(epochs=1).fit(topics)
+    model = vsm.Word2Vec(epochs=1, threads=1).fit(topics)
     vectors = model.vectors
     with pytest.raises(vsm.DivergenceError, match="learning rate"):
         model.set_params(learning_rate=rate).fit(topics)

@@ -21,7 +21,7 @@ from vsmcore._files.names import (
     uncompressed_name,
     with_suffix,
 )
-from vsmcore._files.opening import exists, open_stored
+from vsmcore._files.opening import can_be_mapped, exists, open_stored
 from vsmcore._files.reading import BLOCK_BYTES, head_of, read_blocks, size_of
 from vsmcore._files.writing import check_writable, is_pipe_or_device, start_flushing, write_whole
 
@@ -33,6 +33,7 @@ __all__ = [
     "PathLike",
     "Span",
     "absolute_path",
+    "can_be_mapped",
     "check_outputs",
     "check_writable",
     "compressed",

@@ -32,14 +32,14 @@ def write_with_checksums(stream: IO[bytes], pieces: Iterable[Bytes]) -> None:
     """
     # A thread may be training the arrays. Only a copy is then sure to match its checksum.
     has_other_threads = threading.active_count() > 1
-    with contextlib.closing(_Summer()) as summer:
+    with contextlib.closing(_ChecksumThread()) as sums:
         for parts in _in_blocks(pieces):
             if has_other_threads:
                 parts = [part.copy() if part.flags.writeable else part for part in parts]
-            summer.add(parts)
+            sums.add(parts)
             for part in parts:
                 stream.write(part.data)
-    stream.write(summer.checksums)
+    stream.write(sums.checksums)
 
 
 def _in_blocks(pieces: Iterable[Bytes]) -> Iterator[list[Bytes]]:
@@ -59,7 +59,7 @@ def _in_blocks(pieces: Iterable[Bytes]) -> Iterator[list[Bytes]]:
         yield parts
 
 
-class _Summer:
+class _ChecksumThread:
     """Sums blocks in order, in the background if it can. `checksums` is complete once closed."""
 
     def __init__(self) -> None:

@@ -7,7 +7,14 @@ import sys
 from typing import IO, cast
 
 from vsmcore._errors import FileError
-from vsmcore._files.names import STANDARD_INPUT, PathLike, file_errors, is_remote, local_path
+from vsmcore._files.names import (
+    STANDARD_INPUT,
+    PathLike,
+    compression_of,
+    file_errors,
+    is_remote,
+    local_path,
+)
 from vsmcore._system import system
 
 _NOT_FOUND = 404
@@ -33,6 +40,12 @@ def open_stored(path: PathLike, mode: str = "rb") -> contextlib.AbstractContextM
         if isinstance(error, OSError):
             raise
         raise OSError(str(error)) from error
+
+
+def can_be_mapped(path: PathLike) -> bool:
+    """Whether it is a local file that is neither empty nor compressed."""
+    local = local_path(path)
+    return os.path.isfile(local) and os.path.getsize(local) > 0 and not compression_of(path)
 
 
 def exists(path: PathLike) -> bool:

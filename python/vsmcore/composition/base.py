@@ -15,14 +15,13 @@ from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
 from vsmcore._model import Estimator
-from vsmcore._protocols import Encoder
+from vsmcore._protocols import Encoder, is_one_text
 from vsmcore._settings import setting
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Tree
-from vsmcore.text.encoding import is_missing
-from vsmcore.text.file_options import Reading, warn_if_file_was_meant
-from vsmcore.text.keys import Key
+from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant
+from vsmcore.text.keys import Key, is_missing
 from vsmcore.text.labels import listed_texts
 from vsmcore.text.settings import TokenizerSettings
 from vsmcore.text.tokenizer import Tokenizer
@@ -177,7 +176,9 @@ class Composition(TokenizerSettings, PhraseModel, Encoder):
         warn_if_file_was_meant(phrases, reading)
         if isinstance(phrases, os.PathLike):
             phrases = listed_texts(phrases, reading)
-        if isinstance(phrases, str):
+        elif reading:
+            FileOptions().set_params(**reading)  # A misspelt keyword is an error.
+        if is_one_text(phrases):
             return self.encode([phrases])[0]  # type: ignore[no-any-return]
         fitted = self._require_fitted()
         space = fitted.space

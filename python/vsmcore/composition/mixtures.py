@@ -56,7 +56,7 @@ class Additive(_Mixture):
         """A vector for a string, or a matrix for a Path's lines, strings or tuples of words."""
         space = self._require_fitted().space
         is_many = are_strings(phrases) and len(phrases) >= _FEWEST_FOR_CORPUS
-        if not is_many or is_sparse(space.vectors.matrix):
+        if not is_many or reading or is_sparse(space.vectors.matrix):
             return super().encode(phrases, **reading)
         return sums_of(space, phrases)
 

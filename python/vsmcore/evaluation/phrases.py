@@ -17,8 +17,8 @@ from vsmcore.evaluation.result import ItemizedEvaluation
 from vsmcore.evaluation.rows import ItemRow, as_number, headings_of, is_numeric_column, usual_width
 from vsmcore.evaluation.similarity import read_pairs
 from vsmcore.joint.sentence_encoder.pairs import Columns, held_out_pairs
-from vsmcore.text.encoding import is_missing
 from vsmcore.text.file_options import FileOptions
+from vsmcore.text.keys import is_missing
 
 _BLOCK_PAIRS = 256
 _SIDES = [

@@ -49,11 +49,23 @@ def estimate(statistic: Statistic, sizes: NDArray[Any]) -> Estimate:
 
 
 def bootstrapped(
-    name: str, task: str, metric: str, item_scores: ItemScores, overall: Callable[[float], float]
+    name: str,
+    task: str,
+    metric: str,
+    item_scores: ItemScores,
+    overall: Callable[[float], float],
+    grouped: tuple[Statistic, NDArray[np.integer]] | None = None,
 ) -> ItemizedEvaluation:
-    """`overall` takes the score on the covered items, and gives the score on all items."""
-    statistic, n_units = item_scores.statistic_on(item_scores.covered)
-    score, interval = estimate(statistic, np.ones(n_units))
+    """`overall` takes the score on the covered items, and gives the score on all items.
+
+    `grouped` is the same statistic over groups of identical items, with their sizes. Those are far
+    fewer units to draw.
+    """
+    if grouped is None:
+        statistic, n_units = item_scores.statistic_on(item_scores.covered)
+        score, interval = estimate(statistic, np.ones(n_units))
+    else:
+        score, interval = estimate(*grouped)
     return ItemizedEvaluation(
         name=name,
         task=task,
@@ -85,21 +97,11 @@ def accuracy(
     def mean_of(values: NDArray[Any]) -> Statistic:
         return lambda counts: counts @ values / counts.sum(axis=1)
 
-    values, sizes = np.unique(credit[covered], return_counts=True)  # Far fewer units to draw.
-    score, interval = estimate(mean_of(values), sizes)
-    return ItemizedEvaluation(
-        name=name,
-        task=task,
-        metric=metric,
-        score=score,
-        interval=interval,
-        overall_score=float(credit[covered].sum()) / len(credit),
-        n_items=len(credit),
-        n_covered=int(covered.sum()),
-        item_scores=ItemScores(
-            covered, lambda chosen: (mean_of(credit[chosen]), int(chosen.sum()))
-        ),
-    )
+    values, sizes = np.unique(credit[covered], return_counts=True)
+    item_scores = ItemScores(covered, lambda chosen: (mean_of(credit[chosen]), int(chosen.sum())))
+    overall = float(credit[covered].sum()) / len(credit)
+    grouped = mean_of(values), sizes
+    return bootstrapped(name, task, metric, item_scores, lambda _: overall, grouped)
 
 
 def ratio(
@@ -110,23 +112,13 @@ def ratio(
     def ratio_of(rows: NDArray[Any]) -> Statistic:
         return lambda counts: np.divide(*(counts @ rows).T)
 
-    # Far fewer units to draw. Whole rows would be slow to sort.
-    base = fractions[:, 1].max() + 1
+    base = fractions[:, 1].max() + 1  # Whole rows would be slow to sort.
     codes, sizes = np.unique(fractions[covered] @ [base, 1], return_counts=True)
-    score, interval = estimate(ratio_of(np.column_stack(np.divmod(codes, base))), sizes)
-    return ItemizedEvaluation(
-        name=name,
-        task=task,
-        metric=metric,
-        score=score,
-        interval=interval,
-        overall_score=score,
-        n_items=len(covered),
-        n_covered=int(covered.sum()),
-        item_scores=ItemScores(
-            covered, lambda chosen: (ratio_of(fractions[chosen]), int(chosen.sum()))
-        ),
+    item_scores = ItemScores(
+        covered, lambda chosen: (ratio_of(fractions[chosen]), int(chosen.sum()))
     )
+    grouped = ratio_of(np.column_stack(np.divmod(codes, base))), sizes
+    return bootstrapped(name, task, metric, item_scores, float, grouped)
 
 
 def correlation(

@@ -31,6 +31,11 @@ class Fields(NamedTuple):
     fields: list[str]
 
 
+def delimiters_for(format: str | None) -> str:
+    """Those that a file may have, given the format that the user named."""
+    return {"csv": ",;|", "tsv": "\t"}.get(format or "", DELIMITERS)
+
+
 def delimiter_of(lines: Iterable[str], candidates: str = DELIMITERS) -> str | None:
     """The one that gives the most rows the same width, if any splits half of them or more."""
     sample = list(itertools.islice(filter(str.strip, lines), _SAMPLE_LINES))
@@ -59,6 +64,10 @@ def fields_of(line: str, delimiter: str | None) -> list[str]:
         fields = next(_strict_reader([line.rstrip(" \r\n")], delimiter))
     except csv.Error:
         fields = line.split(delimiter)
+    return trimmed(fields)
+
+
+def trimmed(fields: list[str]) -> list[str]:
     fields = [field.strip(ASCII_SPACE) for field in fields]
     while fields and not fields[-1]:
         fields.pop()
@@ -95,7 +104,7 @@ def read_word_list(
     numbered = numbered_lines(path, encoding)
     lines = [line for _, line in numbered]
     delimiter = delimiter_of(lines)
-    if delimiter and format_by_suffix(path) != "csv" and _is_inside_words(delimiter, lines):
+    if delimiter and format_by_suffix(path) != "csv" and is_inside_words(delimiter, lines):
         delimiter = None
     rows = [Fields(place, _words_in(line, delimiter)) for place, line in numbered]
     widths = (sum(map(bool, fields_of(line, delimiter))) for line in lines)
@@ -117,7 +126,7 @@ def _words_in(line: str, delimiter: str | None) -> list[str]:
     return fields_of(line, None)
 
 
-def _is_inside_words(delimiter: str, lines: list[str]) -> bool:
+def is_inside_words(delimiter: str, lines: list[str]) -> bool:
     """As the bar is in `cats|NNS noun`, where the space separates the fields."""
     if delimiter == "\t" or all(delimiter + " " in line for line in lines):
         return False

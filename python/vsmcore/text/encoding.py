@@ -1,7 +1,6 @@
 """From text, tokens or integers to ids that are ordered by frequency."""
 
 import itertools
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,8 +13,8 @@ from vsmcore._ragged import Ragged
 from vsmcore.backend.cores import useful_threads
 from vsmcore.text import phrases
 from vsmcore.text.encoders import encoder_for, fold_words
-from vsmcore.text.keys import Keys, is_integer
-from vsmcore.text.spool import Spool
+from vsmcore.text.keys import Keys, is_integer, is_missing
+from vsmcore.text.spool import RaggedSpool, Spool
 from vsmcore.text.streams import first_places
 from vsmcore.text.tables import warn_of_printed_list
 from vsmcore.text.tokenizer import Tokenizer, as_line
@@ -63,26 +62,16 @@ def require_sentences(sentences: object) -> None:
         warn_of_printed_list(next(iter(sentences), None), "the first text")
 
 
-def is_missing(value: object) -> bool:
-    """As pandas and Arrow write an empty cell."""
-    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
-    return value is None or is_nan or type(value).__name__ == "NAType"
-
-
 def recounted(blocks: Iterable[Ragged], keys: Sequence[str], tokenizer: Tokenizer) -> Encoded:
     """From sentences whose ids are indices into `keys`, as if their text had just been read."""
     counts = np.zeros(len(keys), np.int64)
-    with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
-        offset_spool.append(np.zeros(1))
-        n_tokens = 0
+    with RaggedSpool() as spool:
         for block in blocks:
-            id_spool.append(block.ids)
-            offset_spool.append(block.offsets[1:] + n_tokens)
+            spool.append(block)
             np.add.at(counts, block.ids, 1)
-            n_tokens += len(block.ids)
-        text = Ragged(id_spool.array(), offset_spool.array())
-    reading_order = np.argsort(first_places(text.ids, len(keys), n_tokens), kind="stable")
-    ranks = _renumber(text.ids, counts[reading_order], np.argsort(reading_order))
+        text = spool.ragged()
+    reading_order = np.argsort(first_places(text.ids, len(keys), len(text.ids)), kind="stable")
+    ranks = renumber_by_count(text.ids, counts[reading_order], np.argsort(reading_order))
     order = reading_order[ranks[: np.count_nonzero(counts)]]
     used = Keys.of([keys[word] for word in order.tolist()], tokenizer)
     return Encoded(text, Vocabulary(used, counts[order]))
@@ -96,7 +85,7 @@ def with_phrases_of(
         text, words, counts = phrases.joined(
             encoded.text, encoded.words.keys, followers, useful_threads(threads)
         )
-        order = _renumber(text.ids, counts)[: np.count_nonzero(counts)]
+        order = renumber_by_count(text.ids, counts)[: np.count_nonzero(counts)]
         keys = Keys.of([words[word] for word in order.tolist()], tokenizer)
         encoded = Encoded(text, Vocabulary(keys, counts[order]))
     return encoded
@@ -114,7 +103,7 @@ def encode_integers(items: ArrayLike, offsets: ArrayLike | None) -> Encoded:
             spool.append(encoder.take()[0])
         ids = spool.array()
     counts = encoder.counts()
-    order = _renumber(ids, counts)
+    order = renumber_by_count(ids, counts)
     keys = Keys.of_integers(encoder.words(order)[0].view(np.int64))
     return Encoded(Ragged(ids, starts), Vocabulary(keys, counts[order]))
 
@@ -213,14 +202,10 @@ class _SentenceFeeder:
 
 def _collect(encoder: CorpusEncoder, feeding: Iterable[None], tokenizer: Tokenizer) -> Encoded:
     """Empties the encoder after each step of `feeding`, so that memory stays bounded."""
-    with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
-        offset_spool.append(np.zeros(1))
+    with RaggedSpool() as spool:
         for _ in itertools.chain(feeding, [None]):
-            ids, line_ends = encoder.take()
-            id_spool.append(ids)
-            offset_spool.append(line_ends)
-        ids = id_spool.array()
-        offsets = offset_spool.array()
+            spool.append_ids(*encoder.take())
+        text = spool.ragged()
     counts = encoder.counts()
     merged = None
     if tokenizer._folds:
@@ -228,12 +213,12 @@ def _collect(encoder: CorpusEncoder, feeding: Iterable[None], tokenizer: Tokeniz
         unfolded_counts = counts
         counts = np.zeros_like(encoder.counts())
         np.add.at(counts, merged, unfolded_counts)
-    order = _renumber(ids, counts, merged)
+    order = renumber_by_count(text.ids, counts, merged)
     keys = Keys.of_utf8(*encoder.words(order), tokenizer)
-    return Encoded(Ragged(ids, offsets), Vocabulary(keys, counts[order]))
+    return Encoded(text, Vocabulary(keys, counts[order]))
 
 
-def _renumber(
+def renumber_by_count(
     ids: NDArray[np.int32], counts: NDArray[np.int64], merged: NDArray[np.integer] | None = None
 ) -> NDArray[np.int64]:
     """Rewrites `ids` as ranks by count, and returns the old id of each rank."""

@@ -6,14 +6,14 @@ import numpy as np
 
 from vsmcore import _files
 from vsmcore._cpu import CorpusEncoder, split_labels
-from vsmcore._decoding import utf8_blocks, whole_lines
+from vsmcore._decoding import check_encoding, utf8_blocks, whole_lines
 from vsmcore._errors import DataError
 from vsmcore._files import PathLike
 from vsmcore._ragged import Ragged
 from vsmcore.text import labelled_lines
 from vsmcore.text.keys import Keys
 from vsmcore.text.labelled import LabelledOptions
-from vsmcore.text.spool import Spool
+from vsmcore.text.spool import RaggedSpool
 from vsmcore.text.tokenizer import Tokenizer
 
 
@@ -25,6 +25,7 @@ def are_fasttext_files(paths: list[PathLike], options: LabelledOptions) -> bool:
 def _has_fasttext_format(path: PathLike, options: LabelledOptions) -> bool:
     if options.format or options._format_of(path) != "lines":
         return options.format == "fasttext"
+    check_encoding(options.encoding)
     head = _files.head_of(path).decode(options.encoding, "replace").lstrip("\ufeff \t\n\v\f\r")
     first_line = head.partition("\n")[0]
     return labelled_lines.apparent_format([first_line], options._prefix) == "fasttext"
@@ -51,16 +52,13 @@ class FastTextFiles:
     def texts(self, on_read: Callable[[int], object] | None = None) -> Iterator[bytes]:
         """Blocks of lines without their labels, in UTF-8."""
         encoder = CorpusEncoder(Tokenizer()._splitter, 1)  # It numbers labels as it would words.
-        with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
-            offset_spool.append(np.zeros(1))
+        with RaggedSpool() as spool:
             for path in self._paths:
                 for texts, labels in self._split_blocks(path, on_read):
                     encoder.add_text(labels)
-                    ids, line_ends = encoder.take()
-                    id_spool.append(ids)
-                    offset_spool.append(line_ends)
+                    spool.append_ids(*encoder.take())
                     yield texts
-            self.labels = Ragged(id_spool.array(), offset_spool.array())
+            self.labels = spool.ragged()
         self.label_counts = encoder.counts().tolist()
         tokens = Keys.of_utf8(*encoder.words(np.arange(len(self.label_counts))), Tokenizer())
         prefix = self._options._prefix

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
@@ -161,3 +162,9 @@ class Keys:
 
 def is_integer(value: object) -> bool:
     return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def is_missing(value: object) -> bool:
+    """As pandas and Arrow write an empty cell."""
+    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
+    return value is None or is_nan or type(value).__name__ == "NAType"

@@ -2,7 +2,6 @@
 
 import collections
 import itertools
-import math
 import re
 import warnings
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
@@ -16,6 +15,7 @@ from vsmcore.text import file_options, labelled_lines, sources, tables
 from vsmcore.text.class_files import labelled_by_name
 from vsmcore.text.delimited import ASCII_SPACE
 from vsmcore.text.file_options import COLUMN, TABLE_FORMATS, FileOptions
+from vsmcore.text.keys import is_missing
 from vsmcore.text.label_checks import (
     checking_fasttext_labels,
     warn_of_listed_labels,
@@ -190,7 +190,7 @@ def read_records(
 def is_empty_label(label: object) -> bool:
     if isinstance(label, str):
         return not label.strip()
-    return label is None or (isinstance(label, float) and math.isnan(label))
+    return is_missing(label)
 
 
 def _examples_in(paths: list[PathLike], options: LabelledOptions) -> Iterator[Example]:

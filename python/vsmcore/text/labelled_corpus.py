@@ -21,7 +21,7 @@ from vsmcore.text.labelled_lines import Example
 from vsmcore.text.labels import Classes, labelled_data, with_items_named
 from vsmcore.text.lines import BATCH_SIZE
 from vsmcore.text.reading import as_corpus, source_of
-from vsmcore.text.spool import Spool
+from vsmcore.text.spool import RaggedSpool
 from vsmcore.text.tokenizer import Tokenizer
 
 _BLOCK = 1 << 18
@@ -82,23 +82,19 @@ def _of_examples(
     indices: dict[Any, int] = collections.defaultdict(itertools.count().__next__)
     has_lists = False
 
-    def texts(id_spool: Spool, offset_spool: Spool) -> Iterator[Any]:
+    def texts(spool: RaggedSpool) -> Iterator[Any]:
         nonlocal has_lists
-        n_labels = 0
         while batch := list(itertools.islice(examples, BATCH_SIZE)):
             has_lists |= any(isinstance(example.label, list) for example in batch)
             rows = [{indices[label] for label in example.labels} for example in batch]
-            id_spool.append(np.fromiter(itertools.chain.from_iterable(rows), np.int32))
-            ends = n_labels + np.cumsum(list(map(len, rows)))
-            offset_spool.append(ends)
-            n_labels = int(ends[-1])
+            numbers = np.fromiter(itertools.chain.from_iterable(rows), np.int32)
+            spool.append(Ragged.from_lengths(numbers, list(map(len, rows))))
             bar.advance(len(batch))
             yield from (with_items_named(example.text) for example in batch)
 
-    with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
-        offset_spool.append(np.zeros(1))
-        corpus = Corpus(*encode_sentences(texts(id_spool, offset_spool), tokenizer, threads))
-        targets = Ragged(id_spool.array(), offset_spool.array())
+    with RaggedSpool() as spool:
+        corpus = Corpus(*encode_sentences(texts(spool), tokenizer, threads))
+        targets = spool.ragged()
     return _with_classes(corpus, list(indices), targets, has_lists, classes, True)
 
 

@@ -7,7 +7,7 @@ from vsmcore._cpu import PairJoiner, count_pairs
 from vsmcore._errors import DataError
 from vsmcore._ragged import Ragged
 from vsmcore.backend.parallel import in_parallel, runs_of
-from vsmcore.text.spool import Spool
+from vsmcore.text.spool import RaggedSpool
 from vsmcore.text.streams import checked_ids
 from vsmcore.text.tokenizer import PHRASE_DELIMITER, Pairs
 from vsmcore.text.vocabulary import Vocabulary
@@ -15,9 +15,6 @@ from vsmcore.text.vocabulary import Vocabulary
 _BLOCK = 1 << 20
 _MOST_SCANS = 16  # Of a large corpus. Each holds the tokens that follow a share of the words.
 _LEAST_PER_SCAN = 1 << 22
-
-Ids = NDArray[np.int32]
-Offsets = NDArray[np.int64]
 
 
 def collocations(
@@ -61,19 +58,14 @@ def joined(
                 pairs.append((row, second, phrase))
     joiner = PairJoiner(*np.array(pairs, np.int32).reshape(-1, 3).T.copy())
 
-    def join(sentences: slice) -> tuple[Ids, Offsets, NDArray[np.int64]]:
-        new_ids, ends = joiner.join(text.ids, text.offsets[sentences.start : sentences.stop + 1])
-        return new_ids, ends, np.bincount(checked_ids(new_ids, len(rows)), minlength=len(rows))
+    def join(sentences: slice) -> tuple[Ragged, NDArray[np.int64]]:
+        ids, ends = joiner.join(text.ids, text.offsets[sentences.start : sentences.stop + 1])
+        block = Ragged(checked_ids(ids, len(rows)), np.append(0, ends))
+        return block, np.bincount(ids, minlength=len(rows))
 
     counts = np.zeros(len(rows), np.int64)
-    size = 0
-    with Spool(np.int32) as id_spool, Spool(np.int64) as offset_spool:
-        offset_spool.append(np.zeros(1))
-        for new_ids, ends, block_counts in in_parallel(
-            join, runs_of(text.offsets, _BLOCK), threads
-        ):
-            id_spool.append(new_ids)
-            offset_spool.append(ends + size)
+    with RaggedSpool() as spool:
+        for block, block_counts in in_parallel(join, runs_of(text.offsets, _BLOCK), threads):
+            spool.append(block)
             counts += block_counts
-            size += len(new_ids)
-        return Ragged(id_spool.array(), offset_spool.array()), list(rows), counts
+        return spool.ragged(), list(rows), counts

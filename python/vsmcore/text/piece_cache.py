@@ -164,13 +164,13 @@ def _fields_of(message: bytes) -> Iterator[tuple[int, Any]]:
     """The numbers and values of a protocol buffer whose fields are integers, bytes and floats."""
     at = 0
     while at < len(message):
-        tag, at = _varint_at(message, at)
+        tag, at = varint_at(message, at)
         wire_type = tag & 7
         if wire_type == 0:
-            value, at = _varint_at(message, at)
+            value, at = varint_at(message, at)
             yield tag >> 3, value
         elif wire_type == 2:
-            size, at = _varint_at(message, at)
+            size, at = varint_at(message, at)
             yield tag >> 3, message[at : at + size]
             at += size
         elif wire_type == 5:
@@ -180,7 +180,7 @@ def _fields_of(message: bytes) -> Iterator[tuple[int, Any]]:
             raise ValueError(f"a field of wire type {wire_type}")
 
 
-def _varint_at(message: bytes, at: int) -> tuple[int, int]:
+def varint_at(message: bytes, at: int) -> tuple[int, int]:
     """Its value and its end."""
     value = 0
     shift = 0

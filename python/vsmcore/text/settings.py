@@ -51,9 +51,8 @@ class TokenizerSettings(Settings):
             message = f"lowercase={self.lowercase} contradicts {tokenizer}"
             if self.lowercase != self._declared["lowercase"].default:
                 raise SettingError(f"{message}; give only one")
-            if self.lowercase and "lowercase" in vars(
-                self
-            ):  # It was given, though it is the default.
+            # It was given, though it is the default.
+            if self.lowercase and "lowercase" in vars(self):
                 warnings.warn(
                     f"{message}, which holds; give lowercase to the Tokenizer", stacklevel=3
                 )

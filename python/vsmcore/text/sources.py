@@ -107,7 +107,7 @@ def read_undecoded_blocks(path: PathLike, options: FileOptions) -> Iterator[Bloc
 
 
 def read_undecoded(path: PathLike, options: FileOptions) -> Iterator[Block | bytes]:
-    """The same for a file that is to be answered."""
+    """As `read_undecoded_blocks`, with a warning if plain lines look like a table."""
     may_be_table = options.format is None and _checked_format(path, options) not in TABLE_FORMATS
     for number, block in enumerate(read_undecoded_blocks(path, options)):
         if number == 0 and may_be_table and not isinstance(block, list):
@@ -120,7 +120,7 @@ def read_undecoded(path: PathLike, options: FileOptions) -> Iterator[Block | byt
 def read_sentences(
     path: PathLike, options: FileOptions, on_read: Callable[[int], object] | None = None
 ) -> Iterator[Text]:
-    """The same one at a time."""
+    """The sentences of `read_blocks`, one at a time."""
     for block in read_blocks(path, options, on_read):
         yield from block.removesuffix("\n").split("\n") if isinstance(block, str) else block
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from vsmcore._files import file_errors
+from vsmcore._ragged import Ragged
 
 MEMORY_BYTES = 8 << 20
 
@@ -36,3 +37,33 @@ class Spool:
     def __exit__(self, *_: object) -> None:
         with file_errors("write", self._name):
             self._file.close()
+
+
+class RaggedSpool:
+    """Sequences of 32-bit ids that grow in the same way."""
+
+    def __init__(self) -> None:
+        self._ids = Spool(np.int32)
+        self._offsets = Spool(np.int64)
+        self._offsets.append(np.zeros(1))
+        self._n_ids = 0
+
+    def append(self, sequences: Ragged) -> None:
+        self.append_ids(sequences.ids, sequences.offsets[1:] + self._n_ids)
+
+    def append_ids(self, ids: NDArray[np.integer], ends: NDArray[np.integer]) -> None:
+        """`ends` count from the first id of all, so a sequence may span several calls."""
+        self._ids.append(ids)
+        self._offsets.append(ends)
+        self._n_ids += len(ids)
+
+    def ragged(self) -> Ragged:
+        """All the sequences, writable. They outlive the spool."""
+        return Ragged(self._ids.array(), self._offsets.array())
+
+    def __enter__(self) -> "RaggedSpool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._ids, self._offsets:
+            pass

@@ -18,7 +18,7 @@ from vsmcore._caching import cached_property
 from vsmcore._errors import DataError, MissingFileError, import_extra
 from vsmcore._files import PathLike
 from vsmcore._ragged import Ragged
-from vsmcore.text.piece_cache import SPACE_MARK, CachedPieces, WordSplitter
+from vsmcore.text.piece_cache import SPACE_MARK, CachedPieces, WordSplitter, varint_at
 
 SubwordFormat = Literal["sentencepiece", "huggingface"]
 
@@ -177,13 +177,8 @@ def _has_normalizer(contents: bytes) -> bool:
     """It comes last. The library accepts a file that stops before it, and then splits wrongly."""
     at = 0
     while at < len(contents) and contents[at] in (_PIECE_TAG, _TRAINER_TAG):
-        size = 0
-        for shift in itertools.count(0, 7):
-            at += 1
-            size |= (contents[at] & 0x7F) << shift
-            if contents[at] < 0x80:
-                break
-        at += 1 + size
+        size, at = varint_at(contents, at + 1)
+        at += size
     return at < len(contents) and contents[at] == _NORMALIZER_TAG
 
 

@@ -2,23 +2,23 @@
 
 import itertools
 import json
-import math
 import re
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from vsmcore import _files
+from vsmcore._decoding import has_surrogate
 from vsmcore._errors import DataError, did_you_mean, quoted
 from vsmcore._files import PathLike
 from vsmcore.text import delimited, parquet
 from vsmcore.text.file_options import FileOptions, format_by_suffix
+from vsmcore.text.keys import is_missing
 from vsmcore.text.lines import BATCH_SIZE, HEAD_SIZE, Lines
 
 Text = str | list[str] | list[int]  # A string to be split, or tokens.
 
 _SAMPLE_CHARACTERS = 10_000
-_CANDIDATE_DELIMITERS = {"csv": ",;|", "tsv": "\t"}
 _JSON_OBJECT = re.compile(r'\s*\{\s*("|$)')
 _PRINTED_LIST = re.compile(r"""\s*\[(['"].*['"]|-?\d+(,? +-?\d+)+)\]\s*""", re.DOTALL)
 _HEADING = re.compile(r"([^\W\d][\w .:-]{0,30})?")
@@ -48,7 +48,7 @@ class Table:
         self._path = path
         self._on_read = on_read
         self._lines = Lines(path, options.encoding, on_read=on_read)
-        self._delimiters = _CANDIDATE_DELIMITERS.get(options.format or "", delimited.DELIMITERS)
+        self._delimiters = delimited.delimiters_for(options.format)
         self._columns_checked: set[str] = set()
         self._remedy_for_no_header = remedy_for_no_header
         if options.format in ("csv", "tsv", "jsonl", "parquet"):
@@ -90,7 +90,7 @@ class Table:
             if not value.isascii():
                 _require_encodable(value, place, column)
             return value
-        if value is None or (isinstance(value, float) and math.isnan(value)):
+        if is_missing(value):
             return ""
         if not isinstance(value, list):
             raise DataError(f"{place}: {column!r} holds {type(value).__name__}, not text")
@@ -113,7 +113,7 @@ class Table:
             n_above = 0
             delimiter, names = self._first_row(head)
         header = names if named and len(names) > 1 else None
-        indices = [_index_of(column, names, self.name) for column in columns]
+        indices = [column_index(column, names, self.name) for column in columns]
         width = len(names)
         for number, fields in delimited.read_rows(self._lines, delimiter, width, n_above + 1):
             place = f"{self.name}, line {number}"
@@ -145,7 +145,7 @@ class Table:
                 width = 1 + sum(map(bool, names[1:]))  # An index column has no name.
                 # Titles are narrower than the header, so under a line as wide this is data.
                 is_data = 1 < width <= widest_above[delimiter]
-                if not is_data and _indices_of(column, names):
+                if not is_data and columns_named(column, names):
                     return number, (delimiter if delimiter in line else "\t"), names
                 widest_above[delimiter] = max(width, widest_above[delimiter])
                 first_names = first_names or names
@@ -215,15 +215,15 @@ def _looks_like_table(head: list[str]) -> bool:
 
 
 def _key_of(column: str, keys: Collection[str], place: str) -> str:
-    return column if column in keys else list(keys)[_index_of(column, list(keys), place)]
+    return column if column in keys else list(keys)[column_index(column, list(keys), place)]
 
 
-def _index_of(column: str, names: list[str], place: str) -> int:
+def column_index(column: str, names: list[str], place: str) -> int:
     if is_number(column):
         if not 1 <= int(column) <= len(names):
             raise DataError(f"{place} has no column {column}; its columns are 1 to {len(names)}")
         return int(column) - 1
-    indices = _indices_of(column, names)
+    indices = columns_named(column, names)
     if len(indices) > 1:
         raise DataError(f"{place} has more than one column named {column!r}")
     if not indices:
@@ -231,7 +231,7 @@ def _index_of(column: str, names: list[str], place: str) -> int:
     return indices[0]
 
 
-def _indices_of(column: str, names: list[str]) -> list[int]:
+def columns_named(column: str, names: list[str]) -> list[int]:
     exact = [index for index, name in enumerate(names) if name == column]
     folded = column.lower()
     return exact or [index for index, name in enumerate(names) if name.strip().lower() == folded]
@@ -243,10 +243,8 @@ def _no_such_column(place: str, column: str, names: list[str]) -> DataError:
 
 
 def _require_encodable(text: str, place: str, column: str) -> None:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise DataError(f"{place}: {column!r} holds a lone surrogate") from None
+    if has_surrogate(text):
+        raise DataError(f"{place}: {column!r} holds a lone surrogate")
 
 
 def warn_of_printed_list(text: object, place: str) -> None:

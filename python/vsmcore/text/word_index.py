@@ -2,7 +2,6 @@
 
 import array
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeGuard
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from vsmcore._caching import cached_property
 from vsmcore._cpu import WordIds
+from vsmcore._decoding import has_surrogate
 from vsmcore._errors import DataError
 from vsmcore._ragged import Ragged
 from vsmcore.backend.parallel import in_parallel, slices_of
@@ -26,7 +26,6 @@ from vsmcore.text.vocabulary import Vocabulary
 _TEXTS_PER_BLOCK = 4096
 _LONG_BLOCK = 1 << 24  # Bytes. Only a very long line makes a block of so many.
 _PART = 1 << 20
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class OpenLines(NamedTuple):
@@ -117,7 +116,7 @@ class WordIndex:
         lines = "\n".join(texts) + "\n"
         if lines.count("\n") > len(texts):
             lines = "".join(text.replace("\n", " ") + "\n" for text in texts)
-        is_plain = lines.isascii() or not ("\ufeff" in lines or _SURROGATE.search(lines))
+        is_plain = lines.isascii() or not ("\ufeff" in lines or has_surrogate(lines))
         is_native = is_plain and self._can_look_up_natively(lines)
         folded = self.tokenizer._folded_lines(lines) if is_native else None
         if folded is None:
@@ -201,4 +200,4 @@ def word_ids_of(keys: Keys) -> WordIds:
 def _is_plain_line(text: object) -> bool:
     if not isinstance(text, str) or "\n" in text:
         return False
-    return text.isascii() or not (text.startswith("\ufeff") or _SURROGATE.search(text))
+    return text.isascii() or not (text.startswith("\ufeff") or has_surrogate(text))

@@ -134,7 +134,8 @@ def _is_binary(head: bytes, path: PathLike) -> bool:
 
 def vectors_in(stored: _storage.Stored, limit: int | None) -> KeyedMatrix:
     """The vectors of any .vsm file that has some, still memory-mapped."""
-    if not {"vectors", "sparse.values"} & stored.arrays.keys():
+    # Doc2vec's file has a table of words even if they were never trained.
+    if stored.kind == "doc2vec" or not {"vectors", "sparse.values"} & stored.arrays.keys():
         if "languages" in stored.metadata:
             raise DataError(
                 f"{stored.name} has vectors for each of its languages; in Python, "
@@ -143,7 +144,6 @@ def vectors_in(stored: _storage.Stored, limit: int | None) -> KeyedMatrix:
         kind = REGISTRY[stored.kind].load() if stored.kind in REGISTRY else None
         if stored.kind == KIND or not (kind and hasattr(kind, "vectors")):
             raise DataError(f"{stored.name} holds a {stored.kind}, which has no vectors")
-        # The model works them out from its weights.
         keyed: KeyedMatrix = kind._from_stored(stored).vectors._keyed_matrix()
         return keyed.head(limit)
     keys = Keys.from_stored(stored)

@@ -17,7 +17,7 @@ from vsmcore.vectors.arguments import as_list
 from vsmcore.vectors.graph import Graph
 from vsmcore.vectors.keyed_matrix import KeyedMatrix, Matrix
 from vsmcore.vectors.measures import unit_rows
-from vsmcore.vectors.search import Search, SearchWithGuests
+from vsmcore.vectors.search import Search, SearchWithUnseen
 from vsmcore.vectors.sparse_search import SparseSearch
 
 
@@ -47,7 +47,7 @@ class KeyedRows:
             return self._search, self._rows_of(keys)
         places = {word: row for row, word in enumerate(words, len(self))}
         rows = [places[key] if key in places else self._keys.row_of(key) for key in keys]
-        return SearchWithGuests(self._search, unseen_vectors), np.array(rows, np.int64)
+        return SearchWithUnseen(self._search, unseen_vectors), np.array(rows, np.int64)
 
     def _unseen(self, keys: Iterable[Key]) -> tuple[list[str], Matrix]:
         """The words that are not keys but have known subwords, and their vectors."""

@@ -243,19 +243,21 @@ class Search:
         return Found(self._device.to_host(best_columns), self._device.to_host(best_scores))
 
 
-class SearchWithGuests(Search):
-    """Rows past the matrix's end are those of `guests`. They can ask, and are never found."""
+class SearchWithUnseen(Search):
+    """Rows past the matrix's end are those of `unseen`. They can be queries, but not results."""
 
-    def __init__(self, host: Search, guests: Array) -> None:
-        super().__init__(host._matrix, host._device)
-        self._host, self._guests = host, guests
+    def __init__(self, known: Search, unseen: Array) -> None:
+        super().__init__(known._matrix, known._device)
+        self._known = known
+        self._unseen = unseen
 
     @cached_property
     def _inverse_norms(self) -> Array:
-        return self._host._inverse_norms
+        return self._known._inverse_norms
 
     def rows(self, rows: NDArray[np.int64]) -> Array:
         size = len(self._matrix)
-        found, places = self._host.rows(np.minimum(rows, size - 1)), np.flatnonzero(rows >= size)
-        found[self._xp.asarray(places)] = self._xp.asarray(self._guests[rows[places] - size])
+        found = self._known.rows(np.minimum(rows, size - 1))
+        places = np.flatnonzero(rows >= size)
+        found[self._xp.asarray(places)] = self._xp.asarray(self._unseen[rows[places] - size])
         return found

@@ -149,7 +149,13 @@ class FittedWord2Vec:
         else:
             records, arrays = contents_of(self.vectors()._keyed_matrix())
             arrays["own"] = weights.input[: len(keys)]
-        arrays |= {"output": weights.output, **self.input_rows.arrays()}
+        return self._with_the_rest(records, arrays, weights)
+
+    def _with_the_rest(
+        self, records: dict[str, object], arrays: _storage.Arrays, weights: Weights
+    ) -> _storage.Contents:
+        """A file's contents, given those that hold the input table."""
+        arrays = arrays | {"output": weights.output, **self.input_rows.arrays()}
         if weights.shift is not None:
             arrays["shift"] = weights.shift
         return records | {"settings": self.settings, "run": self.state}, arrays

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vsmcore import _storage
-from vsmcore._errors import DataError, DeviceError, SettingError
+from vsmcore._errors import DataError, DeviceError
 from vsmcore._model import Epoch, Model
 from vsmcore._signals import interrupts_deferred
 from vsmcore._supervisor import Step, Training
@@ -111,23 +111,18 @@ def check_not_diverged(tally: Tally, spec: Word2VecSpec) -> None:
         raise diverged(spec.first_rate)
 
 
-def require_cpu_if_deterministic(deterministic: bool, device: str) -> None:
-    if deterministic and device.startswith("cuda"):
-        raise SettingError("deterministic training runs on the CPU; leave out device")
-
-
 def kernel_for(
     model: Model[Any], spec: Word2VecSpec, tables: Weights, n_tokens: int, epochs: int
 ) -> tuple[str, Word2VecKernel]:
     """With the name of its device."""
     work = _multiply_adds_per_token(spec) * n_tokens * epochs
-    device = choose_device("cpu" if spec.deterministic else model.device, model.threads, work=work)
+    device = choose_device(model._wanted_device, model.threads, work=work)
     try:
         return device.name, device.word2vec(spec, tables, n_tokens)
     except DeviceError as error:
         if model.device != "auto" or device.name == "cpu":
             raise
-        warnings.warn(f"training on the CPU: {error}", stacklevel=4)
+        warnings.warn(f"training on the CPU: {error}", stacklevel=5)
         return "cpu", choose_device("cpu", model.threads).word2vec(spec, tables, n_tokens)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from vsmcore import _files, _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Epoch, Model, history_summary, settings_in
+from vsmcore._model import Model, history_summary, settings_in
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.text import Corpus, Tokenizer, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading
@@ -19,6 +19,7 @@ from vsmcore.text.reading import TextData, as_corpus
 from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors import Vectors, fasttext
 from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
+from vsmcore.words.base import Word2VecBase
 from vsmcore.words.fitted import FittedWord2Vec, Word2VecState
 from vsmcore.words.settings import Word2VecSettings
 from vsmcore.words.spec import for_whole_sequences, make_spec
@@ -32,7 +33,6 @@ from vsmcore.words.start import (
     take_pretrained,
     with_vocabulary,
 )
-from vsmcore.words.training import Word2VecTraining, kernel_for, require_cpu_if_deterministic
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 _FIXED_ONCE_FITTED = ("loss", "dim", "subwords", "buckets")
 
 
-class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
+class Word2Vec(Word2VecSettings, TokenizerSettings, Word2VecBase[FittedWord2Vec]):
     """Word vectors by skip-gram or CBOW.
 
     A seed fixes every bit on one CPU thread, or on any number if `deterministic`.
@@ -117,28 +117,10 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         else:
             super().save(path)
 
-    @property
-    def vectors(self) -> Vectors:
-        """Each word's input vector, most frequent word first."""
-        return self._require_fitted().vectors()
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self._require_fitted().vocabulary
-
-    @property
-    def history(self) -> list[Epoch]:
-        """The mean loss of a prediction, and the speed, in each finished epoch."""
-        return list(self._fitted.state.history) if self._fitted else []
-
     # The steps of training that the gensim module and Ray take one at a time.
 
     def _limited(self, text: Corpus) -> Corpus:
         return with_vocabulary(text, self.min_count, self.max_vocabulary)
-
-    @property
-    def _wanted_device(self) -> str:
-        return "cpu" if self.deterministic else self.device
 
     def _untrained(
         self, rows: InputRows, state: Word2VecState, pretrained: Vectors | None = None
@@ -147,10 +129,6 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         if pretrained is not None:
             take_pretrained(tables, rows, pretrained_rows(pretrained, rows.vocabulary))
         return FittedWord2Vec(self.get_params(), rows, state, lambda: tables)
-
-    def _resumed(self, supervisor: Supervisor, fresh: Word2VecState) -> FittedWord2Vec | None:
-        stored = supervisor.resumed
-        return None if stored is None else self._restore(stored).resumed(fresh)
 
     def _continue(
         self, supervisor: Supervisor, text: Corpus, vocabulary: Vocabulary, frozen: Iterable[Key]
@@ -206,9 +184,7 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         spec = replace(spec, frozen=is_frozen)
         if self.whole_sequence:
             spec = for_whole_sequences(spec, corpus.offsets)
-        device_name, kernel = kernel_for(self, spec, fitted.tables(), corpus.n_tokens, self.epochs)
-        fitted.source = kernel.weights
-        supervisor.run(Word2VecTraining(fitted, kernel, device_name, corpus, spec))
+        self._run(supervisor, fitted, corpus, spec)
 
     def _require_settings_of(self, checkpoint: _storage.Stored) -> None:
         """The usual `min_count` may be stated or not. The text's fingerprint covers its effect."""
@@ -218,13 +194,6 @@ class Word2Vec(Word2VecSettings, TokenizerSettings, Model[FittedWord2Vec]):
         if self.min_count is None and saved.min_count == USUAL_MIN_COUNT:
             model = self._changed(min_count=USUAL_MIN_COUNT)
         Model._require_settings_of(model, checkpoint)
-
-    def _check_settings(self) -> None:
-        require_cpu_if_deterministic(self.deterministic, self.device)
-        super()._check_settings()
-
-    def _contents(self) -> _storage.Contents:
-        return self._require_fitted().contents()
 
     def _restore(self, stored: _storage.Stored) -> FittedWord2Vec:
         return FittedWord2Vec.from_stored(stored, self)

@@ -7,7 +7,7 @@ from typing import Any
 
 from vsmcore._errors import DataError, quoted
 from vsmcore.text.graphs.settings import GraphSettings
-from vsmcore.text.tables import _index_of
+from vsmcore.text.tables import column_index
 
 _SOURCE = re.compile(r"(?i)(source|src|from)([ _.-]?(node|vertex))?([ _.-]?id)?")
 _TARGET = re.compile(r"(?i)(target|dst|dest|destination|to)([ _.-]?(node|vertex))?([ _.-]?id)?")
@@ -50,7 +50,7 @@ def choose_columns(
     width = len(rows[0] if names is None else names)
     if settings.columns:
         known = [""] * width if names is None else list(names)
-        chosen = [_index_of(column, known, place) for column in settings.columns]
+        chosen = [column_index(column, known, place) for column in settings.columns]
     elif width < 2:
         first = quoted("".join(map(str, rows[0] if names is None else names)))
         raise DataError(

@@ -14,7 +14,7 @@ from vsmcore.text.graphs.columns import choose_columns, is_header, is_numeric, n
 from vsmcore.text.graphs.edges import EdgeBatch, interleaved, weights_in
 from vsmcore.text.graphs.settings import GraphSettings
 from vsmcore.text.lines import BATCH_SIZE, HEAD_SIZE, Lines
-from vsmcore.text.tables import _CANDIDATE_DELIMITERS, _indices_of, is_number
+from vsmcore.text.tables import columns_named, is_number
 
 _COMMENT_MARKS = ("#", "%")
 _CLEAR_COMMENT = re.compile(r"\s*([#%]([\s#%]|$)|sep=.\s*$)")
@@ -95,9 +95,8 @@ class EdgeListFile:
             lines = [_ATTRIBUTES.sub("0", line) for line in lines]
         if self._options.format == "lines":
             return
-        candidates = _CANDIDATE_DELIMITERS.get(self._options.format or "", delimited.DELIMITERS)
-        delimiter = delimited.delimiter_of(lines, candidates)
-        if delimiter and (self._is_table or not delimited._is_inside_words(delimiter, lines)):
+        delimiter = delimited.delimiter_of(lines, delimited.delimiters_for(self._options.format))
+        if delimiter and (self._is_table or not delimited.is_inside_words(delimiter, lines)):
             self._delimiter = delimiter
 
     def _find_header(self, head: list[str], comments: list[str], settings: GraphSettings) -> int:
@@ -106,7 +105,7 @@ class EdgeListFile:
         names = [name for name in settings.columns or () if not is_number(name)]
 
         def has_names(row: list[str]) -> bool:
-            return bool(_indices_of(names[0], row)) if names else names_both_ends(row)
+            return bool(columns_named(names[0], row)) if names else names_both_ends(row)
 
         n_titles = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
         first = _without_mark(rows[n_titles])
@@ -200,10 +199,7 @@ class EdgeListFile:
             delimited.read_rows(self._lines, delimiter, self._width, self._n_lines_read)
         )
         self._n_lines_read += sum(field.count("\n") for field in fields)
-        fields = [field.strip(ASCII_SPACE) for field in fields]
-        while fields and not fields[-1]:
-            fields.pop()
-        return fields
+        return delimited.trimmed(fields)
 
     def _batch_of(self, columns: list[list[str]], line_numbers: Sequence[int]) -> EdgeBatch:
         sources, targets, *thirds = columns

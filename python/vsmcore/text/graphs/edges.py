@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from vsmcore._cpu import renumber
 from vsmcore._errors import DataError
 from vsmcore.backend.parallel import slices_of
-from vsmcore.text.encoding import is_missing
 from vsmcore.text.graphs.nodes import Numbering, PlaceOf
-from vsmcore.text.keys import Keys
+from vsmcore.text.keys import Keys, is_missing
 from vsmcore.text.spool import Spool
 
 BATCH_SIZE = 1 << 15

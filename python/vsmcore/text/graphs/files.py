@@ -70,16 +70,15 @@ def _batches_of(
 
 
 def _json_batches(table: Table, settings: GraphSettings) -> Iterator[EdgeBatch]:
+    """A record may leave keys out, so the columns are those of the whole first batch."""
     rows = table.rows([])
-    if (first := next(rows, None)) is None:
-        return
-    record = json.loads(first.line)
-    names = list(record)
-    chosen = choose_columns(names, [list(record.values())], settings, table.name)
-    keys = [names[at] for at in chosen]
-    rows = itertools.chain([first], rows)
+    keys: list[str] = []
     while batch := list(itertools.islice(rows, BATCH_SIZE)):
         records = [json.loads(row.line) for row in batch]
+        if not keys:
+            names = list(dict.fromkeys(itertools.chain.from_iterable(records)))
+            head = [list(map(record.get, names)) for record in records[:HEAD_SIZE]]
+            keys = [names[at] for at in choose_columns(names, head, settings, table.name)]
         sources, targets, *weights = ([one.get(key) for one in records] for key in keys)
         places = [row.place for row in batch]
         yield EdgeBatch(

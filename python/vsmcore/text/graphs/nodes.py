@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from vsmcore._cpu import CorpusEncoder
 from vsmcore._errors import DataError, quoted
-from vsmcore.text.encoding import is_missing
-from vsmcore.text.keys import Keys, is_integer
+from vsmcore.text.keys import Keys, is_integer, is_missing
 from vsmcore.text.tokenizer import Tokenizer
 
 PlaceOf = Callable[[int], str]  # From an edge's index in its batch to its place, for messages.

@@ -15,14 +15,14 @@ from vsmcore._progress import Progress
 from vsmcore._ragged import Ragged
 from vsmcore.backend.cores import useful_threads
 from vsmcore.backend.parallel import in_parallel, slices_of
-from vsmcore.text.encoding import Encoded, _renumber
+from vsmcore.text.encoding import Encoded, renumber_by_count
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.graphs.edges import Edges
 from vsmcore.text.graphs.files import read_edges
 from vsmcore.text.graphs.objects import edges_of
 from vsmcore.text.graphs.settings import GraphSettings, WalkSettings
 from vsmcore.text.keys import Keys
-from vsmcore.text.spool import Spool
+from vsmcore.text.spool import RaggedSpool
 from vsmcore.text.vocabulary import Vocabulary
 
 _STEPS_PER_CALL = 1 << 18  # Ctrl-C is heard between calls.
@@ -62,20 +62,15 @@ def encode_walks(edges: Edges, settings: WalkSettings, progress: bool | None) ->
     n_nodes = len(edges.keys)
     counts = np.zeros(n_nodes, np.int64)
     with (
-        Spool(np.int32) as id_spool,
-        Spool(np.int64) as offset_spool,
+        RaggedSpool() as spool,
         Progress("walking", n_nodes * settings.walks, " walks", progress) as bar,
     ):
-        offset_spool.append(np.zeros(1))
-        n_tokens = 0
         for walks in _walks(edges, settings):
             count_visits(walks.ids, counts)
-            id_spool.append(walks.ids)
-            offset_spool.append(walks.offsets[1:] + n_tokens)
-            n_tokens += len(walks.ids)
+            spool.append(walks)
             bar.advance(len(walks))
-        text = Ragged(id_spool.array(), offset_spool.array())
-    order = _renumber(text.ids, counts)
+        text = spool.ragged()
+    order = renumber_by_count(text.ids, counts)
     return Encoded(text, Vocabulary(_reordered(edges.keys, order), counts[order]))
 
 

@@ -1,8 +1,8 @@
 """fastText's .bin and .ftz files: settings, a dictionary, and an input and an output matrix."""
 
+from vsmcore.text.labelled_lines import LABEL_PREFIX
 from vsmcore.vectors.fasttext.layout import (
     END_OF_LINE,
-    LABEL_PREFIX,
     MAGIC,
     Arguments,
     Dictionary,

@@ -13,7 +13,6 @@ from vsmcore.vectors.subwords import Hashing
 MAGIC = struct.pack("<i", 793712314)
 VERSION = 12
 END_OF_LINE = "</s>"  # A word like any other, but it has no character n-grams.
-LABEL_PREFIX = "__label__"
 
 Loss = Literal["hs", "ns", "softmax", "ova"]
 Architecture = Literal["cbow", "skipgram", "supervised"]

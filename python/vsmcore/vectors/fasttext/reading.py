@@ -2,7 +2,6 @@
 
 import contextlib
 import mmap
-import os
 import struct
 from collections.abc import Iterator
 from dataclasses import fields, replace
@@ -58,9 +57,8 @@ def read(
     Without `with_output`, a dense output matrix is passed over and stands as zeros.
     """
     name = _files.display_name(path)
-    local = _files.local_path(path)
-    if os.path.isfile(local) and os.path.getsize(local) and not _files.compression_of(path):
-        with _files.file_errors("read", path), _files.open_stored(local) as file:
+    if _files.can_be_mapped(path):
+        with _files.file_errors("read", path), _files.open_stored(path) as file:
             contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return _model_in(_Source(name, contents, iter(())), with_output)
     with contextlib.closing(_files.read_blocks(path)) as own_blocks:

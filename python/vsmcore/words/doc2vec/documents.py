@@ -12,9 +12,8 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore._progress import Progress
 from vsmcore._ragged import Ragged
 from vsmcore.text import Corpus, Tokenizer, sources
-from vsmcore.text.encoding import is_missing
 from vsmcore.text.file_options import TABLE_FORMATS, FileOptions
-from vsmcore.text.keys import Keys, is_integer
+from vsmcore.text.keys import Keys, is_integer, is_missing
 from vsmcore.text.reading import TextData, as_corpus, source_of
 
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")

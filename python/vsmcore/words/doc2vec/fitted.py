@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._caching import cached_property
 from vsmcore._errors import SettingError
+from vsmcore.backend.word2vec_job import Weights
 from vsmcore.text import Tokenizer, Vocabulary
 from vsmcore.text.keys import Keys
 from vsmcore.text.word_index import WordIndex
@@ -25,6 +26,19 @@ class FittedDoc2Vec(FittedWord2Vec):
 
     tags: Keys
     n_concatenated: int
+    # A file's parts of that table, each mapped apart. `source` then has only the words' rows.
+    mapped_inputs: _storage.Arrays | None = None
+
+    def weights(self) -> Weights:
+        weights = super().weights()
+        if self.mapped_inputs is None:
+            return weights
+        for part in self.mapped_inputs.values():
+            _storage.verify_array(part)
+        return replace(weights, input=np.concatenate(list(self.mapped_inputs.values())))
+
+    def resumed(self, fresh: Word2VecState) -> "FittedDoc2Vec":
+        return replace(super().resumed(fresh), mapped_inputs=None)
 
     @cached_property
     def trained_with(self) -> Doc2VecSettings:
@@ -37,7 +51,7 @@ class FittedDoc2Vec(FittedWord2Vec):
     def _vectors_of(self, inputs: NDArray[np.float32]) -> Vectors:
         if not self.trained_with._has_word_vectors:
             raise SettingError("this model has no word vectors; fit it with train_words=True")
-        return Vectors._of(self.vocabulary._keys, self._split(inputs)["vectors"])
+        return Vectors._of(self.vocabulary._keys, inputs[: len(self.vocabulary)])
 
     def document_vectors(self) -> Vectors:
         return self._present_documents() if callable(self.source) else self._settled_documents
@@ -54,12 +68,12 @@ class FittedDoc2Vec(FittedWord2Vec):
         return self._present_inference()
 
     def _present_documents(self) -> Vectors:
-        rows = self._split(self.weights().input)["documents.vectors"]
+        parts = self.mapped_inputs or self._weights_and_inputs()[1]
+        rows = parts["documents.vectors"]
         return Vectors._of(self.tags, rows.copy() if callable(self.source) else rows)
 
     def _present_inference(self) -> Inference:
-        weights = self.weights()
-        rows = self._split(weights.input)
+        weights, rows = self._weights_and_inputs()
         inputs = np.concatenate([rows["vectors"], rows["padding"]])  # No tag is needed.
         settings = self.trained_with._changed(epochs=1)
         counts = self.vocabulary.counts
@@ -68,26 +82,23 @@ class FittedDoc2Vec(FittedWord2Vec):
             spec = replace(spec, tags_only=True)
         return Inference(spec, padded(replace(weights, input=inputs)), self.settings["seed"])
 
-    def _split(self, inputs: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
-        """By their names in a file."""
-        ends = np.cumsum([len(self.vocabulary), len(self.tags)])
-        names = ("vectors", "documents.vectors", "padding")
-        return dict(zip(names, np.split(inputs, ends), strict=True))
+    def _weights_and_inputs(self) -> tuple[Weights, _storage.Arrays]:
+        """With the parts of the input table by their names in a file. Nothing is joined."""
+        weights = super().weights()
+        if self.mapped_inputs is not None:
+            return weights, self.mapped_inputs
+        parts = np.split(weights.input, np.cumsum([len(self.vocabulary), len(self.tags)]))
+        return weights, dict(zip(("vectors", "documents.vectors", "padding"), parts, strict=True))
 
     def contents(self) -> _storage.Contents:
-        weights = self.weights()
+        weights, inputs = self._weights_and_inputs()
         records = {
-            "settings": self.settings,
-            "run": self.state,
             "n_concatenated": self.n_concatenated,
             "tokenizer": self.vocabulary.tokenizer,
             "documents.tokenizer": Tokenizer(),
         }
-        arrays = self._split(weights.input) | _storage.under("documents.", self.tags.arrays)
-        arrays |= {"output": weights.output, **self.input_rows.arrays()}
-        if weights.shift is not None:
-            arrays["shift"] = weights.shift
-        return records, arrays
+        arrays = inputs | _storage.under("documents.", self.tags.arrays)
+        return self._with_the_rest(records, arrays, weights)
 
 
 def fitted_in(stored: _storage.Stored, settings: Doc2VecSettings) -> FittedDoc2Vec:
@@ -99,15 +110,15 @@ def fitted_in(stored: _storage.Stored, settings: Doc2VecSettings) -> FittedDoc2V
     )
     if not is_whole:
         raise stored.damaged("its output layer does not fit its window")
-    sizes = {
-        "vectors": len(vocabulary),
-        "documents.vectors": len(tags),
-        "padding": int(settings._concatenates),
+    dim = settings.dim
+    inputs = {
+        "vectors": stored.mapped_array("vectors", np.float32, len(vocabulary), dim),
+        "documents.vectors": stored.mapped_array("documents.vectors", np.float32, len(tags), dim),
+        "padding": stored.array("padding", np.float32, int(settings._concatenates), dim),
     }
-    inputs = np.concatenate(
-        [stored.array(name, np.float32, size, settings.dim) for name, size in sizes.items()]
+    weights = stored_weights(
+        stored, inputs["vectors"], len(vocabulary), settings.loss, n_concatenated
     )
-    weights = stored_weights(stored, inputs, len(vocabulary), settings.loss, n_concatenated)
     return FittedDoc2Vec(
         settings.get_params(),
         InputRows.of(vocabulary, None).with_tree_in(stored),
@@ -115,4 +126,5 @@ def fitted_in(stored: _storage.Stored, settings: Doc2VecSettings) -> FittedDoc2V
         weights,
         tags=tags,
         n_concatenated=n_concatenated,
+        mapped_inputs=inputs,
     )

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import SettingError
 from vsmcore._files import PathLike
-from vsmcore._model import Epoch, Model, history_summary
-from vsmcore._protocols import Encoder
+from vsmcore._model import Model, history_summary
+from vsmcore._protocols import Encoder, is_one_text
 from vsmcore._ragged import Ragged
 from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.text import Corpus, Vocabulary
@@ -22,6 +22,7 @@ from vsmcore.text.reading import TextData
 from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors import Vectors
 from vsmcore.vectors.pretrained import as_pretrained, pretrained_rows
+from vsmcore.words.base import Word2VecBase
 from vsmcore.words.doc2vec.documents import TagColumns, is_tagged, read_documents, without_tags
 from vsmcore.words.doc2vec.fitted import FittedDoc2Vec, fitted_in
 from vsmcore.words.doc2vec.settings import Doc2VecSettings
@@ -33,7 +34,6 @@ from vsmcore.words.doc2vec.spec import (
 )
 from vsmcore.words.fitted import Word2VecState
 from vsmcore.words.start import InputRows, random_weights, take_pretrained, with_vocabulary
-from vsmcore.words.training import Word2VecTraining, kernel_for, require_cpu_if_deterministic
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -42,7 +42,7 @@ _USUAL_MIN_COUNT = 2  # Rare words say much about a document.
 _FEWEST_INFERENCE_EPOCHS = 5
 
 
-class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder):
+class Doc2Vec(Doc2VecSettings, TokenizerSettings, Word2VecBase[FittedDoc2Vec], Encoder):
     """A vector for each document, trained to predict its words (Le and Mikolov 2014).
 
     A seed fixes every bit on one CPU thread, or on any number if `deterministic`.
@@ -85,9 +85,7 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
         corpus = with_vocabulary(text, self.min_count, self.max_vocabulary, _USUAL_MIN_COUNT)
         vocabulary = corpus.vocabulary
         state = Word2VecState(f"{corpus._fingerprint()} {found.fingerprint()}")
-        if supervisor.resumed is not None:
-            fitted = self._restore(supervisor.resumed).resumed(state)
-        else:
+        if (fitted := self._resumed(supervisor, state)) is None:
             n_concatenated = concatenated_rows(self, found.of_documents)
             fitted = self._untrained(vocabulary, found.keys, n_concatenated, state)
             # Their random start would put them near documents that they have nothing to do with.
@@ -108,7 +106,7 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
         warn_if_file_was_meant(texts, reading)
         fitted = self._require_fitted()
         options = FileOptions().set_params(**reading)
-        is_one = isinstance(texts, str) or is_tagged(texts)
+        is_one = is_one_text(texts) or is_tagged(texts)
         queries = without_tags([texts] if is_one else texts, [])
         documents = fitted.word_index.read(queries, options)
         # Against finished tables a vector learns faster, and would go on to fit its text's quirks.
@@ -128,20 +126,6 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
     def document_vectors(self) -> Vectors:
         """The vector of each tag, in the order in which the tags first occurred."""
         return self._require_fitted().document_vectors()
-
-    @property
-    def vectors(self) -> Vectors:
-        """Each word's vector, most frequent word first."""
-        return self._require_fitted().vectors()
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self._require_fitted().vocabulary
-
-    @property
-    def history(self) -> list[Epoch]:
-        """The mean loss of a prediction, and the speed, in each finished epoch."""
-        return list(self._fitted.state.history) if self._fitted else []
 
     def _covers(self, text: Any) -> bool:
         index = self._require_fitted().word_index
@@ -171,18 +155,15 @@ class Doc2Vec(Doc2VecSettings, TokenizerSettings, Model[FittedDoc2Vec], Encoder)
         n_tokens = corpus.n_tokens
         spec = spec_without_tags(self, fitted.input_rows, counts, n_tokens, fitted.n_concatenated)
         spec = replace(with_tags(spec, corpus, tags, len(fitted.tags)), frozen=is_frozen)
-        device_name, kernel = kernel_for(self, spec, fitted.tables(), n_tokens, self.epochs)
-        fitted.source = kernel.weights
-        supervisor.run(Word2VecTraining(fitted, kernel, device_name, corpus, spec))
+        self._run(supervisor, fitted, corpus, spec)
 
     def _check_settings(self) -> None:
-        require_cpu_if_deterministic(self.deterministic, self.device)
         if self.architecture == "dbow" and self.combine != "mean":
             raise SettingError(f"combine={self.combine!r} is for architecture='dm'")
         super()._check_settings()
 
     def _contents(self) -> _storage.Contents:
-        records, arrays = self._require_fitted().contents()
+        records, arrays = super()._contents()
         settings = self._require_fitted().settings | {"inference_epochs": self.inference_epochs}
         return {**records, "settings": settings}, arrays
 
