@@ -55,6 +55,7 @@ def test_a_classifier_answers_for_each_line(cli, folder, typed):
     )
     line = f"predict theirs.bin - 1 {(unsure + sure) / 2}"
     assert typed(line, "\ncat cat dog\n") == "\n__label__pets\n"
+    assert typed("predict theirs.bin - 1 1.5", "cat\n") == "\n"  # fastText takes any threshold.
     fields = typed("predict-prob theirs.bin - 2", "ship\n").split()
     chances, labels = zip(*theirs.f.predict("ship\n", 2, 0, "strict"), strict=True)
     assert tuple(fields[::2]) == labels
@@ -75,7 +76,8 @@ def test_a_classifier_answers_for_each_line(cli, folder, typed):
 
 @pytest.mark.parametrize("command", ["skipgram", "cbow"])
 def test_word_vectors(cli, typed, command):
-    cli.out(f"fasttext {command} -input topics.txt -output m -dim 8 -bucket 500 -t 1 -maxn 3")
+    flags = "-input topics.txt -output m -dim 8 -bucket 500 -t 1 -maxn 3 -thread 1"
+    cli.out(f"fasttext {command} {flags}")
     theirs = fasttext.load_model("m.bin")
     assert theirs.f.getArgs().model.name == command
     word, numbers = typed("print-word-vectors m.bin", "été\n").removesuffix("\n").split(" ", 1)

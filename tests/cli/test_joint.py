@@ -68,6 +68,7 @@ def test_conditional(cli):
     ] == model.perplexity(*pair)
     assert cli.json("evaluate m.vsm test.de test.en")[0]["metric"] == "bleu"
     assert "--temperature does not apply" in cli.error("generate m.vsm de1 --temperature 0.5")
+    assert "error: -n does not apply" in cli.error("generate m.vsm de1 -n 2")
     assert "test.de has 5, train.en has 400" in cli.error(
         "train conditional-lm test.de train.en -o n.vsm -q"
     )

@@ -297,6 +297,11 @@ def test_query_without_markers_and_without_text(query):
     assert query("lm.arpa", b"").startswith("Perplexity including OOVs:\tNaN\n")
 
 
+def test_lmplz_says_when_standard_input_is_compressed(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(QUERIES))))
+    assert "standard input is compressed" in cli.error("lmplz -o 2 --arpa lm.arpa")
+
+
 def test_query_says_when_its_input_is_not_lines_of_text(cli, query, monkeypatch):
     for text, message in [(gzip.compress(QUERIES), "zcat"), ("a\n".encode("utf-16"), "iconv")]:
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text)))

@@ -40,6 +40,7 @@ def test_new_documents_land_among_those_of_their_topic(mode):
 @pytest.mark.parametrize(
     "mode", [*DBOW, TREE, {"cbow_mean": 0, **TREE}, {"dm_concat": 1, **TREE}], ids=str
 )
+@pytest.mark.usefixtures("repeatable_inference")
 def test_with_the_weights_of_gensim_it_infers_what_gensim_infers(tmp_path, mode):
     theirs = gensim.models.Doc2Vec(DOCUMENTS, epochs=10, **SMALL | mode)
     ours = copy_state(theirs, Doc2Vec(epochs=10, **SMALL | mode))

@@ -13,7 +13,7 @@ from gensim.test.utils import datapath
 
 import vsmcore as vsm
 from tests.samples import topic_sentences
-from vsmcore.cli.convert import convert
+from vsmcore.cli.app import app
 from vsmcore.compat.gensim import models as ours
 
 TEXT = topic_sentences()[:200]
@@ -39,7 +39,7 @@ def trained():
 
 
 def run_convert(*arguments):
-    convert.main(list(arguments), standalone_mode=False)
+    app.main(["convert", *arguments], standalone_mode=False)
 
 
 def assert_same_table(mine, peer):
@@ -110,6 +110,7 @@ def test_training_goes_on_in_the_tree_that_gensim_made():
     [{}, {"dm": 0, "dbow_words": 1, "hs": 1}, {"dm_concat": 1, "window": 2}, {"dm_mean": 0}],
 )
 @pytest.mark.parametrize("named", [False, True])
+@pytest.mark.usefixtures("repeatable_inference")
 def test_doc2vec_is_converted_whole(settings, named):
     tags = [f"doc {number}" if named and number % 2 else number for number in range(len(TEXT))]
     documents = [TaggedDocument(words, [tag]) for words, tag in zip(TEXT, tags, strict=True)]

@@ -252,6 +252,16 @@ def test_a_subclass_loads_as_itself(tmp_path):
     assert (type(model), model.n_sentences) == (Mine, 50)
 
 
+def test_attributes_that_are_not_finite_are_saved(tmp_path):
+    model = Word2Vec(TEXT[:50], **SMALL)
+    model.best_loss = np.float32("inf")
+    model.wv.best_score = -np.inf
+    model.accuracy = np.nan
+    loaded = through_a_file(model, tmp_path)
+    assert (loaded.best_loss, loaded.wv.best_score) == (np.inf, -np.inf)
+    assert np.isnan(loaded.accuracy)
+
+
 def test_vectors_alone_are_not_a_model(tmp_path):
     Word2Vec(TEXT[:50], **SMALL).wv.save(tmp_path / "v")
     with pytest.raises(AttributeError, match=r"KeyedVectors\.load"):
@@ -259,7 +269,7 @@ def test_vectors_alone_are_not_a_model(tmp_path):
 
 
 @pytest.mark.parametrize("loss", ["ns", "hs"])
-def test_files_of_version_0_2_open(tmp_path, loss):
+def test_files_of_version_0_1_open(tmp_path, loss):
     """They are vsmcore's model with a record of the settings, or its vectors with counts."""
     core = vsm.Word2Vec(dim=20, loss=loss, threads=1).fit(TEXT)
     records, arrays = core._contents()

@@ -273,6 +273,16 @@ def test_an_option_that_would_give_the_originals_is_refused(options):
     assert "Python ignores the hook" in result.stderr
 
 
+def test_on_windows_the_script_is_a_child_whose_status_is_passed_on():
+    as_on_windows = (
+        "import os, sys; from vsmcore.cli import main, run; "
+        "del os.execve; sys.platform = 'win32'; main()"
+    )
+    script = "import sys, kenlm; print(kenlm.Model.__module__, sys.argv[1:]); sys.exit(3)"
+    result = python("-c", as_on_windows, "run", "-c", script, "two words")
+    assert (result.returncode, result.stdout) == (3, "vsmcore.compat.kenlm ['two words']\n")
+
+
 def test_run_has_help():
     assert "vsmcore run" in vsmcore_run("-h").stdout
     assert "SCRIPT" in vsmcore_run().stderr

@@ -281,3 +281,12 @@ def test_intersecting_takes_the_shared_vectors_and_locks_them(both, tmp_path):
     for wv in both:
         wv.intersect_word2vec_format(str(tmp_path / "v"))
     assert_alike(*((wv.vectors, wv.vectors_lockf) for wv in both))
+
+
+def test_intersecting_does_not_lock_keys_that_were_added_since_the_locks(tmp_path):
+    (tmp_path / "v").write_text("1 1\nb 5\n")
+    wv = compat.KeyedVectors(1)
+    wv.add_vectors(["a", "b", "new"], np.ones((3, 1)))
+    wv.vectors_lockf = np.array([0, 1], np.float32)
+    wv.intersect_word2vec_format(tmp_path / "v")
+    assert wv.vectors_lockf.tolist() == [0, 0, 1]

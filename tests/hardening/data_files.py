@@ -12,7 +12,7 @@ from PIL import Image
 import vsmcore as vsm
 from vsmcore import _files
 from vsmcore.cli import options, word2vec_tool
-from vsmcore.cli.filter import filter_command
+from vsmcore.cli.app import app
 from vsmcore.joint.images import data as image_data
 from vsmcore.joint.images import pictures
 from vsmcore.lm.neural import word_files
@@ -86,7 +86,7 @@ def _filter(shard, output, *more):
     arguments = [str(shard), "-o", f"{output}/", "--model", f"ppl={shard.parent}/filter.vsm"]
     arguments += ["--where", "meta.year>=2021", "--where", "meta.language=en", "--where", "ppl<99"]
     with contextlib.redirect_stdout(io.StringIO()) as report:
-        filter_command.main([*arguments, "-q", "--threads", "1", *more], standalone_mode=False)
+        app.main(["filter", *arguments, "-q", "--threads", "1", *more], standalone_mode=False)
     return report.getvalue()
 
 

@@ -36,7 +36,7 @@ from tests.hardening.damage import (
 )
 from tests.promises import zoo
 from vsmcore import _storage
-from vsmcore.cli.kenlm_tools.build_binary import build_binary
+from vsmcore.cli.app import app
 from vsmcore.compat import kenlm
 from vsmcore.evaluation import rows, similarity
 from vsmcore.lm.neural import word_files
@@ -101,7 +101,7 @@ def sound_files(folder):
 def write_kenlm_binaries(folder):
     for name, options in KENLM_BINARIES.items():
         arguments = [*options.split(), str(folder / "m.arpa"), str(folder / name)]
-        build_binary.main(arguments, standalone_mode=False)
+        app.main(["build_binary", *arguments], standalone_mode=False)
 
 
 def write_tables(folder):

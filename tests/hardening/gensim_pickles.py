@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import vsmcore as vsm
-from vsmcore.cli.convert import convert
+from vsmcore.cli.app import app
 from vsmcore.compat import gensim as ours
 
 TEXT = [line.split() for line in ["the cat sat", "a dog sat on the café", "the cat ran"] * 2]
@@ -81,7 +81,7 @@ def write(path, chance, ways_to_damage):
 
 def use(path):
     target = path.with_name("converted.vsm")
-    convert.main([str(path), str(target)], standalone_mode=False)
+    app.main(["convert", str(path), str(target)], standalone_mode=False)
     held = vsm.load(target)
     if isinstance(held, ours.models.phrases.FrozenPhrases | ours.models.Phrases):
         list(held[TEXT])

@@ -2,17 +2,27 @@
 
 import typing
 import warnings
+from collections.abc import Container
 from typing import Any
 
 import click
 
-from vsmcore import LinearClassifier, NgramLM, SentenceEncoder, Vectors, _files, _storage
+from vsmcore import LinearClassifier, NgramLM, SentenceEncoder, Vectors, _files
 from vsmcore._errors import SettingError
 from vsmcore._loading import has_foreign_ngrams
 from vsmcore._model import in_words
 from vsmcore.cli import output
 from vsmcore.cli.documents import model_with_documents
-from vsmcore.cli.options import json_option, options_of, pick, tokenizer_option, with_config
+from vsmcore.cli.model_files import class_in
+from vsmcore.cli.options import (
+    flag_of,
+    json_option,
+    options_of,
+    pick,
+    refuse_for,
+    tokenizer_option,
+    with_config,
+)
 from vsmcore.cli.quantizing import QUANTIZED_SUFFIX, QuantizeOptions
 from vsmcore.compat import gensim
 from vsmcore.compat.gensim import pickles
@@ -22,6 +32,9 @@ from vsmcore.vectors import fasttext
 from vsmcore.vectors.formats import FORMAT_OF_SUFFIX, ReadOptions, WrittenFormat, format_for
 
 _FOR_CLASSIFIERS = {"classifier", "quantize", *QuantizeOptions._declared}
+_FOR_WRITING_VECTORS = {"to", "float16", "index"}
+
+Report = tuple[dict[str, object], str]  # What was written: for --json, and in words.
 
 
 @click.command()
@@ -68,14 +81,13 @@ def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
         output.note(f"{target}: {summary}")
 
 
-def _convert_encoder(
-    source: str, target: str, options: dict[str, Any]
-) -> tuple[dict[str, object], str]:
-    for name in options:
-        raise SettingError(f"--{name.replace('_', '-')} does not apply to a static model's folder")
+def _convert_encoder(source: str, target: str, options: dict[str, Any]) -> Report:
+    _refuse_others(options, (), "a static model's folder")
     if not _files.is_folder(target):
         _files.check_outputs([target], [source])
-    elif not (_files.is_folder(source) or _files.is_on_hub(source) or _holds_encoder(source)):
+    elif not (
+        _files.is_folder(source) or _files.is_on_hub(source) or class_in(source) is SentenceEncoder
+    ):
         raise SettingError(f"{target} is a folder, which only a sentence encoder is written as")
     model = SentenceEncoder.load(source)
     model.save(target)
@@ -83,22 +95,21 @@ def _convert_encoder(
     return facts, in_words(model._summary())
 
 
-def _convert_file(source: str, target: str, typed: dict[str, Any]) -> tuple[dict[str, object], str]:
+def _convert_file(source: str, target: str, typed: dict[str, Any]) -> Report:
     _files.check_outputs([target], [source])
-    if _holds_encoder(source):
+    if class_in(source) is SentenceEncoder:
         raise SettingError(f"a sentence encoder goes to a folder, named with a slash: {target}/")
-    has_ngrams = _holds_ngrams(source)
+    has_ngrams = class_in(source) is NgramLM or has_foreign_ngrams(source)
     for name in typed:
         if (name in (*ConversionSettings._declared, "tokenizer")) != has_ngrams:
             kind = "an n-gram model" if has_ngrams else "not an n-gram model"
-            raise SettingError(f"{source} is {kind}, so --{name.replace('_', '-')} does not apply")
+            raise SettingError(f"{source} is {kind}, so {flag_of(name)} does not apply")
     if has_ngrams:
         return _convert_ngrams(source, target, typed)
     if pickles.is_pickle(_files.head_of(source)):
         return _convert_gensim(source, target, typed)
     if typed.pop("documents", False):
-        for name in sorted(typed.keys() - {"to", "float16", "index"}):
-            raise SettingError(f"--{name.replace('_', '-')} does not apply to --documents")
+        _refuse_others(typed, _FOR_WRITING_VECTORS, "--documents")
         documents = model_with_documents(source).document_vectors
         return _convert_vectors(source, target, typed, documents)
     if typed.keys() & _FOR_CLASSIFIERS or _files.suffix_of(target) == QUANTIZED_SUFFIX:
@@ -106,27 +117,16 @@ def _convert_file(source: str, target: str, typed: dict[str, Any]) -> tuple[dict
     return _convert_vectors(source, target, typed)
 
 
-def _holds_encoder(path: str) -> bool:
-    is_stored = _storage.is_stored(_files.head_of(path))
-    return is_stored and _storage.read(path).kind == SentenceEncoder._kind
-
-
-def _holds_ngrams(path: str) -> bool:
-    is_stored = _storage.is_stored(_files.head_of(path))
-    return _storage.read(path).kind == NgramLM._kind if is_stored else has_foreign_ngrams(path)
+def _refuse_others(options: dict[str, Any], allowed: Container[str], kind: str) -> None:
+    refuse_for(kind, **{name: name not in allowed for name in sorted(options)})
 
 
 def _holds_linear_classifier(path: str) -> bool:
-    if _storage.is_stored(head := _files.head_of(path)):
-        return _storage.read(path).kind == LinearClassifier._kind
-    return fasttext.is_supervised(head)
+    return class_in(path) is LinearClassifier or fasttext.is_supervised(_files.head_of(path))
 
 
-def _convert_classifier(
-    source: str, target: str, options: dict[str, Any]
-) -> tuple[dict[str, object], str]:
-    for name in sorted(options.keys() - _FOR_CLASSIFIERS):
-        raise SettingError(f"--{name.replace('_', '-')} does not apply to a classifier")
+def _convert_classifier(source: str, target: str, options: dict[str, Any]) -> Report:
+    _refuse_others(options, _FOR_CLASSIFIERS, "a classifier")
     suffix = _files.suffix_of(target)
     quantizing = pick(QuantizeOptions, options)
     model = LinearClassifier.load(source)
@@ -138,12 +138,9 @@ def _convert_classifier(
     return facts, in_words(model._summary())
 
 
-def _convert_gensim(
-    source: str, target: str, options: dict[str, Any]
-) -> tuple[dict[str, object], str]:
+def _convert_gensim(source: str, target: str, options: dict[str, Any]) -> Report:
     """The whole model, unless the target or an option is one for vectors."""
-    for name in sorted(options.keys() - {"to", "float16", "index"}):
-        raise SettingError(f"--{name.replace('_', '-')} does not apply to a model of gensim's")
+    _refuse_others(options, _FOR_WRITING_VECTORS, "a model of gensim's")
     if _files.suffix_of(target) not in FORMAT_OF_SUFFIX:
         options.setdefault("to", "vsm")  # Such a program names its files *.model, or as it likes.
     is_whole = format_for(target, options.get("to")) == "vsm" and options.keys() <= {"to"}
@@ -165,7 +162,7 @@ def _convert_gensim(
 
 def _convert_vectors(
     source: str, target: str, options: dict[str, Any], vectors: Vectors | None = None
-) -> tuple[dict[str, object], str]:
+) -> Report:
     to = format_for(target, options.pop("to", None))
     as_float16 = options.pop("float16", False)
     with_index = options.pop("index", False)
@@ -185,9 +182,7 @@ def _convert_vectors(
     return facts, f"{len(vectors):,} keys, dimension {vectors.dim}"
 
 
-def _convert_ngrams(
-    source: str, target: str, settings: dict[str, Any]
-) -> tuple[dict[str, object], str]:
+def _convert_ngrams(source: str, target: str, settings: dict[str, Any]) -> Report:
     to = format_of(target)
     tokenizer = settings.pop("tokenizer", None)
     check_conversion(settings)

@@ -19,8 +19,7 @@ from vsmcore._loading import load, placed
 from vsmcore._protocols import Encoder, ImageModel, MultilingualModel, class_names_of
 from vsmcore.cli import kept_columns, output
 from vsmcore.cli.cluster import Cluster, cluster_options
-from vsmcore.cli.joint import refuse_for
-from vsmcore.cli.options import json_option, model_device_option, texts_options
+from vsmcore.cli.options import json_option, model_device_option, refuse_for, texts_options
 from vsmcore.composition import Additive
 from vsmcore.text.labelled import LabelledOptions, read_records
 from vsmcore.text.sources import Records

@@ -24,39 +24,52 @@ _ROWS_PER_BLOCK = 1 << 10
 
 # Each flag's help, by the name of its argument in Python.
 _FLAGS = {
-    "input": "The text to train on.",
-    "output": "The model's name, without .bin, .ftz or .vec.",
-    "verbose": "0 shows nothing, 1 a summary, and 2 progress too. [2]",
-    "minCount": "Leave out words that occur less often. [1 if supervised, else 5]",
-    "minCountLabel": "Leave out labels that occur less often. [0]",
-    "wordNgrams": "The most words in a word n-gram. [1]",
-    "bucket": "The most vectors that n-grams share. [2000000]",
-    "minn": "The fewest characters in a character n-gram. [0 if supervised, else 3]",
-    "maxn": "The most characters in one. [0 if supervised, else 6]",
-    "t": "Subsample words that make up more of the text than this. [0.0001]",
-    "label": "What labels start with. [__label__]",
-    "lr": "The learning rate at the start. [0.1 if supervised, else 0.05]",
-    "lrUpdateRate": "Only recorded in the model. [100]",
-    "dim": "The dimension of the vectors. [100]",
-    "ws": "The most words on each side that are context. [5]",
-    "epoch": "Passes over the text. [5]",
-    "neg": "Negative samples for each prediction. [5]",
-    "loss": "ns, hs, softmax, or ova or one-vs-all. [softmax if supervised, else ns]",
-    "thread": "The most CPU threads. [12]",
-    "pretrainedVectors": "A file of word vectors to start from.",
-    "saveOutput": "Write the output matrix too, as OUTPUT.output.",
-    "seed": "Seed of every random choice. [0]",
-    "autotuneValidationFile": "Search for the settings that do best on this file.",
-    "autotuneMetric": "f1, precisionAtRecall:PERCENT or recallAtPrecision:PERCENT; "
-    "a further :LABEL measures one label. [f1]",
-    "autotunePredictions": "Labels to predict for each line of that file. [1]",
-    "autotuneDuration": "The most seconds to search. [300]",
-    "autotuneModelSize": "Quantise to at most this size, such as 2M.",
-    "cutoff": "Keep only this many words and n-grams; 0 keeps all. [0]",
-    "retrain": "Train again after the cutoff.",
-    "qnorm": "Quantise the lengths of vectors apart from their directions.",
-    "qout": "Quantise the output matrix too.",
-    "dsub": "Numbers that share one byte. [2]",
+    "input": "The text file to train on. For a classifier, each line has its labels and its text.",
+    "output": "The path of the files to write, without a suffix. .bin, .ftz or .vec is added.",
+    "verbose": "How much to print: 0 for nothing, 1 for a summary, and 2 for progress as well. "
+    "Default: 2.",
+    "minCount": "Ignore words that occur fewer times than this. Default: 1 for a classifier, and 5 "
+    "for word vectors.",
+    "minCountLabel": "Ignore labels that occur fewer times than this. Default: 0.",
+    "wordNgrams": "Use runs of up to this many words as a classifier's features, so 2 adds word "
+    "pairs. Default: 1.",
+    "bucket": "Number of vectors that word and character n-grams are hashed into. Default: "
+    "2000000.",
+    "minn": "The length of the shortest character n-grams. Default: 0 for a classifier, and 3 for "
+    "word vectors.",
+    "maxn": "The length of the longest character n-grams, or 0 to use none. Default: 0 for a "
+    "classifier, and 6 for word vectors.",
+    "t": "For word vectors, randomly skip some occurrences of words whose share of the text is "
+    "above this. Default: 0.0001.",
+    "label": "The prefix that marks a token as a label. Default: __label__.",
+    "lr": "The initial learning rate. Default: 0.1 for a classifier, and 0.05 for word vectors.",
+    "lrUpdateRate": "Is saved in the model, and has no effect on training. Default: 100.",
+    "dim": "The dimension of the vectors. Default: 100.",
+    "ws": "For word vectors, the size of the context window on each side of a word. Default: 5.",
+    "epoch": "Number of passes over the text. Default: 5.",
+    "neg": "Number of negative samples for each prediction, with -loss ns. Default: 5.",
+    "loss": "The loss: softmax, hs (hierarchical softmax), ns (negative sampling), or ova (also "
+    "written one-vs-all) for texts with several labels. Default: softmax for a classifier, and ns "
+    "for word vectors.",
+    "thread": "Number of CPU threads, up to the number of available cores. Default: 12.",
+    "pretrainedVectors": "A file of word vectors to start from. Their dimension must equal -dim.",
+    "saveOutput": "Also write the vectors of the output layer, to OUTPUT.output.",
+    "seed": "The random seed. Default: 0.",
+    "autotuneValidationFile": "Tune a classifier automatically: search for the settings that score "
+    "best on this labelled file. Settings that you give are kept.",
+    "autotuneMetric": "The score that tuning maximises: f1, precisionAtRecall:PERCENT or "
+    "recallAtPrecision:PERCENT. Add :LABEL to score only that label. Default: f1.",
+    "autotunePredictions": "When tuning, the number of labels to predict for each line of the "
+    "validation file. Default: 1.",
+    "autotuneDuration": "The time limit for tuning, in seconds. Default: 300.",
+    "autotuneModelSize": "When tuning, quantise the model so that its file is at most this size, "
+    "such as 500K or 2M. It is written to OUTPUT.ftz.",
+    "cutoff": "When quantising, prune the classifier to this many words and n-grams. Default: 0, "
+    "which keeps them all.",
+    "retrain": "When quantising with -cutoff, train the pruned classifier again on -input.",
+    "qnorm": "When quantising, store each vector's norm separately.",
+    "qout": "When quantising, also quantise the output matrix.",
+    "dsub": "When quantising, the number of dimensions that are stored in one byte. Default: 2.",
 }
 _OWN_SPELLINGS = {
     "autotuneValidationFile": "autotune-validation",
@@ -65,6 +78,10 @@ _OWN_SPELLINGS = {
     "autotuneDuration": "autotune-duration",
     "autotuneModelSize": "autotune-modelsize",
 }
+_ABOUT_ARGUMENTS = (
+    "DATA is a file, or - for standard input. Each line gets its K likeliest labels: one by "
+    "default, or all of them for -1. Labels whose probability is below THRESHOLD are left out."
+)
 _DUMPED_NAMES = {"ova": "one-vs-all", "skipgram": "sg", "supervised": "sup"}
 
 
@@ -92,8 +109,9 @@ def _on_labelled_lines(name: str) -> Callable[[Command], click.Command]:
         command = click.argument("threshold", default=0.0)(command)
         command = click.argument("k", default=1)(command)
         command = click.argument("model")(click.argument("data")(command))
-        # Or a K of -1, which asks for all labels, would be an option.
-        return fasttext.command(name, context_settings={"ignore_unknown_options": True})(command)
+        help = f"{command.__doc__}\n\n{_ABOUT_ARGUMENTS}"
+        settings = {"ignore_unknown_options": True}  # Otherwise a K of -1 would be an option.
+        return fasttext.command(name, help=help, context_settings=settings)(command)
 
     return declare
 
@@ -122,7 +140,7 @@ def cbow(**flags: object) -> None:
 @fasttext.command()
 @_with_flags
 def quantize(**flags: object) -> None:
-    """Make the classifier OUTPUT.bin small, as OUTPUT.ftz."""
+    """Compress the classifier OUTPUT.bin by quantisation, and write OUTPUT.ftz."""
     args = arguments.args_from(flags)
     source = f"{args.output}.bin"
     target = f"{args.output}.ftz"
@@ -132,25 +150,25 @@ def quantize(**flags: object) -> None:
 
 @_on_labelled_lines("test")
 def test(model: str, data: str, k: int, threshold: float) -> None:
-    """Print precision and recall at K on the labelled lines of DATA, or of - for a pipe."""
+    """Print a classifier's precision and recall on the labelled lines of DATA."""
     _test(model, data, k, threshold, by_label=False)
 
 
 @_on_labelled_lines("test-label")
 def test_label(model: str, data: str, k: int, threshold: float) -> None:
-    """As test, and for each label too."""
+    """Print precision and recall on DATA for each label, and then for all together."""
     _test(model, data, k, threshold, by_label=True)
 
 
 @_on_labelled_lines("predict")
 def predict(model: str, data: str, k: int, threshold: float) -> None:
-    """Print the K likeliest labels of each line of DATA, or of - for a pipe."""
+    """Print the likeliest labels for each line of DATA."""
     _predict(model, data, k, threshold, with_probabilities=False)
 
 
 @_on_labelled_lines("predict-prob")
 def predict_prob(model: str, data: str, k: int, threshold: float) -> None:
-    """As predict, with each label's probability."""
+    """Print the likeliest labels for each line of DATA, each with its probability."""
     _predict(model, data, k, threshold, with_probabilities=True)
 
 
@@ -181,7 +199,7 @@ def print_sentence_vectors(model: str) -> None:
 @click.argument("model")
 @click.argument("word")
 def print_ngrams(model: str, word: str) -> None:
-    """Print the vectors that make up that of WORD."""
+    """Print WORD and each of its character n-grams, with their vectors."""
     loaded = load_model(model)
     _print(
         f"{spelling} {_numbers(loaded.get_input_vector(row))}"
@@ -246,7 +264,7 @@ def _train(args: Args) -> None:
         raise SettingError("-saveOutput does not go with a quantised model")
     inputs = [args.input, args.autotuneValidationFile, args.pretrainedVectors]
     _files.check_outputs([target, vectors_target, output_target], [one or None for one in inputs])
-    model = FastText.trained(args)
+    model = FastText._trained(args)
     model.save_model(target)
     file = model.f._file
     _save_vectors(vectors_target, model.f._words.vectors, file.dictionary.words, model.f._args)
@@ -283,7 +301,7 @@ def _predict(model: str, data: str, k: int, threshold: float, with_probabilities
 
 
 def _typed_words() -> Iterator[list[str]]:
-    """Those that have arrived, time after time."""
+    """The words of standard input, in batches as they arrive."""
     for block in line_blocks(_files.STANDARD_INPUT):
         yield tokenize(as_text(block).replace("\n", " "))
 

@@ -14,9 +14,9 @@ from vsmcore._signals import handling_interrupts
 from vsmcore.backend.cores import MOST_THREADS, thread_count
 from vsmcore.cli import output
 from vsmcore.cli.cluster import Cluster, cluster_options
-from vsmcore.cli.options import json_option
+from vsmcore.cli.options import json_option, quiet_option
 from vsmcore.filtering import earlier_runs, markers, running
-from vsmcore.filtering.pipeline import Job, Pipeline
+from vsmcore.filtering.pipeline import FilterJob, Pipeline
 from vsmcore.filtering.rules import Rule
 from vsmcore.filtering.scorers import ModelSpec
 from vsmcore.filtering.shards import FORMATS, Shard, ShardFormat, find_shards, is_stream
@@ -72,7 +72,7 @@ _MOST_UNKNOWN = 0.5
     help="Number of CPU threads, for each worker if --workers is given. Default: all available "
     "cores.",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@quiet_option
 @cluster_options
 @json_option
 def filter_command(
@@ -104,7 +104,9 @@ def filter_command(
     if not models and not rules:
         raise SettingError("give a --model to score with, or a --where on the records' own fields")
     distinct_rules = tuple(dict.fromkeys(map(Rule.parse, rules)))
-    pipeline = Pipeline(Job(tuple(map(ModelSpec.parse, models)), distinct_rules, column, encoding))
+    pipeline = Pipeline(
+        FilterJob(tuple(map(ModelSpec.parse, models)), distinct_rules, column, encoding)
+    )
     shards = find_shards(inputs, target, set_aside, format)
     earlier_runs.warn_of_mixed_inputs(shards)
     with earlier_runs.warning_if_left_mixed(shards), handling_interrupts():

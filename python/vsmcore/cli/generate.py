@@ -13,6 +13,7 @@ from vsmcore.cli.options import (
     open_model,
     options_of,
     pick,
+    refuse_for,
     tokenizer_option,
     with_config,
 )
@@ -52,11 +53,11 @@ def generate(
     sentences: Iterable[str]
     if joint.holds_joint_model(model):
         search = {name: typed.pop(name) for name in ("beams", "max_tokens") if name in typed}
-        joint.refuse_for("a joint model, which searches", n=count > 1, **dict.fromkeys(typed, True))
+        refuse_for("a joint model, which searches", n=count > 1, **dict.fromkeys(typed, True))
         scorer = open_model(model, PairScorer, "a joint model", device, tokenizer=tokenizer)
         sentences = joint.generated(scorer, prompt, given, FileOptions(**reading), **search)
     else:
-        joint.refuse_for("a language model", given=given, **reading)
+        refuse_for("a language model", given=given, **reading)
         settings = pick(GenerationSettings, options)
         lm = open_model(model, LanguageModel, "a language model", device, tokenizer=tokenizer)
         sentences = _continuations(settings, lm, " ".join(prompt), count)

@@ -8,7 +8,7 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore import _files, _storage
+from vsmcore import _files
 from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore._protocols import (
     ConditionalModel,
@@ -18,7 +18,8 @@ from vsmcore._protocols import (
     PairScorer,
     RetrievalMeasure,
 )
-from vsmcore._registry import REGISTRY
+from vsmcore.cli.model_files import class_in
+from vsmcore.cli.options import refuse_for, split_at_commas
 from vsmcore.text import sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.tables import Text
@@ -27,7 +28,7 @@ from vsmcore.vectors.vectors import Neighbours
 languages_option = click.option(
     "--languages",
     metavar="A,B",
-    callback=lambda context, option, value: value and [name.strip() for name in value.split(",")],
+    callback=split_at_commas,
     help="A bilingual model's languages, in order. In a table, these also name the columns.",
 )
 given_option = click.option(
@@ -37,27 +38,8 @@ given_option = click.option(
 )
 
 
-def stored_in(path: str) -> _storage.Stored | None:
-    """None unless it is a .vsm file."""
-    return _storage.read(path) if _storage.is_stored(_files.head_of(path)) else None
-
-
-def class_of(stored: _storage.Stored | None) -> type:
-    """The class that the file would be opened as, or `object` if that is not known."""
-    if stored is None or stored.kind not in REGISTRY:
-        return object
-    return REGISTRY[stored.kind].load()  # type: ignore[no-any-return]
-
-
 def holds_joint_model(path: str) -> bool:
-    return issubclass(class_of(stored_in(path)), PairScorer)
-
-
-def refuse_for(kind: str, **options: object) -> None:
-    """Raises an error for the first of the options that was given."""
-    for name, value in options.items():
-        if value:
-            raise SettingError(f"--{name.replace('_', '-')} does not apply to {kind}")
+    return issubclass(class_in(path), PairScorer)
 
 
 def by_language(arguments: Sequence[str], may_be_table: bool) -> Any:

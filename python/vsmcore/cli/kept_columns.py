@@ -7,13 +7,14 @@ import click
 
 from vsmcore._errors import DataError
 from vsmcore.cli import output
+from vsmcore.cli.options import split_at_commas
 
 _BREAKS = re.compile(r"[\t\r\n]")
 
 keep_option = click.option(
     "--keep",
     metavar="A,B",
-    callback=lambda context, option, value: [n.strip() for n in value.split(",")] if value else [],
+    callback=lambda *given: split_at_commas(*given) or [],
     help="Copy these columns of a table to the output. Give their names or numbers.",
 )
 

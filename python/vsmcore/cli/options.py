@@ -24,6 +24,19 @@ else:
 Command = TypeVar("Command", bound=Callable[..., Any])
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
+
+def split_at_commas(context: object, option: object, value: str | None) -> list[str] | None:
+    """The callback of an option that takes a list of names."""
+    return [name.strip() for name in value.split(",")] if value else None
+
+
+config_option = click.option(
+    "--config", metavar="FILE", help="A TOML file of settings. Options override it."
+)
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+threads_option = click.option(
+    "--threads", type=int, help="Number of CPU threads. Default: all available cores."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 device_option = click.option(
     "--device", default="cpu", show_default=True, help="Search on cpu, cuda, cuda:N or auto."
@@ -37,7 +50,7 @@ model_device_option = click.option(
 columns_option = click.option(
     "--columns",
     metavar="A,B[,SCORE]",
-    callback=lambda context, option, value: value and [name.strip() for name in value.split(",")],
+    callback=split_at_commas,
     help="In a table of pairs, the columns of the two texts and of their score.",
 )
 tokenizer_option = click.option(
@@ -65,15 +78,26 @@ def options_of(settings: type[Settings], without: Sequence[str] = ()) -> Callabl
     return all_of(*current, *old)
 
 
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}" if len(name) > 1 else f"-{name}"
+
+
+def refuse_for(kind: str, /, **options: object) -> None:
+    """Raises an error for the first of the options that was given."""
+    for name, value in options.items():
+        if value:
+            raise SettingError(f"{flag_of(name)} does not apply to {kind}")
+
+
 def _option_for(name: str, declared: Setting) -> Callable[[Command], Command]:
-    flag = name.replace("_", "-")
+    flag = flag_of(name)
     shown: dict[str, Any] = {"help": declared.help, "hidden": name != declared.name}
     default = declared.default
     if declared.plain_type is bool:
-        return click.option(f"--{flag}/--no-{flag}", default=default, **shown)
+        return click.option(f"{flag}/--no-{flag[2:]}", default=default, **shown)
     kind = str if declared.reader else declared.plain_type
     return click.option(
-        f"--{flag}" if len(flag) > 1 else f"-{flag}",
+        flag,
         type=click.Choice(declared.choices) if declared.choices else kind,
         default=",".join(map(str, default)) if isinstance(default, tuple) else default,
         show_default=True,

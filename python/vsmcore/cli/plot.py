@@ -12,7 +12,7 @@ from vsmcore import Tree, Vectors, _files, plots
 from vsmcore._errors import SettingError, quoted
 from vsmcore._protocols import Classifier, MultilingualModel
 from vsmcore.cli import joint, output
-from vsmcore.cli.options import all_of, json_option, open_model, options_of
+from vsmcore.cli.options import all_of, json_option, open_model, options_of, refuse_for
 from vsmcore.evaluation.classification import evaluate_classifier
 from vsmcore.plots.canvas import Figure
 from vsmcore.plots.maps import Method
@@ -81,7 +81,7 @@ def word_map(
     """A map of WORDS. For a bilingual model, write them as en=dog de=hund."""
     _files.check_outputs([target], [model])
     if joint.holds_joint_model(model):
-        joint.refuse_for("a bilingual model", k=k)
+        refuse_for("a bilingual model", k=k)
         bilingual = open_model(model, MultilingualModel, "word vectors", "cpu")
         figure = plots.word_map(bilingual, _by_language(words), method=method)
     else:

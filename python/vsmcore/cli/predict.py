@@ -13,7 +13,13 @@ from vsmcore._protocols import Classifier
 from vsmcore.backend.parallel import slices_of
 from vsmcore.cli import kept_columns, output
 from vsmcore.cli.cluster import Cluster, cluster_options
-from vsmcore.cli.options import json_option, model_device_option, open_model, texts_options
+from vsmcore.cli.options import (
+    json_option,
+    model_device_option,
+    open_model,
+    texts_options,
+    threads_option,
+)
 from vsmcore.text import Tree
 from vsmcore.text.labelled import LabelledOptions, read_records
 from vsmcore.text.sources import Records
@@ -57,7 +63,7 @@ class _Request(NamedTuple):
 @click.option("--tree", is_flag=True, help="Print a recursive model's prediction at every node.")
 @kept_columns.keep_option
 @texts_options
-@click.option("--threads", type=int, help="Number of CPU threads. Default: all available cores.")
+@threads_option
 @model_device_option
 @cluster_options
 @json_option

@@ -13,7 +13,8 @@ from vsmcore._loading import is_static_model, load, placed
 from vsmcore._protocols import Encoder, MultilingualModel, PairScorer
 from vsmcore.cli import joint, output
 from vsmcore.cli.documents import model_with_documents, query_for
-from vsmcore.cli.options import device_option, json_option, options_of, pick
+from vsmcore.cli.model_files import class_in
+from vsmcore.cli.options import device_option, json_option, options_of, pick, refuse_for
 from vsmcore.evaluation.result import shown
 from vsmcore.text import file_options, sources
 from vsmcore.text.file_options import FileOptions
@@ -121,11 +122,11 @@ def nearest(
     if among is not None and (among_key or among_file):
         raise SettingError("give either --among, which is a count, or --among-key and --among-file")
     if contexts:
-        joint.refuse_for("--contexts", **key_options)
-    kind = Encoder if is_static_model(model) else joint.class_of(joint.stored_in(model))
+        refuse_for("--contexts", **key_options)
+    kind = Encoder if is_static_model(model) else class_in(model)
     has_word_vectors = hasattr(kind, "vectors") and not issubclass(kind, PairScorer)
     if issubclass(kind, Encoder) and (texts or not has_word_vectors):
-        joint.refuse_for(
+        refuse_for(
             "a joint model" if issubclass(kind, PairScorer) else "a search of texts",
             among=among,
             contexts=contexts,
@@ -135,16 +136,16 @@ def nearest(
             **key_options,
         )
         if not issubclass(kind, MultilingualModel):
-            joint.refuse_for("this model", measure=measure != "cosine")
+            refuse_for("this model", measure=measure != "cosine")
         encoder = placed(load(model), device)
         options = pick(FileOptions, reading)
         lists = joint.neighbours(encoder, words, k, given, texts, languages, measure, options)
     else:
-        joint.refuse_for(
+        refuse_for(
             "word vectors", languages=languages, given=given, texts=texts, column=reading["column"]
         )
         if documents:
-            joint.refuse_for("--documents", contexts=contexts, limit=reading["limit"])
+            refuse_for("--documents", contexts=contexts, limit=reading["limit"])
             doc2vec = model_with_documents(model)
             vectors = doc2vec.document_vectors.to(device)
         else:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import signal
+import subprocess
 import sys
 
 import click
@@ -32,8 +34,12 @@ def run(script: str, arguments: tuple[str, ...]) -> None:
     _check_python_options([script, *arguments])
     environment = dict(os.environ)
     pass_on(environment)
+    command = [sys.executable, script, *arguments]
+    if sys.platform == "win32":  # There exec returns at once, and splits arguments at spaces.
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches the script too.
+        sys.exit(subprocess.call(command, env=environment))
     # A new Python in this process gives the script its usual argv, path, signals and tracebacks.
-    os.execve(sys.executable, [sys.executable, script, *arguments], environment)
+    os.execve(sys.executable, command, environment)
 
 
 def _check_python_options(arguments: list[str]) -> None:

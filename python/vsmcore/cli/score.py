@@ -20,6 +20,8 @@ from vsmcore.cli.options import (
     model_device_option,
     open_model,
     options_of,
+    refuse_for,
+    threads_option,
     tokenizer_option,
 )
 from vsmcore.lm import LanguageModel, Perplexity
@@ -49,7 +51,7 @@ from vsmcore.text.sources import Block, Records
 @options_of(FileOptions)
 @joint.given_option
 @joint.languages_option
-@click.option("--threads", type=int, help="Number of CPU threads. Default: all available cores.")
+@threads_option
 @model_device_option
 @cluster_options
 @json_option
@@ -76,21 +78,21 @@ def score(
     cluster = Cluster.taken_from(reading)
     options = FileOptions(**reading)
     if perplexity:
-        joint.refuse_for("--perplexity, which prints one number", per_token=per_token, keep=keep)
+        refuse_for("--perplexity, which prints one number", per_token=per_token, keep=keep)
     held = open_model(
         model, LanguageModel | PairScorer, "a language model", device, threads, tokenizer
     )
     if isinstance(held, PairScorer):
-        joint.refuse_for("a joint model", per_token=per_token, max_perplexity=max_perplexity)
+        refuse_for("a joint model", per_token=per_token, max_perplexity=max_perplexity)
         if perplexity:
-            joint.refuse_for("the perplexity of pairs", workers=cluster)
+            refuse_for("the perplexity of pairs", workers=cluster)
             result = score_pairs.perplexity_of_pairs(held, text, given, options)
             _print_perplexity(result, True, as_json)
         else:
             pairs = text, given, languages, options
             _print(score_pairs.printed_scores(held, *pairs, keep, cluster, as_json), as_json)
         return
-    joint.refuse_for("a language model", given=given, languages=languages)
+    refuse_for("a language model", given=given, languages=languages)
     if max_perplexity is not None and (per_token or perplexity or as_json or keep):
         raise SettingError("--max-perplexity prints the lines as they are, and no numbers")
 
@@ -100,7 +102,7 @@ def score(
     if perplexity and len(text) == 1 and is_saved_corpus(text[0]) and not cluster:
         _print_perplexity(held.perplexity(text[0]), held.is_normalized, as_json)
     elif perplexity and held._carries_state:
-        joint.refuse_for("the perplexity of a model that carries its state", workers=cluster)
+        refuse_for("the perplexity of a model that carries its state", workers=cluster)
         blocks = itertools.chain.from_iterable(answers(_ids_of_lines, sources.read_undecoded))
         _print_perplexity(held._perplexity_of(blocks), held.is_normalized, as_json)
     elif perplexity:

@@ -8,6 +8,7 @@ from vsmcore._errors import SettingError
 from vsmcore._protocols import ConditionalModel, ImageModel, MultilingualModel, PairScorer
 from vsmcore.cli import joint, kept_columns
 from vsmcore.cli.cluster import Cluster
+from vsmcore.cli.options import refuse_for
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.tables import Table
 
@@ -34,13 +35,13 @@ def printed_scores(
     """The output, a line at a time."""
     kept: list[list[object]] = []
     if isinstance(model, MultilingualModel):
-        joint.refuse_for("a bilingual model", given=given)
+        refuse_for("a bilingual model", given=given)
     if isinstance(model, MultilingualModel) and languages and len(paths) <= 1:
-        joint.refuse_for("a table of pairs", workers=cluster, column=options.column)
+        refuse_for("a table of pairs", workers=cluster, column=options.column)
         sides, kept = _read_table(paths[0] if paths else "-", languages, options, keep)
         scores = model._score_sides(sides).tolist()
     else:
-        joint.refuse_for("pairs from two files", keep=keep)
+        refuse_for("pairs from two files", keep=keep)
         scores = _scores_of_files(model, _files_of(model, paths, given), options, cluster)
     for number, score in enumerate(scores):
         own = kept[number : number + 1]
@@ -78,7 +79,7 @@ def _scores_of_files(
     model: PairScorer, files: dict[Any, Path], options: FileOptions, cluster: Cluster
 ) -> Iterable[float]:
     if isinstance(model, ImageModel):
-        joint.refuse_for("captions", format=options.format, column=options.column)
+        refuse_for("captions", format=options.format, column=options.column)
     reading = {name: value for name, value in options.get_params().items() if value}
     if cluster.workers is None:
         return list(model._score_sides(files, **reading).tolist())

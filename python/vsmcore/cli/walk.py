@@ -14,7 +14,15 @@ from vsmcore._ragged import Ragged
 from vsmcore.backend.cores import useful_threads
 from vsmcore.backend.parallel import in_parallel
 from vsmcore.cli import output
-from vsmcore.cli.options import all_of, json_option, options_of, pick, with_config
+from vsmcore.cli.options import (
+    all_of,
+    config_option,
+    json_option,
+    options_of,
+    pick,
+    quiet_option,
+    with_config,
+)
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.graphs.files import read_edges
 from vsmcore.text.graphs.settings import GraphSettings, WalkSettings
@@ -44,8 +52,8 @@ bias_options = all_of(
 @bias_options
 @options_of(WalkSettings, without=("p", "q"))
 @options_of(FileOptions, without=("column",))
-@click.option("--config", metavar="FILE", help="A TOML file of settings. Options override it.")
-@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@config_option
+@quiet_option
 @json_option
 def walk(
     edges: Sequence[str],

@@ -62,17 +62,26 @@ class WorkerPool:
         return ray.remote(num_cpus=self.threads, **options)(function).remote
 
 
-@contextlib.contextmanager
-def pool_for(model: object, workers: int, address: str | None) -> Iterator[WorkerPool]:
-    """Workers with the model's `threads` and `device`. Their errors come out unwrapped."""
-    workers = checked_count("workers", workers)
+def pool_for(
+    model: object, workers: int, address: str | None
+) -> contextlib.AbstractContextManager[WorkerPool]:
+    """Workers with the model's `threads` and `device`, if it has those settings."""
     device = model._wanted_device if isinstance(model, Model) else getattr(model, "device", "cpu")
+    return pool_of(workers, getattr(model, "threads", None), device, address)
+
+
+@contextlib.contextmanager
+def pool_of(
+    workers: int, threads: int | None, device: str, address: str | None
+) -> Iterator[WorkerPool]:
+    """Without `threads`, each worker gets as many as fit. Their errors come out unwrapped."""
+    workers = checked_count("workers", workers)
     if ":" in device:
         raise SettingError(f"Ray chooses each worker's GPU, so use 'cuda', not {device!r}")
     # Otherwise Ray prints an error for each call that a lost worker left undone.
     with mock.patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"), _connection(address):
         try:
-            yield _largest_pool(workers, getattr(model, "threads", None), device)
+            yield _largest_pool(workers, threads, device)
         except ray.exceptions.RayError as error:
             raise own_error_in(error) or DeviceError(
                 f"the cluster failed: {str(error).strip().splitlines()[0]}"

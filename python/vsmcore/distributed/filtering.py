@@ -2,15 +2,14 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from types import SimpleNamespace
 
 import ray
 
 from vsmcore._errors import SettingError
-from vsmcore.distributed.cluster import Ref, pool_for
+from vsmcore.distributed.cluster import Ref, pool_of
 from vsmcore.filtering import running
 from vsmcore.filtering.batches import OnRead
-from vsmcore.filtering.pipeline import Job, Pipeline
+from vsmcore.filtering.pipeline import FilterJob, Pipeline
 from vsmcore.filtering.shards import Shard, is_stream
 from vsmcore.filtering.tally import Tally
 
@@ -31,7 +30,7 @@ def filter_shards(
     if not shards:
         return
     job = pipeline.job.with_absolute_paths()
-    with pool_for(SimpleNamespace(threads=threads), workers, address) as pool:
+    with pool_of(workers, threads, "cpu", address) as pool:
         submit = pool.task(_filter_shard)
         under_way: dict[Ref, int] = {}
         finished: dict[int, Tally] = {}
@@ -48,7 +47,7 @@ def filter_shards(
             yield finished.pop(number)
 
 
-def _filter_shard(job: Job, digest: str, shard: Shard, threads: int) -> tuple[Tally, int]:
+def _filter_shard(job: FilterJob, digest: str, shard: Shard, threads: int) -> tuple[Tally, int]:
     """Its tally, and the bytes that were read."""
     sizes: list[int] = []
     [tally] = running.filter_shards(_pipeline_of(job, digest), [shard], threads, sizes.append)
@@ -56,7 +55,7 @@ def _filter_shard(job: Job, digest: str, shard: Shard, threads: int) -> tuple[Ta
 
 
 @functools.lru_cache(maxsize=1)  # A worker's process lives on from one shard to the next.
-def _pipeline_of(job: Job, digest: str) -> Pipeline:
+def _pipeline_of(job: FilterJob, digest: str) -> Pipeline:
     pipeline = Pipeline(job)
     pipeline.digest = digest  # A node's own copies of the models may have other times.
     return pipeline

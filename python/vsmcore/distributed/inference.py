@@ -137,7 +137,8 @@ class _Worker:
     """An error takes its batch's place, so that it comes out in order and is not tried again."""
 
     def __init__(self, model: list[Ref], work: Callable[[Any, Any], Any], pool: WorkerPool) -> None:
-        self._model, self._work = placed(ray.get(model[0]), pool.device, pool.threads), work
+        self._model = placed(ray.get(model[0]), pool.device, pool.threads)
+        self._work = work
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         try:

@@ -21,7 +21,7 @@ from vsmcore.text.subword_models import find_model
 
 
 @dataclasses.dataclass(frozen=True)
-class Job:
+class FilterJob:
     """All that decides what becomes of a record."""
 
     models: tuple[ModelSpec, ...]
@@ -35,7 +35,7 @@ class Job:
         described = msgspec.json.encode([models, self.rules, self.column, self.encoding])
         return hashlib.sha256(described).hexdigest()
 
-    def with_absolute_paths(self) -> "Job":
+    def with_absolute_paths(self) -> "FilterJob":
         models = tuple(spec.with_absolute_paths() for spec in self.models)
         return dataclasses.replace(self, models=models)
 
@@ -55,7 +55,7 @@ class Pipeline:
     Any number of threads may use one at once.
     """
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: FilterJob) -> None:
         self.job = job
         self.digest = job.digest()
         self._scorers = list(map(open_scorer, job.models))

@@ -19,7 +19,16 @@ from vsmcore._signals import INTERRUPTS
 from vsmcore._supervisor import Reporter
 from vsmcore.cli import output
 from vsmcore.cli.cluster import Cluster
-from vsmcore.cli.options import Command, all_of, json_option, options_of, pick, with_config
+from vsmcore.cli.options import (
+    Command,
+    all_of,
+    config_option,
+    json_option,
+    options_of,
+    pick,
+    quiet_option,
+    with_config,
+)
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.normalization import NormalForm
 from vsmcore.text.reading import Files, as_corpus
@@ -71,10 +80,8 @@ def training_options(
         options_of(model),
         options_of(NormalizeOption),
         options_of(reading),
-        click.option(
-            "--config", metavar="FILE", help="A TOML file of settings. Options override it."
-        ),
-        click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
+        config_option,
+        quiet_option,
         json_option,
     )
 

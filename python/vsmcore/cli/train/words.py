@@ -8,8 +8,7 @@ import click
 from vsmcore import Corpus, Vectors, Vocabulary, Word2Vec
 from vsmcore._errors import SettingError
 from vsmcore.cli.cluster import cluster_options
-from vsmcore.cli.joint import refuse_for
-from vsmcore.cli.options import options_of
+from vsmcore.cli.options import options_of, refuse_for
 from vsmcore.cli.train.job import (
     Job,
     PhraseOptions,

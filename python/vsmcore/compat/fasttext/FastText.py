@@ -42,7 +42,7 @@ def train_supervised(*args: object, **kwargs: object) -> _FastText:
     With `autotuneValidationFile`, it searches for the settings that were not given.
     """
     values = arguments.named(arguments.SUPERVISED_NAMES, args, kwargs)
-    return trained(
+    return _trained(
         arguments.args_from(values, model=model_name.supervised, thread=_usual_threads())
     )
 
@@ -50,7 +50,7 @@ def train_supervised(*args: object, **kwargs: object) -> _FastText:
 def train_unsupervised(*args: object, **kwargs: object) -> _FastText:
     """Trains word vectors on the file `input`, with fastText's arguments."""
     values = arguments.named(arguments.UNSUPERVISED_NAMES, args, kwargs)
-    return trained(arguments.args_from(values, thread=_usual_threads()))
+    return _trained(arguments.args_from(values, thread=_usual_threads()))
 
 
 def eprint(*args: object, **kwargs: Any) -> None:
@@ -59,7 +59,7 @@ def eprint(*args: object, **kwargs: Any) -> None:
 
 
 @file_errors_as_value_errors()
-def trained(args: Args) -> _FastText:
+def _trained(args: Args) -> _FastText:
     if not args.input:
         raise SettingError("input must name the file to train on")
     if args.autotuneValidationFile:

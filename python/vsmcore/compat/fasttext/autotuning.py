@@ -18,12 +18,12 @@ from vsmcore.compat.fasttext import training
 from vsmcore.compat.fasttext.arguments import Args, model_name
 from vsmcore.compat.fasttext.lines import as_bytes, line_blocks
 from vsmcore.compat.fasttext.meter import Meter
-from vsmcore.compat.fasttext.predictor import Predictor
+from vsmcore.compat.fasttext.predictor import LabelPredictor
 from vsmcore.vectors.fasttext import FastTextFile, size_of
 from vsmcore.vectors.fasttext.matrices import N_CENTROIDS, count_parts
 
 # Tried after the settings as given. They are quick, and suit most data better.
-_OPENINGS: list[dict[str, Any]] = [
+_PRESETS: list[dict[str, Any]] = [
     {"dim": 32, "wordNgrams": 2, "lr": 0.3},
     {"dim": 32, "wordNgrams": 2, "lr": 0.7, "epoch": 10, "minn": 3, "maxn": 5},
 ]
@@ -80,7 +80,7 @@ class _Search:
         self._random = np.random.default_rng(args.seed % 2**32)
         self._seconds_per_work = math.inf  # The least seen, so it never rules out too much.
         quiet = replace(args, verbose=0)
-        self._openings = (_changed(quiet, changes) for changes in _OPENINGS)
+        self._presets = (_changed(quiet, changes) for changes in _PRESETS)
         self.best: _Trial | None = None
         self.n_trials = 0
         self.failure = "Didn't have enough time to train once; increase the autotune duration"
@@ -105,7 +105,7 @@ class _Search:
         left = self._deadline - monotonic()
         reach = 0.4 + 0.6 * left / self._given.autotuneDuration
         steps = (_step_from(best, reach, self._random) for _ in range(attempts))
-        for args in itertools.chain(self._openings, steps):
+        for args in itertools.chain(self._presets, steps):
             if args != best and _work_of(args) * self._seconds_per_work < left:
                 return args
         return None
@@ -137,7 +137,9 @@ class _Search:
             self.failure = "Couldn't fulfil the model size constraint; increase the model size"
             return
         needs_scores = not args.autotuneMetric.startswith("f1")
-        meter = Predictor(file).measure(self._validation, args.autotunePredictions, 0, needs_scores)
+        meter = LabelPredictor(file).measure(
+            self._validation, args.autotunePredictions, 0, needs_scores
+        )
         if not meter._n_examples:
             raise SettingError(f"{args.autotuneValidationFile} has none of the model's labels")
         score = float(np.nan_to_num(self._metric(meter)))

@@ -14,7 +14,7 @@ from vsmcore._errors import DataError, FileError, MissingFileError, NotFittedErr
 from vsmcore._files import PathLike, display_name
 from vsmcore.compat.fasttext.arguments import Args
 from vsmcore.compat.fasttext.lines import decoded
-from vsmcore.compat.fasttext.predictor import Predictor
+from vsmcore.compat.fasttext.predictor import LabelPredictor
 from vsmcore.compat.fasttext.words import Words
 from vsmcore.vectors import fasttext
 from vsmcore.vectors.fasttext import FastTextFile, QuantizedMatrix
@@ -53,7 +53,7 @@ class Core:
     def loadModel(self, path: PathLike) -> None:
         self._set(file := fasttext.read(path), Args())
         if file.arguments.model == "supervised":  # Made now, it is shared by forked workers.
-            self._predictor = Predictor(file, display_name(path))
+            self._predictor = LabelPredictor(file, display_name(path))
 
     @file_errors_as_value_errors()
     def saveModel(self, path: PathLike) -> None:
@@ -136,8 +136,8 @@ class Core:
         return Words(self._file)
 
     @cached_property
-    def _predictor(self) -> Predictor:
-        return Predictor(self._file)
+    def _predictor(self) -> LabelPredictor:
+        return LabelPredictor(self._file)
 
     def _predict_lines(
         self, lines: Sequence[str], k: int, threshold: float, on_unicode_error: str

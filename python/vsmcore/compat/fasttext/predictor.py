@@ -25,7 +25,7 @@ _MOST_TEXTS = 1 << 15  # In one native call, and so for answers.
 _MOST_ANSWERS = 1 << 20
 
 
-class Predictor:
+class LabelPredictor:
     def __init__(self, file: FastTextFile, name: str = "the model") -> None:
         if file.arguments.model != "supervised":
             raise SettingError("Model needs to be supervised for prediction!")

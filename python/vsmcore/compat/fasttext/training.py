@@ -149,11 +149,12 @@ def read_examples(args: Args, tokenizer: Tokenizer | None = None) -> LabelledCor
     except DataError as error:
         if not os.path.isfile(args.input):
             raise
-        with tempfile.NamedTemporaryFile(suffix=".txt") as copy:
-            copy.writelines(repaired_blocks(args.input))
-            copy.flush()
+        with tempfile.TemporaryDirectory() as folder:
+            copy = os.path.join(folder, "repaired.txt")
+            with open(copy, "wb") as stream:  # Windows cannot read it until it is closed.
+                stream.writelines(repaired_blocks(args.input))
             try:
-                return _examples_in(copy.name, args, tokenizer or Tokenizer())
+                return _examples_in(copy, args, tokenizer or Tokenizer())
             except DataError:
                 raise error from None
 

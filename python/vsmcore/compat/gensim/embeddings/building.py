@@ -15,7 +15,7 @@ from vsmcore.backend.memory import require_memory
 from vsmcore.compat.gensim.embeddings import trees
 from vsmcore.compat.gensim.embeddings.errors import NoVocabularyError
 from vsmcore.compat.gensim.embeddings.sentences import corpus_of
-from vsmcore.compat.gensim.embeddings.table import Floats, KeyedTable
+from vsmcore.compat.gensim.embeddings.table import Floats, KeyedTable, with_rows
 from vsmcore.compat.gensim.embeddings.vocabulary import (
     NULL_WORD,
     kept_words,
@@ -255,12 +255,12 @@ class VocabularyBuilder(Lifecycle):
         n_old = len(self.wv.vectors)
         self.wv.resize_vectors(self.seed)
         if len(self.wv.vectors_lockf) == n_old > 1:
-            self.wv.vectors_lockf = _with_rows(self.wv.vectors_lockf, n_words, fill=1)
+            self.wv.vectors_lockf = with_rows(self.wv.vectors_lockf, n_words, fill=1)
         no_rows = np.zeros((0, self.layer1_size), np.float32)
         if self.hs:
-            self.syn1 = _with_rows(getattr(self, "syn1", no_rows), n_words)
+            self.syn1 = with_rows(getattr(self, "syn1", no_rows), n_words)
         if self.negative:
-            self.syn1neg = _with_rows(getattr(self, "syn1neg", no_rows), n_words)
+            self.syn1neg = with_rows(getattr(self, "syn1neg", no_rows), n_words)
 
     def reset_from(self, other_model: "VocabularyBuilder") -> None:
         """Takes a copy of another model's vocabulary, and starts with fresh weights."""
@@ -312,8 +312,3 @@ def _kept_shares(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64
 
 def _sample_ints(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:
     return np.maximum(_kept_shares(counts, sample) * _ALWAYS_KEPT, 1).astype(np.uint32)
-
-
-def _with_rows(array: NDArray[Any], n_rows: int, fill: float = 0) -> NDArray[Any]:
-    more = np.full((max(n_rows - len(array), 0), *array.shape[1:]), fill, array.dtype)
-    return np.concatenate([array[:n_rows], more])

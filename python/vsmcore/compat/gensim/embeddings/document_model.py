@@ -19,9 +19,9 @@ from vsmcore.compat.gensim.embeddings.documents import (
     tagged_corpus_of,
 )
 from vsmcore.compat.gensim.embeddings.model_files import SavedModel
-from vsmcore.compat.gensim.embeddings.saving import held
+from vsmcore.compat.gensim.embeddings.saving import mapped_or_copied
 from vsmcore.compat.gensim.embeddings.table import Floats, KeyedTable, with_random_rows
-from vsmcore.compat.gensim.embeddings.training import Rows, checked, placed
+from vsmcore.compat.gensim.embeddings.training import Rows, scattered, verified
 from vsmcore.compat.gensim.embeddings.vocabulary import NULL_WORD
 from vsmcore.compat.gensim.utils import TrimRule
 from vsmcore.text import Corpus
@@ -135,9 +135,9 @@ class DocumentModel(SavedModel):
             raise SettingError("dm_concat fixes window and dm_tag_count once there are weights")
 
     def _input_table(self, input_rows: InputRows, rows: Rows) -> Floats:
-        tables = [super()._input_table(input_rows, rows), checked(self.dv.vectors)]
+        tables = [super()._input_table(input_rows, rows), verified(self.dv.vectors)]
         if self._concatenates:
-            tables.append(checked(self.wv[[NULL_WORD]]))
+            tables.append(verified(self.wv[[NULL_WORD]]))
         return np.concatenate(tables)
 
     def _as_fitted(
@@ -167,7 +167,7 @@ class DocumentModel(SavedModel):
 
     def _take_inputs(self, table: Floats, input_rows: InputRows, rows: Rows) -> None:
         word_rows, tag_rows, padding = np.split(table, np.cumsum([len(self.wv), len(self.dv)]))
-        self.wv.vectors = placed(word_rows, rows)
+        self.wv.vectors = scattered(word_rows, rows)
         self.dv.vectors = tag_rows.copy()
         if self._concatenates:
             self.wv.vectors[self.wv.key_to_index[NULL_WORD]] = padding
@@ -176,7 +176,7 @@ class DocumentModel(SavedModel):
         kind, (records, arrays) = super()._contents()
         own_records, own_arrays = table_contents.contents_of(self.dv)
         arrays |= _storage.under(_TAGS, own_arrays)
-        arrays.setdefault("documents.vectors", checked(self.dv.vectors))
+        arrays.setdefault("documents.vectors", verified(self.dv.vectors))
         return kind, (records | _storage.under(_TAGS, own_records), arrays)
 
     def _restore(self, stored: _storage.Stored, is_mapped: bool) -> None:
@@ -184,4 +184,4 @@ class DocumentModel(SavedModel):
         self.dv.vector_size = self.vector_size
         table_contents.restore(self.dv, stored.part(_TAGS))
         table = stored.mapped_array("documents.vectors", np.float32, len(self.dv), self.vector_size)
-        self.dv.vectors = held(table, is_mapped)
+        self.dv.vectors = mapped_or_copied(table, is_mapped)

@@ -15,12 +15,12 @@ from vsmcore.compat.gensim.embeddings.errors import WrongClassError
 from vsmcore.compat.gensim.embeddings.saving import (
     ATTRIBUTES_RECORD,
     Saved,
-    Scalar,
-    held,
+    attributes_in,
+    mapped_or_copied,
     restore_attributes,
     scalar_attributes,
 )
-from vsmcore.compat.gensim.embeddings.training import Trainer, placed
+from vsmcore.compat.gensim.embeddings.training import TrainableModel, scattered
 from vsmcore.text import Vocabulary
 from vsmcore.vectors import formats
 from vsmcore.words.fitted import Word2VecState
@@ -31,7 +31,7 @@ _MAY_BE_NONE = {"max_vocab_size", "max_final_vocab", "sample", "seed", "workers"
 _MAY_BE_NONE |= {"corpus_count", "corpus_total_words", "cum_table", "lifecycle_events"}
 
 
-class SavedModel(Trainer, Saved):
+class SavedModel(TrainableModel, Saved):
     wv: Any
 
     _loads_only = ("Word2Vec", "FastText", "Doc2Vec")
@@ -73,7 +73,7 @@ class SavedModel(Trainer, Saved):
                 "vsmcore.load"
             )
         self._start_with_defaults()
-        attributes = stored.record(ATTRIBUTES_RECORD, dict[str, Scalar])
+        attributes = attributes_in(stored, ATTRIBUTES_RECORD)
         for name in attributes.keys() & vars(self).keys() - {"comment"}:
             kinds = int | float | None if name in _MAY_BE_NONE else int | float
             if not isinstance(attributes[name], kinds):
@@ -97,14 +97,14 @@ class SavedModel(Trainer, Saved):
         for name in _OUTPUTS:
             if f"gensim.{name}" in stored.arrays:
                 table = stored.mapped_array(f"gensim.{name}", np.float32, None, None)
-                setattr(self, name, held(table, is_mapped))
+                setattr(self, name, mapped_or_copied(table, is_mapped))
 
     def _restore_from_model(self, stored: _storage.Stored, is_mapped: bool) -> None:
         vocabulary = Vocabulary._from_stored(stored)
         self.wv.vector_size = self.vector_size
         if _WORDS + table_contents.TABLE_RECORD in stored.metadata:
             table_contents.restore(self.wv, stored.part(_WORDS))
-        else:  # Versions up to 0.2 kept only the settings.
+        else:  # Version 0.1 kept only the settings.
             self._take_words(vocabulary.keys, vocabulary.counts, update=False)
             self.layer1_size = self.vector_size
             self.effective_min_count = self.min_count
@@ -115,5 +115,5 @@ class SavedModel(Trainer, Saved):
         width = self.layer1_size * len(loss.split("+"))
         inputs = stored.mapped_array("vectors", np.float32, len(vocabulary), self.vector_size)
         outputs = stored.mapped_array("output", np.float32, len(vocabulary), width)
-        self.wv.vectors = placed(inputs, rows, is_mapped)
+        self.wv.vectors = scattered(inputs, rows, is_mapped)
         self._take_outputs(outputs, loss, rows, is_mapped)

@@ -46,13 +46,13 @@ class Queries(KeyedTable):
         mean = (total / (weight or 1)).astype(np.float32)
         return unit(mean) if post_normalize else mean
 
-    def similarity(self, w1: Key, w2: Key) -> Any:
+    def similarity(self, w1: Key, w2: Key) -> np.float32:
         return cosine(self.get_vector(w1), self.get_vector(w2))
 
-    def distance(self, w1: Key, w2: Key) -> Any:
+    def distance(self, w1: Key, w2: Key) -> np.float32:
         return 1 - self.similarity(w1, w2)
 
-    def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> Any:
+    def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
         if not (len(ws1) and len(ws2)):
             raise EmptyListError("each of the two lists needs at least one key")
         left = self.get_mean_vector(ws1, pre_normalize=False)
@@ -70,14 +70,14 @@ class Queries(KeyedTable):
             return 1 - self.cosine_similarities(vector, self[others])
         return 1 - self._cosines(unit(np.asarray(vector)), range(len(self)))
 
-    def closer_than(self, key1: Key, key2: Key) -> list[Any]:
+    def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to `key1` than `key2` is."""
         distances = self.distances(key1)
         is_closer = distances < distances[self.get_index(key2)]
         is_closer[self.get_index(key1)] = False
         return [self.index_to_key[row] for row in np.flatnonzero(is_closer).tolist()]
 
-    def words_closer_than(self, word1: Key, word2: Key) -> list[Any]:
+    def words_closer_than(self, word1: Key, word2: Key) -> list[Key]:
         """An older name of `closer_than`."""
         return self.closer_than(word1, word2)
 
@@ -85,7 +85,7 @@ class Queries(KeyedTable):
         """The place of `key2` among the neighbours of `key1`, from 1."""
         return len(self.closer_than(key1, key2)) + 1
 
-    def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Any:
+    def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
         if not len(keys_list):
             raise DataError("cannot select a word from an empty list")
         return max(keys_list, key=lambda key: self.similarity(key1, key))
@@ -98,7 +98,7 @@ class Queries(KeyedTable):
 
     def rank_by_centrality(
         self, words: Iterable[Key], use_norm: bool = True
-    ) -> list[tuple[float, Any]]:
+    ) -> list[tuple[float, Key]]:
         """Each known word after its product with their mean direction, highest first."""
         if not (known := [word for word in words if word in self]):
             raise DataError("cannot select a word from an empty list")
@@ -106,7 +106,7 @@ class Queries(KeyedTable):
         products = vectors @ unit(vectors.mean(axis=0))
         return sorted(zip(products.tolist(), known, strict=True), reverse=True)
 
-    def doesnt_match(self, words: Iterable[Key]) -> Any:
+    def doesnt_match(self, words: Iterable[Key]) -> Key:
         return self.rank_by_centrality(words)[-1][1]
 
     def wmdistance(
@@ -144,12 +144,9 @@ class Queries(KeyedTable):
         rows = range(len(self))[chosen]
         if topn is None or rows.start or not rows:
             return self._best(self._cosines(unit(mean), rows), rows, terms, topn)
-        given = self._rows_among(terms)
-        wanted = max(int(topn), 0)
-        found = self._current().search.near_vectors(mean[None], wanted + len(given), rows.stop)
-        ranked = zip(found.rows[0].tolist(), found.scores[0].tolist(), strict=True)
-        best = [(self.index_to_key[row], score) for row, score in ranked if row not in given]
-        return best[:wanted]
+        n_needed = max(int(topn), 0) + len(self._rows_among(terms))
+        found = self._current_cache().search.near_vectors(mean[None], n_needed, rows.stop)
+        return self._pairs(found.rows[0].tolist(), found.scores[0].tolist(), terms, topn)
 
     def most_similar_cosmul(
         self,
@@ -214,10 +211,10 @@ class Queries(KeyedTable):
 
     def _evaluator(self, n_keys: int, ignores_case: bool) -> Evaluator:
         self.fill_norms(force=True)
-        return Evaluator(self._current().search, self.index_to_key[:n_keys], ignores_case)
+        return Evaluator(self._current_cache().search, self.index_to_key[:n_keys], ignores_case)
 
     def _cosines(self, direction: Floats, rows: range) -> Any:
-        return self._current().search.cosines_with(direction, slice(rows.start, rows.stop))
+        return self._current_cache().search.cosines_with(direction, slice(rows.start, rows.stop))
 
     def _rows_among(self, terms: list[Any]) -> set[int]:
         return {self.get_index(term) for term in terms if is_key(term) and self.has_index_for(term)}
@@ -225,15 +222,17 @@ class Queries(KeyedTable):
     def _best(self, values: Any, rows: range, terms: list[Any], topn: int | None) -> Any:
         if topn is None:
             return values
+        order = np.argsort(-values, kind="stable")[: max(int(topn), 0) + len(terms)]
+        return self._pairs((rows.start + order).tolist(), values[order].tolist(), terms, topn)
+
+    def _pairs(
+        self, rows: list[int], scores: list[float], terms: list[Any], topn: int
+    ) -> list[tuple[Key, float]]:
+        """The first `topn` keys of a ranking with their scores, apart from the query's own."""
         given = self._rows_among(terms)
-        wanted = max(int(topn), 0)
-        order = np.argsort(-values, kind="stable")[: wanted + len(given)].tolist()
-        best = [
-            (self.index_to_key[rows[at]], float(values[at]))
-            for at in order
-            if rows[at] not in given
-        ]
-        return best[:wanted]
+        ranked = zip(rows, scores, strict=True)
+        pairs = [(self.index_to_key[row], score) for row, score in ranked if row not in given]
+        return pairs[: max(int(topn), 0)]
 
 
 def cosine(left: NDArray[Any], right: NDArray[Any]) -> np.float32:

@@ -1,9 +1,10 @@
 """`save` and `load` of gensim's classes, with .vsm files in place of pickles."""
 
 import abc
+import math
 import os
 from collections.abc import Iterable
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from vsmcore.compat.gensim.utils import call_on_class_only
 from vsmcore.vectors import formats
 
 Scalar: TypeAlias = bool | int | float | str | None
+_NotFinite: TypeAlias = tuple[Literal["inf", "-inf", "nan"]]  # JSON has no such numbers.
 
 ATTRIBUTES_RECORD = "gensim"  # Only the file of a whole model has it.
 _CLASS_RECORD = "gensim.class"
@@ -130,14 +132,24 @@ def refuse_load_on_instance(model: Saved) -> None:
     vars(model)["load"] = call_on_class_only
 
 
-def scalar_attributes(owner: object) -> dict[str, Scalar]:
+def scalar_attributes(owner: object) -> dict[str, object]:
     """The public attributes that are numbers or strings, a user's own included."""
     public = {name: value for name, value in vars(owner).items() if not name.startswith("_")}
     plain = {
         name: value.item() if isinstance(value, np.generic) else value
         for name, value in public.items()
     }
-    return {name: value for name, value in plain.items() if isinstance(value, Scalar)}
+    return {name: _as_json(value) for name, value in plain.items() if isinstance(value, Scalar)}
+
+
+def _as_json(value: Scalar) -> object:
+    return [str(value)] if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def attributes_in(stored: _storage.Stored, record: str) -> dict[str, Scalar]:
+    """Reads a record that `scalar_attributes` made."""
+    values = stored.record(record, dict[str, Scalar | _NotFinite])
+    return {name: float(one[0]) if isinstance(one, tuple) else one for name, one in values.items()}
 
 
 def restore_attributes(owner: object, attributes: dict[str, Scalar]) -> None:
@@ -148,7 +160,7 @@ def restore_attributes(owner: object, attributes: dict[str, Scalar]) -> None:
             setattr(owner, name, value)
 
 
-def held(array: NDArray[Any], is_mapped: bool) -> NDArray[Any]:
+def mapped_or_copied(array: NDArray[Any], is_mapped: bool) -> NDArray[Any]:
     """An array of a file as it is, or a copy that has been checked."""
     if is_mapped:
         return array

@@ -33,7 +33,7 @@ class KeyedTable:
         self.vectors_lockf = np.ones(1, np.float32)
         self.expandos: dict[str, NDArray[Any]] = {}
         self.mapfile_path = mapfile_path
-        self._derived: _Derived | None = None
+        self._cache: _SearchCache | None = None
 
     def _set_keys(self, keys: Iterable[Key]) -> None:
         self.index_to_key = list(keys)
@@ -60,11 +60,15 @@ class KeyedTable:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_derived": None}
+        return vars(self) | {"_cache": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """After `install()`, a program's own `pickle.load` may bring the real gensim's state."""
-        vars(self).update({"_derived": None, "vectors_lockf": np.ones(1, np.float32)} | state)
+        vars(self).update({"_cache": None, "vectors_lockf": np.ones(1, np.float32)} | state)
+
+    def _rows_of_keys(self, keys: Iterable[Key]) -> NDArray[np.int64]:
+        """-1 for a key that is not here. An integer is not taken as a position."""
+        return np.array([self.key_to_index.get(key, -1) for key in keys], np.int64)
 
     def has_index_for(self, key: Key) -> bool:
         return self.get_index(key, -1) >= 0
@@ -82,7 +86,7 @@ class KeyedTable:
         vector = self.vectors[self.get_index(key)]
         vector = unit(vector) if norm else vector
         vector.flags.writeable = False
-        return vector  # type: ignore[no-any-return]
+        return vector
 
     def word_vec(self, *args: Any, **kwargs: Any) -> Floats:
         """An older name of `get_vector`."""
@@ -98,7 +102,7 @@ class KeyedTable:
         self.index_to_key[row] = key
         self.key_to_index[key] = row
         self.next_index += 1
-        self._derived = None
+        self._cache = None
         return row
 
     def add_vectors(
@@ -153,8 +157,7 @@ class KeyedTable:
         for name, kind in zip(attrs, types, strict=True):
             column = self.expandos.get(name, np.zeros(0, _column_type(kind)))
             if len(column) != len(self):
-                zeros = np.zeros(max(len(self) - len(column), 0), column.dtype)
-                column = np.concatenate([column[: len(self)], zeros])
+                column = with_rows(column, len(self))
             self.expandos[name] = column
 
     def get_vecattr(self, key: Key, attr: str) -> Any:
@@ -193,19 +196,19 @@ class KeyedTable:
     @property
     def norms(self) -> Floats | None:
         """The length of each vector, once `fill_norms` or a search has needed them."""
-        is_current = self._derived is not None and self._derived.vectors is self.vectors
-        return self._current().norms() if is_current else None
+        is_current = self._cache is not None and self._cache.vectors is self.vectors
+        return self._current_cache().norms() if is_current else None
 
     @norms.setter
     def norms(self, _: object) -> None:
-        self._derived = None
+        self._cache = None
 
     def fill_norms(self, force: bool = False) -> None:
         if force:
-            self._derived = None
-        self._current()
+            self._cache = None
+        self._current_cache()
 
-    def get_normed_vectors(self) -> Any:
+    def get_normed_vectors(self) -> Floats:
         return unit(self.vectors)
 
     def unit_normalize_all(self) -> None:
@@ -218,14 +221,14 @@ class KeyedTable:
             self.unit_normalize_all()
         self.fill_norms()
 
-    def _current(self) -> "_Derived":
-        if self._derived is None or self._derived.vectors is not self.vectors:
-            self._derived = _Derived(self.vectors)
-        return self._derived
+    def _current_cache(self) -> "_SearchCache":
+        if self._cache is None or self._cache.vectors is not self.vectors:
+            self._cache = _SearchCache(self.vectors)
+        return self._cache
 
 
-class _Derived:
-    """What is worked out from one matrix, and kept until that is replaced."""
+class _SearchCache:
+    """The search and the norms of one matrix, which are kept until that is replaced."""
 
     def __init__(self, vectors: NDArray[Any]) -> None:
         self.vectors = vectors
@@ -243,7 +246,7 @@ def is_key(term: object) -> bool:
     return isinstance(term, str | numbers.Real)
 
 
-def unit(vectors: NDArray[Any]) -> Any:
+def unit(vectors: NDArray[Any]) -> NDArray[Any]:
     return unit_rows(_widened(vectors))
 
 
@@ -274,6 +277,12 @@ def with_random_rows(
     if prior is not None and len(prior):
         matrix[: len(prior), : prior.shape[1]] = prior[: shape[0], : shape[1]]
     return matrix
+
+
+def with_rows(array: NDArray[Any], n_rows: int, fill: float = 0) -> NDArray[Any]:
+    """A copy that is cut or padded to that many rows."""
+    more = np.full((max(n_rows - len(array), 0), *array.shape[1:]), fill, array.dtype)
+    return np.concatenate([array[:n_rows], more])
 
 
 def _column_type(kind: DTypeLike) -> np.dtype[Any]:

@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError
 from vsmcore._ragged import Ragged
-from vsmcore.compat.gensim.embeddings.saving import Scalar, restore_attributes, scalar_attributes
+from vsmcore.compat.gensim.embeddings.saving import (
+    attributes_in,
+    restore_attributes,
+    scalar_attributes,
+)
 from vsmcore.compat.gensim.embeddings.table import KeyedTable
 from vsmcore.compat.gensim.embeddings.trees import as_objects
 from vsmcore.text.keys import Keys, is_integer
@@ -56,7 +60,7 @@ def contents_of(table: KeyedTable) -> _storage.Contents:
 
 def restore(table: KeyedTable, stored: _storage.Stored) -> None:
     """Undoes `contents_of`. The table keeps its `vector_size`."""
-    attributes = stored.record(TABLE_RECORD, dict[str, Scalar])
+    attributes = attributes_in(stored, TABLE_RECORD)
     restore_attributes(table, attributes | {"vector_size": table.vector_size})
     table._set_keys(Keys.from_stored(stored).in_order)
     if "gensim.kinds" in stored.arrays:

@@ -1,4 +1,4 @@
-"""The part of gensim's models that trains and saves, through one of vsmcore's.
+"""The part of gensim's models that trains, through one of vsmcore's.
 
 A model's whole state is gensim's attributes, which a program may change at will. vsmcore's model
 is made from them whenever it is needed, with its words in order of frequency.
@@ -36,7 +36,7 @@ from vsmcore.words.training import NothingKeptError
 Rows = NDArray[np.int64] | slice  # Of `wv`, for each word of vsmcore's model.
 
 
-class Trainer(VocabularyBuilder):
+class TrainableModel(VocabularyBuilder):
     alpha: float
     min_alpha: float
     window: int
@@ -158,11 +158,13 @@ class Trainer(VocabularyBuilder):
     def _n_kept(self, corpus: Corpus) -> float:
         """About how many of its tokens an epoch trains on."""
         seen = corpus.vocabulary
-        rows = np.array([self.wv.key_to_index.get(key, -1) for key in seen.keys], np.int64)
+        rows = self.wv._rows_of_keys(seen.keys)
         return float(self._keep_probabilities()[rows[rows >= 0]] @ seen.counts[rows >= 0])
 
     def _require_weights(self) -> None:
-        names = ["syn1"] * bool(self.hs) + ["syn1neg"] * (self.negative > 0)
+        names = ["syn1"] if self.hs else []
+        if self.negative > 0:
+            names.append("syn1neg")
         if not len(self.wv) or not all(hasattr(self, name) for name in names):
             raise NoVocabularyError("you must first build vocabulary before training the model")
         shapes = {name: (np.shape(getattr(self, name)), self.layer1_size) for name in names}
@@ -179,12 +181,15 @@ class Trainer(VocabularyBuilder):
     def _settings(self) -> dict[str, Any]:
         if self.negative < 0 or not (self.hs or self.negative):
             raise SettingError("there is no loss to train: give hs=1, or negative above 0, or both")
+        loss = "hs" if self.hs else "ns"
+        if self.hs and self.negative:
+            loss = "hs+ns"
         n_tokens = int(self._counts().sum()) if len(self.wv) else 0
         return {
             "dim": self.vector_size,
             "window": self.window,
             "full_windows": not self.shrink_windows,
-            "loss": "+".join(["hs"] * bool(self.hs) + ["ns"] * bool(self.negative)),
+            "loss": loss,
             "negatives": max(self.negative, 1),
             "noise_exponent": self.ns_exponent,
             "sample": as_share(self.sample or 0, n_tokens),
@@ -236,15 +241,15 @@ class Trainer(VocabularyBuilder):
             return slice(None)
         if len(vocabulary) != len(self.wv) or set(vocabulary.keys) != self.wv.key_to_index.keys():
             raise DataError("the keys of wv no longer agree with those of the model")
-        return np.array([self.wv.key_to_index[key] for key in vocabulary.keys], np.int64)
+        return self.wv._rows_of_keys(vocabulary.keys)
 
     def _input_table(self, input_rows: InputRows, rows: Rows) -> Floats:
-        return checked(self.wv.vectors)[rows]
+        return verified(self.wv.vectors)[rows]
 
     def _output_table(self, rows: Rows) -> Floats:
-        tables = [checked(self.syn1neg)[rows]] if self.negative else []
+        tables = [verified(self.syn1neg)[rows]] if self.negative else []
         if self.hs:
-            tables.append(trees.reversed_nodes(checked(self.syn1)))
+            tables.append(trees.reversed_nodes(verified(self.syn1)))
         return tables[0] if len(tables) == 1 else np.hstack(tables)
 
     def _paths(self) -> Ragged:
@@ -270,24 +275,24 @@ class Trainer(VocabularyBuilder):
 
     def _take_outputs(self, table: Floats, loss: str, rows: Rows, is_mapped: bool = False) -> None:
         if "ns" in loss:
-            self.syn1neg = placed(table[:, : self.layer1_size], rows, is_mapped)
+            self.syn1neg = scattered(table[:, : self.layer1_size], rows, is_mapped)
         if "hs" in loss:
-            self.syn1 = trees.reversed_nodes(checked(table[:, -self.layer1_size :]))
+            self.syn1 = trees.reversed_nodes(verified(table[:, -self.layer1_size :]))
 
     def _take_inputs(self, table: Floats, input_rows: InputRows, rows: Rows) -> None:
-        self.wv.vectors = placed(table, rows)
+        self.wv.vectors = scattered(table, rows)
 
 
-def checked(table: NDArray[Any]) -> Floats:
+def verified(table: NDArray[Any]) -> Floats:
     """It may be mapped from a file, of which only a sample has been read."""
     _storage.verify_array(table)
     return np.asarray(table, np.float32)
 
 
-def placed(table: Floats, rows: Rows, is_mapped: bool = False) -> Floats:
+def scattered(table: Floats, rows: Rows, is_mapped: bool = False) -> Floats:
     """A matrix that has row i of `table` at `rows[i]`. It is a copy, unless it can stay mapped."""
     if is_mapped and isinstance(rows, slice):
         return table
     matrix = np.empty(table.shape, np.float32)
-    matrix[rows] = checked(table)
+    matrix[rows] = verified(table)
     return matrix

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+__all__ = ["CallbackAny2Vec"]
+
 
 class CallbackAny2Vec:
     """Override any of these. Each is given the model."""

@@ -14,7 +14,7 @@ from vsmcore.compat.gensim.embeddings.errors import UnsupportedError
 from vsmcore.compat.gensim.embeddings.saving import refuse_load_on_instance
 from vsmcore.compat.gensim.embeddings.streams import PathOrFile
 from vsmcore.compat.gensim.embeddings.table import Floats
-from vsmcore.compat.gensim.embeddings.training import Rows, checked, placed
+from vsmcore.compat.gensim.embeddings.training import Rows, scattered, verified
 from vsmcore.compat.gensim.models.callbacks import CallbackAny2Vec
 from vsmcore.compat.gensim.models.fasttext_inner import (
     MAX_WORDS_IN_BATCH,
@@ -158,12 +158,12 @@ class FastText(Word2Vec):
         wv = self.wv
         if wv.vectors_vocab.shape != wv.vectors.shape or (wv._hashing and not wv._subwords):
             raise DataError("wv lacks some rows; add words with build_vocab(update=True)")
-        ngrams = checked(wv.vectors_ngrams)[input_rows.buckets]
-        return np.concatenate([checked(wv.vectors_vocab)[rows], ngrams])
+        ngrams = verified(wv.vectors_ngrams)[input_rows.buckets]
+        return np.concatenate([verified(wv.vectors_vocab)[rows], ngrams])
 
     def _take_inputs(self, table: Floats, input_rows: InputRows, rows: Rows) -> None:
         wv = self.wv
-        wv.vectors_vocab = placed(table[: len(wv)], rows)
+        wv.vectors_vocab = scattered(table[: len(wv)], rows)
         wv.vectors_ngrams = np.require(wv.vectors_ngrams, np.float32, ["WRITEABLE"])
         wv.vectors_ngrams[input_rows.buckets] = table[len(wv) :]
         wv.adjust_vectors()

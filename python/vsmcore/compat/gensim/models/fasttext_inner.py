@@ -1,8 +1,9 @@
 """fastText's character n-grams and their hash."""
 
 from vsmcore.compat.fasttext.words import BOW, EOW, _ngrams_of, hash_of
+from vsmcore.compat.gensim.embeddings.sentences import MAX_WORDS_IN_BATCH
 
-MAX_WORDS_IN_BATCH = 10000
+__all__ = ["MAX_WORDS_IN_BATCH", "compute_ngrams", "compute_ngrams_bytes", "ft_hash_bytes"]
 
 
 def compute_ngrams(word: str, min_n: int, max_n: int) -> list[str]:

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from vsmcore import _storage
 from vsmcore._errors import DataError, SettingError
 from vsmcore._ragged import Ragged
-from vsmcore.compat.gensim.embeddings.saving import held
+from vsmcore.compat.gensim.embeddings.saving import mapped_or_copied
 from vsmcore.compat.gensim.embeddings.table import Floats, unit, with_random_rows
 from vsmcore.compat.gensim.embeddings.trees import as_objects
 from vsmcore.compat.gensim.models.keyedvectors import KeyedVectors
@@ -37,12 +37,6 @@ class FastTextKeyedVectors(KeyedVectors):
         dtype: DTypeLike = np.float32,
     ) -> None:
         super().__init__(vector_size, count, dtype)
-        self._start_subwords(min_n, max_n, bucket)
-
-    def _start_with_defaults(self) -> None:
-        FastTextKeyedVectors.__init__(self, 0, 0, 0, 0)
-
-    def _start_subwords(self, min_n: int, max_n: int, bucket: int) -> None:
         self.min_n = min_n
         self.max_n = max_n
         self.bucket = bucket
@@ -51,6 +45,9 @@ class FastTextKeyedVectors(KeyedVectors):
         self.vectors_ngrams: NDArray[Any] = np.zeros((0, self.vector_size), np.float32)
         self.vectors_vocab_lockf = np.ones(1, np.float32)
         self.vectors_ngrams_lockf = np.ones(1, np.float32)
+
+    def _start_with_defaults(self) -> None:
+        FastTextKeyedVectors.__init__(self, 0, 0, 0, 0)
 
     @property
     def _hashing(self) -> Hashing | None:
@@ -91,7 +88,7 @@ class FastTextKeyedVectors(KeyedVectors):
             return super().get_vector(word, norm)
         rows = self.vectors_ngrams[self._buckets_of([word]).ids]
         vector = rows.sum(axis=0, dtype=np.float32) / np.float32(max(len(rows), 1))
-        return unit(vector) if norm else vector  # type: ignore[no-any-return]
+        return unit(vector) if norm else vector
 
     def _vectors_of(self, keys: Iterable[Key]) -> Floats:
         return np.array([self.get_vector(key) for key in keys]).reshape(-1, self.vector_size)
@@ -147,16 +144,14 @@ class FastTextKeyedVectors(KeyedVectors):
         return kind, (records, arrays)
 
     def _restore(self, stored: _storage.Stored, is_mapped: bool) -> None:
-        self.vector_size = 0
-        self.vectors = np.zeros((0, 0))
-        self._start_subwords(0, 0, 0)
+        self._start_with_defaults()
         super()._restore(stored, is_mapped)
         own = stored.mapped_array("gensim.own", np.float32, None, self.vector_size)
-        self.vectors_vocab = held(own, is_mapped)
+        self.vectors_vocab = mapped_or_copied(own, is_mapped)
         self.vectors_ngrams = np.zeros((0, self.vector_size), np.float32)
         if not all(isinstance(size, int) for size in (self.min_n, self.max_n, self.bucket)):
             raise stored.damaged("its subwords are out of range")
         if subwords := Subwords.inside(stored, stored.arrays["vectors"]):
             if subwords.hashing != self._hashing or subwords.buckets is not None:
                 raise stored.damaged("its subwords are out of range")
-            self.vectors_ngrams = held(subwords.matrix, is_mapped)
+            self.vectors_ngrams = mapped_or_copied(subwords.matrix, is_mapped)

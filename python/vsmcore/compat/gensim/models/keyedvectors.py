@@ -11,7 +11,7 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore.backend.sparse import is_sparse
 from vsmcore.compat.gensim.embeddings import streams, table_contents, vector_files
 from vsmcore.compat.gensim.embeddings.queries import Queries
-from vsmcore.compat.gensim.embeddings.saving import Saved, held
+from vsmcore.compat.gensim.embeddings.saving import Saved, mapped_or_copied
 from vsmcore.compat.gensim.embeddings.streams import PathOrFile
 from vsmcore.compat.gensim.embeddings.table import (
     Floats,
@@ -19,6 +19,7 @@ from vsmcore.compat.gensim.embeddings.table import (
     float_type,
     narrowed,
     with_random_rows,
+    with_rows,
 )
 from vsmcore.compat.gensim.embeddings.vocabulary import NULL_WORD
 from vsmcore.text.keys import Key
@@ -188,10 +189,11 @@ class KeyedVectors(Queries, Saved):
         if (dim := read.matrix.shape[1]) != self.vector_size:
             name = streams.name_of(fname)
             raise DataError(f"{name} has vectors of {dim} numbers, not {self.vector_size}")
-        rows = np.array([self.key_to_index.get(key, -1) for key in read.keys.in_order], np.int64)
+        rows = self._rows_of_keys(read.keys.in_order)
         self.vectors = self.vectors.copy()
         self.vectors[rows[rows >= 0]] = read.matrix[rows >= 0]
-        self.vectors_lockf = np.resize(self.vectors_lockf, len(self))
+        locks = np.asarray(self.vectors_lockf, np.float32)
+        self.vectors_lockf = with_rows(locks, len(self), fill=locks[0] if len(locks) == 1 else 1)
         self.vectors_lockf[rows[rows >= 0]] = lockf
 
     def _contents(self) -> tuple[str, _storage.Contents]:
@@ -212,7 +214,7 @@ class KeyedVectors(Queries, Saved):
         if "gensim.vectors" in stored.arrays:
             matrix = stored.mapped_array("gensim.vectors", np.float64, *matrix.shape)
         KeyedTable.__init__(self, matrix.shape[1])
-        self.vectors = held(matrix, is_mapped)
+        self.vectors = mapped_or_copied(matrix, is_mapped)
         if table_contents.TABLE_RECORD in stored.metadata:
             table_contents.restore(self, stored)
             return

@@ -1,5 +1,6 @@
 """gensim's detection of phrases, which turns `new york` into `new_york`."""
 
+import abc
 import collections
 import itertools
 from collections.abc import Iterable, Iterator
@@ -38,15 +39,15 @@ Candidate = tuple[str, float] | tuple[None, None]
 _NO_PHRASE = (None, None)
 
 
-class _PhrasesTransformation:
+class _PhrasesTransformation(abc.ABC):
     """Joins the pairs of words that `score_candidate` accepts, from left to right."""
 
     def __init__(self, connector_words: Iterable[str]) -> None:
         self.connector_words = frozenset(connector_words)
 
+    @abc.abstractmethod
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """The phrase of two words and the connectors between them, and its score; or two Nones."""
-        raise NotImplementedError
 
     def __getitem__(self, sentence: Iterable[Any]) -> Any:
         """A sentence with its phrases joined, or a lazy corpus of those if given many."""

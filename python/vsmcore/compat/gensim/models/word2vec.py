@@ -186,8 +186,7 @@ class Word2Vec(SavedModel):
         self._require_weights()
         self._require_no_concatenation()
         corpus = corpus_of_tokens(itertools.islice(sentences, int(total_sentences)))
-        rows = [self.wv.key_to_index.get(key, -1) for key in corpus.vocabulary.keys]
-        ids = np.array(rows, np.int32)[corpus.ids]
+        ids = self.wv._rows_of_keys(corpus.vocabulary.keys).astype(np.int32)[corpus.ids]
         scorer = TreeScorer(
             inputs=self.wv.vectors,
             nodes=trees.reversed_nodes(self.syn1),
