@@ -24,6 +24,11 @@ def stop(model, epoch):
 
 
 @each(models.IN_EPOCHS)
+def test_the_history_is_empty_before_training(kind):
+    assert kind().history == []
+
+
+@each(models.IN_EPOCHS)
 def test_a_resumed_run_ends_as_an_unbroken_one(kind, tmp_path):
     options = {"checkpoint": tmp_path / "run.vsm", "resume": True}
     assert len(fit(tiny(kind), callbacks=[stop], **options).history) == 1

@@ -101,9 +101,3 @@ def test_defaults_follow_the_filters_and_maps(settings, size, has_subwords):
     model = vsm.DCNN(epochs=1, **settings).fit(TEXTS, LABELS)
     assert model.encode("it is").shape == (size,)
     assert ("subwords" in weights_of(model)) == has_subwords
-
-
-@pytest.mark.parametrize("value", [(5, 3), (0, 3), 3, "many", (3, 500)])
-def test_wrong_lengths_are_refused(value):
-    with pytest.raises(vsm.SettingError, match="subwords must be"):
-        vsm.DCNN(subwords=value)

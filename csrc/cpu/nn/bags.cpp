@@ -1,51 +1,34 @@
 #include "nn/bags.h"
 
+#include "cpu/nn/scatter.h"
 #include "cpu/nn/tasks.h"
 #include "nn/summed_rows.h"
 
 namespace vsm::VSM_LEVEL {
 namespace {
 
-// The part of a SpreadRows that goes to the rows that `team` owns, from the marked bags or from
-// all. Items are listed first, with no branch on their owner, so that their rows can be prefetched.
+// The part of a SpreadRows that goes to the rows that `team` owns, from the marked bags or all.
 __attribute__((flatten)) void spread_owned(const nn::SpreadRows job, const bool* marks, Team team) {
-  constexpr int kBatch = 512, kAhead = 6;
-  struct Item {
-    int32_t source, row;
-    float weight;
-  } items[kBatch];
-  int count = 0;
-  const auto add_items = [&] {
-    for (int i = 0; i < count; ++i) {
-      Team::prefetch(job.table + items[least_of(i + kAhead, count - 1)].row * job.dim, job.dim);
-      const Item item = items[i];
-      float* const row = job.table + item.row * job.dim;
-      const float* const source = job.sources + item.source * job.dim;
-      Team::each(job.dim, [&](auto at) { at.add(row, item.weight * at.load(source)); });
-      if (job.bias) job.bias[item.row] += item.weight;
-      job.touched[item.row] = true;
+  const auto list = [&](const auto& offer) {
+    for (int32_t i = 0; i < job.rows; ++i) {
+      if (marks && !marks[i]) continue;
+      const nn::Bag bag = job.bags[i];
+      for (int j = 0; j < bag.size; ++j) {
+        const float weight = job.weights ? job.weights[i * job.bags.width + j] : 1.0f;
+        offer({i, bag.items[j], weight}, team.owns(bag.items[j]));
+      }
     }
-    count = 0;
   };
-  for (int32_t i = 0; i < job.rows; ++i) {
-    if (marks && !marks[i]) continue;
-    const nn::Bag bag = job.bags[i];
-    for (int j = 0; j < bag.size; ++j) {
-      items[count] = {i, bag.items[j], job.weights ? job.weights[i * job.bags.width + j] : 1.0f};
-      count += team.owns(bag.items[j]);
-      if (count == kBatch) add_items();
-    }
-  }
-  add_items();
+  scatter(job.table, job.sources, job.dim, list, [&](Addition addition) {
+    if (job.bias) job.bias[addition.row] += addition.weight;
+    job.touched[addition.row] = true;
+  });
 }
 
 void spread(const nn::SpreadRows& job, const bool* marks, int most_threads) {
   const int64_t work = job.rows * job.work_per_row;
-  const int threads = threads_for(work, most_threads);
-  int n_owners = 1;
-  while (2 * n_owners <= threads) n_owners *= 2;
-  in_parallel(n_owners, work, threads,
-              [&](int64_t owner) { spread_owned(job, marks, {owner, n_owners - 1}); });
+  for_each_owner(work, threads_for(work, most_threads),
+                 [&](Team team) { spread_owned(job, marks, team); });
 }
 
 // While one marked row is summed, the parts of the next are fetched.

@@ -1,5 +1,6 @@
 // Each example has a few units of its own: the nodes on its path, or NCE's right answer.
 #include "cpu/nn/chosen_rows.h"
+#include "cpu/nn/scatter.h"
 #include "cpu/nn/tasks.h"
 #include "nn/losses.h"
 #include "nn/outputs.h"
@@ -35,38 +36,24 @@ VSM_INLINE void prefetch_last_units(const LogisticOutput& job, int64_t example) 
   }
 }
 
-// Passes the gradient to the units that are `owner` modulo `n_owners`, which is a power of 2. The
-// first owner has all the biases, or threads would fight over their cache lines.
-__attribute__((flatten)) void learn_owned_units(const LogisticOutput job, int owner, int n_owners) {
-  constexpr int kBatch = 256;  // Items that are listed first, so that their rows can be prefetched.
-  struct Item {
-    int32_t example, unit;
-    float gradient;
-  } items[kBatch];
-  int count = 0;
-  const auto add_items = [&] {
-    for (int i = 0; i < count; ++i) {
-      Team::prefetch(job.table_gradient + items[least_of(i + nn::kAhead, count - 1)].unit * job.dim,
-                     job.dim);
-      const Item item = items[i];
-      float* const row = job.table_gradient + item.unit * job.dim;
-      const float* const hidden = job.hidden + item.example * job.dim;
-      Team::each(job.dim, [&](auto at) { at.add(row, item.gradient * at.load(hidden)); });
+// Passes the gradient to the team's units. They are dealt out one by one, not as `owns` does, since
+// the busiest are neighbours. The first team has all the biases, or threads would fight over their
+// cache lines.
+__attribute__((flatten)) void learn_owned_units(const LogisticOutput job, Team team) {
+  const auto list = [&](const auto& offer) {
+    for (int32_t example = 0; example < job.rows; ++example) {
+      const Bag bag = job.bags[example];
+      for (int j = 0; j < bag.size; ++j) {
+        const int32_t unit = bag.items[j];
+        const float gradient = job.scores[example * job.width + j];
+        offer({example, unit, gradient}, (unit & team.owner_mask) == team.owner);
+        if (team.owner > 0) continue;
+        job.bias_gradient[unit] += gradient;
+        job.mark(unit);
+      }
     }
-    count = 0;
   };
-  for (int32_t example = 0; example < job.rows; ++example) {
-    const Bag bag = job.bags[example];
-    for (int j = 0; j < bag.size; ++j) {
-      const Item item = items[count] = {example, bag.items[j], job.scores[example * job.width + j]};
-      count += (item.unit & (n_owners - 1)) == owner;
-      if (count == kBatch) add_items();
-      if (owner > 0) continue;
-      job.bias_gradient[item.unit] += item.gradient;
-      job.mark(item.unit);
-    }
-  }
-  add_items();
+  scatter(job.table_gradient, job.hidden, job.dim, list, [](Addition) {});
 }
 
 }  // namespace
@@ -85,10 +72,7 @@ void run_job(const LogisticOutput& job, int most_threads) {
     }
   });
   if (!job.is_training()) return;
-  int n_owners = 1;
-  while (2 * n_owners <= threads) n_owners *= 2;
-  in_parallel(n_owners, work, threads,
-              [&](int64_t owner) { learn_owned_units(job, owner, n_owners); });
+  for_each_owner(work, threads, [&](Team team) { learn_owned_units(job, team); });
 }
 
 }  // namespace vsm::VSM_LEVEL

@@ -22,6 +22,14 @@ void in_parallel(int64_t count, int64_t work, int threads, const Body& body) {
   run_tasks({count, work, run, &body}, threads);
 }
 
+// Calls body(team) for each of some teams, which between them own every row of a table once.
+template <typename Body>
+void for_each_owner(int64_t work, int threads, const Body& body) {
+  int n_owners = 1;
+  while (2 * n_owners <= threads) n_owners *= 2;
+  in_parallel(n_owners, work, threads, [&](int64_t owner) { body(Team{owner, n_owners - 1}); });
+}
+
 // A copy of the job cannot alias the rows, so its fields stay in registers.
 template <typename Job>
 __attribute__((flatten)) void run_rows(const Job& shared, int64_t first, int64_t end, Team team) {
@@ -36,10 +44,7 @@ void run_by_rows(const Job& job, int most_threads) {
   const int64_t work = job.rows * job.work_per_row;
   const int threads = threads_for(work, most_threads);
   if constexpr (Job::kScatters) {
-    int n_owners = 1;
-    while (2 * n_owners <= threads) n_owners *= 2;
-    in_parallel(n_owners, work, threads,
-                [&](int64_t owner) { run_rows(job, 0, job.rows, {owner, n_owners - 1}); });
+    for_each_owner(work, threads, [&](Team team) { run_rows(job, 0, job.rows, team); });
   } else {
     const int64_t n_tasks = threads > 1 ? least_of(job.rows, kTasksPerThread * threads) : 1;
     in_parallel(n_tasks, work, threads, [&](int64_t task) {

@@ -11,6 +11,8 @@ import numpy as np
 from vsmcore._errors import DeviceError, SettingError
 from vsmcore._system import system
 
+FLOATS_PER_LINE = 16
+
 _LEAST_BUDGET = 1 << 16
 _CONTAINER_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
 
@@ -36,6 +38,11 @@ def require_workable_budget(memory: int) -> None:
             f"memory is {memory:,} bytes, which is too little for this data; "
             "give a unit, as in 500M or 4G"
         )
+
+
+def stride_for(dim: int) -> int:
+    """The floats of a row that is padded to whole cache lines."""
+    return -(-dim // FLOATS_PER_LINE) * FLOATS_PER_LINE
 
 
 def aligned_zeros(xp: Any, shape: tuple[int, ...], dtype: Any = np.float32) -> Any:

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from vsmcore import _storage
 from vsmcore._cpu import sparse_product
-from vsmcore.backend.cores import allowed_cores
+from vsmcore.backend.cores import thread_count
 from vsmcore.backend.cpu import simd_level
 from vsmcore.backend.memory import aligned_zeros
 from vsmcore.backend.parallel import slices_of
@@ -53,13 +53,13 @@ def multiply(
         return np.asarray(matrix @ dense, np.float32)
     rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
     values = matrix.data.astype(np.float32, copy=False)
-    where = threads or allowed_cores()
+    threads = thread_count(threads)
     product = np.empty((matrix.shape[0], dense.shape[1]), np.float32)
     given, found = (aligned_zeros(np, (size, PANEL)) for size in matrix.shape[::-1])
     for columns in slices_of(dense.shape[1], PANEL):
         width = columns.stop - columns.start
         given[:, :width] = dense[:, columns]
-        sparse_product(*rows, values, given, found, simd_level(), where)
+        sparse_product(*rows, values, given, found, simd_level(), threads)
         product[:, columns] = found[:, :width]
     return product
 

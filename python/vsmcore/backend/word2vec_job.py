@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-_FLOATS_PER_LINE = 16
+from vsmcore.backend.memory import FLOATS_PER_LINE, stride_for
+from vsmcore.backend.parallel import slices_of
+
 _USUAL_PATH_LENGTH = 12
 
 # Text is shuffled within blocks of this many tokens, which the page cache or a GPU can hold.
@@ -149,16 +151,12 @@ def stretch_length(window: int) -> int:
     return min(max(512, 32 * window), 16384)
 
 
-def stride_for(dim: int) -> int:
-    return -(-dim // _FLOATS_PER_LINE) * _FLOATS_PER_LINE
-
-
 def new_table(rows: int, dim: int) -> NDArray[np.float32]:
     """Zeros, with each row padded to whole cache lines. NumPy asks for huge pages."""
     stride = stride_for(dim)
-    memory = np.empty(rows * stride + _FLOATS_PER_LINE, np.float32)
+    memory = np.empty(rows * stride + FLOATS_PER_LINE, np.float32)
     memory.fill(0)
-    start = -memory.ctypes.data // memory.itemsize % _FLOATS_PER_LINE
+    start = -memory.ctypes.data // memory.itemsize % FLOATS_PER_LINE
     return memory[start : start + rows * stride].reshape(rows, stride)
 
 
@@ -175,7 +173,7 @@ def slices(
     # The constants stand for the cost of fetching rows, which small models cannot avoid.
     work_per_stretch = (rows + 50) * (spec.dim + 32) * np.mean(token_counts(stretches))
     step = max(least, int(work / work_per_stretch))
-    return (slice(start, start + step) for start in range(0, len(stretches), step))
+    return slices_of(len(stretches), step)
 
 
 def token_counts(stretches: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from vsmcore._ragged import Ragged, ranges
 from vsmcore.backend import Array, Device, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
-from vsmcore.joint.ngrams import Ngrams
 from vsmcore.joint.texts import batches_of
 from vsmcore.joint.word_table import WordTable
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.convolution import Segments, full_convolution, k_max_pooling
 from vsmcore.nn.layers import Backward, Context
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.nn.recurrent import Lstm, RecurrentContext
 from vsmcore.nn.tables import embedding

@@ -1,26 +1,19 @@
 """Settings of the models that learn by matching pairs."""
 
 import abc
-from typing import Any, Literal
+from typing import Literal
 
 from vsmcore._errors import SettingError
-from vsmcore._settings import NUMBERS, setting
-from vsmcore.joint.ngrams import Ngrams
+from vsmcore._settings import setting
+from vsmcore.nn.ngrams import Ngrams, subwords_setting
 from vsmcore.nn.settings import TrainingSettings
 from vsmcore.text import Vocabulary
-from vsmcore.vectors.subwords import MOST_BUCKETS, MOST_CHARACTERS, Hashing
+from vsmcore.vectors.subwords import MOST_BUCKETS, Hashing
 
-_NO_SUBWORDS = (0, 0)
+_USUAL_SUBWORDS = (3, 4)
 _BATCH_SIZE = 512
 _SMALLEST_BATCH = 32
 _FEWEST_BATCHES = 20
-
-
-def _lengths(value: Any) -> tuple[int, int]:
-    shortest, longest = _NO_SUBWORDS if value in (0, "0") else NUMBERS[0](value)
-    if shortest > longest or shortest == 0 < longest:
-        raise ValueError
-    return shortest, longest
 
 
 class MatchingSettings(TrainingSettings):
@@ -30,12 +23,11 @@ class MatchingSettings(TrainingSettings):
         above=0,
         at_most=40,
     )
-    subwords: tuple[int, int] | None = setting(
-        None,
-        "The minimum and maximum length of character n-grams, or 0 for none. Default: 3,4.",
-        at_least=0,
-        at_most=MOST_CHARACTERS,
-        reader=(_lengths, "the least and the most characters, such as 3,4, or 0 for none"),
+    subwords: tuple[int, int] | Literal["auto"] | None = subwords_setting(
+        "auto",
+        _USUAL_SUBWORDS,
+        "The minimum and maximum length of character n-grams, or 0 for none. auto is 3,4 if the "
+        "tokens are whole words.",
     )
     max_subwords: int = setting(
         100_000, "Keep only this many of the most frequent character n-grams.", at_least=1
@@ -44,13 +36,15 @@ class MatchingSettings(TrainingSettings):
     def _softmax_batch_size(self, n_pairs: int) -> int:
         return self.batch_size or min(max(n_pairs // _FEWEST_BATCHES, _SMALLEST_BATCH), _BATCH_SIZE)
 
-    def _usual_subwords(self) -> tuple[int, int]:
-        return 3, 4
+    def _usual_subwords(self) -> tuple[int, int] | None:
+        return _USUAL_SUBWORDS
 
     def _ngrams_for(self, words: Vocabulary, n_shared: int = 0) -> Ngrams | None:
         are_words = not (words._keys.are_integers or words.tokenizer._is_subword)
-        lengths = self.subwords or (self._usual_subwords() if are_words else _NO_SUBWORDS)
-        if lengths == _NO_SUBWORDS:
+        lengths = self.subwords
+        if lengths == "auto":
+            lengths = self._usual_subwords() if are_words else None
+        if lengths is None:
             return None
         if not are_words:
             raise SettingError("subwords need whole words, not integers or a tokeniser's pieces")
@@ -76,8 +70,8 @@ class JointLossSettings(MatchingSettings, abc.ABC):
     def _uses_margin(self) -> bool:
         return self.loss == "margin" or self._has_margin_settings()
 
-    def _usual_subwords(self) -> tuple[int, int]:
-        return _NO_SUBWORDS if self._uses_margin else super()._usual_subwords()
+    def _usual_subwords(self) -> tuple[int, int] | None:
+        return None if self._uses_margin else super()._usual_subwords()
 
     def _check_settings(self) -> None:
         if self.loss == "softmax" and self._has_margin_settings():

@@ -10,9 +10,9 @@ from vsmcore._ragged import Ragged
 from vsmcore.backend import Array, Device, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.backend.parallel import runs_of
-from vsmcore.joint.ngrams import Ngrams
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.parameters import Initializer, Parameters
-from vsmcore.nn.tables import EmbeddingTable, SummedEmbeddingTable, WeightedEmbeddingTable
+from vsmcore.nn.tables import EmbeddingTable, SummedEmbeddingTable
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Keys
 from vsmcore.text.reading import TextData
@@ -75,13 +75,13 @@ class WordTable:
             return
         parts = after_own_rows(self.ngrams_of_words())
         n_rows = n_words + (ngrams.n_rows if ngrams else 0)
-        if weighting is None:
-            self.words = SummedEmbeddingTable(parameters, name, parts, n_rows, dim, initial)
-            return
-        parts = Ragged.from_lengths(
-            np.insert(parts.ids, parts.offsets[1:], n_rows), parts.lengths + 1
+        if weighting:
+            with_bias = np.insert(parts.ids, parts.offsets[1:], n_rows)
+            parts = Ragged.from_lengths(with_bias, parts.lengths + 1)
+            n_rows += 1
+        self.words = SummedEmbeddingTable(
+            parameters, name, parts, n_rows, dim, initial, is_weighted=weighting is not None
         )
-        self.words = WeightedEmbeddingTable(parameters, name, parts, n_rows + 1, dim, initial)
 
     def ngrams_of_words(self) -> Ragged:
         """Numbered from the first row after the words' own."""
@@ -126,9 +126,7 @@ class WordTable:
         for lines, unseen in blocks:
             lookup = self.lookup(unseen)
             for run in runs_of(lines.offsets, _TOKENS_AT_ONCE):
-                if isinstance(
-                    lookup.known, np.ndarray
-                ):  # A copy would take as long as the sums do.
+                if self._device.name == "cpu":  # A copy would take as long as the sums do.
                     lookup.sums(lines[run], normalizes, rest[run])
                 else:
                     rest[run] = self._device.to_host(lookup.sums(lines[run], normalizes))

@@ -36,9 +36,8 @@ def improve(
             parameters.device.to_host(parameter.gradient).ravel() for parameter in parameters
         ]
         penalty_gradient = penalties * point
-        return loss / count + penalty_gradient @ point / 2, np.concatenate(
-            gradients
-        ) / count + penalty_gradient
+        value = loss / count + penalty_gradient @ point / 2
+        return value, np.concatenate(gradients) / count + penalty_gradient
 
     start = np.concatenate([value.ravel() for value in before.values()], dtype=np.float64)
     try:

@@ -66,10 +66,9 @@ class NeuralModel(TrainingSettings, Model[FittedNetwork[AnyNetwork]], Generic[An
             saved = _saved_in(stored)
             copies = Parameters(cpu, self.seed, lambda name, shape: saved(name, shape).copy())
             network = self._network_in(stored, copies)
+            network.parameters.batch_scale = stored.record("run", TrainerState).batch_scale
         else:
             network = new_network(Parameters(cpu, self.seed))
-        if stored:
-            network.parameters.batch_scale = stored.record("run", TrainerState).batch_scale
         task = task_for(network)
         state = _resumed_state(stored, task) if stored else TrainerState(task.fingerprint)
         gpu_scale = state.batch_scale if stored else self._gpu_batch_scale(task)

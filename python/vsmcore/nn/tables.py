@@ -36,7 +36,11 @@ class EmbeddingTable:
 
 
 class SummedEmbeddingTable(EmbeddingTable):
-    """Each word's row is the sum of a learned row for the word and one for each of its parts."""
+    """Each word's row is the sum of a learned row for the word and one for each of its parts.
+
+    If it `is_weighted`, each sum is multiplied by a learned weight. One thread at a time may then
+    give it bags.
+    """
 
     def __init__(
         self,
@@ -46,6 +50,7 @@ class SummedEmbeddingTable(EmbeddingTable):
         n_parts: int,
         dim: int,
         initial: Initializer,
+        is_weighted: bool = False,
     ) -> None:
         super().__init__(parameters, name, n_parts, dim, initial)
         xp = self.device.xp
@@ -53,20 +58,37 @@ class SummedEmbeddingTable(EmbeddingTable):
         self._parts = Bags.of_all(self.device, parts)
         sums = xp.zeros((self.n_rows, dim), self.learned.value.dtype)
         self.rows = Parameter(xp, sums, sparse=True, penalized=False, adagrad_rate=None)
+        self.log_weights = None
+        if is_weighted:
+            self.log_weights = parameters.add(
+                f"{name}.log_weights", (self.n_rows,), constant(0), penalized=False
+            )
 
     def values_for(self, bags: Bags | None) -> Array:
         device = self.device
         if bags is None:
-            return nn_kernels.sum_rows(device, self._parts, self.learned.value)
-        self._update_rows(nn_kernels.marks_of(device, bags, self.n_rows))
+            sums = nn_kernels.sum_rows(device, self._parts, self.learned.value)
+            if self.log_weights:
+                sums *= device.xp.exp(self.log_weights.value)[:, None]
+            return sums
+        marks = nn_kernels.marks_of(device, bags, self.n_rows)
+        device.run("sum_marked_rows", self._parts, self.learned.value, marks, self.rows.value)
+        if self.log_weights:
+            device.run("weigh_marked_rows", self.rows.value, marks, self.log_weights.value)
         return self.rows.value
-
-    def _update_rows(self, marks: Array) -> None:
-        self.device.run("sum_marked_rows", self._parts, self.learned.value, marks, self.rows.value)
 
     def pass_gradient_on(self) -> None:
         rows = self.rows
         learned = self.learned
+        if weights := self.log_weights:
+            self.device.run(
+                "weigh_marked_gradient",
+                rows.value,
+                rows.touched,
+                weights.value,
+                rows.gradient,
+                weights.gradient,
+            )
         self.device.run(
             "move_marked_rows",
             self._parts,
@@ -75,47 +97,6 @@ class SummedEmbeddingTable(EmbeddingTable):
             rows.gradient,
             learned.touched,
         )
-
-
-class WeightedEmbeddingTable(SummedEmbeddingTable):
-    """Each word's sum is multiplied by a learned weight. One thread at a time may give it bags."""
-
-    def __init__(
-        self,
-        parameters: Parameters,
-        name: str,
-        parts: Ragged,
-        n_parts: int,
-        dim: int,
-        initial: Initializer,
-    ) -> None:
-        super().__init__(parameters, name, parts, n_parts, dim, initial)
-        self.log_weights = parameters.add(
-            f"{name}.log_weights", (len(parts),), constant(0), penalized=False
-        )
-
-    def values_for(self, bags: Bags | None) -> Array:
-        values = super().values_for(bags)
-        if bags is None:
-            values *= self.device.xp.exp(self.log_weights.value)[:, None]
-        return values
-
-    def pass_gradient_on(self) -> None:
-        rows = self.rows
-        weights = self.log_weights
-        self.device.run(
-            "weigh_marked_gradient",
-            rows.value,
-            rows.touched,
-            weights.value,
-            rows.gradient,
-            weights.gradient,
-        )
-        super().pass_gradient_on()
-
-    def _update_rows(self, marks: Array) -> None:
-        super()._update_rows(marks)
-        self.device.run("weigh_marked_rows", self.rows.value, marks, self.log_weights.value)
 
 
 def embedding(table: EmbeddingTable, dropout: float = 0.0, is_variational: bool = False) -> Layer:

@@ -1,6 +1,5 @@
 """Character n-grams, whose vectors are added to a word's own (Bojanowski et al. 2017)."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.nn.convolution import Segments
 from vsmcore.nn.layers import Backward
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.parameters import Parameters, constant
 from vsmcore.text.keys import Keys
 from vsmcore.vectors.subwords import MOST_BUCKETS, Hashing, mean_rows
@@ -28,12 +28,8 @@ class Spellings(NamedTuple):
     words: Keys
 
 
-@dataclass(frozen=True)
-class SubwordIndex:
-    """The n-grams that have vectors. Row i is for `buckets[i]`, and the buckets ascend."""
-
-    hashing: Hashing
-    buckets: NDArray[np.uint32]
+class SubwordIndex(Ngrams):
+    """A word has each of its n-grams once. No rows are shared, and a file names them otherwise."""
 
     @classmethod
     def of(cls, words: Keys, shortest: int, longest: int) -> "SubwordIndex | None":
@@ -45,9 +41,7 @@ class SubwordIndex:
         return cls(hashing, shared) if len(shared) else None
 
     def rows_of(self, words: Keys) -> Ragged:
-        ngrams = _without_repeats(self.hashing.buckets_of(words))
-        rows = self.buckets.searchsorted(ngrams.ids).astype(np.int32)
-        known = ngrams.with_ids(rows).where(self.buckets.take(rows, mode="clip") == ngrams.ids)
+        known = _without_repeats(super().rows_of(words))
         places = np.arange(len(known.ids)) - known.offsets[:-1].repeat(known.lengths)
         return known.where(places < _MOST_PER_WORD)
 
@@ -59,10 +53,10 @@ class SubwordIndex:
         if "subwords.buckets" not in stored.arrays:
             return None
         hashing = stored.record("subwords", Hashing)
-        buckets = stored.array("subwords.buckets", np.uint32, None)
-        if not (hashing.is_valid() and len(buckets)) or np.any(buckets[1:] <= buckets[:-1]):
+        index = cls(hashing, stored.array("subwords.buckets", np.uint32, None))
+        if not (index.is_valid() and index.n_rows):
             raise stored.damaged("its subwords are out of range")
-        return cls(hashing, buckets)
+        return index
 
 
 class ResidentSpellings(NamedTuple):
@@ -79,7 +73,7 @@ class SubwordLayer:
     def __init__(self, parameters: Parameters, index: SubwordIndex, dim: int) -> None:
         self._device = parameters.device
         self._index = index
-        shape = (len(index.buckets), dim)
+        shape = (index.n_rows, dim)
         self._table = parameters.add(
             "subwords", shape, constant(0), sparse=True, adagrad_rate=_ADAGRAD_RATE
         )

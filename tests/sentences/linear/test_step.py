@@ -8,7 +8,7 @@ import vsmcore as vsm
 from tests.sentences.linear import reference
 from tests.sentences.linear.examples import AS_FASTTEXT, LOSSES, ODD_TEXTS
 from vsmcore.sentences.linear.descent import Descent
-from vsmcore.sentences.linear.examples import Examples, Ngrams, split_at_nul
+from vsmcore.sentences.linear.examples import BucketCounts, Examples, split_at_nul
 from vsmcore.sentences.linear.start import start_for
 from vsmcore.text.labelled_corpus import labelled_corpus
 
@@ -29,7 +29,7 @@ class Problem:
         for table in self.tables:
             table[:, : self.dim] = generator.standard_normal((len(table), self.dim))
         self.tables.output[:] /= np.sqrt(self.dim)
-        ngrams = Ngrams(data.corpus, self.model.arguments)
+        ngrams = BucketCounts(data.corpus, self.model.arguments)
         self.examples = Examples.of(data, ngrams, self.fitted, settings, threads=1)
         self.descent = Descent.of(self.examples, self.tables, settings, 1, keeps_output)
 

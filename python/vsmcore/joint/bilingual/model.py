@@ -17,9 +17,9 @@ from vsmcore.joint.bilingual.network import BilingualNetwork, Language
 from vsmcore.joint.bilingual.parallel import Aligned, Parallel, aligned_in, corpora_in
 from vsmcore.joint.bilingual.settings import BilingualSettings
 from vsmcore.joint.bilingual.task import TranslationTask
-from vsmcore.joint.ngrams import Ngrams
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Corpus, Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant

@@ -10,12 +10,12 @@ from vsmcore._errors import SettingError, did_you_mean, quoted
 from vsmcore.backend import Array, nn_kernels
 from vsmcore.backend.nn_kernels import Bags
 from vsmcore.joint.bilingual.settings import BilingualSettings
-from vsmcore.joint.ngrams import Ngrams
 from vsmcore.joint.texts import batches_of
 from vsmcore.joint.word_table import WordTable
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.convolution import Segments
 from vsmcore.nn.matching import LossesAndGradients, batch_softmax
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.parameters import Parameters, uniform
 from vsmcore.text.word_index import OpenLines
 

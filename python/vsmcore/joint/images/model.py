@@ -19,10 +19,10 @@ from vsmcore.joint.images.data import Captioned
 from vsmcore.joint.images.network import CaptionExamples, ImageTextNetwork
 from vsmcore.joint.images.settings import ImageTextSettings
 from vsmcore.joint.images.task import ImageTextTask
-from vsmcore.joint.ngrams import Ngrams
 from vsmcore.joint.texts import as_queries, require_pair, whole_pairs
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn.model import NeuralModel
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text import Vocabulary
 from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant

@@ -13,11 +13,11 @@ from vsmcore.joint import retrieval
 from vsmcore.joint.conditional.model import ConditionalLM
 from vsmcore.joint.encoders import TextEncoder
 from vsmcore.joint.images.settings import USUAL_MARGIN, ImageTextSettings
-from vsmcore.joint.ngrams import Ngrams
 from vsmcore.lm.lexicon import Lexicon
 from vsmcore.nn import layers
 from vsmcore.nn.layers import Context
 from vsmcore.nn.matching import LossesAndGradients, batch_softmax
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.parameters import Parameters
 from vsmcore.text.keys import Keys
 from vsmcore.text.word_index import OpenLines

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
-from vsmcore.joint.ngrams import Ngrams
 from vsmcore.joint.sentence_encoder.pieces import PieceIndex
 from vsmcore.joint.word_table import WordTable
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.parameters import Parameter, Parameters, uniform
-from vsmcore.nn.tables import WeightedEmbeddingTable
+from vsmcore.nn.tables import SummedEmbeddingTable
 from vsmcore.text.keys import Keys
 from vsmcore.text.word_index import OpenLines, WordIndex
 
@@ -53,9 +53,11 @@ class EncoderNetwork:
             uniform(3**0.5),
             usual_weights,
         )
-        assert isinstance(self.table.words, WeightedEmbeddingTable)
-        self.rows: Parameter = self.table.words.learned
-        self.log_weights: Parameter = self.table.words.log_weights
+        table = self.table.words
+        assert isinstance(table, SummedEmbeddingTable)
+        assert table.log_weights
+        self.rows: Parameter = table.learned
+        self.log_weights: Parameter = table.log_weights
 
     @classmethod
     def inside(cls, stored: _storage.Stored, parameters: Parameters) -> "EncoderNetwork":
@@ -88,10 +90,7 @@ def usual_weights(words: Keys, n_ngrams: NDArray[np.int64]) -> NDArray[np.float3
     by_kind = [
         1.0 if word.isalpha() else _weight_of_kind(word) for word in map(str, words.in_order)
     ]
-    weights: NDArray[np.float32] = (by_kind * np.maximum(n_ngrams, 1.0) ** _LENGTH_EXPONENT).astype(
-        np.float32
-    )
-    return weights
+    return np.asarray(by_kind * np.maximum(n_ngrams, 1.0) ** _LENGTH_EXPONENT, np.float32)
 
 
 def _weight_of_kind(word: str) -> float:

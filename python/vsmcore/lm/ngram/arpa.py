@@ -69,7 +69,8 @@ def is_arpa(path: PathLike) -> bool:
 def write(path: PathLike, model: Arpa, space: Workspace, comments: bytes = b"") -> None:
     lexicon = model.lexicon
     levels = model.levels
-    keys, tokenizer = lexicon.vocabulary._keys, lexicon.tokenizer
+    keys = lexicon.vocabulary._keys
+    tokenizer = lexicon.tokenizer
     if tokenizer._is_subword:
         warnings.warn(
             f"{path} cannot hold the subword tokeniser, so text must be split into its pieces "

@@ -170,7 +170,8 @@ class ConvolutionalNetwork(ClassifierNetwork[ConvolutionalSettings, Spans]):
         """What the layers do one by one, with each thread taking whole sentences through them."""
 
         def with_gradients(first: str, second: str) -> tuple[Array, ...]:
-            one, other = self.parameters.by_name[first], self.parameters.by_name[second]
+            one = self.parameters.by_name[first]
+            other = self.parameters.by_name[second]
             return one.value, one.gradient, other.value, other.gradient
 
         tokens = batch.segments[0]

@@ -1,11 +1,11 @@
 """The settings of a convolutional network."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from vsmcore._errors import SettingError
 from vsmcore._settings import NUMBERS, setting, with_default
+from vsmcore.nn.ngrams import subwords_setting
 from vsmcore.sentences.settings import ClassifierSettings
-from vsmcore.vectors.subwords import MOST_CHARACTERS
 
 Filters = Literal["rows", "full", "none"]
 
@@ -18,20 +18,6 @@ class Shape(NamedTuple):
     filters: Filters
     maps: tuple[int, ...]
     top_k: int
-
-
-def _subword_lengths(value: Any) -> Any:
-    if isinstance(value, str) and value == "auto":
-        return value
-    if value is True:
-        return _USUAL_SUBWORDS
-    lengths = NUMBERS[0](value)
-    if lengths == [0]:
-        return None
-    shortest, longest = lengths
-    if shortest > longest:
-        raise ValueError
-    return shortest, longest
 
 
 class ConvolutionalSettings(ClassifierSettings):
@@ -63,14 +49,12 @@ class ConvolutionalSettings(ClassifierSettings):
         "With rows filters, halve the dimension in each layer by adding pairs of dimensions, "
         "as long as it is even.",
     )
-    subwords: tuple[int, int] | Literal["auto"] | None = setting(
+    subwords: tuple[int, int] | Literal["auto"] | None = subwords_setting(
         "auto",
+        _USUAL_SUBWORDS,
         "The minimum and maximum length of the character n-grams in a word's vector, or 0 for "
         "none. auto is 3,5 in the standard network unless the vectors are frozen, and "
         "otherwise none.",
-        at_least=1,
-        at_most=MOST_CHARACTERS,
-        reader=(_subword_lengths, "the least and the most characters, such as 3,5, or 0 or 'auto'"),
     )
     input_dropout: float = setting(
         0.0, "The dropout rate on the word vectors.", at_least=0, at_most=0.99

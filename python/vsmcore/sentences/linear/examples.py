@@ -28,7 +28,7 @@ _TOKENS_PER_THREAD = 250_000  # With fewer, threads would mostly wait for each o
 _BLOCK = 1 << 22
 
 
-class Ngrams:
+class BucketCounts:
     """A corpus's n-grams, with how often each bucket holds one of either kind."""
 
     def __init__(self, corpus: Corpus, arguments: fasttext.Arguments) -> None:
@@ -72,7 +72,7 @@ class Examples:
     def of(
         cls,
         data: LabelledCorpus,
-        ngrams: Ngrams,
+        ngrams: BucketCounts,
         fitted: FittedLinear,
         settings: LinearSettings,
         threads: int | None,
@@ -133,7 +133,7 @@ def split_at_nul(data: LabelledCorpus) -> LabelledCorpus:
     return data._replace(corpus=with_words_split_at(data.corpus, "\0"))
 
 
-def _rows_in(model: fasttext.FastTextFile, corpus: Corpus, ngrams: Ngrams) -> Rows:
+def _rows_in(model: fasttext.FastTextFile, corpus: Corpus, ngrams: BucketCounts) -> Rows:
     words = model.dictionary.words
     row_of = dict(zip(words, range(len(words)), strict=True))
     wanted = [*words_of(corpus).in_order, fasttext.END_OF_LINE]

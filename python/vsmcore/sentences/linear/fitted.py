@@ -10,7 +10,7 @@ from vsmcore import _storage
 from vsmcore._caching import cached_property
 from vsmcore._model import Epoch
 from vsmcore.sentences.linear.rows import StoredRows, stored_rows
-from vsmcore.sentences.linear.scoring import Scorer
+from vsmcore.sentences.linear.scoring import TextScorer
 from vsmcore.text import Tokenizer, Vocabulary
 from vsmcore.text.keys import Keys
 from vsmcore.text.labels import Classes
@@ -56,8 +56,8 @@ class FittedLinear:
     log_row_counts: NDArray[np.float16] | None = None
 
     @cached_property
-    def scorer(self) -> Scorer:
-        return Scorer(self.model, self.tokenizer)
+    def scorer(self) -> TextScorer:
+        return TextScorer(self.model, self.tokenizer)
 
     def forget_sums(self) -> None:
         """The scorer keeps sums of rows, which training makes stale."""

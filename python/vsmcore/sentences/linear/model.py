@@ -17,15 +17,15 @@ from vsmcore._supervisor import Callback, Supervisor
 from vsmcore.backend.cores import useful_threads
 from vsmcore.sentences.linear import compression, fasttext_files
 from vsmcore.sentences.linear.descent import Descent
-from vsmcore.sentences.linear.examples import Examples, Ngrams, split_at_nul
+from vsmcore.sentences.linear.examples import BucketCounts, Examples, split_at_nul
 from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
 from vsmcore.sentences.linear.rate_search import USUAL_RATES, best_trial
 from vsmcore.sentences.linear.rows import Tables, stored_rows
-from vsmcore.sentences.linear.scoring import Batch, scoring_errors
+from vsmcore.sentences.linear.scoring import TextBatch, scoring_errors
 from vsmcore.sentences.linear.settings import LinearSettings, epochs_for
 from vsmcore.sentences.linear.start import start_for
 from vsmcore.sentences.linear.training import LinearTraining
-from vsmcore.sentences.linear.validation import Validation
+from vsmcore.sentences.linear.validation import HeldOutTexts
 from vsmcore.text import Vocabulary
 from vsmcore.text.file_options import Reading, warn_if_file_was_meant
 from vsmcore.text.labelled_corpus import LabelledCorpus, labelled_corpus
@@ -77,7 +77,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         data = labelled_corpus(texts, labels, tokenizer, reading, self.threads, progress=progress)
         held_out = None
         if validation is not None:
-            is_pair = type(validation) is tuple and len(validation) == 2
+            is_pair = isinstance(validation, tuple) and len(validation) == 2
             given: tuple[Any, Any] = validation if is_pair else (validation, None)  # type: ignore[assignment]
             held_out = labelled_corpus(
                 *given, data.corpus._tokenizer, reading, self.threads, classes=data.classes
@@ -99,7 +99,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
             _resume(fitted, tables, self._restore(supervisor.resumed))
         examples = Examples.of(data, ngrams, fitted, self, self.threads)
         del ngrams
-        validation = Validation(held_out, fitted, self.threads) if held_out else None
+        validation = HeldOutTexts(held_out, fitted, self.threads) if held_out else None
         arguments = fitted.model.arguments
         # With a number for each label, the rows alone can give any scores.
         keeps_output = pretrained is None and len(fitted.classes) <= arguments.dim
@@ -188,7 +188,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
         if (fitted.classes.numbers_of(data.classes.labels) == NO_CLASS).all():
             raise DataError("the data has none of the model's labels")
         data = split_at_nul(data)
-        ngrams = Ngrams(data.corpus, model.arguments)
+        ngrams = BucketCounts(data.corpus, model.arguments)
         examples = Examples.of(data, ngrams, fitted, self, self.threads)
         descent = Descent.of(examples, tables, self, self.seed, keeps_output=True)
         training = LinearTraining(fitted, descent, epochs_for(self, len(examples)), self.seed)
@@ -208,7 +208,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
     @property
     def history(self) -> list[Epoch]:
         """The loss, the speed and any validation scores of each finished epoch."""
-        return list(self._require_fitted().state.history)
+        return list(self._fitted.state.history) if self._fitted else []
 
     def save(self, path: PathLike) -> None:
         """Writes a .vsm file, or for fastText a .bin file or, after `quantize`, a .ftz file."""
@@ -273,7 +273,7 @@ class LinearClassifier(LinearSettings, Model[FittedLinear], Classifier, Encoder)
 
     def _batches(
         self, texts: Any, results_per_text: int, reading: Mapping[str, Any]
-    ) -> tuple[int, Iterator[Batch]]:
+    ) -> tuple[int, Iterator[TextBatch]]:
         fitted = self._require_fitted()
         listed = listed_texts(texts, reading, fitted.classes.by_name)
         return len(listed), fitted.scorer.batches(listed, results_per_text)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore.backend.memory import aligned_zeros
+from vsmcore.backend.memory import aligned_zeros, stride_for
 from vsmcore.vectors import fasttext
 from vsmcore.vectors.fasttext import AnyMatrix, QuantizedMatrix, ScatteredRows
 
@@ -74,9 +74,5 @@ def padded(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def padded_zeros(n_rows: int, dim: int) -> NDArray[np.float32]:
-    table: NDArray[np.float32] = aligned_zeros(np, (n_rows, padded_width(dim)))
+    table: NDArray[np.float32] = aligned_zeros(np, (n_rows, stride_for(dim)))
     return table
-
-
-def padded_width(dim: int) -> int:
-    return -(-dim // 16) * 16

@@ -28,12 +28,12 @@ _MOST_TEXTS_PER_BATCH = 1 << 15
 _RESULTS_PER_BATCH = 1 << 20
 
 
-class Batch(NamedTuple):
+class TextBatch(NamedTuple):
     rows: slice
     texts: list[NativeText]
 
 
-class Scorer:
+class TextScorer:
     """Its labels are numbered as in the model's dictionary. Any threads may share it."""
 
     def __init__(self, model: fasttext.FastTextFile, tokenizer: Tokenizer) -> None:
@@ -60,17 +60,17 @@ class Scorer:
         projected = self._rows.projected(self._output, products, self._level)
         return self._native(projected, padded(np.eye(n_labels, dtype=np.float32)))
 
-    def batches(self, texts: list[Any] | Corpus, results_per_text: int) -> Iterator[Batch]:
+    def batches(self, texts: list[Any] | Corpus, results_per_text: int) -> Iterator[TextBatch]:
         """Few enough at a time that their results take little memory, and Ctrl-C is noticed."""
         size = min(_MOST_TEXTS_PER_BATCH, _RESULTS_PER_BATCH // results_per_text + 1)
         if isinstance(texts, Corpus):
             corpus = as_corpus(texts, self._tokenizer, known=self._known_words)
             sentences = _tokens_of(corpus)
             for rows in slices_of(len(corpus), size):
-                yield Batch(rows, [next(sentences) for _ in range(rows.start, rows.stop)])
+                yield TextBatch(rows, [next(sentences) for _ in range(rows.start, rows.stop)])
         else:
             for rows in slices_of(len(texts), size):
-                yield Batch(rows, self._native_texts(texts[rows]))
+                yield TextBatch(rows, self._native_texts(texts[rows]))
 
     def top(self, text: str, k: int, threshold: float) -> list[tuple[int, float]]:
         """One text's likeliest labels. Even a `with` would take longer than a short text does."""

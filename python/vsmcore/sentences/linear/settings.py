@@ -1,14 +1,15 @@
 """LinearClassifier's settings, and what its defaults come to for some data."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from vsmcore._settings import NUMBERS, setting, with_default
+from vsmcore._settings import setting, with_default
+from vsmcore.nn.ngrams import subwords_setting
 from vsmcore.sentences.settings import ClassifierSettings
 from vsmcore.text.labelled_corpus import LabelledCorpus
 from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors import fasttext
 from vsmcore.vectors.fasttext.layout import Loss
-from vsmcore.vectors.subwords import MOST_BUCKETS, MOST_CHARACTERS
+from vsmcore.vectors.subwords import MOST_BUCKETS
 
 _USUAL_SUBWORDS = (2, 5)
 _WIDEST_DEFAULT = 64
@@ -18,23 +19,12 @@ _FEWEST_BUCKETS = 1 << 14
 _MOST_DEFAULT_BUCKETS = 1 << 22
 
 
-def _lengths_or_none(value: Any) -> tuple[int, int] | None:
-    if value in (0, "0"):
-        return None
-    shortest, longest = _USUAL_SUBWORDS if value is True else NUMBERS[0](value)
-    if shortest > longest:
-        raise ValueError
-    return shortest, longest
-
-
 class LinearSettings(TokenizerSettings):
     word_ngrams: int = setting(3, "The maximum length of word n-grams.", at_least=1, at_most=100)
-    subwords: tuple[int, int] | None = setting(
+    subwords: tuple[int, int] | None = subwords_setting(
+        _USUAL_SUBWORDS,
         _USUAL_SUBWORDS,
         "The minimum and maximum length of character n-grams, or 0 for none.",
-        at_least=1,
-        at_most=MOST_CHARACTERS,
-        reader=(_lengths_or_none, "the least and the most characters, such as 2,5, or 0 for none"),
     )
     buckets: int | None = setting(
         None,

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore._errors import DataError
-from vsmcore.backend.memory import require_memory
+from vsmcore.backend.memory import require_memory, stride_for
 from vsmcore.backend.parallel import slices_of
-from vsmcore.sentences.linear.examples import Ngrams, class_counts, fingerprint_of, words_of
+from vsmcore.sentences.linear.examples import BucketCounts, class_counts, fingerprint_of, words_of
 from vsmcore.sentences.linear.fitted import FittedLinear, LinearState
-from vsmcore.sentences.linear.rows import StoredRows, Tables, padded_width, padded_zeros
+from vsmcore.sentences.linear.rows import StoredRows, Tables, padded_zeros
 from vsmcore.sentences.linear.settings import LinearSettings, arguments_for
 from vsmcore.text.labelled_corpus import LabelledCorpus
 from vsmcore.text.labels import Classes
@@ -26,7 +26,7 @@ _CACHED_FLOATS = 1 << 14
 class Start(NamedTuple):
     fitted: FittedLinear
     tables: Tables
-    ngrams: Ngrams
+    ngrams: BucketCounts
 
 
 def start_for(
@@ -49,11 +49,11 @@ def start_for(
     arguments = arguments_for(
         settings, data, len(classes), None if pretrained is None else pretrained.dim
     )
-    ngrams = Ngrams(data.corpus, arguments)
+    ngrams = BucketCounts(data.corpus, arguments)
     buckets = ngrams.used_buckets()
     dim = arguments.dim
     n_rows = len(words) + len(buckets)
-    n_bytes = 4 * n_rows * padded_width(dim)
+    n_bytes = 4 * n_rows * stride_for(dim)
     require_memory(n_bytes, "the model", "lower dim, buckets or max_vocabulary")
     tables = Tables(padded_zeros(n_rows, dim), padded_zeros(len(classes), dim))
     word_rows = tables.input[: len(words), :dim]
@@ -83,9 +83,8 @@ def _standardized(
     vectors: NDArray[np.float32], counts: NDArray[np.int64], rows_per_word: float
 ) -> NDArray[np.float32]:
     """Centred, and long enough to count in a mean that is mostly of n-grams."""
-    centred: NDArray[np.float32] = vectors - np.average(
-        vectors, axis=0, weights=counts + 1e-6
-    ).astype(np.float32)
+    mean = np.average(vectors, axis=0, weights=counts + 1e-6).astype(np.float32)
+    centred: NDArray[np.float32] = vectors - mean
     length = np.linalg.norm(centred, axis=1).mean()
     return centred * (_PRETRAINED_LENGTH * rows_per_word / length) if length else vectors
 

@@ -17,7 +17,7 @@ from vsmcore.backend.parallel import slices_of
 from vsmcore.sentences.linear.descent import Descent
 from vsmcore.sentences.linear.fitted import FittedLinear
 from vsmcore.sentences.linear.preconditioner import add_naive_bayes
-from vsmcore.sentences.linear.validation import Validation
+from vsmcore.sentences.linear.validation import HeldOutTexts
 
 _TOKENS_PER_STRETCH = 1 << 20  # For each thread. Signals are noticed between stretches.
 _TOKENS_SHUFFLED_TOGETHER = 1 << 25
@@ -35,7 +35,7 @@ class LinearTraining(Training):
         descent: Descent,
         n_epochs: int,
         seed: int,
-        validation: Validation | None = None,
+        validation: HeldOutTexts | None = None,
         rows_are_scores: bool = False,
     ) -> None:
         """`rows_are_scores` says that a row's number i is its score for label i."""

@@ -8,13 +8,14 @@ from vsmcore._errors import DataError
 from vsmcore.backend.cores import useful_threads
 from vsmcore.sentences.linear.examples import outputs_of
 from vsmcore.sentences.linear.fitted import FittedLinear
+from vsmcore.sentences.network import indicators_of
 from vsmcore.text.labelled_corpus import LabelledCorpus
 from vsmcore.text.labels import NO_CLASS
 
 _LEAST_PROBABILITY = 1e-5
 
 
-class Validation:
+class HeldOutTexts:
     def __init__(self, data: LabelledCorpus, fitted: FittedLinear, threads: int | None) -> None:
         """A label that the model lacks is one that it fails to predict, and has no loss."""
         if not len(data.targets.ids):
@@ -41,8 +42,7 @@ class Validation:
             probabilities = fitted.scorer.of_labels.probabilities(texts, self._threads)
             targets = self._targets[rows]
             targets = targets.where(targets.ids >= 0)
-            is_target = np.zeros(probabilities.shape, bool)
-            is_target[np.arange(len(targets)).repeat(targets.lengths), targets.ids] = True
+            is_target = indicators_of(targets, len(fitted.classes))
             # Unlike argmax, this breaks ties as `predict` does.
             likeliest = fitted.scorer.of_labels.top_of_each(texts, 1, 0.0, self._threads)[0]
             n_right += int(np.take_along_axis(is_target, likeliest, axis=1).sum())

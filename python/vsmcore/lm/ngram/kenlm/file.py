@@ -9,7 +9,7 @@ from vsmcore._cpu import kenlm_word_hash
 from vsmcore._errors import DataError, SettingError
 from vsmcore.lm.lexicon import END, START, UNKNOWN
 from vsmcore.lm.ngram.kenlm import layout
-from vsmcore.lm.ngram.kenlm.layout import ProbingLayout, Table, TrieLayout
+from vsmcore.lm.ngram.kenlm.layout import Table
 
 
 class KenlmFile:
@@ -17,8 +17,7 @@ class KenlmFile:
         self.name = name
         self.contents = contents
         self.header = layout.read_header(contents.data, name)
-        lay_out = layout.trie_layout if self.header.structure.is_trie else layout.probing_layout
-        self.layout: TrieLayout | ProbingLayout = lay_out(self.header)
+        self.layout = layout.layout_of(self.header)
         self.n_ids = self._count_ids()
         hashes = self.word_hashes()
         # Only `build_binary -s` accepts a model without these, and KenLM then takes them for <unk>.

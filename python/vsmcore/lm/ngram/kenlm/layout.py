@@ -149,6 +149,10 @@ def is_kenlm(head: bytes) -> bool:
     return head.startswith(b"mmap lm ")
 
 
+def layout_of(header: Header) -> TrieLayout | ProbingLayout:
+    return trie_layout(header) if header.structure.is_trie else probing_layout(header)
+
+
 def probing_layout(header: Header) -> ProbingLayout:
     def buckets_for(count: int) -> int:
         return max(count + 1, int(np.float32(header.probing_multiplier) * np.float32(count)))
@@ -250,7 +254,7 @@ def read_header(contents: memoryview, name: str) -> Header:
     _check_signature(bytes(contents[: len(_SIGNATURE)]), name)
     try:
         header = _parsed_header(contents)
-        layout = trie_layout(header) if header.structure.is_trie else probing_layout(header)
+        layout = layout_of(header)
     except struct.error:
         raise DataError(f"{name} is a KenLM binary that is cut short") from None
     except ValueError as error:

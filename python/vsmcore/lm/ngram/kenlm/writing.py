@@ -12,7 +12,7 @@ from vsmcore._files import PathLike
 from vsmcore.backend.parallel import slices_of
 from vsmcore.lm.ngram.arpa import Arpa
 from vsmcore.lm.ngram.kenlm import binning, probing_writer, trie_writer
-from vsmcore.lm.ngram.kenlm.layout import Header, Structure, probing_layout, trie_layout
+from vsmcore.lm.ngram.kenlm.layout import Header, Structure, layout_of
 from vsmcore.lm.ngram.kenlm.numbering import Section, Unigrams
 from vsmcore.lm.ngram.settings import UNQUANTIZED, ConversionSettings
 from vsmcore.lm.ngram.workspace import Workspace
@@ -77,8 +77,7 @@ def write(
 
 
 def size_without_words(header: Header) -> int:
-    layout = trie_layout(header) if header.structure.is_trie else probing_layout(header)
-    return layout.words_offset
+    return layout_of(header).words_offset
 
 
 def _sections(

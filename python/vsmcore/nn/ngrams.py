@@ -1,15 +1,40 @@
-"""The character n-grams that have rows in a table of word vectors."""
+"""Character n-grams: the setting of their lengths, and which of them have rows in a table."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vsmcore import _storage
 from vsmcore._ragged import Ragged
+from vsmcore._settings import NUMBERS, setting
 from vsmcore.text import Vocabulary
 from vsmcore.text.keys import Keys
-from vsmcore.vectors.subwords import Hashing
+from vsmcore.vectors.subwords import MOST_CHARACTERS, Hashing
+
+
+def subwords_setting(default: tuple[int, int] | str, usual: tuple[int, int], help: str) -> Any:
+    """A pair of lengths, or None. True stands for the `usual` ones, and 0 or False for None.
+
+    It takes "auto" too, if that is its default.
+    """
+    takes_auto = default == "auto"
+
+    def read(value: Any) -> Any:
+        if takes_auto and isinstance(value, str) and value == "auto":
+            return value
+        lengths = list(usual) if value is True else NUMBERS[0](value)
+        if lengths in ([0], [0, 0]):
+            return None
+        shortest, longest = lengths
+        if shortest > longest:
+            raise ValueError
+        return shortest, longest
+
+    wanted = f"the least and the most characters, such as {usual[0]},{usual[1]}, or 0 for none"
+    reader = read, f"{wanted}, or 'auto'" if takes_auto else wanted
+    return setting(default, help, at_least=1, at_most=MOST_CHARACTERS, reader=reader)
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +43,7 @@ class Ngrams:
 
     hashing: Hashing
     buckets: NDArray[np.uint32]  # In increasing order.
-    n_shared: int
+    n_shared: int = 0
 
     @classmethod
     def most_frequent(
@@ -52,9 +77,13 @@ class Ngrams:
         if "ngrams.buckets" not in stored.arrays:
             return None
         hashing = stored.record("ngrams.hashing", Hashing)
-        n_shared = stored.record("ngrams.shared", int)
         buckets = stored.array("ngrams.buckets", np.uint32, None)
-        is_sorted = np.all(buckets[:-1] < buckets[1:])
-        if not (hashing.is_valid() and is_sorted and 0 <= n_shared <= hashing.n_buckets):
+        ngrams = cls(hashing, buckets, stored.record("ngrams.shared", int))
+        if not ngrams.is_valid():
             raise stored.damaged("its subwords are out of range")
-        return cls(hashing, buckets, n_shared)
+        return ngrams
+
+    def is_valid(self) -> bool:
+        is_sorted = bool(np.all(self.buckets[:-1] < self.buckets[1:]))
+        has_room = 0 <= self.n_shared <= self.hashing.n_buckets
+        return self.hashing.is_valid() and is_sorted and has_room
