@@ -27,10 +27,10 @@ inline std::span<const uint8_t> bytes_in(std::string_view word) {
   return {reinterpret_cast<const uint8_t*>(word.data()), word.size()};
 }
 
-// FNV-1a. The bytes have a sign, and so has the result.
+// The result has a sign, as in fastText.
 inline int32_t hash_token(std::string_view token) {
-  uint32_t hash = 2166136261;
-  for (const char byte : token) hash = (hash ^ uint32_t(static_cast<int8_t>(byte))) * 16777619;
+  uint32_t hash = kFnvStart;
+  for (const char byte : token) hash = fnv_step(hash, byte);
   return static_cast<int32_t>(hash);
 }
 

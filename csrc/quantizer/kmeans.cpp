@@ -73,12 +73,7 @@ void move_to_means(const Points& points, const std::vector<int32_t>& codes, floa
 }  // namespace
 
 const Kernels& kernels_at(const std::string& level) {
-  kernels_for(level);  // Checks the processor.
-#ifdef VSM_X86_LEVELS
-  if (level == "avx512") return avx512::kQuantizerKernels;
-  if (level == "avx2") return avx2::kQuantizerKernels;
-#endif
-  return baseline::kQuantizerKernels;
+  return VSM_AT_LEVEL(level, kQuantizerKernels);
 }
 
 void train_centroids(const Columns& columns, uint64_t seed, const Kernels& kernels,

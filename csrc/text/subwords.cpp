@@ -3,8 +3,6 @@
 namespace vsm {
 namespace {
 
-constexpr uint32_t kFnvStart = 2166136261, kFnvPrime = 16777619;
-
 bool starts_character(uint8_t byte) { return byte >> 6 != 2; }
 
 }  // namespace
@@ -20,8 +18,7 @@ void add_subword_buckets(std::span<const uint8_t> word, const SubwordRules& rule
     uint32_t hash = kFnvStart;
     int length = 0;
     for (size_t at = first; at < size && length < rules.longest; ++at) {
-      // FNV-1a, but with the sign of a char: fastText's models were all made so.
-      hash = (hash ^ static_cast<uint32_t>(static_cast<int8_t>(byte_at(at)))) * kFnvPrime;
+      hash = fnv_step(hash, byte_at(at));
       if (at + 1 < size && !starts_character(byte_at(at + 1))) continue;
       const bool is_bracket = ++length == 1 && (first == 0 || at + 1 == size);
       if (length >= rules.shortest && !is_bracket) buckets.push_back(hash % rules.n_buckets);

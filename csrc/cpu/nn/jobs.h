@@ -23,12 +23,7 @@ void run_job(const Job& job, int threads);
 
 template <typename Job>
 void run_job(const Job& job, const std::string& level, int threads) {
-  require_supported(level);
-#ifdef VSM_X86_LEVELS
-  if (level == "avx512") return avx512::run_job(job, threads);
-  if (level == "avx2") return avx2::run_job(job, threads);
-#endif
-  baseline::run_job(job, threads);
+  VSM_AT_LEVEL(level, run_job(job, threads));
 }
 
 }  // namespace vsm
