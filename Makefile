@@ -19,7 +19,9 @@ WORKERS ?= logical
 PYTEST = OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q \
 	--numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 
-BENCHMARKS := gpu_steps filtering tokenizer word2vec doc2vec features counts ngrams ngram_building ngram_scoring neural_lm neural_speed sentences sentence_encoder linear linear_accuracy joint graphs stress
+BENCHMARKS := counts doc2vec filtering gpu_steps graphs joint kenlm_module linear linear_accuracy \
+	machine neural_lm neural_speed ngram_building ngram_scoring ngrams paper_dcnn search \
+	sentence_encoder sentences stress tokenizer word2vec
 .PHONY: demo test test-torch test-images test-ray test-races test-cupy test-oldest test-newest test-clang \
 	test-arm test-windows test-macos test-wheel \
 	install lint format docs reference sanitize install-sanitized fuzz wheel bench \
@@ -144,10 +146,9 @@ fuzz:
 	$(SANITIZED) install build/sanitize/venv/group-test
 	$(SANITIZER_ENVIRONMENT) build/sanitize/venv/bin/python -m tests.hardening.fuzzing $(or $(ARGS),600)
 
-# KenLM's and fastText's own programs must be on the PATH.
-bench:
-	$(MAKE) bench-word2vec bench-doc2vec bench-features bench-filtering bench-ngram_building bench-ngram_scoring
-	$(MAKE) bench-counts bench-neural_lm bench-sentences bench-joint bench-distributed ARGS=speed
+# KenLM's and fastText's own programs must be on the PATH. Its options are not for the scripts.
+bench: install
+	env -u MAKEFLAGS -u ARGS $(BIN)/python -m benchmarks.speed_page $(ARGS)
 
 $(BENCHMARKS:%=bench-%): install $(VENV)/group-benchmark
 	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)

@@ -14,6 +14,8 @@ nav:
       - tutorials/graphs.md
   - About the models:
       - choosing.md
+      - speed.md
+      - results.md
       - tutorials/counting-to-convolution.md
   - Guides:
       - corpora.md
@@ -43,5 +45,4 @@ nav:
       - reference/commands.md
       - file-formats.md
       - limits.md
-      - results.md
       - architecture.md

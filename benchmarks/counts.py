@@ -15,7 +15,7 @@ from benchmarks.harness import Figures, alternate, median, print_header, print_r
 from benchmarks.jobs import timed
 
 WINDOW, MIN_COUNT, DIM = 5, 5, 300
-TESTS = ["google", "wordsim353", "simlex999"]
+PEER = "SciPy and scikit-learn"
 
 
 def scipy_vectors(text: str, output: str, threads: int) -> Figures:
@@ -80,9 +80,10 @@ def vsmcore_count(text: str, **settings: Any) -> Figures:
 
 def speed(folder: Path, threads: int, rounds: int) -> None:
     import vsmcore as vsm
+    from benchmarks.word2vec import TESTS
 
     text = corpora.unpack(corpora.wikipedia(), folder / "wiki.txt")
-    jobs = {"SciPy": scipy_vectors, "vsmcore": vsmcore_vectors}
+    jobs = {PEER: scipy_vectors, "vsmcore": vsmcore_vectors}
     given = {"text": text, "threads": threads}
     runs = alternate(
         rounds,
@@ -91,26 +92,21 @@ def speed(folder: Path, threads: int, rounds: int) -> None:
             for name, job in jobs.items()
         },
     )
-    print_header("From text to vectors", "Seconds", "Gain", "Memory", *TESTS)
+    print_header("From text to vectors", "Whole process, s", "Gain", "Memory, MB", *TESTS.values())
     for name, own in runs.items():
         saved = np.load(folder / f"{name}.npz")
         vectors = vsm.Vectors(saved["keys"].tolist(), saved["matrix"])
         costs = (
             f"{median(own, 'process_seconds'):.1f}",
-            ratio(runs["SciPy"], own, "process_seconds"),
-            f"{median(own, 'peak_megabytes'):,.0f} MB",
+            "" if name == PEER else ratio(runs[PEER], own, "process_seconds"),
+            f"{median(own, 'peak_megabytes'):,.0f}",
         )
         print_row(name, *costs, *(f"{vsm.evaluate(vectors, test).score:.3f}" for test in TESTS))
-    counting = alternate(
-        rounds + 1,
-        counting=functools.partial(harness.run, vsmcore_count, min_count=MIN_COUNT, **given),
-    )
-    print(f"\nCounting alone: {median(counting['counting'], 'speed') / 1e6:.1f} million tokens/s")
 
 
 def scale(folder: Path, threads: int) -> None:
     text, digests = corpora.enlarge(corpora.wikipedia(), folder / "large.txt"), set()
-    print_header("Ten times the text: budget", "Pairs", "Million tokens/s", "Memory")
+    print_header("`memory`", "Distinct pairs", "Million tokens/s", "Memory, MB")
     for memory in ("1G", "1T"):
         found = harness.run(
             vsmcore_count, text=text, memory=memory, min_count=10 * MIN_COUNT, threads=threads
@@ -119,7 +115,7 @@ def scale(folder: Path, threads: int) -> None:
             memory,
             f"{found['pairs']:,}",
             f"{found['speed'] / 1e6:.1f}",
-            f"{found['peak_megabytes']:,.0f} MB",
+            f"{found['peak_megabytes']:,.0f}",
         )
         digests.add(found["digest"])
     if len(digests) > 1:

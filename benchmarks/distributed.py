@@ -61,9 +61,11 @@ def speed(text: Path, rounds: int) -> None:
     results = alternate(rounds, **runs)
     print_header("Workers", "Training, s", "Gain", "Whole process, s", "Gain")
     for name, own in results.items():
-        figures = ("training_seconds", "process_seconds")
-        pairs = ((f"{median(own, one):.1f}", ratio(results["1"], own, one, 2)) for one in figures)
-        print_row(name, *(cell for pair in pairs for cell in pair))
+        cells = []
+        for figure in ("training_seconds", "process_seconds"):
+            cells.append(f"{median(own, figure):.1f}")
+            cells.append("" if name == "1" else ratio(results["1"], own, figure, digits=2))
+        print_row(name, *cells)
 
 
 def traffic(text: Path) -> None:

@@ -5,7 +5,6 @@ kept from training, and inferred. Logistic regression then classifies the review
 """
 
 import functools
-import importlib.metadata
 import itertools
 import tempfile
 import time
@@ -38,6 +37,13 @@ MODELS: dict[str, dict[str, Any]] = {
     "dbow-tree": {"architecture": "dbow", "train_words": False, "loss": "hs"},
     "dm": {"architecture": "dm"},
     "dm-concat": {"architecture": "dm", "combine": "concat"},
+}
+LABELS = {
+    "dbow": "DBOW",
+    "dbow-words": "DBOW with word training",
+    "dbow-tree": "DBOW, hierarchical softmax",
+    "dm": "DM by the mean",
+    "dm-concat": "DM by concatenation",
 }
 TASKS = ("reviews", "questions")
 _N_FOLDS = 5
@@ -134,10 +140,9 @@ def _accuracies(folder: Path, trained: NDArray[Any], inferred: NDArray[Any]) -> 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(MODELS)))
 @click.option("--threads", default=2, show_default=True)
-@click.option("--rounds", default=3, show_default=True, help="Runs of each library.")
+@click.option("--rounds", default=2, show_default=True, help="Runs of each library.")
 def main(names: tuple[str, ...], threads: int, rounds: int) -> None:
-    peer = importlib.metadata.version("gensim")
-    print(f"{harness.processor_name()}, {threads} threads, gensim {peer}")
+    print(f"{harness.processor_name()}, {threads} threads")
     print("Each pair of figures is gensim's, then vsmcore's.")
     accuracies = ("Accuracy, trained", "Accuracy, inferred")
     print_header("Model", "Training, s", "Gain", "Inference, s", "Gain", *accuracies)
@@ -161,7 +166,7 @@ def main(names: tuple[str, ...], threads: int, rounds: int) -> None:
                 cells.append(ratio(*results, figure))
             for figure in ("trained", "inferred"):
                 cells.append(" / ".join(f"{median(runs, figure):.1f}" for runs in results))
-            print_row(name, *cells)
+            print_row(LABELS[name], *cells)
 
 
 if __name__ == "__main__":

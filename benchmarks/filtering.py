@@ -99,7 +99,14 @@ def records_in(folder: Path) -> dict[int, dict[str, float]]:
     return {record["id"]: record for record in map(json.loads, lines)}
 
 
-def speed(folder: Path, cores: int, rounds: int, normalizes: bool) -> None:
+def speed(folder: Path, cores: int, rounds: int) -> None:
+    agreement = ["Kept", "Decisions that differ", "Largest relative difference of a score"]
+    print_header("Text", "Script, s", "vsmcore, s", "Gain", *agreement)
+    for normalizes in (False, True):
+        race(folder, cores, rounds, normalizes)
+
+
+def race(folder: Path, cores: int, rounds: int, normalizes: bool) -> None:
     peer, own = alternate(
         rounds,
         script=functools.partial(run_peer, folder, cores, normalizes),
@@ -111,15 +118,6 @@ def speed(folder: Path, cores: int, rounds: int, normalizes: bool) -> None:
         abs(ours[key][field] / theirs[key][field] - 1)
         for key in ours.keys() & theirs.keys()
         for field in ("language_score", "perplexity")
-    )
-    print_header(
-        "Text",
-        "Script, s",
-        "vsmcore, s",
-        "Gain",
-        "Kept",
-        "Decisions that differ",
-        "Largest relative difference of a score",
     )
     print_row(
         "`normalize=ccnet`" if normalizes else "As it is",
@@ -138,7 +136,7 @@ def scale(folder: Path, cores: int, rounds: int) -> None:
     runs = alternate(
         rounds, **{one: functools.partial(run_own, folder, one, cores, True) for one in sizes}
     )
-    print_header("Crawl, MB", "Seconds", "Peak memory, MB")
+    print_header("Crawl, MB", "Seconds", "Memory, MB")
     for name, figures in runs.items():
         n_bytes = sum(shard.stat().st_size for shard in (folder / name).iterdir())
         seconds = median(figures, "process_seconds")
@@ -158,10 +156,10 @@ def prepare_tenfold(folder: Path) -> None:
 
 
 @click.command()
-@click.argument("parts", nargs=-1, type=click.Choice(["plain", "ccnet", "scale"]))
+@click.argument("parts", nargs=-1, type=click.Choice(["speed", "scale"]))
 @click.option("--folder", type=Path, help="Keep the models and the crawl here, for another run.")
 @click.option("--cores", default=allowed_cores())
-@click.option("--rounds", default=3)
+@click.option("--rounds", default=2)
 def main(parts: tuple[str, ...], folder: Path | None, cores: int, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = folder or Path(temporary)
@@ -173,11 +171,9 @@ def main(parts: tuple[str, ...], folder: Path | None, cores: int, rounds: int) -
             prepare_models(folder, lines[:TRAINING_LINES])
             prepare_crawl(folder, lines[TRAINING_LINES:])
         print(f"{harness.processor_name()}, {cores} cores")
-        for part in parts or ("plain", "ccnet", "scale"):
-            if part == "scale":
-                scale(folder, cores, rounds)
-            else:
-                speed(folder, cores, rounds, part == "ccnet")
+        known = {"speed": speed, "scale": scale}
+        for part in parts or known:
+            known[part](folder, cores, rounds)
 
 
 if __name__ == "__main__":

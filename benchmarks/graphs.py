@@ -1,10 +1,4 @@
-"""node2vec beside PecanPy, on the Facebook page-page graph: the walks alone, and edges to vectors.
-
-PecanPy needs NumPy 1 for its type annotations alone, so it is kept out of the environment. Give
-the folder that this makes:
-
-    pip install --target FOLDER --no-deps pecanpy numba llvmlite numba-progress
-"""
+"""node2vec beside PecanPy, on Facebook's page-page graph: the walks, and edges to vectors."""
 
 import functools
 import importlib
@@ -22,7 +16,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 import vsmcore as vsm
-from benchmarks import corpora, harness
+from benchmarks import corpora, harness, peers
 from benchmarks.harness import Figures, median, print_header, print_row, ratio
 from vsmcore.backend import allowed_cores
 
@@ -33,12 +27,13 @@ WORD2VEC = {"dim": 128, "window": 10, "epochs": 1, "sample": 1e-3, "learning_rat
 BIASES = {"p": 0.5, "q": 2}
 # The first is the faster here. DenseOTF would hold a 4 GB matrix, and scan a row at each step.
 MODES = ["PreComp", "SparseOTF"]
+WALK_TIMES = {"As lists": "seconds", "Against its compiled kernel alone": "kernel_seconds"}
 N_NODES = 22_470
 THREADS = allowed_cores()
 
 
 def pecanpy_graph(mode: str) -> Any:
-    sys.modules["nptyping"] = MagicMock()
+    sys.modules["nptyping"] = MagicMock()  # It needs NumPy 1, and only annotates types.
     kind = getattr(importlib.import_module("pecanpy.pecanpy"), mode)
     return kind(**BIASES, workers=THREADS, random_state=1)
 
@@ -134,13 +129,12 @@ def compare_settings() -> None:
 
 
 @click.command()
-@click.argument("pecanpy_folder")
 @click.argument("parts", nargs=-1, type=click.Choice(["walks", "vectors", "settings"]))
 @click.option("--rounds", default=3, help="Of the walks. The vectors take minutes, and get one.")
 @click.option("--mode", type=click.Choice(MODES), default=MODES[0], help="PecanPy's.")
-def main(pecanpy_folder: str, parts: tuple[str, ...], mode: str, rounds: int) -> None:
+def main(parts: tuple[str, ...], mode: str, rounds: int) -> None:
     print(f"{harness.processor_name()}, {THREADS} threads")
-    environment = {"PYTHONPATH": pecanpy_folder, "NUMBA_NUM_THREADS": str(THREADS)}
+    environment = {"PYTHONPATH": str(peers.folder_of("pecanpy")), "NUMBA_NUM_THREADS": str(THREADS)}
     with tempfile.TemporaryDirectory() as folder:
         edges = Path(folder) / "edges.tsv"  # PecanPy reads neither a header nor gzip.
         np.savetxt(edges, read_pairs("graphs/facebook/edges.csv.gz"), "%d", "\t")
@@ -148,8 +142,8 @@ def main(pecanpy_folder: str, parts: tuple[str, ...], mode: str, rounds: int) ->
         ours = functools.partial(harness.run, edges=edges)
         if "walks" in parts or not parts:
             runs = peer(walks_in_turn, rounds=rounds)
-            print_header("Walks", f"PecanPy's {mode}, s", "vsmcore, s", "Gain")
-            for name, figure in [("As lists", "seconds"), ("Its kernel alone", "kernel_seconds")]:
+            print_header("Walks", "PecanPy, s", "vsmcore, s", "Gain")
+            for name, figure in WALK_TIMES.items():
                 times = (f"{median(runs[one], figure):.2f}" for one in ("pecanpy", "vsmcore"))
                 print_row(name, *times, ratio(runs["pecanpy"], runs["vsmcore"], figure))
         if "vectors" in parts or not parts:
@@ -157,7 +151,7 @@ def main(pecanpy_folder: str, parts: tuple[str, ...], mode: str, rounds: int) ->
             labels = read_pairs("graphs/facebook/target.csv.gz")[:, 1]
             print_header("Edges to vectors", "Seconds", "Memory, MB", "Node labels, %")
             for name, measure in {
-                f"PecanPy's {mode}": lambda: peer(pecanpy_vectors, target=target),
+                "PecanPy, with gensim": lambda: peer(pecanpy_vectors, target=target),
                 "vsmcore": lambda: ours(our_vectors, target=target),
             }.items():
                 figures = measure()

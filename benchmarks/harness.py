@@ -1,6 +1,5 @@
 """Running a measurement in a process of its own, and comparing two in turn."""
 
-import importlib.metadata
 import json
 import os
 import re
@@ -69,14 +68,13 @@ def median(runs: list[Figures], figure: str) -> float:
 
 
 def ratio(above: list[Figures], below: list[Figures], figure: str, digits: int = 1) -> str:
-    """The median of the rounds' ratios, and their range."""
+    """The median of the rounds' ratios, and their range if there were several."""
     ratios = [a[figure] / b[figure] for a, b in zip(above, below, strict=True)]
     middle, low, high = (f"{of(ratios):.{digits}f}" for of in (statistics.median, min, max))
-    return f"{middle}x ({low} to {high})"
+    return f"{middle}x ({low} to {high})" if len(ratios) > 1 else f"{middle}x"
 
 
 def print_race_header() -> None:
-    print(f"PyTorch {importlib.metadata.version('torch')}")
     print_header("Model", "PyTorch's best way", "PyTorch, words/s", "vsmcore, words/s", "Gain")
 
 
@@ -102,5 +100,8 @@ def print_header(*names: str) -> None:
 
 
 def processor_name() -> str:
-    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return found[1] if found else os.uname().machine
+    """A virtual machine may give only the brand, so the family and model go with it."""
+    facts = dict(re.findall(r"(?m)^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))
+    if "cpu family" not in facts:
+        return os.uname().machine
+    return f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']})"

@@ -47,10 +47,19 @@ def gensim_train(text: str, output: str, **settings: Any) -> Figures:
     return {"words_per_second": tokens * epochs / seconds}
 
 
-def vsmcore_encode(text: str, threads: int) -> Figures:
+def gensim_phrases(text: str) -> Figures:
+    from gensim.models.phrases import Phrases
+    from gensim.models.word2vec import LineSentence
+
+    frozen = Phrases(LineSentence(text), threshold=0.5, scoring="npmi").freeze()
+    return {"phrases": len(frozen.phrasegrams), "tokens": sum(map(len, frozen[LineSentence(text)]))}
+
+
+def vsmcore_phrases(text: str) -> Figures:
     import vsmcore as vsm
 
-    return {"seconds": timed(lambda: vsm.Corpus.from_text(text, threads=threads))[1]}
+    corpus = vsm.Corpus.from_text(text).with_phrases()
+    return {"phrases": len(corpus.phrases), "tokens": corpus.n_tokens}
 
 
 def vsmcore_query(path: str) -> Figures:

@@ -122,7 +122,7 @@ def speed(threads: int, rounds: int) -> None:
             for way in ("sparse", "dense")
         }
         ours = functools.partial(harness.run, torch_bilingual.train_vsmcore, **given)
-        harness.race(name, ways, ours, rounds)
+        harness.race(f"`{name}`", ways, ours, rounds)
 
 
 @click.command()
@@ -130,7 +130,7 @@ def speed(threads: int, rounds: int) -> None:
     "parts", nargs=-1, type=click.Choice(["bilingual", "conditional", "images", "speed"])
 )
 @click.option("--threads", default=2, show_default=True)
-@click.option("--rounds", default=3, show_default=True, help="Runs of each library.")
+@click.option("--rounds", default=2, show_default=True, help="Runs of each library.")
 def main(parts: tuple[str, ...], threads: int, rounds: int) -> None:
     print(f"{harness.processor_name()}, {threads} threads")
     known = {

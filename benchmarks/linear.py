@@ -1,8 +1,5 @@
 """LinearClassifier's speed beside fastText and its successors: predicting, and training.
 
-Each peer is a folder to import it from, made by `pip install --target FOLDER PACKAGE 'numpy<2'`:
-`fasttext-turbo` has fastText's import name, and fastText's `predict` fails on NumPy 2.
-
 No labelled text of millions of tokens is at hand, so training learns which of eight stretches of
 the Wikipedia corpus a paragraph is from.
 """
@@ -20,17 +17,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import harness
+from benchmarks import harness, peers
 from benchmarks.harness import Figures
 
 OURS = "vsmcore.compat.fasttext"
+PEERS = {"fastText": "fasttext", "fasttext-new": "fasttext_new", "fasttext-turbo": "fasttext"}
 TRAINING_PARAGRAPHS = 80_000
 PREDICTED_PARAGRAPHS = 20_000
 N_LABELS = 8
 TRAINING = {
-    "defaults": {},
-    "bigrams": {"wordNgrams": 2, "lr": 0.5},
-    "subwords": {"dim": 16, "minn": 2, "maxn": 4, "loss": "hs", "lr": 1.0},
+    "fastText's defaults": {},
+    "Bigrams, rate 0.5": {"wordNgrams": 2, "lr": 0.5},
+    "Subwords, hierarchical softmax": {"dim": 16, "minn": 2, "maxn": 4, "loss": "hs", "lr": 1.0},
 }
 
 Package = tuple[str, str | None]  # Its module, and the folder to import that from.
@@ -140,16 +138,13 @@ def print_predicting(packages: dict[str, Package], folder: Path, rounds: int) ->
         harness.print_row(name, *speeds, harness.ratio(runs["vsmcore"], runs["fastText"], "speed"))
 
 
-def print_training(
-    packages: dict[str, Package], folder: Path, rounds: int, threads: int, names: list[str]
-) -> None:
+def print_training(packages: dict[str, Package], folder: Path, rounds: int, threads: int) -> None:
     files = {"data": folder / "train.txt", "test": folder / "test.txt"}
-    heading = f"Training with threads={threads}: seconds, and accuracy"
-    harness.print_header(heading, *packages, "Gain on fastText")
-    for name in names:
+    harness.print_header("Seconds / accuracy", *packages, "Gain on fastText")
+    for name in TRAINING:
         runs = race(train, packages, rounds, settings=TRAINING[name] | {"thread": threads}, **files)
         cells = (
-            f"{harness.median(own, 'seconds'):.1f}, {harness.median(own, 'accuracy'):.1f}"
+            f"{harness.median(own, 'seconds'):.1f} / {harness.median(own, 'accuracy'):.1f}"
             for own in runs.values()
         )
         harness.print_row(name, *cells, harness.ratio(runs["fastText"], runs["vsmcore"], "seconds"))
@@ -158,26 +153,20 @@ def print_training(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["predict", "train"])
-    parser.add_argument("--fasttext", required=True, help="the folder of fastText 0.9.2")
-    parser.add_argument("--new", help="the folder of fasttext-new")
-    parser.add_argument("--turbo", help="the folder of fasttext-turbo")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--threads", type=int, default=2, help="for training")
-    parser.add_argument("--settings", nargs="+", choices=TRAINING, default=list(TRAINING))
     options = parser.parse_args()
-    peers = {
-        "fastText": ("fasttext", options.fasttext),
-        "fasttext-new": ("fasttext_new", options.new),
-        "fasttext-turbo": ("fasttext", options.turbo),
+    packages: dict[str, Package] = {
+        name: (module, str(peers.folder_of(name.lower()))) for name, module in PEERS.items()
     }
-    packages = {name: peer for name, peer in peers.items() if peer[1]} | {"vsmcore": (OURS, None)}
+    packages["vsmcore"] = (OURS, None)
     print(harness.processor_name())
     with tempfile.TemporaryDirectory() as name:
         write_texts(folder := Path(name))
         if options.part == "predict":
             print_predicting(packages, folder, options.rounds)
         else:
-            print_training(packages, folder, options.rounds, options.threads, options.settings)
+            print_training(packages, folder, options.rounds, options.threads)
 
 
 if __name__ == "__main__":

@@ -63,20 +63,19 @@ def speed(names: tuple[str, ...], threads: int, rounds: int) -> None:
                 for way, (s, c) in PYTORCH_WAYS.items()
             }
             ours = functools.partial(harness.run, jobs.vsmcore_train_lm, **given)
-            harness.race(name, ways, ours, rounds)
+            harness.race(f"`{name}`", ways, ours, rounds)
 
 
 def vocabulary(threads: int) -> None:
     """On generated text in which every word occurs, timed over its first few seconds."""
     speeds: dict[str, list[float]] = {output: [] for output in OUTPUTS}
-    print_header("Words", *OUTPUTS)
     for size in VOCABULARY_SIZES:
         corpus = corpora.zipf_corpus(size, 4_000_000, has_every_word=True)
         for output in OUTPUTS:
             settings = {"architecture": "lbl", "dim": 100, "output": output, "threads": threads}
             model = vsm.NeuralLM(clustering="frequency", tree="huffman", device="cpu", **settings)
             speeds[output].append(jobs.first_seconds_of(model, corpus, 3))
-        print_row(f"{size:,}", *(f"{speeds[output][-1]:,.0f}" for output in OUTPUTS))
+        print(f"{size:,} words:", *(f"{output} {speeds[output][-1]:,.0f}" for output in OUTPUTS))
     plot(speeds, f"{harness.processor_name()}, {threads} threads")
 
 
@@ -121,7 +120,7 @@ def morphology(threads: int) -> None:
 @click.argument("part", type=click.Choice(["perplexity", "speed", "vocabulary", "morphology"]))
 @click.argument("recipes", nargs=-1)
 @click.option("--threads", default=2, show_default=True)
-@click.option("--rounds", default=3, show_default=True, help="Runs of each library.")
+@click.option("--rounds", default=2, show_default=True, help="Runs of each library.")
 def main(part: str, recipes: tuple[str, ...], threads: int, rounds: int) -> None:
     print(f"{harness.processor_name()}, {threads} threads")
     {

@@ -36,7 +36,7 @@ def measurements(folder: Path) -> dict[str, Measurement]:
 
     dcnn = sentences.settings_of("sst2-dcnn") | {"kind": "DCNN", "epochs": 1, "held_out": 0}
     return {
-        "defaults": language_model(),
+        "NeuralLM()": language_model(),
         "lbl-nce": language_model(**neural_lm.recipe("lbl-nce")),
         "lbl-tree": language_model(**neural_lm.recipe("lbl-tree")),
         "sst2-dcnn": functools.partial(harness.run, sentence_data.train, **dcnn),
@@ -56,7 +56,7 @@ def one_core_taken() -> Iterator[None]:
 def print_pair(name: str, rounds: int, first: Measurement, second: Measurement) -> None:
     runs = list(harness.alternate(rounds, first=first, second=second).values())
     speeds = (f"{harness.median(own, SPEED):,.0f}" for own in runs)
-    print_row(name, *speeds, harness.ratio(runs[1], runs[0], SPEED, digits=2))
+    print_row(f"`{name}`", *speeds, harness.ratio(runs[1], runs[0], SPEED, digits=2))
 
 
 @click.command()

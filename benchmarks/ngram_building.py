@@ -1,21 +1,19 @@
 """From text to a 5-gram model, beside KenLM's lmplz and build_binary: time and memory."""
 
 import functools
-import os
 import shlex
-import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from benchmarks import corpora, harness
+from benchmarks import corpora, harness, peers
 from benchmarks.harness import alternate, median, print_header, print_row, ratio
 from benchmarks.ngrams import VSMCORE, run
 
 
-def ways(kenlm: Path, text: Path, folder: Path) -> dict[str, Callable[[], harness.Figures]]:
+def ways(text: Path, folder: Path) -> dict[str, Callable[[], harness.Figures]]:
     arpa = folder / "lm.arpa"
     binary = folder / "lm.binary"
     options = ["-o", 5, "-S", "4G", "-T", folder]
@@ -31,16 +29,21 @@ def ways(kenlm: Path, text: Path, folder: Path) -> dict[str, Callable[[], harnes
             output.unlink()
         return figures
 
+    lmplz = peers.program("lmplz")
+    build_binary = peers.program("build_binary")
+    train = [*VSMCORE, "train", "ngram", text, "-o"]
     commands = {
-        "KenLM, with a pipe": [piped([kenlm / "lmplz"], [kenlm / "build_binary"])],
-        "train ngram -o lm.binary": [[*VSMCORE, "train", "ngram", text, "-o", binary]],
-        "vsmcore, with a pipe": [piped([*VSMCORE, "lmplz"], [*VSMCORE, "build_binary"])],
-        "train ngram -o lm.vsm": [[*VSMCORE, "train", "ngram", text, "-o", folder / "lm.vsm"]],
-        "KenLM, with an ARPA file": [
-            [kenlm / "lmplz", *options, "--arpa", arpa],
-            [kenlm / "build_binary", arpa, binary],
+        "KenLM's `lmplz`, piped to its `build_binary`": [piped([lmplz], [build_binary])],
+        "KenLM's two programs, with an ARPA file between": [
+            [lmplz, *options, "--arpa", arpa],
+            [build_binary, arpa, binary],
         ],
-        "vsmcore, with an ARPA file": [
+        "`vsmcore train ngram -o lm.binary`": [[*train, binary]],
+        "`vsmcore train ngram -o lm.vsm`": [[*train, folder / "lm.vsm"]],
+        "`vsmcore lmplz`, piped to `vsmcore build_binary`": [
+            piped([*VSMCORE, "lmplz"], [*VSMCORE, "build_binary"])
+        ],
+        "vsmcore's two programs, with an ARPA file between": [
             [*VSMCORE, "lmplz", *options, "--arpa", arpa],
             [*VSMCORE, "build_binary", arpa, binary],
         ],
@@ -54,27 +57,21 @@ def print_table(results: dict[str, list[harness.Figures]]) -> None:
         (runs for name, runs in results.items() if name.startswith("KenLM")),
         key=lambda runs: median(runs, "seconds"),
     )
-    print_header("Way", "Time", "Gain on KenLM's faster way", "Memory")
+    print_header("Way", "Seconds", "Gain on KenLM's faster way", "Memory, MB")
     for name, runs in results.items():
-        memory = "" if "pipe" in name else f"{median(runs, 'megabytes'):,.0f} MB"
-        print_row(name, f"{median(runs, 'seconds'):.1f} s", ratio(best, runs, "seconds"), memory)
+        gain = "" if name.startswith("KenLM") else ratio(best, runs, "seconds")
+        memory = "" if "pipe" in name else f"{median(runs, 'megabytes'):,.0f}"
+        print_row(name, f"{median(runs, 'seconds'):.1f}", gain, memory)
 
 
 @click.command()
-@click.option(
-    "--kenlm",
-    type=Path,
-    default=os.path.dirname(shutil.which("lmplz") or "") or None,
-    required=True,
-    help="The folder of lmplz and build_binary, if it is not on the PATH.",
-)
 @click.option("--rounds", default=2, show_default=True, help="Runs of each way.")
-def main(kenlm: Path, rounds: int) -> None:
+def main(rounds: int) -> None:
     print(harness.processor_name())
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         text = corpora.unpack(corpora.wikipedia(), folder / "wiki.txt")
-        print_table(alternate(rounds, **ways(kenlm, text, folder)))
+        print_table(alternate(rounds, **ways(text, folder)))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 """Scoring with an n-gram model on one thread: beside KenLM's query, and the memory's own limit."""
 
 import functools
-import os
-import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -11,7 +9,7 @@ import click
 import numpy as np
 
 import vsmcore as vsm
-from benchmarks import corpora, harness
+from benchmarks import corpora, harness, peers
 from benchmarks.harness import alternate, median, print_header, print_row, ratio
 from benchmarks.neural_lm import ROOT
 from benchmarks.ngrams import VSMCORE, run
@@ -23,7 +21,7 @@ OWN_STORES = {"probing": "hash", "trie": "trie"}
 TEXTS = {"training": "wiki.txt", "new": "new.txt"}
 
 
-def prepare(kenlm: Path, folder: Path) -> None:
+def prepare(folder: Path) -> None:
     """Makes what the folder lacks. The new text is the old with its rarer words shuffled."""
     folder.mkdir(parents=True, exist_ok=True)
     text = folder / "wiki.txt"
@@ -36,18 +34,31 @@ def prepare(kenlm: Path, folder: Path) -> None:
         if not (model := folder / f"{store}.vsm").exists():
             run([*VSMCORE, "train", "ngram", text, "-o", model, "--store", store])
     if not arpa.exists():
-        run([kenlm / "lmplz", "-o", 5, "-S", "4G", "-T", folder, "--arpa", arpa], source=text)
+        run(
+            [peers.program("lmplz"), "-o", 5, "-S", "4G", "-T", folder, "--arpa", arpa], source=text
+        )
     for store, options in KENLM_STORES.items():
         if not (binary := folder / f"{store}.bin").exists():
-            run([kenlm / "build_binary", "-T", folder / "sort", "-S", "4G", *options, arpa, binary])
+            run(
+                [
+                    peers.program("build_binary"),
+                    "-T",
+                    folder / "sort",
+                    "-S",
+                    "4G",
+                    *options,
+                    arpa,
+                    binary,
+                ]
+            )
 
 
-def race(kenlm: Path, folder: Path, text: str, store: str, rounds: int) -> None:
+def race(folder: Path, text: str, store: str, rounds: int) -> None:
     """Every file is first put in the page cache on huge pages, which speed KenLM too."""
     path = folder / TEXTS[text]
     binary = folder / f"{store}.bin"
     own = OWN_STORES[store]
-    models = {f"its own {own} store": folder / f"{own}.vsm", f"KenLM's {store}": binary}
+    models = {f"Its own {own} store": folder / f"{own}.vsm", "The same file": binary}
     for model in models.values():
         vsm.load(model)._fitted.store.expect(model.stat().st_size)
     programs = {
@@ -56,11 +67,19 @@ def race(kenlm: Path, folder: Path, text: str, store: str, rounds: int) -> None:
         )
         for name, model in models.items()
     }
-    query = functools.partial(run, [kenlm / "query", "-v", "summary", binary], source=path)
+    query = functools.partial(run, [peers.program("query"), "-v", "summary", binary], source=path)
     times = alternate(rounds, KenLM=query, **programs)
     for name in models:
-        seconds = (f"{median(times[one], 'seconds'):.2f} s" for one in ("KenLM", name))
-        print_row(text, name, *seconds, ratio(times["KenLM"], times[name], "seconds"))
+        seconds = (f"{median(times[one], 'seconds'):.1f}" for one in ("KenLM", name))
+        gain = ratio(times["KenLM"], times[name], "seconds")
+        print_row(store.title(), text.title(), name, *seconds, gain)
+
+
+def speed(folder: Path, rounds: int) -> None:
+    print_header("KenLM reads", "Text", "vsmcore reads", "KenLM, s", "vsmcore, s", "Gain")
+    for store in KENLM_STORES:
+        for text in TEXTS:
+            race(folder, text, store, rounds)
 
 
 def sizes(folder: Path) -> None:
@@ -68,7 +87,7 @@ def sizes(folder: Path) -> None:
     print_header("Bytes an n-gram", "KenLM", "vsmcore")
     for store, own in OWN_STORES.items():
         files = folder / f"{store}.bin", folder / f"{own}.vsm"
-        print_row(own, *(f"{file.stat().st_size / n_ngrams:.2f}" for file in files))
+        print_row(own.title(), *(f"{file.stat().st_size / n_ngrams:.2f}" for file in files))
 
 
 def misses(folder: Path, rounds: int) -> None:
@@ -107,28 +126,19 @@ def misses(folder: Path, rounds: int) -> None:
 
 
 @click.command()
-@click.argument("parts", nargs=-1, type=click.Choice([*KENLM_STORES, "misses"]))
-@click.option(
-    "--kenlm",
-    type=Path,
-    default=os.path.dirname(shutil.which("lmplz") or "") or None,
-    help="The folder of lmplz, build_binary and query, if it is not on the PATH.",
-)
+@click.argument("parts", nargs=-1, type=click.Choice(["speed", "sizes", "misses"]))
 @click.option("--folder", type=Path, default=ROOT / "build/ngram_scoring", help="Keeps the models.")
-@click.option("--rounds", default=3, show_default=True, help="Runs of each program.")
-def main(parts: tuple[str, ...], kenlm: Path | None, folder: Path, rounds: int) -> None:
-    if not kenlm:
-        raise click.UsageError("name KenLM's folder with --kenlm")
+@click.option("--rounds", default=2, show_default=True, help="Runs of each program.")
+def main(parts: tuple[str, ...], folder: Path, rounds: int) -> None:
     print(harness.processor_name())
-    prepare(kenlm, folder)
-    sizes(folder)
-    for part in parts or [*KENLM_STORES, "misses"]:
-        if part == "misses":
-            misses(folder, rounds)
-            continue
-        print_header("Text", "vsmcore reads", f"KenLM's {part}", "vsmcore", "Gain")
-        for text in TEXTS:
-            race(kenlm, folder, text, part, rounds)
+    prepare(folder)
+    known = {
+        "speed": functools.partial(speed, rounds=rounds),
+        "sizes": sizes,
+        "misses": functools.partial(misses, rounds=rounds),
+    }
+    for part in parts or known:
+        known[part](folder)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """N-gram models beside KenLM: agreement, size, pruning, mixing and scale."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,7 +10,7 @@ import click
 import numpy as np
 
 import vsmcore as vsm
-from benchmarks import corpora, harness
+from benchmarks import corpora, harness, peers
 from benchmarks.harness import print_header, print_row
 from benchmarks.neural_lm import ROOT, recipe, treebank
 
@@ -42,7 +41,7 @@ def arpa_rows(path: Path) -> dict[str, list[float]]:
     return {row[1]: [float(row[0]), float([*row, 0][2])] for row in rows if row[1] != "<s>"}
 
 
-def agreement(kenlm: Path, folder: Path) -> None:
+def agreement(folder: Path) -> None:
     """lmplz refuses <unk> in its text, so both get it under another name."""
     text = corpora.unpack(treebank("train"), folder / "train.txt")
     text.write_text(text.read_text().replace("<unk>", "UNK"))
@@ -51,7 +50,7 @@ def agreement(kenlm: Path, folder: Path) -> None:
         vsm.NgramLM(order=order, prune_counts=counts).fit(text).save(folder / "own.arpa")
         run(
             [
-                kenlm / "lmplz",
+                peers.program("lmplz"),
                 "-S",
                 "1G",
                 "-o",
@@ -130,11 +129,11 @@ def scale(folder: Path, threads: int) -> None:
     text, model = corpora.enlarge(corpora.wikipedia(), folder / "large.txt"), folder / "own.vsm"
     options = ["--memory", "1G", "--store", "trie", "--threads", threads]
     figures = run([*VSMCORE, "train", "ngram", text, "-o", model, *options])
-    print_header("Ten times the text", "Seconds", "Memory")
+    print_header("N-grams", "Whole process, s", "Memory, MB")
     print_row(
-        f"{sum(vsm.load(model).n_ngrams):,} n-grams",
+        f"{sum(vsm.load(model).n_ngrams):,}",
         f"{figures['seconds']:.0f}",
-        f"{figures['megabytes']:,.0f} MB",
+        f"{figures['megabytes']:,.0f}",
     )
 
 
@@ -145,22 +144,14 @@ def scale(folder: Path, threads: int) -> None:
     required=True,
     type=click.Choice(["agreement", "stores", "pruning", "mixing", "scale"]),
 )
-@click.option(
-    "--kenlm",
-    type=Path,
-    default=os.path.dirname(shutil.which("lmplz") or "") or None,
-    help="The folder of lmplz, build_binary and query, if it is not on the PATH.",
-)
 @click.option("--lstm", metavar="FILE", help="The LSTM to mix, in place of training its recipe.")
 @click.option("--threads", default=2, show_default=True)
-def main(parts: tuple[str, ...], kenlm: Path, lstm: str | None, threads: int) -> None:
-    if not kenlm and "agreement" in parts:
-        raise click.UsageError("agreement needs --kenlm")
+def main(parts: tuple[str, ...], lstm: str | None, threads: int) -> None:
     print(f"{harness.processor_name()}, {threads} threads")
     with tempfile.TemporaryDirectory() as folder:
         for part in parts:
             {
-                "agreement": lambda: agreement(kenlm, Path(folder)),
+                "agreement": lambda: agreement(Path(folder)),
                 "stores": lambda: stores(Path(folder)),
                 "pruning": pruning,
                 "mixing": lambda: mixing(lstm),

@@ -1,8 +1,4 @@
-"""SentenceEncoder on the STS benchmark, and its answers and speed beside model2vec's.
-
-`--peers` is a folder made by `pip install --target FOLDER model2vec wordllama`. It stays apart,
-since model2vec holds the tokenizers library to an older version.
-"""
+"""SentenceEncoder on the STS benchmark, and its answers and speed beside model2vec's."""
 
 import csv
 import functools
@@ -18,7 +14,7 @@ from typing import Any
 import click
 import numpy as np
 
-from benchmarks import harness
+from benchmarks import harness, peers
 from benchmarks.harness import Figures, print_header, print_row
 
 SEEDS = range(1, 6)
@@ -33,14 +29,15 @@ def sts(part: str) -> tuple[list[tuple[str, str]], list[float]]:
     return [(a, b) for a, b, _ in rows], [float(score) for *_, score in rows]
 
 
-def wordllama_folder(peers: Path, folder: Path) -> Path:
+def wordllama_folder(folder: Path) -> Path:
     """Its rows and tokeniser, as a static model."""
     from safetensors.numpy import load_file, save_file
 
-    (rows,) = load_file(peers / "wordllama/weights/l2_supercat_256.safetensors").values()
+    package = peers.folder_of("wordllama") / "wordllama"
+    (rows,) = load_file(package / "weights/l2_supercat_256.safetensors").values()
     folder.mkdir()
     save_file({"embeddings": rows.astype(np.float32)}, folder / "model.safetensors")
-    tokenizer = peers / "wordllama/tokenizers/l2_supercat_tokenizer_config.json"
+    tokenizer = package / "tokenizers/l2_supercat_tokenizer_config.json"
     shutil.copy(tokenizer, folder / "tokenizer.json")
     (folder / "config.json").write_text('{"normalize": true, "max_length": null}')
     return folder
@@ -107,7 +104,7 @@ def encode(library: str, model: str, texts: str, output: str) -> Figures:
     return {"speed": len(lines) / float(np.median(seconds))}
 
 
-def speed(wordllama: Path, peers: Path, folder: Path, rounds: int) -> None:
+def speed(wordllama: Path, folder: Path, rounds: int) -> None:
     """A model of our tokeniser is the same as its folder on the text that it was made from."""
     import smart_open
 
@@ -137,7 +134,7 @@ def speed(wordllama: Path, peers: Path, folder: Path, rounds: int) -> None:
                 rounds,
                 model2vec=functools.partial(
                     run,
-                    {"PYTHONPATH": str(peers)},
+                    {"PYTHONPATH": str(peers.folder_of("model2vec"))},
                     library="model2vec",
                     model=their_model,
                     output=folder / "theirs.npy",
@@ -155,15 +152,14 @@ def speed(wordllama: Path, peers: Path, folder: Path, rounds: int) -> None:
 
 @click.command()
 @click.argument("part", type=click.Choice(["dev", "quality", "speed"]))
-@click.option("--peers", required=True, type=Path, help="The folder of model2vec and wordllama.")
 @click.option("--threads", default=2, show_default=True, help="For training.")
-@click.option("--rounds", default=3, show_default=True, help="Runs of each library.")
-def main(part: str, peers: Path, threads: int, rounds: int) -> None:
+@click.option("--rounds", default=2, show_default=True, help="Runs of each library.")
+def main(part: str, threads: int, rounds: int) -> None:
     print(harness.processor_name())
     with tempfile.TemporaryDirectory() as name:
-        wordllama = wordllama_folder(peers, Path(name, "wordllama"))
+        wordllama = wordllama_folder(Path(name, "wordllama"))
         if part == "speed":
-            speed(wordllama, peers, Path(name), rounds)
+            speed(wordllama, Path(name), rounds)
         else:
             quality(wordllama, ["stsb-dev"] if part == "dev" else ["stsb-dev", "stsb"], threads)
 

@@ -104,14 +104,14 @@ def speed(names: tuple[str, ...], threads: int, rounds: int) -> None:
     for kind in names or PAPERS_SIZES:
         given = PAPERS_SIZES[kind] | {"kind": kind, "epochs": 1, "threads": threads, "held_out": 0}
         ways = {
-            f"{'sparse' if sparse else 'dense'}, {n} threads": functools.partial(
+            f"{'sparse' if sparse else 'dense'}, threads={n}": functools.partial(
                 harness.run, torch_sentences.train, sparse=sparse, torch_threads=n, **given
             )
             for sparse in (True, False)
             for n in {1, threads}
         }
         ours = functools.partial(harness.run, sentence_data.train, **given)
-        harness.race(kind, ways, ours, rounds)
+        harness.race(f"`{kind}`", ways, ours, rounds)
 
 
 def training(threads: int, rounds: int) -> None:
@@ -128,11 +128,11 @@ def training(threads: int, rounds: int) -> None:
 
 
 def latency(rounds: int) -> None:
-    print_header("Model", "Milliseconds for `predict` of one sentence")
+    print_header("Recipe", "Milliseconds for `predict` of one sentence")
     for name in TIMED_DCNNS:
         settings = settings_of(name) | {"epochs": 1}
         runs = [harness.run(sentence_data.predict_singly, **settings) for _ in range(rounds)]
-        print_row(name, f"{harness.median(runs, 'milliseconds'):.3f}")
+        print_row(f"`{name}`", f"{harness.median(runs, 'milliseconds'):.2f}")
 
 
 @click.command()

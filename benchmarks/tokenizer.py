@@ -1,4 +1,4 @@
-"""Text to ids with each kind of tokeniser, against the default.
+"""Text to ids with each kind of tokeniser.
 
 python -m benchmarks.tokenizer [--threads 2] [TOKENIZER_FILE ...]
 """
@@ -33,11 +33,13 @@ def _comments() -> Iterator[str]:
 def write_texts(folder: Path) -> dict[str, Path]:
     """Wikipedia, and three small sets of untidy text, each repeated to about 50 MB."""
     untidy = {
-        "Sentiment140": _column("classification/sentiment140/train-sample-20k.csv.gz", "text"),
-        "GoEmotions": _comments(),
-        "11 languages": _column("classification/languages/sentences.csv.gz", "text"),
+        "Sentiment140's tweets": _column(
+            "classification/sentiment140/train-sample-20k.csv.gz", "text"
+        ),
+        "GoEmotions' comments": _comments(),
+        "Sentences in 11 languages": _column("classification/languages/sentences.csv.gz", "text"),
     }
-    paths = {"wiki17m": corpora.unpack(corpora.wikipedia(), folder / "wiki17m.txt")}
+    paths = {"Wikipedia": corpora.unpack(corpora.wikipedia(), folder / "wiki17m.txt")}
     for name, lines in untidy.items():
         text = "".join(line + "\n" for line in lines).encode()
         paths[name] = folder / f"{name}.txt"
@@ -58,24 +60,22 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     tokenizers = {
-        "default": vsm.Tokenizer(),
-        "words": vsm.Tokenizer("words"),
-        "words, lower case, NFKC": vsm.Tokenizer("words", lowercase=True, normalize="nfkc"),
+        "`whitespace`": vsm.Tokenizer(),
+        "`words`": vsm.Tokenizer("words"),
+        "`words`, lower case and NFKC": vsm.Tokenizer("words", lowercase=True, normalize="nfkc"),
     }
     tokenizers |= {path.name: vsm.Tokenizer.load(path) for path in arguments.files}
     print(f"{harness.processor_name()}, {arguments.threads} threads")
-    harness.print_header("Text", "Tokeniser", "MB/s", "Of the default's speed")
+    harness.print_header("MB/s", *tokenizers)
     with tempfile.TemporaryDirectory() as folder:
         for text, path in write_texts(Path(folder)).items():
             measurements = {
                 name: functools.partial(encode, path, tokenizer, arguments.threads)
                 for name, tokenizer in tokenizers.items()
             }
-            results = harness.alternate(arguments.rounds, **measurements)
-            for name, runs in results.items():
-                speed = harness.median(runs, "megabytes_per_second")
-                ratio = harness.ratio(runs, results["default"], "megabytes_per_second", digits=2)
-                harness.print_row(text, name, f"{speed:,.0f}", ratio)
+            results = harness.alternate(arguments.rounds, **measurements).values()
+            speeds = (harness.median(runs, "megabytes_per_second") for runs in results)
+            harness.print_row(text, *(f"{speed:,.0f}" for speed in speeds))
 
 
 if __name__ == "__main__":
