@@ -5,9 +5,10 @@ from typing import Literal
 
 from vsmcore._errors import SettingError
 from vsmcore._settings import setting
-from vsmcore.nn.ngrams import Ngrams, subwords_setting
+from vsmcore.nn.ngrams import Ngrams
 from vsmcore.nn.settings import TrainingSettings
 from vsmcore.text import Vocabulary
+from vsmcore.vectors.subword_setting import subwords_setting
 from vsmcore.vectors.subwords import MOST_BUCKETS, Hashing
 
 _USUAL_SUBWORDS = (3, 4)

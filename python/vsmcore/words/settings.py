@@ -1,18 +1,10 @@
 """The settings of word2vec."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from vsmcore._settings import NUMBERS, Settings, setting
-from vsmcore.vectors.subwords import MOST_BUCKETS, MOST_CHARACTERS, Hashing
-
-
-def _lengths(value: Any) -> tuple[int, int] | None:
-    if isinstance(value, bool):
-        return (3, 6) if value else None
-    shortest, longest = NUMBERS[0](value)
-    if shortest > longest:
-        raise ValueError
-    return shortest, longest
+from vsmcore._settings import Settings, setting
+from vsmcore.vectors.subword_setting import subwords_setting
+from vsmcore.vectors.subwords import MOST_BUCKETS, Hashing
 
 
 class Word2VecSettings(Settings):
@@ -49,12 +41,8 @@ class Word2VecSettings(Settings):
         at_least=-5,
         at_most=5,
     )
-    subwords: tuple[int, int] | None = setting(
-        None,
-        "Build words from their character n-grams of these lengths, such as 3,6.",
-        at_least=1,
-        at_most=MOST_CHARACTERS,
-        reader=(_lengths, "the least and the most characters, such as 3,6"),
+    subwords: tuple[int, int] | None = subwords_setting(
+        None, (3, 6), "Build words from their character n-grams of these lengths, such as 3,6."
     )
     buckets: int = setting(
         2_000_000,

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from vsmcore._errors import SettingError
 from vsmcore._settings import NUMBERS, setting, with_default
-from vsmcore.nn.ngrams import subwords_setting
 from vsmcore.sentences.settings import ClassifierSettings
+from vsmcore.vectors.subword_setting import subwords_setting
 
 Filters = Literal["rows", "full", "none"]
 

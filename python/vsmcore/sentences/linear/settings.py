@@ -3,12 +3,12 @@
 from typing import Literal
 
 from vsmcore._settings import setting, with_default
-from vsmcore.nn.ngrams import subwords_setting
 from vsmcore.sentences.settings import ClassifierSettings
 from vsmcore.text.labelled_corpus import LabelledCorpus
 from vsmcore.text.settings import TokenizerSettings
 from vsmcore.vectors import fasttext
 from vsmcore.vectors.fasttext.layout import Loss
+from vsmcore.vectors.subword_setting import subwords_setting
 from vsmcore.vectors.subwords import MOST_BUCKETS
 
 _USUAL_SUBWORDS = (2, 5)
