@@ -29,7 +29,7 @@ class HashLevel : public Level {
   bool is_top_;
 };
 
-// The table of versions 0.1 and 0.2, which has one slot a bucket and no marks.
+// The table of older files, which has one slot a bucket and no marks.
 class LinearHashLevel : public Level {
  public:
   explicit LinearHashLevel(LinearTable table) : table_(table) {}

@@ -72,6 +72,7 @@ def models():
         "count-model": counted,
         "count-model-select": vsm.CountModel(reduction="select", dim=4).fit(TEXT),
         "ngram-lm": ngrams,
+        "ngram-lm-order-4": vsm.NgramLM(order=4).fit(TEXT),
         "ngram-lm-trie": ngrams.converted(store="trie"),
         "ngram-lm-bloom": ngrams.converted(store="bloom"),
         "ngram-lm-words": vsm.NgramLM(

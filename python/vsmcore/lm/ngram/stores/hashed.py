@@ -72,7 +72,7 @@ def restore(levels: list[Level], parts: list[Stored], sizes: list[int], space: W
 
 
 def _by_field(part: Stored, is_top: bool) -> Rows:
-    """The cells by bucket, field and slot. Versions 0.1 and 0.2 have one slot a bucket."""
+    """The cells by bucket, field and slot. Older files have one slot a bucket."""
     if "table" in part.arrays:
         return part.arrays["table"][:, :, None]
     buckets = part.arrays["buckets"]
