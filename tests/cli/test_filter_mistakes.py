@@ -52,6 +52,12 @@ def test_a_field_that_no_record_has_loses_nothing(cli, mistake, message, flag):
     assert files() == before
 
 
+def test_rules_alone_need_no_text(cli):
+    write("a.jsonl", [{"content": "a", "n": 1}, {"content": "b", "n": 2}])
+    cli.out("filter a.jsonl --where n>1 -o kept")
+    assert read("kept/a.jsonl") == [{"content": "b", "n": 2}]
+
+
 def test_a_field_that_only_some_records_lack_is_their_fault(cli):
     write("a.jsonl", [*({"text": text} for text in DOCUMENTS), {"text": "a", "n": 1}])
     assert cli.json("filter a.jsonl --where n>0 --set-aside bad")["n_bad"] == 90

@@ -98,6 +98,12 @@ def test_a_first_row_that_may_be_a_header_gets_a_warning():
     assert walks("e.csv", columns=(1, 2)) == walks([("boss", "worker"), *NAMED])
 
 
+def test_columns_by_number_never_lose_the_first_edge():
+    with pytest.warns(UserWarning, match="if 'hub, shop' is a header, give the columns' names"):
+        found = walks_in("e.csv", "hub,shop\n1,2\n2,3\n", columns=(1, 2))
+    assert found == walks([("hub", "shop"), ("1", "2"), ("2", "3")])
+
+
 @pytest.mark.parametrize(
     ("name", "text", "keys"),
     [

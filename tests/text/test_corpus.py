@@ -94,6 +94,7 @@ def test_listed_tokens_are_never_split():
         ([b"a b"], DataError, "sentence 1: .*not bytes"),
         ([types.MappingProxyType({"text": "a"})], DataError, "sentence 1: "),
         ([["a", None]], DataError, "sentence 1: .*not None"),
+        ([[747.0, float("nan")]], DataError, "not nan; drop the missing values"),
         ([[1], ["1"]], DataError, "sentence 2: .*all strings or all integers"),
         ([["\ud83d"]], DataError, "sentence 1 .*surrogate"),
         (["\ud83d"], DataError, "sentence 1 .*surrogate"),

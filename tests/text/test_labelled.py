@@ -77,6 +77,13 @@ def test_trec(read):
     assert read("a", text, format="trec-fine")[1] == ["LOC:city", "NUM:date"]
 
 
+def test_texts_with_no_label_can_be_left_out_or_given_one(read):
+    text = CSV + "bare,\nblank, \n"
+    assert read("a.csv", text, relabel="=") == CLEAN
+    assert read("a.txt", FASTTEXT + "bare\n", relabel={"": None}) == CLEAN
+    assert read("a.csv", text, relabel="=other")[1] == [*CLEAN[1], "other", "other"]
+
+
 def test_relabelling_reaches_every_node(read):
     text, names = (
         "(4 (2 so) (3 good))\n(2 (2 a) (2 b))\n\n(0 bad)",

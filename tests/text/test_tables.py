@@ -114,6 +114,7 @@ def test_what_the_csv_module_writes(tmp_path_factory, texts, delimiter):
 @pytest.mark.parametrize(
     ("name", "contents", "message"),
     [
+        ("a.csv", 'id,"Ref, old"\n1,a\n', """it has 'id, "Ref, old"'"""),
         ("a.csv", "id,texts\n1,a\n", "no column 'text'; it has 'id, texts'; did you mean 'texts'"),
         (
             "a.csv",

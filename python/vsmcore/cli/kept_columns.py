@@ -15,7 +15,8 @@ keep_option = click.option(
     "--keep",
     metavar="A,B",
     callback=lambda *given: split_at_commas(*given) or [],
-    help="Copy these columns of a table to the output. Give their names or numbers.",
+    help="Copy these columns of a table to the output, by name or number. --json keeps every value "
+    "exactly. Other output replaces tabs and newlines, or guards a spreadsheet from formulas.",
 )
 
 

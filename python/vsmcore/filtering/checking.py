@@ -37,11 +37,15 @@ class Checked(NamedTuple):
 
 
 class Checker:
-    """`rules` are on the records' own fields. `added` are the models', which one may have meant."""
+    """`rules` are on the records' own fields. `added` are the models', which one may have meant.
+
+    `column` holds the text, which is needed only if a model adds fields.
+    """
 
     def __init__(self, column: str, rules: Sequence[Rule], added: Collection[str]) -> None:
-        self._column = column
-        self._fields = list(dict.fromkeys([column, *(rule.field for rule in rules)]))
+        self._column = column if added else None
+        texts = [column] if added else []
+        self._fields = list(dict.fromkeys([*texts, *(rule.field for rule in rules)]))
         self._numbers = {rule.field for rule in rules if rule.is_bound}
         self._added = added
 
@@ -65,7 +69,7 @@ class Checker:
                         problem += self._hint_for(name, batch.names_in(row))
                     use.first_problems[name] = placed(row, problem)
                 problems.setdefault(row, problem)
-        for row, text in enumerate(values[self._column]):
+        for row, text in enumerate(values[self._column] if self._column else []):
             if text is None:
                 problems.setdefault(row, f"{self._column!r} is null, not a string")
             elif isinstance(text, str) and has_surrogate(text):

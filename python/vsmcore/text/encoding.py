@@ -193,9 +193,11 @@ class _SentenceFeeder:
         try:
             self._encoder.add_tokens(tokens)
         except TypeError:
-            misfit = next(token for token in tokens if not isinstance(token, str))
+            missing = list(filter(is_missing, tokens))
+            misfit = (missing or [token for token in tokens if not isinstance(token, str)])[0]
+            remedy = "; drop the missing values first" if missing else ""
             raise DataError(
-                f"tokens must be all strings or all integers, not {misfit!r:.60}"
+                f"tokens must be all strings or all integers, not {misfit!r:.60}{remedy}"
             ) from None
         return len(tokens)
 

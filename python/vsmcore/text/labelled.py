@@ -59,7 +59,8 @@ class LabelledOptions(FileOptions):
     )
     relabel: dict[str, str] | None = setting(
         None,
-        "Rename labels, as in 0=bad,2=,4=good. An empty new name drops that label's texts.",
+        "Rename labels, as in 0=bad,2=,4=good. An empty new name drops that label's texts, and = "
+        "alone drops the texts that have no label.",
         reader=(_new_names, "a mapping of labels, such as 0=bad,2=,4=good"),
     )
     label_separator: str | None = setting(
@@ -117,7 +118,10 @@ def read_labelled(
 
 def labelled_examples(paths: list[PathLike], options: LabelledOptions) -> Iterator[Example]:
     """Checked and relabelled. A table is not held in memory unless its header is in doubt."""
-    examples: Iterable[Example] = map(_checked, _examples_in(paths, options))
+    examples: Iterable[Example] = _examples_in(paths, options)
+    if options.relabel and "" in options.relabel:
+        examples = _with_empty_labels_named(examples, options.relabel[""])
+    examples = map(_checked, examples)
     if options.relabel:
         examples = _relabelled(examples, options.relabel)
     is_empty = True
@@ -289,6 +293,15 @@ def _without_header(examples: list[Example]) -> list[Example]:
     return examples[1:]
 
 
+def _with_empty_labels_named(examples: Iterable[Example], name: str) -> Iterator[Example]:
+    """If the name is empty too, their texts are left out."""
+    for example in examples:
+        if isinstance(example.label, list) or not is_empty_label(example.label):
+            yield example
+        elif name:
+            yield example._replace(label=name)
+
+
 def _checked(example: Example) -> Example:
     place, text, label = example
     if isinstance(label, list):
@@ -298,7 +311,10 @@ def _checked(example: Example) -> Example:
 
 def _checked_label(label: object, place: str) -> object:
     if is_empty_label(label):
-        raise DataError(f"{place}: the label is empty; give the text one, or delete it")
+        raise DataError(
+            f"{place}: the label is empty; give the text one, or leave out all such texts with "
+            "--relabel = (relabel={'': None})"
+        )
     if not isinstance(label, str | int | float):
         raise DataError(f"{place}: the label is a {type(label).__name__}, not a name or a number")
     return label.strip() if isinstance(label, str) else label

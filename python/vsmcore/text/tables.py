@@ -126,7 +126,7 @@ class Table:
                 above = "the header" if named else "the first row"
                 raise DataError(
                     f"{place}: {len(fields)} fields, but {above} has {width}; "
-                    "check the row's quotes"
+                    "check the row's cells and quotes"
                 )
 
     def _first_row(self, head: list[str]) -> tuple[str, list[str]]:
@@ -238,7 +238,8 @@ def columns_named(column: str, names: list[str]) -> list[int]:
 
 
 def _no_such_column(place: str, column: str, names: list[str]) -> DataError:
-    found = f"; it has {quoted(', '.join(names), 200)}"
+    listed = ", ".join(f'"{name}"' if "," in name else name for name in names)
+    found = f"; it has {quoted(listed, 200)}"
     return DataError(f"{place} has no column {column!r}{found}{did_you_mean(column, names)}")
 
 

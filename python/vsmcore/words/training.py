@@ -35,7 +35,7 @@ class NothingKeptError(DataError):
     def __init__(self, *_: object) -> None:
         super().__init__(
             "there is nothing to train on: no sentence kept two words; "
-            "put whole sentences on each line, lower min_count, or set sample to 0"
+            "put a whole sentence or basket on each line, lower min_count, or set sample to 0"
         )
 
 

@@ -122,10 +122,17 @@ class EdgeListFile:
                 self._header = row
                 return at + 1
         below = [row for row in rows[n_titles + 1 :] if row and _without_mark(row) != first]
-        if names or is_header(first, below):
-            self._header = first
-            return n_titles + 1
-        return 0
+        if not names and not is_header(first, below):
+            return 0
+        if not names and settings.columns and all(first):
+            warnings.warn(
+                f"{self._name}: the columns are given by number, so the first row is taken as an "
+                f"edge; if {quoted(', '.join(first))} is a header, give the columns' names",
+                stacklevel=2,
+            )
+            return 0
+        self._header = first
+        return n_titles + 1
 
     def _fields_of(self, line: str) -> list[str]:
         """A comment has none. NetworkX's attributes are one field."""
