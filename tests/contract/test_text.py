@@ -10,7 +10,7 @@ import vsmcore as vsm
 from tests.contract import models
 from tests.contract.models import answers, each, fit, tiny
 from tests.promises.zoo import TEXT
-from vsmcore._protocols import ConditionalModel, Encoder
+from vsmcore._protocols import Classifier, ConditionalModel, Encoder
 
 ACCENTED = [text.replace("old", "âgé") for text in TEXT]
 FOLDING = vsm.Tokenizer("words", lowercase=True, normalize="nfkc")
@@ -76,6 +76,17 @@ def test_queries_read_a_table(kind, tmp_path):
     (tmp_path / "rows.csv").write_text(f"é,body\n1,{query}\n", encoding="latin-1")
     found = answers(model, tmp_path / "rows.csv", column="body", encoding="latin-1")
     assert found == answers(model, [query])
+
+
+@each(models.those(Encoder, Classifier, vsm.LanguageModel))
+def test_a_data_frame_is_never_taken_for_its_column_names(kind):
+    pandas = pytest.importorskip("pandas")
+    model = fit(tiny(kind))
+    query = models.query_for(model)
+    frame = pandas.DataFrame({"dog": [query] * 3, "cow": [query] * 3})
+    assert answers(model, frame["dog"]) == answers(model, [query] * 3)
+    with pytest.raises(vsm.SettingError, match="column"):
+        answers(model, frame)
 
 
 @each(models.FITTED_ON_FILES)

@@ -20,6 +20,7 @@ from vsmcore._settings import setting
 from vsmcore.backend.memory import require_memory
 from vsmcore.backend.parallel import slices_of
 from vsmcore.text import Tree
+from vsmcore.text.encoding import refuse_data_frame
 from vsmcore.text.file_options import FileOptions, Reading, warn_if_file_was_meant
 from vsmcore.text.keys import Key, is_missing
 from vsmcore.text.labels import listed_texts
@@ -180,6 +181,7 @@ class Composition(TokenizerSettings, PhraseModel, Encoder):
             FileOptions().set_params(**reading)  # A misspelt keyword is an error.
         if is_one_text(phrases):
             return self.encode([phrases])[0]  # type: ignore[no-any-return]
+        refuse_data_frame(phrases)
         fitted = self._require_fitted()
         space = fitted.space
         learned = fitted.learned

@@ -56,10 +56,15 @@ def require_sentences(sentences: object) -> None:
             f"expected an iterable of sentences, not {type(sentences).__name__}; "
             "Corpus.from_text reads files"
         )
-    if hasattr(sentences, "columns"):  # Iterating over a data frame gives its column names.
-        raise SettingError("expected one column of a data frame, such as frame['text']")
+    refuse_data_frame(sentences)
     if isinstance(sentences, list | tuple) or hasattr(sentences, "dtype"):
         warn_of_printed_list(next(iter(sentences), None), "the first text")
+
+
+def refuse_data_frame(texts: object) -> None:
+    """Iterating over one gives its column names."""
+    if hasattr(texts, "columns"):
+        raise SettingError("expected one column of a data frame, such as frame['text']")
 
 
 def recounted(blocks: Iterable[Ragged], keys: Sequence[str], tokenizer: Tokenizer) -> Encoded:
