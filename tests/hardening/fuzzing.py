@@ -9,11 +9,13 @@ import csv
 import faulthandler
 import functools
 import json
+import multiprocessing
 import random
 import sys
 import time
 import traceback
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +38,7 @@ from tests.hardening.damage import (
 )
 from tests.promises import zoo
 from vsmcore import _storage
+from vsmcore.backend import allowed_cores
 from vsmcore.cli.app import app
 from vsmcore.compat import kenlm
 from vsmcore.evaluation import rows, similarity
@@ -276,23 +279,29 @@ def is_used(parser, seed, folder):
     return False
 
 
+def count_faults(parser, seconds):
+    (folder := Path("build/fuzz") / parser).mkdir(parents=True, exist_ok=True)
+    end, outcomes, places = time.monotonic() + seconds, [], set()
+    while time.monotonic() < end:
+        faulthandler.dump_traceback_later(30, exit=True)
+        try:
+            outcomes.append(is_used(parser, seed := random.getrandbits(32), folder))
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            if (place := f"{frame.filename}:{frame.lineno}") not in places:
+                print(f"{parser}, seed {seed}: {place}: {error!r:.200}", flush=True)
+            places.add(place)
+    faulthandler.cancel_dump_traceback_later()
+    counts = f"{len(outcomes):,} files, {sum(outcomes):,} used, {len(places)} faults"
+    print(f"{parser}: {counts}", flush=True)
+    return len(places)
+
+
 def main(seconds, *parsers):
-    n_faults = 0
-    for parser in parsers or PARSERS:
-        (folder := Path("build/fuzz") / parser).mkdir(parents=True, exist_ok=True)
-        end, outcomes, places = time.monotonic() + float(seconds), [], set()
-        while time.monotonic() < end:
-            faulthandler.dump_traceback_later(30, exit=True)
-            try:
-                outcomes.append(is_used(parser, seed := random.getrandbits(32), folder))
-            except Exception as error:
-                frame = traceback.extract_tb(error.__traceback__)[-1]
-                if (place := f"{frame.filename}:{frame.lineno}") not in places:
-                    print(f"{parser}, seed {seed}: {place}: {error!r:.200}", flush=True)
-                places.add(place)
-        print(f"{parser}: {len(outcomes):,} files, {sum(outcomes):,} used, {len(places)} faults")
-        n_faults += len(places)
-    sys.exit(n_faults > 0)
+    """Each core takes one parser at a time. A crash or a hang ends the whole run."""
+    with ProcessPoolExecutor(allowed_cores(), multiprocessing.get_context("spawn")) as pool:
+        fuzz = functools.partial(count_faults, seconds=float(seconds))
+        sys.exit(sum(pool.map(fuzz, parsers or PARSERS)) > 0)
 
 
 if __name__ == "__main__":
