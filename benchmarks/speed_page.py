@@ -56,9 +56,9 @@ def main(resume: bool) -> None:
         shutil.rmtree(OUTPUTS, ignore_errors=True)
     OUTPUTS.mkdir(parents=True, exist_ok=True)
     commands = commands_in(PAGE.read_text("utf-8"))
-    for command in commands:
-        if not output_file(command).exists() and not run(command):
-            raise SystemExit(f"{command} failed; `make bench ARGS=--resume` goes on from there")
+    failed = [one for one in commands if not output_file(one).exists() and not run(one)]
+    if failed:
+        raise SystemExit(f"{', '.join(failed)} failed; `make bench ARGS=--resume` runs only those")
     outputs = {command: output_file(command).read_text("utf-8") for command in commands}
     PAGE.write_text(with_tables(PAGE.read_text("utf-8"), outputs), "utf-8")
 

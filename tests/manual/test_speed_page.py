@@ -68,7 +68,7 @@ def test_a_failure_leaves_the_page_alone_and_the_run_can_go_on(tmp_path, monkeyp
     page = tmp_path / "speed.md"
     for name, path in {"ROOT": tmp_path, "PAGE": page, "OUTPUTS": tmp_path / "kept"}.items():
         monkeypatch.setattr(speed_page, name, path)
-    page.write_text("`make bench-a`\n\n`make bench-b`\n")
+    page.write_text("`make bench-b`\n\n`make bench-a`\n")
     (tmp_path / "Makefile").write_text("bench-%:\n\t@cat $*.txt\n")
     (tmp_path / "a.txt").write_text("| 1 |\n")
     assert "make bench-b failed" in CliRunner().invoke(speed_page.main).output
@@ -77,9 +77,9 @@ def test_a_failure_leaves_the_page_alone_and_the_run_can_go_on(tmp_path, monkeyp
     (tmp_path / "a.txt").write_text("| 2 |\n")
     (tmp_path / "b.txt").write_text("| 3 |\n")
     CliRunner().invoke(speed_page.main, ["--resume"])
-    assert FIGURE.findall(page.read_text()) == ["1", "3"]
+    assert FIGURE.findall(page.read_text()) == ["3", "1"]
     CliRunner().invoke(speed_page.main)
-    assert FIGURE.findall(page.read_text()) == ["2", "3"]
+    assert FIGURE.findall(page.read_text()) == ["3", "2"]
 
 
 def test_every_benchmark_that_the_manual_names_can_be_made():
