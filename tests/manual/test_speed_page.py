@@ -82,6 +82,17 @@ def test_a_failure_leaves_the_page_alone_and_the_run_can_go_on(tmp_path, monkeyp
     assert FIGURE.findall(page.read_text()) == ["3", "2"]
 
 
+def test_each_figure_in_the_readme_is_in_the_section_that_it_links_to():
+    _, *parts = re.split(r"^#+ (.*)\n", speed_page.PAGE.read_text("utf-8"), flags=re.MULTILINE)
+    anchors = [heading.lower().replace(" ", "-") for heading in parts[::2]]
+    sections = dict(zip(anchors, parts[1::2], strict=True))
+    readme = (ROOT / "README.md").read_text("utf-8")
+    rows = re.findall(r"^\| \[.*\]\(docs/speed\.md#(.*?)\).*? \|(.*)", readme, re.MULTILINE)
+    assert rows
+    for anchor, cells in rows:
+        assert set(FIGURE.findall(cells)) <= set(FIGURE.findall(sections[anchor])), anchor
+
+
 def test_every_benchmark_that_the_manual_names_can_be_made():
     makefile = (ROOT / "Makefile").read_text().replace("\\\n", "")
     targets = {*re.search(r"BENCHMARKS := (.*)", makefile)[1].split(), "distributed"}
