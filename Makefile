@@ -147,8 +147,10 @@ fuzz:
 	$(SANITIZER_ENVIRONMENT) build/sanitize/venv/bin/python -m tests.hardening.fuzzing $(or $(ARGS),600)
 
 # KenLM's and fastText's own programs must be on the PATH. Its options are not for the scripts.
+# OpenBLAS must choose its own kernels, or gensim and scikit-learn would not be at their best.
 bench: install
-	env -u MAKEFLAGS -u ARGS $(BIN)/python -m benchmarks.speed_page $(ARGS)
+	env -u MAKEFLAGS -u ARGS -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+		$(BIN)/python -m benchmarks.speed_page $(ARGS)
 
 $(BENCHMARKS:%=bench-%): install $(VENV)/group-benchmark
 	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)
