@@ -44,7 +44,8 @@ def run_convert(*arguments):
 
 def assert_same_table(mine, peer):
     assert (mine.index_to_key, mine.key_to_index) == (peer.index_to_key, peer.key_to_index)
-    np.testing.assert_allclose(mine.vectors, peer.vectors, rtol=1e-5, atol=1e-6, strict=True)
+    assert (mine.vectors.shape, mine.vectors.dtype) == (peer.vectors.shape, peer.vectors.dtype)
+    np.testing.assert_allclose(mine.vectors, peer.vectors, rtol=1e-5, atol=1e-6)
 
 
 def assert_same_model(mine, peer):

@@ -92,7 +92,8 @@ def test_unit_vectors_are_those_of_gensim(values, dtype, norm):
     array = np.array(values, dtype)
     ours, length = matutils.unitvec(array, norm, return_norm=True)
     theirs, expected = gensim.matutils.unitvec(array.copy(), norm, return_norm=True)
-    np.testing.assert_allclose(ours, theirs, rtol=1e-6, strict=True)
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+    np.testing.assert_allclose(ours, theirs, rtol=1e-6)
     assert length == pytest.approx(expected)
     assert array.tolist() == values
 

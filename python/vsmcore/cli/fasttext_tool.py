@@ -93,10 +93,11 @@ def fasttext() -> None:
 def _with_flags(command: Command) -> Command:
     for name, help in reversed(_FLAGS.items()):
         kind = arguments.TYPES[name]
+        value_type = str if issubclass(kind, enum.Enum) else kind
         command = click.option(
             f"-{_OWN_SPELLINGS.get(name, name)}",
             name,
-            type=str if issubclass(kind, enum.Enum) else kind,
+            type=None if kind is bool else value_type,  # click 8.2.0 ignores a flag with a type.
             is_flag=kind is bool,
             required=name == "output",
             help=help,
