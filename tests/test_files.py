@@ -140,6 +140,16 @@ def test_remote_files(tmp_path, site):
         _files.exists(f"{site}/forbidden")
 
 
+@pytest.mark.parametrize("name", ["missing", "forbidden"])
+def test_a_refused_request_is_closed(site, name):
+    with pytest.raises(vsm.FileError) as caught:
+        read(f"{site}/{name}")
+    cause = caught.value
+    while not hasattr(cause, "response"):
+        cause = cause.__cause__
+    assert cause.response.raw.closed
+
+
 @pytest.mark.parametrize("name", ["v.vsm", "v.vec", "v.bin", "v.vec.gz", "v.vsm.zst"])
 def test_a_save_that_runs_out_of_room_leaves_the_earlier_file(tmp_path, name):
     resource = pytest.importorskip("resource", reason="Windows has no such limits")
