@@ -11,7 +11,7 @@ import pytest
 import vsmcore as vsm
 from tests.hardening.fuzzing import RELEASED
 from tests.promises import zoo
-from tests.promises.test_released_files import name_of
+from tests.promises.test_released_files import ANSWERING_FILES
 from tests.samples import as_text, topic_sentences
 
 resource = pytest.importorskip("resource", reason="Windows has no such limits")
@@ -70,7 +70,7 @@ def test_a_stopped_run_leaves_a_checkpoint_that_resumes(job, stop):
         assert (n_done := len(vsm.load("run.vsm").history)) >= 2
 
 
-@pytest.mark.parametrize("path", RELEASED, ids=name_of)
+@pytest.mark.parametrize("path", ANSWERING_FILES)
 def test_a_full_disk_leaves_the_earlier_file_and_the_model(path, tmp_path):
     (tmp_path / "m.vsm").write_bytes(b"earlier")
     model, limits = vsm.load(path), resource.getrlimit(resource.RLIMIT_FSIZE)

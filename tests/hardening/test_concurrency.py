@@ -6,13 +6,12 @@ import pytest
 import threadpoolctl
 
 import vsmcore as vsm
-from tests.hardening.fuzzing import RELEASED
 from tests.promises import zoo
-from tests.promises.test_released_files import name_of
+from tests.promises.test_released_files import ANSWERING_FILES
 from tests.samples import topic_sentences
 
 
-@pytest.mark.parametrize("path", RELEASED, ids=name_of)
+@pytest.mark.parametrize("path", ANSWERING_FILES)
 def test_threads_and_pickles_of_one_model_get_the_same_answers(path):
     expected, fresh = zoo.answers(vsm.load(path)), vsm.load(path)
     before = threadpoolctl.threadpool_info()

@@ -1,5 +1,6 @@
 """A file that a release saved opens, whole, in every later one. Never write these files again."""
 
+import importlib.metadata
 import json
 import re
 import shutil
@@ -10,14 +11,33 @@ import pytest
 import vsmcore as vsm
 from tests.promises import zoo
 from vsmcore import _storage
+from vsmcore._errors import MissingExtraError
 from vsmcore._registry import REGISTRY
 
 HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("*/*.vsm"))
+HAS_TOKENIZERS_1 = any(
+    not found.version.startswith("0.")
+    for found in importlib.metadata.distributions(name="tokenizers")
+)
 
 
 def name_of(path):
     return f"{path.parent.name}/{path.name}"
+
+
+def case_of(path):
+    """tokenizers 1.0 wrote the tokeniser of two files. With an earlier one, they must say so."""
+    needs_upgrade = pytest.mark.xfail(
+        path.stem.endswith("-pieces") and not HAS_TOKENIZERS_1,
+        reason="it needs tokenizers 1.0",
+        raises=MissingExtraError,
+        strict=True,
+    )
+    return pytest.param(path, id=name_of(path), marks=needs_upgrade)
+
+
+ANSWERING_FILES = [case_of(path) for path in FILES]
 
 
 def leaves(value):
@@ -30,7 +50,7 @@ def assert_answers(held, folder, name):
     assert leaves(zoo.answers(held)) == list(near)
 
 
-@pytest.mark.parametrize("path", FILES, ids=name_of)
+@pytest.mark.parametrize("path", ANSWERING_FILES)
 def test_a_file_gives_its_answers_and_so_does_its_copy(path, tmp_path):
     assert_answers(held := vsm.load(path), path.parent, path.stem)
     held.save(tmp_path / "copy.vsm")

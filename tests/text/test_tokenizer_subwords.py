@@ -209,6 +209,12 @@ def test_other_files_are_named_for_what_they_are(write, name, contents, loaded, 
         Tokenizer.load(loaded)
 
 
+def test_a_format_too_new_for_the_library_asks_for_an_upgrade(write, monkeypatch):
+    monkeypatch.setattr("tokenizers.__version__", "0.21.0")
+    with pytest.raises(ImportError, match=r"format version 2\.0.*pip install 'tokenizers>=1'"):
+        Tokenizer.load(write("new.json", json.dumps(SMALL_JSON | {"version": "2.0"})))
+
+
 def test_a_lone_surrogate_is_named(path):
     with pytest.raises(vsm.Error, match="lone surrogate"):
         Tokenizer.load(path).tokenize("a\ud800")

@@ -15,7 +15,7 @@ import numpy as np
 
 from vsmcore import _files
 from vsmcore._caching import cached_property
-from vsmcore._errors import DataError, MissingFileError, import_extra
+from vsmcore._errors import DataError, MissingExtraError, MissingFileError, import_extra
 from vsmcore._files import PathLike
 from vsmcore._ragged import Ragged
 from vsmcore.text.piece_cache import SPACE_MARK, CachedPieces, WordSplitter, varint_at
@@ -189,6 +189,7 @@ class HuggingFaceModel:
             description = json.loads(contents)
         if not isinstance(description, dict) or not isinstance(description.get("model"), dict):
             raise DataError(f"this JSON has no model, so it is not a {_HUGGING_FACE_NAME}")
+        _check_format_version(description, tokenizers.__version__)
         _check_ids(description)
         description["padding"] = None
         description["truncation"] = None
@@ -237,6 +238,15 @@ class HuggingFaceModel:
             needs_space = text and not text[-1].isspace() and not part[:1].isspace()
             text += " " + part if needs_space else part
         return text
+
+
+def _check_format_version(description: dict[str, Any], library_version: str) -> None:
+    """An earlier library's own error would make a sound file look damaged."""
+    if description.get("version") == "2.0" and library_version.startswith("0."):
+        raise MissingExtraError(
+            f"this {_HUGGING_FACE_NAME} has format version 2.0, which tokenizers {library_version} "
+            "cannot read; pip install 'tokenizers>=1'"
+        )
 
 
 def _check_ids(description: dict[str, Any]) -> None:
