@@ -35,8 +35,8 @@ def open_stored(path: PathLike, mode: str = "rb") -> contextlib.AbstractContextM
     except (ImportError, NotImplementedError) as error:
         raise FileError(f"cannot open {path}: {error}") from error
     except Exception as error:  # Each store's client has error classes of its own.
-        if hasattr(response := getattr(error, "response", None), "close"):
-            response.close()  # Older versions of smart_open leave a refused request's socket open.
+        if close := getattr(getattr(error, "response", None), "close", None):
+            close()  # Older versions of smart_open leave a refused request's socket open.
         if _says_not_found(error):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)) from error
         if isinstance(error, OSError):
