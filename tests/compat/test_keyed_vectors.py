@@ -120,11 +120,22 @@ def test_evaluations(both, tmp_path, options):
         right = both[0].most_similar([b, c], [a])[0][0]
         lines += [f": part{number}\n"] * (number % 50 == 0)
         lines.append(f"{a} {b} {c} {right if number % 2 else random.choice(words)}\n")
+    lines[9:9] = ["w1 w2 w3\n", "\n", "w1 w2 w3 w4 w5\n", ": empty\n", ": part0\n"]
     (tmp_path / "questions").write_text("".join(lines))
     assert_alike(*(wv.evaluate_word_pairs(str(tmp_path / "pairs"), **options) for wv in both))
     assert_alike(
         *(wv.evaluate_word_analogies(str(tmp_path / "questions"), **options) for wv in both)
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("w1 w2 w3 w4\n", "before its first line like"), (": a\nw1,w2,w3,w4\n", "no line of four")],
+)
+def test_analogies_in_another_layout_are_refused(both, tmp_path, text, message):
+    (tmp_path / "questions").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        both[1].evaluate_word_analogies(tmp_path / "questions")
 
 
 @pytest.mark.filterwarnings(
