@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from vsmcore._errors import DataError, quoted
 from vsmcore.vectors.keyed_matrix import (
     KeyedMatrix,
+    RowCountError,
     check_row_count,
     first_row_not_finite,
     from_rows,
@@ -26,7 +27,7 @@ def read(blocks: Iterator[bytes], name: str, limit: int, encoding: str, errors: 
     values = bytearray()
     for key, numbers in _rows(bytearray(rest), blocks, 4 * dim):
         if len(numbers) < 4 * dim:
-            raise DataError(
+            raise RowCountError(
                 f"{name} is cut short in row {len(keys) + 1:,}: the header promises "
                 f"{promised:,} rows of {dim:,} numbers, but there are {len(keys):,}"
             )

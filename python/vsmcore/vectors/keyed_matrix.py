@@ -86,10 +86,14 @@ def writable_keys(keys: Keys) -> list[str]:
     return words
 
 
+class RowCountError(DataError):
+    """A file does not have the rows that its header promises."""
+
+
 def check_row_count(name: str, promised: int, found: int, limit: int, remedy: str = "") -> None:
     """`found` may stop short at `limit`."""
     if found > promised or found < min(promised, limit):
-        raise DataError(
+        raise RowCountError(
             f"{name}: the header promises {promised:,} rows, but there are {found:,}{remedy}"
         )
 

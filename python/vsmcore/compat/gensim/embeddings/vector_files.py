@@ -23,7 +23,7 @@ from vsmcore.compat.gensim.embeddings.streams import PathOrFile
 from vsmcore.text.keys import Keys
 from vsmcore.text.tokenizer import Tokenizer
 from vsmcore.vectors import Vectors, binary_format, formats, text_format
-from vsmcore.vectors.keyed_matrix import KeyedMatrix, dense_blocks, writable_keys
+from vsmcore.vectors.keyed_matrix import KeyedMatrix, RowCountError, dense_blocks, writable_keys
 
 _COUNT_LINE = re.compile(r"\s*(\S.*?)[ \t]+(\d{1,18})\s*", re.ASCII)
 
@@ -122,10 +122,10 @@ def _format_of(is_binary: bool, has_header: bool) -> formats.Format:
 def _as_gensim_errors() -> Iterator[None]:
     try:
         yield
+    except RowCountError as error:
+        raise CutShortError(*error.args) from None
     except DataError as error:
         if isinstance(error.__context__, UnicodeDecodeError):
             message = f"{str(error).partition('; ')[0]}; give its encoding, or unicode_errors"
             raise UndecodableError(message, error.__context__) from None
-        if "the header promises" in str(error):
-            raise CutShortError(*error.args) from None
         raise
