@@ -53,6 +53,24 @@ def test_word_vectors_are_added_up(cli):
     assert cli.out("encode royal.vec texts.txt") == "3 1 4\n0 0 0\n0 0 0\n" * 10
 
 
+def test_a_search_of_texts_keeps_their_columns(cli):
+    rows = ['id,text,"price,net"', 'T1,"red\ndog",3', "T2,,4", 'T3,cat,"5\t0"', "T4,old cat,6"]
+    Path("rows.csv").write_text("\n".join(rows))
+    cli.out("train sentence-encoder rows.csv --column text -o m.vsm --min-count 1")
+    line = "nearest m.vsm cat --texts rows.csv --column text"
+    assert cli.out(f"{line} -k 1 --keep id,3") == "T3  5 0  cat  1.000\n"
+    [result] = cli.json(f'{line} -k 2 --keep "price,net",id')
+    assert [(found["key"], found["kept"]) for found in result["nearest"]] == [
+        ("cat", {"price,net": "5\t0", "id": "T3"}),
+        ("old cat", {"price,net": "6", "id": "T4"}),
+    ]
+    assert "needs a table" in cli.error("nearest m.vsm cat --texts topics.txt --keep id")
+    assert "--keep" in cli.error("nearest royal.vec king --keep id")
+    Path("odd.jsonl").write_text('{"id": "\\ud800", "text": "cat"}\n')
+    line = "nearest m.vsm cat --texts odd.jsonl --column text --keep id --json"
+    assert "cannot be written in JSON" in cli.error(line)
+
+
 def test_vectors_under_ids_can_be_deduplicated(cli):
     Path("rows.csv").write_text("id,text\nT1,king man\nT2,queen\nT3,Man! King!\n")
     cli.out("encode royal.vec rows.csv --column text --keep id -o rows.vsm")

@@ -8,7 +8,6 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from vsmcore import _files
 from vsmcore._errors import DataError, SettingError, quoted
 from vsmcore._protocols import (
     ConditionalModel,
@@ -20,7 +19,6 @@ from vsmcore._protocols import (
 )
 from vsmcore.cli.model_files import class_in
 from vsmcore.cli.options import refuse_for, split_at_commas
-from vsmcore.text import sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.tables import Text
 from vsmcore.vectors.vectors import Neighbours
@@ -96,51 +94,50 @@ def as_line(text: Text) -> str:
     return text if isinstance(text, str) else " ".join(map(str, text))
 
 
-def neighbours(
+def nearest_words_or_images(
     model: Encoder,
     queries: Sequence[str],
     k: int,
     given: str | None,
-    texts: str | None,
     languages: list[str] | None,
     measure: RetrievalMeasure,
-    options: FileOptions,
+    encoding: str,
 ) -> list[Neighbours]:
-    """The nearest of the `texts`; without those, the nearest words of a language, or images."""
-    if not texts:
-        refuse_for("a search without --texts", format=options.format, column=options.column)
-        if isinstance(model, MultilingualModel):
-            source, target = _two_languages(model, languages)
-            return model.translate(queries, source, target, k, measure=measure)
-        if isinstance(model, ImageModel):
-            return model.find_images(queries, _required(given), k, encoding=options.encoding)
-    from vsmcore.joint import retrieval
-
-    candidates = _texts_in(_required(texts, "--texts"), options)
     if isinstance(model, MultilingualModel):
         source, target = _two_languages(model, languages)
-        matches = model.retrieve(queries, candidates, source, target, k, measure=measure)
-    elif isinstance(model, ImageModel):
-        vectors = _image_vectors(model, queries, given, options.encoding)
-        matches = retrieval.nearest(vectors, model.encode(candidates), k)
+        return model.translate(queries, source, target, k, measure=measure)
+    if isinstance(model, ImageModel):
+        return model.find_images(queries, _required(given), k, encoding=encoding)
+    raise SettingError("this model needs --texts FILE")
+
+
+def nearest_texts(
+    model: Encoder,
+    queries: Sequence[str],
+    texts: list[Text],
+    k: int,
+    given: str | None,
+    languages: list[str] | None,
+    measure: RetrievalMeasure,
+    encoding: str,
+) -> list[list[tuple[int, float]]]:
+    """For each query, positions in `texts` with their scores."""
+    from vsmcore.joint import retrieval
+
+    if isinstance(model, MultilingualModel):
+        source, target = _two_languages(model, languages)
+        return model.retrieve(queries, texts, source, target, k, measure=measure)
+    if isinstance(model, ImageModel):
+        vectors = _image_vectors(model, queries, given, encoding)
     else:
-        matches = retrieval.nearest(model.encode(list(queries)), model.encode(candidates), k)
-    return [[(as_line(candidates[row]).strip(), score) for row, score in best] for best in matches]
+        vectors = model.encode(list(queries))
+    return retrieval.nearest(vectors, model.encode(texts), k)
 
 
 def _two_languages(model: MultilingualModel, languages: list[str] | None) -> tuple[str, str]:
     if not languages or len(languages) != 2:
         raise SettingError(f"give --languages FROM,TO, of {', '.join(model.languages)}")
     return languages[0], languages[1]
-
-
-def _texts_in(path: str, options: FileOptions) -> list[Text]:
-    texts: list[Text] = []
-    for block, _ in sources.read_records(path, options):
-        texts += block.removesuffix("\n").split("\n") if isinstance(block, str) else block
-    if not texts:
-        raise DataError(f"{_files.display_name(path)} is empty")
-    return texts
 
 
 def _image_vectors(
@@ -157,7 +154,7 @@ def _image_vectors(
     return vectors[[rows[query] for query in queries]]
 
 
-def _required(path: str | None, option: str = "--given") -> str:
+def _required(path: str | None) -> str:
     if not path:
-        raise SettingError(f"this model needs {option} FILE")
+        raise SettingError("this model needs --given FILE")
     return path

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from vsmcore._errors import DataError
 from vsmcore.cli import output
 from vsmcore.cli.options import split_at_commas
 
@@ -35,7 +34,7 @@ def as_json_lines(
     if kept:
         pairs = zip(kept, answers, strict=True)
         answers = ({"kept": by_name(keep, values)} | answer for values, answer in pairs)
-    return "".join(_json_text(answer) + "\n" for answer in answers)
+    return "".join(output.json_text(answer) + "\n" for answer in answers)
 
 
 def by_name(keep: Sequence[str], values: list[object]) -> dict[str, object]:
@@ -43,18 +42,15 @@ def by_name(keep: Sequence[str], values: list[object]) -> dict[str, object]:
 
 
 def as_fields(values: list[object]) -> str:
-    return "\t".join(_BREAKS.sub(" ", str(as_cell(value))) for value in values)
+    return "\t".join(map(as_field, values))
+
+
+def as_field(value: object) -> str:
+    return _BREAKS.sub(" ", str(as_cell(value)))
 
 
 def as_cell(value: object) -> object:
     """A null is empty, and a list or an object is written in JSON."""
     if value is None:
         return ""
-    return _json_text(value) if isinstance(value, list | dict | bool) else value
-
-
-def _json_text(value: object) -> str:
-    try:
-        return output.json_text(value)
-    except (TypeError, UnicodeEncodeError) as error:
-        raise DataError(f"a kept value cannot be written in JSON: {error}") from None
+    return output.json_text(value) if isinstance(value, list | dict | bool) else value

@@ -1,5 +1,6 @@
 """Options and config files, made from the declarations of settings."""
 
+import csv
 import sys
 from collections.abc import Callable, Sequence
 from types import UnionType
@@ -26,8 +27,11 @@ AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
 def split_at_commas(context: object, option: object, value: str | None) -> list[str] | None:
-    """The callback of an option that takes a list of names."""
-    return [name.strip() for name in value.split(",")] if value else None
+    """The callback of an option that takes a list of names. As in CSV, quotes protect a comma."""
+    if not value:
+        return None
+    rows = csv.reader(value.splitlines(keepends=True), skipinitialspace=True)
+    return [name.strip() for names in rows for name in names]
 
 
 config_option = click.option(

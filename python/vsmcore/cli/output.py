@@ -10,6 +10,7 @@ import click
 import msgspec
 
 from vsmcore import _tables
+from vsmcore._errors import DataError
 from vsmcore._model import Epoch
 from vsmcore._settings import Settings
 from vsmcore.lm import NgramLM
@@ -17,7 +18,10 @@ from vsmcore.lm import NgramLM
 
 def json_text(result: object) -> str:
     """NaN, which JSON lacks, becomes null."""
-    return msgspec.json.encode(result, enc_hook=_as_string).decode()
+    try:
+        return msgspec.json.encode(result, enc_hook=_as_string).decode()
+    except (TypeError, UnicodeEncodeError) as error:  # Users' own values can be anything.
+        raise DataError(f"a value cannot be written in JSON: {error}") from None
 
 
 def _as_string(value: object) -> str:

@@ -7,23 +7,33 @@ from typing import Any
 
 import click
 
-from vsmcore import Vectors
-from vsmcore._errors import SettingError
+from vsmcore import Vectors, _files
+from vsmcore._errors import DataError, SettingError
 from vsmcore._loading import is_static_model, load, placed
 from vsmcore._protocols import Encoder, MultilingualModel, PairScorer
-from vsmcore.cli import joint, output
+from vsmcore.cli import joint, kept_columns, output
 from vsmcore.cli.documents import model_with_documents, query_for
 from vsmcore.cli.model_files import class_in
-from vsmcore.cli.options import device_option, json_option, options_of, pick, refuse_for
+from vsmcore.cli.options import (
+    device_option,
+    json_option,
+    options_of,
+    pick,
+    refuse_for,
+    split_at_commas,
+)
 from vsmcore.evaluation.result import shown
 from vsmcore.text import file_options, sources
 from vsmcore.text.file_options import FileOptions
 from vsmcore.text.keys import Key
+from vsmcore.text.tables import Text
 from vsmcore.vectors import formats
 from vsmcore.vectors.formats import ReadOptions
 from vsmcore.vectors.measures import Measure
 from vsmcore.vectors.search import AnalogyMethod
 from vsmcore.vectors.vectors import Neighbours
+
+Record = dict[str, Any]  # One result, as --json prints it.
 
 _k_option = click.option("-k", default=10, show_default=True, help="Number of results to list.")
 _among_option = click.option(
@@ -74,6 +84,12 @@ _among_option = click.option(
 @joint.given_option
 @click.option("--texts", metavar="FILE", help="Find the nearest lines of this file instead.")
 @click.option(
+    "--keep",
+    metavar="A,B",
+    callback=split_at_commas,
+    help="With --texts, print these columns of the table before each text, by name or number.",
+)
+@click.option(
     "--documents",
     is_flag=True,
     help="List a doc2vec model's documents. Each of WORDS is then a tag, or else a new text.",
@@ -102,6 +118,7 @@ def nearest(
     languages: list[str] | None,
     given: str | None,
     texts: str | None,
+    keep: list[str] | None,
     documents: bool,
     device: str,
     as_json: bool,
@@ -139,10 +156,25 @@ def nearest(
             refuse_for("this model", measure=measure != "cosine")
         encoder = placed(load(model), device)
         options = pick(FileOptions, reading)
-        lists = joint.neighbours(encoder, words, k, given, texts, languages, measure, options)
+        settings = (k, given, languages, measure, options.encoding)
+        if texts:
+            candidates, kept = _read_texts(texts, options, keep or [])
+            matches = joint.nearest_texts(encoder, words, candidates, *settings)
+            records = [_text_records(best, candidates, keep or [], kept) for best in matches]
+            _print_results(words, records, as_json)
+            return
+        refuse_for(
+            "a search without --texts", format=options.format, column=options.column, keep=keep
+        )
+        lists = joint.nearest_words_or_images(encoder, words, *settings)
     else:
         refuse_for(
-            "word vectors", languages=languages, given=given, texts=texts, column=reading["column"]
+            "word vectors",
+            languages=languages,
+            given=given,
+            texts=texts,
+            keep=keep,
+            column=reading["column"],
         )
         if documents:
             refuse_for("--documents", contexts=contexts, limit=reading["limit"])
@@ -167,14 +199,7 @@ def nearest(
                 lists = [search(query_for(doc2vec, word)) for word in words]
             else:
                 lists = search(keys)
-    results = list(zip(keys, lists, strict=True))
-    if as_json:
-        output.print_json([{"query": key, "nearest": _records(found)} for key, found in results])
-        return
-    for key, found in results:
-        if len(keys) > 1:
-            click.echo(f"{key}:")
-        _print(found, "  " if len(keys) > 1 else "")
+    _print_results(keys, list(map(_records, lists)), as_json)
 
 
 @click.command()
@@ -213,7 +238,7 @@ def analogy(
     if as_json:
         output.print_json({"query": query, "answers": _records(found)})
     else:
-        _print(found)
+        _print(_records(found))
 
 
 def _given_keys(
@@ -230,9 +255,48 @@ def _given_keys(
     return [vectors._keys.as_typed(word) for word in words]
 
 
-def _records(found: Neighbours) -> list[dict[str, object]]:
+def _read_texts(
+    path: str, options: FileOptions, keep: Sequence[str]
+) -> tuple[list[Text], list[list[object]]]:
+    """The texts of a file, and each one's values in the columns to keep."""
+    texts: list[Text] = []
+    kept: list[list[object]] = []
+    for block, values in sources.read_records(path, options, keep):
+        texts += block.removesuffix("\n").split("\n") if isinstance(block, str) else block
+        kept += values
+    if not texts:
+        raise DataError(f"{_files.display_name(path)} is empty")
+    return texts, kept
+
+
+def _records(found: Neighbours) -> list[Record]:
     return [{"key": key, "score": score} for key, score in found]
 
 
-def _print(found: Neighbours, indent: str = "") -> None:
-    output.print_table([[str(key), shown(score)] for key, score in found], indent=indent)
+def _text_records(
+    found: list[tuple[int, float]], texts: list[Text], keep: Sequence[str], kept: list[list[object]]
+) -> list[Record]:
+    records = []
+    for row, score in found:
+        record: Record = {"kept": kept_columns.by_name(keep, kept[row])} if keep else {}
+        records.append(record | {"key": joint.as_line(texts[row]).strip(), "score": score})
+    return records
+
+
+def _print_results(queries: Sequence[Key], lists: list[list[Record]], as_json: bool) -> None:
+    results = zip(queries, lists, strict=True)
+    if as_json:
+        output.print_json([{"query": key, "nearest": found} for key, found in results])
+        return
+    for key, found in results:
+        if len(queries) > 1:
+            click.echo(f"{key}:")
+        _print(found, "  " if len(queries) > 1 else "")
+
+
+def _print(records: list[Record], indent: str = "") -> None:
+    rows = []
+    for record in records:
+        kept = map(kept_columns.as_field, record.get("kept", {}).values())
+        rows.append([*kept, str(record["key"]), shown(record["score"])])
+    output.print_table(rows, left_columns=len(rows[0]) - 1 if rows else 1, indent=indent)
