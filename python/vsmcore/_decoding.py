@@ -14,6 +14,7 @@ from vsmcore._errors import DataError, SettingError
 from vsmcore._files import COMPRESSED_START, PathLike, display_name
 
 _COUNTED_BYTES = 1 << 22
+_NON_ASCII_BYTES = bytes(range(128, 256))
 _ENCODING_REMEDY = "name the file's encoding with --encoding or encoding=, such as cp1252 or utf-16"
 
 
@@ -73,6 +74,8 @@ def _decoded(
     check_encoding(encoding)
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     counts_bytes = is_utf8(encoding)
+    if not codecs.lookup(encoding).name.startswith("utf-"):
+        blocks = _warning_of_utf8(blocks, path, encoding)
     for block in itertools.chain(blocks, [b""]):
         try:
             text = decoder.decode(block, final=not block)
@@ -91,6 +94,25 @@ def _decoded(
             )
         line += _count_byte(block, b"\n") if counts_bytes else text.count("\n")
         yield block, text
+
+
+def _warning_of_utf8(blocks: Iterable[bytes], path: PathLike, encoding: str) -> Iterator[bytes]:
+    """The same blocks. Latin-1 and its like accept UTF-8 without an error, and garble it."""
+    blocks = iter(blocks)
+    for block in blocks:
+        if block.isascii():
+            yield block
+            continue
+        whole = block.rstrip(_NON_ASCII_BYTES)  # A block may stop inside a character.
+        if not whole.isascii() and is_utf8_text(whole):
+            warnings.warn(
+                f"{display_name(path)} looks like UTF-8, so reading it as {encoding} garbles its "
+                "accents; if files differ in encoding, convert them to UTF-8 first, as with iconv",
+                stacklevel=2,
+            )
+        yield block
+        break
+    yield from blocks
 
 
 def is_utf8(encoding: str) -> bool:

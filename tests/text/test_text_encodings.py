@@ -74,3 +74,13 @@ def test_real_files_that_are_not_utf8(real_data, name, encoding, bad_line, n_lin
     lines = gzip.decompress(path.read_bytes()).split(b"\n")[:n_lines]
     expected = [[token.decode(encoding) for token in line.split()] for line in lines]
     assert list(Corpus.from_text(path, encoding=encoding)) == expected
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["latin-1", "cp1252"])
+def test_utf8_that_is_read_as_another_encoding_draws_a_warning(tmp_path, saved_as, encoding):
+    (tmp_path / "old.txt").write_text("ein Mädchen spielt\n", encoding=encoding)
+    assert list(Corpus.from_text(tmp_path, encoding=encoding)) == [["ein", "Mädchen", "spielt"]]
+    (tmp_path / "new.txt").write_text("ein Mädchen spielt\n", encoding=saved_as)
+    with pytest.warns(UserWarning, match=rf"new\.txt looks like UTF-8.* as {encoding}"):
+        Corpus.from_text(tmp_path, encoding=encoding)

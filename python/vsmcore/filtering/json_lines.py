@@ -110,7 +110,7 @@ def _record_in(line: bytes) -> dict[str, Any]:
     try:
         record = json.loads(line.decode())
     except UnicodeDecodeError:
-        raise DataError("not UTF-8; name the file's encoding with --encoding") from None
+        raise DataError("not UTF-8; if that is so of all the shards, give --encoding") from None
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):
