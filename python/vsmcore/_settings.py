@@ -1,5 +1,6 @@
 """Settings, declared once. Keywords, options, config keys and saved records all come from here."""
 
+import csv
 import inspect
 import math
 import re
@@ -130,11 +131,17 @@ def _numbers(value: Any) -> list[Any]:
 NUMBERS = (_numbers, "one or more whole numbers, such as 7,5")
 
 
+def split_names(text: str) -> list[str]:
+    """The names between commas. As in CSV, double quotes protect a comma."""
+    rows = csv.reader(text.splitlines(keepends=True), skipinitialspace=True)
+    return [name.strip() for names in rows for name in names]
+
+
 def by_name(value: Any) -> dict[str, Any]:
     """A mapping with its keys as strings, from one or from text such as `a=1,b=2`."""
     pairs: Iterable[Any]
     if isinstance(value, str):
-        pairs = (map(str.strip, part.rsplit("=", 1)) for part in value.split(","))
+        pairs = (map(str.strip, part.rsplit("=", 1)) for part in split_names(value))
     else:
         pairs = value.items() if isinstance(value, Mapping) else [()]
     return {str(key): entry for key, entry in pairs}

@@ -93,3 +93,17 @@ def test_commands_open_kenlms_binaries(cli, real_data):
         )
     assert cli.json("evaluate trie.bin text.txt")[0]["score"] > 1
     assert cli.out("generate trie.bin the --seed 1 --tokenizer words").startswith("the ")
+
+
+def test_a_binary_is_told_of_lower_casing(cli):
+    Path("raw.txt").write_text("The Cat sat, then ran.\nA DOG ran, then sat!\n" * 3)
+    lm = vsm.NgramLM(order=2, smoothing="witten-bell", tokenizer="words", lowercase=True)
+    with pytest.warns(UserWarning, match="cannot say how this model splits text"):
+        lm.fit("raw.txt").save("lm.binary")
+    splitting = "--tokenizer words --lowercase"
+    cli.out(f"convert lm.binary lm.vsm {splitting}")
+    for model in (f"lm.binary {splitting}", "lm.vsm"):
+        result = cli.json(f"score {model} raw.txt --perplexity")
+        assert result["perplexity"] == pytest.approx(lm.perplexity("raw.txt"))
+        assert cli.out(f"generate {model} THE CAT --beams 1").startswith("the cat sat")
+    assert "takes no tokeniser" in cli.error("score lm.vsm raw.txt --lowercase")

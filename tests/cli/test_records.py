@@ -213,3 +213,28 @@ def test_errors(cli, line, message):
     np.save("f.npy", np.eye(2))
     assert message in cli.error(line)
     assert np.load("f.npy").tolist() == [[1, 0], [0, 1]]
+
+
+def test_keep_may_be_repeated(cli):
+    Path("rows.csv").write_text("id,text,language\n7,king,en\n")
+    line = "encode royal.vec rows.csv --column text"
+    assert cli.out(f"{line} --keep id --keep language").startswith("7\ten\t")
+
+
+def test_commas_in_the_names_of_a_semicolon_file_are_explained(cli):
+    Path("rows.csv").write_text("Review,id;Review,text\n7;king, queen, man\n8;woman\n")
+    line = "encode royal.vec rows.csv --column"
+    assert "if ';' separates the columns" in cli.error(f"{line} text")
+    assert "needs double quotes" in cli.error(f"{line} Review,text --keep Review,id")
+    assert cli.out(f'{line} Review,text --keep "Review,id"').startswith("7\t")
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_repeated_row_is_saved_once(cli):
+    Path("rows.csv").write_text("id,text\nA,king\nA,king\nB,woman\n")
+    status, _, err = cli("encode royal.vec rows.csv --column text --keep id -o rows.vsm")
+    assert status == 0
+    assert err.startswith("warning: left out 1 of the rows")
+    rows = vsm.load("rows.vsm")
+    assert rows.keys == ["A", "B"]
+    np.testing.assert_array_equal(rows.matrix, vsm.load("royal.vec")[["king", "woman"]])

@@ -71,3 +71,9 @@ def test_a_model_learns_new_nodes(cli, expected):
 def test_mistakes(cli, line, message):
     Path("cities.csv").write_text("from,to\nNew York,Rome\n")
     assert message in cli.error(line)
+
+
+def test_columns_with_commas_in_their_names(cli):
+    Path("calls.csv").write_text("From,name;To,name;Calls\nAnn;Bob;1,5\nBob;Cy;2\n")
+    walks = cli.out('walk calls.csv --columns "From,name","To,name",Calls')
+    assert set(walks.split()) == {"Ann", "Bob", "Cy"}

@@ -16,11 +16,12 @@ from vsmcore.cli.documents import model_with_documents
 from vsmcore.cli.model_files import class_in
 from vsmcore.cli.options import (
     flag_of,
+    given_tokenizer,
     json_option,
     options_of,
     pick,
     refuse_for,
-    tokenizer_option,
+    tokenizer_options,
     with_config,
 )
 from vsmcore.cli.quantizing import QUANTIZED_SUFFIX, QuantizeOptions
@@ -55,7 +56,7 @@ Report = tuple[dict[str, object], str]  # What was written: for --json, and in w
 @click.option("--quantize", is_flag=True, help="Write the classifier small. TARGET.ftz implies it.")
 @options_of(QuantizeOptions)
 @options_of(ConversionSettings)
-@tokenizer_option
+@tokenizer_options
 @json_option
 def convert(source: str, target: str, as_json: bool, **options: Any) -> None:
     """Write the vectors, the classifier or the n-gram model of SOURCE as TARGET, compressed or not.
@@ -101,7 +102,7 @@ def _convert_file(source: str, target: str, typed: dict[str, Any]) -> Report:
         raise SettingError(f"a sentence encoder goes to a folder, named with a slash: {target}/")
     has_ngrams = class_in(source) is NgramLM or has_foreign_ngrams(source)
     for name in typed:
-        if (name in (*ConversionSettings._declared, "tokenizer")) != has_ngrams:
+        if (name in (*ConversionSettings._declared, "tokenizer", "lowercase")) != has_ngrams:
             kind = "an n-gram model" if has_ngrams else "not an n-gram model"
             raise SettingError(f"{source} is {kind}, so {flag_of(name)} does not apply")
     if has_ngrams:
@@ -184,7 +185,7 @@ def _convert_vectors(
 
 def _convert_ngrams(source: str, target: str, settings: dict[str, Any]) -> Report:
     to = format_of(target)
-    tokenizer = settings.pop("tokenizer", None)
+    tokenizer = given_tokenizer(settings.pop("tokenizer", None), settings.pop("lowercase", False))
     check_conversion(settings)
     model = NgramLM.load(source, tokenizer=tokenizer)
     if settings:

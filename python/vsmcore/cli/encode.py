@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -142,17 +143,33 @@ def _save_keyed(
 ) -> None:
     listed = list(batches)
     matrix = np.concatenate([vectors for vectors, _ in listed])
-    names = [kept_columns.as_fields(values) for _, kept in listed for values in kept]
-    first_rows: dict[str, int] = {}
-    for row, name in enumerate(names, 1):
-        if keep and (first := first_rows.setdefault(name, row)) != row:
-            raise DataError(
-                f"texts {first:,} and {row:,} both have the key {name!r}; --keep a column with no "
-                "repeats, or leave it out to number the texts"
-            )
-    Vectors(names if keep else range(1, len(matrix) + 1), matrix).save(target)
+    if keep:
+        names = [kept_columns.as_fields(values) for _, kept in listed for values in kept]
+        vectors = _without_repeated_rows(names, matrix)
+    else:
+        vectors = Vectors(range(1, len(matrix) + 1), matrix)
+    vectors.save(target)
     if as_json:
-        output.print_json({"output": target, "n_texts": len(matrix), "dim": matrix.shape[1]})
+        output.print_json({"output": target, "n_texts": len(vectors), "dim": matrix.shape[1]})
+
+
+def _without_repeated_rows(names: list[str], matrix: NDArray[np.float32]) -> Vectors:
+    """A key may come again only with the same vector, up to the rounding of another batch."""
+    first_rows: dict[str, int] = {}
+    for row, name in enumerate(names):
+        first = first_rows.setdefault(name, row)
+        if first != row and not np.allclose(matrix[first], matrix[row], rtol=1e-4, atol=1e-6):
+            raise DataError(
+                f"texts {first + 1:,} and {row + 1:,} both have the key {name!r}, but differ; "
+                "--keep a column with no repeats, or leave it out to number the texts"
+            )
+    if n_repeats := len(names) - len(first_rows):
+        warnings.warn(
+            f"left out {n_repeats:,} of the rows, which repeat an earlier one's key and vector",
+            stacklevel=2,
+        )
+        matrix = matrix[list(first_rows.values())]
+    return Vectors(list(first_rows), matrix)
 
 
 def _save(batches: Iterable[Encoded], target: str, keep: Sequence[str], as_json: bool) -> None:

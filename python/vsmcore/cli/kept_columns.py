@@ -6,14 +6,15 @@ from collections.abc import Iterable, Sequence
 import click
 
 from vsmcore.cli import output
-from vsmcore.cli.options import split_at_commas
+from vsmcore.cli.options import split_each_at_commas
 
 _BREAKS = re.compile(r"[\t\r\n]")
 
 keep_option = click.option(
     "--keep",
     metavar="A,B",
-    callback=lambda *given: split_at_commas(*given) or [],
+    multiple=True,
+    callback=split_each_at_commas,
     help="Copy these columns of a table to the output, by name or number. --json keeps every value "
     "exactly. Other output replaces tabs and newlines, or guards a spreadsheet from formulas.",
 )

@@ -1,6 +1,5 @@
 """Options and config files, made from the declarations of settings."""
 
-import csv
 import sys
 from collections.abc import Callable, Sequence
 from types import UnionType
@@ -13,9 +12,11 @@ from vsmcore import _files
 from vsmcore._decoding import decode_blocks
 from vsmcore._errors import DataError, SettingError, did_you_mean
 from vsmcore._loading import load, placed
-from vsmcore._settings import Setting, Settings
+from vsmcore._settings import Setting, Settings, split_names
 from vsmcore.lm import LanguageModel
 from vsmcore.text.labelled import LabelledOptions
+from vsmcore.text.settings import TokenizerLike
+from vsmcore.text.tokenizer import named_tokenizer
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -27,11 +28,13 @@ AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
 def split_at_commas(context: object, option: object, value: str | None) -> list[str] | None:
-    """The callback of an option that takes a list of names. As in CSV, quotes protect a comma."""
-    if not value:
-        return None
-    rows = csv.reader(value.splitlines(keepends=True), skipinitialspace=True)
-    return [name.strip() for names in rows for name in names]
+    """The callback of an option that takes a list of names."""
+    return split_names(value) if value else None
+
+
+def split_each_at_commas(context: object, option: object, values: Sequence[str]) -> list[str]:
+    """The same for an option that may be repeated."""
+    return [name for value in values for name in split_names(value)]
 
 
 config_option = click.option(
@@ -57,12 +60,6 @@ columns_option = click.option(
     callback=split_at_commas,
     help="In a table of pairs, the columns of the two texts and of their score.",
 )
-tokenizer_option = click.option(
-    "--tokenizer",
-    metavar="MODE|FILE",
-    help="For ARPA and KenLM's binaries, how text is split: whitespace, punctuation, words, or a "
-    "SentencePiece or tokenizer.json file.",
-)
 
 
 def all_of(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -72,6 +69,24 @@ def all_of(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+tokenizer_options = all_of(
+    click.option(
+        "--tokenizer",
+        metavar="MODE|FILE",
+        help="For ARPA and KenLM's binaries, how text is split: whitespace, punctuation, words, "
+        "or a SentencePiece or tokenizer.json file.",
+    ),
+    click.option(
+        "--lowercase", is_flag=True, help="For ARPA and KenLM's binaries, put text in lower case."
+    ),
+)
+
+
+def given_tokenizer(name: str | None, lowercase: bool) -> TokenizerLike | None:
+    """What `tokenizer_options` describe, or None to leave a model its own."""
+    return named_tokenizer(name or "whitespace", lowercase) if lowercase else name
 
 
 def options_of(settings: type[Settings], without: Sequence[str] = ()) -> Callable[[Any], Any]:
@@ -123,7 +138,7 @@ def open_model(
     described: str,
     device: str,
     threads: int | None = None,
-    tokenizer: str | None = None,
+    tokenizer: TokenizerLike | None = None,
 ) -> Any:
     loaded = load(path, tokenizer=tokenizer)
     if not isinstance(loaded, kind):

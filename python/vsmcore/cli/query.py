@@ -20,7 +20,7 @@ from vsmcore.cli.options import (
     options_of,
     pick,
     refuse_for,
-    split_at_commas,
+    split_each_at_commas,
 )
 from vsmcore.evaluation.result import shown
 from vsmcore.text import file_options, sources
@@ -86,7 +86,8 @@ _among_option = click.option(
 @click.option(
     "--keep",
     metavar="A,B",
-    callback=split_at_commas,
+    multiple=True,
+    callback=split_each_at_commas,
     help="With --texts, print these columns of the table before each text, by name or number.",
 )
 @click.option(
@@ -118,7 +119,7 @@ def nearest(
     languages: list[str] | None,
     given: str | None,
     texts: str | None,
-    keep: list[str] | None,
+    keep: Sequence[str],
     documents: bool,
     device: str,
     as_json: bool,
@@ -158,9 +159,9 @@ def nearest(
         options = pick(FileOptions, reading)
         settings = (k, given, languages, measure, options.encoding)
         if texts:
-            candidates, kept = _read_texts(texts, options, keep or [])
+            candidates, kept = _read_texts(texts, options, keep)
             matches = joint.nearest_texts(encoder, words, candidates, *settings)
-            records = [_text_records(best, candidates, keep or [], kept) for best in matches]
+            records = [_text_records(best, candidates, keep, kept) for best in matches]
             _print_results(words, records, as_json)
             return
         refuse_for(

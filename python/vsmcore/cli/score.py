@@ -16,13 +16,14 @@ from vsmcore._ragged import Ragged
 from vsmcore.cli import joint, kept_columns, output, score_pairs
 from vsmcore.cli.cluster import Cluster, cluster_options
 from vsmcore.cli.options import (
+    given_tokenizer,
     json_option,
     model_device_option,
     open_model,
     options_of,
     refuse_for,
     threads_option,
-    tokenizer_option,
+    tokenizer_options,
 )
 from vsmcore.lm import LanguageModel, Perplexity
 from vsmcore.lm.language_model import perplexity_from
@@ -46,7 +47,7 @@ from vsmcore.text.sources import Block, Records
     type=click.FloatRange(0, min_open=True),
     help="Filter the text: print only the lines whose perplexity is at most this.",
 )
-@tokenizer_option
+@tokenizer_options
 @kept_columns.keep_option
 @options_of(FileOptions)
 @joint.given_option
@@ -62,6 +63,7 @@ def score(
     perplexity: bool,
     max_perplexity: float | None,
     tokenizer: str | None,
+    lowercase: bool,
     keep: Sequence[str],
     given: str | None,
     languages: list[str] | None,
@@ -79,8 +81,9 @@ def score(
     options = FileOptions(**reading)
     if perplexity:
         refuse_for("--perplexity, which prints one number", per_token=per_token, keep=keep)
+    splitting = given_tokenizer(tokenizer, lowercase)
     held = open_model(
-        model, LanguageModel | PairScorer, "a language model", device, threads, tokenizer
+        model, LanguageModel | PairScorer, "a language model", device, threads, splitting
     )
     if isinstance(held, PairScorer):
         refuse_for("a joint model", per_token=per_token, max_perplexity=max_perplexity)

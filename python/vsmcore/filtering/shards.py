@@ -101,7 +101,10 @@ def _root_of(name: str) -> str:
 def _format_of(source: str) -> ShardFormat:
     found = format_by_suffix(source) or "jsonl"
     if found not in FORMATS:
-        raise DataError(f"{source} is {found.upper()}, and filter reads JSON Lines and Parquet")
+        raise DataError(
+            f"{source} is {found.upper()}, and filter reads JSON Lines and Parquet; convert it, or "
+            "use predict and score, which read any table"
+        )
     return found
 
 

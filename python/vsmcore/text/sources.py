@@ -156,7 +156,10 @@ def read_whole_records(path: PathLike, options: FileOptions) -> Iterator[Records
         for block, rows in _table_blocks(path, options._changed(format="jsonl"), ()):
             yield Records(block, [[row.line.removesuffix("\n")] for row in rows])
     else:
-        raise SettingError(f"lines can be kept from plain text and JSON Lines, not from {path}")
+        raise SettingError(
+            f"lines can be kept from plain text and JSON Lines, not from {path}; "
+            "to print each row's score beside its id, give --keep"
+        )
 
 
 def require_text(path: PathLike) -> None:

@@ -126,7 +126,7 @@ class Table:
                 above = "the header" if named else "the first row"
                 raise DataError(
                     f"{place}: {len(fields)} fields, but {above} has {width}; "
-                    "check the row's cells and quotes"
+                    f"{_remedy_for_width(names if named else [], delimiter)}"
                 )
 
     def _first_row(self, head: list[str]) -> tuple[str, list[str]]:
@@ -214,6 +214,15 @@ def _looks_like_table(head: list[str]) -> bool:
     return bool(_USUAL_HEADINGS.intersection(names)) or (has_rows and not is_prose)
 
 
+def _remedy_for_width(header: list[str], delimiter: str) -> str:
+    """A header is split wherever that gives the column that was asked for, which may be wrong."""
+    remedy = "check the row's cells and quotes"
+    for other in delimited.DELIMITERS.replace(delimiter, ""):
+        if any(other in name for name in header):
+            return f"{remedy} or, if {other!r} separates the columns, give the column's whole name"
+    return remedy
+
+
 def _key_of(column: str, keys: Collection[str], place: str) -> str:
     return column if column in keys else list(keys)[column_index(column, list(keys), place)]
 
@@ -240,7 +249,10 @@ def columns_named(column: str, names: list[str]) -> list[int]:
 def _no_such_column(place: str, column: str, names: list[str]) -> DataError:
     listed = ", ".join(f'"{name}"' if "," in name else name for name in names)
     found = f"; it has {quoted(listed, 200)}"
-    return DataError(f"{place} has no column {column!r}{found}{did_you_mean(column, names)}")
+    hint = did_you_mean(column, names)
+    if any(name.startswith(column + ",") for name in names):
+        hint = "; in a list of columns, a name with a comma needs double quotes"
+    return DataError(f"{place} has no column {column!r}{found}{hint}")
 
 
 def _require_encodable(text: str, place: str, column: str) -> None:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from vsmcore._settings import Settings, setting
+from vsmcore._settings import Settings, setting, split_names
 from vsmcore.backend.cores import ThreadSettings
 
 
 def _column_names(value: Any) -> tuple[str, ...]:
-    names = value.split(",") if isinstance(value, str) else list(value)
+    names = split_names(value) if isinstance(value, str) else list(value)
     stripped = tuple(str(name).strip() for name in names)
     if len(stripped) not in (2, 3) or len(set(stripped)) < len(stripped):
         raise ValueError
