@@ -3,6 +3,7 @@
 import random
 
 import fasttext
+import numpy as np
 
 TOPICS = {
     "pets": ["cat", "dog", "purrs", "barks", "kitten"],
@@ -26,10 +27,24 @@ def write_labelled(path, n_lines=300, seed=0, prefix="__label__"):
     return str(path)
 
 
+def make_repeatable(model):
+    """Gives seeded weights to a classifier whose probabilities come from a table of sigmoids.
+
+    fastText's threads race, so its weights differ in every run. Now and then a score would lie so
+    near the edge of one of the table's steps that rounding chose the step.
+    """
+    if model.f.getArgs().loss.name in ("ns", "ova"):
+        chance = np.random.default_rng(0)
+        shapes = model.get_input_matrix().shape, model.get_output_matrix().shape
+        model.set_matrices(*(chance.standard_normal(shape, np.float32) for shape in shapes))
+
+
 def trained_by_fasttext(folder, supervised=True, quantizing=None, **settings):
     """The model, and its file."""
     train = fasttext.train_supervised if supervised else fasttext.train_unsupervised
     model = train(write_labelled(folder / "train.txt"), **SMALL | {"lr": 0.5} | settings)
+    if supervised:
+        make_repeatable(model)
     if quantizing is not None:
         model.quantize(**quantizing)
     model.save_model(path := str(folder / "theirs.bin"))

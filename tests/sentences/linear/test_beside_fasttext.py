@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import vsmcore as vsm
-from tests.compat.fasttext_examples import SMALL
+from tests.compat.fasttext_examples import SMALL, make_repeatable
 from tests.sentences.linear.examples import (
     AS_FASTTEXT,
     LOSSES,
@@ -43,6 +43,7 @@ def assert_same_answers(ours, theirs, texts=QUERIES, k=5, threshold=0.0):
 def test_its_files(loss, settings, tmp_path):
     data = write_labelled(tmp_path / "train.txt", TEXTS, LABELS)
     theirs = fasttext.train_supervised(str(data), loss=loss, lr=1, **SMALL | settings)
+    make_repeatable(theirs)
     theirs.save_model(path := str(tmp_path / "theirs.bin"))
     ours = vsm.load(path)
     assert_same_answers(ours, theirs)
