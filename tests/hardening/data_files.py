@@ -13,6 +13,7 @@ import vsmcore as vsm
 from vsmcore import _files
 from vsmcore.cli import options, word2vec_tool
 from vsmcore.cli.app import app
+from vsmcore.compat.gensim.models import KeyedVectors
 from vsmcore.joint.images import data as image_data
 from vsmcore.joint.images import pictures
 from vsmcore.lm.neural import word_files
@@ -23,7 +24,14 @@ CONFIGS = {
     "classifier.toml": vsm.DCNN,
 }
 SHARDS = ["shard.jsonl", "shard.parquet", "shard.done"]
-TEST_SETS = ["analogy.txt", "synonyms.csv", "categories.tsv", "preference.tsv", "phrases.txt"]
+TEST_SETS = [
+    "analogy.txt",
+    "synonyms.csv",
+    "categories.tsv",
+    "preference.tsv",
+    "phrases.txt",
+    "pairs.tsv",
+]
 CAPTIONS = ["captions.tsv", "captions.jsonl", "features.npy"]
 PICTURES = ["picture.png", "picture.jpg", "picture.gif", "picture.tif", "picture.bmp"]
 TEXTS = [f"text.txt{suffix}" for suffix in ("", ".gz", ".bz2", ".xz", ".zst")]
@@ -39,6 +47,7 @@ _TEXT_FILES = {
     "categories.tsv": "word\tcategory\ncat\tanimal\ndog\tanimal\ncar\tvehicle\nbus\tvehicle\n",
     "preference.tsv": "chase-v_obj\tcat-n\t7\nchase-v_obj\tbus-n\t3\nchase-v_sbj\tdog-n\t6\n",
     "phrases.txt": "big cat\tbig dog\t6\nbig car\tcat\t1\nbus\tcat dog\t2.5\n",
+    "pairs.tsv": "# Ratings\ncat\tdog\t7.5\ncat\tbus\t1\ncar\tbus\t8\ncar\tzebra\t0\n",
     "captions.tsv": "image\tcaption\na.jpg#0\ta big cat\nb.jpg#0\ta bus\n",
     "captions.jsonl": '{"image": "a.jpg", "caption": "cat"}\n{"image": "b.jpg", "caption": "a"}\n',
     "counts.vocab": "</s> 3\ncat 12\ndog 7\n",
@@ -114,6 +123,11 @@ def use_config(path):
 
 def use_word_test(path):
     vectors = vsm.Vectors(_WORDS, np.random.default_rng(0).normal(size=(6, 3)))
+    keyed = KeyedVectors(3)
+    keyed.add_vectors(_WORDS, vectors.matrix)
+    for evaluate in (keyed.evaluate_word_analogies, keyed.evaluate_word_pairs):
+        with contextlib.suppress(vsm.Error):
+            evaluate(path)
     result = vsm.evaluate(vectors, path)
     assert result.n_covered <= result.n_items
 
@@ -132,6 +146,8 @@ def use_picture(path):
 
 
 def use_text(path):
+    with contextlib.suppress(vsm.Error):
+        vsm.Corpus.from_text(path, threads=1, encoding="cp1252")
     vsm.Corpus.from_text(path, threads=1)
 
 
