@@ -30,6 +30,7 @@ def test_a_local_start_listens_only_on_loopback(topics, monkeypatch):
 
     monkeypatch.setenv("RAY_ADDRESS", "http://127.0.0.1:8265")  # For `ray job submit` alone.
     before, during = listening(), set()
+    authentication = ray._raylet.get_authentication_mode()
     model = vsm.Word2Vec(dim=16, epochs=2)
     vsm.distributed.fit(model, topics, workers=1, callbacks=[lambda *_: during.update(listening())])
     assert len(during - before) > 3
@@ -39,6 +40,7 @@ def test_a_local_start_listens_only_on_loopback(topics, monkeypatch):
         "[::1]",
     }
     assert not ray.is_initialized()
+    assert ray._raylet.get_authentication_mode() == authentication
     assert topic_purity(model.vectors) > 0.95
 
 

@@ -116,6 +116,7 @@ def _connection(address: str | None) -> Iterator[None]:
     address = address or _address_in_environment()
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     with contextlib.ExitStack() as stack:
+        stack.enter_context(_settings_restored())
         stack.enter_context(_notices_on_standard_error())
         stack.callback(ray.shutdown)
         if address and address != "local":
@@ -145,6 +146,21 @@ def _join(address: str, options: dict[str, Any]) -> None:
             f"cannot join the Ray cluster at {address}{origin}: {error}; "
             "give its head's HOST:PORT, or auto, or local to start Ray here"
         ) from None
+
+
+@contextlib.contextmanager
+def _settings_restored() -> Iterator[None]:
+    """Ray 2.60 turns on token authentication for a local start, and leaves it on in this process.
+
+    A later job would then wait for ever on a cluster that has no tokens.
+    """
+    try:
+        with mock.patch.dict(os.environ):
+            yield
+    finally:
+        with contextlib.suppress(AttributeError):  # Any release may drop these private names.
+            ray._raylet.Config.initialize("")  # Reads the environment again.
+            ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
 
 
 def _notices_on_standard_error() -> contextlib.AbstractContextManager[object]:
