@@ -136,3 +136,11 @@ def test_what_gensim_3_saved_opens(kind, version):
     path = datapath(f"{kind}-{version}")
     sentences = [["graph", "minors", "survey", "human", "interface"]]
     assert_same_answers(Phrases.load(path), theirs.Phrases.load(path), sentences)
+
+
+def test_an_empty_delimiter_joins_phrases_but_cannot_list_them():
+    phrases = ours.Phrases([["北", "京"]] * 3, min_count=1, threshold=0.1, delimiter="")
+    assert phrases[["北", "京"]] == ["北京"]
+    assert list(phrases.find_phrases([["北", "京"]])) == ["北京"]
+    with pytest.raises(vsm.SettingError, match="empty delimiter"):
+        phrases.freeze()

@@ -248,6 +248,11 @@ class Phrases(_SavedPhrases):
 
     def export_phrases(self) -> dict[str, float]:
         """Every counted phrase that scores above the threshold, with its score."""
+        if self.vocab and not self.delimiter:
+            raise SettingError(
+                "with an empty delimiter, counted phrases cannot be told from words; "
+                "use find_phrases, or leave the model unfrozen"
+            )
         keys: Iterable[str] = self.vocab
         if self._needs_min_count():
             keys = [key for key, count in self.vocab.items() if count >= self.min_count]
