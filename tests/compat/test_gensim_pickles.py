@@ -287,6 +287,17 @@ def test_an_array_file_cannot_hold_objects(trained, suffix, mmap):
     assert not os.path.exists("ran")
 
 
+@pytest.mark.parametrize("mmap", [None, "r"])
+@pytest.mark.parametrize("n_bytes", [1, 4])
+def test_an_array_whose_header_is_too_short_is_refused(trained, mmap, n_bytes):
+    trained.wv.save("kv", separately=["vectors"])
+    contents = bytearray(Path("kv.vectors.npy").read_bytes())
+    contents[8] -= n_bytes  # The header's length. Its padding would be read as numbers.
+    Path("kv.vectors.npy").write_bytes(contents)
+    with pytest.raises(vsm.DataError, match=r"kv\.vectors\.npy is damaged"):
+        ours.KeyedVectors.load("kv", mmap)
+
+
 def test_a_file_cannot_name_the_paths_that_are_read(trained):
     Path("kv.x").mkdir()
     np.save("secret.npy", np.ones(3))

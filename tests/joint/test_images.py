@@ -179,3 +179,11 @@ def test_a_folder_is_encoded_once_and_the_encoder_is_recorded(tmp_path, encoded)
         model.encode_images(folder)
     with pytest.raises(vsm.SettingError, match="set image_encoder"):
         trained().encode_images(folder)
+
+
+def test_batches_that_were_saved_to_one_file_are_refused(tmp_path):
+    with open(path := tmp_path / "a.npy", "wb") as file:
+        np.save(file, FEATURES)
+        np.save(file, FEATURES)
+    with pytest.raises(vsm.DataError, match=r"a\.npy goes on after its matrix"):
+        trained(epochs=1).encode_images(path)

@@ -41,12 +41,17 @@ def read(data: Any) -> NDArray[np.float32]:
 def _array_in(path: _files.PathLike, name: str) -> NDArray[Any]:
     contents = io.BytesIO(b"".join(_files.read_blocks(path)))
     try:
-        return np.lib.format.read_array(contents, allow_pickle=False)
+        array = np.lib.format.read_array(contents, allow_pickle=False)
     except Exception as error:  # The header is parsed as Python, so any class may come out.
         reason = " ".join(str(error).split())
         raise DataError(
             f"{name}: expected a matrix of numbers as numpy.save writes it ({reason:.100})"
         ) from None
+    if contents.read(1):
+        raise DataError(
+            f"{name} goes on after its matrix, so it is damaged or holds several; save one matrix"
+        )
+    return array
 
 
 def of_width(matrix: NDArray[np.float32], width: int) -> NDArray[np.float32]:

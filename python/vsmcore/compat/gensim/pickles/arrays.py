@@ -4,12 +4,13 @@ NumPy's own reconstructors are never called: given a crafted type, they treat by
 """
 
 import math
+import os
 import re
 import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,10 +114,22 @@ _NUMPY_ERRORS = (
 
 
 def _load(path: str, is_mapped: bool) -> NDArray[Any]:
+    """NumPy trusts the length that a header claims, and a wrong one shifts every number."""
     if is_mapped and path.endswith(".npy") and not _files.is_remote(path):
-        return np.lib.format.open_memmap(_files.local_path(path), "r")  # It refuses objects too.
+        local = _files.local_path(path)
+        mapped = np.lib.format.open_memmap(local, "r")  # It refuses objects too.
+        if not mapped.flags.aligned or mapped.offset + mapped.nbytes != os.path.getsize(local):
+            raise ValueError
+        return mapped
     with _files.open_stored(path) as stream:
         if path.endswith(".npy"):
-            return np.lib.format.read_array(stream, allow_pickle=False)
+            return _read_whole(stream)
         with zipfile.ZipFile(stream) as archive, archive.open("val.npy") as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+            return _read_whole(member)
+
+
+def _read_whole(stream: IO[bytes]) -> NDArray[Any]:
+    array = np.lib.format.read_array(stream, allow_pickle=False)
+    if stream.read(1):
+        raise ValueError
+    return array
