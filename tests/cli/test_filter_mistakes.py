@@ -4,6 +4,7 @@ import json
 import signal
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 import vsmcore as vsm
@@ -168,3 +169,12 @@ def test_a_file_that_is_no_model_is_named_as_such(cli):
     Path("noise").write_bytes(bytes(range(128, 256)))
     error = cli.error("filter crawl --model p=noise")
     assert error == "error: noise is not a classifier or a language model\n"
+
+
+def test_a_parquet_shard_with_an_unknown_codec_is_refused(cli):
+    """Asked about such a column, pyarrow ends the whole process."""
+    pyarrow.parquet.write_table(pyarrow.table({"text": TEXTS}), "a.parquet", compression="snappy")
+    codec_field = b"\x04text\x15"  # In the footer, it follows the column's name.
+    contents = Path("a.parquet").read_bytes()
+    Path("a.parquet").write_bytes(contents.replace(codec_field + b"\x02", codec_field + b"\x3a"))
+    assert "a.parquet is not a whole Parquet file" in cli.error("filter a.parquet --model p=lm.vsm")

@@ -27,11 +27,19 @@ class _Selection(NamedTuple):
     writer_options: dict[str, object]
 
 
-def _writer_options_like(metadata: pq.FileMetaData) -> dict[str, object]:
+def _column_chunks(metadata: pq.FileMetaData, group: int) -> list[pq.ColumnChunkMetaData]:
+    """Only for a row group that has given rows: here, a damaged one makes pyarrow abort."""
+    about = metadata.row_group(group)
+    return [about.column(number) for number in range(metadata.num_columns)]
+
+
+def _writer_options_like(
+    metadata: pq.FileMetaData, chunks: list[pq.ColumnChunkMetaData]
+) -> dict[str, object]:
     types = [metadata.schema.column(number).physical_type for number in range(metadata.num_columns)]
     options: dict[str, object] = {"use_deprecated_int96_timestamps": "INT96" in types}
-    if metadata.num_row_groups and metadata.num_columns:
-        codec = metadata.row_group(0).column(0).compression
+    if chunks:
+        codec = chunks[0].compression
         options["compression"] = codec if codec in _CODECS else "NONE"
     return options
 
@@ -45,17 +53,20 @@ class ParquetBatch:
     @staticmethod
     def read_all(path: str, encoding: str, on_read: OnRead) -> Iterator["ParquetBatch"]:
         with parquet.open_file(path, None, pre_buffer=False, buffer_size=BATCH_BYTES) as file:
-            origin = _File(parquet.partition_values(path), _writer_options_like(file.metadata))
+            metadata = file.metadata
+            origin = _File(parquet.partition_values(path), _writer_options_like(metadata, []))
             first_row = 1
             for group in range(file.num_row_groups):
-                about = file.metadata.row_group(group)
+                about = metadata.row_group(group)
                 n_rows = BATCH_BYTES * about.num_rows // max(about.total_byte_size, 1)
                 size = min(max(n_rows, 1), _MOST_ROWS)
-                columns = map(about.column, range(about.num_columns))
-                n_bytes = sum(column.total_compressed_size for column in columns)
                 for rows in file.iter_batches(size, row_groups=[group], use_threads=False):
+                    chunks = _column_chunks(metadata, group)
+                    if first_row == 1:
+                        origin = _File(origin.partitions, _writer_options_like(metadata, chunks))
                     yield ParquetBatch(pa.Table.from_batches([rows]), first_row, origin)
                     first_row += len(rows)
+                    n_bytes = sum(chunk.total_compressed_size for chunk in chunks)
                     on_read(n_bytes * len(rows) // max(about.num_rows, 1))
             yield ParquetBatch(file.schema_arrow.empty_table(), first_row, origin)
 
