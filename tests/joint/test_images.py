@@ -187,3 +187,11 @@ def test_batches_that_were_saved_to_one_file_are_refused(tmp_path):
         np.save(file, FEATURES)
     with pytest.raises(vsm.DataError, match=r"a\.npy goes on after its matrix"):
         trained(epochs=1).encode_images(path)
+
+
+def test_a_picture_with_a_tag_of_the_wrong_type(tmp_path, encoded):
+    Image.new("RGB", (4, 3), "red").save(path := tmp_path / "a.tif")
+    offsets_as_integer, offsets_as_fraction = b"\x11\x01\x04\x00", b"\x11\x01\x05\x00"
+    path.write_bytes(path.read_bytes().replace(offsets_as_integer, offsets_as_fraction))
+    with pytest.raises(vsm.DataError, match=r"a\.tif is not a picture"):
+        pictures.features_of([path], "any", False)

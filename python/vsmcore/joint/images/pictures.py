@@ -85,5 +85,7 @@ def _upright(contents: bytes, path: PathLike) -> Any:
             picture = images.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
         white = images.new("RGBA", picture.size, "white")
         return images.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
-    except (OSError, SyntaxError, ValueError, images.DecompressionBombError):
+    except MemoryError:
+        raise
+    except Exception:  # Pillow's readers raise any class for a damaged file.
         raise DataError(f"{path} is not a picture that can be read, or is cut short") from None
