@@ -6,7 +6,7 @@ import pytest
 import sklearn.base
 
 from vsmcore import SettingError, Word2Vec
-from vsmcore._settings import Settings, checked_as, checked_count, setting
+from vsmcore._settings import Settings, by_name, checked_as, checked_count, setting
 
 
 class Example(Settings):
@@ -112,3 +112,15 @@ def test_arguments_are_checked_like_settings():
         checked_count("k", 0)
     with pytest.raises(SettingError, match="way must be 'a' or 'b', not 'c'"):
         checked_as("way", "c", Literal["a", "b"] | None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"bad, awful"=neg, good=pos', {"bad, awful": "neg", "good": "pos"}),
+        ('"a"=x,"b"=y', {'"a"': "x", '"b"': "y"}),
+        ('"=quote,b=y', {'"': "quote", "b": "y"}),
+    ],
+)
+def test_quotes_in_a_list_are_special_only_around_a_comma(text, expected):
+    assert by_name(text) == expected

@@ -132,7 +132,12 @@ NUMBERS = (_numbers, "one or more whole numbers, such as 7,5")
 
 
 def split_names(text: str) -> list[str]:
-    """The names between commas. As in CSV, double quotes protect a comma."""
+    """The names between commas. As in CSV, double quotes protect a comma.
+
+    If they protect none, they are ordinary characters, since a label may have them.
+    """
+    if not re.search(r'(^|,) *"[^"]*,[^"]*"', text):
+        return [name.strip() for name in text.split(",")]
     rows = csv.reader(text.splitlines(keepends=True), skipinitialspace=True)
     return [name.strip() for names in rows for name in names]
 

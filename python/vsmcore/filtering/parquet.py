@@ -28,7 +28,7 @@ class _Selection(NamedTuple):
 
 
 def _column_chunks(metadata: pq.FileMetaData, group: int) -> list[pq.ColumnChunkMetaData]:
-    """Only for a row group that has given rows: here, a damaged one makes pyarrow abort."""
+    """Read some of the group's rows first. That reports damage, on which this call would abort."""
     about = metadata.row_group(group)
     return [about.column(number) for number in range(metadata.num_columns)]
 
